@@ -1,0 +1,46 @@
+# SPDX-License-Identifier: MIT
+# Each folder describes its own targets in a build.mk. Everything built goes under $(O).
+
+O ?= build
+CFLAGS ?= -O2 -g
+
+STD_FLAGS := -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64
+WARN_FLAGS := -Wall -Wextra -Wshadow -Wmissing-prototypes -Wvla -Werror
+
+ifneq ($(V),1)
+Q := @
+say = @printf '  %-7s %s\n' '$(1)' '$(2)'
+endif
+
+.DELETE_ON_ERROR:
+.SECONDARY:
+.PHONY: all clean
+
+all:
+
+# $(call objects,SOURCES)
+objects = $(patsubst %.c,$(O)/obj/%.o,$(1))
+
+# A build.mk gives its objects DIR_FLAGS, and its programs and libraries LINK_FLAGS.
+$(O)/obj/%.o: %.c
+	$(call say,CC,$<)
+	@mkdir -p $(@D)
+	$(Q)$(CC) $(STD_FLAGS) $(WARN_FLAGS) $(DIR_FLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
+
+define link
+	$(call say,LD,$@)
+	@mkdir -p $(@D)
+	$(Q)$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $(filter %.o %.so,$^) $(LINK_FLAGS)
+endef
+
+-include lib/build.mk
+-include lib/capture/build.mk
+-include kmod/build.mk
+-include tools/build.mk
+-include selftests/vm/build.mk
+-include selftests/build.mk
+
+clean:
+	rm -rf $(O)
+
+-include $(shell find $(O)/obj -name '*.d' 2>/dev/null)
