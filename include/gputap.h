@@ -1,0 +1,439 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * libgputap: devices, their metrics, and streams of samples.
+ *
+ * Errors. A function that can fail returns a negative errno, and leaves a message that names the
+ * cause and any cure for gputap_last_error(). The library never prints and never exits.
+ *
+ * Lists. A function that takes (count, items) stores the total when *count is 0. Otherwise it
+ * fills in the first min(*count, total) items and stores that number.
+ *
+ * Structures. One that begins with `size` can grow at its end. When you pass one in, zero it and
+ * set `size` to its sizeof; a zero field asks for the default. One that the library hands out is
+ * read-only, and lives as long as the object that it describes.
+ *
+ * Threads. Devices, sources, groups and metrics are safe from any thread. A streamer or a set of
+ * sums belongs to one thread at a time. No object survives fork() into the child.
+ */
+#ifndef GPUTAP_H
+#define GPUTAP_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+struct gputap_device;
+struct gputap_source;
+struct gputap_group;
+struct gputap_metric;
+struct gputap_streamer;
+struct gputap_sums;
+
+/* The message of this thread's latest failure; valid until the thread's next call. */
+const char *gputap_last_error(void);
+
+/* The library's release, such as "0.1.0". */
+const char *gputap_version(void);
+
+/*
+ * Stall records
+ */
+
+#define GPUTAP_STALL_RECORD_BYTES 64
+#define GPUTAP_MAX_TILES 16
+/* The most distinct IPs in one set of sums. */
+#define GPUTAP_MAX_IPS (1u << 24)
+
+enum gputap_layout {
+	GPUTAP_LAYOUT_PVC = 1, /* Ponte Vecchio */
+	GPUTAP_LAYOUT_XE2 = 2, /* Xe2 and Xe3 */
+	GPUTAP_LAYOUT_XE3P = 3,
+};
+
+enum gputap_stall {
+	GPUTAP_STALL_ACTIVE,
+	GPUTAP_STALL_TDR, /* not on Ponte Vecchio */
+	GPUTAP_STALL_OTHER,
+	GPUTAP_STALL_CONTROL,
+	GPUTAP_STALL_PIPE,
+	GPUTAP_STALL_SEND,
+	GPUTAP_STALL_DIST,
+	GPUTAP_STALL_SBID,
+	GPUTAP_STALL_SYNC,
+	GPUTAP_STALL_INST_FETCH,
+	GPUTAP_STALL_COUNTS,
+};
+
+/* Room for the counts of later hardware; slots that a layout lacks are 0. */
+#define GPUTAP_STALL_SLOTS 12
+
+struct gputap_stall_row {
+	uint64_t ip; /* the record's field: ip << 3 is a byte offset */
+	uint64_t count[GPUTAP_STALL_SLOTS]; /* by enum gputap_stall */
+};
+
+/* "pvc", "xe2" or "xe3p"; NULL for an unknown layout. */
+const char *gputap_layout_name(enum gputap_layout layout);
+/* The reverse, in any letter case. */
+int gputap_layout_parse(const char *name, enum gputap_layout *layout);
+/* Whether records of @layout hold the count @stall: 1 or 0. */
+int gputap_layout_has(enum gputap_layout layout, enum gputap_stall stall);
+/* A count's short name, such as "inst_fetch"; NULL for an unknown one. */
+const char *gputap_stall_name(enum gputap_stall stall);
+
+/*
+ * Sums by IP. They do not depend on the order of the records, or on how these are cut into calls.
+ * Memory follows the number of distinct IPs.
+ */
+int gputap_sums_create(enum gputap_layout layout, struct gputap_sums **sums);
+void gputap_sums_destroy(struct gputap_sums *sums);
+/* Empty the sums, and keep their memory. */
+void gputap_sums_reset(struct gputap_sums *sums);
+/*
+ * -EINVAL, with nothing added, unless @bytes is whole records. After -E2BIG (more than
+ * GPUTAP_MAX_IPS) or -ENOMEM, only a leading part has been added.
+ */
+int gputap_sums_add_records(struct gputap_sums *sums, const void *data, size_t bytes);
+/* As above, and -EOVERFLOW if a sum would pass 64 bits. */
+int gputap_sums_add_rows(struct gputap_sums *sums, const struct gputap_stall_row *rows,
+			 size_t count);
+/* Add all rows of @from, without the cost of sorting them. */
+int gputap_sums_merge(struct gputap_sums *sums, const struct gputap_sums *from);
+/* One row for each IP, in rising order, valid until @sums changes. */
+const struct gputap_stall_row *gputap_sums_rows(struct gputap_sums *sums, size_t *count);
+/* The hardware overflows that the added records flag. Only Ponte Vecchio's can. */
+uint64_t gputap_sums_overflows(const struct gputap_sums *sums);
+
+/* Data from several tiles is a series of chunks: this header, then that tile's records. */
+#define GPUTAP_CHUNK_MAGIC 0xfeedbcbau
+
+struct gputap_chunk_header {
+	uint32_t magic;
+	uint32_t bytes; /* of the records that follow */
+	uint32_t tile;
+	uint32_t reserved;
+};
+
+/* -EINVAL for a wrong magic, a tile from @tiles on, or a length that is not whole records. */
+int gputap_chunk_check(const struct gputap_chunk_header *header, uint32_t tiles,
+		       uint32_t record_bytes);
+
+/*
+ * Devices
+ */
+
+/* A PCI address, such as "0000:03:00.0". */
+struct gputap_address {
+	char text[16];
+};
+
+struct gputap_device_info {
+	size_t size;
+	struct gputap_address address;
+	const char *name; /* the GPU's family, such as "Lunar Lake" */
+	const char *driver; /* "" if none is bound */
+	const char *node; /* the render node; "" if there is none */
+	uint32_t pci_id;
+	uint32_t tiles;
+};
+
+/* The Intel GPUs of this machine in order of address, those with no driver included. */
+int gputap_device_list(uint32_t *count, struct gputap_address *addresses);
+/*
+ * @name is a PCI address, with or without its domain, or a DRM node ("card0",
+ * "/dev/dri/renderD128"). A GPU that cannot be sampled opens too: its sources say why not.
+ */
+int gputap_device_open(const char *name, struct gputap_device **device);
+/* Close the device's streamers first. */
+void gputap_device_close(struct gputap_device *device);
+const struct gputap_device_info *gputap_device_info(const struct gputap_device *device);
+
+/*
+ * Sources, groups and metrics. Their handles stay the same until the device is closed. Listing
+ * them opens no stream and needs no privilege.
+ */
+
+#define GPUTAP_SAMPLING_TIME (1u << 0)
+#define GPUTAP_SAMPLING_EVENT (1u << 1)
+
+/* The stall source's name, and that of its one group. */
+#define GPUTAP_STALL_SOURCE "stall"
+#define GPUTAP_STALL_GROUP "EuStallSampling"
+
+enum gputap_unit {
+	GPUTAP_UNIT_STALL = 1,
+};
+
+struct gputap_source_info {
+	size_t size;
+	const char *name;
+	const char *description;
+	uint32_t unit; /* enum gputap_unit */
+	int32_t status; /* 0, or the negative errno that makes the source unavailable */
+	const char *problem; /* cause and cure of a non-zero status, else "" */
+	uint32_t layout; /* enum gputap_layout */
+	uint32_t period_count;
+	const uint64_t *period_cycles; /* the periods that the hardware offers, rising */
+	uint64_t clock_hz; /* converts periods: the highest GPU frequency; 0 if unknown */
+};
+
+struct gputap_group_info {
+	size_t size;
+	const char *name;
+	const char *description;
+	uint32_t sampling; /* GPUTAP_SAMPLING_* */
+	uint32_t domain; /* one group of a domain can be active at a time */
+	uint32_t metric_count;
+	uint32_t predefined;
+};
+
+enum gputap_metric_type {
+	GPUTAP_METRIC_IP = 1,
+	GPUTAP_METRIC_EVENT = 2,
+};
+
+enum gputap_value_type {
+	GPUTAP_VALUE_U64 = 1,
+	GPUTAP_VALUE_DOUBLE = 2,
+};
+
+union gputap_value {
+	uint64_t u64;
+	double f64;
+};
+
+struct gputap_metric_info {
+	size_t size;
+	const char *name;
+	const char *description;
+	const char *component;
+	const char *unit;
+	uint32_t type; /* enum gputap_metric_type */
+	uint32_t value_type; /* enum gputap_value_type */
+};
+
+/* Every source, the unavailable ones too. */
+int gputap_device_sources(struct gputap_device *device, uint32_t *count,
+			  struct gputap_source **sources);
+/* The source of that name; if it is unavailable, its status and problem are the error. */
+int gputap_device_find_source(struct gputap_device *device, const char *name,
+			      struct gputap_source **source);
+/* The groups of the available sources. */
+int gputap_device_groups(struct gputap_device *device, uint32_t *count,
+			 struct gputap_group **groups);
+/* The group of exactly that name that offers @sampling, or -ENOENT. */
+int gputap_device_find_group(struct gputap_device *device, const char *name, uint32_t sampling,
+			     struct gputap_group **group);
+/*
+ * Replace the device's list of active groups; the hardware is programmed on first use. Changes
+ * nothing if it fails: -EINVAL for two groups of one domain or one of another device, -EBUSY if
+ * a streamer uses a group that the new list lacks.
+ */
+int gputap_device_activate(struct gputap_device *device, uint32_t count,
+			   struct gputap_group *const *groups);
+
+const struct gputap_source_info *gputap_source_info(const struct gputap_source *source);
+int gputap_source_groups(struct gputap_source *source, uint32_t *count,
+			 struct gputap_group **groups);
+/* Make an empty user group. -EOPNOTSUPP from a source that has none, as the stall source. */
+int gputap_source_create_group(struct gputap_source *source, const char *name, uint32_t sampling,
+			       struct gputap_group **group);
+
+/* The predefined stall group of a layout, with no device: it calculates, and nothing more. */
+int gputap_group_from_layout(enum gputap_layout layout, struct gputap_group **group);
+const struct gputap_group_info *gputap_group_info(const struct gputap_group *group);
+struct gputap_source *gputap_group_source(const struct gputap_group *group);
+int gputap_group_metrics(struct gputap_group *group, uint32_t *count,
+			 struct gputap_metric **metrics);
+/* These three give -EOPNOTSUPP for a predefined group. */
+int gputap_group_add_metric(struct gputap_group *group, struct gputap_metric *metric);
+int gputap_group_remove_metric(struct gputap_group *group, struct gputap_metric *metric);
+int gputap_group_destroy(struct gputap_group *group);
+
+const struct gputap_metric_info *gputap_metric_info(const struct gputap_metric *metric);
+struct gputap_source *gputap_metric_source(const struct gputap_metric *metric);
+
+enum gputap_calculation {
+	GPUTAP_CALCULATE_VALUES = 0,
+	GPUTAP_CALCULATE_MAX = 1, /* -EOPNOTSUPP for stall data */
+};
+
+struct gputap_calculate_opts {
+	size_t size;
+	uint32_t calculation; /* enum gputap_calculation */
+	uint32_t tiles; /* 0: the data is bare records. Else it is chunks, of tiles below this */
+	size_t *tile_counts; /* if set, receives the number of values of each of those tiles */
+	uint64_t *overflows; /* if set, receives the hardware overflows that the records flag */
+};
+
+/*
+ * Turn records into rows of values, one value for each metric of the group. Stall data gives a row
+ * for each IP, in rising order; chunks give such a set of rows for each tile, one after another.
+ * @count and @values follow the convention for lists. @opts may be NULL.
+ */
+int gputap_group_calculate(const struct gputap_group *group,
+			   const struct gputap_calculate_opts *opts, const void *data, size_t bytes,
+			   size_t *count, union gputap_value *values);
+
+/*
+ * Streams
+ */
+
+enum gputap_mode {
+	GPUTAP_MODE_AUTO = 0, /* the ring if /dev/gputap is there, else direct */
+	GPUTAP_MODE_RING = 1, /* through gputap.ko: shared, with history */
+	GPUTAP_MODE_DIRECT = 2, /* the driver's own file: one reader, a small buffer */
+};
+
+/* One run of one unit on one tile. Readers of the same stream see the same records. */
+struct gputap_stream_info {
+	size_t size;
+	uint8_t uuid[16];
+	struct gputap_address device;
+	uint32_t pci_id;
+	uint32_t tile;
+	uint32_t unit; /* enum gputap_unit */
+	uint32_t layout; /* enum gputap_layout */
+	uint32_t record_bytes;
+	uint32_t mode; /* GPUTAP_MODE_RING or GPUTAP_MODE_DIRECT */
+	uint64_t period_cycles; /* the period in force */
+	uint64_t clock_hz; /* as in gputap_source_info */
+	uint64_t ring_bytes; /* 0 in direct mode */
+	uint64_t capacity; /* the records that can wait without loss */
+};
+
+/* A stream that the module runs, for gputap_device_for_each_stream(). */
+struct gputap_running_stream {
+	size_t size;
+	const struct gputap_stream_info *stream;
+	uint64_t records; /* since the stream began */
+	uint64_t overflows;
+	uint32_t reader_count;
+	const int32_t *reader_pids; /* 0 for a process outside the caller's PID namespace */
+};
+
+typedef int (*gputap_stream_fn)(const struct gputap_running_stream *running, void *context);
+
+/*
+ * Call @fn for each stream that the module runs on the device, and return its first non-zero
+ * result. Needs no privilege. Without the module there are none.
+ */
+int gputap_device_for_each_stream(struct gputap_device *device, gputap_stream_fn fn, void *context);
+
+/* The state of gputap.ko. */
+struct gputap_module_info {
+	size_t size;
+	uint64_t max_ring_bytes;
+	uint64_t max_total_bytes;
+	uint64_t total_bytes; /* of all rings now */
+};
+
+/* Fill in @info, whose `size` the caller has set. -ENOENT if the module is not loaded. */
+int gputap_module_query(struct gputap_module_info *info);
+
+/* Begin at the oldest intact batch, not at the present. Direct mode has no history to give. */
+#define GPUTAP_STREAMER_HISTORY (1u << 0)
+
+/* A streamer that joins a running stream takes the period and the ring as they are. */
+struct gputap_streamer_opts {
+	size_t size;
+	uint32_t mode; /* enum gputap_mode */
+	uint32_t flags; /* GPUTAP_STREAMER_* */
+	uint64_t period_cycles; /* becomes the nearest on offer; default: the slowest */
+	uint64_t period_ns; /* the same as a time; set at most one of the two */
+	uint64_t ring_bytes; /* for each tile; rounded up to a power of two */
+	uint32_t notify_records; /* default 1; at most the capacity */
+	uint32_t tile_mask; /* default: all tiles */
+};
+
+struct gputap_streamer_info {
+	size_t size;
+	uint32_t mode; /* the one taken: GPUTAP_MODE_RING or GPUTAP_MODE_DIRECT */
+	uint32_t joined; /* 1 if a stream was running already */
+	uint32_t notify_records; /* in force */
+	uint32_t stream_count; /* one for each tile */
+	const struct gputap_stream_info *const *streams;
+	/* These three rise with each read. */
+	uint64_t records; /* delivered */
+	uint64_t lost_records; /* overwritten in the ring before this reader came: exact */
+	uint64_t hardware_overflows; /* events; the hardware gives no amount */
+};
+
+/* What one drain of the driver's buffer gave. Its records are ordered by XeCore, not by time. */
+struct gputap_batch {
+	size_t size;
+	const struct gputap_stream_info *stream; /* device, tile and layout */
+	const void *data;
+	uint64_t records; /* 0 in a batch that only reports loss */
+	uint64_t position; /* the records of the stream before this batch */
+	uint64_t time_ns; /* CLOCK_MONOTONIC at this drain */
+	uint64_t prev_time_ns; /* and at the one before, which may have found nothing */
+	uint64_t lost_records; /* this reader missed the ones just before `position` */
+	uint64_t overflows; /* hardware overflows since this reader's last batch */
+	uint64_t overflow_total; /* and since the stream began, those included */
+};
+
+/*
+ * Start sampling @group, which must be active, or join the stream that samples it already. @opts
+ * may be NULL. A failed call leaves nothing behind.
+ *
+ * -EAGAIN: the group is not active. -EBUSY: this device handle has a streamer on the source, or
+ * a program that does not share holds the unit. -EACCES: no right to observe.
+ */
+int gputap_streamer_open(struct gputap_device *device, struct gputap_group *group,
+			 const struct gputap_streamer_opts *opts,
+			 struct gputap_streamer **streamer);
+/* Frees everything, even when it reports an error of the driver. */
+int gputap_streamer_close(struct gputap_streamer *s);
+const struct gputap_streamer_info *gputap_streamer_info(const struct gputap_streamer *s);
+
+/*
+ * With *size == 0 and null @data, store the size that @max_reports records need and read nothing.
+ * Otherwise copy whole records up to the smaller of the two limits, store the bytes written and
+ * return the number of records. UINT32_MAX sets no limit on that number. Never blocks. A streamer
+ * on several tiles writes chunks.
+ *
+ * Loss does not fail a read; see gputap_streamer_info(). A stream that has ended delivers what it
+ * holds and then its error: -ENODEV after a reset or an unbind, -ESHUTDOWN after a suspend.
+ */
+int gputap_streamer_read_data(struct gputap_streamer *s, uint32_t max_reports, size_t *size,
+			      void *data);
+
+/*
+ * Lend the next batch without a copy: 1 and the batch, 0 if none waits, or an error as above.
+ * The writer waits for nobody, so the bytes can change while you hold them. Release then gives
+ * -ESTALE and counts them as lost: discard all that you derived from them. Until the release,
+ * another acquire or a read gives -EBUSY.
+ */
+int gputap_streamer_acquire(struct gputap_streamer *s, const struct gputap_batch **batch);
+int gputap_streamer_release(struct gputap_streamer *s);
+
+/*
+ * Return once all that was sampled before the call can be read. @positions, unless NULL, receives
+ * the position of the cut in each of the streamer's streams, also when one has ended and its error
+ * is returned. No batch spans a cut.
+ */
+int gputap_streamer_flush(struct gputap_streamer *s, uint64_t *positions);
+
+/*
+ * The streamer's own fd for poll(), epoll or io_uring. It is readable while a tile has the
+ * notification count waiting or has ended, and when so many small batches wait that more would
+ * be lost.
+ */
+int gputap_streamer_fd(const struct gputap_streamer *s);
+/* The same question, with no wait and nothing consumed: 1 or 0. */
+int gputap_streamer_ready(struct gputap_streamer *s);
+/*
+ * Also signal an eventfd, which stays the caller's; -1 detaches it. When it fires, read it, and
+ * then read the streamer until that is empty.
+ */
+int gputap_streamer_set_eventfd(struct gputap_streamer *s, int eventfd);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif /* GPUTAP_H */

@@ -1,0 +1,303 @@
+/* SPDX-License-Identifier: GPL-2.0 WITH Linux-syscall-note */
+/*
+ * /dev/gputap: a GPU driver's sample stream as a ring that many readers share.
+ *
+ * Each open file is one reader of at most one stream, which it either publishes (ATTACH, then
+ * PUBLISH) or joins. Documentation/ring.md has the protocol and the errors of each call.
+ *
+ * The layouts are the same for 32-bit and 64-bit callers. Reserved fields and unknown flags must
+ * be zero on input, and are zero on output.
+ */
+#ifndef _UAPI_LINUX_GPUTAP_H
+#define _UAPI_LINUX_GPUTAP_H
+
+#include <linux/ioctl.h>
+#include <linux/types.h>
+
+#define GPUTAP_ABI_VERSION 1
+
+/* gputap_stream_desc.unit */
+#define GPUTAP_DESC_UNIT_STALL 1
+#define GPUTAP_DESC_UNIT_OA 2
+
+/* gputap_stream_desc.layout, for a stall unit */
+#define GPUTAP_DESC_LAYOUT_PVC 1
+#define GPUTAP_DESC_LAYOUT_XE2 2
+#define GPUTAP_DESC_LAYOUT_XE3P 3
+
+#define GPUTAP_DEVICE_NAME_BYTES 16
+#define GPUTAP_MAX_READERS 1024
+#define GPUTAP_MIN_BATCHES 16
+#define GPUTAP_MAX_BATCHES 262144
+#define GPUTAP_MIN_INTERVAL_NS 1000000
+#define GPUTAP_MAX_INTERVAL_NS 100000000
+
+/**
+ * struct gputap_stream_desc - what a reader needs to decode a stream
+ * @unit: GPUTAP_DESC_UNIT_*
+ * @instance: which of the device's units of that kind; for stalls, the tile
+ * @tile: the tile that the unit samples
+ * @record_bytes: the size of a record
+ * @layout: GPUTAP_DESC_LAYOUT_* for stalls; the report format for OA
+ * @pad: zero
+ * @period: the sampling period, in cycles of @clock_hz
+ * @clock_hz: the clock of @period at its fastest, or 0 if that is unknown
+ * @metric_set: the UUID of an OA metric set, else zero
+ * @reserved: zero
+ *
+ * The module checks @unit and @record_bytes against the driver's file. The rest is the publisher's
+ * word: check it as you would a file.
+ */
+struct gputap_stream_desc {
+	__u32 unit;
+	__u32 instance;
+	__u32 tile;
+	__u32 record_bytes;
+	__u32 layout;
+	__u32 pad;
+	__aligned_u64 period;
+	__aligned_u64 clock_hz;
+	__u8 metric_set[16];
+	__aligned_u64 reserved[9];
+};
+
+/**
+ * struct gputap_ring_params - all that never changes in a stream
+ * @uuid: made by the module; no two streams have the same
+ * @device: the GPU's PCI address, padded with NULs
+ * @map_bytes: the length of the whole mapping at GPUTAP_MMAP_RING
+ * @batch_offset: where the array of struct gputap_ring_batch begins in it
+ * @data_offset: where the data begins; it is mapped twice in a row
+ * @data_bytes: the size of the data, a power of two
+ * @read_max: the most that one drain writes; readers have @data_bytes - @read_max of history
+ * @interval_ns: the time between drains
+ * @batch_count: the number of descriptors, a power of two
+ * @pad: zero
+ * @reserved: zero
+ * @desc: the publisher's description
+ */
+struct gputap_ring_params {
+	__u8 uuid[16];
+	char device[GPUTAP_DEVICE_NAME_BYTES];
+	__aligned_u64 map_bytes;
+	__aligned_u64 batch_offset;
+	__aligned_u64 data_offset;
+	__aligned_u64 data_bytes;
+	__aligned_u64 read_max;
+	__aligned_u64 interval_ns;
+	__u32 batch_count;
+	__u32 pad;
+	__aligned_u64 reserved[5];
+	struct gputap_stream_desc desc;
+};
+
+/* gputap_ring_header.state. Every value but the first means that the stream has ended. */
+#define GPUTAP_STATE_RUNNING 0
+#define GPUTAP_STATE_CLOSED 1 /* its last member left */
+#define GPUTAP_STATE_FAILED 2 /* the driver's read failed, as it does after a reset */
+#define GPUTAP_STATE_UNBOUND 3 /* the driver was unbound from the device */
+#define GPUTAP_STATE_SUSPENDED 4 /* the system went to sleep */
+
+/**
+ * struct gputap_ring_header - the first page of the mapping
+ * @params: fixed since before any reader came
+ * @data_head: the bytes written so far
+ * @batch_head: the batches written so far
+ * @state: GPUTAP_STATE_*, stored after the last batch and after @error
+ * @error: the negative errno that goes with @state; 0 for RUNNING and CLOSED
+ */
+struct gputap_ring_header {
+	struct gputap_ring_params params;
+	__aligned_u64 data_head;
+	__aligned_u64 batch_head;
+	__u32 state;
+	__s32 error;
+};
+
+/* gputap_ring_batch.flags */
+#define GPUTAP_BATCH_OVERFLOW (1U << 0) /* the hardware dropped records, and gives no amount */
+
+/**
+ * struct gputap_ring_batch - what one drain gave; batch n is at index n % batch_count
+ * @pos: the bytes before it; its data is at @pos % data_bytes, and never wraps
+ * @record: the records before it
+ * @time_ns: CLOCK_MONOTONIC when the drain began
+ * @prev_time_ns: the same for the drain before, empty or not, or for the start of sampling
+ * @hw_events: the hardware's overflows so far, those of this batch included
+ * @len: its bytes; can be 0 if it has a flag
+ * @records: its records
+ * @flags: GPUTAP_BATCH_*; ignore those that you do not know
+ * @pad: zero
+ * @reserved: zero
+ */
+struct gputap_ring_batch {
+	__aligned_u64 pos;
+	__aligned_u64 record;
+	__aligned_u64 time_ns;
+	__aligned_u64 prev_time_ns;
+	__aligned_u64 hw_events;
+	__u32 len;
+	__u32 records;
+	__u32 flags;
+	__u32 pad;
+	__aligned_u64 reserved;
+};
+
+/**
+ * struct gputap_reader_page - the one page that a reader can write
+ * @cursor: the byte position up to which it has read. It steers this reader's wake-ups and
+ *          nothing else. START sets it.
+ */
+struct gputap_reader_page {
+	__aligned_u64 cursor;
+};
+
+/* Offsets for mmap(), which must be MAP_SHARED. */
+#define GPUTAP_MMAP_READER 0 /* one page, struct gputap_reader_page */
+#define GPUTAP_MMAP_RING 0x100000 /* read-only, up to gputap_ring_params.map_bytes */
+
+/**
+ * struct gputap_ring_position - a place between two batches
+ * @batch: the batches before it
+ * @pos: the bytes before it
+ * @record: the records before it
+ * @hw_events: the hardware's overflows before it
+ */
+struct gputap_ring_position {
+	__aligned_u64 batch;
+	__aligned_u64 pos;
+	__aligned_u64 record;
+	__aligned_u64 hw_events;
+};
+
+/* gputap_ioc_info.features: the stream files that ATTACH takes */
+#define GPUTAP_FEATURE_XE_STALL (1U << 0)
+#define GPUTAP_FEATURE_I915_STALL (1U << 1)
+
+/**
+ * struct gputap_ioc_info - GPUTAP_IOC_INFO; all output
+ * @version: GPUTAP_ABI_VERSION
+ * @features: GPUTAP_FEATURE_*
+ * @max_ring_bytes: the limit on the data of one ring
+ * @max_total_bytes: the limit on the memory of all rings, descriptors included
+ * @total_bytes: that memory now
+ * @reserved: zero
+ */
+struct gputap_ioc_info {
+	__u32 version;
+	__u32 features;
+	__aligned_u64 max_ring_bytes;
+	__aligned_u64 max_total_bytes;
+	__aligned_u64 total_bytes;
+	__aligned_u64 reserved[4];
+};
+
+/**
+ * struct gputap_ioc_attach - GPUTAP_IOC_ATTACH; all input
+ * @stream_fd: the driver's stream file
+ * @drm_fd: a DRM file of the same device
+ * @data_bytes: a power of two, at least twice @read_max
+ * @read_max: whole pages, enough for the driver's whole buffer
+ * @interval_ns: from GPUTAP_MIN_INTERVAL_NS to GPUTAP_MAX_INTERVAL_NS
+ * @batch_count: a power of two from GPUTAP_MIN_BATCHES to GPUTAP_MAX_BATCHES
+ * @flags: zero
+ * @reserved: zero
+ * @desc: given to every reader
+ */
+struct gputap_ioc_attach {
+	__s32 stream_fd;
+	__s32 drm_fd;
+	__aligned_u64 data_bytes;
+	__aligned_u64 read_max;
+	__aligned_u64 interval_ns;
+	__u32 batch_count;
+	__u32 flags;
+	__aligned_u64 reserved[3];
+	struct gputap_stream_desc desc;
+};
+
+/**
+ * struct gputap_ioc_join - GPUTAP_IOC_JOIN; all input
+ * @device: the GPU's PCI address, as sysfs spells it, padded with NULs
+ * @unit: as in the stream's description
+ * @instance: as in the stream's description
+ * @flags: zero
+ * @pad: zero
+ * @reserved: zero
+ */
+struct gputap_ioc_join {
+	char device[GPUTAP_DEVICE_NAME_BYTES];
+	__u32 unit;
+	__u32 instance;
+	__u32 flags;
+	__u32 pad;
+	__aligned_u64 reserved[2];
+};
+
+/* gputap_ioc_cut.flags, for START only: begin at the oldest intact batch */
+#define GPUTAP_START_HISTORY (1U << 0)
+
+/**
+ * struct gputap_ioc_cut - GPUTAP_IOC_START, GPUTAP_IOC_FLUSH and GPUTAP_IOC_STOP
+ * @flags: in: GPUTAP_START_*
+ * @pad: zero
+ * @reserved: zero
+ * @at: out: where this reader's data begins (START), or what it can now read up to
+ */
+struct gputap_ioc_cut {
+	__u32 flags;
+	__u32 pad;
+	__aligned_u64 reserved;
+	struct gputap_ring_position at;
+};
+
+/**
+ * struct gputap_ioc_notify - GPUTAP_IOC_NOTIFY; all input
+ * @watermark: wake this reader when so many bytes wait; 0 means 1; at most the history
+ * @eventfd: signal this as well, or -1
+ * @flags: zero
+ * @reserved: zero
+ */
+struct gputap_ioc_notify {
+	__aligned_u64 watermark;
+	__s32 eventfd;
+	__u32 flags;
+	__aligned_u64 reserved[2];
+};
+
+/**
+ * struct gputap_ioc_list - GPUTAP_IOC_LIST: describe one running stream
+ * @id: in: 0, or the last call's result; out: that of the next stream
+ * @pids: in: the address of @pid_count __s32, for the processes that joined; each is 0 if it is
+ *        outside the caller's PID namespace
+ * @pid_count: in: the room at @pids; out: the number of members, which can be more
+ * @started: out: how many of them are started
+ * @reserved: zero
+ * @head: out: how far the stream has come
+ * @params: out
+ */
+struct gputap_ioc_list {
+	__aligned_u64 id;
+	__aligned_u64 pids;
+	__u32 pid_count;
+	__u32 started;
+	__aligned_u64 reserved;
+	struct gputap_ring_position head;
+	struct gputap_ring_params params;
+};
+
+#define GPUTAP_IOC_MAGIC 0xB9
+
+#define GPUTAP_IOC_INFO _IOR(GPUTAP_IOC_MAGIC, 0x40, struct gputap_ioc_info)
+#define GPUTAP_IOC_LIST _IOWR(GPUTAP_IOC_MAGIC, 0x41, struct gputap_ioc_list)
+#define GPUTAP_IOC_ATTACH _IOW(GPUTAP_IOC_MAGIC, 0x42, struct gputap_ioc_attach)
+#define GPUTAP_IOC_PUBLISH _IO(GPUTAP_IOC_MAGIC, 0x43)
+#define GPUTAP_IOC_JOIN _IOW(GPUTAP_IOC_MAGIC, 0x44, struct gputap_ioc_join)
+#define GPUTAP_IOC_PARAMS _IOR(GPUTAP_IOC_MAGIC, 0x45, struct gputap_ring_params)
+#define GPUTAP_IOC_NOTIFY _IOW(GPUTAP_IOC_MAGIC, 0x46, struct gputap_ioc_notify)
+#define GPUTAP_IOC_START _IOWR(GPUTAP_IOC_MAGIC, 0x47, struct gputap_ioc_cut)
+#define GPUTAP_IOC_FLUSH _IOWR(GPUTAP_IOC_MAGIC, 0x48, struct gputap_ioc_cut)
+#define GPUTAP_IOC_STOP _IOWR(GPUTAP_IOC_MAGIC, 0x49, struct gputap_ioc_cut)
+#define GPUTAP_IOC_LEAVE _IO(GPUTAP_IOC_MAGIC, 0x4a)
+
+#endif /* _UAPI_LINUX_GPUTAP_H */

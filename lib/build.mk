@@ -1,0 +1,24 @@
+# SPDX-License-Identifier: MIT
+
+RELEASE := 0.1.0
+
+# Programs in $(O) find the libraries beside them, and so run in place.
+LIBGPUTAP := $(O)/lib/libgputap.so
+LIB_SOURCES := $(wildcard $(addsuffix /*.c,$(addprefix lib/,core decode driver metric stream)))
+LIB_FLAGS = -fPIC -fno-semantic-interposition -Iinclude -Iinclude/uapi -Ilib
+
+# $(call shared_library_flags,NAME,VERSION SCRIPT)
+shared_library_flags = -shared -Wl,-soname,$(1).so.1,--version-script=$(2),-z,defs,--as-needed
+
+$(call objects,$(LIB_SOURCES)): DIR_FLAGS = $(LIB_FLAGS) -DGPUTAP_RELEASE='"$(RELEASE)"' \
+	$(patsubst -I%,-isystem %,$(shell pkg-config --cflags libdrm))
+
+$(LIBGPUTAP).1: private LINK_FLAGS = $(call shared_library_flags,libgputap,lib/libgputap.map) \
+	-pthread $(shell pkg-config --libs libdrm)
+$(LIBGPUTAP).1: $(call objects,$(LIB_SOURCES)) lib/libgputap.map
+	$(link)
+
+$(O)/lib/%.so: $(O)/lib/%.so.1
+	$(Q)ln -sf $(<F) $@
+
+all: $(LIBGPUTAP)

@@ -1,0 +1,182 @@
+// SPDX-License-Identifier: MIT
+/* The public face of the stall decoder: layouts, sums and chunk headers. */
+#include <stdlib.h>
+#include <strings.h>
+
+#include "core/error.h"
+#include "decode/stall.h"
+
+struct gputap_sums {
+	const struct stall_layout *layout;
+	struct stall_table table;
+	struct stall_loss loss;
+};
+
+static const char *const stall_names[GPUTAP_STALL_COUNTS] = {
+	[GPUTAP_STALL_ACTIVE] = "active", [GPUTAP_STALL_TDR] = "tdr",
+	[GPUTAP_STALL_OTHER] = "other",	  [GPUTAP_STALL_CONTROL] = "control",
+	[GPUTAP_STALL_PIPE] = "pipe",	  [GPUTAP_STALL_SEND] = "send",
+	[GPUTAP_STALL_DIST] = "dist",	  [GPUTAP_STALL_SBID] = "sbid",
+	[GPUTAP_STALL_SYNC] = "sync",	  [GPUTAP_STALL_INST_FETCH] = "inst_fetch",
+};
+
+const char *gputap_stall_name(enum gputap_stall stall)
+{
+	return (unsigned int)stall < GPUTAP_STALL_COUNTS ? stall_names[stall] : NULL;
+}
+
+const char *gputap_layout_name(enum gputap_layout layout)
+{
+	const struct stall_layout *found = stall_layout_get(layout);
+
+	return found ? found->name : NULL;
+}
+
+int gputap_layout_parse(const char *name, enum gputap_layout *layout)
+{
+	enum gputap_layout each;
+
+	if (!name || !layout)
+		return gputap_fail_null();
+
+	for (each = GPUTAP_LAYOUT_PVC; gputap_layout_name(each); each++) {
+		if (!strcasecmp(name, gputap_layout_name(each))) {
+			*layout = each;
+			return 0;
+		}
+	}
+	return gputap_fail(-EINVAL,
+			   "unknown stall layout '%s'; use pvc, xe2 (also for Xe3) or xe3p", name);
+}
+
+int gputap_layout_has(enum gputap_layout layout, enum gputap_stall stall)
+{
+	const struct stall_layout *found = stall_layout_get(layout);
+	unsigned int i;
+
+	for (i = 0; found && i < found->counts; i++)
+		if (found->order[i] == stall)
+			return 1;
+	return 0;
+}
+
+static int explain(int err)
+{
+	switch (err) {
+	case 0:
+		return 0;
+	case -E2BIG:
+		return gputap_fail(
+			err,
+			"more than %u distinct IPs, which no real program has; check that these are stall records, and their layout",
+			GPUTAP_MAX_IPS);
+	case -EOVERFLOW:
+		return gputap_fail(err, "a sum of stall counts passes 64 bits");
+	default:
+		return gputap_fail_memory();
+	}
+}
+
+int gputap_sums_create(enum gputap_layout layout, struct gputap_sums **sums)
+{
+	struct gputap_sums *made;
+	uint64_t seed;
+
+	if (!sums)
+		return gputap_fail_null();
+	if (!stall_layout_get(layout))
+		return gputap_fail(-EINVAL, "unknown stall layout %u", layout);
+
+	made = calloc(1, sizeof(*made));
+	if (!made)
+		return gputap_fail_memory();
+	made->layout = stall_layout_get(layout);
+
+	arc4random_buf(&seed, sizeof(seed));
+	if (stall_table_init(&made->table, seed)) {
+		gputap_sums_destroy(made);
+		return gputap_fail_memory();
+	}
+	*sums = made;
+	return 0;
+}
+
+void gputap_sums_destroy(struct gputap_sums *sums)
+{
+	if (sums)
+		stall_table_free(&sums->table);
+	free(sums);
+}
+
+void gputap_sums_reset(struct gputap_sums *sums)
+{
+	stall_table_clear(&sums->table);
+	sums->loss = (struct stall_loss){};
+}
+
+int gputap_sums_add_records(struct gputap_sums *sums, const void *data, size_t bytes)
+{
+	size_t records = bytes / GPUTAP_STALL_RECORD_BYTES;
+
+	if (!sums || (bytes && !data))
+		return gputap_fail_null();
+	if (bytes % GPUTAP_STALL_RECORD_BYTES)
+		return gputap_fail(-EINVAL, "%zu bytes are not whole stall records of %d bytes",
+				   bytes, GPUTAP_STALL_RECORD_BYTES);
+
+	if (sums->layout->flags_loss)
+		stall_count_loss(&sums->loss, data, records);
+	return explain(stall_table_add_records(&sums->table, sums->layout, data, records));
+}
+
+int gputap_sums_add_rows(struct gputap_sums *sums, const struct gputap_stall_row *rows,
+			 size_t count)
+{
+	int err = 0;
+	size_t i;
+
+	if (!sums || (count && !rows))
+		return gputap_fail_null();
+
+	for (i = 0; i < count && !err; i++)
+		err = stall_table_add_row(&sums->table, &rows[i]);
+	return explain(err);
+}
+
+int gputap_sums_merge(struct gputap_sums *sums, const struct gputap_sums *from)
+{
+	if (!sums || !from)
+		return gputap_fail_null();
+
+	sums->loss.overflows += from->loss.overflows;
+	return gputap_sums_add_rows(sums, from->table.rows, from->table.row_count);
+}
+
+const struct gputap_stall_row *gputap_sums_rows(struct gputap_sums *sums, size_t *count)
+{
+	stall_table_sort(&sums->table);
+	*count = sums->table.row_count;
+	return sums->table.rows;
+}
+
+uint64_t gputap_sums_overflows(const struct gputap_sums *sums)
+{
+	return sums->loss.overflows;
+}
+
+int gputap_chunk_check(const struct gputap_chunk_header *header, uint32_t tiles,
+		       uint32_t record_bytes)
+{
+	if (!header || !record_bytes)
+		return gputap_fail_null();
+	if (header->magic != GPUTAP_CHUNK_MAGIC)
+		return gputap_fail(-EINVAL, "a chunk begins with %#x, not with %#x", header->magic,
+				   GPUTAP_CHUNK_MAGIC);
+	if (header->tile >= tiles)
+		return gputap_fail(-EINVAL, "a chunk names tile %u, but there are at most %u tiles",
+				   header->tile, tiles);
+	if (header->bytes % record_bytes)
+		return gputap_fail(-EINVAL, "a chunk of %u bytes is not whole records of %u bytes",
+				   header->bytes, record_bytes);
+	return 0;
+}
