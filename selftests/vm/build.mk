@@ -1,0 +1,35 @@
+# SPDX-License-Identifier: MIT
+# The test machine: the GPU model, its controls and its own test.
+
+VM_OUT := $(O)/selftests/vm
+SELFTEST_INCLUDE := $(O)/selftests/include
+
+.PHONY: vm-tools vm-shell
+
+vm-tools: $(VM_OUT)/gpu-model $(VM_OUT)/gpuctl
+
+vm-shell: all vm-kmod vm-tools
+	$(Q)O=$(O) selftests/vm/run.sh
+
+$(VM_OUT)/gpu-model: $(call objects,$(wildcard selftests/vm/model/*.c))
+	$(link)
+
+$(VM_OUT)/gpuctl: $(call objects,selftests/vm/gpuctl.c selftests/vm/control.c)
+	$(link)
+
+$(VM_OUT)/model_test: $(call objects,selftests/vm/model_test.c selftests/vm/control.c)
+	$(link)
+
+$(O)/obj/selftests/vm/model_test.o: DIR_FLAGS := -isystem $(SELFTEST_INCLUDE)
+$(O)/obj/selftests/vm/model_test.o: $(SELFTEST_INCLUDE)/.stamp
+
+# The kernel's test harness and the real xe ABI, with the one header that the ABI needs and an older
+# host lacks. Only what depends on this needs the root.
+$(SELFTEST_INCLUDE)/.stamp: selftests/vm/root-recipe.sh
+	$(call say,COPY,$(@D))
+	@mkdir -p $(@D)/drm $(@D)/linux
+	$(Q)root=$$(selftests/vm/root.sh) && \
+		cp -R "$$root"/usr/src/linux-tools/tools/testing/selftests/kselftest* $(@D) && \
+		cp $(addprefix "$$root"/usr/include/drm/,xe_drm.h drm.h drm_mode.h) $(@D)/drm && \
+		cp "$$root"/usr/include/linux/bits.h $(@D)/linux
+	@touch $@

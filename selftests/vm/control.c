@@ -1,0 +1,215 @@
+// SPDX-License-Identifier: MIT
+#include <errno.h>
+#include <fcntl.h>
+#include <glob.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#include "control.h"
+
+#define DEVICE_PATH "/sys/bus/pci/devices/" ADDRESS
+#define ADDRESS "0000:00:%02x.0"
+#define PATH_BYTES 96
+
+/* Returns the GPU's configuration space, locked, since the index register is shared. */
+static int open_config(unsigned int gpu)
+{
+	char path[PATH_BYTES];
+	int fd, ret;
+
+	if (gpu >= MODEL_MAX_GPUS)
+		return -ENODEV;
+	snprintf(path, sizeof(path), DEVICE_PATH "/config", MODEL_FIRST_SLOT + gpu);
+	fd = open(path, O_RDWR | O_CLOEXEC);
+	if (fd < 0)
+		return errno == ENOENT ? -ENODEV : -errno;
+	while (flock(fd, LOCK_EX)) {
+		if (errno == EINTR)
+			continue;
+		ret = -errno;
+		close(fd);
+		return ret;
+	}
+	return fd;
+}
+
+static int word_result(ssize_t bytes)
+{
+	if (bytes < 0)
+		return -errno;
+	return bytes == sizeof(uint32_t) ? 0 : -EIO;
+}
+
+static int write_word(int fd, off_t offset, uint32_t word)
+{
+	return word_result(pwrite(fd, &word, sizeof(word), offset));
+}
+
+static int put(int fd, enum model_control control, uint32_t value)
+{
+	return write_word(fd, MODEL_CONFIG_INDEX, control) ?:
+							     write_word(fd, MODEL_CONFIG_DATA, value);
+}
+
+static int get(int fd, enum model_control control, uint32_t *value)
+{
+	return write_word(fd, MODEL_CONFIG_INDEX, control) ?:
+		       word_result(pread(fd, value, sizeof(*value), MODEL_CONFIG_DATA));
+}
+
+static int set_control(unsigned int gpu, enum model_control control, uint32_t value)
+{
+	int fd = open_config(gpu), ret;
+
+	if (fd < 0)
+		return fd;
+	ret = put(fd, control, value);
+	close(fd);
+	return ret;
+}
+
+/* Reads the latched high half too, if high is not NULL. */
+static int get_control(unsigned int gpu, enum model_control control, uint32_t *low, uint32_t *high)
+{
+	int fd = open_config(gpu), ret;
+
+	if (fd < 0)
+		return fd;
+	ret = get(fd, control, low);
+	if (!ret && high)
+		ret = get(fd, MODEL_CTL_HIGH, high);
+	close(fd);
+	return ret;
+}
+
+static int get_total(unsigned int gpu, enum model_control control, uint64_t *total)
+{
+	uint32_t low = 0, high = 0;
+	int ret = get_control(gpu, control, &low, &high);
+
+	*total = (uint64_t)high << 32 | low;
+	return ret;
+}
+
+static int set_while_enabled(unsigned int gpu, enum model_control control, uint32_t value)
+{
+	bool enabled;
+	int ret = model_get_enabled(gpu, &enabled);
+
+	if (ret)
+		return ret;
+	return enabled ? set_control(gpu, control, value) : -ENODATA;
+}
+
+int model_reset(unsigned int gpu)
+{
+	return set_control(gpu, MODEL_CTL_RESET, 0);
+}
+
+int model_set_rate(unsigned int gpu, uint32_t records_per_s)
+{
+	if (records_per_s > MODEL_MAX_RATE)
+		return -EINVAL;
+	return set_control(gpu, MODEL_CTL_RATE, records_per_s);
+}
+
+static int send_table(int fd, const void *table, size_t bytes)
+{
+	uint32_t word;
+	size_t done;
+	int ret;
+
+	ret = put(fd, MODEL_CTL_TABLE_BEGIN, 0);
+	if (!ret)
+		ret = write_word(fd, MODEL_CONFIG_INDEX, MODEL_CTL_TABLE_DATA);
+	for (done = 0; !ret && done < bytes; done += sizeof(word)) {
+		memcpy(&word, (const char *)table + done, sizeof(word));
+		ret = write_word(fd, MODEL_CONFIG_DATA, word);
+	}
+	return ret ?: put(fd, MODEL_CTL_TABLE_COMMIT, 0);
+}
+
+int model_set_table(unsigned int gpu, const struct model_entry *entries, size_t count)
+{
+	size_t i;
+	int fd, ret;
+
+	if (!count || count > MODEL_MAX_ENTRIES)
+		return -EINVAL;
+	for (i = 0; i < count; i++)
+		if (entries[i].ip >> MODEL_IP_BITS)
+			return -EINVAL;
+	fd = open_config(gpu);
+	if (fd < 0)
+		return fd;
+	ret = send_table(fd, entries, count * sizeof(*entries));
+	close(fd);
+	return ret;
+}
+
+int model_burst(unsigned int gpu, uint32_t records_per_xecore)
+{
+	return set_while_enabled(gpu, MODEL_CTL_BURST, records_per_xecore);
+}
+
+int model_force_overflow(unsigned int gpu)
+{
+	return set_while_enabled(gpu, MODEL_CTL_OVERFLOW, 0);
+}
+
+int model_get_produced(unsigned int gpu, uint64_t *records)
+{
+	return get_total(gpu, MODEL_CTL_PRODUCED, records);
+}
+
+int model_get_dropped(unsigned int gpu, uint64_t *records)
+{
+	return get_total(gpu, MODEL_CTL_DROPPED, records);
+}
+
+int model_get_enabled(unsigned int gpu, bool *enabled)
+{
+	uint32_t value = 0;
+	int ret = get_control(gpu, MODEL_CTL_ENABLED, &value, NULL);
+
+	*enabled = value;
+	return ret;
+}
+
+int model_get_period(unsigned int gpu, uint32_t *cycles)
+{
+	return get_control(gpu, MODEL_CTL_PERIOD, cycles, NULL);
+}
+
+static bool is_present(unsigned int gpu)
+{
+	char path[PATH_BYTES];
+
+	snprintf(path, sizeof(path), DEVICE_PATH, MODEL_FIRST_SLOT + gpu);
+	return gpu < MODEL_MAX_GPUS && !access(path, F_OK);
+}
+
+int model_get_address(unsigned int gpu, char address[MODEL_NAME_BYTES])
+{
+	if (!is_present(gpu))
+		return -ENODEV;
+	snprintf(address, MODEL_NAME_BYTES, ADDRESS, MODEL_FIRST_SLOT + gpu);
+	return 0;
+}
+
+int model_get_render_node(unsigned int gpu, char path[MODEL_NAME_BYTES])
+{
+	char pattern[PATH_BYTES];
+	glob_t nodes;
+
+	if (!is_present(gpu))
+		return -ENODEV;
+	snprintf(pattern, sizeof(pattern), DEVICE_PATH "/drm/renderD*", MODEL_FIRST_SLOT + gpu);
+	if (glob(pattern, 0, NULL, &nodes))
+		return -ENOENT;
+	snprintf(path, MODEL_NAME_BYTES, "/dev/dri/%s", basename(nodes.gl_pathv[0]));
+	globfree(&nodes);
+	return 0;
+}

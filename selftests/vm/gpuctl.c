@@ -1,0 +1,161 @@
+// SPDX-License-Identifier: MIT
+/* The controls of the GPU model, for shell tests in the guest. */
+#include <ctype.h>
+#include <err.h>
+#include <errno.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "control.h"
+
+#define SPACES " \t\r\n"
+
+static const char usage[] =
+	"usage: gpuctl [-g GPU] COMMAND\n"
+	"  reset | rate RECORDS_PER_S | burst RECORDS_PER_XECORE | table FILE|- | overflow\n"
+	"  produced | dropped | enabled | period | address | node\n"
+	"A line of a table has an IP and ten counts:\n"
+	"  active tdr other control pipe send dist sbid sync inst_fetch";
+
+/* Decimal, or hexadecimal after 0x. */
+static uint32_t parse_number(const char *text, uint32_t max, const char *what)
+{
+	unsigned long long value;
+	char *end;
+
+	value = strtoull(text, &end, strncasecmp(text, "0x", 2) ? 10 : 16);
+	if (!isdigit((unsigned char)*text) || *end || value > max)
+		errx(2, "%s must be a number from 0 to %" PRIu32 ", not '%s'", what, max, text);
+	return value;
+}
+
+static void parse_entry(char *line, size_t number, struct model_entry *entry)
+{
+	const char *field = strtok(line, SPACES);
+	int i;
+
+	entry->ip = parse_number(field, (1U << MODEL_IP_BITS) - 1, "an IP");
+	for (i = 0; (field = strtok(NULL, SPACES)) && i < MODEL_COUNTS; i++)
+		entry->counts[i] = parse_number(field, UINT8_MAX, "a count");
+	if (field || i < MODEL_COUNTS)
+		errx(2, "entry %zu must have an IP and %d counts", number, MODEL_COUNTS);
+}
+
+static int load_table(unsigned int gpu, const char *path)
+{
+	static struct model_entry entries[MODEL_MAX_ENTRIES];
+	FILE *file = strcmp(path, "-") ? fopen(path, "r") : stdin;
+	size_t count = 0, room = 0;
+	char *line = NULL;
+
+	if (!file)
+		err(1, "cannot open %s", path);
+	while (getline(&line, &room, file) >= 0) {
+		if (!line[strspn(line, SPACES)])
+			continue;
+		if (count == MODEL_MAX_ENTRIES)
+			errx(2, "a table has at most %d entries", MODEL_MAX_ENTRIES);
+		parse_entry(line, count + 1, &entries[count]);
+		count++;
+	}
+	if (ferror(file))
+		err(1, "cannot read %s", path);
+	if (!count)
+		errx(2, "the table is empty");
+	free(line);
+	fclose(file);
+	return model_set_table(gpu, entries, count);
+}
+
+static int run_with_argument(unsigned int gpu, const char *command, const char *argument)
+{
+	if (!strcmp(command, "rate"))
+		return model_set_rate(gpu, parse_number(argument, MODEL_MAX_RATE, "the rate"));
+	if (!strcmp(command, "burst"))
+		return model_burst(gpu, parse_number(argument, UINT32_MAX, "a burst"));
+	if (!strcmp(command, "table"))
+		return load_table(gpu, argument);
+	errx(2, "%s", usage);
+}
+
+static int print_number(unsigned int gpu, const char *command)
+{
+	uint64_t value = 0;
+	uint32_t cycles = 0;
+	bool enabled;
+	int ret;
+
+	if (!strcmp(command, "produced")) {
+		ret = model_get_produced(gpu, &value);
+	} else if (!strcmp(command, "dropped")) {
+		ret = model_get_dropped(gpu, &value);
+	} else if (!strcmp(command, "enabled")) {
+		ret = model_get_enabled(gpu, &enabled);
+		value = enabled;
+	} else if (!strcmp(command, "period")) {
+		ret = model_get_period(gpu, &cycles);
+		value = cycles;
+	} else {
+		errx(2, "%s", usage);
+	}
+	if (!ret)
+		printf("%" PRIu64 "\n", value);
+	return ret;
+}
+
+static int print_name(unsigned int gpu, int (*get)(unsigned int gpu, char name[MODEL_NAME_BYTES]))
+{
+	char name[MODEL_NAME_BYTES];
+	int ret = get(gpu, name);
+
+	if (!ret)
+		puts(name);
+	return ret;
+}
+
+static int run(unsigned int gpu, const char *command)
+{
+	if (!strcmp(command, "reset"))
+		return model_reset(gpu);
+	if (!strcmp(command, "overflow"))
+		return model_force_overflow(gpu);
+	if (!strcmp(command, "address"))
+		return print_name(gpu, model_get_address);
+	if (!strcmp(command, "node"))
+		return print_name(gpu, model_get_render_node);
+	return print_number(gpu, command);
+}
+
+static const char *explain(int error)
+{
+	switch (error) {
+	case ENODEV:
+		return "there is no such GPU";
+	case ENODATA:
+		return "no stall stream is enabled";
+	case ENOENT:
+		return "no driver is bound";
+	default:
+		return strerror(error);
+	}
+}
+
+int main(int argc, char **argv)
+{
+	unsigned int gpu = 0;
+	int ret;
+
+	if (argc > 2 && !strcmp(argv[1], "-g")) {
+		gpu = parse_number(argv[2], MODEL_MAX_GPUS - 1, "the GPU");
+		argc -= 2;
+		argv += 2;
+	}
+	if (argc != 2 && argc != 3)
+		errx(2, "%s", usage);
+	ret = argc == 2 ? run(gpu, argv[1]) : run_with_argument(gpu, argv[1], argv[2]);
+	if (ret)
+		errx(1, "%s on GPU %u: %s", argv[1], gpu, explain(-ret));
+	return 0;
+}

@@ -1,0 +1,100 @@
+#!/bin/bash
+# SPDX-License-Identifier: MIT
+# The guest's init: loads the driver, runs the job that run.sh left in /run/job, reports its status
+# and powers off. What this script itself prints goes to the kernel log.
+set -u
+
+job=/run/job
+O=$(<$job/build)
+export O HOME=/root LANG=C.UTF-8 PATH=$O/bin:$O/selftests/vm:/usr/sbin:/usr/bin
+mapfile -d '' command <$job/command
+
+# Prints the device of the virtio port with the given name. The host names ports a moment late.
+find_port() {
+	local port
+
+	for (( ; ; )); do
+		for port in /sys/class/virtio-ports/*; do
+			if [[ -e $port/name && $(<"$port/name") == "$1" ]]; then
+				echo "/dev/${port##*/}"
+				return
+			fi
+		done
+		sleep 0.05
+	done
+}
+
+prepare() {
+	ln -s /proc/self/fd /dev/fd
+	ln -s fd/0 /dev/stdin
+	ln -s fd/1 /dev/stdout
+	ln -s fd/2 /dev/stderr
+	echo gputap-vm >/proc/sys/kernel/hostname
+	# A test that drops its privileges must still reach a checkout that lies there.
+	chmod 755 /root
+	# The model has no display, and no firmware but the GuC's.
+	echo 'options xe probe_display=0 gsc_firmware_path= huc_firmware_path=' \
+		>/etc/modprobe.d/xe.conf
+}
+
+load_driver() {
+	local gpus bound
+
+	[[ -e $job/driver ]] || return 0
+	modprobe xe || return
+	gpus=$(<$job/gpus)
+	shopt -s nullglob
+	bound=(/sys/bus/pci/drivers/xe/0000:*)
+	shopt -u nullglob
+	if ((${#bound[@]} != gpus)); then
+		echo "run.sh: xe bound to ${#bound[@]} of $gpus GPUs"
+		return 1
+	fi
+}
+
+# Ends all that the command left behind, which would otherwise hold its output open.
+end_processes_except() {
+	local process
+
+	for process in /proc/[0-9]*; do
+		process=${process#/proc/}
+		if [[ $process != 1 && $process != "$1" && -e /proc/$process/exe ]]; then
+			kill -KILL "$process" 2>/dev/null
+		fi
+	done
+}
+
+# A port can be open only once, so the command gets a pipe, which it can reopen as /dev/stdout.
+run_command() {
+	local port relay status
+
+	port=$(find_port output)
+	mkfifo -m 666 $job/output
+	cat $job/output >"$port" &
+	relay=$!
+	(load_driver && exec setsid --wait -- "${command[@]}") </dev/null &>$job/output
+	status=$?
+	end_processes_except "$relay"
+	wait "$relay"
+	return "$status"
+}
+
+run_shell() {
+	local term rows columns
+
+	read -r term rows columns <$job/terminal
+	load_driver &>/dev/hvc0
+	stty -F /dev/hvc0 rows "$rows" columns "$columns"
+	TERM=$term setsid --wait --ctty bash -i <>/dev/hvc0 >&0 2>&0
+}
+
+prepare
+cd "$(<$job/checkout)" || exit
+if ((${#command[@]})); then
+	run_command
+else
+	run_shell
+fi
+status=$?
+echo "$status" >"$(find_port status)"
+exec busybox poweroff -n -f

@@ -1,0 +1,71 @@
+// SPDX-License-Identifier: MIT
+/* The controls that tests use and real hardware lacks. abi.h lists them. */
+#include "model.h"
+
+#define ENTRY_WORDS (sizeof(struct model_entry) / 4)
+
+static union {
+	struct model_entry entries[MODEL_MAX_ENTRIES];
+	uint32_t words[MODEL_MAX_ENTRIES * ENTRY_WORDS];
+} new_table;
+static size_t new_table_words;
+static uint32_t high_half;
+
+static uint32_t latch(uint64_t value)
+{
+	high_half = value >> 32;
+	return value;
+}
+
+uint32_t control_read(uint32_t number)
+{
+	struct stall_status status = stall_get_status();
+
+	switch (number) {
+	case MODEL_CTL_RATE:
+		return status.rate;
+	case MODEL_CTL_PRODUCED:
+		return latch(status.produced);
+	case MODEL_CTL_DROPPED:
+		return latch(status.dropped);
+	case MODEL_CTL_HIGH:
+		return high_half;
+	case MODEL_CTL_ENABLED:
+		return status.enabled;
+	case MODEL_CTL_PERIOD:
+		return status.period_cycles;
+	default:
+		return 0;
+	}
+}
+
+void control_write(uint32_t number, uint32_t value)
+{
+	switch (number) {
+	case MODEL_CTL_RESET:
+		stall_set_defaults();
+		break;
+	case MODEL_CTL_RATE:
+		stall_set_rate(value);
+		break;
+	case MODEL_CTL_BURST:
+		stall_emit(value);
+		break;
+	case MODEL_CTL_OVERFLOW:
+		stall_flag_overflow();
+		break;
+	case MODEL_CTL_TABLE_BEGIN:
+		new_table_words = 0;
+		break;
+	case MODEL_CTL_TABLE_DATA:
+		if (new_table_words < ARRAY_SIZE(new_table.words))
+			new_table.words[new_table_words++] = value;
+		break;
+	case MODEL_CTL_TABLE_COMMIT:
+		if (new_table_words >= ENTRY_WORDS)
+			stall_set_table(new_table.entries, new_table_words / ENTRY_WORDS);
+		break;
+	default:
+		break;
+	}
+}

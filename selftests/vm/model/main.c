@@ -1,0 +1,43 @@
+// SPDX-License-Identifier: MIT
+#include <err.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <time.h>
+
+#include "model.h"
+
+const struct platform *platform = &lunar_lake;
+unsigned int gpu_index;
+
+uint64_t now_ns(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return now.tv_sec * NS_PER_S + now.tv_nsec;
+}
+
+int main(int argc, char **argv)
+{
+	unsigned long index;
+	char *end;
+
+	if (argc == 2 && !strcmp(argv[1], "--firmware")) {
+		firmware_print();
+		return 0;
+	}
+	if (argc != 3)
+		errx(2, "usage: gpu-model INDEX SOCKET | gpu-model --firmware");
+	index = strtoul(argv[1], &end, 10);
+	if (end == argv[1] || *end || index >= MODEL_MAX_GPUS)
+		errx(2, "the index must be 0 to %d, not '%s'", MODEL_MAX_GPUS - 1, argv[1]);
+	gpu_index = index;
+
+	/* A launcher that is killed before QEMU connects must leave no model behind. */
+	prctl(PR_SET_PDEATHSIG, SIGKILL);
+	stall_set_defaults();
+	vfio_user_serve(argv[2]);
+	return 0;
+}

@@ -1,0 +1,131 @@
+// SPDX-License-Identifier: MIT
+/* The guest's RAM, and the page tables through which the GPU reaches it. */
+#include <err.h>
+#include <errno.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "model.h"
+
+#define PAGE_SHIFT 12
+#define LEVEL_BITS 9
+#define ENTRY_PRESENT BIT(0)
+#define ENTRY_LARGE BIT(7)
+#define ENTRY_NULL BIT(9)
+#define ENTRY_ADDRESS 0x3ffffffff000ULL /* the bits above carry cache attributes */
+
+static struct region {
+	uint64_t address, bytes; /* a free slot has no bytes */
+	uint8_t *host;
+} regions[32];
+
+static uint8_t *bar0;
+
+/* Returns the file behind BAR 0. QEMU maps the GGTT from it, so an update costs no message. */
+int memory_init(void)
+{
+	int fd = memfd_create("bar0", MFD_CLOEXEC);
+
+	if (fd < 0 || ftruncate(fd, BAR0_BYTES))
+		err(1, "cannot create BAR 0");
+	bar0 = mmap(NULL, BAR0_BYTES, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+	if (bar0 == MAP_FAILED)
+		err(1, "cannot map BAR 0");
+	return fd;
+}
+
+uint8_t *memory_bar0(void)
+{
+	return bar0;
+}
+
+int memory_map(int fd, uint64_t offset, uint64_t address, uint64_t bytes)
+{
+	struct region *r;
+	void *host;
+
+	for (r = regions; r < regions + ARRAY_SIZE(regions); r++) {
+		if (r->bytes)
+			continue;
+		host = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, fd, (off_t)offset);
+		if (host == MAP_FAILED)
+			return -errno;
+		*r = (struct region){ address, bytes, host };
+		return 0;
+	}
+	return -ENOSPC;
+}
+
+void memory_unmap(uint64_t address, uint64_t bytes)
+{
+	struct region *r;
+
+	for (r = regions; r < regions + ARRAY_SIZE(regions); r++) {
+		if (r->bytes && r->address - address < bytes) {
+			munmap(r->host, r->bytes);
+			r->bytes = 0;
+		}
+	}
+}
+
+static void *physical(uint64_t address)
+{
+	const struct region *r;
+
+	for (r = regions; r < regions + ARRAY_SIZE(regions); r++)
+		if (address - r->address < r->bytes)
+			return r->host + (address - r->address);
+	return NULL;
+}
+
+static void *translate_global(uint32_t address)
+{
+	const uint64_t *table = (const uint64_t *)(bar0 + GGTT_OFFSET);
+	uint64_t entry = __atomic_load_n(&table[address >> PAGE_SHIFT], __ATOMIC_RELAXED);
+
+	if (!(entry & ENTRY_PRESENT))
+		return NULL;
+	return physical((entry & ENTRY_ADDRESS) + address % GPU_PAGE_BYTES);
+}
+
+static void *translate_process(uint64_t root, uint64_t address)
+{
+	unsigned int shift = PAGE_SHIFT + LEVEL_BITS * platform->page_table_levels;
+	uint64_t entry = root;
+	const uint64_t *table;
+
+	do {
+		shift -= LEVEL_BITS;
+		table = physical(entry & ENTRY_ADDRESS);
+		if (!table)
+			return NULL;
+		entry = table[address >> shift & (BIT(LEVEL_BITS) - 1)];
+		if (!(entry & ENTRY_PRESENT))
+			return NULL;
+	} while (shift > PAGE_SHIFT && !(entry & ENTRY_LARGE));
+	if (entry & ENTRY_NULL)
+		return NULL;
+	return physical((entry & ENTRY_ADDRESS) + (address & ((1ULL << shift) - 1)));
+}
+
+/* NULL if nothing is mapped. Buffers are scattered, so the result is good for one page only. */
+void *memory_translate(uint64_t space, uint64_t address)
+{
+	return space == GGTT ? translate_global(address) : translate_process(space, address);
+}
+
+/* Acquire and release, so that the contents of a ring are ordered against its head and tail. */
+uint32_t memory_load(uint64_t space, uint64_t address)
+{
+	const uint32_t *word = memory_translate(space, address & ~3ULL);
+
+	return word ? __atomic_load_n(word, __ATOMIC_ACQUIRE) : 0;
+}
+
+void memory_store(uint64_t space, uint64_t address, uint32_t value)
+{
+	uint32_t *word = memory_translate(space, address & ~3ULL);
+
+	if (word)
+		__atomic_store_n(word, value, __ATOMIC_RELEASE);
+}

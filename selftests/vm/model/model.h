@@ -1,0 +1,147 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * A model of an Intel GPU, good enough for the stock drivers. A process plays one GPU on one
+ * thread, so each file keeps the state of its part to itself and nothing needs a lock.
+ */
+#ifndef MODEL_H
+#define MODEL_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "../abi.h"
+
+#define ARRAY_SIZE(a) (sizeof(a) / sizeof((a)[0]))
+#define BIT(n) (1U << (n))
+#define MIB (1U << 20)
+#define GPU_PAGE_BYTES 4096U
+#define NS_PER_S 1000000000ULL
+
+/* BAR 0 has the registers at its start and the global page table (GGTT) in its upper half. */
+#define BAR0_BYTES (16 * MIB)
+#define BAR2_BYTES (256 * MIB)
+#define REGISTER_BYTES (4 * MIB)
+#define GGTT_OFFSET (8 * MIB)
+#define CONFIG_BYTES 256
+
+/* Frequencies, in the hardware's unit of 50/3 MHz. */
+#define MIN_FREQUENCY 24
+#define MAX_FREQUENCY 117
+
+/* A part of the GPU. Any hook may be NULL. */
+struct unit {
+	/* Each returns true if it took the access. What no unit takes is plain storage. */
+	bool (*read)(uint32_t reg, uint32_t *value);
+	bool (*write)(uint32_t reg, uint32_t value);
+	/* A GT reset, or power-on. */
+	void (*reset)(void);
+	/* Catches up with the clock. Returns true to be called again without a register access. */
+	bool (*advance)(void);
+};
+
+struct engine {
+	uint32_t base;
+	unsigned int class, instance, irq_bit;
+	unsigned int guc_class, guc_mask;
+};
+
+/* A register that always reads the same. */
+struct constant {
+	uint32_t reg, value;
+};
+
+struct platform {
+	uint16_t device_id;
+	uint8_t revision;
+	unsigned int page_table_levels;
+	const struct constant *constants;
+	size_t nr_constants;
+	const struct engine *engines;
+	size_t nr_engines;
+	const struct unit *const *units; /* ends with NULL */
+};
+
+/* In a masked write, the high half says which bits of the low half change. */
+static inline uint32_t masked_write(uint32_t old, uint32_t value)
+{
+	uint32_t mask = value >> 16;
+
+	return (old & ~mask) | (value & mask);
+}
+
+/* main.c */
+extern const struct platform *platform;
+extern unsigned int gpu_index;
+uint64_t now_ns(void);
+
+/* lunar_lake.c */
+extern const struct platform lunar_lake;
+
+/* firmware.c */
+void firmware_print(void);
+
+/* vfio_user.c */
+void vfio_user_serve(const char *socket_path);
+
+/* pci.c */
+void pci_reset(void);
+void pci_config_read(uint32_t offset, void *data, uint32_t bytes);
+void pci_config_write(uint32_t offset, const void *data, uint32_t bytes);
+
+/* control.c */
+uint32_t control_read(uint32_t number);
+void control_write(uint32_t number, uint32_t value);
+
+/* registers.c */
+void registers_power_on(void);
+uint32_t register_read(uint32_t reg);
+void register_write(uint32_t reg, uint32_t value);
+void units_reset(void);
+bool units_advance(void);
+
+/* gt.c */
+extern const struct unit gt_unit;
+unsigned int steered_xecore(void);
+bool steering_reaches(unsigned int xecore);
+
+/* interrupts.c */
+extern const struct unit interrupt_unit;
+void interrupt_set_eventfd(int fd);
+void interrupt_raise(const struct engine *source, uint32_t events);
+
+/* memory.c. An address space is named by the root of its page tables, or is the GGTT. */
+#define GGTT UINT64_MAX
+int memory_init(void);
+int memory_map(int fd, uint64_t offset, uint64_t address, uint64_t bytes);
+void memory_unmap(uint64_t address, uint64_t bytes);
+uint8_t *memory_bar0(void);
+void *memory_translate(uint64_t space, uint64_t address);
+uint32_t memory_load(uint64_t space, uint64_t address);
+void memory_store(uint64_t space, uint64_t address, uint32_t value);
+
+/* guc.c */
+extern const struct unit guc_unit;
+
+/* streamer.c */
+extern const struct unit streamer_unit;
+void context_register(uint16_t id, const struct engine *engine, uint32_t image);
+void context_run(uint16_t id);
+void context_stop(uint16_t id);
+
+/* stall.c */
+struct stall_status {
+	uint64_t produced, dropped;
+	uint32_t rate, period_cycles;
+	bool enabled;
+};
+
+extern const struct unit stall_unit;
+void stall_set_defaults(void);
+void stall_set_rate(uint32_t records_per_s);
+void stall_set_table(const struct model_entry *entries, size_t count);
+void stall_emit(uint64_t records_per_xecore);
+void stall_flag_overflow(void);
+struct stall_status stall_get_status(void);
+
+#endif

@@ -1,0 +1,59 @@
+// SPDX-License-Identifier: MIT
+/* Routes each register access: to a constant, to the unit that takes it, or to plain storage. */
+#include <string.h>
+
+#include "model.h"
+
+static uint32_t storage[REGISTER_BYTES / 4];
+
+uint32_t register_read(uint32_t reg)
+{
+	const struct unit *const *unit;
+	uint32_t value;
+	size_t i;
+
+	for (i = 0; i < platform->nr_constants; i++)
+		if (platform->constants[i].reg == reg)
+			return platform->constants[i].value;
+	for (unit = platform->units; *unit; unit++)
+		if ((*unit)->read && (*unit)->read(reg, &value))
+			return value;
+	return reg < REGISTER_BYTES ? storage[reg / 4] : 0;
+}
+
+void register_write(uint32_t reg, uint32_t value)
+{
+	const struct unit *const *unit;
+
+	for (unit = platform->units; *unit; unit++)
+		if ((*unit)->write && (*unit)->write(reg, value))
+			return;
+	if (reg < REGISTER_BYTES)
+		storage[reg / 4] = value;
+}
+
+void units_reset(void)
+{
+	const struct unit *const *unit;
+
+	for (unit = platform->units; *unit; unit++)
+		if ((*unit)->reset)
+			(*unit)->reset();
+}
+
+bool units_advance(void)
+{
+	const struct unit *const *unit;
+	bool busy = false;
+
+	for (unit = platform->units; *unit; unit++)
+		if ((*unit)->advance && (*unit)->advance())
+			busy = true;
+	return busy;
+}
+
+void registers_power_on(void)
+{
+	memset(storage, 0, sizeof(storage));
+	units_reset();
+}

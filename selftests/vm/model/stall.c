@@ -1,0 +1,210 @@
+// SPDX-License-Identifier: MIT
+/*
+ * The EU stall unit: a ring of records for each XeCore. The driver learns of records only by
+ * reading a register, so the unit needs no timer. It writes those that are due before each access.
+ */
+#include <string.h>
+
+#include "model.h"
+
+#define BASE 0xe520
+#define BASE_ENABLE BIT(1)
+#define BASE_ADDRESS (~63U)
+#define REPORT 0xe528 /* the write pointer, for each XeCore */
+#define REPORT_OVERFLOW BIT(1)
+#define REPORT1 0xe52c /* the read pointer, for each XeCore */
+#define CONTROL 0xe53c
+#define CONTROL_PERIOD 7
+#define PERIOD_UNIT_CYCLES 251
+
+/* A pointer counts records over two laps, which tells a full ring from an empty one. */
+#define POINTER_MASK (2 * MODEL_XECORE_RECORDS - 1)
+#define POINTER_SHIFT 2
+
+static struct {
+	uint32_t base, control;
+	struct xecore {
+		uint32_t write, read;
+		bool overflow;
+	} xecores[MODEL_XECORES];
+} regs;
+
+static uint8_t samples[MODEL_MAX_ENTRIES][16];
+static size_t nr_samples;
+static uint32_t rate;
+
+static uint64_t next_seq; /* the XeCores keep in step */
+static uint64_t dropped;
+static uint64_t last_ns;
+static uint64_t carry; /* of nanoseconds times the rate, short of one more record each */
+
+/* The IP, then eight bits for each count, with active last. */
+static void encode(uint8_t *sample, const struct model_entry *entry)
+{
+	unsigned __int128 bits = entry->counts[MODEL_ACTIVE];
+	int i;
+
+	for (i = MODEL_INST_FETCH; i >= MODEL_TDR; i--)
+		bits = bits << 8 | entry->counts[i];
+	bits = bits << MODEL_IP_BITS | (entry->ip & (BIT(MODEL_IP_BITS) - 1));
+	memcpy(sample, &bits, sizeof(bits));
+}
+
+void stall_set_table(const struct model_entry *entries, size_t count)
+{
+	for (nr_samples = 0; nr_samples < count; nr_samples++)
+		encode(samples[nr_samples], &entries[nr_samples]);
+}
+
+void stall_set_rate(uint32_t records_per_s)
+{
+	rate = records_per_s;
+}
+
+void stall_set_defaults(void)
+{
+	struct model_entry entry = { .counts = { 10, 1, 2, 3, 4, 5, 6, 7, 8, 9 } };
+
+	for (nr_samples = 0; nr_samples < MODEL_DEFAULT_ENTRIES; nr_samples++) {
+		entry.ip = MODEL_DEFAULT_IP(nr_samples);
+		encode(samples[nr_samples], &entry);
+	}
+	rate = MODEL_DEFAULT_RATE;
+}
+
+static void write_record(unsigned int xecore, uint32_t pointer, uint64_t seq)
+{
+	uint64_t slot = xecore * MODEL_XECORE_RECORDS + pointer % MODEL_XECORE_RECORDS;
+	struct model_record *record;
+
+	record = memory_translate(GGTT, (regs.base & BASE_ADDRESS) + slot * sizeof(*record));
+	if (!record)
+		return;
+	*record = (struct model_record){ .seq = seq, .xecore = xecore, .gpu = gpu_index };
+	memcpy(record->sample, samples[seq % nr_samples], sizeof(record->sample));
+}
+
+static void fill_ring(unsigned int xecore, uint64_t records)
+{
+	struct xecore *ring = &regs.xecores[xecore];
+	uint64_t i;
+
+	for (i = 0; i < records; i++) {
+		if (((ring->write - ring->read) & POINTER_MASK) >= MODEL_XECORE_RECORDS) {
+			ring->overflow = true;
+			dropped += records - i;
+			return;
+		}
+		write_record(xecore, ring->write, next_seq + i);
+		ring->write = (ring->write + 1) & POINTER_MASK;
+	}
+}
+
+void stall_emit(uint64_t records_per_xecore)
+{
+	unsigned int xecore;
+
+	if (!(regs.base & BASE_ENABLE))
+		return;
+	for (xecore = 0; xecore < MODEL_XECORES; xecore++)
+		fill_ring(xecore, records_per_xecore);
+	next_seq += records_per_xecore;
+}
+
+void stall_flag_overflow(void)
+{
+	unsigned int xecore;
+
+	for (xecore = 0; xecore < MODEL_XECORES; xecore++)
+		regs.xecores[xecore].overflow = true;
+}
+
+struct stall_status stall_get_status(void)
+{
+	return (struct stall_status){
+		.produced = next_seq * MODEL_XECORES,
+		.dropped = dropped,
+		.rate = rate,
+		.period_cycles = (regs.control & CONTROL_PERIOD) * PERIOD_UNIT_CYCLES,
+		.enabled = regs.base & BASE_ENABLE,
+	};
+}
+
+static bool stall_advance(void)
+{
+	uint64_t now = now_ns();
+	unsigned __int128 due = (unsigned __int128)(now - last_ns) * rate + carry;
+
+	last_ns = now;
+	carry = due % (NS_PER_S * MODEL_XECORES);
+	stall_emit(due / (NS_PER_S * MODEL_XECORES));
+	return false;
+}
+
+static bool stall_read(uint32_t reg, uint32_t *value)
+{
+	const struct xecore *ring = &regs.xecores[steered_xecore() % MODEL_XECORES];
+
+	switch (reg) {
+	case BASE:
+		*value = regs.base;
+		return true;
+	case CONTROL:
+		*value = regs.control;
+		return true;
+	case REPORT:
+		*value = ring->write << POINTER_SHIFT | (ring->overflow ? REPORT_OVERFLOW : 0);
+		return true;
+	case REPORT1:
+		*value = ring->read << POINTER_SHIFT;
+		return true;
+	default:
+		return false;
+	}
+}
+
+static void xecore_write(struct xecore *ring, uint32_t reg, uint32_t value)
+{
+	if (reg == REPORT1)
+		ring->read = masked_write(ring->read << POINTER_SHIFT, value) >> POINTER_SHIFT;
+	else if (!(masked_write(REPORT_OVERFLOW, value) & REPORT_OVERFLOW))
+		ring->overflow = false;
+}
+
+static bool stall_write(uint32_t reg, uint32_t value)
+{
+	unsigned int xecore;
+
+	switch (reg) {
+	case BASE:
+		if (value & ~regs.base & BASE_ENABLE) {
+			next_seq = 0;
+			dropped = 0;
+		}
+		regs.base = value;
+		return true;
+	case CONTROL:
+		regs.control = masked_write(regs.control, value);
+		return true;
+	case REPORT:
+	case REPORT1:
+		for (xecore = 0; xecore < MODEL_XECORES; xecore++)
+			if (steering_reaches(xecore))
+				xecore_write(&regs.xecores[xecore], reg, value);
+		return true;
+	default:
+		return false;
+	}
+}
+
+static void stall_reset(void)
+{
+	memset(&regs, 0, sizeof(regs));
+}
+
+const struct unit stall_unit = {
+	.read = stall_read,
+	.write = stall_write,
+	.reset = stall_reset,
+	.advance = stall_advance,
+};

@@ -1,0 +1,243 @@
+// SPDX-License-Identifier: MIT
+/*
+ * The command streamers. They follow a context's ring and batches, and carry out the commands by
+ * which the driver sees a job end: stores to memory and the interrupt. All others are skipped.
+ */
+#include <string.h>
+
+#include "model.h"
+
+/* Where a context's image keeps its registers. */
+#define IMAGE_REGISTER(n) (GPU_PAGE_BYTES + (n)*4)
+enum {
+	RING_HEAD = 5,
+	RING_TAIL = 7,
+	RING_START = 9,
+	RING_CONTROL = 11
+};
+enum {
+	ROOT_HIGH = 0x31,
+	ROOT_LOW = 0x33
+};
+#define RING_PAGES_MASK 0x1ff000
+
+#define OPCODE(header) ((header) >> 23)
+enum opcode {
+	MI_USER_INTERRUPT = 0x02,
+	MI_BATCH_BUFFER_END = 0x0a,
+	FIRST_WITH_LENGTH = 0x10,
+	MI_STORE_DATA_IMM = 0x20,
+	MI_FLUSH_DW = 0x26,
+	MI_BATCH_BUFFER_START = 0x31,
+};
+
+#define IS_PIPE_CONTROL(header) ((header) >> 16 == 0x7a00)
+#define IS_SINGLE_3D(header) ((header) >> 27 == 0xd)
+#define STORE_IN_GGTT BIT(22)
+#define FLUSH_IN_GGTT BIT(2)
+#define PIPE_CONTROL_IN_GGTT BIT(24)
+#define STORE_IN_IMAGE BIT(21)
+#define STORES_IMMEDIATE(word) (((word) >> 14 & 3) == 1)
+#define BATCH_PER_PROCESS BIT(8)
+#define BATCH_PREDICATED BIT(15)
+#define BATCH_CALL BIT(22)
+#define USER_INTERRUPT BIT(0)
+
+#define MAX_COMMAND_WORDS (0x3ff + 2)
+#define MAX_DEPTH 3
+/* A batch that loops must not keep the model from its socket. */
+#define COMMANDS_PER_TURN 4096
+
+struct position {
+	uint64_t space, address;
+};
+
+static struct context {
+	const struct engine *engine;
+	uint32_t image;
+	bool running;
+	unsigned int depth; /* 0 in the ring */
+	struct position batches[MAX_DEPTH];
+} contexts[UINT16_MAX + 1];
+
+static unsigned int nr_contexts; /* one above the highest id in use */
+static bool busy;
+
+static uint32_t image_register(const struct context *context, uint32_t n)
+{
+	return memory_load(GGTT, context->image + IMAGE_REGISTER(n));
+}
+
+static uint64_t pick_space(const struct context *context, bool global)
+{
+	if (global)
+		return GGTT;
+	return (uint64_t)image_register(context, ROOT_HIGH) << 32 |
+	       image_register(context, ROOT_LOW);
+}
+
+static uint64_t address_at(const uint32_t *words)
+{
+	return (uint64_t)words[1] << 32 | words[0];
+}
+
+static uint32_t fetch(struct context *context)
+{
+	uint32_t bytes, head, word;
+	struct position *batch;
+
+	if (context->depth) {
+		batch = &context->batches[context->depth - 1];
+		batch->address += 4;
+		return memory_load(batch->space, batch->address - 4);
+	}
+	bytes = (image_register(context, RING_CONTROL) & RING_PAGES_MASK) + GPU_PAGE_BYTES;
+	head = image_register(context, RING_HEAD);
+	word = memory_load(GGTT, image_register(context, RING_START) + head);
+	memory_store(GGTT, context->image + IMAGE_REGISTER(RING_HEAD), (head + 4) % bytes);
+	return word;
+}
+
+static uint32_t command_words(uint32_t header)
+{
+	if (OPCODE(header) < FIRST_WITH_LENGTH || IS_SINGLE_3D(header))
+		return 1;
+	if (OPCODE(header) == MI_STORE_DATA_IMM)
+		return (header & 0x3ff) + 2;
+	if (OPCODE(header) == MI_FLUSH_DW)
+		return (header & 0x3f) + 2;
+	return (header & 0xff) + 2;
+}
+
+static void store(struct position to, const uint32_t *data, const uint32_t *end)
+{
+	for (; data < end; data++, to.address += 4)
+		memory_store(to.space, to.address, *data);
+}
+
+/* Where a flush of either kind stores its data. */
+static struct position flush_target(const struct context *context, uint64_t address, bool global,
+				    bool in_image)
+{
+	if (in_image)
+		return (struct position){ GGTT, context->image + address };
+	return (struct position){ pick_space(context, global), address };
+}
+
+static void flush(const struct context *context, const uint32_t *command, const uint32_t *end)
+{
+	if (STORES_IMMEDIATE(command[0]))
+		store(flush_target(context, address_at(command + 1) & ~7ULL,
+				   command[1] & FLUSH_IN_GGTT, command[0] & STORE_IN_IMAGE),
+		      command + 3, end);
+}
+
+static void pipe_control(const struct context *context, const uint32_t *command,
+			 const uint32_t *end)
+{
+	if (STORES_IMMEDIATE(command[1]))
+		store(flush_target(context, address_at(command + 2),
+				   command[1] & PIPE_CONTROL_IN_GGTT, command[1] & STORE_IN_IMAGE),
+		      command + 4, end);
+}
+
+/* From the ring this is a call. In a batch it is a jump, unless it asks to be a call. */
+static void start_batch(struct context *context, const uint32_t *command)
+{
+	if (command[0] & BATCH_PREDICATED)
+		return;
+	if (!context->depth || ((command[0] & BATCH_CALL) && context->depth < MAX_DEPTH))
+		context->depth++;
+	context->batches[context->depth - 1] = (struct position){
+		.space = pick_space(context, !(command[0] & BATCH_PER_PROCESS)),
+		.address = address_at(command + 1),
+	};
+}
+
+static void execute(struct context *context, const uint32_t *command, const uint32_t *end)
+{
+	struct position to;
+
+	switch (OPCODE(command[0])) {
+	case MI_USER_INTERRUPT:
+		interrupt_raise(context->engine, USER_INTERRUPT);
+		break;
+	case MI_BATCH_BUFFER_START:
+		start_batch(context, command);
+		break;
+	case MI_BATCH_BUFFER_END:
+		if (context->depth)
+			context->depth--;
+		break;
+	case MI_STORE_DATA_IMM:
+		to.space = pick_space(context, command[0] & STORE_IN_GGTT);
+		to.address = address_at(command + 1);
+		store(to, command + 3, end);
+		break;
+	case MI_FLUSH_DW:
+		flush(context, command, end);
+		break;
+	default:
+		if (IS_PIPE_CONTROL(command[0]))
+			pipe_control(context, command, end);
+	}
+}
+
+/* Returns true if work is left. */
+static bool take_turn(struct context *context)
+{
+	uint32_t command[MAX_COMMAND_WORDS] = { 0 }, words, done, i;
+
+	for (done = 0; done < COMMANDS_PER_TURN; done++) {
+		if (!context->depth &&
+		    image_register(context, RING_HEAD) == image_register(context, RING_TAIL))
+			return false;
+		command[0] = fetch(context);
+		words = command_words(command[0]);
+		for (i = 1; i < words; i++)
+			command[i] = fetch(context);
+		execute(context, command, command + words);
+	}
+	return true;
+}
+
+void context_register(uint16_t id, const struct engine *engine, uint32_t image)
+{
+	contexts[id] = (struct context){ .engine = engine, .image = image };
+	if (id >= nr_contexts)
+		nr_contexts = id + 1;
+}
+
+void context_run(uint16_t id)
+{
+	struct context *context = &contexts[id];
+
+	context->running = context->engine && take_turn(context);
+	busy |= context->running;
+}
+
+void context_stop(uint16_t id)
+{
+	contexts[id].running = false;
+}
+
+static bool streamer_advance(void)
+{
+	unsigned int id;
+
+	if (!busy)
+		return false;
+	busy = false;
+	for (id = 0; id < nr_contexts; id++)
+		if (contexts[id].running)
+			context_run(id);
+	return busy;
+}
+
+static void streamer_reset(void)
+{
+	memset(contexts, 0, nr_contexts * sizeof(contexts[0]));
+	nr_contexts = 0;
+}
+
+const struct unit streamer_unit = { .reset = streamer_reset, .advance = streamer_advance };

@@ -1,0 +1,221 @@
+#!/bin/bash
+# SPDX-License-Identifier: MIT
+# Boots the test machine and runs a command, or a shell, in it.
+set -euo pipefail
+
+# The status of a run that failed for a reason other than its command, as with timeout(1).
+readonly TIMED_OUT=124 MACHINE_FAILED=125
+
+gpus=1 testdevs=0 kernel=newest driver=yes timeout=
+command=() devices=() models=()
+
+usage() {
+	cat <<-EOF
+		usage: run.sh [OPTION]... [-- CMD...]
+		Runs CMD as root in the guest, or a shell if there is none.
+
+		  --gpus N                number of GPUs, 0 to 8 (default 1)
+		  --kernel newest|stable  Debian's kernel from backports (default), or its stable one
+		  --no-driver             do not load xe
+		  --pci-testdev N         add N of QEMU's pci-testdev devices, 0 to 8
+		  --timeout SECONDS       limit, boot included (default 600, and none for a shell)
+	EOF
+}
+
+die() {
+	echo "run.sh: $2" >&2
+	exit "$1"
+}
+
+# Usage: expect OPTION VALUE PATTERN DESCRIPTION
+expect() {
+	[[ $2 =~ ^($3)$ ]] || die 2 "$1 takes $4, not '$2'"
+}
+
+parse_options() {
+	while (($#)); do
+		case $1 in
+		--*=*) set -- "${1%%=*}" "${1#*=}" "${@:2}" && continue ;;
+		--gpus) expect "$1" "${2-}" '[0-8]' '0 to 8' && gpus=$2 && shift ;;
+		--pci-testdev) expect "$1" "${2-}" '[0-8]' '0 to 8' && testdevs=$2 && shift ;;
+		--kernel)
+			expect "$1" "${2-}" 'newest|stable' 'newest or stable' && kernel=$2 && shift
+			;;
+		--timeout)
+			expect "$1" "${2-}" '[0-9]+' 'a number of seconds' && timeout=$2 && shift
+			;;
+		--no-driver) driver= ;;
+		-h | --help) usage && exit ;;
+		--) command=("${@:2}") && return ;;
+		*) die 2 "unknown argument '$1'; a command goes after '--' (see --help)" ;;
+		esac
+		shift
+	done
+}
+
+# shellcheck disable=SC2317 # A trap calls it.
+clean_up() {
+	local running
+
+	mapfile -t running < <(jobs -pr)
+	if ((${#running[@]})); then
+		kill "${running[@]}" 2>/dev/null || true
+	fi
+	wait
+	# A QEMU that is killed leaves the terminal raw.
+	if [[ -n ${terminal_modes-} ]]; then
+		stty "$terminal_modes" || true
+	fi
+	rm -rf "$work"
+}
+
+make_initramfs() {
+	local job=initramfs/job size=
+
+	mkdir -p "$job"
+	printf %s "$checkout" >"$job/checkout"
+	printf %s "$O" >"$job/build"
+	echo "$gpus" >"$job/gpus"
+	[[ -z $driver ]] || touch "$job/driver"
+	if ((${#command[@]})); then
+		printf '%s\0' "${command[@]}"
+	fi >"$job/command"
+	[[ ! -t 0 ]] || size=$(stty size)
+	echo "${TERM:-dumb} ${size:-24 80}" >"$job/terminal"
+	"$model" --firmware >initramfs/guc.bin
+	"$here/enter.sh" "$here/initramfs.sh" "$abi" initramfs >initramfs.cpio
+}
+
+add_gpu() {
+	local socket=gpu$1.sock device
+
+	"$model" "$1" "$socket" &
+	models+=($!)
+	until [[ -S $socket ]]; do
+		kill -0 $! 2>/dev/null || die $MACHINE_FAILED "the model of GPU $1 did not start"
+		sleep 0.01
+	done
+	printf -v device '"driver":"vfio-user-pci","addr":"%x.0","rombar":0' $((2 + $1))
+	device+=',"x-msg-timeout":60000,"socket":{"type":"unix","path":"'$socket'"}'
+	devices+=(-device "{$device}")
+}
+
+# Usage: add_share TAG PATH SLOT. The link keeps commas in PATH from QEMU's option parser.
+add_share() {
+	ln -s "$2" "$1"
+	devices+=(-fsdev "local,id=$1,path=$1,security_model=none,multidevs=remap,readonly=on")
+	devices+=(-device "virtio-9p-pci,fsdev=$1,mount_tag=$1,addr=$3")
+}
+
+# A port ends in a file and not in a pipe: what a full pipe held back would be lost at power-off.
+add_port() {
+	touch "$1"
+	devices+=(-chardev "file,id=$1,path=$1,append=on")
+	devices+=(-device "virtserialport,chardev=$1,name=$1")
+}
+
+# QEMU creates the GPUs last, so every other device names its slot (in hex) to leave theirs free.
+add_devices() {
+	local i
+
+	for ((i = 0; i < gpus; i++)); do
+		add_gpu "$i"
+	done
+	add_share root "$root" 10
+	add_share checkout "$checkout" 11
+	add_share build "$O" 12
+	devices+=(-device "virtio-serial-pci,addr=13,max_ports=4")
+	add_port output
+	add_port status
+	if ((${#command[@]} == 0)); then
+		devices+=(-chardev "stdio,id=shell,signal=off" -device "virtconsole,chardev=shell")
+	fi
+	for ((i = 0; i < testdevs; i++)); do
+		devices+=(-device "pci-testdev,addr=$(printf %x $((0x14 + i)))")
+	done
+}
+
+start_qemu() {
+	local cpu=(-accel "tcg,thread=multi" -cpu "max,la57=off")
+	local options=(console=ttyS0 panic=-1 mitigations=off tsc=reliable no_timer_check)
+
+	if [[ -r /dev/kvm && -w /dev/kvm ]]; then
+		cpu=(-accel kvm -cpu host)
+	fi
+	options+=(cryptomgr.notests)
+	ln -s "$log" log
+	# Without --foreground, QEMU would leave the process group that owns the terminal.
+	setpriv --pdeathsig TERM timeout --foreground "$timeout" "$here/enter.sh" \
+		qemu-system-x86_64 -nodefaults -display none -no-reboot "${cpu[@]}" -smp 2 -m 2G \
+		-machine q35,memory-backend=ram,sata=off,smbus=off,i8042=off \
+		-object memory-backend-memfd,id=ram,size=2G,share=on \
+		-kernel "/usr/lib/modules/$abi/vmlinuz" -initrd initramfs.cpio \
+		-append "${options[*]}" -serial file:log "${devices[@]}" <&"$input" &
+	qemu=$!
+}
+
+# Usage: judge QEMU_STATUS
+judge() {
+	local i
+
+	for i in "${!models[@]}"; do
+		# A model ends when QEMU hangs up, and waits for ever if QEMU never called.
+		(($1 == 0)) || kill "${models[i]}" 2>/dev/null || true
+		wait "${models[i]}" || (($1 != 0)) ||
+			die $MACHINE_FAILED "the model of GPU $i died; the kernel log is $log"
+	done
+	if (($1 != 0 && $1 != TIMED_OUT)); then
+		die $MACHINE_FAILED "QEMU failed with status $1"
+	fi
+	if (($1 == TIMED_OUT)); then
+		"$here/check-log.sh" "$log" >&2 || true
+		die $TIMED_OUT "timed out after $timeout s; the kernel log is $log"
+	fi
+	"$here/check-log.sh" "$log" >&2 ||
+		die $MACHINE_FAILED "the kernel reported a fault; its log is $log"
+	[[ -s status ]] ||
+		die $MACHINE_FAILED "the guest stopped before its command ended; its log is $log"
+	exit "$(<status)"
+}
+
+parse_options "$@"
+here=$(dirname "$(realpath "$0")")
+checkout=$(realpath "$here/../..")
+O=$(cd "$checkout" && realpath -m "${O:-build}")
+export O
+model=$O/selftests/vm/gpu-model
+[[ -x $model ]] || die $MACHINE_FAILED "$model is missing; run 'make O=$O vm-tools'"
+root=$("$here/root.sh")
+abi=$(readlink "$root/usr/src/kdir-$kernel")
+abi=${abi#linux-headers-}
+# enter.sh must find the same root from the folder that follows.
+GPUTAP_CACHE=$(dirname "$root")
+export GPUTAP_CACHE
+
+if ((${#command[@]})); then
+	: "${timeout:=600}"
+	exec {input}</dev/null
+else
+	: "${timeout:=0}"
+	exec {input}<&0
+	[[ ! -t 0 ]] || terminal_modes=$(stty -g)
+fi
+
+mkdir -p "$O/logs"
+log=$(mktemp "$O/logs/kernel-$(date +%Y%m%d-%H%M%S)-XXXX.log")
+work=$(realpath "$(mktemp -d -t gputap-vm.XXXXXX)")
+trap clean_up EXIT
+trap 'exit 129' HUP
+trap 'exit 130' INT
+trap 'exit 143' TERM
+cd "$work"
+
+make_initramfs
+add_devices
+start_qemu
+tail --follow --bytes=+1 --sleep-interval=0.1 --pid="$qemu" output &
+relay=$!
+qemu_status=0
+wait "$qemu" || qemu_status=$?
+wait "$relay" || true
+judge "$qemu_status"
