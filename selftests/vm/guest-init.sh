@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: MIT
 # The guest's init: loads the driver, runs the job that run.sh left in /run/job, reports its status
-# and powers off. What this script itself prints goes to the kernel log.
+# and stops the machine. What this script itself prints goes to the kernel log.
 set -u
 
 job=/run/job
@@ -97,4 +97,5 @@ else
 fi
 status=$?
 echo "$status" >"$(find_port status)"
-exec busybox poweroff -n -f
+# QEMU exits in place of rebooting. A power-off can return early in a guest that has slept.
+exec busybox reboot -n -f

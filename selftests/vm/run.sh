@@ -100,14 +100,22 @@ add_gpu() {
 	devices+=(-device "{$device}")
 }
 
+# Usage: add_virtio DEVICE SLOT
+# A suspend resets virtio devices, which ends 9p mounts and ports, unless they say that they keep
+# their state. Only a PCI Express device, and so one behind a root port, can say that.
+add_virtio() {
+	devices+=(-device "pcie-root-port,id=slot$2,chassis=$2,addr=$2,hotplug=off")
+	devices+=(-device "$1,bus=slot$2,x-pcie-pm-no-soft-reset=on")
+}
+
 # Usage: add_share TAG PATH SLOT. The link keeps commas in PATH from QEMU's option parser.
 add_share() {
 	ln -s "$2" "$1"
 	devices+=(-fsdev "local,id=$1,path=$1,security_model=none,multidevs=remap,readonly=on")
-	devices+=(-device "virtio-9p-pci,fsdev=$1,mount_tag=$1,addr=$3")
+	add_virtio "virtio-9p-pci,fsdev=$1,mount_tag=$1" "$3"
 }
 
-# A port ends in a file and not in a pipe: what a full pipe held back would be lost at power-off.
+# A port ends in a file and not in a pipe: what a full pipe held back would be lost at the end.
 add_port() {
 	touch "$1"
 	devices+=(-chardev "file,id=$1,path=$1,append=on")
@@ -124,7 +132,7 @@ add_devices() {
 	add_share root "$root" 10
 	add_share checkout "$checkout" 11
 	add_share build "$O" 12
-	devices+=(-device "virtio-serial-pci,addr=13,max_ports=4")
+	add_virtio virtio-serial-pci,max_ports=4 13
 	add_port output
 	add_port status
 	if ((${#command[@]} == 0)); then
@@ -142,7 +150,8 @@ start_qemu() {
 	if [[ -r /dev/kvm && -w /dev/kvm ]]; then
 		cpu=(-accel kvm -cpu host)
 	fi
-	options+=(cryptomgr.notests)
+	# Each of these skips work that takes an emulated CPU a second or so.
+	options+=(cryptomgr.notests initcall_blacklist=ftrace_check_for_weak_functions)
 	ln -s "$log" log
 	# Without --foreground, QEMU would leave the process group that owns the terminal.
 	setpriv --pdeathsig TERM timeout --foreground "$timeout" "$here/enter.sh" \
@@ -154,15 +163,24 @@ start_qemu() {
 	qemu=$!
 }
 
+# Usage: reap_model INDEX QEMU_STATUS
+reap_model() {
+	local status=0
+
+	# A model ends when QEMU hangs up, but would wait for ever for a QEMU that failed to start.
+	(($2 == 0)) || kill "${models[$1]}" 2>/dev/null || true
+	wait "${models[$1]}" || status=$?
+	if ((status != 0 && ($2 == 0 || status != 128 + 15))); then
+		die $MACHINE_FAILED "the model of GPU $1 died with status $status; see $log"
+	fi
+}
+
 # Usage: judge QEMU_STATUS
 judge() {
 	local i
 
 	for i in "${!models[@]}"; do
-		# A model ends when QEMU hangs up, and waits for ever if QEMU never called.
-		(($1 == 0)) || kill "${models[i]}" 2>/dev/null || true
-		wait "${models[i]}" || (($1 != 0)) ||
-			die $MACHINE_FAILED "the model of GPU $i died; the kernel log is $log"
+		reap_model "$i" "$1"
 	done
 	if (($1 != 0 && $1 != TIMED_OUT)); then
 		die $MACHINE_FAILED "QEMU failed with status $1"

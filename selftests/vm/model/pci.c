@@ -7,6 +7,8 @@
 
 #define VENDOR_INTEL 0x8086
 #define CLASS_VGA 0x030000
+#define GRAPHICS_CONTROL 0x50
+#define GGTT_8_MIB (3 << 6)
 #define MSI 0xac
 #define POWER 0xd0
 
@@ -37,6 +39,7 @@ void pci_reset(void)
 	config[PCI_BASE_ADDRESS_2 / 4] = PCI_BASE_ADDRESS_MEM_TYPE_64 |
 					 PCI_BASE_ADDRESS_MEM_PREFETCH;
 	config[PCI_CAPABILITY_LIST / 4] = MSI;
+	config[GRAPHICS_CONTROL / 4] = GGTT_8_MIB; /* where xe looks for it in Linux 6.12 */
 	config[MSI / 4] = PCI_MSI_FLAGS_64BIT << 16 | POWER << 8 | PCI_CAP_ID_MSI;
 	config[POWER / 4] = 3 << 16 | PCI_CAP_ID_PM; /* version 3 */
 	config[(POWER + PCI_PM_CTRL) / 4] = PCI_PM_CTRL_NO_SOFT_RESET;

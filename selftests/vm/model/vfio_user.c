@@ -241,7 +241,7 @@ static int handle(struct message *m)
 }
 
 /* Returns false once QEMU has gone. */
-static bool receive(int sock, struct message *m)
+static bool receive_request(int sock, struct message *m)
 {
 	struct iovec iov = { &m->header, sizeof(m->header) };
 	union fd_space space;
@@ -268,7 +268,7 @@ static bool receive(int sock, struct message *m)
 	return !bytes || recv(sock, &m->body, bytes, MSG_WAITALL) == bytes;
 }
 
-static void reply(int sock, struct message *m, int result)
+static void send_reply(int sock, struct message *m, int result)
 {
 	struct iovec iov = { m, sizeof(m->header) + (result < 0 ? 0 : result) };
 	struct msghdr msg = { .msg_iov = &iov, .msg_iovlen = 1 };
@@ -319,12 +319,12 @@ void vfio_user_serve(const char *socket_path)
 	for (;;) {
 		if (units_advance() && !poll(&qemu, 1, BUSY_POLL_MS))
 			continue;
-		if (!receive(qemu.fd, &m))
+		if (!receive_request(qemu.fd, &m))
 			return;
 		units_advance();
 		result = handle(&m);
 		if (!(m.header.flags & FLAG_NO_REPLY))
-			reply(qemu.fd, &m, result);
+			send_reply(qemu.fd, &m, result);
 		if (m.request_fd >= 0)
 			close(m.request_fd);
 	}
