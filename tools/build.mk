@@ -1,0 +1,16 @@
+# SPDX-License-Identifier: MIT
+
+GPUTAP := $(O)/bin/gputap
+COMMAND_SOURCES := $(wildcard tools/gputap/*.c)
+
+$(call objects,$(COMMAND_SOURCES)): DIR_FLAGS = -Iinclude \
+	$(patsubst -I%,-isystem %,$(shell pkg-config --cflags liburing jansson))
+
+# The libraries are linked in, since the loader ignores $ORIGIN and LD_LIBRARY_PATH for a program
+# with file capabilities. So the command runs in place, and so does any copy of it.
+$(GPUTAP): private LINK_FLAGS = -pthread $(CAPTURE_LIBS) \
+	$(shell pkg-config --libs libdrm liburing jansson)
+$(GPUTAP): $(call objects,$(COMMAND_SOURCES) $(LIB_SOURCES) $(CAPTURE_SOURCES))
+	$(link)
+
+all: $(GPUTAP)

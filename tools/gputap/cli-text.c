@@ -1,0 +1,102 @@
+// SPDX-License-Identifier: MIT
+/* Text of unknown origin, made fit for a terminal or for JSON. */
+#include <string.h>
+#include <wchar.h>
+#include <wctype.h>
+
+#include "cli.h"
+
+#define COLUMNS 80
+#define LAST_CODE_POINT 0x10ffff
+#define REPLACEMENT_CHARACTER "\xef\xbf\xbd"
+/* No byte grows into more than this, which is \xNN. */
+#define MAX_GROWTH 4
+
+/* The length of the character at @text, or 0 if there is none. */
+static size_t decode(const char *text, wchar_t *character)
+{
+	size_t room = strnlen(text, MB_CUR_MAX);
+	mbstate_t state = {};
+	size_t bytes = mbrtowc(character, text, room, &state);
+
+	return bytes <= room && *character <= LAST_CODE_POINT ? bytes : 0;
+}
+
+/* These count as printable, but turn round the text that follows them. */
+static bool changes_direction(wchar_t c)
+{
+	return (c >= 0x202a && c <= 0x202e) || (c >= 0x2066 && c <= 0x2069);
+}
+
+static char *clean(const char *text, bool for_terminal)
+{
+	char *copy = cli_need(calloc(strlen(text) + 1, MAX_GROWTH));
+	char *end = copy;
+
+	while (*text) {
+		wchar_t c = 0;
+		size_t bytes = decode(text, &c);
+
+		if (bytes && (!for_terminal || (iswprint(c) && !changes_direction(c)))) {
+			end = mempcpy(end, text, bytes);
+			text += bytes;
+			continue;
+		}
+		if (for_terminal)
+			end += snprintf(end, MAX_GROWTH + 1, "\\x%02x", (unsigned char)*text);
+		else
+			end = stpcpy(end, REPLACEMENT_CHARACTER);
+		text++;
+	}
+	return copy;
+}
+
+char *cli_safe_text(const char *text)
+{
+	return clean(text, true);
+}
+
+void cli_print_text(FILE *file, const char *text)
+{
+	char *safe = cli_safe_text(text);
+
+	fputs(safe, file);
+	free(safe);
+}
+
+/* The length of the word at @text. A command in quotes is one word, so that it can be copied. */
+static int word_length(const char *text)
+{
+	const char *close = *text == '\'' || *text == '`' ? strchr(text + 1, *text) : NULL;
+	const char *rest = close ?: text;
+
+	return (int)(rest - text + strcspn(rest, " "));
+}
+
+void cli_print_wrapped(FILE *file, const char *label, const char *text)
+{
+	int indent = (int)strlen(label), column = indent, length;
+	char *safe = cli_safe_text(text);
+	const char *word;
+
+	fputs(label, file);
+	for (word = safe; *word; word += length + strspn(word + length, " ")) {
+		length = word_length(word);
+		if (column > indent && column + 1 + length > COLUMNS) {
+			fprintf(file, "\n%*s", indent, "");
+			column = indent;
+		}
+		column += fprintf(file, "%s%.*s", column > indent ? " " : "", length, word);
+	}
+	fputc('\n', file);
+	free(safe);
+}
+
+json_t *cli_json_string(const char *text)
+{
+	char *valid = clean(text, false);
+	json_t *string = cli_need(json_string(valid));
+
+	free(valid);
+	return string;
+}

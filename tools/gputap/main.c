@@ -1,0 +1,101 @@
+// SPDX-License-Identifier: MIT
+/* The table of subcommands. */
+#include <errno.h>
+#include <fcntl.h>
+#include <gputap.h>
+#include <locale.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "cli.h"
+
+static const struct subcommand {
+	const char *name;
+	int (*run)(int argc, char **argv);
+	const char *summary;
+} subcommands[] = {
+	{ "list", cmd_list, "show the GPUs, what they offer, and the running streams" },
+	{ "record", cmd_record, "sample GPUs into a capture" },
+	{ "report", cmd_report, "merge captures and print the hottest instructions" },
+	{ "import", cmd_import, "make a capture of another tool's data" },
+	{ "export", cmd_export, "write a capture in another format" },
+	{ "doctor", cmd_doctor, "say why sampling would fail, and how to mend it" },
+};
+
+static void print_help(FILE *file)
+{
+	size_t i;
+
+	fputs("usage: gputap COMMAND [OPTION]...\n"
+	      "       gputap --help | --version\n\n"
+	      "Find the instructions on which an Intel GPU stalls.\n\n",
+	      file);
+	for (i = 0; i < ARRAY_SIZE(subcommands); i++)
+		fprintf(file, "  %-8s%s\n", subcommands[i].name, subcommands[i].summary);
+	fputs("\n'gputap COMMAND --help' lists the options of a command.\n", file);
+}
+
+static int run_subcommand(int argc, char **argv)
+{
+	size_t i;
+
+	for (i = 0; i < ARRAY_SIZE(subcommands); i++) {
+		if (strcasecmp(argv[0], subcommands[i].name))
+			continue;
+		cli_set_subcommand(subcommands[i].name);
+		return subcommands[i].run(argc, argv);
+	}
+	return cli_usage_error("unknown %s '%s'", argv[0][0] == '-' ? "option" : "command",
+			       argv[0]);
+}
+
+static int run(int argc, char **argv)
+{
+	if (argc < 2) {
+		print_help(stderr);
+		return EXIT_USAGE;
+	}
+	if (argc > 2 && !strcmp(argv[1], "help"))
+		return run_subcommand(2, (char *[]){ argv[2], "--help", NULL });
+	if (!strcmp(argv[1], "--help") || !strcmp(argv[1], "-h") || !strcmp(argv[1], "help")) {
+		print_help(stdout);
+		return EXIT_SUCCESS;
+	}
+	if (!strcmp(argv[1], "--version") || !strcmp(argv[1], "-V")) {
+		printf("gputap %s\n", gputap_version());
+		return EXIT_SUCCESS;
+	}
+	return run_subcommand(argc - 1, argv + 1);
+}
+
+/*
+ * A capture must not get the number of a closed standard stream, or messages would land in it.
+ * These placeholders can be neither read nor written, and a recorded program does not get them.
+ */
+static void reserve_standard_fds(void)
+{
+	int fd;
+
+	do {
+		fd = open("/", O_PATH | O_CLOEXEC);
+	} while (fd >= 0 && fd <= STDERR_FILENO);
+	if (fd >= 0)
+		close(fd);
+}
+
+int main(int argc, char **argv)
+{
+	int status;
+
+	reserve_standard_fds();
+	setlocale(LC_CTYPE, "C.UTF-8");
+	status = run(argc, argv);
+
+	errno = 0;
+	if (fflush(stdout) || ferror(stdout)) {
+		cli_output_failed(&(struct cli_output){ .name = "standard output" },
+				  errno ? -errno : -EIO);
+		return status ?: EXIT_FAILURE;
+	}
+	return status;
+}
