@@ -23,7 +23,7 @@ mkdir -p "$out"
 
 # Piece by piece, which leaves room to mount a checkout that lies in /usr/src or /usr/local.
 mounts=()
-for path in "$root"/{bin,lib,lib64,sbin,etc,usr/{bin,include,lib,lib64,libexec,sbin,share,src/*}}; do
+for path in "$root"/{,usr/}{bin,lib,lib64,sbin} "$root"/{etc,usr/{include,libexec,share,src/*}}; do
 	if [[ -L $path ]]; then
 		mounts+=(--symlink "$(readlink "$path")" "${path#"$root"}")
 	else

@@ -83,9 +83,9 @@ run_shell() {
 	local term rows columns
 
 	read -r term rows columns <$job/terminal
-	load_driver &>/dev/hvc0
-	stty -F /dev/hvc0 rows "$rows" columns "$columns"
-	TERM=$term setsid --wait --ctty bash -i <>/dev/hvc0 >&0 2>&0
+	load_driver
+	stty rows "$rows" columns "$columns"
+	TERM=$term setsid --wait --ctty bash -i
 }
 
 prepare
@@ -93,7 +93,7 @@ cd "$(<$job/checkout)" || exit
 if ((${#command[@]})); then
 	run_command
 else
-	run_shell
+	run_shell <>/dev/hvc0 >&0 2>&0
 fi
 status=$?
 echo "$status" >"$(find_port status)"

@@ -4,7 +4,9 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
+#include <spawn.h>
 #include <sys/ioctl.h>
+#include <sys/wait.h>
 #include <time.h>
 
 #include "control.h"
@@ -146,8 +148,21 @@ static void let_driver_poll(void)
 static bool write_file(const char *path, const char *text)
 {
 	FILE *file = fopen(path, "w");
+	bool written;
 
-	return file && (fputs(text, file) >= 0) + !fclose(file) == 2;
+	if (!file)
+		return false;
+	written = fputs(text, file) >= 0;
+	return !fclose(file) && written;
+}
+
+static bool run(char *const *argv)
+{
+	int status;
+	pid_t pid;
+
+	return !posix_spawnp(&pid, argv[0], NULL, NULL, argv, environ) &&
+	       waitpid(pid, &status, 0) == pid && !status;
 }
 
 static bool reaches_power_state(const char *state)
@@ -370,6 +385,28 @@ TEST(streams_work_after_rebinding)
 	ASSERT_TRUE(write_file("/sys/bus/pci/drivers/xe/unbind", "0000:00:02.0"));
 	EXPECT_EQ(-ENOENT, model_get_render_node(0, node));
 	ASSERT_TRUE(write_file("/sys/bus/pci/drivers/xe/bind", "0000:00:02.0"));
+	EXPECT_TRUE(streams(0));
+}
+
+/* Only a test with a fixture can have more time. */
+TEST_F_TIMEOUT(idle, streams_work_after_reloading, TEST_SECONDS)
+{
+	char node[MODEL_NAME_BYTES];
+
+	close(self->stream);
+	self->stream = -1;
+	ASSERT_TRUE(run((char *[]){ "rmmod", "xe", NULL }));
+	EXPECT_EQ(-ENOENT, model_get_render_node(0, node));
+	ASSERT_TRUE(run((char *[]){ "modprobe", "xe", NULL }));
+	EXPECT_TRUE(streams(0));
+}
+
+TEST(streams_work_after_system_sleep)
+{
+	ASSERT_TRUE(write_file("/sys/module/suspend/parameters/pm_test_delay", "0"));
+	ASSERT_TRUE(write_file("/sys/power/pm_test", "devices"));
+	EXPECT_TRUE(write_file("/sys/power/state", "mem"));
+	ASSERT_TRUE(write_file("/sys/power/pm_test", "none"));
 	EXPECT_TRUE(streams(0));
 }
 

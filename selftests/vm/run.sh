@@ -15,7 +15,7 @@ usage() {
 		Runs CMD as root in the guest, or a shell if there is none.
 
 		  --gpus N                number of GPUs, 0 to 8 (default 1)
-		  --kernel newest|stable  Debian's kernel from backports (default), or its stable one
+		  --kernel newest|stable  from Debian's backports (default) or stable release
 		  --no-driver             do not load xe
 		  --pci-testdev N         add N of QEMU's pci-testdev devices, 0 to 8
 		  --timeout SECONDS       limit, boot included (default 600, and none for a shell)
@@ -57,6 +57,11 @@ parse_options() {
 clean_up() {
 	local running
 
+	# First, or it complains that its GPUs have gone.
+	if [[ -n ${qemu-} ]]; then
+		kill "$qemu" 2>/dev/null || true
+		wait "$qemu" || true
+	fi
 	mapfile -t running < <(jobs -pr)
 	if ((${#running[@]})); then
 		kill "${running[@]}" 2>/dev/null || true
@@ -144,18 +149,20 @@ add_devices() {
 }
 
 start_qemu() {
-	local cpu=(-accel "tcg,thread=multi" -cpu "max,la57=off")
-	local options=(console=ttyS0 panic=-1 mitigations=off tsc=reliable no_timer_check)
+	local accelerators=(-accel "tcg,thread=multi")
+	local options=(console=ttyS0 ignore_loglevel panic=-1 tsc=reliable no_timer_check)
 
 	if [[ -r /dev/kvm && -w /dev/kvm ]]; then
-		cpu=(-accel kvm -cpu host)
+		accelerators=(-accel kvm "${accelerators[@]}")
 	fi
-	# Each of these skips work that takes an emulated CPU a second or so.
-	options+=(cryptomgr.notests initcall_blacklist=ftrace_check_for_weak_functions)
+	# These skip work that is slow on an emulated CPU.
+	options+=(mitigations=off cryptomgr.notests)
+	options+=(initcall_blacklist=ftrace_check_for_weak_functions)
 	ln -s "$log" log
 	# Without --foreground, QEMU would leave the process group that owns the terminal.
 	setpriv --pdeathsig TERM timeout --foreground "$timeout" "$here/enter.sh" \
-		qemu-system-x86_64 -nodefaults -display none -no-reboot "${cpu[@]}" -smp 2 -m 2G \
+		qemu-system-x86_64 -nodefaults -display none -no-reboot \
+		"${accelerators[@]}" -cpu max,la57=off -smp 2 -m 2G \
 		-machine q35,memory-backend=ram,sata=off,smbus=off,i8042=off \
 		-object memory-backend-memfd,id=ram,size=2G,share=on \
 		-kernel "/usr/lib/modules/$abi/vmlinuz" -initrd initramfs.cpio \
@@ -231,9 +238,10 @@ cd "$work"
 make_initramfs
 add_devices
 start_qemu
-tail --follow --bytes=+1 --sleep-interval=0.1 --pid="$qemu" output &
+setpriv --pdeathsig TERM tail --follow --bytes=+1 --sleep-interval=0.1 --pid="$qemu" output &
 relay=$!
 qemu_status=0
 wait "$qemu" || qemu_status=$?
+unset qemu
 wait "$relay" || true
 judge "$qemu_status"
