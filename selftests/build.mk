@@ -1,0 +1,41 @@
+# SPDX-License-Identifier: MIT
+# In a suite's folder, NAME_test.c is a test, NAME_tool.c a program that a test runs, and any other
+# C file is linked into the folder's tests. All of them get common/ and the model's controls.
+
+SUITES := $(filter-out common data vm,$(patsubst selftests/%/,%,$(wildcard selftests/*/)))
+TEST_SOURCES := $(wildcard $(SUITES:%=selftests/%/*.c) selftests/common/*.c)
+TEST_COMMON := $(call objects,$(wildcard selftests/common/*.c) selftests/vm/control.c)
+
+.PHONY: selftests $(SUITES:%=selftests-%)
+
+$(call objects,$(TEST_SOURCES)): DIR_FLAGS = -Iinclude -Iinclude/uapi -Ilib -Iselftests \
+	-isystem $(SELFTEST_INCLUDE)
+$(call objects,$(TEST_SOURCES)): $(SELFTEST_INCLUDE)/.stamp
+
+define suite_rules
+$(1)_TESTS := $$(patsubst %.c,$(O)/%,$$(wildcard selftests/$(1)/*_test.c))
+$(1)_TOOLS := $$(patsubst %.c,$(O)/%,$$(wildcard selftests/$(1)/*_tool.c))
+
+$$($(1)_TESTS): $$(call objects,$$(filter-out %_test.c %_tool.c,$$(wildcard selftests/$(1)/*.c)))
+$$($(1)_TESTS) $$($(1)_TOOLS): private LINK_FLAGS += -pthread -Wl,-rpath,'$$$$ORIGIN/../../lib'
+$$($(1)_TESTS) $$($(1)_TOOLS): $(O)/%: $(O)/obj/%.o $(TEST_COMMON) $(LIBCAPTURE) $(LIBGPUTAP)
+	$$(link)
+
+selftests-$(1): $$($(1)_TESTS) $$($(1)_TOOLS) $(SELFTEST_INCLUDE)/.stamp
+selftests: selftests-$(1)
+endef
+
+$(foreach suite,$(SUITES),$(eval $(call suite_rules,$(suite))))
+
+# A suite can add rules of its own, such as LINK_FLAGS for a further library.
+-include $(SUITES:%=selftests/%/build.mk)
+
+# The module for each of the test machine's kernels, as $(O)/selftests/kmod-RELEASE/gputap.ko.
+.PHONY: vm-kmod vm-kmod-newest vm-kmod-stable
+
+vm-kmod: vm-kmod-newest
+
+vm-kmod-newest vm-kmod-stable: vm-kmod-%:
+	$(Q)root=$$(selftests/vm/root.sh) && headers=$$(readlink "$$root/usr/src/kdir-$*") && \
+		O=$(O) selftests/vm/enter.sh make -s O=$(O) kmod KDIR=/usr/src/$$headers \
+		KMOD_OUT=$(O)/selftests/kmod-$${headers#linux-headers-} KMOD_FLAGS='W=1 KCFLAGS=-Werror'
