@@ -1,0 +1,63 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Recognises a GPU driver's files without linking to it, or to the DRM core. */
+#include <linux/device.h>
+#include <linux/fs.h>
+#include <linux/magic.h>
+#include <linux/module.h>
+#include <linux/pci.h>
+
+#include <drm/drm_device.h>
+#include <drm/drm_file.h>
+#include <drm/drm_ioctl.h>
+
+#include "driver.h"
+
+static const struct gputap_driver *const drivers[] = {
+	&gputap_xe_stall,
+	&gputap_i915_stall,
+};
+
+u32 gputap_driver_features(void)
+{
+	u32 features = 0;
+	size_t i;
+
+	for (i = 0; i < ARRAY_SIZE(drivers); i++)
+		features |= drivers[i]->feature;
+	return features;
+}
+
+/* The kind of @stream, or NULL. A built-in driver's files have no owner to go by. */
+const struct gputap_driver *gputap_driver_find(struct file *stream)
+{
+	const struct file_operations *ops = stream->f_op;
+	size_t i;
+
+	if (file_inode(stream)->i_sb->s_magic != ANON_INODE_FS_MAGIC || !ops->owner || !ops->read ||
+	    !ops->unlocked_ioctl)
+		return NULL;
+
+	/* Nothing can rename an anonymous file. */
+	for (i = 0; i < ARRAY_SIZE(drivers); i++)
+		if (!strcmp(stream->f_path.dentry->d_name.name, drivers[i]->file_name) &&
+		    !strcmp(ops->owner->name, drivers[i]->module))
+			return drivers[i];
+	return NULL;
+}
+
+/*
+ * The PCI GPU behind @drm, or NULL unless that is a DRM file of @stream's driver. It lives as long
+ * as @drm. Nothing can prove that @stream samples this GPU and not another of the same driver.
+ */
+struct drm_device *gputap_driver_device(struct file *stream, struct file *drm)
+{
+	struct inode *inode = file_inode(drm);
+	struct drm_file *client;
+
+	if (!S_ISCHR(inode->i_mode) || imajor(inode) != DRM_MAJOR ||
+	    drm->f_op->owner != stream->f_op->owner)
+		return NULL;
+
+	client = drm->private_data;
+	return dev_is_pci(client->minor->dev->dev) ? client->minor->dev : NULL;
+}

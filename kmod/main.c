@@ -1,0 +1,55 @@
+// SPDX-License-Identifier: GPL-2.0
+/* gputap: a GPU driver's sample stream, as a ring that many readers share. */
+#include <linux/build_bug.h>
+#include <linux/miscdevice.h>
+#include <linux/module.h>
+
+#include "reader.h"
+#include "stream.h"
+
+static_assert(sizeof(struct gputap_stream_desc) == 128);
+static_assert(sizeof(struct gputap_ring_params) == 256);
+static_assert(sizeof(struct gputap_ring_header) == 280);
+static_assert(sizeof(struct gputap_ring_batch) == 64);
+static_assert(sizeof(struct gputap_ring_position) == 32);
+static_assert(sizeof(struct gputap_ioc_info) == 64);
+static_assert(sizeof(struct gputap_ioc_attach) == 192);
+static_assert(sizeof(struct gputap_ioc_join) == 48);
+static_assert(sizeof(struct gputap_ioc_cut) == 48);
+static_assert(sizeof(struct gputap_ioc_notify) == 32);
+static_assert(sizeof(struct gputap_ioc_list) == 320);
+
+/* Anyone may open it. The driver decides who can publish, and JOIN who can read. */
+static struct miscdevice gputap_device = {
+	.minor = MISC_DYNAMIC_MINOR,
+	.name = "gputap",
+	.fops = &gputap_reader_fops,
+	.mode = 0666,
+};
+
+static int __init gputap_init(void)
+{
+	int ret;
+
+	ret = gputap_streams_init();
+	if (ret)
+		return ret;
+
+	ret = misc_register(&gputap_device);
+	if (ret)
+		gputap_streams_exit();
+	return ret;
+}
+
+/* Every stream has a member, whose open file holds the module, so none is left. */
+static void __exit gputap_exit(void)
+{
+	misc_deregister(&gputap_device);
+	gputap_streams_exit();
+}
+
+module_init(gputap_init);
+module_exit(gputap_exit);
+
+MODULE_DESCRIPTION("Shared sample rings for the EU stall streams of Intel GPUs");
+MODULE_LICENSE("GPL");

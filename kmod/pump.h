@@ -1,0 +1,58 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The kernel thread that owns a driver's stream file and drains it into a ring. */
+#ifndef GPUTAP_PUMP_H
+#define GPUTAP_PUMP_H
+
+#include <linux/completion.h>
+#include <linux/mutex.h>
+#include <linux/wait.h>
+
+#include "window.h"
+
+/**
+ * struct gputap_pump - a stream's writer
+ * @driver: the kind of @file
+ * @ring: where the records go
+ * @window: how they get there
+ * @thread: from gputap_pump_spawn() to gputap_pump_end()
+ * @entered: the thread has tried to enter the window
+ * @enter_error: and this is how it went
+ * @wait: the thread waits here for readers, and FLUSH and STOP for the thread
+ * @drained_ns: when the last finished drain began; U64_MAX once none will follow
+ * @lock: guards what follows, and every call into the driver
+ * @file: the driver's stream; NULL once the thread has closed it
+ * @started: the readers that want samples; the unit is enabled while there are any
+ * @prev_ns: when the last drain began, or else when the unit was enabled
+ * @end_state: the GPUTAP_STATE_* that the thread will leave; the first cause wins
+ * @end_error: and its errno
+ */
+struct gputap_pump {
+	const struct gputap_driver *driver;
+	struct gputap_ring *ring;
+	struct gputap_window window;
+	struct task_struct *thread;
+	struct completion entered;
+	int enter_error;
+	wait_queue_head_t wait;
+	atomic64_t drained_ns;
+
+	struct mutex lock; /* see above */
+	struct file *file;
+	unsigned int started;
+	u64 prev_ns;
+	u32 end_state;
+	int end_error;
+};
+
+/* The caller serialises these three. Ending is idempotent, and suits a pump that never ran. */
+void gputap_pump_init(struct gputap_pump *pump, const struct gputap_driver *driver,
+		      struct gputap_ring *ring);
+int gputap_pump_spawn(struct gputap_pump *pump, struct file *file);
+void gputap_pump_end(struct gputap_pump *pump, u32 state, int error);
+
+int gputap_pump_claim(struct gputap_pump *pump);
+int gputap_pump_start(struct gputap_pump *pump);
+int gputap_pump_settle(struct gputap_pump *pump);
+int gputap_pump_stop(struct gputap_pump *pump);
+
+#endif /* GPUTAP_PUMP_H */

@@ -1,0 +1,394 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The file operations of /dev/gputap. Arguments are checked here, before anything changes. */
+#include <linux/module.h>
+#include <linux/poll.h>
+#include <linux/string.h>
+#include <linux/uaccess.h>
+
+#include "compat.h"
+#include "driver.h"
+#include "reader.h"
+#include "stream.h"
+
+/* A file passes through these in order, but can go back from STARTED to STOPPED. */
+enum reader_state {
+	READER_NEW,
+	READER_ATTACHED,
+	READER_STOPPED,
+	READER_STARTED,
+	READER_LEFT,
+};
+
+/**
+ * struct gputap_reader - one open file
+ * @lock: serialises the ioctls, and guards @state and @stream
+ * @state: which ioctls are in order
+ * @stream: from ATTACH or JOIN until the file is released
+ * @ring: the stream's, from PUBLISH or JOIN on; mmap() and poll() read it with no lock
+ * @member: its place in the stream
+ * @waiter: its place in the ring
+ */
+struct gputap_reader {
+	struct mutex lock; /* see above */
+	enum reader_state state;
+	struct gputap_stream *stream;
+	struct gputap_ring *ring;
+	struct gputap_member member;
+	struct gputap_waiter waiter;
+};
+
+#define is_clear(field) (!memchr_inv(&(field), 0, sizeof(field)))
+
+static struct gputap_ring *reader_ring(struct gputap_reader *reader)
+{
+	/* Pairs with the release in reader_admit(). */
+	return smp_load_acquire(&reader->ring);
+}
+
+static void reader_admit(struct gputap_reader *reader)
+{
+	gputap_waiter_add(&reader->stream->ring, &reader->waiter);
+	reader->state = READER_STOPPED;
+	/* The waiter is listed before poll() can look. Pairs with the acquire in reader_ring(). */
+	smp_store_release(&reader->ring, &reader->stream->ring);
+}
+
+static int reader_info(void __user *user)
+{
+	struct gputap_ioc_info info = {
+		.version = GPUTAP_ABI_VERSION,
+		.features = gputap_driver_features(),
+	};
+
+	gputap_ring_limits(&info);
+	return copy_to_user(user, &info, sizeof(info)) ? -EFAULT : 0;
+}
+
+static int reader_list(void __user *user)
+{
+	struct gputap_ioc_list args;
+	u32 room;
+	s32 *pids;
+	int ret;
+
+	if (copy_from_user(&args, user, sizeof(args)))
+		return -EFAULT;
+	if (args.reserved)
+		return -EINVAL;
+
+	pids = kcalloc(GPUTAP_MAX_READERS, sizeof(*pids), GFP_KERNEL);
+	if (!pids)
+		return -ENOMEM;
+
+	room = args.pid_count;
+	ret = gputap_streams_list(&args, pids);
+	room = min3(room, args.pid_count, (u32)GPUTAP_MAX_READERS);
+	if (!ret && (copy_to_user(u64_to_user_ptr(args.pids), pids, room * sizeof(*pids)) ||
+		     copy_to_user(user, &args, sizeof(args))))
+		ret = -EFAULT;
+	kfree(pids);
+	return ret;
+}
+
+static int reader_attach(struct gputap_reader *reader, void __user *user)
+{
+	struct gputap_ioc_attach args;
+	struct gputap_stream *stream;
+
+	if (copy_from_user(&args, user, sizeof(args)))
+		return -EFAULT;
+	if (args.flags || !is_clear(args.reserved) || args.desc.pad ||
+	    !is_clear(args.desc.reserved))
+		return -EINVAL;
+
+	stream = gputap_stream_attach(&args, &reader->member);
+	if (IS_ERR(stream))
+		return PTR_ERR(stream);
+	reader->stream = stream;
+	reader->state = READER_ATTACHED;
+	return 0;
+}
+
+static int reader_publish(struct gputap_reader *reader, void __user *user)
+{
+	int ret = user ? -EINVAL : gputap_stream_publish(reader->stream);
+
+	if (!ret)
+		reader_admit(reader);
+	return ret;
+}
+
+static int reader_join(struct gputap_reader *reader, void __user *user)
+{
+	struct gputap_stream *stream;
+	struct gputap_ioc_join args;
+	size_t len;
+
+	if (copy_from_user(&args, user, sizeof(args)))
+		return -EFAULT;
+	len = strnlen(args.device, sizeof(args.device) - 1);
+	if (args.flags || args.pad || !is_clear(args.reserved) ||
+	    memchr_inv(args.device + len, 0, sizeof(args.device) - len))
+		return -EINVAL;
+
+	stream = gputap_stream_join(&args, &reader->member);
+	if (IS_ERR(stream))
+		return PTR_ERR(stream);
+	reader->stream = stream;
+	reader_admit(reader);
+	return 0;
+}
+
+static int reader_params(struct gputap_reader *reader, void __user *user)
+{
+	return copy_to_user(user, &reader->ring->params, sizeof(reader->ring->params)) ? -EFAULT :
+											 0;
+}
+
+static int reader_notify(struct gputap_reader *reader, void __user *user)
+{
+	struct eventfd_ctx *eventfd = NULL;
+	struct gputap_ioc_notify args;
+
+	if (copy_from_user(&args, user, sizeof(args)))
+		return -EFAULT;
+	if (args.flags || !is_clear(args.reserved) ||
+	    args.watermark > gputap_ring_capacity(reader->ring))
+		return -EINVAL;
+
+	if (args.eventfd != -1) {
+		eventfd = eventfd_ctx_fdget(args.eventfd);
+		if (IS_ERR(eventfd))
+			return PTR_ERR(eventfd);
+	}
+	gputap_waiter_configure(reader->ring, &reader->waiter, args.watermark ?: 1, eventfd);
+	return 0;
+}
+
+/* Writing the argument back now finds a read-only one before the call has had any effect. */
+static int cut_from_user(struct gputap_ioc_cut *args, void __user *user, u32 known_flags)
+{
+	if (copy_from_user(args, user, sizeof(*args)))
+		return -EFAULT;
+	if (args->flags & ~known_flags || args->pad || args->reserved)
+		return -EINVAL;
+	return copy_to_user(user, args, sizeof(*args)) ? -EFAULT : 0;
+}
+
+static int reader_start(struct gputap_reader *reader, void __user *user)
+{
+	struct gputap_ioc_cut args;
+	int ret;
+
+	ret = cut_from_user(&args, user, GPUTAP_START_HISTORY);
+	if (ret)
+		return ret;
+
+	/* The position comes first, so that the reader who enables the unit misses nothing. */
+	args.at = gputap_waiter_start(reader->ring, &reader->waiter,
+				      args.flags & GPUTAP_START_HISTORY);
+	ret = gputap_pump_start(&reader->stream->pump);
+	if (ret) {
+		gputap_waiter_stop(reader->ring, &reader->waiter);
+		return ret;
+	}
+	reader->state = READER_STARTED;
+	return copy_to_user(user, &args, sizeof(args)) ? -EFAULT : 0;
+}
+
+static int reader_flush(struct gputap_reader *reader, void __user *user)
+{
+	struct gputap_ioc_cut args;
+	int ret;
+
+	ret = cut_from_user(&args, user, 0) ?: gputap_pump_settle(&reader->stream->pump);
+	if (ret)
+		return ret;
+
+	args.at = gputap_ring_head(reader->ring);
+	return copy_to_user(user, &args, sizeof(args)) ? -EFAULT : 0;
+}
+
+static int reader_stop_now(struct gputap_reader *reader)
+{
+	reader->state = READER_STOPPED;
+	gputap_waiter_stop(reader->ring, &reader->waiter);
+	return gputap_pump_stop(&reader->stream->pump);
+}
+
+/* A disabled stream cannot be read, so the drain must come first. */
+static int reader_stop(struct gputap_reader *reader, void __user *user)
+{
+	return reader_flush(reader, user) ?: reader_stop_now(reader);
+}
+
+/* Leaves even if the driver fails to disable the unit, and reports that. */
+static int reader_leave(struct gputap_reader *reader, void __user *user)
+{
+	int ret = 0;
+
+	if (user)
+		return -EINVAL;
+
+	if (reader->state == READER_STARTED)
+		ret = reader_stop_now(reader);
+	if (reader->ring)
+		gputap_waiter_remove(reader->ring, &reader->waiter);
+	gputap_stream_leave(reader->stream, &reader->member);
+	reader->state = READER_LEFT;
+	return ret;
+}
+
+#define READER_MEMBER (BIT(READER_STOPPED) | BIT(READER_STARTED))
+
+/* The ioctls that concern this file's stream, and the states that each is allowed in. */
+static const struct reader_ioctl {
+	unsigned int command;
+	unsigned int states;
+	int (*call)(struct gputap_reader *reader, void __user *user);
+} reader_ioctls[] = {
+	{ GPUTAP_IOC_ATTACH, BIT(READER_NEW), reader_attach },
+	{ GPUTAP_IOC_PUBLISH, BIT(READER_ATTACHED), reader_publish },
+	{ GPUTAP_IOC_JOIN, BIT(READER_NEW), reader_join },
+	{ GPUTAP_IOC_PARAMS, READER_MEMBER, reader_params },
+	{ GPUTAP_IOC_NOTIFY, READER_MEMBER, reader_notify },
+	{ GPUTAP_IOC_START, BIT(READER_STOPPED), reader_start },
+	{ GPUTAP_IOC_FLUSH, BIT(READER_STARTED), reader_flush },
+	{ GPUTAP_IOC_STOP, BIT(READER_STARTED), reader_stop },
+	{ GPUTAP_IOC_LEAVE, BIT(READER_ATTACHED) | READER_MEMBER, reader_leave },
+};
+
+static int reader_call(struct gputap_reader *reader, const struct reader_ioctl *ioctl,
+		       void __user *user)
+{
+	int ret;
+
+	if (mutex_lock_interruptible(&reader->lock))
+		return -ERESTARTSYS;
+	ret = ioctl->states & BIT(reader->state) ? ioctl->call(reader, user) : -EBADFD;
+	mutex_unlock(&reader->lock);
+	return ret;
+}
+
+static long reader_ioctl(struct file *file, unsigned int command, unsigned long arg)
+{
+	void __user *user = (void __user *)arg;
+	size_t i;
+
+	if (command == GPUTAP_IOC_INFO)
+		return reader_info(user);
+	if (command == GPUTAP_IOC_LIST)
+		return reader_list(user);
+
+	for (i = 0; i < ARRAY_SIZE(reader_ioctls); i++)
+		if (command == reader_ioctls[i].command)
+			return reader_call(file->private_data, &reader_ioctls[i], user);
+	return -ENOTTY;
+}
+
+#define RING_PGOFF (GPUTAP_MMAP_RING >> PAGE_SHIFT)
+
+/* The page at an offset of the file, or NULL. */
+static struct page *reader_page(struct gputap_reader *reader, pgoff_t pgoff)
+{
+	struct gputap_ring *ring = reader_ring(reader);
+
+	if (pgoff == GPUTAP_MMAP_READER)
+		return virt_to_page(reader->waiter.page);
+	if (pgoff >= RING_PGOFF && pgoff - RING_PGOFF < ring->params.map_bytes >> PAGE_SHIFT)
+		return ring->pages[pgoff - RING_PGOFF];
+	return NULL;
+}
+
+/* Pages come on demand, so a reader pays for the page tables of what it reads and no more. */
+static vm_fault_t reader_fault(struct vm_fault *vmf)
+{
+	vmf->page = reader_page(vmf->vma->vm_file->private_data, vmf->pgoff);
+	if (!vmf->page)
+		return VM_FAULT_SIGBUS;
+	get_page(vmf->page);
+	return 0;
+}
+
+static const struct vm_operations_struct reader_vm_ops = {
+	.fault = reader_fault,
+};
+
+static int reader_mmap(struct file *file, struct vm_area_struct *vma)
+{
+	struct gputap_ring *ring = reader_ring(file->private_data);
+	vm_flags_t forbidden = VM_MAYEXEC;
+	unsigned long max_pages = 1;
+
+	if (!ring)
+		return -EBADFD;
+
+	if (vma->vm_pgoff == RING_PGOFF) {
+		max_pages = ring->params.map_bytes >> PAGE_SHIFT;
+		forbidden |= VM_MAYWRITE;
+	} else if (vma->vm_pgoff != GPUTAP_MMAP_READER) {
+		return -EINVAL;
+	}
+	if (!(vma->vm_flags & VM_MAYSHARE) || vma_pages(vma) > max_pages)
+		return -EINVAL;
+	if (vma->vm_flags & VM_EXEC || (vma->vm_flags & VM_WRITE && forbidden & VM_MAYWRITE))
+		return -EPERM;
+
+	/* A child's copy of the mapping would hold the file open, and with it the unit. */
+	vm_flags_mod(vma, VM_DONTCOPY | VM_DONTEXPAND | VM_DONTDUMP, forbidden);
+	vma->vm_ops = &reader_vm_ops;
+	return 0;
+}
+
+static __poll_t reader_poll(struct file *file, poll_table *table)
+{
+	struct gputap_reader *reader = file->private_data;
+	struct gputap_ring *ring;
+
+	poll_wait(file, &reader->waiter.queue, table);
+	ring = reader_ring(reader);
+	return ring ? gputap_waiter_poll(ring, &reader->waiter) : EPOLLERR;
+}
+
+static int reader_open(struct inode *inode, struct file *file)
+{
+	struct gputap_reader *reader = kzalloc_obj(*reader, GFP_KERNEL_ACCOUNT);
+
+	if (!reader)
+		return -ENOMEM;
+	reader->waiter.page = (void *)get_zeroed_page(GFP_KERNEL_ACCOUNT);
+	if (!reader->waiter.page) {
+		kfree(reader);
+		return -ENOMEM;
+	}
+
+	mutex_init(&reader->lock);
+	init_waitqueue_head(&reader->waiter.queue);
+	file->private_data = reader;
+	return nonseekable_open(inode, file);
+}
+
+static int reader_release(struct inode *inode, struct file *file)
+{
+	struct gputap_reader *reader = file->private_data;
+
+	if (reader->stream) {
+		if (reader->state != READER_LEFT)
+			reader_leave(reader, NULL);
+		gputap_stream_put(reader->stream);
+	}
+	free_page((unsigned long)reader->waiter.page);
+	mutex_destroy(&reader->lock);
+	kfree(reader);
+	return 0;
+}
+
+const struct file_operations gputap_reader_fops = {
+	.owner = THIS_MODULE,
+	.open = reader_open,
+	.release = reader_release,
+	.unlocked_ioctl = reader_ioctl,
+	.compat_ioctl = compat_ptr_ioctl,
+	.mmap = reader_mmap,
+	.poll = reader_poll,
+};

@@ -1,0 +1,344 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The ring. Documentation/ring.md has the protocol, and the barrier pairs that are lettered here. */
+#include <linux/log2.h>
+#include <linux/moduleparam.h>
+#include <linux/poll.h>
+#include <linux/sched/signal.h>
+#include <linux/sizes.h>
+#include <linux/uuid.h>
+#include <linux/vmalloc.h>
+
+#include "compat.h"
+#include "ring.h"
+
+/* The publisher's cgroup pays, and a limit gives ENOMEM in place of a kill. */
+#define RING_GFP (GFP_KERNEL_ACCOUNT | __GFP_ZERO | __GFP_RETRY_MAYFAIL | __GFP_NOWARN)
+
+/* Keeps a batch's length within 32 bits, whatever the parameters say. */
+#define MAX_READ_BYTES SZ_1G
+
+static unsigned int max_ring_mib = 1024;
+module_param(max_ring_mib, uint, 0644);
+MODULE_PARM_DESC(max_ring_mib, "Largest ring, in MiB (default: 1024)");
+
+static unsigned int max_total_mib = 4096;
+module_param(max_total_mib, uint, 0644);
+MODULE_PARM_DESC(max_total_mib, "Most memory for all rings together, in MiB (default: 4096)");
+
+/* The rings of ended streams count for as long as someone holds them. */
+static atomic64_t total_bytes;
+
+void gputap_ring_limits(struct gputap_ioc_info *info)
+{
+	info->max_ring_bytes = (u64)READ_ONCE(max_ring_mib) * SZ_1M;
+	info->max_total_bytes = (u64)READ_ONCE(max_total_mib) * SZ_1M;
+	info->total_bytes = atomic64_read(&total_bytes);
+}
+
+/* The memory behind the mapping, whose second copy of the data takes none. */
+static u64 ring_bytes(const struct gputap_ring *ring)
+{
+	return ring->params.data_offset + ring->params.data_bytes;
+}
+
+static int ring_reserve(u64 bytes)
+{
+	s64 limit = (s64)READ_ONCE(max_total_mib) * SZ_1M;
+	s64 total = atomic64_read(&total_bytes);
+
+	do {
+		if (total + (s64)bytes > limit)
+			return -EDQUOT;
+	} while (!atomic64_try_cmpxchg(&total_bytes, &total, total + bytes));
+	return 0;
+}
+
+/* Check the sizes, lay the ring out and reserve its share of the limit. */
+int gputap_ring_init(struct gputap_ring *ring, const struct gputap_ioc_attach *args,
+		     const char *device)
+{
+	struct gputap_ring_params *params = &ring->params;
+
+	if (hweight64(args->data_bytes) != 1 || !args->read_max ||
+	    !IS_ALIGNED(args->read_max, PAGE_SIZE) || args->read_max > MAX_READ_BYTES ||
+	    args->read_max > args->data_bytes / 2)
+		return -EINVAL;
+	if (!is_power_of_2(args->batch_count) || args->batch_count < GPUTAP_MIN_BATCHES ||
+	    args->batch_count > GPUTAP_MAX_BATCHES)
+		return -EINVAL;
+	if (args->interval_ns < GPUTAP_MIN_INTERVAL_NS ||
+	    args->interval_ns > GPUTAP_MAX_INTERVAL_NS)
+		return -EINVAL;
+	if (args->data_bytes > (u64)READ_ONCE(max_ring_mib) * SZ_1M ||
+	    args->data_bytes > (u64)(INT_MAX / 4) * PAGE_SIZE)
+		return -E2BIG;
+
+	generate_random_uuid(params->uuid);
+	strscpy(params->device, device, sizeof(params->device));
+	params->batch_offset = PAGE_SIZE;
+	params->data_offset = PAGE_SIZE + PAGE_ALIGN(args->batch_count * sizeof(*ring->batches));
+	params->data_bytes = args->data_bytes;
+	params->map_bytes = params->data_offset + 2 * params->data_bytes;
+	params->read_max = args->read_max;
+	params->interval_ns = args->interval_ns;
+	params->batch_count = args->batch_count;
+	params->desc = args->desc;
+
+	spin_lock_init(&ring->lock);
+	INIT_LIST_HEAD(&ring->waiters);
+	return ring_reserve(ring_bytes(ring));
+}
+
+/* Leaves what it got to gputap_ring_free(), also when it fails. */
+int gputap_ring_alloc(struct gputap_ring *ring)
+{
+	const struct gputap_ring_params *params = &ring->params;
+	size_t mapped = params->map_bytes >> PAGE_SHIFT;
+	size_t owned = ring_bytes(ring) >> PAGE_SHIFT;
+	void *base;
+	size_t i;
+
+	ring->pages = kvcalloc(mapped, sizeof(*ring->pages), RING_GFP);
+	if (!ring->pages)
+		return -ENOMEM;
+
+	for (i = 0; i < owned; i++) {
+		if (fatal_signal_pending(current))
+			return -EINTR;
+		ring->pages[i] = alloc_page(RING_GFP);
+		if (!ring->pages[i])
+			return -ENOMEM;
+		cond_resched();
+	}
+	for (; i < mapped; i++)
+		ring->pages[i] = ring->pages[i - (mapped - owned)];
+
+	base = vmap(ring->pages, mapped, VM_MAP, PAGE_KERNEL);
+	if (!base)
+		return -ENOMEM;
+	ring->header = base;
+	ring->batches = base + params->batch_offset;
+	ring->data = base + params->data_offset;
+	ring->header->params = *params;
+	return 0;
+}
+
+void gputap_ring_free(struct gputap_ring *ring)
+{
+	size_t owned = ring_bytes(ring) >> PAGE_SHIFT;
+	size_t i;
+
+	vunmap(ring->header);
+	for (i = 0; ring->pages && i < owned && ring->pages[i]; i++) {
+		put_page(ring->pages[i]);
+		cond_resched();
+	}
+	kvfree(ring->pages);
+	atomic64_sub(ring_bytes(ring), &total_bytes);
+}
+
+static struct gputap_ring_batch *ring_batch(struct gputap_ring *ring, u64 number)
+{
+	return &ring->batches[number & (ring->params.batch_count - 1)];
+}
+
+/* A trickle of small batches could use up the descriptors before it reaches the watermark. */
+static bool waiter_due(const struct gputap_ring *ring, const struct gputap_waiter *waiter)
+{
+	u64 cursor = READ_ONCE(waiter->page->cursor);
+
+	lockdep_assert_held(&ring->lock);
+	return cursor < ring->head.pos &&
+	       (ring->head.pos - cursor >= waiter->watermark || cursor < ring->urgent_pos);
+}
+
+static void waiter_wake(struct gputap_ring *ring, struct gputap_waiter *waiter, bool flagged)
+{
+	bool due = waiter_due(ring, waiter);
+
+	if (due)
+		wake_up_interruptible_poll(&waiter->queue, EPOLLIN | EPOLLRDNORM);
+	if ((due || flagged) && waiter->started && waiter->eventfd)
+		eventfd_signal(waiter->eventfd);
+}
+
+static void waiter_hang_up(struct gputap_waiter *waiter)
+{
+	wake_up_interruptible_all(&waiter->queue);
+	if (waiter->eventfd)
+		eventfd_signal(waiter->eventfd);
+}
+
+/* Make a batch of the @len bytes that the driver has written at the head. */
+void gputap_ring_push(struct gputap_ring *ring, u32 len, u32 overflows, u64 prev_ns, u64 now_ns)
+{
+	struct gputap_ring_position *head = &ring->head;
+	u32 records = len / ring->params.desc.record_bytes;
+	u32 half = ring->params.batch_count / 2;
+	struct gputap_waiter *waiter;
+
+	spin_lock(&ring->lock);
+	*ring_batch(ring, head->batch) = (struct gputap_ring_batch){
+		.pos = head->pos,
+		.record = head->record,
+		.time_ns = now_ns,
+		.prev_time_ns = prev_ns,
+		.hw_events = head->hw_events + overflows,
+		.len = len,
+		.records = records,
+		.flags = overflows ? GPUTAP_BATCH_OVERFLOW : 0,
+	};
+	head->batch++;
+	head->pos += len;
+	head->record += records;
+	head->hw_events += overflows;
+	if (head->batch >= half)
+		ring->urgent_pos = ring_batch(ring, head->batch - half + 1)->pos;
+
+	/* The data is whole before its head moves. Pairs with a reader's acquire of data_head. */
+	smp_store_release(&ring->header->data_head, head->pos);
+	/* (B) The batch is whole before its number shows. Pairs with the acquire of batch_head. */
+	smp_store_release(&ring->header->batch_head, head->batch);
+	/*
+	 * (C) Both heads show before the next drain overwrites anything. Pairs with the fence that
+	 * a reader puts between its copy and its second look at them.
+	 */
+	smp_wmb();
+
+	list_for_each_entry(waiter, &ring->waiters, node)
+		waiter_wake(ring, waiter, overflows);
+	spin_unlock(&ring->lock);
+}
+
+void gputap_ring_end(struct gputap_ring *ring, u32 state, int error)
+{
+	struct gputap_waiter *waiter;
+
+	spin_lock(&ring->lock);
+	ring->state = state;
+	WRITE_ONCE(ring->header->error, error);
+	/* (D) The last batch and the error show first. Pairs with a reader's acquire of state. */
+	smp_store_release(&ring->header->state, state);
+
+	list_for_each_entry(waiter, &ring->waiters, node)
+		waiter_hang_up(waiter);
+	spin_unlock(&ring->lock);
+}
+
+bool gputap_ring_ended(struct gputap_ring *ring)
+{
+	bool ended;
+
+	spin_lock(&ring->lock);
+	ended = ring->state != GPUTAP_STATE_RUNNING;
+	spin_unlock(&ring->lock);
+	return ended;
+}
+
+struct gputap_ring_position gputap_ring_head(struct gputap_ring *ring)
+{
+	struct gputap_ring_position head;
+
+	spin_lock(&ring->lock);
+	head = ring->head;
+	spin_unlock(&ring->lock);
+	return head;
+}
+
+/* The start of the oldest batch that a reader would find intact. */
+static struct gputap_ring_position ring_oldest(struct gputap_ring *ring)
+{
+	u64 high = ring->head.batch;
+	u64 low = high - min_t(u64, high, ring->params.batch_count - 1);
+	const struct gputap_ring_batch *batch;
+
+	while (low < high) {
+		u64 middle = low + (high - low) / 2;
+
+		if (ring->head.pos - ring_batch(ring, middle)->pos > gputap_ring_capacity(ring))
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	if (low == ring->head.batch)
+		return ring->head;
+
+	/* Readers distrust the slot before the oldest, but under the lock it is still whole. */
+	batch = ring_batch(ring, low);
+	return (struct gputap_ring_position){
+		.batch = low,
+		.pos = batch->pos,
+		.record = batch->record,
+		.hw_events = low ? ring_batch(ring, low - 1)->hw_events : 0,
+	};
+}
+
+void gputap_waiter_add(struct gputap_ring *ring, struct gputap_waiter *waiter)
+{
+	spin_lock(&ring->lock);
+	waiter->watermark = 1;
+	WRITE_ONCE(waiter->page->cursor, ring->head.pos);
+	list_add_tail(&waiter->node, &ring->waiters);
+	spin_unlock(&ring->lock);
+}
+
+void gputap_waiter_remove(struct gputap_ring *ring, struct gputap_waiter *waiter)
+{
+	gputap_waiter_configure(ring, waiter, 1, NULL);
+
+	spin_lock(&ring->lock);
+	list_del_init(&waiter->node);
+	waiter_hang_up(waiter);
+	spin_unlock(&ring->lock);
+}
+
+/* Takes over the reference to @eventfd. What is due already is signalled at once. */
+void gputap_waiter_configure(struct gputap_ring *ring, struct gputap_waiter *waiter, u64 watermark,
+			     struct eventfd_ctx *eventfd)
+{
+	spin_lock(&ring->lock);
+	waiter->watermark = watermark;
+	swap(waiter->eventfd, eventfd);
+	if (ring->state == GPUTAP_STATE_RUNNING)
+		waiter_wake(ring, waiter, false);
+	else
+		waiter_hang_up(waiter);
+	spin_unlock(&ring->lock);
+
+	if (eventfd)
+		eventfd_ctx_put(eventfd);
+}
+
+struct gputap_ring_position gputap_waiter_start(struct gputap_ring *ring,
+						struct gputap_waiter *waiter, bool history)
+{
+	struct gputap_ring_position at;
+
+	spin_lock(&ring->lock);
+	at = history ? ring_oldest(ring) : ring->head;
+	WRITE_ONCE(waiter->page->cursor, at.pos);
+	waiter->started = true;
+	waiter_wake(ring, waiter, false);
+	spin_unlock(&ring->lock);
+	return at;
+}
+
+void gputap_waiter_stop(struct gputap_ring *ring, struct gputap_waiter *waiter)
+{
+	spin_lock(&ring->lock);
+	waiter->started = false;
+	spin_unlock(&ring->lock);
+}
+
+__poll_t gputap_waiter_poll(struct gputap_ring *ring, struct gputap_waiter *waiter)
+{
+	__poll_t events = 0;
+
+	spin_lock(&ring->lock);
+	if (waiter_due(ring, waiter))
+		events |= EPOLLIN | EPOLLRDNORM;
+	if (ring->state != GPUTAP_STATE_RUNNING || list_empty(&waiter->node))
+		events |= EPOLLHUP;
+	spin_unlock(&ring->lock);
+	return events;
+}

@@ -1,0 +1,87 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The memory that readers map, the writer's half of the protocol, and wake-ups. */
+#ifndef GPUTAP_RING_H
+#define GPUTAP_RING_H
+
+#include <linux/gputap.h>
+#include <linux/list.h>
+#include <linux/spinlock.h>
+#include <linux/wait.h>
+
+/**
+ * struct gputap_ring - one stream's samples
+ * @params: as in the header
+ * @pages: every page of the mapping in order, so those of the data stand twice
+ * @header: the kernel's mapping of @pages; it only ever stores to the header
+ * @batches: the descriptors in it, which user space cannot write
+ * @data: the data in it
+ * @lock: guards what follows; the innermost lock of the module
+ * @head: the end of the last batch
+ * @urgent_pos: a reader that is before this byte has half of all descriptors waiting
+ * @state: GPUTAP_STATE_*
+ * @waiters: of struct gputap_waiter
+ */
+struct gputap_ring {
+	struct gputap_ring_params params;
+	struct page **pages;
+	struct gputap_ring_header *header;
+	struct gputap_ring_batch *batches;
+	void *data;
+
+	spinlock_t lock; /* see above */
+	struct gputap_ring_position head;
+	u64 urgent_pos;
+	u32 state;
+	struct list_head waiters;
+};
+
+/**
+ * struct gputap_waiter - how one reader is woken
+ * @page: mapped writable by the reader, and so never trusted
+ * @queue: for poll()
+ * @node: in the ring's list. It and what follows are under the ring's lock.
+ * @watermark: in bytes, at least 1
+ * @eventfd: or NULL
+ * @started: the reader wants samples now
+ */
+struct gputap_waiter {
+	struct gputap_reader_page *page;
+	wait_queue_head_t queue;
+	struct list_head node;
+	u64 watermark;
+	struct eventfd_ctx *eventfd;
+	bool started;
+};
+
+void gputap_ring_limits(struct gputap_ioc_info *info);
+int gputap_ring_init(struct gputap_ring *ring, const struct gputap_ioc_attach *args,
+		     const char *device);
+int gputap_ring_alloc(struct gputap_ring *ring);
+void gputap_ring_free(struct gputap_ring *ring);
+
+/* Where the next drain writes, as an offset into the data. For the writer alone. */
+static inline size_t gputap_ring_write_offset(const struct gputap_ring *ring)
+{
+	return ring->head.pos & (ring->params.data_bytes - 1);
+}
+
+static inline u64 gputap_ring_capacity(const struct gputap_ring *ring)
+{
+	return ring->params.data_bytes - ring->params.read_max;
+}
+
+void gputap_ring_push(struct gputap_ring *ring, u32 len, u32 overflows, u64 prev_ns, u64 now_ns);
+void gputap_ring_end(struct gputap_ring *ring, u32 state, int error);
+bool gputap_ring_ended(struct gputap_ring *ring);
+struct gputap_ring_position gputap_ring_head(struct gputap_ring *ring);
+
+void gputap_waiter_add(struct gputap_ring *ring, struct gputap_waiter *waiter);
+void gputap_waiter_remove(struct gputap_ring *ring, struct gputap_waiter *waiter);
+void gputap_waiter_configure(struct gputap_ring *ring, struct gputap_waiter *waiter, u64 watermark,
+			     struct eventfd_ctx *eventfd);
+struct gputap_ring_position gputap_waiter_start(struct gputap_ring *ring,
+						struct gputap_waiter *waiter, bool history);
+void gputap_waiter_stop(struct gputap_ring *ring, struct gputap_waiter *waiter);
+__poll_t gputap_waiter_poll(struct gputap_ring *ring, struct gputap_waiter *waiter);
+
+#endif /* GPUTAP_RING_H */
