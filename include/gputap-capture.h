@@ -12,7 +12,12 @@
 extern "C" {
 #endif
 
+struct gputap_profile;
+struct gputap_reader;
 struct gputap_writer;
+
+/* The tile of data that does not say which it came from, or of a row that sums over tiles. */
+#define GPUTAP_TILE_UNKNOWN UINT32_MAX
 
 /*
  * Writing
@@ -28,7 +33,7 @@ struct gputap_writer_opts {
 	size_t size;
 	gputap_sink_fn sink; /* required; it is given whole chunks */
 	void *context;
-	const char *host; /* default: unknown */
+	const char *host; /* at most 255 bytes; default: unknown */
 	uint64_t slice_ns; /* default: 100 ms */
 	uint32_t flags; /* GPUTAP_WRITER_* */
 	uint32_t reserved;
@@ -44,7 +49,10 @@ int gputap_writer_add_stream(struct gputap_writer *writer, const struct gputap_s
  */
 int gputap_writer_stage(struct gputap_writer *writer, const struct gputap_batch *batch);
 int gputap_writer_commit(struct gputap_writer *writer);
-/* Write the slices whose time is over at @now_ns, so that an idle GPU holds nothing back. */
+/*
+ * Write the slices whose time is over at @now_ns, so that an idle GPU holds nothing back. A slice
+ * gets up to 50 ms more for its last drain. Commit the batches that wait first.
+ */
 int gputap_writer_tick(struct gputap_writer *writer, uint64_t now_ns);
 /* Note that @device went unsampled between two times on CLOCK_MONOTONIC, and why. */
 int gputap_writer_add_gap(struct gputap_writer *writer, const struct gputap_address *device,
@@ -53,6 +61,169 @@ int gputap_writer_add_gap(struct gputap_writer *writer, const struct gputap_addr
 int gputap_writer_finish(struct gputap_writer *writer);
 /* Free the writer. A capture that was not finished reads as truncated. */
 void gputap_writer_close(struct gputap_writer *writer);
+
+/*
+ * Importing
+ */
+
+enum gputap_import_format {
+	GPUTAP_IMPORT_STALL_RAW = 1, /* bare records */
+	GPUTAP_IMPORT_LEVEL_ZERO = 2, /* records in chunks, each with a gputap_chunk_header */
+};
+
+struct gputap_import_opts {
+	size_t size;
+	gputap_sink_fn sink; /* required */
+	void *context;
+	uint32_t format; /* enum gputap_import_format; required */
+	uint32_t layout; /* enum gputap_layout; required */
+	uint32_t flags; /* GPUTAP_WRITER_* */
+	uint32_t reserved;
+};
+
+/*
+ * Read @fd to its end and write a whole capture of it. @records, unless NULL, receives their
+ * number. After a failure, discard what the sink was given.
+ */
+int gputap_import(const struct gputap_import_opts *opts, int fd, uint64_t *records);
+
+/*
+ * Reading one capture, item by item
+ */
+
+struct gputap_capture_info {
+	size_t size;
+	uint64_t slice_ns; /* 0 for imported data */
+	uint64_t monotonic_ns; /* one moment on both clocks; 0 for imported data */
+	uint64_t realtime_ns;
+	uint32_t flags; /* GPUTAP_WRITER_* */
+	uint32_t reserved;
+};
+
+/* What is unknown is "", 0 or GPUTAP_TILE_UNKNOWN. The texts come from the file: escape them. */
+struct gputap_capture_stream {
+	size_t size;
+	const char *host;
+	const struct gputap_stream_info *info;
+	uint32_t described; /* 0 if the description is lost, and only UUID and layout are known */
+	uint32_t reserved;
+};
+
+/* A range of a stream's records, kept as sums by IP or as they are. */
+struct gputap_slice {
+	size_t size;
+	uint64_t position; /* the records of the stream before this slice */
+	uint64_t records; /* 0 in a slice that only reports loss */
+	uint64_t lost_records; /* the recorder missed the ones just before `position` */
+	uint64_t overflows; /* hardware overflows in this slice */
+	uint64_t overflow_total; /* and since the stream began, those included */
+	uint64_t from_ns; /* on CLOCK_MONOTONIC; both are 0 for imported data */
+	uint64_t to_ns;
+	uint32_t raw; /* 1 if gputap_reader_records() can give the records */
+	uint32_t reserved;
+};
+
+/* A time in which a device went unsampled. */
+struct gputap_gap {
+	size_t size;
+	const char *host;
+	struct gputap_address device;
+	uint64_t from_ns; /* on the host's CLOCK_MONOTONIC */
+	uint64_t to_ns;
+	const char *cause;
+};
+
+/* Later releases add kinds: pass over those that you do not know. */
+enum gputap_item_kind {
+	GPUTAP_ITEM_INFO = 1,
+	GPUTAP_ITEM_STREAM = 2,
+	GPUTAP_ITEM_SLICE = 3,
+	GPUTAP_ITEM_GAP = 4,
+};
+
+struct gputap_item {
+	size_t size;
+	uint64_t capture_id; /* random, and the same in each copy of a capture */
+	uint32_t kind; /* enum gputap_item_kind, which says which of the pointers are set */
+	uint32_t reserved;
+	const struct gputap_capture_info *info;
+	const struct gputap_capture_stream *stream; /* for a slice too */
+	const struct gputap_slice *slice;
+	const struct gputap_gap *gap;
+};
+
+/*
+ * @path may be a pipe, and "-" is standard input. -EINVAL if it is no capture, -EPROTONOSUPPORT if
+ * it needs a later release. The reader's messages do not name the file.
+ */
+int gputap_reader_open(const char *path, struct gputap_reader **reader);
+void gputap_reader_close(struct gputap_reader *reader);
+/*
+ * 1 and the next intact item, valid until the next call, or 0 at the end. Damage is passed over.
+ * -EBADMSG for a chunk that has the right checksums and makes no sense.
+ */
+int gputap_reader_next(struct gputap_reader *reader, const struct gputap_item **item);
+/* Add the current slice, raw or summed, to @sums, which must have the stream's layout. */
+int gputap_reader_sum(struct gputap_reader *reader, struct gputap_sums *sums);
+/* The records of the current slice, valid as long as the item. -ENODATA if it is summed. */
+int gputap_reader_records(struct gputap_reader *reader, const void **data, size_t *bytes);
+/* Once the end is reached: NULL if the capture is whole, else what is wrong and where. */
+const char *gputap_reader_damage(const struct gputap_reader *reader);
+
+/*
+ * Profiles: any number of captures as one set of rows. What several hold counts once.
+ */
+
+/* Sum over hosts, devices or tiles, and leave that part of each row unknown. */
+#define GPUTAP_PROFILE_SUM_HOSTS (1u << 0)
+#define GPUTAP_PROFILE_SUM_DEVICES (1u << 1)
+#define GPUTAP_PROFILE_SUM_TILES (1u << 2)
+
+struct gputap_profile_opts {
+	size_t size;
+	uint32_t flags; /* GPUTAP_PROFILE_* */
+	uint32_t reserved;
+};
+
+/* No count, here or in a row, is above INT64_MAX. */
+struct gputap_profile_info {
+	size_t size;
+	uint64_t records;
+	uint64_t samples;
+	uint64_t lost_records; /* missed by a recorder, and counted from no other */
+	uint64_t unmerged_records; /* those of the lost that lie in slices which partly overlap */
+	uint64_t hardware_overflows;
+	uint64_t duration_ns; /* the wall time that the streams' records span; 0 if unknown */
+	size_t row_count;
+	size_t stream_count;
+	const struct gputap_capture_stream *const *streams; /* by host, device and tile */
+	size_t gap_count;
+	const struct gputap_gap *const *gaps; /* those of a device that overlap are joined */
+	size_t truncated_count;
+	const char *const *damage; /* for each path, as gputap_reader_damage() gives it */
+};
+
+struct gputap_profile_row {
+	size_t size;
+	const char *host; /* these three as in gputap_capture_stream */
+	const char *device;
+	uint32_t tile;
+	uint32_t measured; /* bit N is set if the hardware has count N */
+	uint64_t samples; /* the sum of the counts */
+	struct gputap_stall_row stalls;
+};
+
+/*
+ * Merge the captures, with one open at a time. A single path may be whatever
+ * gputap_reader_open() takes; several must be regular files. @opts may be NULL.
+ */
+int gputap_profile_load(const struct gputap_profile_opts *opts, const char *const *paths,
+			size_t count, struct gputap_profile **profile);
+void gputap_profile_destroy(struct gputap_profile *profile);
+const struct gputap_profile_info *gputap_profile_info(const struct gputap_profile *profile);
+/* Rows go by falling samples, then by host, device, tile and IP. NULL past the last. */
+const struct gputap_profile_row *gputap_profile_row(const struct gputap_profile *profile,
+						    size_t index);
 
 #ifdef __cplusplus
 }

@@ -1,0 +1,120 @@
+/* SPDX-License-Identifier: MIT */
+/* The bytes of a capture, as Documentation/capture-format.md describes them. */
+#ifndef GPUTAP_CAPTURE_FORMAT_H
+#define GPUTAP_CAPTURE_FORMAT_H
+
+#include <endian.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <xxhash.h>
+
+#define CAPTURE_MAGIC "\x89GPUTAP\n"
+#define CAPTURE_VERSION 1
+#define CHUNK_SYNC "\xf7GTC"
+
+#define CHUNK_MAX_FIELD_BYTES (1u << 16)
+/* For the payload, both stored and plain. */
+#define CHUNK_MAX_BYTES (1u << 30)
+/* Where a raw batch is split, counting from its start. */
+#define CHUNK_RAW_RECORDS (1u << 14)
+
+#define HOST_BYTES 256
+#define CAUSE_BYTES 640
+#define VARINT_MAX_BYTES 10
+
+/* All integers below are little-endian, and all texts are padded with zeros. */
+
+struct file_header {
+	char magic[8];
+	uint32_t version;
+	uint32_t reserved;
+	uint64_t id;
+	uint64_t checksum;
+};
+
+enum chunk_kind {
+	CHUNK_END = 1,
+	CHUNK_INFO = 2,
+	CHUNK_STREAM = 3,
+	CHUNK_STALL_SUMS = 4,
+	CHUNK_STALL_RECORDS = 5,
+	CHUNK_GAP = 6,
+};
+
+/* A reader that does not know the kind must refuse the file. */
+#define CHUNK_ESSENTIAL (1u << 0)
+
+/* After this come the kind's fields, uncompressed, and then its payload as one zstd frame. */
+struct chunk_header {
+	char sync[4];
+	uint16_t kind;
+	uint16_t flags;
+	uint64_t id; /* repeated, so that chunks outlive a damaged file header */
+	uint64_t sequence;
+	uint32_t field_bytes;
+	uint32_t stored_bytes;
+	uint32_t plain_bytes;
+	uint32_t reserved;
+	uint64_t body_checksum;
+	uint64_t checksum;
+};
+
+struct info_fields {
+	uint64_t flags;
+	uint64_t slice_ns;
+	uint64_t monotonic_ns;
+	uint64_t realtime_ns;
+};
+
+struct stream_fields {
+	uint8_t uuid[16];
+	char device[16];
+	uint32_t pci_id;
+	uint32_t tile;
+	uint32_t unit;
+	uint32_t layout;
+	uint32_t record_bytes;
+	uint32_t mode;
+	uint64_t period_cycles;
+	uint64_t clock_hz;
+	char host[HOST_BYTES];
+};
+
+struct slice_fields {
+	uint8_t uuid[16];
+	uint32_t layout; /* repeated, so that slices outlive a damaged description */
+	uint32_t columns; /* the counts in each row of sums */
+	uint64_t position;
+	uint64_t records;
+	uint64_t lost_records;
+	uint64_t overflows;
+	uint64_t overflow_total;
+	uint64_t from_ns;
+	uint64_t to_ns;
+};
+
+struct gap_fields {
+	uint64_t from_ns;
+	uint64_t to_ns;
+	char device[16];
+	char host[HOST_BYTES];
+	char cause[CAUSE_BYTES];
+};
+
+_Static_assert(sizeof(struct file_header) == 32, "file header");
+_Static_assert(sizeof(struct chunk_header) == 56, "chunk header");
+_Static_assert(sizeof(struct info_fields) == 32, "info fields");
+_Static_assert(sizeof(struct stream_fields) == 328, "stream fields");
+_Static_assert(sizeof(struct slice_fields) == 80, "slice fields");
+_Static_assert(sizeof(struct gap_fields) == 928, "gap fields");
+
+/* These take and give values in the file's byte order. */
+static inline uint64_t capture_checksum(const void *data, size_t bytes, uint64_t id)
+{
+	return htole64(XXH3_64bits_withSeed(data, bytes, le64toh(id)));
+}
+
+#define header_checksum(header) \
+	capture_checksum(header, sizeof(*(header)) - sizeof((header)->checksum), (header)->id)
+
+#endif /* GPUTAP_CAPTURE_FORMAT_H */
