@@ -1,0 +1,350 @@
+// SPDX-License-Identifier: MIT
+/*
+ * Decides which slices of some captures count, so that each record counts once.
+ *
+ * One capture is read once. Several take up to three passes: a survey of their streams, an index
+ * of the streams that more than one holds, and the sums.
+ */
+#include <stdbool.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "capture/profile.h"
+#include "capture/ranges.h"
+#include "core/error.h"
+#include "core/util.h"
+
+#define ALL_FLAGS (GPUTAP_PROFILE_SUM_HOSTS | GPUTAP_PROFILE_SUM_DEVICES | GPUTAP_PROFILE_SUM_TILES)
+
+/* The first pass fixes what the others read, since a capture may still be growing. */
+struct input {
+	const char *path;
+	uint64_t capture_id;
+	uint64_t first_tag; /* the items of all inputs are numbered in a row */
+	uint64_t items;
+	uint64_t clock_offset; /* from CLOCK_MONOTONIC to CLOCK_REALTIME, modulo 2^64 */
+	bool shares; /* holds a stream that another holds too */
+};
+
+struct merged_stream {
+	struct known_stream known;
+	struct input *first; /* the first input to hold it */
+	uint64_t from_ns;
+	uint64_t to_ns;
+	bool shared;
+	/* Sets of ranges, for a shared stream only. */
+	struct buffer slices; /* tagged with their items */
+	struct buffer wanted; /* the positions that some recorder took or missed */
+	struct buffer overflows;
+};
+
+enum pass {
+	PASS_SURVEY = 1 << 0,
+	PASS_INDEX = 1 << 1,
+	PASS_SUM = 1 << 2,
+};
+
+struct merge {
+	struct gputap_profile *profile;
+	struct input *inputs;
+	size_t count;
+	/* Where the pass is. */
+	struct input *input;
+	struct gputap_reader *reader;
+	uint64_t tag;
+};
+
+static size_t stream_count(const struct merge *merge)
+{
+	return buffer_count(&merge->profile->streams, struct gputap_capture_stream *);
+}
+
+static struct merged_stream *stream_at(const struct merge *merge, size_t index)
+{
+	struct gputap_capture_stream **streams = merge->profile->streams.data;
+
+	return container_of(streams[index], struct merged_stream, known.public);
+}
+
+static int find_stream(struct merge *merge, const struct gputap_item *item,
+		       struct merged_stream **stream)
+{
+	struct gputap_profile *profile = merge->profile;
+	struct gputap_capture_stream *public;
+	struct known_stream *known;
+	int added;
+
+	added = streams_learn(&profile->stream_set, item->stream, sizeof(**stream), &known);
+	if (added < 0 && added != -EBADMSG)
+		return added;
+	*stream = container_of(known, struct merged_stream, known);
+	if (added < 0)
+		return gputap_fail(added, "%s: this one and that in %s; report them separately",
+				   gputap_last_error(), (*stream)->first->path);
+	if (!added)
+		return 0;
+
+	(*stream)->first = merge->input;
+	(*stream)->from_ns = UINT64_MAX;
+	public = &known->public;
+	return buffer_append(&profile->streams, &public, sizeof(struct gputap_capture_stream *));
+}
+
+static int survey_item(struct merge *merge, const struct gputap_item *item,
+		       struct merged_stream *stream)
+{
+	if (item->info)
+		merge->input->clock_offset = item->info->realtime_ns - item->info->monotonic_ns;
+	if (item->gap)
+		return profile_add_gap(merge->profile, item->gap);
+	if (!stream)
+		return 0;
+
+	if (stream->first != merge->input) {
+		stream->shared = true;
+		stream->first->shares = true;
+		merge->input->shares = true;
+	}
+	if (item->slice && item->slice->records) {
+		stream->from_ns = MIN(stream->from_ns, item->slice->from_ns);
+		stream->to_ns = MAX(stream->to_ns, item->slice->to_ns);
+	}
+	return 0;
+}
+
+static int index_slice(struct merge *merge, const struct gputap_slice *slice,
+		       struct merged_stream *stream)
+{
+	struct range range = { slice->position, slice->position + slice->records, merge->tag };
+	int err;
+
+	err = ranges_add(&stream->wanted, range.from - slice->lost_records, range.to);
+	if (!err)
+		err = ranges_add(&stream->overflows, slice->overflow_total - slice->overflows,
+				 slice->overflow_total);
+	if (!err && slice->records)
+		err = buffer_append(&stream->slices, &range, sizeof(range));
+	return err;
+}
+
+/* Choose a shared stream's slices, and count what that leaves out. */
+static int settle_stream(struct gputap_profile_info *info, struct merged_stream *stream)
+{
+	uint64_t held = ranges_union(&stream->slices), counted = 0;
+	const struct range *chosen;
+	size_t i;
+	int err;
+
+	err = ranges_choose(&stream->slices);
+	if (err)
+		return err;
+	chosen = stream->slices.data;
+	for (i = 0; i < buffer_count(&stream->slices, *chosen); i++)
+		counted += chosen[i].to - chosen[i].from;
+
+	info->unmerged_records += held - counted;
+	return profile_count(&info->lost_records, ranges_union(&stream->wanted) - counted) ?:
+		       profile_count(&info->hardware_overflows, ranges_union(&stream->overflows));
+}
+
+static int sum_slice(struct merge *merge, const struct gputap_slice *slice,
+		     struct merged_stream *stream)
+{
+	struct gputap_profile_info *info = &merge->profile->info;
+	struct gputap_sums *sums;
+	int err = 0;
+
+	if (stream->shared) {
+		const struct range *chosen = ranges_find(&stream->slices, slice->position);
+
+		if (!chosen || chosen->tag != merge->tag)
+			return 0;
+	} else {
+		err = profile_count(&info->lost_records, slice->lost_records) ?:
+			      profile_count(&info->hardware_overflows, slice->overflows);
+	}
+	if (err || !slice->records)
+		return err;
+
+	err = profile_count(&info->records, slice->records);
+	if (!err)
+		err = profile_sums(merge->profile, &stream->known.public, &sums);
+	return err ?: gputap_reader_sum(merge->reader, sums);
+}
+
+static int take_item(struct merge *merge, const struct gputap_item *item, unsigned int passes)
+{
+	struct merged_stream *stream = NULL;
+	int err = item->stream ? find_stream(merge, item, &stream) : 0;
+
+	if (!err && (passes & PASS_SURVEY))
+		err = survey_item(merge, item, stream);
+	if (err || !stream || !item->slice)
+		return err;
+	if (passes & PASS_SUM)
+		return sum_slice(merge, item->slice, stream);
+	return (passes & PASS_INDEX) && stream->shared ? index_slice(merge, item->slice, stream) :
+							 0;
+}
+
+static int read_first_time(struct merge *merge, unsigned int passes)
+{
+	const struct gputap_item *item;
+	int result;
+
+	merge->input->first_tag = merge->tag;
+	while ((result = gputap_reader_next(merge->reader, &item)) > 0) {
+		result = take_item(merge, item, passes);
+		if (result)
+			return result;
+		merge->input->capture_id = item->capture_id;
+		merge->input->items++;
+		merge->tag++;
+	}
+	return result ?: profile_add_damage(merge->profile, gputap_reader_damage(merge->reader));
+}
+
+static int read_again(struct merge *merge, unsigned int passes)
+{
+	const struct input *input = merge->input;
+	uint64_t i;
+
+	for (i = 0; i < input->items; i++) {
+		const struct gputap_item *item;
+		int result = gputap_reader_next(merge->reader, &item);
+
+		if (result < 0)
+			return result;
+		if (!result || item->capture_id != input->capture_id)
+			return gputap_fail(-ESTALE, "it was replaced while it was read; try again");
+		merge->tag = input->first_tag + i;
+		result = take_item(merge, item, passes);
+		if (result)
+			return result;
+	}
+	return 0;
+}
+
+/* This comes before the open, which would wait on a FIFO. Other faults are left for the open. */
+static int check_regular(const char *path)
+{
+	struct stat status;
+
+	if (!strcmp(path, "-") || (!stat(path, &status) && !S_ISREG(status.st_mode)))
+		return gputap_fail(
+			-ESPIPE,
+			"a merge reads each capture more than once, so it takes only regular files");
+	return 0;
+}
+
+static int run_pass(struct merge *merge, unsigned int passes)
+{
+	size_t i;
+
+	for (i = 0; i < merge->count; i++) {
+		const char *path = merge->inputs[i].path;
+		int err;
+
+		merge->input = &merge->inputs[i];
+		if (passes == PASS_INDEX && !merge->input->shares)
+			continue;
+		err = merge->count > 1 ? check_regular(path) : 0;
+		if (!err)
+			err = gputap_reader_open(path, &merge->reader);
+		if (!err) {
+			err = passes & PASS_SURVEY ? read_first_time(merge, passes) :
+						     read_again(merge, passes);
+			gputap_reader_close(merge->reader);
+		}
+		if (err)
+			return gputap_fail(err, "%s: %s",
+					   strcmp(path, "-") != 0 ? path : "standard input",
+					   gputap_last_error());
+	}
+	return 0;
+}
+
+static int read_inputs(struct merge *merge)
+{
+	size_t i;
+	int err;
+
+	if (merge->count == 1)
+		return run_pass(merge, PASS_SURVEY | PASS_SUM);
+
+	err = run_pass(merge, PASS_SURVEY) ?: run_pass(merge, PASS_INDEX);
+	for (i = 0; i < stream_count(merge) && !err; i++)
+		err = settle_stream(&merge->profile->info, stream_at(merge, i));
+	return err ?: run_pass(merge, PASS_SUM);
+}
+
+/* The hosts' monotonic clocks have nothing in common, so spans are compared in real time. */
+static int measure_duration(struct merge *merge)
+{
+	struct buffer spans = {};
+	int err = 0;
+	size_t i;
+
+	for (i = 0; i < stream_count(merge) && !err; i++) {
+		const struct merged_stream *stream = stream_at(merge, i);
+		uint64_t offset = stream->first->clock_offset;
+
+		if (stream->from_ns < stream->to_ns)
+			err = ranges_add(&spans, stream->from_ns + offset, stream->to_ns + offset);
+	}
+	merge->profile->info.duration_ns = ranges_union(&spans);
+	buffer_free(&spans);
+	return err;
+}
+
+static int load(struct merge *merge, const char *const *paths)
+{
+	size_t i;
+	int err;
+
+	for (i = 0; i < merge->count; i++) {
+		if (!paths[i])
+			return gputap_fail_null();
+		merge->inputs[i].path = paths[i];
+	}
+	err = read_inputs(merge) ?: measure_duration(merge);
+
+	for (i = 0; i < stream_count(merge); i++) {
+		buffer_free(&stream_at(merge, i)->slices);
+		buffer_free(&stream_at(merge, i)->wanted);
+		buffer_free(&stream_at(merge, i)->overflows);
+	}
+	return err ?: profile_finish(merge->profile);
+}
+
+int gputap_profile_load(const struct gputap_profile_opts *opts, const char *const *paths,
+			size_t count, struct gputap_profile **profile)
+{
+	struct merge merge = { .count = count };
+	struct gputap_profile_opts own;
+	int err;
+
+	if (!paths || !count || !profile)
+		return gputap_fail_null();
+	err = gputap_copy_sized(&own, sizeof(own), opts, "gputap_profile_opts");
+	if (err)
+		return err;
+	if ((own.flags & ~ALL_FLAGS) || own.reserved)
+		return gputap_fail(-EINVAL, "gputap_profile_opts sets an unknown flag or field");
+
+	merge.profile = calloc(1, sizeof(*merge.profile));
+	merge.inputs = calloc(count, sizeof(*merge.inputs));
+	if (merge.profile && merge.inputs) {
+		merge.profile->flags = own.flags;
+		err = load(&merge, paths);
+	} else {
+		err = gputap_fail_memory();
+	}
+	free(merge.inputs);
+	if (err)
+		gputap_profile_destroy(merge.profile);
+	else
+		*profile = merge.profile;
+	return err;
+}
