@@ -1,0 +1,270 @@
+// SPDX-License-Identifier: MIT
+/* A summary and the hottest rows, in 80 columns. */
+#include <ctype.h>
+#include <inttypes.h>
+#include <string.h>
+#include <sys/param.h>
+
+#include "cli.h"
+#include "format.h"
+
+#define COLUMNS 80
+/* The share, the leading stall, and the space between five columns. */
+#define FIXED_COLUMNS (6 + 17 + 4 * 2)
+#define DEVICES_SHOWN 4
+/* No host of Linux has a longer name. */
+#define NAME_BYTES 64
+
+struct table {
+	const struct report *report;
+	/* The parts of a row's place in which the rows differ. */
+	bool hosts;
+	bool devices;
+	bool tiles;
+	json_t *places; /* from each place's name to its number */
+	bool numbered; /* the names do not fit, so rows have the numbers and a legend follows */
+	int samples_width;
+	int ip_width;
+	int place_width;
+};
+
+/* Add @word, made safe and short, to the allocated @line. */
+static void append(char **line, const char *separator, const char *word)
+{
+	char *safe = cli_safe_text(word), *old = *line;
+	int length = (int)strlen(safe);
+	bool cut = length > NAME_BYTES;
+
+	if (cut)
+		length = NAME_BYTES - 3;
+	while (cut && (safe[length] & 0xc0) == 0x80)
+		length--;
+	*line = cli_format("%s%s%.*s%s", old, *old && *safe ? separator : "", length, safe,
+			   cut ? "..." : "");
+	free(old);
+	free(safe);
+}
+
+static void append_free(char **line, const char *separator, char *word)
+{
+	append(line, separator, word);
+	free(word);
+}
+
+static bool same_device(const struct gputap_capture_stream *a,
+			const struct gputap_capture_stream *b)
+{
+	return !strcmp(a->host, b->host) && !strcmp(a->info->device.text, b->info->device.text);
+}
+
+static char *describe_period(const struct gputap_stream_info *info)
+{
+	uint64_t scaled;
+
+	if (!info->clock_hz || __builtin_mul_overflow(info->period_cycles, NSEC_PER_SEC, &scaled))
+		return cli_format("period %s cycles", cli_count(info->period_cycles).text);
+	return cli_format("period %s cycles (%s)", cli_count(info->period_cycles).text,
+			  cli_time(scaled / info->clock_hz).text);
+}
+
+/* @streams are all those of one device. */
+static void print_device(const struct gputap_capture_stream *const *streams, size_t count)
+{
+	const struct gputap_stream_info *first = streams[0]->info;
+	bool layouts = false, periods = false;
+	char *line = cli_need(strdup(""));
+	size_t tiles = 1, i;
+
+	for (i = 1; i < count; i++) {
+		tiles += streams[i]->info->tile != streams[i - 1]->info->tile;
+		layouts |= streams[i]->info->layout != first->layout;
+		periods |= streams[i]->info->period_cycles != first->period_cycles;
+	}
+	append(&line, "", *first->device.text ? first->device.text : "unknown");
+	append(&line, " on ", streams[0]->host);
+	append(&line, ", ", layouts ? "several layouts" : gputap_layout_name(first->layout));
+	if (tiles > 1)
+		append_free(&line, ", ", cli_format("%zu tiles", tiles));
+	if (periods)
+		append(&line, ", ", "several periods");
+	else if (first->period_cycles)
+		append_free(&line, ", ", describe_period(first));
+	cli_print_wrapped(stdout, "Device:   ", line);
+	free(line);
+}
+
+static void print_summary(const struct gputap_profile_info *info)
+{
+	size_t devices = 0, start = 0, i;
+
+	for (i = 1; i <= info->stream_count; i++) {
+		if (i < info->stream_count && same_device(info->streams[start], info->streams[i]))
+			continue;
+		if (++devices <= DEVICES_SHOWN)
+			print_device(info->streams + start, i - start);
+		start = i;
+	}
+	if (devices > DEVICES_SHOWN)
+		printf("          and %s more\n", cli_count(devices - DEVICES_SHOWN).text);
+	if (info->duration_ns)
+		printf("Duration: %s\n", cli_time(info->duration_ns).text);
+	printf("Records:  %s", cli_count(info->records).text);
+	if (info->lost_records)
+		printf(", and %s lost", cli_count(info->lost_records).text);
+	printf("\nSamples:  %s%s\n", cli_count(info->samples).text,
+	       info->truncated_count ? " (truncated)" : "");
+}
+
+static char *place_name(const struct table *table, const struct gputap_profile_row *row)
+{
+	char *name = cli_need(strdup(""));
+
+	if (table->hosts)
+		append(&name, " ", row->host);
+	if (table->devices)
+		append(&name, " ", row->device);
+	if (table->tiles && row->tile != GPUTAP_TILE_UNKNOWN)
+		append_free(&name, " ", cli_format("tile %" PRIu32, row->tile));
+	if (!*name)
+		append(&name, "", "unknown");
+	return name;
+}
+
+static void find_differences(struct table *table)
+{
+	const struct gputap_profile *profile = table->report->profile;
+	const struct gputap_profile_row *first = gputap_profile_row(profile, 0), *row;
+	size_t i;
+
+	for (i = 1; (row = gputap_profile_row(profile, i)); i++) {
+		table->hosts |= strcmp(row->host, first->host) != 0;
+		table->devices |= strcmp(row->device, first->device) != 0;
+		table->tiles |= row->tile != first->tile;
+	}
+}
+
+static void measure_place(struct table *table, const struct gputap_profile_row *row)
+{
+	json_int_t number = (json_int_t)json_object_size(table->places) + 1;
+	char *name = place_name(table, row);
+	const char *at;
+
+	if (!json_object_get(table->places, name) &&
+	    json_object_set_new(table->places, name, json_integer(number)))
+		cli_need(NULL);
+	table->place_width = MAX(table->place_width, (int)strlen(name));
+	/* printf() pads by bytes, which only in ASCII are columns. */
+	for (at = name; *at; at++)
+		table->numbered |= !isascii(*at);
+	free(name);
+}
+
+static void measure(struct table *table)
+{
+	size_t i;
+
+	table->samples_width = (int)strlen("Samples");
+	find_differences(table);
+	for (i = 0; i < table->report->rows; i++) {
+		const struct gputap_profile_row *row = gputap_profile_row(table->report->profile,
+									  i);
+		int samples = (int)strlen(cli_count(row->samples).text);
+		int ip = snprintf(NULL, 0, "0x%" PRIx64, row->stalls.ip);
+
+		table->samples_width = MAX(table->samples_width, samples);
+		table->ip_width = MAX(table->ip_width, ip);
+		if (table->hosts || table->devices || table->tiles)
+			measure_place(table, row);
+	}
+	if (!table->place_width)
+		return;
+
+	table->numbered |= FIXED_COLUMNS + table->samples_width + table->ip_width +
+				   table->place_width >
+			   COLUMNS;
+	if (table->numbered)
+		table->place_width = snprintf(NULL, 0, "[%zu]", json_object_size(table->places));
+	table->place_width = MAX(table->place_width, (int)strlen("Where"));
+}
+
+static double percent(uint64_t part, uint64_t whole)
+{
+	return whole ? 100.0 * (double)part / (double)whole : 0;
+}
+
+static char *place_number(const json_t *number)
+{
+	return cli_format("[%" JSON_INTEGER_FORMAT "]", json_integer_value(number));
+}
+
+static void print_place(const struct table *table, const struct gputap_profile_row *row)
+{
+	char *name = place_name(table, row);
+	char *number = place_number(json_object_get(table->places, name));
+
+	printf("%-*s  ", table->place_width, table->numbered ? number : name);
+	free(number);
+	free(name);
+}
+
+static void print_row(const struct table *table, const struct gputap_profile_row *row)
+{
+	const uint64_t *count = row->stalls.count;
+	unsigned int leader = GPUTAP_STALL_ACTIVE + 1, i;
+
+	printf("%5.1f%%  %*s  ", percent(row->samples, table->report->info->samples),
+	       table->samples_width, cli_count(row->samples).text);
+	if (table->place_width)
+		print_place(table, row);
+	printf("0x%-*" PRIx64 "  ", table->ip_width - 2, row->stalls.ip);
+
+	for (i = leader; i < GPUTAP_STALL_COUNTS; i++)
+		if (count[i] > count[leader])
+			leader = i;
+	if (count[leader])
+		printf("%-10s %5.1f%%\n", gputap_stall_name(leader),
+		       percent(count[leader], row->samples));
+	else
+		puts("none");
+}
+
+static void print_legend(const struct table *table)
+{
+	const char *name;
+	json_t *value;
+
+	putchar('\n');
+	json_object_foreach(table->places, name, value)
+	{
+		char *number = place_number(value), *label = cli_format("%-6s ", number);
+
+		cli_print_wrapped(stdout, label, name);
+		free(label);
+		free(number);
+	}
+}
+
+void format_table(const struct report *report)
+{
+	size_t more = report->info->row_count - report->rows, i;
+	struct table table = { .report = report };
+
+	print_summary(report->info);
+	if (!report->rows)
+		return;
+
+	table.places = cli_need(json_object());
+	measure(&table);
+	printf("\n Share  %*s  ", table.samples_width, "Samples");
+	if (table.place_width)
+		printf("%-*s  ", table.place_width, "Where");
+	printf("%-*s  Leading stall\n", table.ip_width, "IP");
+	for (i = 0; i < report->rows; i++)
+		print_row(&table, gputap_profile_row(report->profile, i));
+
+	if (more)
+		printf("... and %s more; '--rows all' shows every row.\n", cli_count(more).text);
+	if (table.numbered)
+		print_legend(&table);
+	json_decref(table.places);
+}
