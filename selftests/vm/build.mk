@@ -23,13 +23,16 @@ $(VM_OUT)/model_test: $(call objects,selftests/vm/model_test.c selftests/vm/cont
 $(O)/obj/selftests/vm/model_test.o: DIR_FLAGS := -isystem $(SELFTEST_INCLUDE)
 $(O)/obj/selftests/vm/model_test.o: $(SELFTEST_INCLUDE)/.stamp
 
-# The kernel's test harness and the real xe ABI, with the one header that the ABI needs and an older
-# host lacks. Only what depends on this needs the root.
-$(SELFTEST_INCLUDE)/.stamp: selftests/vm/root-recipe.sh
+# The kernel's test harness and the real xe and i915 ABIs, with the one header that they need and
+# an older host lacks. Only what depends on this needs the root.
+$(SELFTEST_INCLUDE)/.stamp: selftests/vm/root-recipe.sh selftests/vm/build.mk
 	$(call say,COPY,$(@D))
 	@mkdir -p $(@D)/drm $(@D)/linux
 	$(Q)root=$$(selftests/vm/root.sh) && \
 		cp -R "$$root"/usr/src/linux-tools/tools/testing/selftests/kselftest* $(@D) && \
-		cp $(addprefix "$$root"/usr/include/drm/,xe_drm.h drm.h drm_mode.h) $(@D)/drm && \
+		cp $(addprefix "$$root"/usr/include/drm/,xe_drm.h i915_drm.h drm.h drm_mode.h) \
+			$(@D)/drm && \
 		cp "$$root"/usr/include/linux/bits.h $(@D)/linux
 	@touch $@
+
+include selftests/vm/standin/build.mk

@@ -37,7 +37,14 @@ prepare() {
 		>/etc/modprobe.d/xe.conf
 }
 
-load_driver() {
+# The stand-in takes the place of the kernel's own i915, so `modprobe i915 OPTION...` loads it again.
+load_standin() {
+	[[ -L $job/i915.ko ]] || return 0
+	echo "install i915 insmod $job/i915.ko \$CMDLINE_OPTS" >/etc/modprobe.d/i915.conf
+	modprobe drm && insmod $job/i915.ko
+}
+
+load_xe() {
 	local gpus bound
 
 	[[ -e $job/driver ]] || return 0
@@ -72,7 +79,7 @@ run_command() {
 	mkfifo -m 666 $job/output
 	cat $job/output >"$port" &
 	relay=$!
-	(load_driver && exec setsid --wait -- "${command[@]}") </dev/null &>$job/output
+	(load_xe && load_standin && exec setsid --wait -- "${command[@]}") </dev/null &>$job/output
 	status=$?
 	end_processes_except "$relay"
 	wait "$relay"
@@ -83,7 +90,8 @@ run_shell() {
 	local term rows columns
 
 	read -r term rows columns <$job/terminal
-	load_driver
+	load_xe
+	load_standin
 	stty rows "$rows" columns "$columns"
 	TERM=$term setsid --wait --ctty bash -i
 }

@@ -6,7 +6,7 @@ set -euo pipefail
 # The status of a run that failed for a reason other than its command, as with timeout(1).
 readonly TIMED_OUT=124 MACHINE_FAILED=125
 
-gpus=1 testdevs=0 kernel=newest driver=yes timeout=
+gpus=1 kernel=newest driver=yes standin='' timeout=
 command=() devices=() models=()
 
 usage() {
@@ -17,7 +17,7 @@ usage() {
 		  --gpus N                number of GPUs, 0 to 8 (default 1)
 		  --kernel newest|stable  from Debian's backports (default) or stable release
 		  --no-driver             do not load xe
-		  --pci-testdev N         add N of QEMU's pci-testdev devices, 0 to 8
+		  --standin               add a Ponte Vecchio, and load the stand-in for its driver
 		  --timeout SECONDS       limit, boot included (default 600, and none for a shell)
 	EOF
 }
@@ -37,7 +37,6 @@ parse_options() {
 		case $1 in
 		--*=*) set -- "${1%%=*}" "${1#*=}" "${@:2}" && continue ;;
 		--gpus) expect "$1" "${2-}" '[0-8]' '0 to 8' && gpus=$2 && shift ;;
-		--pci-testdev) expect "$1" "${2-}" '[0-8]' '0 to 8' && testdevs=$2 && shift ;;
 		--kernel)
 			expect "$1" "${2-}" 'newest|stable' 'newest or stable' && kernel=$2 && shift
 			;;
@@ -45,6 +44,7 @@ parse_options() {
 			expect "$1" "${2-}" '[0-9]+' 'a number of seconds' && timeout=$2 && shift
 			;;
 		--no-driver) driver= ;;
+		--standin) standin=yes ;;
 		-h | --help) usage && exit ;;
 		--) command=("${@:2}") && return ;;
 		*) die 2 "unknown argument '$1'; a command goes after '--' (see --help)" ;;
@@ -82,6 +82,7 @@ make_initramfs() {
 	printf %s "$O" >"$job/build"
 	echo "$gpus" >"$job/gpus"
 	[[ -z $driver ]] || touch "$job/driver"
+	[[ -z $standin ]] || ln -s "$standin_module" "$job/i915.ko"
 	if ((${#command[@]})); then
 		printf '%s\0' "${command[@]}"
 	fi >"$job/command"
@@ -91,6 +92,7 @@ make_initramfs() {
 	"$here/enter.sh" "$here/initramfs.sh" "$abi" initramfs >initramfs.cpio
 }
 
+# Usage: add_gpu INDEX|standin SLOT
 add_gpu() {
 	local socket=gpu$1.sock device
 
@@ -100,7 +102,7 @@ add_gpu() {
 		kill -0 $! 2>/dev/null || die $MACHINE_FAILED "the model of GPU $1 did not start"
 		sleep 0.01
 	done
-	printf -v device '"driver":"vfio-user-pci","addr":"%x.0","rombar":0' $((2 + $1))
+	printf -v device '"driver":"vfio-user-pci","addr":"%x.0","rombar":0' "$2"
 	device+=',"x-msg-timeout":60000,"socket":{"type":"unix","path":"'$socket'"}'
 	devices+=(-device "{$device}")
 }
@@ -132,8 +134,9 @@ add_devices() {
 	local i
 
 	for ((i = 0; i < gpus; i++)); do
-		add_gpu "$i"
+		add_gpu "$i" $((2 + i))
 	done
+	[[ -z $standin ]] || add_gpu standin $((0x14))
 	add_share root "$root" 10
 	add_share checkout "$checkout" 11
 	add_share build "$O" 12
@@ -143,9 +146,6 @@ add_devices() {
 	if ((${#command[@]} == 0)); then
 		devices+=(-chardev "stdio,id=shell,signal=off" -device "virtconsole,chardev=shell")
 	fi
-	for ((i = 0; i < testdevs; i++)); do
-		devices+=(-device "pci-testdev,addr=$(printf %x $((0x14 + i)))")
-	done
 }
 
 start_qemu() {
@@ -213,6 +213,9 @@ model=$O/selftests/vm/gpu-model
 root=$("$here/root.sh")
 abi=$(readlink "$root/usr/src/kdir-$kernel")
 abi=${abi#linux-headers-}
+standin_module=$O/selftests/vm/standin-$abi/i915.ko
+[[ -z $standin || -f $standin_module ]] ||
+	die $MACHINE_FAILED "$standin_module is missing; run 'make O=$O vm-standin-$kernel'"
 # enter.sh must find the same root from the folder that follows.
 GPUTAP_CACHE=$(dirname "$root")
 export GPUTAP_CACHE

@@ -47,6 +47,7 @@ static const struct unit *const units[] = {
 
 const struct platform lunar_lake = {
 	.device_id = 0x64a0,
+	.class = 0x030000, /* VGA */
 	.revision = 4,
 	.page_table_levels = 5,
 	.constants = constants,

@@ -19,21 +19,28 @@ uint64_t now_ns(void)
 	return now.tv_sec * NS_PER_S + now.tv_nsec;
 }
 
+static unsigned int parse_index(const char *text)
+{
+	char *end;
+	unsigned long index = strtoul(text, &end, 10);
+
+	if (end == text || *end || index >= MODEL_MAX_GPUS)
+		errx(2, "the index must be 0 to %d, not '%s'", MODEL_MAX_GPUS - 1, text);
+	return index;
+}
+
 int main(int argc, char **argv)
 {
-	unsigned long index;
-	char *end;
-
 	if (argc == 2 && !strcmp(argv[1], "--firmware")) {
 		firmware_print();
 		return 0;
 	}
 	if (argc != 3)
-		errx(2, "usage: gpu-model INDEX SOCKET | gpu-model --firmware");
-	index = strtoul(argv[1], &end, 10);
-	if (end == argv[1] || *end || index >= MODEL_MAX_GPUS)
-		errx(2, "the index must be 0 to %d, not '%s'", MODEL_MAX_GPUS - 1, argv[1]);
-	gpu_index = index;
+		errx(2, "usage: gpu-model INDEX|standin SOCKET | gpu-model --firmware");
+	if (!strcmp(argv[1], "standin"))
+		platform = &ponte_vecchio;
+	else
+		gpu_index = parse_index(argv[1]);
 
 	/* A launcher that is killed before QEMU connects must leave no model behind. */
 	prctl(PR_SET_PDEATHSIG, SIGKILL);

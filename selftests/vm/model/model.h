@@ -53,6 +53,7 @@ struct constant {
 
 struct platform {
 	uint16_t device_id;
+	uint32_t class;
 	uint8_t revision;
 	unsigned int page_table_levels;
 	const struct constant *constants;
@@ -75,8 +76,8 @@ extern const struct platform *platform;
 extern unsigned int gpu_index;
 uint64_t now_ns(void);
 
-/* lunar_lake.c */
-extern const struct platform lunar_lake;
+/* lunar_lake.c, ponte_vecchio.c */
+extern const struct platform lunar_lake, ponte_vecchio;
 
 /* firmware.c */
 void firmware_print(void);

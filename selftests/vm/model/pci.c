@@ -6,7 +6,6 @@
 #include "model.h"
 
 #define VENDOR_INTEL 0x8086
-#define CLASS_VGA 0x030000
 #define GRAPHICS_CONTROL 0x50
 #define GGTT_8_MIB (3 << 6)
 #define MSI 0xac
@@ -34,7 +33,7 @@ void pci_reset(void)
 	memset(config, 0, sizeof(config));
 	config[PCI_VENDOR_ID / 4] = platform->device_id << 16 | VENDOR_INTEL;
 	config[PCI_COMMAND / 4] = PCI_STATUS_CAP_LIST << 16;
-	config[PCI_CLASS_REVISION / 4] = CLASS_VGA << 8 | platform->revision;
+	config[PCI_CLASS_REVISION / 4] = platform->class << 8 | platform->revision;
 	config[PCI_BASE_ADDRESS_0 / 4] = PCI_BASE_ADDRESS_MEM_TYPE_64;
 	config[PCI_BASE_ADDRESS_2 / 4] = PCI_BASE_ADDRESS_MEM_TYPE_64 |
 					 PCI_BASE_ADDRESS_MEM_PREFETCH;
