@@ -16,7 +16,7 @@ static const char help[] =
 	"      --to raw          the format: bare 64-byte records\n"
 	"  -D, --device ADDRESS  only the records of the GPU at this PCI address\n"
 	"      --tile N          only the records of this tile\n"
-	"  -o, --output OUT      an existing file is kept as OUT.old; - is standard output\n"
+	"  -o, --output OUT      a file, or - for standard output; keeps OUT.old\n"
 	"  -h, --help            show this help\n";
 
 struct export_job {
