@@ -67,6 +67,7 @@ static int take_block(struct import *import, uint32_t number, size_t bytes)
 		.position = tile->records,
 		.records = bytes / GPUTAP_STALL_RECORD_BYTES,
 	};
+	bool raw = import->opts.flags & GPUTAP_WRITER_RAW;
 	uint64_t before;
 	int err;
 
@@ -74,9 +75,11 @@ static int take_block(struct import *import, uint32_t number, size_t bytes)
 	if (err)
 		return err;
 	before = gputap_sums_overflows(tile->sums);
-	err = gputap_sums_add_records(tile->sums, import->block, bytes);
+	/* A raw capture needs the sums only for the loss that Ponte Vecchio's records flag. */
+	if (!raw || import->opts.layout == GPUTAP_LAYOUT_PVC)
+		err = gputap_sums_add_records(tile->sums, import->block, bytes);
 	tile->records += slice.records;
-	if (err || !(import->opts.flags & GPUTAP_WRITER_RAW))
+	if (err || !raw)
 		return err;
 
 	slice.overflow_total = gputap_sums_overflows(tile->sums);
