@@ -282,7 +282,7 @@ int gputap_reader_next(struct gputap_reader *reader, const struct gputap_item **
 	return 1;
 }
 
-static int decompress(struct gputap_reader *reader)
+static int load_payload(struct gputap_reader *reader)
 {
 	const struct chunk *chunk = &reader->chunk;
 	int err;
@@ -307,7 +307,7 @@ int gputap_reader_records(struct gputap_reader *reader, const void **data, size_
 		return gputap_fail_null();
 	if (reader->item.slice && !reader->slice.raw)
 		return gputap_fail(-ENODATA, "it holds sums by IP, not records");
-	err = decompress(reader);
+	err = load_payload(reader);
 	if (err)
 		return err;
 	*data = reader->plain.data;
@@ -357,7 +357,7 @@ int gputap_reader_sum(struct gputap_reader *reader, struct gputap_sums *sums)
 
 	if (!reader || !sums)
 		return gputap_fail_null();
-	err = decompress(reader);
+	err = load_payload(reader);
 	if (err)
 		return err;
 	if (reader->slice.raw)

@@ -32,8 +32,10 @@ FIXTURE_VARIANT(file)
 	uint32_t flags;
 };
 
-FIXTURE_VARIANT_ADD(file, summed){ 0 };
-FIXTURE_VARIANT_ADD(file, raw){ GPUTAP_WRITER_RAW };
+/* clang-format off */
+FIXTURE_VARIANT_ADD(file, summed) { 0 };
+FIXTURE_VARIANT_ADD(file, raw) { GPUTAP_WRITER_RAW };
+/* clang-format on */
 
 static uint64_t get(const unsigned char *at, size_t bytes)
 {
