@@ -344,7 +344,7 @@ struct gputap_streamer_opts {
 	uint32_t flags; /* GPUTAP_STREAMER_* */
 	uint64_t period_cycles; /* becomes the nearest on offer; default: the slowest */
 	uint64_t period_ns; /* the same as a time; set at most one of the two */
-	uint64_t ring_bytes; /* for each tile; rounded up to a power of two */
+	uint64_t ring_bytes; /* for each tile; raised to a power of two that holds two drains */
 	uint32_t notify_records; /* default 1; at most the capacity */
 	uint32_t tile_mask; /* default: all tiles */
 };

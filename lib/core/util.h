@@ -3,14 +3,17 @@
 #ifndef GPUTAP_CORE_UTIL_H
 #define GPUTAP_CORE_UTIL_H
 
+#include <errno.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <sys/param.h>
+#include <sys/random.h>
 #include <time.h>
 
 #define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
 #define container_of(ptr, type, member) ((type *)((char *)(ptr)-offsetof(type, member)))
 
+#define HZ_PER_MHZ 1000000ULL
 #define NSEC_PER_MSEC 1000000ULL
 #define NSEC_PER_SEC 1000000000ULL
 
@@ -20,6 +23,22 @@ static inline uint64_t monotonic_ns(void)
 
 	clock_gettime(CLOCK_MONOTONIC, &now);
 	return now.tv_sec * NSEC_PER_SEC + now.tv_nsec;
+}
+
+static inline unsigned int count_bits(const unsigned char *mask, size_t bytes)
+{
+	unsigned int bits = 0;
+
+	while (bytes--)
+		bits += __builtin_popcount(*mask++);
+	return bits;
+}
+
+/* For up to 256 bytes, which the kernel gives whole once its generator is ready. */
+static inline void random_bytes(void *data, size_t bytes)
+{
+	while (getrandom(data, bytes, 0) < 0 && errno == EINTR)
+		;
 }
 
 #endif /* GPUTAP_CORE_UTIL_H */

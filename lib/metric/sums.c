@@ -4,6 +4,7 @@
 #include <strings.h>
 
 #include "core/error.h"
+#include "core/util.h"
 #include "decode/stall.h"
 
 struct gputap_sums {
@@ -92,7 +93,7 @@ int gputap_sums_create(enum gputap_layout layout, struct gputap_sums **sums)
 		return gputap_fail_memory();
 	made->layout = stall_layout_get(layout);
 
-	arc4random_buf(&seed, sizeof(seed));
+	random_bytes(&seed, sizeof(seed));
 	if (stall_table_init(&made->table, seed)) {
 		gputap_sums_destroy(made);
 		return gputap_fail_memory();

@@ -1,0 +1,134 @@
+// SPDX-License-Identifier: MIT
+/* Why a GPU cannot be sampled, and what to do about it. */
+#include <glob.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#include "core/error.h"
+#include "driver/driver.h"
+
+#define BACKPORTS "Intel's out-of-tree i915 (package intel-i915-dkms)"
+
+#define gpu_fail(gpu, err, format, ...)                                                \
+	gputap_fail(err, "%s (%s): " format, (gpu)->address.text, (gpu)->family->name, \
+		    ##__VA_ARGS__)
+
+int gpu_fail_no_driver(const struct gpu *gpu)
+{
+	if (gpu->family->stall == STALL_I915_PRELIM)
+		return gpu_fail(gpu, -ENODEV,
+				"no driver is bound; install " BACKPORTS
+				" and run 'modprobe i915'");
+	return gpu_fail(
+		gpu, -ENODEV,
+		"no driver is bound; run 'modprobe %s', and if it is loaded already, see what 'dmesg' says",
+		gpu->family->stall == STALL_XE ? "xe" : "i915");
+}
+
+int gpu_fail_node(const struct gpu *gpu)
+{
+	if (!gpu->node[0])
+		return gpu_fail(
+			gpu, -ENOENT,
+			"it has no render node in /dev/dri; in a container, pass that folder in");
+	if (gpu->fd == -EACCES)
+		return gpu_fail(
+			gpu, -EACCES,
+			"no permission to open %s; join its group ('sudo usermod -aG render $USER') and log in again",
+			gpu->node);
+	return gpu_fail(gpu, gpu->fd, "cannot open %s: %s", gpu->node, strerror(-gpu->fd));
+}
+
+int gpu_fail_no_unit(const struct gpu *gpu)
+{
+	return gpu_fail(
+		gpu, -EOPNOTSUPP,
+		"this GPU has no EU stall sampler; that takes Ponte Vecchio, Lunar Lake, Battlemage or later. For its engine load and frequency, try 'perf list %s'",
+		gpu->driver);
+}
+
+int gpu_fail_other_driver(const struct gpu *gpu)
+{
+	const char *needed = gpu->family->stall == STALL_XE ? "xe" : BACKPORTS;
+
+	return gpu_fail(gpu, -ENXIO,
+			"the driver in use, %s%s, has no stall stream; unbind it, and load %s",
+			gpu->ops ? "mainline " : "", gpu->driver, needed);
+}
+
+int gpu_fail_old_kernel(const struct gpu *gpu)
+{
+	struct utsname system = {};
+
+	uname(&system);
+	return gpu_fail(
+		gpu, -ENOSYS,
+		"this kernel (%s) is too old: its xe driver has no stall stream; boot Linux 6.15 or later",
+		system.release);
+}
+
+int gpu_fail_virtual_function(const struct gpu *gpu)
+{
+	return gpu_fail(
+		gpu, -EPERM,
+		"this is an SR-IOV virtual function, which cannot sample; record on the host, from the physical function");
+}
+
+int gpu_fail_paranoid(const struct gpu *gpu)
+{
+	return gpu_fail(
+		gpu, -EACCES,
+		"no right to observe the GPU; run as root, grant CAP_PERFMON ('sudo setcap cap_perfmon+ep PROGRAM'), or allow everyone with 'sudo sysctl %s=0'",
+		gpu->ops->paranoid);
+}
+
+/* A process that has a stall stream of this driver open, among those that we may look into. */
+static long find_holder(const struct gpu *gpu)
+{
+	char target[GPU_NAME_BYTES];
+	glob_t links;
+	long pid = 0;
+	size_t i;
+
+	if (glob("/proc/[0-9]*/fd/*", GLOB_NOSORT, NULL, &links))
+		links.gl_pathc = 0;
+	for (i = 0; i < links.gl_pathc && !pid; i++) {
+		ssize_t length = readlink(links.gl_pathv[i], target, sizeof(target) - 1);
+
+		target[length > 0 ? length : 0] = '\0';
+		if (!strcmp(target, gpu->ops->stall_file))
+			pid = strtol(links.gl_pathv[i] + strlen("/proc/"), NULL, 10);
+	}
+	globfree(&links);
+	return pid;
+}
+
+/* A stream file does not say which GPU it samples, hence the "probably". */
+int gpu_fail_held(const struct gpu *gpu)
+{
+	long pid = find_holder(gpu);
+
+	if (pid)
+		return gpu_fail(
+			gpu, -EBUSY,
+			"the stall sampler is held by a program that does not share it, probably process %ld; end that, or have it sample through gputap.ko",
+			pid);
+	return gpu_fail(
+		gpu, -EBUSY,
+		"the stall sampler is held by a program that does not share it; 'sudo gputap doctor' names the process");
+}
+
+int gpu_fail_call(const struct gpu *gpu, int err, const char *what)
+{
+	const char *cure = "see what 'dmesg' says";
+
+	if (err == -ENODEV)
+		cure = "the GPU was reset or has gone, so open it again";
+	else if (err == -EMFILE)
+		cure = "raise the limit with 'ulimit -n'";
+	return gpu_fail(gpu, err, "the %s driver failed to %s: %s; %s", gpu->driver, what,
+			strerror(-err), cure);
+}

@@ -1,0 +1,216 @@
+// SPDX-License-Identifier: MIT
+/* Finds Intel GPUs and their nodes. */
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+#include <xf86drm.h>
+
+#include "core/error.h"
+#include "core/util.h"
+#include "driver/driver.h"
+
+#define PCI_VENDOR_INTEL 0x8086
+#define PCI_BASE_CLASS_DISPLAY 0x03
+/* libdrm looks at no more nodes than this. */
+#define MAX_DRM_DEVICES 256
+
+static const struct driver_ops *const drivers[] = { &xe_ops, &i915_ops };
+
+struct gpu_list {
+	struct gpu *gpus;
+	int count;
+};
+
+static void format_address(struct gputap_address *address, unsigned int domain, unsigned int bus,
+			   unsigned int device, unsigned int function)
+{
+	snprintf(address->text, sizeof(address->text), "%04x:%02x:%02x.%x", domain & 0xfffff,
+		 bus & 0xff, device & 0x1f, function & 7);
+}
+
+static void drm_address(struct gputap_address *address, const drmDevice *device)
+{
+	const drmPciBusInfo *pci = device->businfo.pci;
+
+	format_address(address, pci->domain, pci->bus, pci->dev, pci->func);
+}
+
+static struct gpu *find_gpu(const struct gpu_list *list, const char *address)
+{
+	int i;
+
+	for (i = 0; i < list->count; i++)
+		if (!strcmp(list->gpus[i].address.text, address))
+			return &list->gpus[i];
+	return NULL;
+}
+
+static int append_gpu(struct gpu_list *list, struct gpu *gpu)
+{
+	struct gpu *gpus = reallocarray(list->gpus, list->count + 1, sizeof(*gpus));
+	size_t i;
+
+	if (!gpus)
+		return gputap_fail_memory();
+
+	gpu->fd = -ENOENT;
+	gpu->family = gpu_family_find(gpu->pci_id);
+	gpu_sysfs_driver(gpu);
+	for (i = 0; i < ARRAY_SIZE(drivers); i++)
+		if (!strcmp(gpu->driver, drivers[i]->name))
+			gpu->ops = drivers[i];
+
+	gpus[list->count++] = *gpu;
+	list->gpus = gpus;
+	return 0;
+}
+
+static int add_drm_device(struct gpu_list *list, const drmDevice *device)
+{
+	struct gpu gpu = {};
+
+	if (device->bustype != DRM_BUS_PCI || device->deviceinfo.pci->vendor_id != PCI_VENDOR_INTEL)
+		return 0;
+
+	drm_address(&gpu.address, device);
+	gpu.pci_id = device->deviceinfo.pci->device_id;
+	if (device->available_nodes & 1 << DRM_NODE_RENDER)
+		snprintf(gpu.node, sizeof(gpu.node), "%s", device->nodes[DRM_NODE_RENDER]);
+	return append_gpu(list, &gpu);
+}
+
+static int add_drm_devices(struct gpu_list *list)
+{
+	drmDevicePtr devices[MAX_DRM_DEVICES];
+	int count, i, err = 0;
+
+	count = drmGetDevices2(0, devices, ARRAY_SIZE(devices));
+	if (count == -ENOENT)
+		return 0;
+	if (count < 0)
+		return gputap_fail(count, "cannot list the GPUs in " DRM_DIR_NAME ": %s",
+				   strerror(-count));
+
+	for (i = 0; i < count && !err; i++)
+		err = add_drm_device(list, devices[i]);
+	drmFreeDevices(devices, count);
+	return err;
+}
+
+/* libdrm cannot see a GPU that has no node, and that is the one whose owner needs a diagnosis. */
+static int add_nodeless_device(const char *address, void *list)
+{
+	struct gpu gpu = {};
+
+	if (strlen(address) >= sizeof(gpu.address.text) || find_gpu(list, address))
+		return 0;
+
+	memcpy(gpu.address.text, address, strlen(address));
+	if (gpu_sysfs_number(&gpu, "vendor") != PCI_VENDOR_INTEL ||
+	    gpu_sysfs_number(&gpu, "class") >> 16 != PCI_BASE_CLASS_DISPLAY)
+		return 0;
+	gpu.pci_id = gpu_sysfs_number(&gpu, "device");
+	return append_gpu(list, &gpu);
+}
+
+static int compare_addresses(const void *left, const void *right)
+{
+	const struct gpu *a = left, *b = right;
+
+	return strcmp(a->address.text, b->address.text);
+}
+
+/* Returns the number of GPUs. */
+int gpu_discover(struct gpu **gpus)
+{
+	struct gpu_list list = {};
+	int err;
+
+	err = add_drm_devices(&list) ?: gpu_sysfs_for_each(add_nodeless_device, &list);
+	if (err) {
+		free(list.gpus);
+		return err;
+	}
+	if (list.count)
+		qsort(list.gpus, list.count, sizeof(*list.gpus), compare_addresses);
+	*gpus = list.gpus;
+	return list.count;
+}
+
+/* [DOMAIN:]BUS:DEVICE.FUNCTION, in hex of either case. */
+static bool parse_address(const char *name, struct gputap_address *address)
+{
+	static const char separators[] = { ':', ':', '.', '\0' };
+	static const unsigned long limits[] = { 0xfffff, 0xff, 0x1f, 7 };
+	unsigned long fields[4] = {};
+	size_t i = strchr(name, ':') == strrchr(name, ':');
+	char *end;
+
+	for (; i < ARRAY_SIZE(fields); i++, name = end + 1) {
+		fields[i] = strtoul(name, &end, 16);
+		if (end == name || *end != separators[i] || fields[i] > limits[i])
+			return false;
+	}
+	format_address(address, fields[0], fields[1], fields[2], fields[3]);
+	return true;
+}
+
+static int resolve_node(const char *name, struct gputap_address *address)
+{
+	drmDevicePtr device = NULL;
+	char path[PATH_MAX];
+	struct stat node;
+	int err = 0;
+
+	snprintf(path, sizeof(path), "%s%s", strchr(name, '/') ? "" : DRM_DIR_NAME "/", name);
+	if (stat(path, &node) || !S_ISCHR(node.st_mode) ||
+	    drmGetDeviceFromDevId(node.st_rdev, 0, &device) || device->bustype != DRM_BUS_PCI)
+		err = gputap_fail(
+			-ENODEV,
+			"'%s' is neither a PCI address, such as 0000:03:00.0, nor the DRM node of a GPU, such as renderD128",
+			name);
+	else
+		drm_address(address, device);
+	drmFreeDevice(&device);
+	return err;
+}
+
+int gpu_init(const char *name, struct gpu *gpu)
+{
+	struct gputap_address address;
+	struct gpu_list list = {};
+	const struct gpu *found;
+
+	if (!parse_address(name, &address) && resolve_node(name, &address))
+		return -ENODEV;
+
+	list.count = gpu_discover(&list.gpus);
+	if (list.count < 0)
+		return list.count;
+
+	found = find_gpu(&list, address.text);
+	if (!found) {
+		free(list.gpus);
+		return gputap_fail(-ENODEV, "there is no Intel GPU at %s; 'gputap list' shows them",
+				   address.text);
+	}
+	*gpu = *found;
+	free(list.gpus);
+
+	if (gpu->ops && gpu->node[0]) {
+		gpu->fd = open(gpu->node, O_RDWR | O_CLOEXEC);
+		if (gpu->fd < 0)
+			gpu->fd = -errno;
+	}
+	return 0;
+}
+
+void gpu_fini(struct gpu *gpu)
+{
+	if (gpu->fd >= 0)
+		close(gpu->fd);
+}

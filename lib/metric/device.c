@@ -1,0 +1,262 @@
+// SPDX-License-Identifier: MIT
+/* A device handle: its sources, its groups, and which of them are active. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "core/util.h"
+#include "metric/model.h"
+
+int list_begin(uint32_t *count, const void *items, uint32_t total)
+{
+	if (!count || (*count && !items))
+		return gputap_fail(-EINVAL, "a list needs a count, and room unless that is 0");
+
+	if (!*count) {
+		*count = total;
+		return 0;
+	}
+	*count = MIN(*count, total);
+	return (int)*count;
+}
+
+int gputap_device_list(uint32_t *count, struct gputap_address *addresses)
+{
+	struct gpu *gpus;
+	int total, wanted, i;
+
+	total = gpu_discover(&gpus);
+	if (total < 0)
+		return total;
+
+	wanted = list_begin(count, addresses, total);
+	for (i = 0; i < wanted; i++)
+		addresses[i] = gpus[i].address;
+	free(gpus);
+	return MIN(wanted, 0);
+}
+
+int gputap_device_open(const char *name, struct gputap_device **device)
+{
+	struct gputap_device *made;
+	int err;
+
+	if (!name || !device)
+		return gputap_fail_null();
+
+	made = calloc(1, sizeof(*made));
+	if (!made)
+		return gputap_fail_memory();
+	err = gpu_init(name, &made->gpu);
+	if (err) {
+		free(made);
+		return err;
+	}
+
+	pthread_mutex_init(&made->lock, NULL);
+	stall_source_init(made);
+	made->sources[0] = &made->stall.source;
+	made->info = (struct gputap_device_info){
+		.size = sizeof(made->info),
+		.address = made->gpu.address,
+		.name = made->gpu.family->name,
+		.driver = made->gpu.driver,
+		.node = made->gpu.node,
+		.pci_id = made->gpu.pci_id,
+		.tiles = MAX(made->stall.caps.tile_count, 1),
+	};
+	*device = made;
+	return 0;
+}
+
+void gputap_device_close(struct gputap_device *device)
+{
+	if (!device)
+		return;
+
+	gpu_fini(&device->gpu);
+	pthread_mutex_destroy(&device->lock);
+	free(device);
+}
+
+const struct gputap_device_info *gputap_device_info(const struct gputap_device *device)
+{
+	return &device->info;
+}
+
+int gputap_device_sources(struct gputap_device *device, uint32_t *count,
+			  struct gputap_source **sources)
+{
+	int wanted, i;
+
+	if (!device)
+		return gputap_fail_null();
+
+	wanted = list_begin(count, sources, DEVICE_SOURCES);
+	for (i = 0; i < wanted; i++)
+		sources[i] = device->sources[i];
+	return MIN(wanted, 0);
+}
+
+int gputap_device_find_source(struct gputap_device *device, const char *name,
+			      struct gputap_source **source)
+{
+	size_t i;
+
+	if (!device || !name || !source)
+		return gputap_fail_null();
+
+	for (i = 0; i < DEVICE_SOURCES; i++) {
+		const struct gputap_source_info *info = &device->sources[i]->info;
+
+		if (strcmp(info->name, name) != 0)
+			continue;
+		if (info->status)
+			return gputap_fail(info->status, "%s", info->problem);
+		*source = device->sources[i];
+		return 0;
+	}
+	return gputap_fail(-ENOENT, "there is no source '%s'; 'gputap list' shows them", name);
+}
+
+/* The groups of all sources, by one index; NULL past the last. */
+static struct gputap_group *group_at(struct gputap_device *device, uint32_t index)
+{
+	size_t i;
+
+	for (i = 0; i < DEVICE_SOURCES; i++) {
+		if (index < device->sources[i]->group_count)
+			return &device->sources[i]->groups[index];
+		index -= device->sources[i]->group_count;
+	}
+	return NULL;
+}
+
+int gputap_device_groups(struct gputap_device *device, uint32_t *count,
+			 struct gputap_group **groups)
+{
+	uint32_t total = 0;
+	int wanted, i;
+
+	if (!device)
+		return gputap_fail_null();
+
+	while (group_at(device, total))
+		total++;
+	wanted = list_begin(count, groups, total);
+	for (i = 0; i < wanted; i++)
+		groups[i] = group_at(device, i);
+	return MIN(wanted, 0);
+}
+
+int gputap_device_find_group(struct gputap_device *device, const char *name, uint32_t sampling,
+			     struct gputap_group **group)
+{
+	struct gputap_group *each;
+	uint32_t i;
+
+	if (!device || !name || !group)
+		return gputap_fail_null();
+
+	for (i = 0; (each = group_at(device, i)); i++) {
+		if (!strcmp(each->info.name, name) && each->info.sampling & sampling) {
+			*group = each;
+			return 0;
+		}
+	}
+
+	/* The name is right, and the real cause is that the source is unavailable. */
+	if (device->stall.source.info.status && !strcmp(name, GPUTAP_STALL_GROUP))
+		return gputap_fail(-ENOENT, "%s", device->stall.problem);
+	return gputap_fail(
+		-ENOENT,
+		"%s has no group '%s' with that kind of sampling; 'gputap list' shows its groups",
+		device->info.address.text, name);
+}
+
+static int check_owner(const struct gputap_device *device, const struct gputap_group *group)
+{
+	if (!group)
+		return gputap_fail_null();
+	if (group->source->device != device)
+		return gputap_fail(-EINVAL, "the group %s does not come from this device handle",
+				   group->info.name);
+	return 0;
+}
+
+/* Pick from the list the one group of @source, or none. */
+static int pick_group(const struct gputap_source *source, uint32_t count,
+		      struct gputap_group *const *groups, struct gputap_group **picked)
+{
+	uint32_t i;
+
+	*picked = NULL;
+	for (i = 0; i < count; i++) {
+		if (groups[i]->source != source)
+			continue;
+		if (*picked)
+			return gputap_fail(-EINVAL,
+					   "%s and %s are of one domain, so only one can be active",
+					   (*picked)->info.name, groups[i]->info.name);
+		*picked = groups[i];
+	}
+	if (source->claimed && *picked != source->active)
+		return gputap_fail(-EBUSY, "a streamer uses the group %s; close it first",
+				   source->active->info.name);
+	return 0;
+}
+
+int gputap_device_activate(struct gputap_device *device, uint32_t count,
+			   struct gputap_group *const *groups)
+{
+	struct gputap_group *picked[DEVICE_SOURCES];
+	int err = 0;
+	uint32_t i;
+
+	if (!device || (count && !groups))
+		return gputap_fail_null();
+	for (i = 0; i < count; i++)
+		if (check_owner(device, groups[i]))
+			return -EINVAL;
+
+	pthread_mutex_lock(&device->lock);
+	for (i = 0; i < DEVICE_SOURCES && !err; i++)
+		err = pick_group(device->sources[i], count, groups, &picked[i]);
+	for (i = 0; i < DEVICE_SOURCES && !err; i++)
+		device->sources[i]->active = picked[i];
+	pthread_mutex_unlock(&device->lock);
+	return err;
+}
+
+int group_claim(struct gputap_device *device, struct gputap_group *group)
+{
+	struct gputap_source *source = group->source;
+	int err = 0;
+
+	pthread_mutex_lock(&device->lock);
+	if (source->device != device || source->active != group)
+		err = gputap_fail(
+			-EAGAIN,
+			"the group %s is not active on this device; call gputap_device_activate() first",
+			group->info.name);
+	else if (source->claimed)
+		err = gputap_fail(
+			-EBUSY,
+			"this device handle has a streamer on its %s source already; close that, or open the device again",
+			source->info.name);
+	else if (!(group->info.sampling & GPUTAP_SAMPLING_TIME))
+		err = gputap_fail(-EINVAL, "the group %s cannot be sampled by time",
+				  group->info.name);
+	else
+		source->claimed = true;
+	pthread_mutex_unlock(&device->lock);
+	return err;
+}
+
+void group_unclaim(struct gputap_group *group)
+{
+	struct gputap_source *source = group->source;
+
+	pthread_mutex_lock(&source->device->lock);
+	source->claimed = false;
+	pthread_mutex_unlock(&source->device->lock);
+}

@@ -1,0 +1,99 @@
+// SPDX-License-Identifier: MIT
+/* Stall records, bare or in chunks, to the values of the stall group. */
+#include <string.h>
+
+#include "core/util.h"
+#include "metric/model.h"
+
+static int sum_chunks(struct gputap_sums **sums, uint32_t tiles, const unsigned char *data,
+		      size_t bytes)
+{
+	struct gputap_chunk_header header;
+	size_t at = 0;
+	int err;
+
+	while (at < bytes) {
+		if (bytes - at < sizeof(header))
+			return gputap_fail(-EINVAL,
+					   "the data ends within the chunk header at byte %zu", at);
+		memcpy(&header, data + at, sizeof(header));
+		err = gputap_chunk_check(&header, tiles, GPUTAP_STALL_RECORD_BYTES);
+		if (err)
+			return gputap_fail(err, "at byte %zu: %s", at, gputap_last_error());
+
+		at += sizeof(header);
+		if (header.bytes > bytes - at)
+			return gputap_fail(-EINVAL,
+					   "a chunk of %u bytes at byte %zu overruns the data",
+					   header.bytes, at - sizeof(header));
+		err = gputap_sums_add_records(sums[header.tile], data + at, header.bytes);
+		if (err)
+			return err;
+		at += header.bytes;
+	}
+	return 0;
+}
+
+/* Returns the number of values, of which it writes the first @room unless @values is NULL. */
+static size_t write_values(const struct gputap_group *group, struct gputap_sums *sums,
+			   union gputap_value *values, size_t room)
+{
+	const size_t width = group->info.metric_count;
+	const struct gputap_stall_row *rows;
+	size_t count, i;
+
+	rows = gputap_sums_rows(sums, &count);
+	count = MIN(count * width, room);
+	for (i = 0; values && i < count; i++) {
+		const struct gputap_metric *metric = &group->metrics[i % width];
+		const struct gputap_stall_row *row = &rows[i / width];
+
+		values[i].u64 = metric->info.type == GPUTAP_METRIC_IP ? row->ip :
+									row->count[metric->field];
+	}
+	return count;
+}
+
+static void write_sets(const struct gputap_group *group, const struct gputap_calculate_opts *opts,
+		       struct gputap_sums **sums, size_t *count, union gputap_value *values)
+{
+	size_t total = 0, room = *count ?: SIZE_MAX;
+	uint64_t overflows = 0;
+	uint32_t tile;
+
+	for (tile = 0; tile < MAX(opts->tiles, 1); tile++) {
+		size_t taken = write_values(group, sums[tile], *count ? values + total : NULL,
+					    room - total);
+
+		if (opts->tile_counts && tile < opts->tiles)
+			opts->tile_counts[tile] = taken;
+		overflows += gputap_sums_overflows(sums[tile]);
+		total += taken;
+	}
+	if (opts->overflows)
+		*opts->overflows = overflows;
+	*count = total;
+}
+
+int stall_calculate(const struct gputap_group *group, const struct gputap_calculate_opts *opts,
+		    const void *data, size_t bytes, size_t *count, union gputap_value *values)
+{
+	struct gputap_sums *sums[GPUTAP_MAX_TILES] = {};
+	uint32_t tile;
+	int err = 0;
+
+	if (opts->calculation != GPUTAP_CALCULATE_VALUES)
+		return gputap_fail(-EOPNOTSUPP, "stall counts have no maximum values");
+
+	for (tile = 0; tile < MAX(opts->tiles, 1) && !err; tile++)
+		err = gputap_sums_create(group->source->info.layout, &sums[tile]);
+	if (!err)
+		err = opts->tiles ? sum_chunks(sums, opts->tiles, data, bytes) :
+				    gputap_sums_add_records(sums[0], data, bytes);
+	if (!err)
+		write_sets(group, opts, sums, count, values);
+
+	for (tile = 0; tile < ARRAY_SIZE(sums); tile++)
+		gputap_sums_destroy(sums[tile]);
+	return err;
+}

@@ -1,0 +1,193 @@
+// SPDX-License-Identifier: MIT
+/* Joins a tile's stream, or publishes it if there is none, while others may be doing the same. */
+#include <inttypes.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include "core/util.h"
+#include "stream/module.h"
+
+#define MIB (1024 * 1024ULL)
+#define DEFAULT_RING_BYTES (64 * MIB)
+/* The driver looks at the hardware this often, and a slower drain would lower the top rate. */
+#define DRAIN_INTERVAL_NS (5 * NSEC_PER_MSEC)
+/* With a descriptor for each page, the default ring holds 82 s of a trickle. */
+#define BYTES_PER_BATCH 4096
+#define MIN_BATCHES 4096
+
+#define RETRY_US 5000
+/* A rival has opened the driver's stream and not attached it yet; or a fork() holds our copy. */
+#define BUSY_PATIENCE_NS NSEC_PER_SEC
+/* A rival is allocating its ring. */
+#define SETUP_PATIENCE_NS (30 * NSEC_PER_SEC)
+
+static uint64_t choose_ring_bytes(uint64_t wanted, uint64_t read_max)
+{
+	uint64_t bytes = 1;
+
+	wanted = wanted ? MAX(wanted, 2 * read_max) : MAX(DEFAULT_RING_BYTES, 4 * read_max);
+	while (bytes < wanted && bytes <= UINT64_MAX / 2)
+		bytes *= 2;
+	return bytes;
+}
+
+static int explain_attach(int fd, int err, const struct gputap_ioc_attach *args)
+{
+	const uint64_t mib = args->data_bytes / MIB;
+	struct gputap_ioc_info limits = {};
+
+	ioctl(fd, GPUTAP_IOC_INFO, &limits);
+	switch (err) {
+	case -E2BIG:
+		return gputap_fail(
+			err,
+			"a ring of %" PRIu64
+			" MiB is above the limit of %llu MiB; ask for less, or raise /sys/module/gputap/parameters/max_ring_mib",
+			mib, limits.max_ring_bytes / MIB);
+	case -EDQUOT:
+		return gputap_fail(
+			err,
+			"a ring of %" PRIu64
+			" MiB does not fit, since all rings hold %llu of the %llu MiB allowed; ask for less, or raise /sys/module/gputap/parameters/max_total_mib",
+			mib, limits.total_bytes / MIB, limits.max_total_bytes / MIB);
+	case -ENOMEM:
+		return gputap_fail(
+			err,
+			"no memory for a ring of %" PRIu64
+			" MiB; ask for less, raise the cgroup's memory limit, or use direct mode",
+			mib);
+	case -ENOEXEC:
+	case -ETIMEDOUT:
+		return gputap_fail(
+			err,
+			"the module cannot load its donor program; name any program in /sys/module/gputap/parameters/donor, or use direct mode");
+	case -EMEDIUMTYPE:
+		return gputap_fail(
+			err,
+			"the module cannot take this driver's stream, as happens when the driver is built into the kernel; use direct mode");
+	case -ESHUTDOWN:
+		return gputap_fail(err, "the system is going to sleep; try again when it is awake");
+	default:
+		return gputap_fail(err, "the module cannot take the stream: %s", strerror(-err));
+	}
+}
+
+static int attach(const struct feed_request *request, int fd)
+{
+	const struct gputap_source *source = request->source;
+	const struct gpu *gpu = &source->device->gpu;
+	struct gputap_ioc_attach args = {
+		.drm_fd = gpu->fd,
+		.data_bytes = choose_ring_bytes(request->ring_bytes, request->tile->buffer_bytes),
+		.read_max = request->tile->buffer_bytes,
+		.interval_ns = DRAIN_INTERVAL_NS,
+		.desc = {
+			.unit = source->info.unit,
+			.instance = request->tile->tile,
+			.tile = request->tile->tile,
+			.record_bytes = GPUTAP_STALL_RECORD_BYTES,
+			.layout = source->info.layout,
+			.period = request->period_cycles,
+			.clock_hz = source->info.clock_hz,
+		},
+	};
+	int err = 0;
+
+	args.batch_count = MIN(MAX(args.data_bytes / BYTES_PER_BATCH, MIN_BATCHES),
+			       GPUTAP_MAX_BATCHES);
+	args.stream_fd = gpu_open_stall(gpu, request->tile, request->period_cycles, 1);
+	if (args.stream_fd < 0)
+		return args.stream_fd;
+
+	if (TEMP_FAILURE_RETRY(ioctl(fd, GPUTAP_IOC_ATTACH, &args)))
+		err = explain_attach(fd, -errno, &args);
+	close(args.stream_fd);
+	return err;
+}
+
+static int publish(const struct feed_request *request, int fd)
+{
+	uint64_t deadline = monotonic_ns() + BUSY_PATIENCE_NS;
+
+	while (ioctl(fd, GPUTAP_IOC_PUBLISH, 0)) {
+		/* The stream has ended already, or a rival's has not quite. */
+		if (errno == EPIPE || errno == EEXIST)
+			return -EAGAIN;
+		if (errno != EBUSY)
+			return gpu_fail_call(&request->source->device->gpu, -errno,
+					     "hand its stream over");
+		if (monotonic_ns() > deadline)
+			return gputap_fail(
+				-ETXTBSY,
+				"a child that was forked during the open holds a copy of the driver's stream; end it and try again");
+		usleep(RETRY_US);
+	}
+	return 0;
+}
+
+/* -EAGAIN and -EBUSY are worth another try, and leave the message to the caller. */
+static int try_join(const struct feed_request *request, int fd, bool *joined)
+{
+	const struct gputap_address *address = &request->source->device->info.address;
+	struct gputap_ioc_join args = {
+		.unit = request->source->info.unit,
+		.instance = request->tile->tile,
+	};
+
+	memcpy(args.device, address->text, strlen(address->text));
+	*joined = !ioctl(fd, GPUTAP_IOC_JOIN, &args);
+	if (*joined)
+		return 0;
+
+	switch (errno) {
+	case ENOENT:
+		return attach(request, fd) ?: publish(request, fd);
+	case EAGAIN:
+		return -EAGAIN;
+	case EACCES:
+		return gputap_fail(
+			-EACCES,
+			"%s: no right to join the running stream; run as root, grant CAP_PERFMON ('sudo setcap cap_perfmon+ep PROGRAM'), or join the group that /sys/module/gputap/parameters/group names",
+			address->text);
+	case EUSERS:
+		return gputap_fail(-EUSERS, "%s: the stream has its limit of %d readers; end some",
+				   address->text, GPUTAP_MAX_READERS);
+	default:
+		return gputap_fail(-errno, "%s: cannot join the stream: %s", address->text,
+				   strerror(errno));
+	}
+}
+
+int module_join(const struct feed_request *request, bool *joined)
+{
+	struct gputap_device *device = request->source->device;
+	uint64_t begin = monotonic_ns(), busy_since = 0;
+
+	for (;;) {
+		int fd = module_open(), err;
+		uint64_t now;
+
+		if (fd < 0)
+			return fd;
+		err = try_join(request, fd, joined);
+		if (!err)
+			return fd;
+		/* A forked child may hold the file, so closing it is not enough. */
+		ioctl(fd, GPUTAP_IOC_LEAVE, 0);
+		close(fd);
+		if (err != -EAGAIN && err != -EBUSY)
+			return err;
+
+		now = monotonic_ns();
+		busy_since = err == -EBUSY ? busy_since ?: now : 0;
+		if (busy_since && now - busy_since > BUSY_PATIENCE_NS)
+			return gpu_fail_held(&device->gpu);
+		if (now - begin > SETUP_PATIENCE_NS)
+			return gputap_fail(
+				-EBUSY,
+				"%s: another process began to publish the stream and has not finished; continue or end it",
+				device->info.address.text);
+		usleep(RETRY_US);
+	}
+}

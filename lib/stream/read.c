@@ -1,0 +1,243 @@
+// SPDX-License-Identifier: MIT
+/* Reading a streamer, with a copy or without, and the account of what was lost. */
+#include <limits.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "core/util.h"
+#include "stream/relay.h"
+#include "stream/streamer.h"
+
+static void note_error(struct gputap_streamer *s, int err)
+{
+	uint32_t tile;
+
+	if (s->error)
+		return;
+
+	s->error = err;
+	snprintf(s->error_message, sizeof(s->error_message), "%s", gputap_last_error());
+	for (tile = 0; tile < s->info.stream_count; tile++)
+		s->accounts[tile].barrier = s->feeds[tile]->ops->head(s->feeds[tile]);
+}
+
+/* A healthy tile may never run dry, so the error does not wait for that. */
+static bool error_is_due(const struct gputap_streamer *s)
+{
+	uint32_t tile;
+
+	if (!s->error || s->error_told)
+		return false;
+	for (tile = 0; tile < s->info.stream_count; tile++)
+		if (s->accounts[tile].counted.position < s->accounts[tile].barrier)
+			return false;
+	return true;
+}
+
+/* The result of a call that delivers nothing. */
+static int deliver_nothing(struct gputap_streamer *s)
+{
+	if (!s->error)
+		return relay_rearm(s->relay);
+
+	s->error_told = true;
+	return gputap_fail(s->error, "%s", s->error_message);
+}
+
+/* Put the tile's next records in s->batch, and count what was lost on the way to them. */
+static bool peek(struct gputap_streamer *s, uint32_t tile)
+{
+	struct tile_account *account = &s->accounts[tile];
+	struct gputap_batch *batch = &s->batch;
+	struct feed *feed = s->feeds[tile];
+	int ret = feed->ops->peek(feed, batch);
+
+	if (ret < 0)
+		note_error(s, ret);
+	if (ret <= 0)
+		return false;
+
+	s->info.lost_records += batch->position - account->counted.position;
+	s->info.hardware_overflows += batch->overflow_total - account->counted.overflow_total;
+	account->counted = (struct mark){ batch->position, batch->overflow_total };
+
+	batch->size = sizeof(*batch);
+	batch->stream = &feed->info;
+	batch->lost_records = batch->position - account->delivered.position;
+	batch->overflows = batch->overflow_total - account->delivered.overflow_total;
+	return true;
+}
+
+/* Pass the first @records of s->batch. False if they were overwritten, and so are lost. */
+static bool consume(struct gputap_streamer *s, uint32_t tile, uint64_t records)
+{
+	struct tile_account *account = &s->accounts[tile];
+	bool intact = s->feeds[tile]->ops->consume(s->feeds[tile], records);
+
+	account->counted.position += records;
+	if (intact) {
+		s->info.records += records;
+		account->delivered = account->counted;
+	} else {
+		s->info.lost_records += records;
+	}
+	return intact;
+}
+
+static int check_not_lent(const struct gputap_streamer *s)
+{
+	if (s->lent)
+		return gputap_fail(-EBUSY, "a batch is still held; call gputap_streamer_release()");
+	return 0;
+}
+
+int gputap_streamer_acquire(struct gputap_streamer *s, const struct gputap_batch **batch)
+{
+	uint32_t i;
+
+	if (!s || !batch)
+		return gputap_fail_null();
+	if (check_not_lent(s))
+		return -EBUSY;
+
+	for (i = 0; i < s->info.stream_count && !error_is_due(s); i++) {
+		uint32_t tile = (s->turn + i) % s->info.stream_count;
+
+		if (peek(s, tile)) {
+			s->turn = tile + 1;
+			s->lent_tile = tile;
+			s->lent = true;
+			*batch = &s->batch;
+			return 1;
+		}
+	}
+	return deliver_nothing(s);
+}
+
+int gputap_streamer_release(struct gputap_streamer *s)
+{
+	if (!s)
+		return gputap_fail_null();
+	if (!s->lent)
+		return gputap_fail(-EINVAL, "no batch is held, so there is none to release");
+
+	s->lent = false;
+	if (!consume(s, s->lent_tile, s->batch.records))
+		return gputap_fail(
+			-ESTALE,
+			"the batch was overwritten while it was held; read sooner, or use a larger ring");
+	return 0;
+}
+
+/*
+ * Returns the records copied. They pass through a buffer of ours, because only after a copy can we
+ * know that it is good, and the caller's bytes beyond the result must not change.
+ */
+static size_t copy_tile(struct gputap_streamer *s, uint32_t tile, size_t limit, unsigned char *out)
+{
+	const size_t record_bytes = s->streams[tile]->record_bytes;
+	size_t copied = 0;
+
+	while (copied < limit && peek(s, tile)) {
+		size_t records = MIN(MIN(limit - copied, s->batch.records),
+				     BOUNCE_BYTES / record_bytes);
+
+		memcpy(s->bounce, s->batch.data, records * record_bytes);
+		if (!consume(s, tile, records))
+			continue;
+		memcpy(out + copied * record_bytes, s->bounce, records * record_bytes);
+		copied += records;
+	}
+	return copied;
+}
+
+static size_t header_bytes(const struct gputap_streamer *s)
+{
+	return s->info.stream_count > 1 ? sizeof(struct gputap_chunk_header) : 0;
+}
+
+static size_t size_needed(const struct gputap_streamer *s, uint32_t max_reports)
+{
+	const size_t record_bytes = s->streams[0]->record_bytes;
+	const size_t headers = header_bytes(s) * s->info.stream_count;
+	uint64_t records = 0;
+	uint32_t tile;
+
+	for (tile = 0; tile < s->info.stream_count; tile++)
+		records += s->streams[tile]->capacity;
+	records = MIN(MIN(records, max_reports), (SIZE_MAX - headers) / record_bytes);
+	return records * record_bytes + headers;
+}
+
+/* Returns the records copied, at most @limit, and stores the bytes that they took of @room. */
+static size_t copy_tiles(struct gputap_streamer *s, size_t limit, unsigned char *data, size_t room,
+			 size_t *size)
+{
+	const size_t record_bytes = s->streams[0]->record_bytes, header = header_bytes(s);
+	const uint32_t first = s->turn;
+	size_t total = 0, used = 0;
+	uint32_t i;
+
+	for (i = 0; i < s->info.stream_count && room - used >= header + record_bytes; i++) {
+		uint32_t tile = (first + i) % s->info.stream_count;
+		struct gputap_chunk_header chunk = { GPUTAP_CHUNK_MAGIC, 0, s->streams[tile]->tile,
+						     0 };
+		size_t fit = MIN(room - used - header, header ? UINT32_MAX : SIZE_MAX) /
+			     record_bytes;
+		size_t records = copy_tile(s, tile, MIN(fit, limit - total), data + used + header);
+
+		if (!records)
+			continue;
+		chunk.bytes = records * record_bytes;
+		memcpy(data + used, &chunk, header);
+		used += header + records * record_bytes;
+		total += records;
+	}
+	s->turn = (first + 1) % s->info.stream_count;
+	*size = used;
+	return total;
+}
+
+int gputap_streamer_read_data(struct gputap_streamer *s, uint32_t max_reports, size_t *size,
+			      void *data)
+{
+	size_t room, least, records = 0;
+
+	if (!size)
+		return gputap_fail_null();
+	room = *size;
+	*size = 0;
+	if (!s)
+		return gputap_fail_null();
+
+	if (!room && !data) {
+		*size = size_needed(s, max_reports);
+		return 0;
+	}
+	if (!room || !data)
+		return gputap_fail(
+			-EINVAL,
+			"a read needs both a buffer and its size; set *size again before each read");
+	least = header_bytes(s) + s->streams[0]->record_bytes;
+	if (room < least)
+		return gputap_fail(-ENOSPC,
+				   "a buffer of %zu bytes is too small: one record takes %zu", room,
+				   least);
+	if (check_not_lent(s))
+		return -EBUSY;
+	if (!max_reports)
+		return 0;
+
+	if (!error_is_due(s))
+		records = copy_tiles(s, MIN(max_reports, INT_MAX), data, room, size);
+	return records ? (int)records : deliver_nothing(s);
+}
+
+int gputap_streamer_flush(struct gputap_streamer *s, uint64_t *positions)
+{
+	uint64_t unwanted[GPUTAP_MAX_TILES];
+
+	if (!s)
+		return gputap_fail_null();
+	return s->feeds[0]->ops->flush(s->feeds, s->info.stream_count, positions ?: unwanted);
+}

@@ -1,0 +1,240 @@
+// SPDX-License-Identifier: MIT
+/* Opening and closing a streamer, and its notification. */
+#include <poll.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/epoll.h>
+#include <unistd.h>
+
+#include "core/util.h"
+#include "stream/module.h"
+#include "stream/relay.h"
+#include "stream/streamer.h"
+
+/* The nearest period on offer; the slower of two that are equally near. */
+static int choose_period(const struct gputap_source_info *source,
+			 const struct gputap_streamer_opts *opts, uint64_t *period)
+{
+	long double wanted = opts->period_cycles;
+	uint32_t i;
+
+	if (opts->period_ns && opts->period_cycles)
+		return gputap_fail(-EINVAL, "give the period as a time or in cycles, not both");
+	if (opts->period_ns && !source->clock_hz)
+		return gputap_fail(
+			-EINVAL,
+			"the driver does not tell this GPU's frequency, so give the period in cycles");
+	if (opts->period_ns)
+		wanted = (long double)opts->period_ns * source->clock_hz / NSEC_PER_SEC;
+
+	i = source->period_count - 1;
+	while (wanted > 0 && i &&
+	       2 * wanted < source->period_cycles[i - 1] + source->period_cycles[i])
+		i--;
+	*period = source->period_cycles[i];
+	return 0;
+}
+
+static int choose_mode(uint32_t wanted)
+{
+	int fd;
+
+	if (wanted == GPUTAP_MODE_RING || wanted == GPUTAP_MODE_DIRECT)
+		return (int)wanted;
+	if (wanted != GPUTAP_MODE_AUTO)
+		return gputap_fail(-EINVAL, "unknown streamer mode %u", wanted);
+
+	fd = module_open();
+	if (fd < 0)
+		return fd == -ENOENT ? GPUTAP_MODE_DIRECT : fd;
+	close(fd);
+	return GPUTAP_MODE_RING;
+}
+
+static int check_opts(const struct gputap_device *device, const struct gputap_streamer_opts *opts)
+{
+	const struct stall_caps *caps = &device->stall.caps;
+	uint32_t tiles = 0, i;
+
+	if (opts->flags & ~GPUTAP_STREAMER_HISTORY)
+		return gputap_fail(-EINVAL, "unknown streamer flags %#x", opts->flags);
+
+	for (i = 0; i < caps->tile_count; i++)
+		tiles |= 1u << caps->tiles[i].tile;
+	if (opts->tile_mask & ~tiles)
+		return gputap_fail(-EINVAL, "%s has the tiles %#x, which the mask %#x exceeds",
+				   device->info.address.text, tiles, opts->tile_mask);
+	return 0;
+}
+
+static void add_feed(struct gputap_streamer *s, struct feed *feed)
+{
+	const struct mark first = { feed->first_position, feed->first_overflow_total };
+	uint32_t index = s->info.stream_count++;
+
+	s->feeds[index] = feed;
+	s->streams[index] = &feed->info;
+	s->accounts[index] = (struct tile_account){ .counted = first, .delivered = first };
+	s->info.joined |= feed->joined;
+	s->info.notify_records = MAX(s->info.notify_records, feed->notify_records);
+}
+
+static int open_feeds(struct gputap_streamer *s, const struct gputap_streamer_opts *opts)
+{
+	const struct gputap_source *source = s->group->source;
+	const struct stall_caps *caps = &source->device->stall.caps;
+	struct feed_request request = {
+		.source = source,
+		.ring_bytes = opts->ring_bytes,
+		.notify_records = MAX(opts->notify_records, 1),
+		.history = opts->flags & GPUTAP_STREAMER_HISTORY,
+	};
+	struct feed *feed;
+	int mode, err;
+	uint32_t i;
+
+	err = check_opts(source->device, opts) ?:
+		      choose_period(&source->info, opts, &request.period_cycles);
+	mode = err ?: choose_mode(opts->mode);
+	if (mode < 0)
+		return mode;
+	s->info.mode = mode;
+
+	s->epoll_fd = epoll_create1(EPOLL_CLOEXEC);
+	if (s->epoll_fd < 0)
+		return gputap_fail(-errno, "cannot make an epoll fd: %s", strerror(errno));
+	request.epoll_fd = s->epoll_fd;
+
+	for (i = 0; i < caps->tile_count; i++) {
+		request.tile = &caps->tiles[i];
+		if (opts->tile_mask && !(opts->tile_mask & 1u << request.tile->tile))
+			continue;
+
+		err = mode == GPUTAP_MODE_RING ? ring_feed_open(&request, &feed) :
+						 direct_feed_open(&request, &feed);
+		if (err)
+			return err;
+		add_feed(s, feed);
+		/* If that joined a stream, the other tiles' counts must be comparable with its. */
+		request.period_cycles = s->streams[0]->period_cycles;
+	}
+	return 0;
+}
+
+/* Free everything, and return the first error with its message: @err if there is one already. */
+static int streamer_free(struct gputap_streamer *s, int err)
+{
+	uint32_t i;
+
+	if (err)
+		snprintf(s->error_message, sizeof(s->error_message), "%s", gputap_last_error());
+
+	relay_close(s->relay);
+	for (i = 0; i < s->info.stream_count; i++) {
+		int closed = s->feeds[i]->ops->close(s->feeds[i]);
+
+		if (closed && !err) {
+			err = closed;
+			snprintf(s->error_message, sizeof(s->error_message), "%s",
+				 gputap_last_error());
+		}
+	}
+	if (s->epoll_fd >= 0)
+		close(s->epoll_fd);
+	group_unclaim(s->group);
+
+	if (err)
+		gputap_set_error("%s", s->error_message);
+	free(s);
+	return err;
+}
+
+int gputap_streamer_open(struct gputap_device *device, struct gputap_group *group,
+			 const struct gputap_streamer_opts *opts, struct gputap_streamer **streamer)
+{
+	struct gputap_streamer_opts own;
+	struct gputap_streamer *s;
+	int err;
+
+	if (!device || !group || !streamer)
+		return gputap_fail_null();
+	err = gputap_copy_sized(&own, sizeof(own), opts, "gputap_streamer_opts") ?:
+		      group_claim(device, group);
+	if (err)
+		return err;
+
+	s = calloc(1, sizeof(*s));
+	if (!s) {
+		group_unclaim(group);
+		return gputap_fail_memory();
+	}
+	s->info.size = sizeof(s->info);
+	s->info.streams = s->streams;
+	s->group = group;
+	s->epoll_fd = -1;
+
+	err = open_feeds(s, &own);
+	if (err)
+		return streamer_free(s, err);
+	*streamer = s;
+	return 0;
+}
+
+int gputap_streamer_close(struct gputap_streamer *s)
+{
+	return s ? streamer_free(s, 0) : 0;
+}
+
+const struct gputap_streamer_info *gputap_streamer_info(const struct gputap_streamer *s)
+{
+	return &s->info;
+}
+
+int gputap_streamer_fd(const struct gputap_streamer *s)
+{
+	return s ? s->epoll_fd : gputap_fail_null();
+}
+
+int gputap_streamer_ready(struct gputap_streamer *s)
+{
+	struct pollfd watch = { .events = POLLIN };
+	uint32_t i;
+	int ready;
+
+	if (!s)
+		return gputap_fail_null();
+
+	for (i = 0; i < s->info.stream_count; i++)
+		if (s->feeds[i]->ops->refresh)
+			s->feeds[i]->ops->refresh(s->feeds[i]);
+
+	watch.fd = s->epoll_fd;
+	ready = (int)TEMP_FAILURE_RETRY(poll(&watch, 1, 0));
+	return ready < 0 ? gputap_fail(-errno, "cannot poll the stream: %s", strerror(errno)) :
+			   ready;
+}
+
+int gputap_streamer_set_eventfd(struct gputap_streamer *s, int eventfd)
+{
+	struct relay *relay = NULL;
+	int err = 0;
+	uint32_t i;
+
+	if (!s)
+		return gputap_fail_null();
+
+	if (s->feeds[0]->ops->set_eventfd) {
+		for (i = 0; i < s->info.stream_count && !err; i++)
+			err = s->feeds[i]->ops->set_eventfd(s->feeds[i], eventfd);
+		return err;
+	}
+
+	if (eventfd != -1)
+		err = relay_open(s->epoll_fd, eventfd, &relay);
+	if (!err) {
+		relay_close(s->relay);
+		s->relay = relay;
+	}
+	return err;
+}
