@@ -122,6 +122,70 @@ int gputap_chunk_check(const struct gputap_chunk_header *header, uint32_t tiles,
 		       uint32_t record_bytes);
 
 /*
+ * OA reports: snapshots of counters that run freely, and so mean something only as differences
+ */
+
+enum gputap_oa_format {
+	GPUTAP_OA_A45_B8_C8 = 1,
+	GPUTAP_OA_A32U40_A4U32_B8_C8 = 2,
+	GPUTAP_OA_A24U40_A14U32_B8_C8 = 3,
+	GPUTAP_OA_MPEC8U32_B8_C8 = 4, /* media units */
+	GPUTAP_OA_PEC64U64 = 5,
+};
+
+#define GPUTAP_OA_MAX_REPORT_BYTES 640
+#define GPUTAP_OA_DELTAS 96
+
+/* Differences summed over pairs of consecutive reports. Zero it to begin; two of them add up. */
+struct gputap_oa_deltas {
+	uint64_t pairs; /* with none, nothing was measured */
+	/* Timestamp ticks, GPU clocks (0 where the format has none), then the banks in order. */
+	uint64_t delta[GPUTAP_OA_DELTAS];
+};
+
+/* Such as "PEC64u64", and the size of a report; NULL and 0 for an unknown format. */
+const char *gputap_oa_format_name(enum gputap_oa_format format);
+uint32_t gputap_oa_report_bytes(enum gputap_oa_format format);
+/* A report's raw timestamp: 32 bits wide in the formats of 256 bytes. */
+uint64_t gputap_oa_timestamp(enum gputap_oa_format format, const void *report);
+/*
+ * Add each pair of consecutive reports to @deltas, every counter modulo its width. @previous is the
+ * report just before @data, or NULL if there is none or a loss lies between. -EINVAL, with nothing
+ * added, unless @bytes is whole reports.
+ */
+int gputap_oa_accumulate(enum gputap_oa_format format, const void *previous, const void *data,
+			 size_t bytes, struct gputap_oa_deltas *deltas);
+
+#define GPUTAP_MAX_CORES 128
+
+enum gputap_oa_driver {
+	GPUTAP_OA_DRIVER_XE = 1,
+	GPUTAP_OA_DRIVER_I915 = 2,
+};
+
+/* What metric equations need to know of a GPU. The rest follows from its PCI id. */
+struct gputap_oa_device {
+	size_t size;
+	uint64_t timestamp_hz; /* of the raw timestamps in reports */
+	uint64_t media_timestamp_hz; /* the same for its media units; 0 if it has none */
+	uint64_t min_hz;
+	uint64_t max_hz;
+	uint32_t pci_id;
+	uint32_t revision;
+	uint32_t driver; /* enum gputap_oa_driver */
+	uint32_t compute_engines;
+	uint32_t copy_engines;
+	uint32_t l3_banks;
+	/*
+	 * The EUs of each core (subslice) as a mask, 0 for an absent one. Core n of slice s is at
+	 * s * cores_per_slice + n. That is 0 if the driver puts all cores in one row.
+	 */
+	uint32_t cores_per_slice;
+	uint32_t reserved;
+	uint16_t core_eus[GPUTAP_MAX_CORES];
+};
+
+/*
  * Devices
  */
 
@@ -147,7 +211,16 @@ int gputap_device_list(uint32_t *count, struct gputap_address *addresses);
  * "/dev/dri/renderD128"). A GPU that cannot be sampled opens too: its sources say why not.
  */
 int gputap_device_open(const char *name, struct gputap_device **device);
-/* Close the device's streamers first. */
+
+struct gputap_device_opts {
+	size_t size;
+	/* The folder of metric XML. Default: $GPUTAP_METRICS, or else the installed one. */
+	const char *metrics_dir;
+};
+
+int gputap_device_open_opts(const char *name, const struct gputap_device_opts *opts,
+			    struct gputap_device **device);
+/* Close the device's streamers first. User groups that are left are destroyed with it. */
 void gputap_device_close(struct gputap_device *device);
 const struct gputap_device_info *gputap_device_info(const struct gputap_device *device);
 
@@ -162,9 +235,12 @@ const struct gputap_device_info *gputap_device_info(const struct gputap_device *
 /* The stall source's name, and that of its one group. */
 #define GPUTAP_STALL_SOURCE "stall"
 #define GPUTAP_STALL_GROUP "EuStallSampling"
+/* The OA source has a group for each metric set. It reads the XML when they are first asked for. */
+#define GPUTAP_OA_SOURCE "oa"
 
 enum gputap_unit {
 	GPUTAP_UNIT_STALL = 1,
+	GPUTAP_UNIT_OA = 2,
 };
 
 struct gputap_source_info {
@@ -174,10 +250,24 @@ struct gputap_source_info {
 	uint32_t unit; /* enum gputap_unit */
 	int32_t status; /* 0, or the negative errno that makes the source unavailable */
 	const char *problem; /* cause and cure of a non-zero status, else "" */
-	uint32_t layout; /* enum gputap_layout */
+	uint32_t layout; /* enum gputap_layout; for OA, the GPU's usual enum gputap_oa_format */
 	uint32_t period_count;
-	const uint64_t *period_cycles; /* the periods that the hardware offers, rising */
-	uint64_t clock_hz; /* converts periods: the highest GPU frequency; 0 if unknown */
+	/* The periods on offer, rising. For OA they end before a counter could wrap unseen. */
+	const uint64_t *period_cycles;
+	/* Converts periods: the highest GPU frequency, or 0 if unknown; for OA, the timestamp's. */
+	uint64_t clock_hz;
+};
+
+/* What an OA group has beyond gputap_group_info. */
+struct gputap_oa_info {
+	size_t size;
+	const char *set; /* the metric set whose registers serve it; "" for an empty user group */
+	const char *uuid_text; /* of those registers */
+	uint8_t uuid[16];
+	uint32_t format; /* enum gputap_oa_format */
+	uint32_t graphics_version; /* times 100, such as 1255 */
+	uint64_t timestamp_hz; /* of its unit */
+	const struct gputap_oa_device *device;
 };
 
 struct gputap_group_info {
@@ -193,6 +283,9 @@ struct gputap_group_info {
 enum gputap_metric_type {
 	GPUTAP_METRIC_IP = 1,
 	GPUTAP_METRIC_EVENT = 2,
+	GPUTAP_METRIC_DURATION = 3,
+	GPUTAP_METRIC_THROUGHPUT = 4,
+	GPUTAP_METRIC_RATIO = 5,
 };
 
 enum gputap_value_type {
@@ -244,11 +337,38 @@ int gputap_source_create_group(struct gputap_source *source, const char *name, u
 
 /* The predefined stall group of a layout, with no device: it calculates, and nothing more. */
 int gputap_group_from_layout(enum gputap_layout layout, struct gputap_group **group);
+/*
+ * An OA source with no device, for a GPU that @variables describes: its groups calculate, and
+ * cannot be activated. @path is an XML file, a folder to choose one from, or NULL as in
+ * gputap_device_opts. Closing it frees its groups.
+ */
+int gputap_source_open_oa(const struct gputap_oa_device *variables, const char *path,
+			  struct gputap_source **source);
+void gputap_source_close(struct gputap_source *source);
+/* As gputap_device_find_group(), within one source. The message suggests near names. */
+int gputap_source_find_group(struct gputap_source *source, const char *name, uint32_t sampling,
+			     struct gputap_group **group);
+/* The metric of exactly that name, or -ENOENT with near names in the message. */
+int gputap_group_find_metric(struct gputap_group *group, const char *name,
+			     struct gputap_metric **metric);
+/* NULL for a group that is not OA. */
+const struct gputap_oa_info *gputap_group_oa_info(const struct gputap_group *group);
+/*
+ * An OA group's metrics, equations and device variables as text, which the caller frees; and a
+ * group with no device made from such text, to be freed with gputap_group_destroy().
+ */
+int gputap_group_save(const struct gputap_group *group, char **text);
+int gputap_group_restore(const char *text, size_t bytes, struct gputap_group **group);
 const struct gputap_group_info *gputap_group_info(const struct gputap_group *group);
 struct gputap_source *gputap_group_source(const struct gputap_group *group);
 int gputap_group_metrics(struct gputap_group *group, uint32_t *count,
 			 struct gputap_metric **metrics);
-/* These three give -EOPNOTSUPP for a predefined group. */
+/*
+ * These four give -EOPNOTSUPP for a predefined group, and -EBUSY for an active one. A user group
+ * takes metrics of its source that one register configuration can serve, else -EINVAL. It must be
+ * closed after each change and before activation, and an empty one cannot be (-EAGAIN).
+ */
+int gputap_group_close(struct gputap_group *group);
 int gputap_group_add_metric(struct gputap_group *group, struct gputap_metric *metric);
 int gputap_group_remove_metric(struct gputap_group *group, struct gputap_metric *metric);
 int gputap_group_destroy(struct gputap_group *group);
@@ -271,12 +391,17 @@ struct gputap_calculate_opts {
 
 /*
  * Turn records into rows of values, one value for each metric of the group. Stall data gives a row
- * for each IP, in rising order; chunks give such a set of rows for each tile, one after another.
+ * for each IP, in rising order, and OA data one for each pair of consecutive reports. Chunks give
+ * such a set of rows for each tile, one after another.
  * @count and @values follow the convention for lists. @opts may be NULL.
  */
 int gputap_group_calculate(const struct gputap_group *group,
 			   const struct gputap_calculate_opts *opts, const void *data, size_t bytes,
 			   size_t *count, union gputap_value *values);
+
+/* One row of an OA group's values for a whole interval. -ENODATA if @deltas has no pair. */
+int gputap_group_evaluate(const struct gputap_group *group, const struct gputap_oa_deltas *deltas,
+			  union gputap_value *values);
 
 /*
  * Streams
@@ -296,13 +421,14 @@ struct gputap_stream_info {
 	uint32_t pci_id;
 	uint32_t tile;
 	uint32_t unit; /* enum gputap_unit */
-	uint32_t layout; /* enum gputap_layout */
+	uint32_t layout; /* enum gputap_layout, or for OA enum gputap_oa_format */
 	uint32_t record_bytes;
 	uint32_t mode; /* GPUTAP_MODE_RING or GPUTAP_MODE_DIRECT */
 	uint64_t period_cycles; /* the period in force */
 	uint64_t clock_hz; /* as in gputap_source_info */
 	uint64_t ring_bytes; /* 0 in direct mode */
 	uint64_t capacity; /* the records that can wait without loss */
+	uint8_t metric_set[16]; /* for OA, as in gputap_oa_info */
 };
 
 /* A stream that the module runs, for gputap_device_for_each_stream(). */
@@ -313,6 +439,8 @@ struct gputap_running_stream {
 	uint64_t overflows;
 	uint32_t reader_count;
 	const int32_t *reader_pids; /* 0 for a process outside the caller's PID namespace */
+	const char
+		*set; /* the name of an OA stream's metric set, or else its UUID; "" for stalls */
 };
 
 typedef int (*gputap_stream_fn)(const struct gputap_running_stream *running, void *context);
@@ -342,7 +470,7 @@ struct gputap_streamer_opts {
 	size_t size;
 	uint32_t mode; /* enum gputap_mode */
 	uint32_t flags; /* GPUTAP_STREAMER_* */
-	uint64_t period_cycles; /* becomes the nearest on offer; default: the slowest */
+	uint64_t period_cycles; /* becomes the nearest on offer; default: slowest, or 1 ms for OA */
 	uint64_t period_ns; /* the same as a time; set at most one of the two */
 	uint64_t ring_bytes; /* for each tile; raised to a power of two that holds two drains */
 	uint32_t notify_records; /* default 1; at most the capacity */
@@ -356,13 +484,14 @@ struct gputap_streamer_info {
 	uint32_t notify_records; /* in force */
 	uint32_t stream_count; /* one for each tile */
 	const struct gputap_stream_info *const *streams;
-	/* These three rise with each read. */
+	/* These rise with each read. */
 	uint64_t records; /* delivered */
 	uint64_t lost_records; /* overwritten in the ring before this reader came: exact */
 	uint64_t hardware_overflows; /* events; the hardware gives no amount */
+	uint64_t lost_buffers; /* those in which OA lost its whole buffer, not just a report */
 };
 
-/* What one drain of the driver's buffer gave. Its records are ordered by XeCore, not by time. */
+/* What one drain of the driver's buffer gave. Stall records are ordered by XeCore, not by time. */
 struct gputap_batch {
 	size_t size;
 	const struct gputap_stream_info *stream; /* device, tile and layout */
@@ -374,14 +503,20 @@ struct gputap_batch {
 	uint64_t lost_records; /* this reader missed the ones just before `position` */
 	uint64_t overflows; /* hardware overflows since this reader's last batch */
 	uint64_t overflow_total; /* and since the stream began, those included */
+	/* The rest is for OA. */
+	uint64_t lost_buffers; /* of `overflows`, those that lost the buffer before these reports */
+	uint64_t lost_buffer_total;
+	const void *previous; /* the report before these; NULL at the start and after a break */
+	uint64_t last_report_ns; /* CLOCK_MONOTONIC when the GPU took the last one; 0 if empty */
 };
 
 /*
  * Start sampling @group, which must be active, or join the stream that samples it already. @opts
  * may be NULL. A failed call leaves nothing behind.
  *
- * -EAGAIN: the group is not active. -EBUSY: this device handle has a streamer on the source, or
- * a program that does not share holds the unit. -EACCES: no right to observe.
+ * -EAGAIN: the group is not active. -EBUSY: this device handle has a streamer on the source, the
+ * unit runs another metric set, or a program that does not share holds it. -EACCES: no right to
+ * observe.
  */
 int gputap_streamer_open(struct gputap_device *device, struct gputap_group *group,
 			 const struct gputap_streamer_opts *opts,
@@ -394,7 +529,8 @@ const struct gputap_streamer_info *gputap_streamer_info(const struct gputap_stre
  * With *size == 0 and null @data, store the size that @max_reports records need and read nothing.
  * Otherwise copy whole records up to the smaller of the two limits, store the bytes written and
  * return the number of records. UINT32_MAX sets no limit on that number. Never blocks. A streamer
- * on several tiles writes chunks.
+ * on several tiles writes chunks. A read of OA reports ends before a lost buffer or lost records,
+ * so that no pair within it spans one.
  *
  * Loss does not fail a read; see gputap_streamer_info(). A stream that has ended delivers what it
  * holds and then its error: -ENODEV after a reset or an unbind, -ESHUTDOWN after a suspend.

@@ -47,6 +47,43 @@ struct stall_caps {
 	struct stall_tile tiles[GPUTAP_MAX_TILES];
 };
 
+#define OA_MAX_UNITS 32
+#define OA_UUID_TEXT_BYTES 37
+
+struct oa_unit {
+	uint32_t tile;
+	uint32_t handle; /* how the driver names it; no two units of a GPU have the same */
+	bool media;
+};
+
+struct oa_caps {
+	struct gputap_oa_device device;
+	uint64_t engine_hz; /* of the command streamer's timestamp */
+	uint32_t unit_count;
+	struct oa_unit units[OA_MAX_UNITS];
+};
+
+enum oa_register_kind {
+	OA_REGISTERS_MUX,
+	OA_REGISTERS_BOOLEAN,
+	OA_REGISTERS_FLEX,
+	OA_REGISTER_KINDS,
+};
+
+struct oa_register {
+	uint32_t address;
+	uint32_t value;
+};
+
+/* A metric set, as a driver loads it. */
+struct oa_config {
+	char uuid[OA_UUID_TEXT_BYTES];
+	bool made_up; /* the UUID is not a published one, so the set must not stay loaded */
+	enum gputap_oa_format format;
+	uint32_t counts[OA_REGISTER_KINDS];
+	const struct oa_register *registers; /* the kinds one after another, in their order */
+};
+
 struct driver_ops {
 	const char *name;
 	const char *paranoid; /* the sysctl that restricts observation */
@@ -87,6 +124,9 @@ int gpu_stream_enable(const struct gpu *gpu, int stream, bool enable);
 /* The bytes of one drain, which can be 0, or the bare errno that ends the stream. */
 ssize_t gpu_stream_read(const struct gpu *gpu, int stream, void *data, size_t bytes,
 			uint64_t *overflows);
+
+/* oa.c */
+int gpu_probe_oa(const struct gpu *gpu, struct oa_caps *caps);
 
 /* diagnose.c: each sets the message for one cause, and returns its errno. */
 int gpu_fail_no_driver(const struct gpu *gpu);
