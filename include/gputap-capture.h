@@ -43,6 +43,10 @@ struct gputap_writer_opts {
 int gputap_writer_open(const struct gputap_writer_opts *opts, struct gputap_writer **writer);
 /* Describe a stream, before its first batch. @stream is copied. */
 int gputap_writer_add_stream(struct gputap_writer *writer, const struct gputap_stream_info *stream);
+/* The same for an OA stream. The definitions of @group, which it samples, go into the capture. */
+int gputap_writer_add_oa_stream(struct gputap_writer *writer,
+				const struct gputap_stream_info *stream,
+				const struct gputap_group *group);
 /*
  * Take a batch in two steps, around gputap_streamer_release(). Stage reads the bytes and keeps no
  * pointer; commit makes them part of the capture. A staged batch that is not committed is dropped.

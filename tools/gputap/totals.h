@@ -1,0 +1,96 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * Totals of metrics as a table, CSV or JSON, for report and stat: begin, then a block of values for
+ * each place and interval, then end. Each block is flushed. Warnings go to standard error.
+ */
+#ifndef GPUTAP_TOTALS_H
+#define GPUTAP_TOTALS_H
+
+#include <gputap-capture.h>
+
+#include "cli.h"
+
+enum totals_format {
+	TOTALS_TABLE,
+	TOTALS_CSV,
+	TOTALS_JSON,
+};
+
+/* The columns that CSV has after metric, value and unit. JSON always has all but the time. */
+#define TOTALS_HOST (1u << 0)
+#define TOTALS_DEVICE (1u << 1)
+#define TOTALS_TILE (1u << 2)
+#define TOTALS_SET (1u << 3)
+#define TOTALS_TIME (1u << 4) /* the blocks are intervals */
+
+/* Zero it, and set the first three. */
+struct totals {
+	FILE *file;
+	enum totals_format format;
+	unsigned int columns; /* TOTALS_* */
+	bool nested; /* the JSON object is a member of another */
+	size_t blocks;
+	size_t rows;
+	unsigned int warned; /* a bit for each enum total_state */
+};
+
+/* Where and when a block was measured. What is unknown is NULL, "" or GPUTAP_TILE_UNKNOWN. */
+struct totals_place {
+	const char *host;
+	const char *device;
+	uint32_t tile;
+	const char *set;
+	uint64_t time_ns; /* with TOTALS_TIME: the end of the interval, from the start of the run */
+};
+
+/* Only a measured value is printed as a number. */
+enum total_state {
+	TOTAL_MEASURED,
+	TOTAL_NOT_MEASURED, /* fewer than two reports, or a value that is not finite */
+	TOTAL_IDLE, /* reports came, and the GPU's clock stood still */
+	TOTAL_LOST, /* loss left no pair of reports */
+};
+
+struct total {
+	const char *name;
+	const char *unit;
+	enum total_state state;
+	enum gputap_value_type type;
+	union gputap_value value;
+};
+
+/* Of the whole run and all places. The counts are those of gputap_streamer_info. */
+struct totals_summary {
+	uint64_t records;
+	uint64_t lost_records;
+	uint64_t hardware_overflows; /* lost reports and lost buffers */
+	uint64_t lost_buffers;
+	uint64_t duration_ns; /* 0 if unknown */
+	bool truncated; /* the caller warns of this and of the gaps, as it knows the cause */
+	size_t gap_count;
+	const struct gputap_gap *const *gaps;
+};
+
+/* "table", "csv" or "json", in any letter case. Returns 0 or EXIT_USAGE. */
+int totals_parse_format(const char *text, enum totals_format *format);
+/* The columns that tell two places apart. Join those of each place with the first. */
+unsigned int totals_columns(const struct totals_place *a, const struct totals_place *b);
+
+void totals_begin(struct totals *totals);
+void totals_print(struct totals *totals, const struct totals_place *place,
+		  const struct total *values, size_t count);
+/*
+ * totals-oa.c. Evaluate @deltas and print them as one block: each metric of @groups once, which are
+ * all of one set. @lost says that the place lost reports in this time. Warns of an idle GPU and of
+ * too few reports, once each. A negative errno has printed its cause.
+ */
+int totals_print_oa(struct totals *totals, const struct totals_place *place,
+		    struct gputap_group *const *groups, size_t group_count,
+		    const struct gputap_oa_deltas *deltas, bool lost);
+/* Print the summary, and warn of loss. The caller checks the file for errors. */
+void totals_end(struct totals *totals, const struct totals_summary *summary);
+
+/* The warnings of totals_end() alone. */
+void totals_warn_loss(const struct totals_summary *summary);
+
+#endif /* GPUTAP_TOTALS_H */
