@@ -106,7 +106,7 @@ static bool is_standard_output(const struct stat *file)
 
 static int open_target(struct cli_output *output, const char *path, mode_t mode)
 {
-	bool dash = !strcmp(path, "-");
+	bool dash = !strcmp(path, "-"), standard;
 	struct stat file;
 
 	if (dash) {
@@ -118,15 +118,14 @@ static int open_target(struct cli_output *output, const char *path, mode_t mode)
 		return open_temporary(output, mode);
 	}
 
-	if (dash || is_standard_output(&file)) {
-		output->fd = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
-	} else if (S_ISREG(file.st_mode)) {
+	standard = dash || is_standard_output(&file);
+	if (!standard && S_ISREG(file.st_mode)) {
 		/* A link stays, and the file that it names is replaced. */
 		output->path = realpath(path, NULL);
 		return output->path ? open_temporary(output, mode) : -errno;
-	} else {
-		output->fd = open(path, O_WRONLY | O_CLOEXEC | O_NOCTTY);
 	}
+	output->fd = standard ? fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0) :
+				open(path, O_WRONLY | O_CLOEXEC | O_NOCTTY);
 	return output->fd < 0 ? -errno : 0;
 }
 

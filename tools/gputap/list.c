@@ -38,8 +38,8 @@ static json_t *describe_metrics(struct gputap_group *group)
 	for (i = 0; i < count; i++) {
 		const struct gputap_metric_info *info = gputap_metric_info(metrics[i]);
 
-		append(array, json_pack("{so so so}", "name", cli_json_string(info->name), "unit",
-					text_or_null(info->unit), "description",
+		append(array, json_pack("{s:o, s:o, s:o}", "name", cli_json_string(info->name),
+					"unit", text_or_null(info->unit), "description",
 					cli_json_string(info->description)));
 	}
 	free(metrics);
@@ -58,7 +58,7 @@ static json_t *describe_groups(struct gputap_source *source)
 	for (i = 0; i < count; i++) {
 		const struct gputap_group_info *info = gputap_group_info(groups[i]);
 
-		append(array, json_pack("{so so so}", "name", cli_json_string(info->name),
+		append(array, json_pack("{s:o, s:o, s:o}", "name", cli_json_string(info->name),
 					"description", cli_json_string(info->description),
 					"metrics", describe_metrics(groups[i])));
 	}
@@ -74,9 +74,10 @@ static json_t *describe_source(struct gputap_source *source)
 
 	for (i = 0; i < info->period_count; i++)
 		append(periods, number(info->period_cycles[i]));
-	return json_pack("{so so sb so so so so so}", "name", cli_json_string(info->name),
-			 "description", cli_json_string(info->description), "available",
-			 !info->status, "problem", text_or_null(info->problem), "layout",
+	return json_pack("{s:o, s:o, s:b, s:o, s:o, s:o, s:o, s:o}", "name",
+			 cli_json_string(info->name), "description",
+			 cli_json_string(info->description), "available", !info->status, "problem",
+			 text_or_null(info->problem), "layout",
 			 text_or_null(gputap_layout_name(info->layout)), "clock_hz",
 			 info->clock_hz ? number(info->clock_hz) : json_null(), "period_cycles",
 			 periods, "groups", describe_groups(source));
@@ -110,7 +111,7 @@ static json_t *describe_reader(int32_t pid)
 		fclose(file);
 	}
 	free(path);
-	return json_pack("{so so}", "pid", pid ? number(pid) : json_null(), "command",
+	return json_pack("{s:o, s:o}", "pid", pid ? number(pid) : json_null(), "command",
 			 text_or_null(name));
 }
 
@@ -122,10 +123,10 @@ static int describe_stream(const struct gputap_running_stream *running, void *ar
 
 	for (i = 0; i < running->reader_count; i++)
 		append(readers, describe_reader(running->reader_pids[i]));
-	append(array, json_pack("{ss so so so so so so}", "source", GPUTAP_STALL_SOURCE, "tile",
-				number(info->tile), "period_cycles", number(info->period_cycles),
-				"ring_bytes", number(info->ring_bytes), "records",
-				number(running->records), "hardware_overflows",
+	append(array, json_pack("{s:s, s:o, s:o, s:o, s:o, s:o, s:o}", "source",
+				GPUTAP_STALL_SOURCE, "tile", number(info->tile), "period_cycles",
+				number(info->period_cycles), "ring_bytes", number(info->ring_bytes),
+				"records", number(running->records), "hardware_overflows",
 				number(running->overflows), "readers", readers));
 	return 0;
 }
@@ -147,8 +148,8 @@ static int describe_device(const struct gputap_address *address, json_t *devices
 		cli_error("%s", gputap_last_error());
 	info = gputap_device_info(device);
 	append(devices,
-	       json_pack("{ss so so so so so so so}", "address", info->address.text, "name",
-			 cli_json_string(info->name), "pci_id",
+	       json_pack("{s:s, s:o, s:o, s:o, s:o, s:o, s:o, s:o}", "address", info->address.text,
+			 "name", cli_json_string(info->name), "pci_id",
 			 json_sprintf("0x%04x", info->pci_id), "driver", text_or_null(info->driver),
 			 "node", text_or_null(info->node), "tiles", number(info->tiles), "sources",
 			 describe_sources(device), "streams", streams));
@@ -161,9 +162,9 @@ static json_t *describe_module(void)
 	struct gputap_module_info info = { .size = sizeof(info) };
 
 	if (gputap_module_query(&info))
-		return json_pack("{sb so}", "loaded", false, "problem",
+		return json_pack("{s:b, s:o}", "loaded", false, "problem",
 				 cli_json_string(gputap_last_error()));
-	return json_pack("{sb so so so}", "loaded", true, "max_ring_bytes",
+	return json_pack("{s:b, s:o, s:o, s:o}", "loaded", true, "max_ring_bytes",
 			 number(info.max_ring_bytes), "max_total_bytes",
 			 number(info.max_total_bytes), "total_bytes", number(info.total_bytes));
 }
@@ -178,7 +179,7 @@ static int list(bool as_json)
 	for (i = 0; i < selection.count; i++)
 		if (describe_device(&selection.addresses[i], devices))
 			failed = true;
-	machine = cli_need(json_pack("{si so so}", "version", LIST_VERSION, "module",
+	machine = cli_need(json_pack("{s:i, s:o, s:o}", "version", LIST_VERSION, "module",
 				     describe_module(), "devices", devices));
 	if (as_json) {
 		json_dumpf(machine, stdout, JSON_INDENT(2) | JSON_ENSURE_ASCII);

@@ -7,8 +7,7 @@
 #define SEPARATORS ", "
 
 const char selection_no_gpu[] =
-	"this machine shows no Intel GPU; look for one with 'lspci -d 8086:', and give a container "
-	"/sys and /dev/dri";
+	"this machine shows no Intel GPU; look for one with 'lspci -d 8086:', and give a container /sys and /dev/dri";
 
 int selection_add_names(char **names, const char *value)
 {
@@ -92,10 +91,18 @@ int selection_resolve(const char *names, struct selection *selection)
 	return err;
 }
 
-static int fail(struct probe *probe, int err)
+const char *probe_cause(const struct gputap_address *address, const char *message)
 {
-	free(probe->problem);
-	probe->problem = cli_need(strdup(gputap_last_error()));
+	const char *colon = strstr(message, ": ");
+
+	return colon && !strncmp(message, address->text, strlen(address->text)) ? colon + 2 :
+										  message;
+}
+
+static int fail(struct probe *probe, const struct gputap_address *address, int err)
+{
+	probe->problem = cli_need(strdup(probe_cause(address, gputap_last_error())));
+	probe->no_unit = err == -EOPNOTSUPP;
 	return err;
 }
 
@@ -108,20 +115,16 @@ int probe_open(struct probe *probe, const struct gputap_address *address,
 
 	*probe = (struct probe){};
 	err = gputap_device_open(address->text, &probe->device);
-	if (err)
-		return fail(probe, err);
-	err = gputap_device_find_source(probe->device, GPUTAP_STALL_SOURCE, &source);
-	if (err) {
-		probe->no_unit = err == -EOPNOTSUPP;
-		return fail(probe, err);
-	}
-	err = gputap_device_find_group(probe->device, GPUTAP_STALL_GROUP, GPUTAP_SAMPLING_TIME,
-				       &group);
+	if (!err)
+		err = gputap_device_find_source(probe->device, GPUTAP_STALL_SOURCE, &source);
+	if (!err)
+		err = gputap_device_find_group(probe->device, GPUTAP_STALL_GROUP,
+					       GPUTAP_SAMPLING_TIME, &group);
 	if (!err)
 		err = gputap_device_activate(probe->device, 1, &group);
 	if (!err)
 		err = gputap_streamer_open(probe->device, group, opts, &probe->streamer);
-	return err ? fail(probe, err) : 0;
+	return err ? fail(probe, address, err) : 0;
 }
 
 void probe_close(struct probe *probe)
@@ -145,7 +148,7 @@ int probe_try(struct probe *probe, const struct gputap_address *address,
 	*stream = *gputap_streamer_info(probe->streamer)->streams[0];
 	err = gputap_streamer_flush(probe->streamer, NULL);
 	if (err)
-		fail(probe, err);
+		fail(probe, address, err);
 	gputap_streamer_close(probe->streamer);
 	probe->streamer = NULL;
 	return err;
@@ -157,8 +160,8 @@ char *probe_why_direct(void)
 
 	if (gputap_module_query(&module))
 		return cli_need(strdup(gputap_last_error()));
-	return cli_format("gputap.ko is loaded, but /dev/gputap is out of reach; in a container, "
-			  "pass that device in");
+	return cli_format(
+		"gputap.ko is loaded, but /dev/gputap is out of reach; in a container, pass that device in");
 }
 
 const char *probe_mode_name(uint32_t mode)

@@ -36,6 +36,8 @@ void probe_close(struct probe *probe);
 int probe_try(struct probe *probe, const struct gputap_address *address,
 	      struct gputap_stream_info *stream);
 
+/* A message of the library, without the name of the GPU that it may begin with. */
+const char *probe_cause(const struct gputap_address *address, const char *message);
 /* Why streams are in direct mode and what to do about it, to free(). */
 char *probe_why_direct(void);
 const char *probe_mode_name(uint32_t mode);

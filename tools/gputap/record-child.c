@@ -61,8 +61,8 @@ static int drop_privileges(void)
 	return (int)syscall(SYS_capset, &header, sets);
 }
 
-static __attribute__((noreturn)) void execute(const struct child *child, char **command,
-					      char **environment, int report_fd)
+static _Noreturn void execute(const struct child *child, char **command, char **environment,
+			      int report_fd)
 {
 	int error;
 

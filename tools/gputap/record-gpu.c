@@ -90,7 +90,7 @@ static void begin_gap(struct gpu *gpu, const char *cause)
 {
 	if (gpu->gap_cause)
 		return;
-	gpu->gap_cause = cli_need(strdup(cause));
+	gpu->gap_cause = cli_need(strdup(probe_cause(&gpu->address, cause)));
 	gpu->gap_from_ns = io_now();
 	gpu->gaps++;
 	cli_warning("%s is not being sampled: %s", gpu->address.text, gpu->gap_cause);

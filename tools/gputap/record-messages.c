@@ -80,11 +80,10 @@ static void warn_of_loss(const struct gpu *gpu, const struct gpu_totals *totals)
 	const char *cure = "try a longer --period";
 
 	if (totals->lost_records)
-		cli_warning("%s: %s records were lost, overwritten before the recorder came to "
-			    "them; ask for a ring larger than %s with --ring-size, or a longer "
-			    "--period",
-			    gpu->address.text, cli_count(totals->lost_records).text,
-			    cli_size(gpu->stream.ring_bytes).text);
+		cli_warning(
+			"%s: %s records were lost, overwritten before the recorder came to them; ask for a ring larger than %s with --ring-size, or a longer --period",
+			gpu->address.text, cli_count(totals->lost_records).text,
+			cli_size(gpu->stream.ring_bytes).text);
 	if (gpu->stream.mode == GPUTAP_MODE_DIRECT)
 		cure = "record through gputap.ko, which rides out pauses, or try a longer --period";
 	if (totals->overflows)
@@ -104,8 +103,7 @@ static void explain_silence(const struct gpu *gpu, void (*say)(const char *forma
 	else if (gpu->gaps)
 		say("%s gave no samples: it was idle, or in a gap", gpu->address.text);
 	else
-		say("%s gave no samples: sampling works, so the GPU was idle; check that the "
-		    "program runs its kernels on this GPU, and while it is recorded",
+		say("%s gave no samples: sampling works, so the GPU was idle; check that the program runs its kernels on this GPU, and while it is recorded",
 		    gpu->address.text);
 	probe_close(&probe);
 }

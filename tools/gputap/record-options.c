@@ -179,12 +179,12 @@ int record_options_parse(struct record_options *options, int argc, char **argv)
 	if (is_set(&parser.event_period))
 		options->period = parser.event_period;
 	if (options->direct && options->ring_bytes)
-		return cli_usage_error("--direct uses no ring, so leave out it or --ring-size");
+		return cli_usage_error("--direct uses no ring, so it cannot go with --ring-size");
 	if (!*parser.pattern)
 		return cli_usage_error("-o needs a file name");
 	if (options->command && !strcmp(parser.pattern, "-"))
-		return cli_usage_error("-o - would mix the capture with the command's output; "
-				       "name a file or a FIFO");
+		return cli_usage_error(
+			"-o - would mix the capture with the command's output; name a file or a FIFO");
 
 	options->environment = user_environment(argv[argc - 1]);
 	options->output = record_name_expand(parser.pattern, options->environment);

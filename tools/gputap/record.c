@@ -30,20 +30,25 @@ struct session {
 /* Returns 1 if the GPU is to be recorded, 0 if it is left out, or a negative errno. */
 static int open_gpu(struct gpu *gpu, const struct selection *selection)
 {
-	const char *address = gpu->address.text;
+	bool required = selection->named || selection->count == 1;
 	int err = gpu_open(gpu);
+	char *problem;
 
 	if (!err)
 		return 1;
-	if (selection->named || selection->count == 1) {
-		cli_error("cannot sample %s: %s", address, gpu->probe.problem);
-	} else {
-		(gpu->probe.no_unit ? cli_notice : cli_warning)("skipping %s: %s", address,
-								gpu->probe.problem);
-		err = 0;
-	}
+	problem = cli_format("%s (%s): %s", gpu->address.text,
+			     gpu->probe.device ? gputap_device_info(gpu->probe.device)->name :
+						 "unknown",
+			     gpu->probe.problem);
+	if (required)
+		cli_error("cannot sample %s", problem);
+	else if (gpu->probe.no_unit)
+		cli_notice("skipping %s", problem);
+	else
+		cli_warning("skipping %s", problem);
+	free(problem);
 	gpu_close(gpu);
-	return err;
+	return required ? err : 0;
 }
 
 static int open_gpus(struct session *session, const struct selection *selection)
