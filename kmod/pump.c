@@ -21,21 +21,15 @@
 
 #define TIMER_SLACK_NS (100 * NSEC_PER_USEC)
 
-/* After this long, a drain gets all that was sampled before. */
-static u64 settle_ns(void)
+static unsigned int driver_poll_us(void)
 {
-	return SETTLE_POLLS * jiffies_to_nsecs(msecs_to_jiffies(DRIVER_POLL_MS));
-}
-
-static bool pump_ending(const struct gputap_pump *pump)
-{
-	return READ_ONCE(pump->end_state) != GPUTAP_STATE_RUNNING;
+	return jiffies_to_usecs(msecs_to_jiffies(DRIVER_POLL_MS));
 }
 
 static void pump_set_end(struct gputap_pump *pump, u32 state, int error)
 {
 	lockdep_assert_held(&pump->lock);
-	if (pump_ending(pump))
+	if (gputap_pump_ending(pump))
 		return;
 
 	pump->end_error = error;
@@ -99,6 +93,7 @@ static void pump_drain(struct gputap_pump *pump)
 
 	pump->prev_ns = now_ns;
 	atomic64_set(&pump->drained_ns, now_ns);
+	atomic64_inc(&pump->drains);
 	wake_up_all(&pump->wait);
 }
 
@@ -108,21 +103,21 @@ static void pump_run(struct gputap_pump *pump)
 	ktime_t next = 0;
 
 	for (;;) {
-		wait_event_idle(pump->wait, READ_ONCE(pump->started) || pump_ending(pump));
+		wait_event_idle(pump->wait, READ_ONCE(pump->started) || gputap_pump_ending(pump));
 
 		/* Keep the beat, but after a pause or an overrun do not make up for it. */
 		next = ktime_add_ns(next, interval_ns);
 		if (ktime_before(next, ktime_get()))
 			next = ktime_add_ns(ktime_get(), interval_ns / 2);
 		set_current_state(TASK_IDLE);
-		if (!pump_ending(pump))
+		if (!gputap_pump_ending(pump))
 			schedule_hrtimeout_range(&next, TIMER_SLACK_NS, HRTIMER_MODE_ABS);
 		__set_current_state(TASK_RUNNING);
-		if (pump_ending(pump))
+		if (gputap_pump_ending(pump))
 			return;
 
 		mutex_lock(&pump->lock);
-		if (pump->started && !pump_ending(pump))
+		if (pump->started && !gputap_pump_ending(pump))
 			pump_drain(pump);
 		mutex_unlock(&pump->lock);
 	}
@@ -131,17 +126,17 @@ static void pump_run(struct gputap_pump *pump)
 /* Save what the driver still holds, free the unit, and only then tell the readers. */
 static void pump_finish(struct gputap_pump *pump)
 {
+	int i;
+
 	mutex_lock(&pump->lock);
 	if (pump->started && pump->end_state != GPUTAP_STATE_FAILED) {
-		fsleep(div_u64(settle_ns(), NSEC_PER_USEC));
+		/* In steps, for the reason given at pump_settled(). */
+		for (i = 0; i < SETTLE_POLLS; i++)
+			fsleep(driver_poll_us());
 		pump_drain(pump);
 	}
 
-	/*
-	 * kthread_stop() pretends a signal, which must not cut the driver's release short. A plain
-	 * fput() would defer that release, and a reopen or an unbind could overtake it.
-	 */
-	clear_notify_signal();
+	/* A plain fput() would defer the release, and a reopen or an unbind could overtake it. */
 	__fput_sync(pump->file);
 	pump->file = NULL;
 
@@ -165,6 +160,7 @@ static int pump_thread(void *data)
 		pump_finish(pump);
 	}
 	gputap_window_leave(&pump->window);
+	complete(&pump->done);
 	return 0;
 }
 
@@ -174,6 +170,7 @@ void gputap_pump_init(struct gputap_pump *pump, const struct gputap_driver *driv
 	pump->driver = driver;
 	pump->ring = ring;
 	init_completion(&pump->entered);
+	init_completion(&pump->done);
 	init_waitqueue_head(&pump->wait);
 	mutex_init(&pump->lock);
 }
@@ -184,7 +181,7 @@ int gputap_pump_spawn(struct gputap_pump *pump, struct file *file)
 	struct task_struct *thread;
 	int ret;
 
-	ret = gputap_window_open(&pump->window, pump->ring);
+	ret = gputap_window_open(&pump->window);
 	if (ret)
 		return ret;
 
@@ -213,6 +210,8 @@ void gputap_pump_end(struct gputap_pump *pump, u32 state, int error)
 	mutex_unlock(&pump->lock);
 
 	if (pump->thread) {
+		/* kthread_stop() pretends a signal, which must not cut the driver's release short. */
+		wait_for_completion(&pump->done);
 		kthread_stop(pump->thread);
 		put_task_struct(pump->thread);
 		pump->thread = NULL;
@@ -240,7 +239,7 @@ int gputap_pump_claim(struct gputap_pump *pump)
 	int ret;
 
 	mutex_lock(&pump->lock);
-	ret = pump_ending(pump) ? -EPIPE : pump_claim_file(pump);
+	ret = gputap_pump_ending(pump) ? -EPIPE : pump_claim_file(pump);
 	mutex_unlock(&pump->lock);
 	return ret;
 }
@@ -256,7 +255,7 @@ int gputap_pump_start(struct gputap_pump *pump)
 	int ret = 0;
 
 	mutex_lock(&pump->lock);
-	if (pump_ending(pump))
+	if (gputap_pump_ending(pump))
 		ret = -EPIPE;
 	else if (!pump->started)
 		ret = pump_enable(pump);
@@ -269,15 +268,30 @@ int gputap_pump_start(struct gputap_pump *pump)
 }
 
 /*
+ * Time alone is not enough. If the CPUs were taken away meanwhile, the thread runs ahead of the
+ * driver's worker, which is as overdue. Each drain follows a sleep, in which the worker can run.
+ */
+static bool pump_settled(struct gputap_pump *pump, u64 due_ns, u64 due_drains)
+{
+	u64 drained_ns = atomic64_read(&pump->drained_ns);
+
+	return drained_ns == U64_MAX ||
+	       (drained_ns >= due_ns && atomic64_read(&pump->drains) >= due_drains);
+}
+
+/*
  * Wait until all that was sampled before now is in the ring, or the stream has ended. The caller
  * must be started. It forces no drain, since extra batches would shorten everyone's history. The
  * wait is short, and a restart would begin it anew, for ever under a profiler's timer signal.
  */
 int gputap_pump_settle(struct gputap_pump *pump)
 {
-	u64 due_ns = ktime_get_ns() + settle_ns();
+	u64 wait_ns = (u64)SETTLE_POLLS * driver_poll_us() * NSEC_PER_USEC;
+	u64 wait_drains = div64_u64(wait_ns, pump->ring->params.interval_ns);
+	u64 due_drains = atomic64_read(&pump->drains) + wait_drains;
+	u64 due_ns = ktime_get_ns() + wait_ns;
 
-	return wait_event_killable(pump->wait, (u64)atomic64_read(&pump->drained_ns) >= due_ns);
+	return wait_event_killable(pump->wait, pump_settled(pump, due_ns, due_drains));
 }
 
 /* The reader is stopped, even if the driver then fails to disable the unit. */
@@ -287,7 +301,7 @@ int gputap_pump_stop(struct gputap_pump *pump)
 
 	mutex_lock(&pump->lock);
 	WRITE_ONCE(pump->started, pump->started - 1);
-	if (!pump->started && !pump_ending(pump))
+	if (!pump->started && !gputap_pump_ending(pump))
 		ret = pump_control(pump, GPUTAP_DRIVER_DISABLE);
 	mutex_unlock(&pump->lock);
 	return ret;

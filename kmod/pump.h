@@ -4,6 +4,7 @@
 #define GPUTAP_PUMP_H
 
 #include <linux/completion.h>
+#include <linux/gputap.h>
 #include <linux/mutex.h>
 #include <linux/wait.h>
 
@@ -17,8 +18,10 @@
  * @thread: from gputap_pump_spawn() to gputap_pump_end()
  * @entered: the thread has tried to enter the window
  * @enter_error: and this is how it went
+ * @done: the thread has let go of the driver and the window
  * @wait: the thread waits here for readers, and FLUSH and STOP for the thread
  * @drained_ns: when the last finished drain began; U64_MAX once none will follow
+ * @drains: how many have finished
  * @lock: guards what follows, and every call into the driver
  * @file: the driver's stream; NULL once the thread has closed it
  * @started: the readers that want samples; the unit is enabled while there are any
@@ -33,8 +36,10 @@ struct gputap_pump {
 	struct task_struct *thread;
 	struct completion entered;
 	int enter_error;
+	struct completion done;
 	wait_queue_head_t wait;
 	atomic64_t drained_ns;
+	atomic64_t drains;
 
 	struct mutex lock; /* see above */
 	struct file *file;
@@ -43,6 +48,12 @@ struct gputap_pump {
 	u32 end_state;
 	int end_error;
 };
+
+/* The end is decided, and may be complete. Until then the driver's file stays open. */
+static inline bool gputap_pump_ending(const struct gputap_pump *pump)
+{
+	return READ_ONCE(pump->end_state) != GPUTAP_STATE_RUNNING;
+}
 
 /* The caller serialises these three. Ending is idempotent, and suits a pump that never ran. */
 void gputap_pump_init(struct gputap_pump *pump, const struct gputap_driver *driver,

@@ -141,8 +141,9 @@ static int reader_join(struct gputap_reader *reader, void __user *user)
 
 static int reader_params(struct gputap_reader *reader, void __user *user)
 {
-	return copy_to_user(user, &reader->ring->params, sizeof(reader->ring->params)) ? -EFAULT :
-											 0;
+	const struct gputap_ring_params *params = &reader->ring->params;
+
+	return copy_to_user(user, params, sizeof(*params)) ? -EFAULT : 0;
 }
 
 static int reader_notify(struct gputap_reader *reader, void __user *user)
@@ -177,6 +178,7 @@ static int cut_from_user(struct gputap_ioc_cut *args, void __user *user, u32 kno
 
 static int reader_start(struct gputap_reader *reader, void __user *user)
 {
+	u64 cursor = READ_ONCE(reader->waiter.page->cursor);
 	struct gputap_ioc_cut args;
 	int ret;
 
@@ -190,6 +192,7 @@ static int reader_start(struct gputap_reader *reader, void __user *user)
 	ret = gputap_pump_start(&reader->stream->pump);
 	if (ret) {
 		gputap_waiter_stop(reader->ring, &reader->waiter);
+		WRITE_ONCE(reader->waiter.page->cursor, cursor);
 		return ret;
 	}
 	reader->state = READER_STARTED;

@@ -11,9 +11,6 @@
 #include "compat.h"
 #include "ring.h"
 
-/* The publisher's cgroup pays, and a limit gives ENOMEM in place of a kill. */
-#define RING_GFP (GFP_KERNEL_ACCOUNT | __GFP_ZERO | __GFP_RETRY_MAYFAIL | __GFP_NOWARN)
-
 /* Keeps a batch's length within 32 bits, whatever the parameters say. */
 #define MAX_READ_BYTES SZ_1G
 
@@ -98,14 +95,14 @@ int gputap_ring_alloc(struct gputap_ring *ring)
 	void *base;
 	size_t i;
 
-	ring->pages = kvcalloc(mapped, sizeof(*ring->pages), RING_GFP);
+	ring->pages = kvcalloc(mapped, sizeof(*ring->pages), GPUTAP_GFP);
 	if (!ring->pages)
 		return -ENOMEM;
 
 	for (i = 0; i < owned; i++) {
 		if (fatal_signal_pending(current))
 			return -EINTR;
-		ring->pages[i] = alloc_page(RING_GFP);
+		ring->pages[i] = alloc_page(GPUTAP_GFP);
 		if (!ring->pages[i])
 			return -ENOMEM;
 		cond_resched();

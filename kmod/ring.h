@@ -3,10 +3,14 @@
 #ifndef GPUTAP_RING_H
 #define GPUTAP_RING_H
 
+#include <linux/gfp.h>
 #include <linux/gputap.h>
 #include <linux/list.h>
 #include <linux/spinlock.h>
 #include <linux/wait.h>
+
+/* The publisher's cgroup pays, and a limit gives ENOMEM in place of a kill. */
+#define GPUTAP_GFP (GFP_KERNEL_ACCOUNT | __GFP_ZERO | __GFP_RETRY_MAYFAIL | __GFP_NOWARN)
 
 /**
  * struct gputap_ring - one stream's samples

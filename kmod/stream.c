@@ -73,6 +73,17 @@ void gputap_stream_leave(struct gputap_stream *stream, struct gputap_member *mem
 		stream_end(stream, GPUTAP_STATE_CLOSED, 0);
 }
 
+/* Two streams of one file could never publish, and each costs a thread that no rlimit counts. */
+static bool streams_have_file(const struct file *file)
+{
+	struct gputap_stream *stream;
+
+	list_for_each_entry(stream, &streams, node)
+		if (stream->file == file && !gputap_pump_ending(&stream->pump))
+			return true;
+	return false;
+}
+
 /* The device lock keeps an unbind from passing between the test and the listing. */
 static int stream_enlist(struct gputap_stream *stream, struct drm_device *drm)
 {
@@ -85,6 +96,8 @@ static int stream_enlist(struct gputap_stream *stream, struct drm_device *drm)
 		ret = -ENODEV;
 	} else if (suspending) {
 		ret = -ESHUTDOWN;
+	} else if (streams_have_file(stream->file)) {
+		ret = -EALREADY;
 	} else {
 		stream->id = ++last_id;
 		list_add_tail(&stream->node, &streams);
@@ -122,7 +135,7 @@ static struct gputap_stream *stream_create(const struct gputap_ioc_attach *args,
 	if (args->desc.unit != driver->unit || args->desc.record_bytes != driver->record_bytes)
 		return ERR_PTR(-EINVAL);
 
-	stream = kzalloc_obj(*stream, GFP_KERNEL_ACCOUNT);
+	stream = kzalloc_obj(*stream, GPUTAP_GFP);
 	if (!stream)
 		return ERR_PTR(-ENOMEM);
 	ret = gputap_ring_init(&stream->ring, args, dev_name(drm->dev));
@@ -134,6 +147,7 @@ static struct gputap_stream *stream_create(const struct gputap_ioc_attach *args,
 	kref_init(&stream->ref);
 	gputap_pump_init(&stream->pump, driver, &stream->ring);
 	stream->device = drm->dev;
+	stream->file = file;
 	stream->peer_euid = perfmon_capable() ? INVALID_UID : current_euid();
 	mutex_init(&stream->life_lock);
 	INIT_LIST_HEAD(&stream->node);
@@ -168,7 +182,7 @@ struct gputap_stream *gputap_stream_attach(const struct gputap_ioc_attach *args,
 static bool stream_running(struct gputap_stream *stream)
 {
 	lockdep_assert_held(&streams_lock);
-	return stream->joinable && !gputap_ring_ended(&stream->ring);
+	return stream->joinable && !gputap_pump_ending(&stream->pump);
 }
 
 /* The running stream of a unit; -EAGAIN if there is only one that is coming or going. */

@@ -20,6 +20,7 @@
  * @ring: the samples
  * @pump: their writer
  * @device: the GPU; only compared, and only while the stream is listed
+ * @file: the driver's stream; only compared, and only until the pump is ending
  * @peer_euid: this user may join with no privilege; invalid if the publisher had some
  * @life_lock: serialises setting the pump up and ending it
  * @node: listed for as long as the pump can hold the driver's file. It and what follows are under
@@ -34,6 +35,7 @@ struct gputap_stream {
 	struct gputap_ring ring;
 	struct gputap_pump pump;
 	const struct device *device;
+	const struct file *file;
 	kuid_t peer_euid;
 	struct mutex life_lock; /* see above */
 

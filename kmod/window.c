@@ -106,13 +106,8 @@ static const struct file_operations window_fops = {
 	.mmap = window_mmap,
 };
 
-int gputap_window_open(struct gputap_window *window, struct gputap_ring *ring)
+int gputap_window_open(struct gputap_window *window)
 {
-	struct file *file = anon_inode_getfile("[gputap_window]", &window_fops, ring, O_RDWR);
-
-	if (IS_ERR(file))
-		return PTR_ERR(file);
-	window->file = file;
 	return donor_take_mm(&window->mm);
 }
 
@@ -120,19 +115,26 @@ void gputap_window_close(struct gputap_window *window)
 {
 	if (window->mm)
 		mmput(window->mm);
-	if (window->file)
-		fput(window->file);
 	*window = (struct gputap_window){};
 }
 
-/* A read that begins near the end of the data runs on into its second mapping. */
-int gputap_window_enter(struct gputap_window *window, const struct gputap_ring *ring)
+/*
+ * A read that begins near the end of the data runs on into its second mapping. The thread makes the
+ * file, since the publisher would be killed for it if the ring has just filled its cgroup.
+ */
+int gputap_window_enter(struct gputap_window *window, struct gputap_ring *ring)
 {
 	unsigned long address;
+	struct file *file;
 
 	kthread_use_mm(window->mm);
-	address = vm_mmap(window->file, 0, ring->params.data_bytes + ring->params.read_max,
+	file = anon_inode_getfile("[gputap_window]", &window_fops, ring, O_RDWR);
+	if (IS_ERR(file))
+		return PTR_ERR(file);
+
+	address = vm_mmap(file, 0, ring->params.data_bytes + ring->params.read_max,
 			  PROT_READ | PROT_WRITE, MAP_SHARED, 0);
+	fput(file);
 	if (IS_ERR_VALUE(address))
 		return (long)address;
 	window->data = (char __user *)address;

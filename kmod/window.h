@@ -11,21 +11,19 @@ struct gputap_ring;
 /**
  * struct gputap_window - the ring's data, at a user address that no user can reach
  * @mm: the address space; NULL while there is none
- * @file: provides the mapping
  * @data: where the ring's data begins in @mm
  */
 struct gputap_window {
 	struct mm_struct *mm;
-	struct file *file;
 	char __user *data;
 };
 
 /* From any task that can sleep. Closing suits a window that failed to open, or never did. */
-int gputap_window_open(struct gputap_window *window, struct gputap_ring *ring);
+int gputap_window_open(struct gputap_window *window);
 void gputap_window_close(struct gputap_window *window);
 
 /* From the one kernel thread that reads. It leaves even if entering failed. */
-int gputap_window_enter(struct gputap_window *window, const struct gputap_ring *ring);
+int gputap_window_enter(struct gputap_window *window, struct gputap_ring *ring);
 ssize_t gputap_window_read(struct gputap_window *window, struct file *stream, size_t offset,
 			   size_t bytes);
 void gputap_window_leave(struct gputap_window *window);
