@@ -1,0 +1,59 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * The guest's two stall units: two GPUs under xe, or two tiles under the stand-in for i915. Both
+ * give the model's numbered records. Calls return 0 or a descriptor, or else a negative errno.
+ */
+#ifndef SELFTESTS_RING_UNIT_H
+#define SELFTESTS_RING_UNIT_H
+
+#include <linux/gputap.h>
+
+#include "vm/control.h"
+
+#define UNITS 2
+#define UNIT_MAX_CORES 64
+
+struct unit_driver {
+	const char *name;
+	const char *paranoid; /* the sysctl that lets anyone open a stream when it is 0 */
+	unsigned int cores;
+	bool tiles; /* the units belong to one device */
+	uint32_t layout;
+
+	/* The stream is disabled, blocks, and is closed on exec. */
+	int (*open_stream)(unsigned int unit, int drm_fd);
+	int (*get_address)(unsigned int unit, char address[MODEL_NAME_BYTES]);
+	int (*get_node)(unsigned int unit, char path[MODEL_NAME_BYTES]);
+
+	/* As in vm/control.h, but the first resets both units. */
+	int (*reset)(void);
+	int (*set_rate)(unsigned int unit, uint32_t records_per_s);
+	int (*burst)(unsigned int unit, uint32_t records_per_core);
+	int (*force_overflow)(unsigned int unit);
+	int (*get_produced)(unsigned int unit, uint64_t *records);
+	int (*get_dropped)(unsigned int unit, uint64_t *records);
+	int (*get_enabled)(unsigned int unit, bool *enabled);
+};
+
+extern const struct unit_driver unit_xe, unit_standin;
+
+/* The driver of this guest, chosen before main(). */
+extern const struct unit_driver *driver;
+
+/* What the driver's buffer holds. */
+uint64_t unit_buffer_bytes(void);
+
+int unit_open_device(unsigned int unit);
+int unit_open_stream(unsigned int unit);
+int unit_enable(int stream_fd);
+
+bool unit_enabled(unsigned int unit);
+bool unit_free(unsigned int unit);
+uint64_t unit_produced(unsigned int unit);
+uint64_t unit_dropped(unsigned int unit);
+
+int unit_unbind(unsigned int unit);
+/* Does nothing if the driver is bound. */
+int unit_bind(unsigned int unit);
+
+#endif

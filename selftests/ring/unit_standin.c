@@ -1,0 +1,63 @@
+// SPDX-License-Identifier: MIT
+#include <drm/i915_drm.h>
+#include <stdio.h>
+#include <sys/ioctl.h>
+
+#include "guest.h"
+#include "unit.h"
+#include "vm/standin/control.h"
+
+#define FLAG_EU_STALL (1U << 16)
+#define PROPERTY_BUFFER 1001
+#define PROPERTY_POLL_PERIOD 1003
+#define PROPERTY_ENGINE_CLASS 1004
+#define PROPERTY_ENGINE_INSTANCE 1005
+#define COMPUTE_ENGINES_PER_TILE 4ULL
+
+static int open_stream(unsigned int unit, int drm_fd)
+{
+	const uint64_t properties[][2] = {
+		{ PROPERTY_BUFFER, 512 * KIB },
+		{ PROPERTY_POLL_PERIOD, 5 * NS_PER_MS },
+		{ PROPERTY_ENGINE_CLASS, I915_ENGINE_CLASS_COMPUTE },
+		{ PROPERTY_ENGINE_INSTANCE, unit * COMPUTE_ENGINES_PER_TILE },
+	};
+	struct drm_i915_perf_open_param param = {
+		.flags = FLAG_EU_STALL | I915_PERF_FLAG_FD_CLOEXEC | I915_PERF_FLAG_DISABLED,
+		.num_properties = sizeof(properties) / sizeof(properties[0]),
+		.properties_ptr = (uintptr_t)properties,
+	};
+
+	return or_errno(ioctl(drm_fd, DRM_IOCTL_I915_PERF_OPEN, &param));
+}
+
+static int get_address(unsigned int unit, char address[MODEL_NAME_BYTES])
+{
+	(void)unit;
+	snprintf(address, MODEL_NAME_BYTES, STANDIN_ADDRESS);
+	return 0;
+}
+
+static int get_node(unsigned int unit, char path[MODEL_NAME_BYTES])
+{
+	(void)unit;
+	return standin_get_render_node(path);
+}
+
+const struct unit_driver unit_standin = {
+	.name = "i915",
+	.paranoid = "/proc/sys/dev/i915/perf_stream_paranoid",
+	.cores = STANDIN_XECORES,
+	.tiles = true,
+	.layout = GPUTAP_DESC_LAYOUT_PVC,
+	.open_stream = open_stream,
+	.get_address = get_address,
+	.get_node = get_node,
+	.reset = standin_reset,
+	.set_rate = standin_set_rate,
+	.burst = standin_burst,
+	.force_overflow = standin_force_overflow,
+	.get_produced = standin_get_produced,
+	.get_dropped = standin_get_dropped,
+	.get_enabled = standin_get_enabled,
+};

@@ -1,0 +1,48 @@
+// SPDX-License-Identifier: MIT
+#include <drm/xe_drm.h>
+#include <fcntl.h>
+#include <sys/ioctl.h>
+
+#include "guest.h"
+#include "unit.h"
+
+static int xe_open_stream(unsigned int unit, int drm_fd)
+{
+	struct drm_xe_ext_set_property gt = {
+		.base.name = DRM_XE_EU_STALL_EXTENSION_SET_PROPERTY,
+		.property = DRM_XE_EU_STALL_PROP_GT_ID,
+	};
+	struct drm_xe_observation_param param = {
+		.observation_type = DRM_XE_OBSERVATION_TYPE_EU_STALL,
+		.observation_op = DRM_XE_OBSERVATION_OP_STREAM_OPEN,
+		.param = (uintptr_t)&gt,
+	};
+	int fd = or_errno(ioctl(drm_fd, DRM_IOCTL_XE_OBSERVATION, &param));
+
+	(void)unit;
+	if (fd >= 0)
+		fcntl(fd, F_SETFD, FD_CLOEXEC);
+	return fd;
+}
+
+static int xe_reset(void)
+{
+	return model_reset(0) ?: model_reset(1);
+}
+
+const struct unit_driver unit_xe = {
+	.name = "xe",
+	.paranoid = "/proc/sys/dev/xe/observation_paranoid",
+	.cores = MODEL_XECORES,
+	.layout = GPUTAP_DESC_LAYOUT_XE2,
+	.open_stream = xe_open_stream,
+	.get_address = model_get_address,
+	.get_node = model_get_render_node,
+	.reset = xe_reset,
+	.set_rate = model_set_rate,
+	.burst = model_burst,
+	.force_overflow = model_force_overflow,
+	.get_produced = model_get_produced,
+	.get_dropped = model_get_dropped,
+	.get_enabled = model_get_enabled,
+};
