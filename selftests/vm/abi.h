@@ -56,12 +56,41 @@ struct model_record {
 _Static_assert(sizeof(struct model_record) == MODEL_RECORD_BYTES, "record size");
 _Static_assert(sizeof(struct model_entry) == 16, "an entry is four control words");
 
+/* Both kinds of GPU have the same clocks. The engines and the OA unit share one timestamp. */
+#define MODEL_TIMESTAMP_HZ 19200000
+#define MODEL_GPU_HZ 1950000000
+
+/* The values are the PCI device ids. */
+enum model_kind {
+	MODEL_LUNAR_LAKE = 0x64a0,
+	MODEL_TIGER_LAKE = 0x9a49,
+};
+
+/*
+ * OA counters are numbered in the order of the report. By default, counter n rises by n + 1 for
+ * each tick of the timestamp.
+ */
+#define MODEL_OA_COUNTERS 80
+#define MODEL_OA_DEFAULT_RATE(n) ((n) + 1)
+#define MODEL_LNL_PEC(n) (n) /* 0 to 63 */
+#define MODEL_LNL_B(n) (64 + (n)) /* B and C are in PEC64u64_B8_C8 only */
+#define MODEL_LNL_C(n) (72 + (n))
+#define MODEL_TGL_A(n) (n) /* 0 to 31 have 40 bits, and 32 to 35 have 32, like B and C */
+#define MODEL_TGL_B(n) (36 + (n))
+#define MODEL_TGL_C(n) (44 + (n))
+
+/*
+ * Each enable sets the counters and the GPU clock to reach 2^40 after this many ticks (100 ms), so
+ * every stream that lasts so long sees all fields of 32 and 40 bits wrap.
+ */
+#define MODEL_OA_WRAP_TICKS (MODEL_TIMESTAMP_HZ / 10)
+
 /* PCI configuration space: write a register's number to INDEX, then read or write DATA. */
 #define MODEL_CONFIG_INDEX 0xf0
 #define MODEL_CONFIG_DATA 0xf4
 
 enum model_control {
-	MODEL_CTL_RESET = 1, /* write: default rate and table */
+	MODEL_CTL_RESET = 1, /* write: restore all defaults */
 	MODEL_CTL_RATE, /* read, write */
 	MODEL_CTL_BURST, /* write: records for each XeCore */
 	MODEL_CTL_OVERFLOW, /* write: flag an overflow on each XeCore */
@@ -70,9 +99,19 @@ enum model_control {
 	MODEL_CTL_TABLE_COMMIT, /* write: use the new table */
 	MODEL_CTL_PRODUCED, /* read: the low half; latches the high half */
 	MODEL_CTL_DROPPED, /* read: likewise */
-	MODEL_CTL_HIGH, /* read: the latched half */
+	MODEL_CTL_HIGH, /* read: the latched half; write: the high half of the next write */
 	MODEL_CTL_ENABLED, /* read */
 	MODEL_CTL_PERIOD, /* read: in GPU cycles */
+	MODEL_CTL_TIMESTAMP, /* read, write: the low half */
+	MODEL_CTL_OA_RATE, /* write: the high half is the counter */
+	MODEL_CTL_OA_IDLE, /* write: 0 or 1 */
+	MODEL_CTL_OA_PAUSED, /* write: 0 or 1 */
+	MODEL_CTL_OA_DROP, /* write: reports */
+	MODEL_CTL_OA_OVERFLOW, /* write: reports */
+	MODEL_CTL_OA_PRODUCED, /* read: the low half */
+	MODEL_CTL_OA_ENABLED, /* read */
+	MODEL_CTL_OA_EXPONENT, /* read */
+	MODEL_CTL_KIND, /* read */
 };
 
 #endif

@@ -70,6 +70,20 @@ static int set_control(unsigned int gpu, enum model_control control, uint32_t va
 	return ret;
 }
 
+static int set_wide_control(unsigned int gpu, enum model_control control, uint32_t low,
+			    uint32_t high)
+{
+	int fd = open_config(gpu), ret;
+
+	if (fd < 0)
+		return fd;
+	ret = put(fd, MODEL_CTL_HIGH, high);
+	if (!ret)
+		ret = put(fd, control, low);
+	close(fd);
+	return ret;
+}
+
 /* Reads the latched high half too, if high is not NULL. */
 static int get_control(unsigned int gpu, enum model_control control, uint32_t *low, uint32_t *high)
 {
@@ -93,10 +107,20 @@ static int get_total(unsigned int gpu, enum model_control control, uint64_t *tot
 	return ret;
 }
 
-static int set_while_enabled(unsigned int gpu, enum model_control control, uint32_t value)
+static int get_flag(unsigned int gpu, enum model_control control, bool *flag)
+{
+	uint32_t value = 0;
+	int ret = get_control(gpu, control, &value, NULL);
+
+	*flag = value;
+	return ret;
+}
+
+static int set_while(unsigned int gpu, enum model_control condition, enum model_control control,
+		     uint32_t value)
 {
 	bool enabled;
-	int ret = model_get_enabled(gpu, &enabled);
+	int ret = get_flag(gpu, condition, &enabled);
 
 	if (ret)
 		return ret;
@@ -151,12 +175,12 @@ int model_set_table(unsigned int gpu, const struct model_entry *entries, size_t 
 
 int model_burst(unsigned int gpu, uint32_t records_per_xecore)
 {
-	return set_while_enabled(gpu, MODEL_CTL_BURST, records_per_xecore);
+	return set_while(gpu, MODEL_CTL_ENABLED, MODEL_CTL_BURST, records_per_xecore);
 }
 
 int model_force_overflow(unsigned int gpu)
 {
-	return set_while_enabled(gpu, MODEL_CTL_OVERFLOW, 0);
+	return set_while(gpu, MODEL_CTL_ENABLED, MODEL_CTL_OVERFLOW, 0);
 }
 
 int model_get_produced(unsigned int gpu, uint64_t *records)
@@ -171,16 +195,86 @@ int model_get_dropped(unsigned int gpu, uint64_t *records)
 
 int model_get_enabled(unsigned int gpu, bool *enabled)
 {
-	uint32_t value = 0;
-	int ret = get_control(gpu, MODEL_CTL_ENABLED, &value, NULL);
-
-	*enabled = value;
-	return ret;
+	return get_flag(gpu, MODEL_CTL_ENABLED, enabled);
 }
 
 int model_get_period(unsigned int gpu, uint32_t *cycles)
 {
 	return get_control(gpu, MODEL_CTL_PERIOD, cycles, NULL);
+}
+
+int model_oa_set_rate(unsigned int gpu, uint32_t counter, uint32_t per_tick)
+{
+	if (counter >= MODEL_OA_COUNTERS)
+		return -EINVAL;
+	return set_wide_control(gpu, MODEL_CTL_OA_RATE, per_tick, counter);
+}
+
+int model_oa_set_idle(unsigned int gpu, bool idle)
+{
+	return set_control(gpu, MODEL_CTL_OA_IDLE, idle);
+}
+
+int model_oa_set_paused(unsigned int gpu, bool paused)
+{
+	return set_control(gpu, MODEL_CTL_OA_PAUSED, paused);
+}
+
+int model_oa_drop(unsigned int gpu, uint32_t reports)
+{
+	if (!reports)
+		return -EINVAL;
+	return set_while(gpu, MODEL_CTL_OA_ENABLED, MODEL_CTL_OA_DROP, reports);
+}
+
+int model_oa_overflow(unsigned int gpu, uint32_t reports)
+{
+	if (!reports)
+		return -EINVAL;
+	return set_while(gpu, MODEL_CTL_OA_ENABLED, MODEL_CTL_OA_OVERFLOW, reports);
+}
+
+int model_oa_get_produced(unsigned int gpu, uint64_t *reports)
+{
+	return get_total(gpu, MODEL_CTL_OA_PRODUCED, reports);
+}
+
+int model_oa_get_enabled(unsigned int gpu, bool *enabled)
+{
+	return get_flag(gpu, MODEL_CTL_OA_ENABLED, enabled);
+}
+
+int model_oa_get_exponent(unsigned int gpu, uint32_t *exponent)
+{
+	return get_control(gpu, MODEL_CTL_OA_EXPONENT, exponent, NULL);
+}
+
+int model_get_timestamp(unsigned int gpu, uint64_t *ticks)
+{
+	return get_total(gpu, MODEL_CTL_TIMESTAMP, ticks);
+}
+
+int model_set_timestamp(unsigned int gpu, uint64_t ticks)
+{
+	return set_wide_control(gpu, MODEL_CTL_TIMESTAMP, ticks, ticks >> 32);
+}
+
+int model_wrap_timestamp(unsigned int gpu, unsigned int bits, uint32_t ms)
+{
+	uint64_t lead = (uint64_t)ms * (MODEL_TIMESTAMP_HZ / 1000);
+
+	if (bits < 32 || bits > 63 || lead > 1ULL << bits)
+		return -EINVAL;
+	return model_set_timestamp(gpu, (1ULL << bits) - lead);
+}
+
+int model_get_kind(unsigned int gpu, enum model_kind *kind)
+{
+	uint32_t value = 0;
+	int ret = get_control(gpu, MODEL_CTL_KIND, &value, NULL);
+
+	*kind = value;
+	return ret;
 }
 
 static bool is_present(unsigned int gpu)

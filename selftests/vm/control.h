@@ -15,7 +15,7 @@
 
 #define MODEL_NAME_BYTES 32
 
-/* Restores the default rate and table. */
+/* Restores the default rates and table, and ends idling, a pause and a pending loss of reports. */
 int model_reset(unsigned int gpu);
 
 /* Records a second for the whole GPU, shared evenly among the XeCores. 0 is an idle GPU. */
@@ -41,6 +41,49 @@ int model_get_enabled(unsigned int gpu, bool *enabled);
 
 /* The sampling period that the driver last programmed. It has no effect on the rate. */
 int model_get_period(unsigned int gpu, uint32_t *cycles);
+
+/* The counter rises by that much for each tick of the timestamp, from its present value. */
+int model_oa_set_rate(unsigned int gpu, uint32_t counter, uint32_t per_tick);
+
+/* While the GPU idles, all counters and the GPU clock stand still. Reports go on. */
+int model_oa_set_idle(unsigned int gpu, bool idle);
+
+/* While the unit is paused, it makes no reports and flags nothing. The counters go on. */
+int model_oa_set_paused(unsigned int gpu, bool paused);
+
+/*
+ * Loses the next reports, 1 or more, and flags REPORT_LOST once, with the last of them. Returns at
+ * once, before they are due. -ENODATA if the unit is not enabled.
+ */
+int model_oa_drop(unsigned int gpu, uint32_t reports);
+
+/*
+ * Likewise, but flags BUFFER_OVERFLOW. As when the unit laps its reader, the lost reports are the
+ * oldest unread ones, so the gap is where read() reports the flag. i915 then restarts the unit,
+ * which loses more.
+ */
+int model_oa_overflow(unsigned int gpu, uint32_t reports);
+
+/* Since the last enable, lost ones included. A driver holds the newest report back. */
+int model_oa_get_produced(unsigned int gpu, uint64_t *reports);
+
+int model_oa_get_enabled(unsigned int gpu, bool *enabled);
+
+/* What the driver last programmed. The period is 2 << exponent ticks. */
+int model_oa_get_exponent(unsigned int gpu, uint32_t *exponent);
+
+/*
+ * The timestamp of the engines and the OA unit. It has 64 bits on Lunar Lake and 36 on Tiger Lake,
+ * whose reports carry the low 32. Setting it leaves the counters and the GPU clock alone, so do it
+ * before a stream opens, unless the stream should see a jump.
+ */
+int model_get_timestamp(unsigned int gpu, uint64_t *ticks);
+int model_set_timestamp(unsigned int gpu, uint64_t ticks);
+
+/* Sets the timestamp to reach 2^bits in that many milliseconds. Takes 32 to 63 bits. */
+int model_wrap_timestamp(unsigned int gpu, unsigned int bits, uint32_t ms);
+
+int model_get_kind(unsigned int gpu, enum model_kind *kind);
 
 /* Such as "0000:00:02.0". */
 int model_get_address(unsigned int gpu, char address[MODEL_NAME_BYTES]);
