@@ -29,6 +29,8 @@ struct prelim_distance {
 };
 
 #define ENGINE_CLASS_COMPUTE 4
+/* A query's flags hold a byte of class and a byte of instance. */
+#define ENGINE_INSTANCE_SHIFT 8
 #define CORE_BUFFER_BYTES (512 * 1024ULL)
 /* The period is a multiple of this many cycles. The driver has no query for it. */
 #define PERIOD_STEP 251
@@ -96,8 +98,8 @@ static int count_cores(const struct gpu *gpu, uint16_t engine_instance)
 	int ret;
 
 	ret = query_alloc(gpu, PRELIM_QUERY_COMPUTE_CORES,
-			  ENGINE_CLASS_COMPUTE | (uint32_t)engine_instance << 16, sizeof(*topology),
-			  &answer);
+			  ENGINE_CLASS_COMPUTE | (uint32_t)engine_instance << ENGINE_INSTANCE_SHIFT,
+			  sizeof(*topology), &answer);
 	if (ret > 0) {
 		topology = answer;
 		mask_bytes = (size_t)topology->max_slices * topology->subslice_stride;
@@ -153,6 +155,17 @@ static int find_tiles(const struct gpu *gpu, struct stall_caps *caps)
 	return err ?: (caps->tile_count ? 0 : -EPROTO);
 }
 
+/*
+ * In a guest, sysfs does not mark a virtual function. The driver has no perf interface on one, and
+ * says so before it looks at the request. This request is invalid, and so opens nothing.
+ */
+static bool is_virtual_function(const struct gpu *gpu)
+{
+	struct drm_i915_perf_open_param request = { .flags = PRELIM_PERF_FLAG_EU_STALL };
+
+	return drmIoctl(gpu->fd, DRM_IOCTL_I915_PERF_OPEN, &request) && errno == EOPNOTSUPP;
+}
+
 static int i915_probe_stall(const struct gpu *gpu, struct stall_caps *caps)
 {
 	uint32_t i;
@@ -163,6 +176,8 @@ static int i915_probe_stall(const struct gpu *gpu, struct stall_caps *caps)
 	if (gpu->family->stall != STALL_I915_PRELIM ||
 	    !gpu_sysfs_exists(gpu, "drm/card*/prelim_uapi_version"))
 		return gpu_fail_other_driver(gpu);
+	if (is_virtual_function(gpu))
+		return gpu_fail_virtual_function(gpu);
 
 	err = find_tiles(gpu, caps);
 	if (err)

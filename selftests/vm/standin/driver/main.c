@@ -17,6 +17,7 @@ struct tile standin_tiles[STANDIN_TILES];
 unsigned int standin_tile_count = STANDIN_TILES;
 bool standin_prelim = true;
 bool standin_has_unit = true;
+bool standin_vf;
 int standin_paranoid = 1;
 
 module_param_named(tiles, standin_tile_count, uint, 0);
@@ -25,6 +26,8 @@ module_param_named(prelim, standin_prelim, bool, 0);
 MODULE_PARM_DESC(prelim, "0 poses as mainline i915, which lacks the PRELIM interfaces");
 module_param_named(stall_unit, standin_has_unit, bool, 0);
 MODULE_PARM_DESC(stall_unit, "0 poses as a GPU with no EU stall unit");
+module_param_named(vf, standin_vf, bool, 0);
+MODULE_PARM_DESC(vf, "1 poses as an SR-IOV virtual function, as a guest sees it");
 
 static struct ctl_table_header *sysctl_header;
 
@@ -102,7 +105,8 @@ static int standin_probe(struct pci_dev *pdev, const struct pci_device_id *id)
 	}
 
 	/* These go with the card's folder. */
-	ret = device_create_file(drm->primary->kdev, &dev_attr_gt_RP0_freq_mhz);
+	if (!standin_vf)
+		ret = device_create_file(drm->primary->kdev, &dev_attr_gt_RP0_freq_mhz);
 	if (!ret && standin_prelim)
 		ret = device_create_file(drm->primary->kdev, &dev_attr_prelim_uapi_version);
 	if (ret)

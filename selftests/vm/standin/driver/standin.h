@@ -59,7 +59,7 @@ struct tile {
 /* main.c */
 extern struct tile standin_tiles[STANDIN_TILES];
 extern unsigned int standin_tile_count;
-extern bool standin_prelim, standin_has_unit;
+extern bool standin_prelim, standin_has_unit, standin_vf;
 extern int standin_paranoid;
 
 /* query.c */

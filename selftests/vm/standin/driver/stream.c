@@ -353,6 +353,8 @@ int standin_open_ioctl(struct drm_device *drm, void *data, struct drm_file *file
 	struct settings settings;
 	int ret;
 
+	if (standin_vf)
+		return -EOPNOTSUPP;
 	if (!standin_prelim || (param->flags & ~KNOWN_FLAGS) || !(param->flags & FLAG_EU_STALL))
 		return -EINVAL;
 	ret = read_settings(param, &settings);
