@@ -17,7 +17,9 @@ packages=(
 	busybox-static kmod cpio xz-utils bash coreutils util-linux bsdutils mount procps
 	libcap2-bin jq strace
 	# For programs built on the host.
-	libdrm2 liburing2 libzstd1 libjansson4 libxxhash0 zlib1g
+	libdrm2 liburing2 libzstd1 libjansson4 libxxhash0 libexpat1
+	# The peer that OA results are held against.
+	intel-gpu-tools
 )
 # Stored uncompressed, with all that they need: an emulated CPU takes seconds over xz.
 fast_modules=(xe i915 9p 9pnet_virtio overlay virtio_pci virtio_console)
