@@ -35,10 +35,13 @@ endef
 
 -include lib/build.mk
 -include lib/capture/build.mk
+-include metrics/build.mk
 -include kmod/build.mk
 -include tools/build.mk
+-include tools/bench/build.mk
 -include selftests/vm/build.mk
 -include selftests/build.mk
+-include scripts/build.mk
 
 clean:
 	rm -rf $(O)

@@ -1,0 +1,106 @@
+#!/bin/bash
+# SPDX-License-Identifier: MIT
+# The linters and type checkers, each as a test.
+# shellcheck source=selftests/common/tap.sh
+source selftests/common/tap.sh
+
+readonly FOLDERS=(.ci Documentation include kmod lib metrics scripts selftests tools)
+readonly KERNEL_CODE='^(kmod|include/uapi|selftests/vm/standin/driver)/'
+
+setup() {
+	scratch=$PWD
+	cd "$TOP" || exit
+	root=$(selftests/vm/root.sh)
+}
+
+# Usage: files NAME_PATTERN
+files() {
+	find "${FOLDERS[@]}" -type f -name "$1" | sort
+}
+
+in_parallel() {
+	xargs --max-procs="$(nproc)" --max-args=4 "$@"
+}
+
+user_flags() {
+	echo -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DGPUTAP_RELEASE='"0"' \
+		-DGPUTAP_METRICS_DIR='"."' -Iinclude -Iinclude/uapi -Ilib -Iselftests \
+		-isystem "$O/selftests/include"
+	pkg-config --cflags-only-I libdrm | sed 's/-I/-isystem /g'
+}
+
+test_clang_format() {
+	files '*.[ch]' | in_parallel clang-format --dry-run --Werror
+}
+
+test_shellcheck() {
+	{ files '*.sh' && echo .ci/run; } | in_parallel shellcheck --external-sources
+}
+
+# Usage: checkpatch IGNORED_TYPES
+checkpatch() {
+	in_parallel perl "$root/usr/src/linux-tools/scripts/checkpatch.pl" --no-tree --terse \
+		--no-summary --show-types --ignore "$1" --file
+}
+
+# A module out of tree must test the kernel's version, in compat.h.
+test_checkpatch_kernel_code() {
+	files '*.[ch]' | grep -E "$KERNEL_CODE" | checkpatch LINUX_VERSION_CODE,CONSTANT_COMPARISON
+}
+
+# These types ask for macros and functions that only the kernel has.
+test_checkpatch_user_code() {
+	files '*.[ch]' | grep -Ev "$KERNEL_CODE" |
+		checkpatch PREFER_DEFINED_ATTRIBUTE_MACRO,PREFER_KERNEL_TYPES,NEW_TYPEDEFS,ARRAY_SIZE,SSCANF_TO_KSTRTO,STRCPY,STRNCPY,VOLATILE,ENOSYS
+}
+
+test_clang_tidy_user_code() {
+	local flags
+
+	read -ra flags <<<"$(user_flags | tr '\n' ' ')"
+	files '*.c' | grep -Ev "$KERNEL_CODE" |
+		xargs --max-procs="$(nproc)" -I{} clang-tidy --quiet {} -- "${flags[@]}"
+}
+
+host_headers() {
+	find /usr/src -maxdepth 1 -name 'linux-headers-*-amd64' | sort -V | sed -n 1p | grep .
+}
+
+# On Debian 12 these are the headers of Linux 6.1, the oldest that the module supports.
+test_module_builds_for_the_hosts_kernel() {
+	make kmod O="$scratch" KDIR="$(host_headers)" KMOD_FLAGS='W=1 KCFLAGS=-Werror' \
+		>"$scratch/log" 2>&1 || fail "$(<"$scratch/log")"
+	expect_no_grep '[Ww]arning|WARNING' "$scratch/log"
+	[[ -s $scratch/kmod/gputap.ko ]]
+}
+
+# The host's clang is too old for the headers of the newer kernels.
+test_clang_tidy_module() {
+	local arch common
+
+	arch=$(host_headers)
+	common=${arch%-amd64}-common
+	files '*.c' | grep ^kmod/ | xargs --max-procs="$(nproc)" -I{} clang-tidy --quiet {} -- \
+		-std=gnu11 -nostdinc -w -O2 -D__KERNEL__ -DMODULE -DKBUILD_MODNAME='"gputap"' \
+		-DCC_USING_FENTRY -Iinclude/uapi \
+		-isystem{"$common","$arch"}/{arch/x86/include,include}{,/generated}{,/uapi} \
+		-include linux/kconfig.h -include linux/compiler_types.h
+}
+
+# Debian's newest kbuild lacks a script that C=1 needs.
+test_sparse_module() {
+	selftests/vm/enter.sh make -s kmod KDIR=/usr/src/kdir-stable KMOD_OUT=/tmp/kmod \
+		KMOD_FLAGS='C=2 CF=-Wsparse-error' >"$scratch/log" 2>&1 || fail "$(<"$scratch/log")"
+	expect_no_grep 'warning|error' "$scratch/log"
+}
+
+test_sparse_user_code() {
+	local flags
+
+	read -ra flags <<<"$(user_flags | tr '\n' ' ')"
+	files '*.c' | grep -E '^(lib|tools)/' |
+		xargs -n 1 sparse -Wsparse-error -gcc-base-dir "$(gcc -print-file-name=)" \
+			-multiarch-dir "$(gcc -print-multiarch)" "${flags[@]}"
+}
+
+run_tests

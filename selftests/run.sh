@@ -1,0 +1,63 @@
+#!/bin/bash
+# SPDX-License-Identifier: MIT
+# Usage: run.sh [PATTERN]
+# Runs every test, or those whose SUITE/NAME matches the extended regular expression, each on the
+# machines that it is for. `make check` builds them first.
+set -euo pipefail
+shopt -s nullglob
+
+cd "$(dirname "$0")/.."
+O=$(realpath -m "${O:-build}")
+export O PATH=$O/bin:$PATH GPUTAP_METRICS=$O/metrics
+wanted=${1:-.}
+
+# The machines of a test. A prefix of its name narrows down those of its suite.
+machines_of() {
+	case $1 in
+	*/bare_*) echo bare ;;
+	*/stable_*) echo stable ;;
+	*/standin_*) echo stable ;;
+	*/xe_*) echo newest ;;
+	ring/*) echo newest stable ;;
+	tiles/*) echo stable ;;
+	command/* | oa/* | streamer/* | vm/*.c) echo newest ;;
+	*) echo host ;;
+	esac
+}
+
+tests_of() {
+	local source name
+
+	for source in selftests/*/*_test.{c,sh}; do
+		name=${source#selftests/}
+		[[ $name =~ $wanted && " $(machines_of "$name") " == *" $1 "* ]] || continue
+		if [[ $source == *.c ]]; then
+			echo "$O/${source%.c}"
+		else
+			echo "$source"
+		fi
+	done
+}
+
+# Usage: run_on MACHINE CMD..., where CMD takes the tests as further arguments.
+run_on() {
+	local tests status=0 start=$SECONDS
+
+	mapfile -t tests < <(tests_of "$1")
+	((${#tests[@]})) || return 0
+	echo "=== machine $1"
+	"${@:2}" "${tests[@]}" 2>&1 || status=$?
+	echo "=== left $1: status $status, $((SECONDS - start)) s"
+}
+
+run_all() {
+	local vm=(selftests/vm/run.sh --timeout 1500)
+	local guest=(env "GPUTAP_METRICS=$GPUTAP_METRICS" selftests/run-tests.sh)
+
+	run_on host selftests/run-tests.sh
+	run_on bare "${vm[@]}" --gpus 0 --no-driver -- "${guest[@]}"
+	run_on newest "${vm[@]}" --gpus 2 -- "${guest[@]}" --insmod
+	run_on stable "${vm[@]}" --kernel stable --standin -- "${guest[@]}" --insmod
+}
+
+run_all | awk -f selftests/tally.awk
