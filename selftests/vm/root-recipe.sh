@@ -18,8 +18,8 @@ packages=(
 	libcap2-bin jq strace
 	# For programs built on the host.
 	libdrm2 liburing2 libzstd1 libjansson4 libxxhash0 libexpat1
-	# The peer that OA results are held against.
-	intel-gpu-tools
+	# The peers that OA results and counters are held against.
+	intel-gpu-tools linux-perf
 )
 # Stored uncompressed, with all that they need: an emulated CPU takes seconds over xz.
 fast_modules=(xe i915 9p 9pnet_virtio overlay virtio_pci virtio_console)
