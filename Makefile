@@ -3,6 +3,7 @@
 
 O ?= build
 CFLAGS ?= -O2 -g
+PREFIX ?= /usr/local
 
 STD_FLAGS := -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64
 WARN_FLAGS := -Wall -Wextra -Wshadow -Wmissing-prototypes -Wvla -Werror

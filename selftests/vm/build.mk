@@ -4,9 +4,11 @@
 VM_OUT := $(O)/selftests/vm
 SELFTEST_INCLUDE := $(O)/selftests/include
 
-.PHONY: vm-tools vm-shell
+.PHONY: vm-tools vm-tests vm-shell
 
 vm-tools: $(VM_OUT)/gpu-model $(VM_OUT)/gpuctl
+
+vm-tests: $(VM_OUT)/model_test
 
 vm-shell: all vm-kmod vm-tools
 	$(Q)O=$(O) selftests/vm/run.sh
