@@ -57,8 +57,8 @@ static int donor_wait(struct mm_struct *mm)
 static int donor_take_mm(struct mm_struct **mm)
 {
 	char path[sizeof(donor)];
-	char *argv[] = { path, NULL };
-	char *envp[] = { NULL };
+	char *argv[2] = { path, NULL };
+	char *envp[1] = { NULL };
 	struct task_struct *task = NULL;
 	struct subprocess_info *info;
 	int ret;

@@ -26,7 +26,6 @@
 #define EXPECT_COMPLETE(who, count)                 \
 	do {                                        \
 		struct client *c_ = (who);          \
-                                                    \
 		EXPECT_EQ(count, client_drain(c_)); \
 		EXPECT_EQ(0, c_->tally.gaps);       \
 		EXPECT_EQ(0, c_->tally.bad);        \
@@ -37,7 +36,6 @@
 #define EXPECT_ENDED(who, end_state, end_error)                            \
 	do {                                                               \
 		struct client *e_ = (who);                                 \
-                                                                           \
 		EXPECT_TRUE(eventually(poll_events(e_->fd, 0) & POLLHUP)); \
 		EXPECT_EQ(end_state, client_state(e_));                    \
 		EXPECT_EQ(end_error, e_->header->error);                   \

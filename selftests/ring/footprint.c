@@ -26,7 +26,7 @@ static long long count_objects(const char *cache)
 	return read_field(path, "");
 }
 
-static long long meminfo(const char *key)
+static long long memory_kib(const char *key)
 {
 	return read_field("/proc/meminfo", key);
 }
@@ -36,8 +36,8 @@ static long long used_kib(void)
 {
 	long long at_hand = sum_fields("/proc/zoneinfo", "count:") * (long long)(PAGE_BYTES / KIB);
 
-	return meminfo("MemTotal:") - meminfo("MemFree:") - at_hand - meminfo("Active:") -
-	       meminfo("Inactive:") - meminfo("Unevictable:") - meminfo("PageTables:");
+	return memory_kib("MemTotal:") - memory_kib("MemFree:") - at_hand - memory_kib("Active:") -
+	       memory_kib("Inactive:") - memory_kib("Unevictable:") - memory_kib("PageTables:");
 }
 
 struct footprint footprint_take(void)
@@ -50,7 +50,7 @@ struct footprint footprint_take(void)
 		now.objects[i] = count_objects(caches[i]);
 	must(write_text("/proc/sys/vm/stat_refresh", "1"));
 	now.kib = used_kib();
-	now.slab_kib = meminfo("Slab:");
+	now.slab_kib = memory_kib("Slab:");
 	now.vmaps = count_lines_with("/proc/vmallocinfo", "[gputap]");
 	snprintf(path, sizeof(path), "/sys/module/%s/refcnt", driver->name);
 	now.driver_users = read_field(path, "");

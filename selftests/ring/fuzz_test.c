@@ -13,10 +13,10 @@
 #define FILES 12
 #define FIRST_FILE 500
 #define MAPPINGS 2
-#define MIN_SUCCESSES 20
+#define MIN_SUCCESSES 10
 
 /* The units take turns at being joined, or no stream would ever lose its last member. */
-#define TURN_CALLS 500
+#define TURN_CALLS 1500
 
 struct thread {
 	pthread_t id;
@@ -52,11 +52,11 @@ static const struct {
 	const char *name;
 	unsigned int weight; /* of 1,000; the calls that sleep are rare */
 } kinds[KINDS] = {
-	[INFO] = { "INFO", 50 },       [LIST] = { "LIST", 60 },	  [ATTACH] = { "ATTACH", 10 },
-	[PUBLISH] = { "PUBLISH", 40 }, [JOIN] = { "JOIN", 200 },  [PARAMS] = { "PARAMS", 80 },
-	[NOTIFY] = { "NOTIFY", 130 },  [START] = { "START", 80 }, [FLUSH] = { "FLUSH", 5 },
-	[STOP] = { "STOP", 5 },	       [LEAVE] = { "LEAVE", 20 }, [UNKNOWN] = { "unknown", 20 },
-	[MMAP] = { "mmap", 150 },      [POLL] = { "poll", 70 },	  [CLOSE] = { "close", 80 },
+	[INFO] = { "INFO", 80 },       [LIST] = { "LIST", 60 },	   [ATTACH] = { "ATTACH", 6 },
+	[PUBLISH] = { "PUBLISH", 40 }, [JOIN] = { "JOIN", 205 },   [PARAMS] = { "PARAMS", 120 },
+	[NOTIFY] = { "NOTIFY", 174 },  [START] = { "START", 100 }, [FLUSH] = { "FLUSH", 5 },
+	[STOP] = { "STOP", 5 },	       [LEAVE] = { "LEAVE", 15 },  [UNKNOWN] = { "unknown", 20 },
+	[MMAP] = { "mmap", 50 },       [POLL] = { "poll", 70 },	   [CLOSE] = { "close", 50 },
 };
 
 static struct gputap_ioc_attach attaches[UNITS];

@@ -38,7 +38,6 @@ int must_at(int ret, const char *call, const char *file, int line);
 	({                                                           \
 		uint64_t deadline_ = now_ns() + WAIT_MS * NS_PER_MS; \
 		bool met_;                                           \
-                                                                     \
 		for (;; usleep(5000)) {                              \
 			met_ = (condition);                          \
 			if (met_ || now_ns() > deadline_)            \

@@ -5,7 +5,6 @@
 #define EXPECT_EXACT_LOSS(who)                                             \
 	do {                                                               \
 		struct client *l_ = (who);                                 \
-                                                                           \
 		client_drain(l_);                                          \
 		EXPECT_LT(0, l_->lost);                                    \
 		EXPECT_EQ(l_->tally.gaps, l_->lost);                       \

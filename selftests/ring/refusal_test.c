@@ -11,7 +11,6 @@
 #define EXPECT_REFUSED(error, fd, command, good, field, value)    \
 	do {                                                      \
 		__typeof__(good) bad_ = (good);                   \
-                                                                  \
 		bad_.field = (value);                             \
 		EXPECT_EQ(-(error), tap_call(fd, command, &bad_)) \
 		TH_LOG("with " #field " = " #value);              \

@@ -118,7 +118,7 @@ RING_TEST(list_shows_streams_and_their_members)
 	EXPECT_EQ(0, reap(child));
 }
 
-/* Counts the streams that it was the first to see, and those that it shared. */
+/* Counts the opens that found the caller alone, and those that found company. */
 static void race(struct __test_metadata *_metadata, unsigned int seed, unsigned int *counts)
 {
 	struct client client;
@@ -129,7 +129,7 @@ static void race(struct __test_metadata *_metadata, unsigned int seed, unsigned 
 		__atomic_add_fetch(&counts[tap_members(0) > 1], 1, __ATOMIC_RELAXED);
 		ASSERT_EQ(0, client_start(&client, 0));
 		ASSERT_TRUE(client_collect(&client, 1));
-		EXPECT_EQ(0, client.tally.bad);
+		EXPECT_EQ(driver->keeps_unread ? client.tally.out_of_order : 0, client.tally.bad);
 		EXPECT_EQ(GPUTAP_STATE_RUNNING, client_state(&client));
 		if (rand_r(&seed) % 2)
 			must(client_leave(&client));

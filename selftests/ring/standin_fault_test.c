@@ -131,7 +131,18 @@ RING_TEST(a_run_of_flagged_records_is_one_overflow)
 	EXPECT_EQ(1, client.flagged);
 }
 
-/* On xe it is the driver that cannot bear a stream file across an unbind. */
+RING_TEST(attach_refuses_the_drm_file_of_another_driver)
+{
+	struct gputap_ioc_attach args;
+	char node[MODEL_NAME_BYTES];
+
+	ASSERT_EQ(0, attach_args(&args, 0, tiny));
+	ASSERT_EQ(0, model_get_render_node(0, node));
+	args.drm_fd = must(or_errno(open(node, O_RDWR)));
+	EXPECT_EQ(-EMEDIUMTYPE, tap_call(tap_open(), GPUTAP_IOC_ATTACH, &args));
+}
+
+/* The caller holds a stream file across the unbind, which is not safe to try on xe. */
 RING_TEST(attach_and_publish_fail_once_the_driver_is_unbound)
 {
 	int attached = tap_open(), late = tap_open();

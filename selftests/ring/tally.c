@@ -5,14 +5,13 @@
 
 #define HASH_PRIME 0x100000001b3ULL
 
-static bool is_next(const struct tally *tally, unsigned int unit, const struct model_record *record)
+static bool is_genuine(unsigned int unit, const struct model_record *record)
 {
 	uint32_t ip;
 
 	memcpy(&ip, record->sample, sizeof(ip));
 	ip &= (1U << MODEL_IP_BITS) - 1;
 	return record->gpu == unit && record->xecore < driver->cores &&
-	       record->seq >= tally->next[record->xecore] &&
 	       ip == MODEL_DEFAULT_IP(record->seq % MODEL_DEFAULT_ENTRIES);
 }
 
@@ -21,11 +20,16 @@ static void add_record(struct tally *tally, unsigned int unit, const struct mode
 	uint64_t *next;
 
 	tally->records++;
-	if (!is_next(tally, unit, record)) {
+	if (!is_genuine(unit, record)) {
 		tally->bad++;
 		return;
 	}
 	next = &tally->next[record->xecore];
+	if (record->seq < *next) {
+		tally->bad++;
+		tally->out_of_order++;
+		return;
+	}
 	if (!*next)
 		tally->skipped_at_first += record->seq;
 	tally->gaps += record->seq - *next;

@@ -18,6 +18,7 @@ struct unit_driver {
 	const char *paranoid; /* the sysctl that lets anyone open a stream when it is 0 */
 	unsigned int cores;
 	bool tiles; /* the units belong to one device */
+	bool keeps_unread; /* records from before a disable come first after the next enable */
 	uint32_t layout;
 
 	/* The stream is disabled, blocks, and is closed on exec. */

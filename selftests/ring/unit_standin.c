@@ -49,6 +49,7 @@ const struct unit_driver unit_standin = {
 	.paranoid = "/proc/sys/dev/i915/perf_stream_paranoid",
 	.cores = STANDIN_XECORES,
 	.tiles = true,
+	.keeps_unread = true,
 	.layout = GPUTAP_DESC_LAYOUT_PVC,
 	.open_stream = open_stream,
 	.get_address = get_address,
