@@ -1,0 +1,84 @@
+#!/bin/bash
+# SPDX-License-Identifier: MIT
+# What the libraries export, what they depend on, and what their clients may include.
+# shellcheck source=selftests/common/tap.sh
+source selftests/common/tap.sh
+
+export LC_ALL=C
+
+# Usage: declared NAME. The functions of include/NAME.h itself, as the compiler sees them.
+declared() {
+	gcc -I"$TOP/include" -fsyntax-only -aux-info prototypes -x c "$TOP/include/$1.h"
+	grep -F "/include/$1.h:" prototypes | grep -Po '\*/ extern [^(]*?\K\w+(?= \()' | sort
+}
+
+# Usage: symbols NAME NM_OPTION. Lines of NAME@VERSION, with no version nodes.
+symbols() {
+	nm -D "$2" "$O/lib/lib$1.so" | awk '$(NF - 1) != "A" { print $NF }' | sort
+}
+
+expect_exports_declared() {
+	declared "$1" >header
+	symbols "$1" --defined-only | grep -v '@GPUTAP_PRIVATE$' >versioned
+	expect_grep '^gputap_' header
+	expect_no_grep '^[^@]*$' versioned
+	cut -d@ -f1 versioned | sort | diff header - || fail "<: only declared, >: only exported"
+}
+
+test_libgputap_exports_what_its_header_declares() {
+	expect_exports_declared gputap
+}
+
+test_libgputap_capture_exports_what_its_header_declares() {
+	expect_exports_declared gputap-capture
+}
+
+test_private_exports_are_those_that_the_capture_library_needs() {
+	symbols gputap --defined-only | sed -n 's/@*GPUTAP_PRIVATE$//p' >offered
+	symbols gputap-capture --undefined-only | sed -n 's/@*GPUTAP_PRIVATE$//p' | diff offered -
+}
+
+test_libgputap_links_nothing_heavy() {
+	ldd "$O/lib/libgputap.so" >needed
+	expect_grep 'libdrm\.so' needed
+	expect_no_grep 'zstd|jansson|uring|xxhash' needed
+}
+
+test_libraries_neither_exit_nor_print() {
+	local exits='_?_?exit|_Exit|quick_exit|__assert_fail|v?(err|warn)x?|error'
+	local prints='(__)?v?[fd]?printf(_chk)?|f?puts|f?putc|putchar|perror|stdout|stderr|v?syslog'
+
+	symbols gputap --undefined-only >imports
+	expect_grep '^ioctl@' imports
+	expect_no_grep "^($exits|$prints)@" imports
+	symbols gputap-capture --undefined-only >imports
+	expect_no_grep "^($exits|$prints)@" imports
+}
+
+# A C++ client links only if the header gives its functions C linkage.
+test_headers_stand_alone_in_c_and_cxx() {
+	local name flags=(-Wall -Wextra -pedantic -Werror -I"$TOP/include")
+
+	for name in gputap gputap-capture; do
+		printf '#include <%s.h>\n' $name $name >client.c
+		echo "int main(void) { void (*volatile f)(void) =" \
+			"(void (*)(void))$(declared $name | sed -n 1p); return !f; }" >>client.c
+		gcc -std=c99 "${flags[@]}" -fsyntax-only client.c
+		g++ -std=c++11 "${flags[@]}" -x c++ client.c -L"$O/lib" -lgputap-capture -lgputap
+	done
+}
+
+# The compiler lists what each file includes, however it is spelt and through whatever other header.
+test_tools_include_no_private_header() {
+	local sources
+
+	mapfile -t sources < <(find "$TOP/tools" -name '*.c')
+	gcc -D_GNU_SOURCE -MM -MG -I"$TOP"/{include{,/uapi},lib,selftests,.} "${sources[@]}" |
+		tr -s '\\ ' '\n' | grep '\.h$' | xargs realpath -m --relative-base="$TOP" |
+		sort -u >headers
+	expect_grep '^include/gputap\.h$' headers
+	grep -Ev '^(/|tools/|include/gputap(-capture)?\.h$)' headers >private || true
+	expect_eq "$(<private)" ''
+}
+
+run_tests
