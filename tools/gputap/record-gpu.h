@@ -6,7 +6,7 @@
 #include <gputap-capture.h>
 
 #include "probe.h"
-#include "record-io.h"
+#include "session-io.h"
 #include "record-options.h"
 
 /* What the GPUs of a recording share. */

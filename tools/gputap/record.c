@@ -5,7 +5,7 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
-#include "record-child.h"
+#include "session-child.h"
 #include "record-gpu.h"
 
 #define SIGNAL_WATCH 0

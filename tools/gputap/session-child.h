@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* The signals that end a recording, and the command that it runs. */
-#ifndef GPUTAP_RECORD_CHILD_H
-#define GPUTAP_RECORD_CHILD_H
+#ifndef GPUTAP_SESSION_CHILD_H
+#define GPUTAP_SESSION_CHILD_H
 
 #include <signal.h>
 
@@ -24,4 +24,4 @@ bool child_take_signals(struct child *child);
 /* Wait until the command, if any, has ended, and return its status. */
 int child_finish(struct child *child);
 
-#endif /* GPUTAP_RECORD_CHILD_H */
+#endif /* GPUTAP_SESSION_CHILD_H */

@@ -5,7 +5,7 @@
 #include <sys/param.h>
 #include <unistd.h>
 
-#include "record-io.h"
+#include "session-io.h"
 
 static int poll_wait(struct io *io, const struct timespec *timeout)
 {

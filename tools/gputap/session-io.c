@@ -6,7 +6,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "record-io.h"
+#include "session-io.h"
 
 #define FULL_BYTES (8 << 20)
 /* The kernel adds a timeout to its clock, and the sum must not overflow. */

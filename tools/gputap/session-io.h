@@ -3,8 +3,8 @@
  * The recorder's one place to sleep. While it waits for fds and a deadline, it writes the queued
  * output: in order, and one write at a time.
  */
-#ifndef GPUTAP_RECORD_IO_H
-#define GPUTAP_RECORD_IO_H
+#ifndef GPUTAP_SESSION_IO_H
+#define GPUTAP_SESSION_IO_H
 
 #include <poll.h>
 
@@ -62,4 +62,4 @@ int io_write(void *io, const void *data, size_t bytes);
 size_t io_backlog(const struct io *io);
 bool io_is_full(const struct io *io);
 
-#endif /* GPUTAP_RECORD_IO_H */
+#endif /* GPUTAP_SESSION_IO_H */

@@ -3,7 +3,7 @@
 #include <errno.h>
 #include <liburing.h>
 
-#include "record-io.h"
+#include "session-io.h"
 
 /* A request's tag is the number of its watch, or one of the two that follow those. */
 #define WRITE_TAG(io) ((io)->watch_count)
