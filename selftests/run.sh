@@ -14,13 +14,15 @@ wanted=${1:-.}
 # The machines of a test. A prefix of its name narrows down those of its suite.
 machines_of() {
 	case $1 in
+	*/host_*) echo host ;;
 	*/bare_*) echo bare ;;
 	*/stable_*) echo stable ;;
 	*/standin_*) echo stable ;;
 	*/xe_*) echo newest ;;
 	ring/*) echo newest stable ;;
 	tiles/*) echo stable ;;
-	command/* | oa/* | streamer/* | vm/*.c) echo newest ;;
+	oa/* | query/* | counter/* | vm/oa_*) echo oa ;;
+	command/* | streamer/* | vm/*.c) echo newest ;;
 	*) echo host ;;
 	esac
 }
@@ -57,6 +59,7 @@ run_all() {
 	run_on host selftests/run-tests.sh
 	run_on bare "${vm[@]}" --gpus 0 --no-driver -- "${guest[@]}"
 	run_on newest "${vm[@]}" --gpus 2 -- "${guest[@]}" --insmod
+	run_on oa "${vm[@]}" --gpus 1 --tigerlake 1 -- "${guest[@]}" --insmod
 	run_on stable "${vm[@]}" --kernel stable --standin -- "${guest[@]}" --insmod
 }
 

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: MIT
-# The test machine: the GPU model, its controls and its own test.
+# The test machine: the GPU model, its controls and its own tests.
 
 VM_OUT := $(O)/selftests/vm
 SELFTEST_INCLUDE := $(O)/selftests/include
@@ -8,7 +8,7 @@ SELFTEST_INCLUDE := $(O)/selftests/include
 
 vm-tools: $(VM_OUT)/gpu-model $(VM_OUT)/gpuctl
 
-vm-tests: $(VM_OUT)/model_test
+vm-tests: $(VM_OUT)/model_test $(VM_OUT)/oa_test
 
 vm-shell: all vm-kmod vm-tools
 	$(Q)O=$(O) selftests/vm/run.sh
@@ -22,8 +22,12 @@ $(VM_OUT)/gpuctl: $(call objects,selftests/vm/gpuctl.c selftests/vm/control.c)
 $(VM_OUT)/model_test: $(call objects,selftests/vm/model_test.c selftests/vm/control.c)
 	$(link)
 
-$(O)/obj/selftests/vm/model_test.o: DIR_FLAGS := -isystem $(SELFTEST_INCLUDE)
-$(O)/obj/selftests/vm/model_test.o: $(SELFTEST_INCLUDE)/.stamp
+$(VM_OUT)/oa_test: $(call objects,$(addprefix selftests/vm/,oa_test.c oa_stream.c control.c))
+	$(link)
+
+VM_TEST_OBJECTS := $(call objects,$(addprefix selftests/vm/,model_test.c oa_test.c oa_stream.c))
+$(VM_TEST_OBJECTS): DIR_FLAGS := -isystem $(SELFTEST_INCLUDE)
+$(VM_TEST_OBJECTS): $(SELFTEST_INCLUDE)/.stamp
 
 # The kernel's test harness and the real xe and i915 ABIs, with the one header that they need and
 # an older host lacks. Only what depends on this needs the root.

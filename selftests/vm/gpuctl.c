@@ -15,19 +15,23 @@
 static const char usage[] =
 	"usage: gpuctl [-g GPU] COMMAND\n"
 	"  reset | rate RECORDS_PER_S | burst RECORDS_PER_XECORE | table FILE|- | overflow\n"
-	"  produced | dropped | enabled | period | address | node\n"
+	"  produced | dropped | enabled | period\n"
+	"  oa-rate COUNTER PER_TICK | oa-idle | oa-busy | oa-pause | oa-resume\n"
+	"  oa-drop REPORTS | oa-overflow REPORTS | oa-produced | oa-enabled | oa-exponent\n"
+	"  timestamp [TICKS] | wrap BITS MS | kind | address | node\n"
 	"A line of a table has an IP and ten counts:\n"
 	"  active tdr other control pipe send dist sbid sync inst_fetch";
 
 /* Decimal, or hexadecimal after 0x. */
-static uint32_t parse_number(const char *text, uint32_t max, const char *what)
+static uint64_t parse_number(const char *text, uint64_t max, const char *what)
 {
 	unsigned long long value;
 	char *end;
 
+	errno = 0;
 	value = strtoull(text, &end, strncasecmp(text, "0x", 2) ? 10 : 16);
-	if (!isdigit((unsigned char)*text) || *end || value > max)
-		errx(2, "%s must be a number from 0 to %" PRIu32 ", not '%s'", what, max, text);
+	if (!isdigit((unsigned char)*text) || *end || errno || value > max)
+		errx(2, "%s must be a number from 0 to %" PRIu64 ", not '%s'", what, max, text);
 	return value;
 }
 
@@ -77,31 +81,76 @@ static int run_with_argument(unsigned int gpu, const char *command, const char *
 		return model_burst(gpu, parse_number(argument, UINT32_MAX, "a burst"));
 	if (!strcmp(command, "table"))
 		return load_table(gpu, argument);
+	if (!strcmp(command, "oa-drop"))
+		return model_oa_drop(gpu, parse_number(argument, UINT32_MAX, "a loss"));
+	if (!strcmp(command, "oa-overflow"))
+		return model_oa_overflow(gpu, parse_number(argument, UINT32_MAX, "a loss"));
+	if (!strcmp(command, "timestamp"))
+		return model_set_timestamp(gpu, parse_number(argument, UINT64_MAX, "a timestamp"));
 	errx(2, "%s", usage);
 }
 
+static int run_with_two_arguments(unsigned int gpu, const char *command, char *const *arguments)
+{
+	if (!strcmp(command, "oa-rate"))
+		return model_oa_set_rate(gpu,
+					 parse_number(arguments[0], MODEL_OA_COUNTERS - 1,
+						      "the counter"),
+					 parse_number(arguments[1], UINT32_MAX, "the rate"));
+	if (!strcmp(command, "wrap"))
+		return model_wrap_timestamp(gpu, parse_number(arguments[0], 63, "the width"),
+					    parse_number(arguments[1], UINT32_MAX, "the time"));
+	errx(2, "%s", usage);
+}
+
+/* Each has one of the three functions. */
+static const struct reading {
+	const char *command;
+	int (*get_64)(unsigned int gpu, uint64_t *value);
+	int (*get_32)(unsigned int gpu, uint32_t *value);
+	int (*get_flag)(unsigned int gpu, bool *value);
+} readings[] = {
+	{ "produced", .get_64 = model_get_produced },
+	{ "dropped", .get_64 = model_get_dropped },
+	{ "enabled", .get_flag = model_get_enabled },
+	{ "period", .get_32 = model_get_period },
+	{ "oa-produced", .get_64 = model_oa_get_produced },
+	{ "oa-enabled", .get_flag = model_oa_get_enabled },
+	{ "oa-exponent", .get_32 = model_oa_get_exponent },
+	{ "timestamp", .get_64 = model_get_timestamp },
+	{ .command = NULL },
+};
+
 static int print_number(unsigned int gpu, const char *command)
 {
-	uint64_t value = 0;
-	uint32_t cycles = 0;
-	bool enabled;
+	const struct reading *reading = readings;
+	uint64_t wide = 0;
+	uint32_t narrow = 0;
+	bool flag = false;
 	int ret;
 
-	if (!strcmp(command, "produced")) {
-		ret = model_get_produced(gpu, &value);
-	} else if (!strcmp(command, "dropped")) {
-		ret = model_get_dropped(gpu, &value);
-	} else if (!strcmp(command, "enabled")) {
-		ret = model_get_enabled(gpu, &enabled);
-		value = enabled;
-	} else if (!strcmp(command, "period")) {
-		ret = model_get_period(gpu, &cycles);
-		value = cycles;
-	} else {
+	while (reading->command && strcmp(reading->command, command) != 0)
+		reading++;
+	if (reading->get_64)
+		ret = reading->get_64(gpu, &wide);
+	else if (reading->get_32)
+		ret = reading->get_32(gpu, &narrow);
+	else if (reading->get_flag)
+		ret = reading->get_flag(gpu, &flag);
+	else
 		errx(2, "%s", usage);
-	}
 	if (!ret)
-		printf("%" PRIu64 "\n", value);
+		printf("%" PRIu64 "\n", wide + narrow + flag);
+	return ret;
+}
+
+static int print_kind(unsigned int gpu)
+{
+	enum model_kind kind;
+	int ret = model_get_kind(gpu, &kind);
+
+	if (!ret)
+		puts(kind == MODEL_TIGER_LAKE ? "tigerlake" : "lunarlake");
 	return ret;
 }
 
@@ -121,6 +170,12 @@ static int run(unsigned int gpu, const char *command)
 		return model_reset(gpu);
 	if (!strcmp(command, "overflow"))
 		return model_force_overflow(gpu);
+	if (!strcmp(command, "oa-idle") || !strcmp(command, "oa-busy"))
+		return model_oa_set_idle(gpu, !strcmp(command, "oa-idle"));
+	if (!strcmp(command, "oa-pause") || !strcmp(command, "oa-resume"))
+		return model_oa_set_paused(gpu, !strcmp(command, "oa-pause"));
+	if (!strcmp(command, "kind"))
+		return print_kind(gpu);
 	if (!strcmp(command, "address"))
 		return print_name(gpu, model_get_address);
 	if (!strcmp(command, "node"))
@@ -134,7 +189,9 @@ static const char *explain(int error)
 	case ENODEV:
 		return "there is no such GPU";
 	case ENODATA:
-		return "no stall stream is enabled";
+		return "no stream of that kind is enabled";
+	case EINVAL:
+		return "a value is out of range";
 	case ENOENT:
 		return "no driver is bound";
 	default:
@@ -152,9 +209,14 @@ int main(int argc, char **argv)
 		argc -= 2;
 		argv += 2;
 	}
-	if (argc != 2 && argc != 3)
+	if (argc == 2)
+		ret = run(gpu, argv[1]);
+	else if (argc == 3)
+		ret = run_with_argument(gpu, argv[1], argv[2]);
+	else if (argc == 4)
+		ret = run_with_two_arguments(gpu, argv[1], argv + 2);
+	else
 		errx(2, "%s", usage);
-	ret = argc == 2 ? run(gpu, argv[1]) : run_with_argument(gpu, argv[1], argv[2]);
 	if (ret)
 		errx(1, "%s on GPU %u: %s", argv[1], gpu, explain(-ret));
 	return 0;

@@ -35,6 +35,7 @@ prepare() {
 	# The model has no display, and no firmware but the GuC's.
 	echo 'options xe probe_display=0 gsc_firmware_path= huc_firmware_path=' \
 		>/etc/modprobe.d/xe.conf
+	echo 'options i915 enable_guc=0' >/etc/modprobe.d/i915.conf
 }
 
 # The stand-in takes the place of the kernel's own i915, so `modprobe i915 OPTION...` loads it again.
@@ -44,19 +45,30 @@ load_standin() {
 	modprobe drm && insmod $job/i915.ko
 }
 
-load_xe() {
-	local gpus bound
+# Usage: load_driver NAME GPUS
+load_driver() {
+	local bound
 
-	[[ -e $job/driver ]] || return 0
-	modprobe xe || return
-	gpus=$(<$job/gpus)
+	modprobe "$1" || return
 	shopt -s nullglob
-	bound=(/sys/bus/pci/drivers/xe/0000:*)
+	bound=("/sys/bus/pci/drivers/$1"/0000:*)
 	shopt -u nullglob
-	if ((${#bound[@]} != gpus)); then
-		echo "run.sh: xe bound to ${#bound[@]} of $gpus GPUs"
+	if ((${#bound[@]} != $2)); then
+		echo "run.sh: $1 bound to ${#bound[@]} of $2 GPUs"
 		return 1
 	fi
+}
+
+# xe comes first, so that the GPUs get their nodes in order.
+load_drivers() {
+	local gpus
+
+	[[ -e $job/driver ]] || return 0
+	gpus=$(<$job/gpus)
+	if ((gpus)) || [[ ! -e $job/tigerlakes ]]; then
+		load_driver xe "$gpus" || return
+	fi
+	[[ ! -e $job/tigerlakes ]] || load_driver i915 "$(<$job/tigerlakes)"
 }
 
 # Ends all that the command left behind, which would otherwise hold its output open.
@@ -79,7 +91,8 @@ run_command() {
 	mkfifo -m 666 $job/output
 	cat $job/output >"$port" &
 	relay=$!
-	(load_xe && load_standin && exec setsid --wait -- "${command[@]}") </dev/null &>$job/output
+	(load_drivers && load_standin && exec setsid --wait -- "${command[@]}") \
+		</dev/null &>$job/output
 	status=$?
 	end_processes_except "$relay"
 	wait "$relay"
@@ -90,7 +103,7 @@ run_shell() {
 	local term rows columns
 
 	read -r term rows columns <$job/terminal
-	load_xe
+	load_drivers
 	load_standin
 	stty rows "$rows" columns "$columns"
 	TERM=$term setsid --wait --ctty bash -i

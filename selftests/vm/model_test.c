@@ -4,18 +4,14 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
-#include <spawn.h>
 #include <sys/ioctl.h>
-#include <sys/wait.h>
-#include <time.h>
 
 #include "control.h"
+#include "guest.h"
 #include "kselftest_harness.h"
 
 #define RING_RECORDS (MODEL_XECORES * MODEL_XECORE_RECORDS)
 #define PERIOD_CYCLES 1004
-#define WAIT_MS 10000
-#define NS_PER_S 1000000000ULL
 #define TEST_SECONDS 90
 
 /* The counts in the order of the driver's struct xe_eu_stall_data_xe2. */
@@ -25,14 +21,6 @@ static const enum model_count record_order[MODEL_COUNTS] = {
 };
 
 static struct model_record records[RING_RECORDS];
-
-static uint64_t now_ns(void)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return now.tv_sec * NS_PER_S + now.tv_nsec;
-}
 
 static uint32_t field(const struct model_record *record, unsigned int first, unsigned int bits)
 {
@@ -143,26 +131,6 @@ static ssize_t collect(int stream, struct expectation *next, ssize_t wanted)
 static void let_driver_poll(void)
 {
 	usleep(300000);
-}
-
-static bool write_file(const char *path, const char *text)
-{
-	FILE *file = fopen(path, "w");
-	bool written;
-
-	if (!file)
-		return false;
-	written = fputs(text, file) >= 0;
-	return !fclose(file) && written;
-}
-
-static bool run(char *const *argv)
-{
-	int status;
-	pid_t pid;
-
-	return !posix_spawnp(&pid, argv[0], NULL, NULL, argv, environ) &&
-	       waitpid(pid, &status, 0) == pid && !status;
 }
 
 static bool reaches_power_state(const char *state)
@@ -363,10 +331,10 @@ TEST(bad_settings_are_refused)
 
 TEST(each_gpu_signs_its_records)
 {
-	char address[MODEL_NAME_BYTES];
+	enum model_kind kind;
 	unsigned int gpu;
 
-	for (gpu = 0; !model_get_address(gpu, address); gpu++)
+	for (gpu = 0; !model_get_kind(gpu, &kind) && kind == MODEL_LUNAR_LAKE; gpu++)
 		EXPECT_TRUE(streams(gpu));
 	EXPECT_LT(0, gpu);
 }
@@ -403,10 +371,7 @@ TEST_F_TIMEOUT(idle, streams_work_after_reloading, TEST_SECONDS)
 
 TEST(streams_work_after_system_sleep)
 {
-	ASSERT_TRUE(write_file("/sys/module/suspend/parameters/pm_test_delay", "0"));
-	ASSERT_TRUE(write_file("/sys/power/pm_test", "devices"));
-	EXPECT_TRUE(write_file("/sys/power/state", "mem"));
-	ASSERT_TRUE(write_file("/sys/power/pm_test", "none"));
+	ASSERT_TRUE(suspend_devices());
 	EXPECT_TRUE(streams(0));
 }
 

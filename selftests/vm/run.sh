@@ -6,7 +6,7 @@ set -euo pipefail
 # The status of a run that failed for a reason other than its command, as with timeout(1).
 readonly TIMED_OUT=124 MACHINE_FAILED=125
 
-gpus=1 kernel=newest driver=yes standin='' timeout=
+gpus=1 tigerlakes=0 kernel=newest driver=yes standin='' timeout=
 command=() devices=() models=()
 
 usage() {
@@ -14,9 +14,10 @@ usage() {
 		usage: run.sh [OPTION]... [-- CMD...]
 		Runs CMD as root in the guest, or a shell if there is none.
 
-		  --gpus N                number of GPUs, 0 to 8 (default 1)
+		  --gpus N                number of Lunar Lake GPUs, for xe (default 1)
+		  --tigerlake N           number of Tiger Lake GPUs after them, for i915; 8 GPUs in all
 		  --kernel newest|stable  from Debian's backports (default) or stable release
-		  --no-driver             do not load xe
+		  --no-driver             load neither xe nor i915
 		  --standin               add a Ponte Vecchio, and load the stand-in for its driver
 		  --timeout SECONDS       limit, boot included (default 600, and none for a shell)
 	EOF
@@ -37,6 +38,7 @@ parse_options() {
 		case $1 in
 		--*=*) set -- "${1%%=*}" "${1#*=}" "${@:2}" && continue ;;
 		--gpus) expect "$1" "${2-}" '[0-8]' '0 to 8' && gpus=$2 && shift ;;
+		--tigerlake) expect "$1" "${2-}" '[0-8]' '0 to 8' && tigerlakes=$2 && shift ;;
 		--kernel)
 			expect "$1" "${2-}" 'newest|stable' 'newest or stable' && kernel=$2 && shift
 			;;
@@ -51,6 +53,13 @@ parse_options() {
 		esac
 		shift
 	done
+}
+
+check_options() {
+	((gpus + tigerlakes <= 8)) || die 2 "the machine has room for 8 GPUs in all"
+	if [[ -n $standin ]] && ((tigerlakes)); then
+		die 2 "--standin and --tigerlake exclude each other: both drivers are named i915"
+	fi
 }
 
 # shellcheck disable=SC2317 # A trap calls it.
@@ -81,6 +90,7 @@ make_initramfs() {
 	printf %s "$checkout" >"$job/checkout"
 	printf %s "$O" >"$job/build"
 	echo "$gpus" >"$job/gpus"
+	((tigerlakes == 0)) || echo "$tigerlakes" >"$job/tigerlakes"
 	[[ -z $driver ]] || touch "$job/driver"
 	[[ -z $standin ]] || ln -s "$standin_module" "$job/i915.ko"
 	if ((${#command[@]})); then
@@ -92,11 +102,11 @@ make_initramfs() {
 	"$here/enter.sh" "$here/initramfs.sh" "$abi" initramfs >initramfs.cpio
 }
 
-# Usage: add_gpu INDEX|standin SLOT
+# Usage: add_gpu INDEX|standin SLOT [MODEL_OPTION]
 add_gpu() {
 	local socket=gpu$1.sock device
 
-	"$model" "$1" "$socket" &
+	"$model" "$1" "$socket" "${@:3}" &
 	models+=($!)
 	until [[ -S $socket ]]; do
 		kill -0 $! 2>/dev/null || die $MACHINE_FAILED "the model of GPU $1 did not start"
@@ -135,6 +145,9 @@ add_devices() {
 
 	for ((i = 0; i < gpus; i++)); do
 		add_gpu "$i" $((2 + i))
+	done
+	for (( ; i < gpus + tigerlakes; i++)); do
+		add_gpu "$i" $((2 + i)) --tigerlake
 	done
 	[[ -z $standin ]] || add_gpu standin $((0x14))
 	add_share root "$root" 10
@@ -204,6 +217,7 @@ judge() {
 }
 
 parse_options "$@"
+check_options
 here=$(dirname "$(realpath "$0")")
 checkout=$(realpath "$here/../..")
 O=$(cd "$checkout" && realpath -m "${O:-build}")

@@ -34,17 +34,24 @@ uint32_t control_read(uint32_t number)
 		return status.enabled;
 	case MODEL_CTL_PERIOD:
 		return status.period_cycles;
+	case MODEL_CTL_TIMESTAMP:
+		return latch(timestamp_at(now_ticks()));
+	case MODEL_CTL_OA_PRODUCED:
+		return latch(oa_get_status().produced);
+	case MODEL_CTL_OA_ENABLED:
+		return oa_get_status().enabled;
+	case MODEL_CTL_OA_EXPONENT:
+		return oa_get_status().exponent;
+	case MODEL_CTL_KIND:
+		return platform->device_id;
 	default:
 		return 0;
 	}
 }
 
-void control_write(uint32_t number, uint32_t value)
+static void write_stall_control(uint32_t number, uint32_t value)
 {
 	switch (number) {
-	case MODEL_CTL_RESET:
-		stall_set_defaults();
-		break;
 	case MODEL_CTL_RATE:
 		stall_set_rate(value);
 		break;
@@ -67,5 +74,36 @@ void control_write(uint32_t number, uint32_t value)
 		break;
 	default:
 		break;
+	}
+}
+
+void control_write(uint32_t number, uint32_t value)
+{
+	switch (number) {
+	case MODEL_CTL_RESET:
+		stall_set_defaults();
+		oa_set_defaults();
+		break;
+	case MODEL_CTL_HIGH:
+		high_half = value;
+		break;
+	case MODEL_CTL_TIMESTAMP:
+		timestamp_set((uint64_t)high_half << 32 | value);
+		break;
+	case MODEL_CTL_OA_RATE:
+		oa_set_rate(high_half, value);
+		break;
+	case MODEL_CTL_OA_IDLE:
+		oa_set_idle(value);
+		break;
+	case MODEL_CTL_OA_PAUSED:
+		oa_set_paused(value);
+		break;
+	case MODEL_CTL_OA_DROP:
+	case MODEL_CTL_OA_OVERFLOW:
+		oa_lose(value, number == MODEL_CTL_OA_OVERFLOW);
+		break;
+	default:
+		write_stall_control(number, value);
 	}
 }

@@ -3,7 +3,6 @@
 #include "model.h"
 
 #define FORCEWAKE_GT 0xa188
-#define FORCEWAKE_GT_ACK 0xdfc
 #define FORCEWAKE_RENDER 0xa278
 #define FORCEWAKE_RENDER_ACK 0xd84
 
@@ -31,12 +30,6 @@ bool steering_reaches(unsigned int xecore)
 	return (steering & STEERING_MULTICAST) || xecore == steered_xecore();
 }
 
-/* 19.2 MHz is 12 ticks in 625 ns. */
-static uint64_t timestamp(void)
-{
-	return now_ns() * 12 / 625;
-}
-
 static bool engine_read(uint32_t offset, uint32_t *value)
 {
 	switch (offset) {
@@ -44,10 +37,10 @@ static bool engine_read(uint32_t offset, uint32_t *value)
 		*value = 64;
 		return true;
 	case ENGINE_TIMESTAMP:
-		*value = timestamp();
+		*value = timestamp_at(now_ticks());
 		return true;
 	case ENGINE_TIMESTAMP_HIGH:
-		*value = timestamp() >> 32;
+		*value = timestamp_at(now_ticks()) >> 32;
 		return true;
 	default:
 		return false;
@@ -80,6 +73,8 @@ static void reset_domains(uint32_t domains)
 	} else if (domains & RESET_GUC) {
 		guc_unit.reset();
 		streamer_unit.reset();
+	} else {
+		execlist_reset_engines(domains);
 	}
 }
 
@@ -87,7 +82,7 @@ static bool gt_write(uint32_t reg, uint32_t value)
 {
 	switch (reg) {
 	case FORCEWAKE_GT:
-		acknowledge_wake(FORCEWAKE_GT_ACK, value);
+		acknowledge_wake(platform->gt_wake_ack, value);
 		return true;
 	case FORCEWAKE_RENDER:
 		acknowledge_wake(FORCEWAKE_RENDER_ACK, value);

@@ -8,8 +8,8 @@
 #include "model.h"
 
 #define TILE_MASTER 0x190008
-#define TILE_MASTER_ARM BIT(31)
 #define GT_MASTER 0x190010
+#define MASTER_ARM BIT(31)
 #define BANK0_PENDING 0x190018
 #define BANK1_PENDING 0x19001c
 #define BANK0_IDENTITY 0x190060
@@ -78,17 +78,16 @@ static bool interrupt_read(uint32_t reg, uint32_t *value)
 
 static bool interrupt_write(uint32_t reg, uint32_t value)
 {
-	switch (reg) {
-	case TILE_MASTER:
-		armed = value & TILE_MASTER_ARM;
+	if (reg == platform->interrupt_master) {
+		armed = value & MASTER_ARM;
 		deliver();
 		return true;
-	case BANK0_SELECT:
+	}
+	if (reg == BANK0_SELECT) {
 		select_identity(value);
 		return true;
-	default:
-		return false;
 	}
+	return false;
 }
 
 static void interrupt_reset(void)

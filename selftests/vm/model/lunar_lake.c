@@ -34,22 +34,26 @@ static const struct constant constants[] = {
 };
 
 static const struct engine engines[] = {
-	/* base, class, instance, interrupt bit, GuC class, GuC mask */
-	{ 0x2000, 0, 0, 0, 0, BIT(0) }, /* rcs0 */
-	{ 0x22000, 3, 0, 15, 3, BIT(0) }, /* bcs0 */
-	{ 0x3ee000, 3, 8, 23, 3, BIT(1) }, /* bcs8 */
-	{ 0x1a000, 5, 0, 4, 4, BIT(0) }, /* ccs0 */
+	/* base, class, instance, interrupt bit, GuC class, GuC mask, reset domain */
+	{ 0x2000, 0, 0, 0, 0, BIT(0), 0 }, /* rcs0 */
+	{ 0x22000, 3, 0, 15, 3, BIT(0), 0 }, /* bcs0 */
+	{ 0x3ee000, 3, 8, 23, 3, BIT(1), 0 }, /* bcs8 */
+	{ 0x1a000, 5, 0, 4, 4, BIT(0), 0 }, /* ccs0 */
 };
 
 static const struct unit *const units[] = {
-	&gt_unit, &interrupt_unit, &guc_unit, &streamer_unit, &stall_unit, NULL,
+	&gt_unit, &interrupt_unit, &guc_unit, &streamer_unit, &stall_unit, &oa_unit, NULL,
 };
 
 const struct platform lunar_lake = {
-	.device_id = 0x64a0,
+	.device_id = MODEL_LUNAR_LAKE,
 	.class = 0x030000, /* VGA */
 	.revision = 4,
 	.page_table_levels = 5,
+	.timestamp_mask = UINT64_MAX,
+	.gt_wake_ack = 0xdfc,
+	.interrupt_master = 0x190008,
+	.oa_encode = oa_encode_xe2,
 	.constants = constants,
 	.nr_constants = ARRAY_SIZE(constants),
 	.engines = engines,

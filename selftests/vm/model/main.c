@@ -4,20 +4,11 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
-#include <time.h>
 
 #include "model.h"
 
 const struct platform *platform = &lunar_lake;
 unsigned int gpu_index;
-
-uint64_t now_ns(void)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return now.tv_sec * NS_PER_S + now.tv_nsec;
-}
 
 static unsigned int parse_index(const char *text)
 {
@@ -35,8 +26,11 @@ int main(int argc, char **argv)
 		firmware_print();
 		return 0;
 	}
-	if (argc != 3)
-		errx(2, "usage: gpu-model INDEX|standin SOCKET | gpu-model --firmware");
+	if (argc == 4 && !strcmp(argv[3], "--tigerlake"))
+		platform = &tiger_lake;
+	else if (argc != 3)
+		errx(2,
+		     "usage: gpu-model INDEX SOCKET [--tigerlake] | standin SOCKET | --firmware");
 	if (!strcmp(argv[1], "standin"))
 		platform = &ponte_vecchio;
 	else
@@ -44,7 +38,9 @@ int main(int argc, char **argv)
 
 	/* A launcher that is killed before QEMU connects must leave no model behind. */
 	prctl(PR_SET_PDEATHSIG, SIGKILL);
+	timestamp_init();
 	stall_set_defaults();
+	oa_set_defaults();
 	vfio_user_serve(argv[2]);
 	return 0;
 }

@@ -2,6 +2,7 @@
 /* The guest's RAM, and the page tables through which the GPU reaches it. */
 #include <err.h>
 #include <errno.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -128,4 +129,19 @@ void memory_store(uint64_t space, uint64_t address, uint32_t value)
 
 	if (word)
 		__atomic_store_n(word, value, __ATOMIC_RELEASE);
+}
+
+void memory_write(uint64_t space, uint64_t address, const void *data, size_t bytes)
+{
+	size_t done, part;
+	void *to;
+
+	for (done = 0; done < bytes; done += part) {
+		part = GPU_PAGE_BYTES - (address + done) % GPU_PAGE_BYTES;
+		if (part > bytes - done)
+			part = bytes - done;
+		to = memory_translate(space, address + done);
+		if (to)
+			memcpy(to, (const uint8_t *)data + done, part);
+	}
 }

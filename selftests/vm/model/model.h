@@ -44,6 +44,7 @@ struct engine {
 	uint32_t base;
 	unsigned int class, instance, irq_bit;
 	unsigned int guc_class, guc_mask;
+	uint32_t reset_domain; /* where the driver, and not the GuC, resets engines */
 };
 
 /* A register that always reads the same. */
@@ -51,11 +52,25 @@ struct constant {
 	uint32_t reg, value;
 };
 
+struct oa_format {
+	unsigned int select;
+	bool wide, with_bc; /* counters of 64 bits; B and C counters after them */
+};
+
+struct oa_report {
+	uint32_t words[640 / 4];
+	uint32_t bytes;
+};
+
 struct platform {
 	uint16_t device_id;
 	uint32_t class;
 	uint8_t revision;
 	unsigned int page_table_levels;
+	uint64_t timestamp_mask;
+	uint32_t gt_wake_ack, interrupt_master; /* registers that moved between generations */
+	void (*oa_encode)(struct oa_report *report, struct oa_format format, uint32_t reason,
+			  uint64_t ticks);
 	const struct constant *constants;
 	size_t nr_constants;
 	const struct engine *engines;
@@ -74,10 +89,16 @@ static inline uint32_t masked_write(uint32_t old, uint32_t value)
 /* main.c */
 extern const struct platform *platform;
 extern unsigned int gpu_index;
-uint64_t now_ns(void);
 
-/* lunar_lake.c, ponte_vecchio.c */
-extern const struct platform lunar_lake, ponte_vecchio;
+/* clock.c */
+uint64_t now_ns(void);
+uint64_t now_ticks(void);
+uint64_t timestamp_at(uint64_t ticks);
+void timestamp_set(uint64_t timestamp);
+void timestamp_init(void);
+
+/* lunar_lake.c, tiger_lake.c, ponte_vecchio.c */
+extern const struct platform lunar_lake, tiger_lake, ponte_vecchio;
 
 /* firmware.c */
 void firmware_print(void);
@@ -120,6 +141,11 @@ uint8_t *memory_bar0(void);
 void *memory_translate(uint64_t space, uint64_t address);
 uint32_t memory_load(uint64_t space, uint64_t address);
 void memory_store(uint64_t space, uint64_t address, uint32_t value);
+void memory_write(uint64_t space, uint64_t address, const void *data, size_t bytes);
+
+/* execlists.c */
+extern const struct unit execlist_unit;
+void execlist_reset_engines(uint32_t domains);
 
 /* guc.c */
 extern const struct unit guc_unit;
@@ -129,6 +155,7 @@ extern const struct unit streamer_unit;
 void context_register(uint16_t id, const struct engine *engine, uint32_t image);
 void context_run(uint16_t id);
 void context_stop(uint16_t id);
+bool context_is_running(uint16_t id);
 
 /* stall.c */
 struct stall_status {
@@ -144,5 +171,33 @@ void stall_set_table(const struct model_entry *entries, size_t count);
 void stall_emit(uint64_t records_per_xecore);
 void stall_flag_overflow(void);
 struct stall_status stall_get_status(void);
+
+/* oa.c */
+struct oa_status {
+	uint64_t produced;
+	uint32_t exponent;
+	bool enabled;
+};
+
+extern const struct unit oa_unit;
+void oa_set_defaults(void);
+void oa_set_rate(uint32_t counter, uint32_t per_tick);
+void oa_set_idle(bool idle);
+void oa_set_paused(bool on);
+void oa_lose(uint32_t reports, bool as_overflow);
+struct oa_status oa_get_status(void);
+
+/* oa_report.c */
+void oa_encode_gen12(struct oa_report *report, struct oa_format format, uint32_t reason,
+		     uint64_t ticks);
+void oa_encode_xe2(struct oa_report *report, struct oa_format format, uint32_t reason,
+		   uint64_t ticks);
+
+/* oa_counters.c. A change takes effect at the given tick. */
+uint64_t oa_counter_at(unsigned int counter, uint64_t ticks);
+uint64_t oa_cycles_at(uint64_t ticks);
+void oa_counters_restart(uint64_t ticks);
+void oa_counters_set_rate(uint64_t ticks, uint32_t counter, uint32_t per_tick);
+void oa_counters_set_idle(uint64_t ticks, bool on);
 
 #endif

@@ -221,6 +221,11 @@ void context_stop(uint16_t id)
 	contexts[id].running = false;
 }
 
+bool context_is_running(uint16_t id)
+{
+	return contexts[id].running;
+}
+
 static bool streamer_advance(void)
 {
 	unsigned int id;

@@ -1,0 +1,87 @@
+// SPDX-License-Identifier: MIT
+/* The layouts of OA reports. The format is in the control register of the unit that reports. */
+#include <string.h>
+
+#include "model.h"
+
+/* The rest of a report's id. Every report claims context 0, at the highest clock ratio. */
+#define ID_CONTEXT_VALID BIT(16)
+#define ID(reason) ((reason) | ID_CONTEXT_VALID | MAX_FREQUENCY)
+
+#define CACHE_LINE_BYTES 64
+#define BC_COUNTERS 16
+
+#define GEN12_A_COUNTERS 36
+#define GEN12_WIDE_COUNTERS 32
+
+enum gen12_select {
+	A12_B8_C8 = 2,
+	A32U40_A4U32_B8_C8 = 5,
+};
+
+enum xe2_select {
+	PEC64 = 1,
+	PEC36_G1 = 3,
+	PEC36_G2 = 4,
+};
+
+/* The model runs on little-endian hosts only, so the low bytes come first. */
+static void put(struct oa_report *report, uint64_t value, size_t bytes)
+{
+	memcpy((uint8_t *)report->words + report->bytes, &value, bytes);
+	report->bytes += bytes;
+}
+
+static void put_header(struct oa_report *report, uint32_t reason, uint64_t ticks, size_t bytes)
+{
+	report->bytes = 0;
+	put(report, ID(reason), bytes);
+	put(report, timestamp_at(ticks), bytes);
+	put(report, 0, bytes);
+	put(report, oa_cycles_at(ticks), bytes);
+}
+
+static void put_counters(struct oa_report *report, uint64_t ticks, unsigned int first,
+			 unsigned int count, size_t bytes)
+{
+	unsigned int i;
+
+	for (i = first; i < first + count; i++)
+		put(report, oa_counter_at(i, ticks), bytes);
+}
+
+void oa_encode_gen12(struct oa_report *report, struct oa_format format, uint32_t reason,
+		     uint64_t ticks)
+{
+	unsigned int i;
+
+	put_header(report, reason, ticks, 4);
+	if (format.select != A32U40_A4U32_B8_C8) {
+		put_counters(report, ticks, 0, format.select == A12_B8_C8 ? 12 + BC_COUNTERS : 12,
+			     4);
+		return;
+	}
+	put_counters(report, ticks, MODEL_TGL_A(0), GEN12_A_COUNTERS, 4);
+	for (i = 0; i < GEN12_WIDE_COUNTERS; i++)
+		put(report, oa_counter_at(MODEL_TGL_A(i), ticks) >> 32, 1);
+	put_counters(report, ticks, MODEL_TGL_B(0), BC_COUNTERS, 4);
+}
+
+static unsigned int pec_counters(unsigned int select)
+{
+	if (select == PEC64)
+		return 64;
+	return select == PEC36_G1 || select == PEC36_G2 ? 36 : 32;
+}
+
+void oa_encode_xe2(struct oa_report *report, struct oa_format format, uint32_t reason,
+		   uint64_t ticks)
+{
+	put_header(report, reason, ticks, 8);
+	put_counters(report, ticks, MODEL_LNL_PEC(0), pec_counters(format.select),
+		     format.wide ? 8 : 4);
+	if (format.with_bc)
+		put_counters(report, ticks, MODEL_LNL_B(0), BC_COUNTERS, 4);
+	while (report->bytes % CACHE_LINE_BYTES)
+		put(report, 0, 4);
+}
