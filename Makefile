@@ -31,7 +31,8 @@ $(O)/obj/%.o: %.c
 define link
 	$(call say,LD,$@)
 	@mkdir -p $(@D)
-	$(Q)$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $(filter %.o,$^) $(filter %.so,$^) $(LINK_FLAGS)
+	$(Q)$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $(filter %.o,$^) $(filter %.a,$^) $(filter %.so,$^) \
+		$(LINK_FLAGS)
 endef
 
 -include lib/build.mk

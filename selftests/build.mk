@@ -1,16 +1,24 @@
 # SPDX-License-Identifier: MIT
 # In a suite's folder, NAME_test.c is a test, NAME_tool.c a program that a test runs, and any other
-# C file is linked into the folder's tests. All of them get common/ and the model's controls.
+# C file is linked into the folder's tests. All of them take what they use from common/ and from the
+# controls of the model and the stand-in.
 
 SUITES := $(filter-out common data vm,$(patsubst selftests/%/,%,$(wildcard selftests/*/)))
 TEST_SOURCES := $(wildcard $(SUITES:%=selftests/%/*.c) selftests/common/*.c)
-TEST_COMMON := $(call objects,$(wildcard selftests/common/*.c) selftests/vm/control.c)
+COMMON_SOURCES := $(wildcard selftests/common/*.c) selftests/vm/control.c \
+	selftests/vm/standin/control.c
+TEST_COMMON := $(O)/selftests/libcommon.a
 
 .PHONY: selftests $(SUITES:%=selftests-%)
 
 $(call objects,$(TEST_SOURCES)): DIR_FLAGS = -Iinclude -Iinclude/uapi -Ilib -Iselftests \
 	-isystem $(SELFTEST_INCLUDE)
 $(call objects,$(TEST_SOURCES)): $(SELFTEST_INCLUDE)/.stamp
+
+$(TEST_COMMON): $(call objects,$(COMMON_SOURCES))
+	$(call say,AR,$@)
+	@mkdir -p $(@D)
+	$(Q)rm -f $@ && $(AR) rcs $@ $^
 
 define suite_rules
 $(1)_TESTS := $$(patsubst %.c,$(O)/%,$$(wildcard selftests/$(1)/*_test.c))

@@ -63,4 +63,8 @@ run_all() {
 	run_on stable "${vm[@]}" --kernel stable --standin -- "${guest[@]}" --insmod
 }
 
-run_all | awk -f selftests/tally.awk
+# Not straight into awk, which may hold its input back.
+mkdir -p "$O/logs"
+log=$(mktemp "$O/logs/tests-$(date +%Y%m%d-%H%M%S)-XXXX.log")
+run_all | tee "$log"
+awk -f selftests/tally.awk "$log"

@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: MIT
-# Passes the output of run-tests.sh on, and ends it with the totals. A skipped test has failed, and
-# so has a program or a machine that breaks its plan or ends badly without saying why.
+# Reads the output of run-tests.sh, and prints the failures and totals. A skipped test has failed,
+# and so has a program or a machine that breaks its plan or ends badly without saying why.
 
 function failure(what) {
 	failures[++failed] = what
@@ -14,11 +14,6 @@ function close_program(status) {
 	else if (status != 0 && failed == failed_before)
 		failure(machine ": " program ": exit status " status)
 	program = ""
-}
-
-{
-	print
-	fflush()
 }
 
 /^=== machine / {

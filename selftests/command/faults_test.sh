@@ -49,7 +49,7 @@ test_unbinding_one_gpu_leaves_the_other_running() {
 	start a
 	start b -D "$GPU1"
 	gpuctl -g 1 burst 4
-	unbind "$GPU1"
+	unbind "$XE" "$GPU1"
 	wait_for_message a "warning: $GPU1 is not being sampled"
 	gpuctl -g 0 burst 40
 	wait_for has_records a.data $((44 * XECORES))

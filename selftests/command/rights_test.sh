@@ -3,19 +3,7 @@
 # Least privilege, and the diagnosis of each refusal by doctor and record.
 source selftests/command/common.sh
 
-readonly NOBODY=(setpriv --reuid 65534 --regid 65534 --clear-groups)
-readonly PERFMON=(--inh-caps +perfmon --ambient-caps +perfmon)
 readonly SHOW_CAPS=(grep -E '^Cap(Inh|Prm|Eff|Amb)' /proc/self/status)
-
-# The guest has no udev, which would give the render node to a group.
-admit_nobody() {
-	local node
-
-	node=$(gpuctl node)
-	on_exit "chmod $(stat -c %a "$node") $node"
-	chmod 666 "$node"
-	chmod 777 .
-}
 
 # Usage: check_records_with GPUTAP...
 check_records_with() {
@@ -27,7 +15,7 @@ check_records_with() {
 }
 
 test_ambient_perfmon_suffices_and_stays_with_gputap() {
-	admit_nobody
+	admit_nobody "$GPU0"
 	check_records_with "${NOBODY[@]}" "${PERFMON[@]}" gputap
 }
 
@@ -35,7 +23,7 @@ test_file_capability_suffices_and_the_environment_is_whole() {
 	local variables=(LD_LIBRARY_PATH=/opt/lib TMPDIR=scratch 'EMPTY=' $'ODD=a b\nc=d'
 		GLIBC_TUNABLES=glibc.malloc.check=0:glibc.malloc.perturb=0 "PATH=$PATH")
 
-	admit_nobody
+	admit_nobody "$GPU0"
 	cp "$O/bin/gputap" .
 	setcap cap_perfmon=ep gputap
 	check_records_with "${NOBODY[@]}" ./gputap
@@ -50,16 +38,6 @@ test_program_of_root_is_as_root_would_run_it() {
 	expect_eq "$(<stdout)" "$("${SHOW_CAPS[@]}")"
 }
 
-# Usage: expect_diagnosis PATTERN GPUTAP... Both subcommands fail, and say the same.
-expect_diagnosis() {
-	expect_status 1 "${@:2}" doctor -D "$GPU0"
-	expect_words "cannot be sampled cause .*$1" stdout
-	expect_narrow stdout
-	expect_status 1 "${@:2}" record -D "$GPU0" -- touch ran
-	expect_grep "error: cannot sample $GPU0 .Lunar Lake.: .*$1" stderr
-	[[ ! -e ran && ! -e gputap.data ]]
-}
-
 test_healthy_gpus() {
 	expect_status 0 gputap doctor
 	expect_eq "$(grep -c 'stall   can be sampled in ring mode' stdout)" 2
@@ -67,8 +45,8 @@ test_healthy_gpus() {
 }
 
 test_paranoid_setting() {
-	admit_nobody
-	expect_diagnosis 'dev.xe.observation_paranoid' "${NOBODY[@]}" gputap
+	admit_nobody "$GPU0"
+	expect_diagnosis "$GPU0" 'dev.xe.observation_paranoid' "${NOBODY[@]}"
 	expect_grep 'CAP_PERFMON|cap_perfmon' stderr
 	expect_status 0 "${NOBODY[@]}" gputap list
 	set_for_test /proc/sys/dev/xe/observation_paranoid 0
@@ -77,12 +55,12 @@ test_paranoid_setting() {
 
 test_render_node_out_of_reach() {
 	chmod 777 .
-	expect_diagnosis "$(gpuctl node).*group" "${NOBODY[@]}" "${PERFMON[@]}" gputap
+	expect_diagnosis "$GPU0" "$(gpuctl node).*group" "${NOBODY[@]}" "${PERFMON[@]}"
 }
 
 test_unit_held_by_a_program_that_does_not_share() {
 	start a -D "$GPU0" --direct
-	expect_diagnosis 'not share' gputap
+	expect_diagnosis "$GPU0" 'not share'
 }
 
 test_without_the_module_direct_mode_is_taken() {

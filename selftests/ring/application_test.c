@@ -28,7 +28,7 @@ static void *begin_in_thread(void *client)
 	return NULL;
 }
 
-RING_TEST(a_threaded_caller_sees_no_child_signal_or_fork)
+TEST_F(ring, a_threaded_caller_sees_no_child_signal_or_fork)
 {
 	struct client client;
 	pthread_t thread;
@@ -45,7 +45,7 @@ RING_TEST(a_threaded_caller_sees_no_child_signal_or_fork)
 	EXPECT_EQ(0, disturbances);
 }
 
-RING_TEST(attach_works_in_an_empty_chroot)
+TEST_F(ring, attach_works_in_an_empty_chroot)
 {
 	int root = must(or_errno(open("/", O_RDONLY))), fd = tap_open();
 	struct gputap_ioc_attach args;
@@ -65,7 +65,7 @@ RING_TEST(attach_works_in_an_empty_chroot)
 	EXPECT_COMPLETE(&client, BURST(10));
 }
 
-RING_TEST(a_forked_child_keeps_neither_the_unit_nor_the_mappings)
+TEST_F(ring, a_forked_child_keeps_neither_the_unit_nor_the_mappings)
 {
 	struct client client;
 	pid_t child;
@@ -87,7 +87,7 @@ RING_TEST(a_forked_child_keeps_neither_the_unit_nor_the_mappings)
 	EXPECT_EQ(0, reap(child));
 }
 
-RING_TEST(a_32_bit_client_publishes_and_joins)
+TEST_F(ring, a_32_bit_client_publishes_and_joins)
 {
 	char path[PATH_BYTES], hash[32];
 	struct client client;
@@ -100,7 +100,7 @@ RING_TEST(a_32_bit_client_publishes_and_joins)
 	EXPECT_EQ(0, run_program((char *[]){ path, hash, NULL }));
 }
 
-RING_TEST(the_donor_never_runs)
+TEST_F(ring, the_donor_never_runs)
 {
 	int round;
 
@@ -117,7 +117,7 @@ RING_TEST(the_donor_never_runs)
 	EXPECT_EQ(0, unlink(SCRIPT));
 }
 
-RING_TEST(a_donor_that_does_not_load_leaves_the_stream_file_usable)
+TEST_F(ring, a_donor_that_does_not_load_leaves_the_stream_file_usable)
 {
 	/* The last is an empty name, for which the kernel starts no helper and reports success. */
 	const char *const donors[] = { "/missing", "/etc/passwd", "/tmp", "\n" };

@@ -1,13 +1,11 @@
 # SPDX-License-Identifier: MIT
 
-RING_SHARED := $(filter-out %_test.c %_tool.c,$(wildcard selftests/ring/*.c))
-
-$(ring_TESTS): $(call objects,selftests/vm/standin/control.c)
-
 # Needs gcc-multilib. It is static, since the guest has no 32-bit libraries.
-$(O)/selftests/ring/client32: selftests/ring/compat/client32.c $(RING_SHARED) \
+$(O)/selftests/ring/client32: selftests/ring/compat/client32.c selftests/ring/client.c \
+		$(addprefix selftests/common/,guest.c tally.c unit.c unit_standin.c unit_xe.c) \
 		selftests/vm/control.c selftests/vm/standin/control.c \
-		$(wildcard selftests/ring/*.h selftests/vm/*.h selftests/vm/standin/*.h) \
+		$(wildcard selftests/ring/*.h selftests/common/*.h) \
+		$(wildcard selftests/vm/*.h selftests/vm/standin/*.h) \
 		include/uapi/linux/gputap.h $(SELFTEST_INCLUDE)/.stamp
 	$(call say,CC,$<)
 	@mkdir -p $(@D)

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include <fcntl.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
@@ -15,7 +16,7 @@ struct shape roomy(void)
 {
 	return (struct shape){
 		.data_bytes = 32 * MIB,
-		.read_max = unit_buffer_bytes(),
+		.read_max = CAPACITY * RECORD,
 		.batch_count = 8192,
 	};
 }
@@ -65,7 +66,7 @@ int attach_args(struct gputap_ioc_attach *args, unsigned int unit, struct shape 
 		.desc.unit = GPUTAP_DESC_UNIT_STALL,
 		.desc.instance = driver->tiles ? unit : 0,
 		.desc.tile = driver->tiles ? unit : 0,
-		.desc.record_bytes = MODEL_RECORD_BYTES,
+		.desc.record_bytes = RECORD,
 		.desc.layout = driver->layout,
 	};
 	args->stream_fd = driver->open_stream(unit, args->drm_fd);
@@ -87,10 +88,8 @@ struct gputap_ioc_join join_args(unsigned int unit)
 		.unit = GPUTAP_DESC_UNIT_STALL,
 		.instance = driver->tiles ? unit : 0,
 	};
-	char address[MODEL_NAME_BYTES] = {};
 
-	must(driver->get_address(unit, address));
-	memcpy(args.device, address, sizeof(args.device));
+	snprintf(args.device, sizeof(args.device), "%s", driver->addresses[unit]);
 	return args;
 }
 
@@ -296,8 +295,7 @@ bool client_collect(struct client *client, uint64_t records)
 
 bool client_feed(struct client *client, uint32_t records_per_core)
 {
-	uint64_t head = client_data_head(client) +
-			(uint64_t)records_per_core * driver->cores * MODEL_RECORD_BYTES;
+	uint64_t head = client_data_head(client) + (uint64_t)records_per_core * CORES * RECORD;
 
 	must(driver->burst(client->unit, records_per_core));
 	return eventually(client_data_head(client) >= head);
@@ -312,7 +310,7 @@ bool unit_streams(unsigned int unit)
 	if (client_publish(&client, unit, tiny))
 		return false;
 	ok = !client_start(&client, 0) && client_feed(&client, 1) &&
-	     client_drain(&client) == driver->cores && !client.tally.gaps && !client.tally.bad;
+	     client_drain(&client) == CORES && !client.tally.gaps && !client.tally.bad;
 	client_close(&client);
 	return ok;
 }

@@ -6,8 +6,8 @@
 #ifndef SELFTESTS_RING_CLIENT_H
 #define SELFTESTS_RING_CLIENT_H
 
-#include "guest.h"
-#include "tally.h"
+#include "common/guest.h"
+#include "common/tally.h"
 
 /* The sizes of a ring. A zero stands for those of a tiny one, which only bursts fit into. */
 struct shape {

@@ -12,15 +12,12 @@
 #include <signal.h>
 
 #include "client.h"
+#include "common/harness.h"
 #include "footprint.h"
-#include "kselftest_harness.h"
 #include "module.h"
 
-/* The harness's own limit is too short for an emulated guest on a busy host. */
-#define RING_TEST(name) TEST_F_TIMEOUT(ring, name, 300)
-
 /* The records of a burst. */
-#define BURST(per_core) ((uint64_t)(per_core)*driver->cores)
+#define BURST(per_core) ((uint64_t)(per_core)*CORES)
 
 /* The client got exactly so many records, numbered from 0 with no gap. */
 #define EXPECT_COMPLETE(who, count)                 \
@@ -76,18 +73,12 @@ FIXTURE(ring)
 
 FIXTURE_SETUP(ring)
 {
-	unsigned int unit;
-
 	self->paranoid = read_field(driver->paranoid, "");
-	ASSERT_EQ(0, driver->reset());
-	for (unit = 0; unit < UNITS; unit++)
-		ASSERT_EQ(0, driver->set_rate(unit, 0));
+	units_idle();
 }
 
 FIXTURE_TEARDOWN_PARENT(ring)
 {
-	unsigned int unit;
-
 	if (access(PARAMETERS, F_OK))
 		must(module_load());
 	EXPECT_TRUE(eventually(module_idle()));
@@ -98,9 +89,7 @@ FIXTURE_TEARDOWN_PARENT(ring)
 	EXPECT_EQ(0, write_number(PARAMETERS "max_ring_mib", 1024));
 	EXPECT_EQ(0, write_number(PARAMETERS "max_total_mib", 4096));
 	EXPECT_EQ(0, write_number(driver->paranoid, self->paranoid));
-	for (unit = 0; unit < UNITS; unit++)
-		EXPECT_EQ(0, unit_bind(unit));
-	EXPECT_EQ(0, driver->reset());
+	units_restore();
 }
 
 #endif

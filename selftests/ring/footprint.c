@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: MIT
 #include <stdio.h>
 
+#include "common/unit.h"
 #include "footprint.h"
 #include "module.h"
-#include "unit.h"
 
 #define NOISE_KIB 2048
 #define NOISE_OBJECTS 50

@@ -248,7 +248,7 @@ static void prepare_unit(unsigned int unit)
 	must(driver->set_rate(unit, 4000));
 }
 
-RING_TEST(random_calls_leave_no_warning_and_no_leak)
+TEST_F(ring, random_calls_leave_no_warning_and_no_leak)
 {
 	struct thread threads[THREADS] = {};
 	struct footprint before;

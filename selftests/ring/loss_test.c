@@ -13,7 +13,7 @@
 	} while (0)
 
 /* The bursts do not divide the ring, so some batches run over its end. */
-RING_TEST(a_reader_that_keeps_up_follows_the_ring_round)
+TEST_F(ring, a_reader_that_keeps_up_follows_the_ring_round)
 {
 	struct client client;
 	int round;
@@ -26,7 +26,7 @@ RING_TEST(a_reader_that_keeps_up_follows_the_ring_round)
 	EXPECT_LT(2 * TINY_DATA_BYTES, client_data_head(&client));
 }
 
-RING_TEST(overwritten_data_is_counted_exactly)
+TEST_F(ring, overwritten_data_is_counted_exactly)
 {
 	struct client client;
 	int round;
@@ -36,10 +36,10 @@ RING_TEST(overwritten_data_is_counted_exactly)
 		ASSERT_TRUE(client_feed(&client, 117));
 	EXPECT_GT(TINY_BATCHES, client_batch_head(&client));
 	EXPECT_EXACT_LOSS(&client);
-	EXPECT_LT(TINY_DATA_BYTES - 2 * TINY_READ_MAX, client.tally.records * MODEL_RECORD_BYTES);
+	EXPECT_LT(TINY_DATA_BYTES - 2 * TINY_READ_MAX, client.tally.records * RECORD);
 }
 
-RING_TEST(overwritten_descriptors_are_counted_exactly)
+TEST_F(ring, overwritten_descriptors_are_counted_exactly)
 {
 	struct client client;
 	int round;
@@ -51,7 +51,7 @@ RING_TEST(overwritten_descriptors_are_counted_exactly)
 	EXPECT_EXACT_LOSS(&client);
 }
 
-RING_TEST(a_ring_too_small_for_the_pauses_counts_exactly)
+TEST_F(ring, a_ring_too_small_for_the_pauses_counts_exactly)
 {
 	struct shape shape = { .data_bytes = 512 * KIB, .read_max = 256 * KIB };
 	struct client client;
@@ -66,13 +66,13 @@ RING_TEST(a_ring_too_small_for_the_pauses_counts_exactly)
 		client_drain(&client);
 	}
 	ASSERT_EQ(0, driver->set_rate(0, 0));
-	ASSERT_TRUE(eventually(client_data_head(&client) == unit_produced(0) * MODEL_RECORD_BYTES));
+	ASSERT_TRUE(eventually(client_data_head(&client) == unit_produced(0) * RECORD));
 	ASSERT_TRUE(client_feed(&client, 1));
 	EXPECT_EXACT_LOSS(&client);
 }
 
 /* The bursts exceed one read, so each drain writes as far ahead of the head as it may. */
-RING_TEST(held_bytes_never_change_while_they_count_as_intact)
+TEST_F(ring, held_bytes_never_change_while_they_count_as_intact)
 {
 	static char copy[TINY_READ_MAX];
 	struct gputap_ring_batch batch;
@@ -88,19 +88,18 @@ RING_TEST(held_bytes_never_change_while_they_count_as_intact)
 		memcpy(copy, client_data(&client, &batch), batch.len);
 		ASSERT_TRUE(client_intact(&client, &batch));
 
-		ASSERT_EQ(0, driver->burst(0, TINY_DATA_BYTES / MODEL_RECORD_BYTES / BURST(1)));
+		ASSERT_EQ(0, driver->burst(0, TINY_DATA_BYTES / RECORD / BURST(1)));
 		do {
 			changed = memcmp(copy, client_data(&client, &batch), batch.len) != 0;
 			ASSERT_FALSE(changed && client_intact(&client, &batch));
 		} while (!changed);
-		ASSERT_TRUE(eventually(client_data_head(&client) ==
-				       unit_produced(0) * MODEL_RECORD_BYTES));
+		ASSERT_TRUE(eventually(client_data_head(&client) == unit_produced(0) * RECORD));
 		while (client_next(&client, &batch))
 			EXPECT_GE(TINY_READ_MAX, batch.len);
 	}
 }
 
-RING_TEST(a_hardware_overflow_is_a_flag_and_not_a_count)
+TEST_F(ring, a_hardware_overflow_is_a_flag_and_not_a_count)
 {
 	struct client client;
 
@@ -118,7 +117,7 @@ RING_TEST(a_hardware_overflow_is_a_flag_and_not_a_count)
 	EXPECT_EQ(client.at.hw_events, client.hw_events);
 }
 
-RING_TEST(an_overflow_shows_after_its_descriptor_is_gone)
+TEST_F(ring, an_overflow_shows_after_its_descriptor_is_gone)
 {
 	struct client client;
 	int round;

@@ -3,7 +3,7 @@
 #ifndef SELFTESTS_RING_MODULE_H
 #define SELFTESTS_RING_MODULE_H
 
-#include "guest.h"
+#include "common/guest.h"
 
 /* These return 0 or a negative errno. */
 int module_load(void);

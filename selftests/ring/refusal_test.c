@@ -36,7 +36,7 @@ static void expect_unharmed(struct __test_metadata *_metadata, int fd,
 	EXPECT_COMPLETE(&client, BURST(1));
 }
 
-RING_TEST(attach_refuses_the_wrong_kinds_of_file)
+TEST_F(ring, attach_refuses_the_wrong_kinds_of_file)
 {
 	const int others[] = {
 		must(or_errno(open("/dev/null", O_RDWR))),
@@ -65,7 +65,7 @@ RING_TEST(attach_refuses_the_wrong_kinds_of_file)
 	expect_unharmed(_metadata, fd, &args);
 }
 
-RING_TEST(attach_refuses_bad_sizes)
+TEST_F(ring, attach_refuses_bad_sizes)
 {
 	struct gputap_ioc_attach args;
 	int fd = tap_open();
@@ -78,7 +78,7 @@ RING_TEST(attach_refuses_bad_sizes)
 	EXPECT_NO_ATTACH(E2BIG, data_bytes, 2048 * MIB);
 	EXPECT_NO_ATTACH(E2BIG, data_bytes, 1ULL << 63);
 	EXPECT_NO_ATTACH(EINVAL, read_max, 0);
-	EXPECT_NO_ATTACH(EINVAL, read_max, TINY_READ_MAX + MODEL_RECORD_BYTES);
+	EXPECT_NO_ATTACH(EINVAL, read_max, TINY_READ_MAX + RECORD);
 	EXPECT_NO_ATTACH(EINVAL, read_max, TINY_DATA_BYTES / 2 + PAGE_BYTES);
 	EXPECT_NO_ATTACH(EINVAL, read_max, 1ULL << 63);
 	EXPECT_NO_ATTACH(EINVAL, batch_count, 0);
@@ -92,7 +92,7 @@ RING_TEST(attach_refuses_bad_sizes)
 	expect_unharmed(_metadata, fd, &args);
 }
 
-RING_TEST(attach_refuses_a_wrong_description_and_dirty_padding)
+TEST_F(ring, attach_refuses_a_wrong_description_and_dirty_padding)
 {
 	struct gputap_ioc_attach args;
 	int fd = tap_open();
@@ -100,7 +100,7 @@ RING_TEST(attach_refuses_a_wrong_description_and_dirty_padding)
 	ASSERT_EQ(0, attach_args(&args, 0, tiny));
 	EXPECT_NO_ATTACH(EINVAL, desc.unit, GPUTAP_DESC_UNIT_OA);
 	EXPECT_NO_ATTACH(EINVAL, desc.record_bytes, 0);
-	EXPECT_NO_ATTACH(EINVAL, desc.record_bytes, 2 * MODEL_RECORD_BYTES);
+	EXPECT_NO_ATTACH(EINVAL, desc.record_bytes, 2 * RECORD);
 	EXPECT_NO_ATTACH(EINVAL, flags, 1);
 	EXPECT_NO_ATTACH(EINVAL, reserved[2], 1);
 	EXPECT_NO_ATTACH(EINVAL, desc.pad, 1);
@@ -109,7 +109,7 @@ RING_TEST(attach_refuses_a_wrong_description_and_dirty_padding)
 	expect_unharmed(_metadata, fd, &args);
 }
 
-RING_TEST(a_ring_has_a_limit)
+TEST_F(ring, a_ring_has_a_limit)
 {
 	struct gputap_ioc_attach args;
 	int fd = tap_open();
@@ -121,7 +121,7 @@ RING_TEST(a_ring_has_a_limit)
 	expect_unharmed(_metadata, fd, &args);
 }
 
-RING_TEST(all_rings_have_a_limit_that_counts_an_ended_one_while_it_is_mapped)
+TEST_F(ring, all_rings_have_a_limit_that_counts_an_ended_one_while_it_is_mapped)
 {
 	const struct shape half = { .data_bytes = 512 * KIB };
 	struct client first, second;
@@ -138,7 +138,7 @@ RING_TEST(all_rings_have_a_limit_that_counts_an_ended_one_while_it_is_mapped)
 	EXPECT_EQ(0, client_publish(&second, 1, half));
 }
 
-RING_TEST(publish_waits_for_the_last_copy_of_the_stream_file)
+TEST_F(ring, publish_waits_for_the_last_copy_of_the_stream_file)
 {
 	struct gputap_ioc_attach args;
 	struct client client;
@@ -161,7 +161,7 @@ RING_TEST(publish_waits_for_the_last_copy_of_the_stream_file)
 	EXPECT_EQ(0, client_join(&client, 0));
 }
 
-RING_TEST(a_stream_file_is_attached_once_at_a_time)
+TEST_F(ring, a_stream_file_is_attached_once_at_a_time)
 {
 	int first = tap_open(), second = tap_open();
 	struct gputap_ioc_attach args;
@@ -175,7 +175,7 @@ RING_TEST(a_stream_file_is_attached_once_at_a_time)
 	expect_unharmed(_metadata, second, &args);
 }
 
-RING_TEST(publish_refuses_the_name_of_a_running_stream)
+TEST_F(ring, publish_refuses_the_name_of_a_running_stream)
 {
 	struct gputap_ioc_attach args;
 	struct client first, second;
@@ -192,7 +192,7 @@ RING_TEST(publish_refuses_the_name_of_a_running_stream)
 	EXPECT_COMPLETE(&second, BURST(1));
 }
 
-RING_TEST(join_refuses_bad_names)
+TEST_F(ring, join_refuses_bad_names)
 {
 	struct gputap_ioc_join args = join_args(0), endless = args;
 	struct client client;
@@ -214,7 +214,7 @@ RING_TEST(join_refuses_bad_names)
 	EXPECT_EQ(0, tap_call(fd, GPUTAP_IOC_JOIN, &args));
 }
 
-RING_TEST(a_refused_notify_keeps_the_watermark_and_the_eventfd)
+TEST_F(ring, a_refused_notify_keeps_the_watermark_and_the_eventfd)
 {
 	struct gputap_ioc_notify args = { .watermark = TINY_DATA_BYTES - TINY_READ_MAX,
 					  .eventfd = -1 };
@@ -249,7 +249,7 @@ static void refuse_cuts(struct __test_metadata *_metadata, int fd, unsigned long
 	EXPECT_EQ(-EFAULT, tap_call(fd, command, (void *)&read_only));
 }
 
-RING_TEST(a_refused_start_stop_or_leave_has_no_effect)
+TEST_F(ring, a_refused_start_stop_or_leave_has_no_effect)
 {
 	struct client client;
 
@@ -264,7 +264,7 @@ RING_TEST(a_refused_start_stop_or_leave_has_no_effect)
 	EXPECT_EQ(0, client_stop(&client));
 }
 
-RING_TEST(queries_refuse_bad_addresses_and_unknown_commands)
+TEST_F(ring, queries_refuse_bad_addresses_and_unknown_commands)
 {
 	struct gputap_ioc_list args = {};
 	struct client client;
@@ -325,7 +325,7 @@ static void refuse_out_of_order(struct __test_metadata *_metadata, int fd, enum 
 	}
 }
 
-RING_TEST(calls_out_of_order_are_refused)
+TEST_F(ring, calls_out_of_order_are_refused)
 {
 	struct gputap_ioc_attach args, spare;
 	struct gputap_ioc_cut cut = {};

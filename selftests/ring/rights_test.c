@@ -61,7 +61,7 @@ static void publish_as(uid_t user, int capability)
 	_exit(0);
 }
 
-RING_TEST(joining_takes_a_capability)
+TEST_F(ring, joining_takes_a_capability)
 {
 	struct client client;
 
@@ -73,14 +73,14 @@ RING_TEST(joining_takes_a_capability)
 	EXPECT_EQ(0, join_as(_metadata, USER, CAP_SYS_ADMIN));
 }
 
-RING_TEST(a_privileged_publishers_user_needs_the_privilege_too)
+TEST_F(ring, a_privileged_publishers_user_needs_the_privilege_too)
 {
 	publish_as(USER, CAP_PERFMON);
 	EXPECT_EQ(-EACCES, join_as(_metadata, USER, NO_CAPABILITY));
 	EXPECT_EQ(0, join_as(_metadata, OTHER_USER, CAP_PERFMON));
 }
 
-RING_TEST(an_unprivileged_publisher_admits_its_own_user_only)
+TEST_F(ring, an_unprivileged_publisher_admits_its_own_user_only)
 {
 	ASSERT_EQ(0, write_number(driver->paranoid, 0));
 	publish_as(USER, NO_CAPABILITY);
@@ -89,7 +89,7 @@ RING_TEST(an_unprivileged_publisher_admits_its_own_user_only)
 	EXPECT_EQ(0, join_as(_metadata, OTHER_USER, CAP_PERFMON));
 }
 
-RING_TEST(the_group_parameter_admits_its_members)
+TEST_F(ring, the_group_parameter_admits_its_members)
 {
 	const gid_t group = GROUP;
 	struct client client, member;
@@ -109,7 +109,7 @@ RING_TEST(the_group_parameter_admits_its_members)
 	EXPECT_COMPLETE(&member, BURST(10));
 }
 
-RING_TEST(anyone_may_list)
+TEST_F(ring, anyone_may_list)
 {
 	struct client client;
 
@@ -119,7 +119,7 @@ RING_TEST(anyone_may_list)
 	EXPECT_EQ(1, tap_members(0));
 }
 
-RING_TEST(mmap_refuses_all_but_the_two_areas)
+TEST_F(ring, mmap_refuses_all_but_the_two_areas)
 {
 	const off_t ring = GPUTAP_MMAP_RING, reader = GPUTAP_MMAP_READER;
 	struct gputap_ioc_attach args;
@@ -148,7 +148,7 @@ RING_TEST(mmap_refuses_all_but_the_two_areas)
 	EXPECT_EQ(-EINVAL, try_map(fd, PAGE_BYTES, READ_WRITE, MAP_SHARED, reader + PAGE_BYTES));
 }
 
-RING_TEST(a_mapping_cannot_be_made_writable_or_longer)
+TEST_F(ring, a_mapping_cannot_be_made_writable_or_longer)
 {
 	int memory = must(or_errno(open("/proc/self/mem", O_RDWR)));
 	struct client client;
@@ -181,7 +181,7 @@ TEST_F_SIGNAL(ring, a_store_to_the_ring_faults, SIGSEGV)
 }
 
 /* Its pages may have held anything, such as the samples of an earlier ring. */
-RING_TEST(a_new_ring_is_blank)
+TEST_F(ring, a_new_ring_is_blank)
 {
 	static const char zeros[TINY_RING_BYTES];
 	const size_t header_bytes = sizeof(struct gputap_ring_params);

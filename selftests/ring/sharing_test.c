@@ -22,13 +22,13 @@ static void outlive(struct __test_metadata *_metadata, pid_t publisher)
 	EXPECT_EQ(GPUTAP_STATE_RUNNING, client_state(&client));
 }
 
-RING_TEST(the_stream_outlives_its_publisher)
+TEST_F(ring, the_stream_outlives_its_publisher)
 {
 	outlive(_metadata, fork_publisher(0, tiny));
 }
 
 /* The end of a namespace's first process kills all that is in it. */
-RING_TEST(the_stream_outlives_its_publishers_pid_namespace)
+TEST_F(ring, the_stream_outlives_its_publishers_pid_namespace)
 {
 	pid_t child = fork_child();
 	struct client client;
@@ -49,7 +49,7 @@ RING_TEST(the_stream_outlives_its_publishers_pid_namespace)
 	_exit(0);
 }
 
-RING_TEST(only_the_last_stop_disables_the_unit)
+TEST_F(ring, only_the_last_stop_disables_the_unit)
 {
 	struct client first, second, third;
 
@@ -67,7 +67,7 @@ RING_TEST(only_the_last_stop_disables_the_unit)
 	EXPECT_FALSE(unit_enabled(0));
 }
 
-RING_TEST(two_units_are_independent)
+TEST_F(ring, two_units_are_independent)
 {
 	struct client clients[UNITS];
 
@@ -81,7 +81,7 @@ RING_TEST(two_units_are_independent)
 	EXPECT_COMPLETE(&clients[1], BURST(40));
 }
 
-RING_TEST(list_shows_streams_and_their_members)
+TEST_F(ring, list_shows_streams_and_their_members)
 {
 	pid_t publisher = fork_publisher(0, tiny), child;
 	int32_t pids[3] = { -1, -1, -1 };
@@ -138,7 +138,7 @@ static void race(struct __test_metadata *_metadata, unsigned int seed, unsigned 
 	}
 }
 
-RING_TEST(three_processes_race_to_open_join_and_leave)
+TEST_F(ring, three_processes_race_to_open_join_and_leave)
 {
 	unsigned int *counts = shared_memory(2 * sizeof(*counts));
 	pid_t racers[RACERS];
@@ -195,7 +195,7 @@ static void read_in_crowd(struct __test_metadata *_metadata, struct crowd *crowd
 	crowd->readers[index].table_kib = read_field("/proc/self/status", "VmPTE:") - tables;
 }
 
-RING_TEST(sixteen_readers_agree_while_one_is_stopped_and_the_opener_is_killed)
+TEST_F(ring, sixteen_readers_agree_while_one_is_stopped_and_the_opener_is_killed)
 {
 	struct crowd *crowd = shared_memory(sizeof(*crowd));
 	pid_t opener = fork_publisher(0, roomy()), readers[READERS + 1];
@@ -230,12 +230,11 @@ RING_TEST(sixteen_readers_agree_while_one_is_stopped_and_the_opener_is_killed)
 	TH_LOG("%" PRIu64 " records each; %lld KiB of page tables a reader", crowd->produced,
 	       table_kib);
 	/* One page maps 2 MiB, and a few more lead to them. */
-	EXPECT_GE(crowd->produced * MODEL_RECORD_BYTES / (2 * MIB) + 6,
-		  table_kib * KIB / PAGE_BYTES);
+	EXPECT_GE(crowd->produced * RECORD / (2 * MIB) + 6, table_kib * KIB / PAGE_BYTES);
 }
 
 /* So many readers drown the noise of the kernel's own figures. */
-RING_TEST(a_reader_costs_a_few_pages_and_their_number_has_a_limit)
+TEST_F(ring, a_reader_costs_a_few_pages_and_their_number_has_a_limit)
 {
 	const struct rlimit files = { 2UL * GPUTAP_MAX_READERS, 2UL * GPUTAP_MAX_READERS };
 	struct footprint before, after;

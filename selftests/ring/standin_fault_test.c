@@ -20,7 +20,7 @@ static void expect_failed(struct __test_metadata *_metadata, struct client *clie
 	EXPECT_TRUE(unit_streams(0));
 }
 
-RING_TEST(a_driver_that_ignores_o_nonblock_hangs_nothing)
+TEST_F(ring, a_driver_that_ignores_o_nonblock_hangs_nothing)
 {
 	struct client client;
 
@@ -35,7 +35,7 @@ RING_TEST(a_driver_that_ignores_o_nonblock_hangs_nothing)
 	EXPECT_ENDED(&client, GPUTAP_STATE_UNBOUND, -ENODEV);
 }
 
-RING_TEST(a_failed_disable_fails_publish)
+TEST_F(ring, a_failed_disable_fails_publish)
 {
 	struct client client;
 
@@ -44,7 +44,7 @@ RING_TEST(a_failed_disable_fails_publish)
 	EXPECT_TRUE(unit_streams(0));
 }
 
-RING_TEST(a_failed_enable_ends_the_stream_for_all)
+TEST_F(ring, a_failed_enable_ends_the_stream_for_all)
 {
 	struct client client, other;
 
@@ -57,7 +57,7 @@ RING_TEST(a_failed_enable_ends_the_stream_for_all)
 	expect_failed(_metadata, &other, ETIMEDOUT);
 }
 
-RING_TEST(a_failed_disable_still_stops_and_delivers)
+TEST_F(ring, a_failed_disable_still_stops_and_delivers)
 {
 	struct client client;
 
@@ -71,7 +71,7 @@ RING_TEST(a_failed_disable_still_stops_and_delivers)
 	expect_failed(_metadata, &client, ETIMEDOUT);
 }
 
-RING_TEST(a_failed_disable_still_leaves)
+TEST_F(ring, a_failed_disable_still_leaves)
 {
 	struct client client;
 
@@ -83,7 +83,7 @@ RING_TEST(a_failed_disable_still_leaves)
 }
 
 /* Here EIO is no overflow, as it is on xe. */
-RING_TEST(a_failed_read_ends_the_stream_and_keeps_its_data)
+TEST_F(ring, a_failed_read_ends_the_stream_and_keeps_its_data)
 {
 	const int errors[] = { EIO, ENODEV, EFAULT, EINVAL };
 	struct client client;
@@ -100,7 +100,7 @@ RING_TEST(a_failed_read_ends_the_stream_and_keeps_its_data)
 	}
 }
 
-RING_TEST(an_interrupted_read_is_only_empty)
+TEST_F(ring, an_interrupted_read_is_only_empty)
 {
 	const int errors[] = { EAGAIN, EINTR };
 	struct client client;
@@ -118,7 +118,7 @@ RING_TEST(an_interrupted_read_is_only_empty)
 	EXPECT_COMPLETE(&client, BURST(20));
 }
 
-RING_TEST(a_run_of_flagged_records_is_one_overflow)
+TEST_F(ring, a_run_of_flagged_records_is_one_overflow)
 {
 	struct client client;
 
@@ -131,7 +131,7 @@ RING_TEST(a_run_of_flagged_records_is_one_overflow)
 	EXPECT_EQ(1, client.flagged);
 }
 
-RING_TEST(attach_refuses_the_drm_file_of_another_driver)
+TEST_F(ring, attach_refuses_the_drm_file_of_another_driver)
 {
 	struct gputap_ioc_attach args;
 	char node[MODEL_NAME_BYTES];
@@ -143,7 +143,7 @@ RING_TEST(attach_refuses_the_drm_file_of_another_driver)
 }
 
 /* The caller holds a stream file across the unbind, which is not safe to try on xe. */
-RING_TEST(attach_and_publish_fail_once_the_driver_is_unbound)
+TEST_F(ring, attach_and_publish_fail_once_the_driver_is_unbound)
 {
 	int attached = tap_open(), late = tap_open();
 	struct gputap_ioc_attach args;
@@ -172,7 +172,7 @@ static void open_against_unbind(struct __test_metadata *_metadata, struct gputap
 	}
 }
 
-RING_TEST(an_unbind_races_with_an_open)
+TEST_F(ring, an_unbind_races_with_an_open)
 {
 	struct gputap_ioc_attach args;
 	unsigned int seed = 1;

@@ -8,7 +8,7 @@
 #define PAUSE_MS 1000
 #define ROUNDS 10
 
-RING_TEST(a_burst_arrives_whole)
+TEST_F(ring, a_burst_arrives_whole)
 {
 	struct client client;
 
@@ -17,7 +17,7 @@ RING_TEST(a_burst_arrives_whole)
 	ASSERT_EQ(0, client_stop(&client));
 	EXPECT_COMPLETE(&client, BURST(MODEL_XECORE_RECORDS / 2));
 	EXPECT_EQ(client.tally.records, client.at.record);
-	EXPECT_EQ(client.tally.records * MODEL_RECORD_BYTES, client.at.pos);
+	EXPECT_EQ(client.tally.records * RECORD, client.at.pos);
 	EXPECT_EQ(client.seq, client.at.batch);
 	EXPECT_EQ(0, client.at.hw_events);
 
@@ -27,7 +27,7 @@ RING_TEST(a_burst_arrives_whole)
 	EXPECT_TRUE(unit_free(0));
 }
 
-RING_TEST(a_joiner_sees_the_publishers_description)
+TEST_F(ring, a_joiner_sees_the_publishers_description)
 {
 	struct client first, joiner, next;
 	struct gputap_ioc_attach args;
@@ -57,7 +57,7 @@ RING_TEST(a_joiner_sees_the_publishers_description)
 	EXPECT_NE(0, memcmp(first.params.uuid, next.params.uuid, sizeof(next.params.uuid)));
 }
 
-RING_TEST(the_unit_samples_only_while_a_reader_is_started)
+TEST_F(ring, the_unit_samples_only_while_a_reader_is_started)
 {
 	struct gputap_ioc_attach args;
 	struct client client;
@@ -77,7 +77,7 @@ RING_TEST(the_unit_samples_only_while_a_reader_is_started)
 	EXPECT_TRUE(unit_free(0));
 }
 
-RING_TEST(stop_delivers_all_that_was_sampled_before_it)
+TEST_F(ring, stop_delivers_all_that_was_sampled_before_it)
 {
 	struct client client;
 	uint64_t produced;
@@ -110,7 +110,7 @@ static void flush_phases(struct __test_metadata *_metadata, uint64_t interval_ns
 	client_close(&client);
 }
 
-RING_TEST(flush_separates_phases_at_any_interval)
+TEST_F(ring, flush_separates_phases_at_any_interval)
 {
 	flush_phases(_metadata, GPUTAP_MIN_INTERVAL_NS);
 	flush_phases(_metadata, DEFAULT_INTERVAL_NS);
@@ -126,7 +126,7 @@ static void count_tick(int number)
 }
 
 /* The signal comes far more often than a FLUSH takes, as a CPU profiler's does. */
-RING_TEST(flush_ends_under_a_fast_timer_signal)
+TEST_F(ring, flush_ends_under_a_fast_timer_signal)
 {
 	const struct itimerval timer = { { .tv_usec = 2000 }, { .tv_usec = 2000 } };
 	struct sigaction action = { .sa_handler = count_tick };
@@ -175,7 +175,7 @@ static pid_t fork_hog(int cpu)
 }
 
 /* Afterwards the thread and the driver's worker are both overdue, and either can run first. */
-RING_TEST(flush_is_complete_when_the_cpus_were_taken_away)
+TEST_F(ring, flush_is_complete_when_the_cpus_were_taken_away)
 {
 	pid_t hogs[2] = { fork_hog(0), fork_hog(1) };
 	struct client client;
@@ -193,7 +193,7 @@ RING_TEST(flush_is_complete_when_the_cpus_were_taken_away)
 	}
 }
 
-RING_TEST(flush_forces_no_drain_and_batches_tell_their_time)
+TEST_F(ring, flush_forces_no_drain_and_batches_tell_their_time)
 {
 	struct shape shape = roomy();
 	struct gputap_ring_batch batch;
@@ -215,7 +215,7 @@ RING_TEST(flush_forces_no_drain_and_batches_tell_their_time)
 		EXPECT_GE(now_ns(), batch.time_ns);
 		EXPECT_LE(first_ns + client.seq * shape.interval_ns - shape.interval_ns / 2,
 			  batch.time_ns);
-		EXPECT_EQ(batch.records * MODEL_RECORD_BYTES, batch.len);
+		EXPECT_EQ(batch.records * RECORD, batch.len);
 		last_ns = batch.time_ns;
 	}
 	EXPECT_LT(1, client.seq);
@@ -229,7 +229,7 @@ static void pause_child(struct __test_metadata *_metadata, pid_t child)
 	EXPECT_EQ(0, reap(child));
 }
 
-RING_TEST(a_pause_loses_nothing_through_the_ring)
+TEST_F(ring, a_pause_loses_nothing_through_the_ring)
 {
 	pid_t child = fork_child();
 	struct client client;
@@ -256,8 +256,8 @@ RING_TEST(a_pause_loses_nothing_through_the_ring)
 
 static uint64_t read_plainly(int stream_fd, struct tally *tally)
 {
-	void *buffer = malloc(unit_buffer_bytes());
-	ssize_t bytes = read(stream_fd, buffer, unit_buffer_bytes());
+	void *buffer = malloc(CAPACITY * RECORD);
+	ssize_t bytes = read(stream_fd, buffer, CAPACITY * RECORD);
 
 	if (bytes > 0)
 		tally_add(tally, 0, buffer, bytes);
@@ -265,7 +265,7 @@ static uint64_t read_plainly(int stream_fd, struct tally *tally)
 	return tally->records;
 }
 
-RING_TEST(the_same_pause_loses_records_with_plain_read)
+TEST_F(ring, the_same_pause_loses_records_with_plain_read)
 {
 	pid_t child = fork_child();
 	struct tally tally = {};
@@ -294,7 +294,7 @@ RING_TEST(the_same_pause_loses_records_with_plain_read)
 	_exit(0);
 }
 
-RING_TEST(start_begins_at_the_present_or_with_all_history)
+TEST_F(ring, start_begins_at_the_present_or_with_all_history)
 {
 	struct client first, late;
 
@@ -337,12 +337,12 @@ static void compare_history(struct __test_metadata *_metadata, struct shape shap
 	EXPECT_EQ(sleeper.hw_events, late.at.hw_events);
 }
 
-RING_TEST(history_begins_at_the_oldest_intact_data)
+TEST_F(ring, history_begins_at_the_oldest_intact_data)
 {
 	compare_history(_metadata, tiny, 64);
 }
 
-RING_TEST(history_begins_at_the_oldest_intact_descriptor)
+TEST_F(ring, history_begins_at_the_oldest_intact_descriptor)
 {
 	compare_history(_metadata, (struct shape){ .batch_count = GPUTAP_MIN_BATCHES }, 1);
 }

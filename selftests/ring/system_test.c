@@ -5,7 +5,7 @@
 
 #include "fixture.h"
 
-RING_TEST(a_frozen_publisher_stops_nobody_and_loses_nothing)
+TEST_F(ring, a_frozen_publisher_stops_nobody_and_loses_nothing)
 {
 	pid_t child = fork_child();
 	struct client client;
@@ -26,7 +26,7 @@ RING_TEST(a_frozen_publisher_stops_nobody_and_loses_nothing)
 	EXPECT_EQ(0, reap(child));
 }
 
-RING_TEST(a_suspend_ends_every_stream_after_a_last_drain)
+TEST_F(ring, a_suspend_ends_every_stream_after_a_last_drain)
 {
 	struct client started, stopped;
 
@@ -46,7 +46,7 @@ static int open_snapshot(void)
 	return must(or_errno(open("/dev/snapshot", O_RDONLY | O_CLOEXEC)));
 }
 
-RING_TEST(nothing_is_attached_or_published_while_the_system_prepares_to_sleep)
+TEST_F(ring, nothing_is_attached_or_published_while_the_system_prepares_to_sleep)
 {
 	int attached = tap_open(), late = tap_open(), snapshot;
 	struct gputap_ioc_attach args;
@@ -63,7 +63,7 @@ RING_TEST(nothing_is_attached_or_published_while_the_system_prepares_to_sleep)
 }
 
 /* Freezing disables the helpers. A module that came too late for the notice runs into that. */
-RING_TEST(attach_fails_while_usermode_helpers_are_disabled)
+TEST_F(ring, attach_fails_while_usermode_helpers_are_disabled)
 {
 	struct gputap_ioc_attach args;
 	int snapshot, fd, ret;
@@ -107,7 +107,7 @@ static uint64_t charged_bytes(void)
 	return read_field(CGROUP "/memory.current", "");
 }
 
-RING_TEST(the_publishers_cgroup_pays_until_the_ring_is_freed)
+TEST_F(ring, the_publishers_cgroup_pays_until_the_ring_is_freed)
 {
 	struct gputap_ioc_attach args;
 	struct client joiner;
@@ -126,7 +126,7 @@ RING_TEST(the_publishers_cgroup_pays_until_the_ring_is_freed)
 }
 
 /* The limit rises a page at a time, so each allocation that is charged fails in its turn. */
-RING_TEST(every_cgroup_limit_gives_enomem_and_no_kill)
+TEST_F(ring, every_cgroup_limit_gives_enomem_and_no_kill)
 {
 	const struct shape shape = { .data_bytes = 32 * KIB, .read_max = 4 * KIB };
 	struct gputap_ioc_attach args;
@@ -159,7 +159,7 @@ static int attach_under(const char *sysctl, int limit, int fd, struct gputap_ioc
 }
 
 /* First the donor fails to load, and then the thread to map its window. */
-RING_TEST(every_limit_on_mappings_gives_an_error)
+TEST_F(ring, every_limit_on_mappings_gives_an_error)
 {
 	struct gputap_ioc_attach args;
 	int fd = tap_open(), limit, ret, last = 0;
@@ -177,7 +177,7 @@ RING_TEST(every_limit_on_mappings_gives_an_error)
 	EXPECT_EQ(-ENOMEM, last);
 }
 
-RING_TEST(attach_fails_when_no_task_can_be_made)
+TEST_F(ring, attach_fails_when_no_task_can_be_made)
 {
 	struct gputap_ioc_attach args;
 	int fd = tap_open();

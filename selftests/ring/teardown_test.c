@@ -7,7 +7,7 @@
 #define KILLS 100
 
 /* Its publisher is frozen, and so cannot help to end the stream. */
-RING_TEST(unbind_ends_the_stream_after_a_last_drain)
+TEST_F(ring, unbind_ends_the_stream_after_a_last_drain)
 {
 	pid_t publisher = fork_publisher(0, tiny);
 	int event = must(or_errno(eventfd(0, 0)));
@@ -43,7 +43,7 @@ RING_TEST(unbind_ends_the_stream_after_a_last_drain)
 	EXPECT_TRUE(kill_child(publisher));
 }
 
-RING_TEST(rmmod_is_refused_while_a_file_or_a_mapping_is_left)
+TEST_F(ring, rmmod_is_refused_while_a_file_or_a_mapping_is_left)
 {
 	struct client client;
 	int fd = tap_open();
@@ -118,7 +118,7 @@ static enum phase kill_in_phase(enum phase *phase, enum phase wanted, unsigned i
 	return *phase;
 }
 
-RING_TEST(a_hundred_kills_leak_nothing)
+TEST_F(ring, a_hundred_kills_leak_nothing)
 {
 	enum phase *phase = shared_memory(sizeof(*phase));
 	unsigned int seed = 1, deaths[PHASES] = {};

@@ -5,7 +5,7 @@
 
 #include "fixture.h"
 
-#define BURST_BYTES(per_core) (BURST(per_core) * MODEL_RECORD_BYTES)
+#define BURST_BYTES(per_core) (BURST(per_core) * RECORD)
 
 /* Gives the client a watermark and a new eventfd. */
 static int notify(struct client *client, uint64_t watermark)
@@ -14,14 +14,6 @@ static int notify(struct client *client, uint64_t watermark)
 
 	must(client_notify(client, watermark, fd));
 	return fd;
-}
-
-/* Reads the eventfd, if it fires in time. */
-static bool fires(int fd, int timeout_ms)
-{
-	eventfd_t count;
-
-	return poll_events(fd, timeout_ms) && !eventfd_read(fd, &count);
 }
 
 static long long sleeps_of(pid_t pid)
@@ -39,7 +31,7 @@ static bool stays_asleep(pid_t pid)
 	return sleeps_of(pid) == before && !count_lines_with(path, "R (running)");
 }
 
-RING_TEST(poll_is_silent_below_the_watermark_and_level_triggered_at_it)
+TEST_F(ring, poll_is_silent_below_the_watermark_and_level_triggered_at_it)
 {
 	struct client client;
 
@@ -54,7 +46,7 @@ RING_TEST(poll_is_silent_below_the_watermark_and_level_triggered_at_it)
 	EXPECT_EQ(0, poll_events(client.fd, 0));
 }
 
-RING_TEST(each_reader_has_its_own_watermark)
+TEST_F(ring, each_reader_has_its_own_watermark)
 {
 	struct client eager, patient;
 
@@ -71,7 +63,7 @@ RING_TEST(each_reader_has_its_own_watermark)
 }
 
 /* epoll looks at a file again only after a wake-up. */
-RING_TEST(data_and_the_end_wake_epoll)
+TEST_F(ring, data_and_the_end_wake_epoll)
 {
 	struct epoll_event event = { .events = EPOLLIN };
 	int epoll = must(or_errno(epoll_create1(0)));
@@ -90,7 +82,7 @@ RING_TEST(data_and_the_end_wake_epoll)
 	EXPECT_EQ(EPOLLHUP, event.events);
 }
 
-RING_TEST(the_eventfd_fires_for_each_batch_that_leaves_the_reader_due)
+TEST_F(ring, the_eventfd_fires_for_each_batch_that_leaves_the_reader_due)
 {
 	struct client client;
 	int fd;
@@ -106,7 +98,7 @@ RING_TEST(the_eventfd_fires_for_each_batch_that_leaves_the_reader_due)
 	EXPECT_TRUE(fires(fd, WAIT_MS));
 }
 
-RING_TEST(the_eventfd_fires_at_once_if_the_reader_is_due)
+TEST_F(ring, the_eventfd_fires_at_once_if_the_reader_is_due)
 {
 	struct client first, late;
 	int fd;
@@ -121,7 +113,7 @@ RING_TEST(the_eventfd_fires_at_once_if_the_reader_is_due)
 	EXPECT_TRUE(fires(fd, 0));
 }
 
-RING_TEST(the_eventfd_is_silent_while_stopped_and_once_replaced)
+TEST_F(ring, the_eventfd_is_silent_while_stopped_and_once_replaced)
 {
 	struct client running, stopped;
 	int replaced, fd;
@@ -137,7 +129,7 @@ RING_TEST(the_eventfd_is_silent_while_stopped_and_once_replaced)
 	EXPECT_FALSE(fires(replaced, 0));
 }
 
-RING_TEST(an_overflow_fires_the_eventfd_below_the_watermark)
+TEST_F(ring, an_overflow_fires_the_eventfd_below_the_watermark)
 {
 	struct client client;
 	int fd;
@@ -149,7 +141,7 @@ RING_TEST(an_overflow_fires_the_eventfd_below_the_watermark)
 	EXPECT_TRUE(fires(fd, WAIT_MS));
 }
 
-RING_TEST(a_wild_cursor_harms_nobody)
+TEST_F(ring, a_wild_cursor_harms_nobody)
 {
 	const uint64_t cursors[] = { UINT64_MAX, 1ULL << 63, 1ULL << 32, 3, 0 };
 	struct client wild, other;
@@ -172,7 +164,7 @@ RING_TEST(a_wild_cursor_harms_nobody)
 }
 
 /* The watermark is never reached, and the reader reads only when poll() says so. */
-RING_TEST(a_trickle_wakes_before_the_descriptors_run_out)
+TEST_F(ring, a_trickle_wakes_before_the_descriptors_run_out)
 {
 	const int rounds = 3 * GPUTAP_MIN_BATCHES;
 	struct client client;
@@ -191,7 +183,7 @@ RING_TEST(a_trickle_wakes_before_the_descriptors_run_out)
 	EXPECT_GE(rounds / 4, wakes);
 }
 
-RING_TEST(poll_tells_a_stranger_from_one_who_left)
+TEST_F(ring, poll_tells_a_stranger_from_one_who_left)
 {
 	struct client first, second;
 
@@ -203,7 +195,7 @@ RING_TEST(poll_tells_a_stranger_from_one_who_left)
 	EXPECT_EQ(0, poll_events(first.fd, 0));
 }
 
-RING_TEST(the_thread_sleeps_while_no_reader_is_started)
+TEST_F(ring, the_thread_sleeps_while_no_reader_is_started)
 {
 	struct client client;
 	long long sleeps;
@@ -217,7 +209,7 @@ RING_TEST(the_thread_sleeps_while_no_reader_is_started)
 	EXPECT_TRUE(eventually(stays_asleep(thread)));
 }
 
-RING_TEST(an_idle_reader_sleeps)
+TEST_F(ring, an_idle_reader_sleeps)
 {
 	struct client client;
 	pid_t child;

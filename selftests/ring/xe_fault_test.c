@@ -6,7 +6,7 @@
 
 #define ALARM "/sys/class/rtc/rtc0/wakealarm"
 
-RING_TEST(an_overflow_with_no_data_makes_an_empty_batch)
+TEST_F(ring, an_overflow_with_no_data_makes_an_empty_batch)
 {
 	int event = must(or_errno(eventfd(0, 0)));
 	struct gputap_ring_batch batch;
@@ -26,17 +26,14 @@ RING_TEST(an_overflow_with_no_data_makes_an_empty_batch)
 	EXPECT_EQ(GPUTAP_STATE_RUNNING, client_state(&client));
 }
 
-RING_TEST(a_gt_reset_ends_the_stream_and_frees_the_unit)
+TEST_F(ring, a_gt_reset_ends_the_stream_and_frees_the_unit)
 {
 	struct client client, other, late;
-	char path[PATH_BYTES];
 
 	begin(&client, 0, tiny);
 	begin(&other, 1, tiny);
 	ASSERT_TRUE(client_feed(&client, 100));
-	snprintf(path, sizeof(path), "/sys/kernel/debug/dri/%s/gt0/force_reset_sync",
-		 client.params.device);
-	ASSERT_EQ(0, write_text(path, "1"));
+	unit_reset_gt(0);
 
 	EXPECT_ENDED(&client, GPUTAP_STATE_FAILED, -ENODEV);
 	EXPECT_EQ(-ENOENT, client_join(&late, 0));
@@ -61,12 +58,12 @@ static void sleep_while_streaming(struct __test_metadata *_metadata, const char 
 	EXPECT_TRUE(unit_streams(0));
 }
 
-RING_TEST(streams_work_after_the_devices_were_suspended)
+TEST_F(ring, streams_work_after_the_devices_were_suspended)
 {
 	sleep_while_streaming(_metadata, "devices");
 }
 
-RING_TEST(streams_work_after_a_real_suspend)
+TEST_F(ring, streams_work_after_a_real_suspend)
 {
 	ASSERT_EQ(0, write_text(ALARM, "+8"));
 	sleep_while_streaming(_metadata, "none");

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* Reading without a copy, flushing, and where a reader begins. */
-#include "kselftest_harness.h"
-#include "reader.h"
+#include "common/harness.h"
+#include "common/reader.h"
 
 #define HALF_BUFFER (MODEL_XECORE_RECORDS / 2)
 
@@ -142,7 +142,7 @@ static bool read_slowly(struct reader *reader)
 	return true;
 }
 
-TEST_F_TIMEOUT(batches, s29_reader_slower_than_the_writer_still_gets_batches, SLOW_TEST_SECONDS)
+TEST_F(batches, s29_reader_slower_than_the_writer_still_gets_batches)
 {
 	struct reader *reader = &self->reader;
 	int round, stale = 0, in_a_row = 0;
@@ -198,7 +198,7 @@ TEST_F(batches, s30_cut_lies_between_batches_and_disturbs_nobody)
 	EXPECT_GE(unit_produced(0), cut);
 	ASSERT_TRUE(eventually(unit_produced(0) > cut));
 	must(model_set_rate(0, 0));
-	reader_sample(reader, 0);
+	reader_settle(reader);
 
 	while (reader->tally.records < cut)
 		ASSERT_EQ(1, reader_take(reader, &batch));

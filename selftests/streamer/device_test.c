@@ -3,8 +3,8 @@
 #include <glob.h>
 
 #include "calls.h"
-#include "kselftest_harness.h"
-#include "reader.h"
+#include "common/harness.h"
+#include "common/reader.h"
 
 #define ROOM 256
 
@@ -17,13 +17,14 @@ FIXTURE(device)
 
 FIXTURE_SETUP(device)
 {
-	reader_find(&self->reader, 0, GPUTAP_MODE_AUTO);
+	reader_init(&self->reader, 0, GPUTAP_MODE_AUTO);
+	ASSERT_EQ(0, reader_find(&self->reader));
 	must(gputap_device_find_source(self->reader.device, "stall", &self->stall));
 }
 
 FIXTURE_TEARDOWN_PARENT(device)
 {
-	gpus_restore();
+	units_restore();
 }
 
 static void expect_name(struct __test_metadata *_metadata, const char *name, const char *address)
@@ -149,7 +150,8 @@ TEST_F(device, m02_order_of_groups_is_stable)
 	uint32_t count = ROOM, again = ROOM;
 	struct reader other;
 
-	reader_find(&other, 0, GPUTAP_MODE_AUTO);
+	reader_init(&other, 0, GPUTAP_MODE_AUTO);
+	ASSERT_EQ(0, reader_find(&other));
 	ASSERT_EQ(0, gputap_device_groups(self->reader.device, &count, first));
 	ASSERT_EQ(0, gputap_device_groups(other.device, &again, second));
 	ASSERT_EQ(count, again);
@@ -164,7 +166,7 @@ TEST_F(device, m02_unavailable_source_adds_no_group)
 	struct gputap_source *source;
 	struct gputap_group *group;
 
-	gpu_share_node(0, false);
+	unit_share_node(0, false);
 	become(NOBODY, -1);
 	ASSERT_EQ(0, gputap_device_open("0000:00:02.0", &device));
 	EXPECT_EQ(0, walk(_metadata, device));
@@ -222,9 +224,10 @@ TEST_F(device, m04_listing_needs_no_privilege_and_no_free_unit)
 	struct reader user;
 
 	must(unit_enable(stream));
-	gpu_share_node(0, true);
+	unit_share_node(0, true);
 	become(NOBODY, -1);
-	reader_find(&user, 0, GPUTAP_MODE_AUTO);
+	reader_init(&user, 0, GPUTAP_MODE_AUTO);
+	ASSERT_EQ(0, reader_find(&user));
 	EXPECT_EQ(1, walk(_metadata, user.device));
 }
 
@@ -312,8 +315,10 @@ TEST_F(activation, m13_list_is_replaced_and_a_kept_group_undisturbed)
 {
 	struct reader *reader = &self->reader, other;
 
+	ASSERT_EQ(0, reader_activate(reader));
 	/* A list that is refused replaces nothing, and another handle has a list of its own. */
-	reader_find(&other, 0, variant->mode);
+	reader_init(&other, 0, variant->mode);
+	ASSERT_EQ(0, reader_find(&other));
 	EXPECT_EQ(-EINVAL, gputap_device_activate(reader->device, 1, &other.group));
 	EXPECT_EQ(-EAGAIN, reader_open(&other));
 	ASSERT_EQ(0, reader_open(reader));
@@ -332,10 +337,11 @@ TEST_F(activation, m13_list_is_replaced_and_a_kept_group_undisturbed)
 TEST_F(activation, m15_hardware_is_programmed_on_first_use)
 {
 	struct reader *reader = &self->reader;
-	unsigned int calls = calls_made();
+	unsigned int calls;
 
-	ASSERT_EQ(0, gputap_device_activate(reader->device, 0, NULL));
-	ASSERT_EQ(0, gputap_device_activate(reader->device, 1, &reader->group));
+	ASSERT_EQ(0, reader_find(reader));
+	calls = calls_made();
+	ASSERT_EQ(0, reader_activate(reader));
 	EXPECT_EQ(calls, calls_made());
 	EXPECT_FALSE(unit_enabled(0));
 	EXPECT_TRUE(unit_free(0));

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: MIT
 /* Rules that no group or GPU of the test machine can provoke, until the test alters its objects. */
-#include "kselftest_harness.h"
+#include "common/harness.h"
 #include "metric/model.h"
-#include "reader.h"
+#include "common/reader.h"
 
 READER_FIXTURE(inside)
 
@@ -10,6 +10,7 @@ TEST_F(inside, s04_group_without_time_sampling_is_refused)
 {
 	struct reader *reader = &self->reader;
 
+	ASSERT_EQ(0, reader_activate(reader));
 	reader->group->info.sampling = GPUTAP_SAMPLING_EVENT;
 	EXPECT_EQ(-EINVAL, reader_open(reader));
 	EXPECT_MESSAGE("by time");
@@ -24,23 +25,26 @@ TEST_F(inside, s06_a_tie_goes_to_the_slower_period)
 {
 	struct reader *reader = &self->reader;
 
+	ASSERT_EQ(0, reader_activate(reader));
 	reader->group->source->info.clock_hz = 500000000;
 	reader->opts.period_ns = 251 + 502;
 	ASSERT_EQ(0, reader_open(reader));
-	EXPECT_EQ(502, gpu_period(0));
+	EXPECT_EQ(502, unit_period(0));
 	ASSERT_EQ(0, reader_close(reader));
 
 	reader->opts.period_ns--;
 	ASSERT_EQ(0, reader_open(reader));
-	EXPECT_EQ(251, gpu_period(0));
+	EXPECT_EQ(251, unit_period(0));
 }
 
 TEST_F(inside, m14_two_groups_of_one_domain_change_nothing)
 {
 	struct reader *reader = &self->reader;
-	struct gputap_group twin = *reader->group;
-	struct gputap_group *both[] = { reader->group, &twin };
+	struct gputap_group twin, *both[] = { NULL, &twin };
 
+	ASSERT_EQ(0, reader_activate(reader));
+	both[0] = reader->group;
+	twin = *reader->group;
 	twin.info.name = "Twin";
 	EXPECT_EQ(-EINVAL, gputap_device_activate(reader->device, 2, both));
 	EXPECT_MESSAGE("Twin");

@@ -4,8 +4,8 @@
 #include <sys/eventfd.h>
 
 #include "calls.h"
-#include "kselftest_harness.h"
-#include "reader.h"
+#include "common/harness.h"
+#include "common/reader.h"
 
 READER_FIXTURE(loss)
 
@@ -48,7 +48,7 @@ TEST_F(loss, s14_hardware_overflow_is_an_event_and_discards_nothing)
 }
 
 /* At the default rate the driver's buffer lasts 0.82 s, and the default ring 12 s. */
-TEST_F_TIMEOUT(loss, s14_pause_of_a_second_loses_records_in_direct_mode_only, SLOW_TEST_SECONDS)
+TEST_F(loss, s14_pause_of_a_second_loses_records_in_direct_mode_only)
 {
 	struct reader *reader = &self->reader;
 
@@ -60,7 +60,7 @@ TEST_F_TIMEOUT(loss, s14_pause_of_a_second_loses_records_in_direct_mode_only, SL
 	ASSERT_LT(CAPACITY, unit_produced(0));
 
 	/* The second burst shows the gap that lies before it. */
-	reader_sample(reader, 0);
+	reader_settle(reader);
 	reader_sample(reader, 1);
 	EXPECT_EQ(unit_produced(0) - unit_dropped(0), reader_drain(reader));
 	EXPECT_EQ(unit_dropped(0), reader->tally.gaps);
@@ -93,7 +93,7 @@ static void expect_records_then_error(struct __test_metadata *_metadata, struct 
 	}
 }
 
-TEST_F_TIMEOUT(loss, s15_reset_delivers_the_records_and_then_the_error, SLOW_TEST_SECONDS)
+TEST_F(loss, s15_reset_delivers_the_records_and_then_the_error)
 {
 	struct reader *reader = &self->reader;
 	int event = must(or_errno(eventfd(0, 0)));
@@ -103,7 +103,7 @@ TEST_F_TIMEOUT(loss, s15_reset_delivers_the_records_and_then_the_error, SLOW_TES
 	ASSERT_EQ(0, gputap_streamer_set_eventfd(reader->s, event));
 	reader_sample(reader, 5);
 	EXPECT_EQ(0, poll_events(event, 0));
-	gpu_reset(0);
+	unit_reset_gt(0);
 
 	/* The end wakes a reader that waits for more. */
 	EXPECT_NE(0, poll_events(event, WAIT_MS));
@@ -114,9 +114,11 @@ TEST_F_TIMEOUT(loss, s15_reset_delivers_the_records_and_then_the_error, SLOW_TES
 TEST_F(loss, s17_close_stops_detaches_and_frees)
 {
 	struct reader *reader = &self->reader;
-	int event = must(or_errno(eventfd(0, EFD_NONBLOCK))), fds = open_fds();
+	int event = must(or_errno(eventfd(0, EFD_NONBLOCK))), fds;
 	eventfd_t spare;
 
+	ASSERT_EQ(0, reader_activate(reader));
+	fds = open_fds();
 	ASSERT_EQ(0, reader_open(reader));
 	ASSERT_EQ(0, gputap_streamer_set_eventfd(reader->s, event));
 	EXPECT_EQ(0, reader_close(reader));
@@ -132,13 +134,15 @@ TEST_F(loss, s17_close_stops_detaches_and_frees)
 	EXPECT_EQ(0, poll_events(event, 0));
 }
 
-TEST_F_TIMEOUT(loss, s17_close_after_a_reset_reports_it_and_frees_all, SLOW_TEST_SECONDS)
+TEST_F(loss, s17_close_after_a_reset_reports_it_and_frees_all)
 {
 	struct reader *reader = &self->reader;
-	int fds = open_fds();
+	int fds;
 
+	ASSERT_EQ(0, reader_activate(reader));
+	fds = open_fds();
 	ASSERT_EQ(0, reader_open(reader));
-	gpu_reset(0);
+	unit_reset_gt(0);
 	ASSERT_TRUE(eventually(reader_drain(reader) == -ENODEV));
 	EXPECT_EQ(-ENODEV, reader_close(reader));
 	EXPECT_MESSAGE("reset");
@@ -153,8 +157,10 @@ TEST_F(loss, s17_close_frees_all_when_the_driver_fails_to_stop)
 {
 	struct reader *reader = &self->reader;
 	const struct gputap_batch *batch;
-	int fds = open_fds();
+	int fds;
 
+	ASSERT_EQ(0, reader_activate(reader));
+	fds = open_fds();
 	ASSERT_EQ(0, reader_open(reader));
 	reader_sample(reader, 1);
 	ASSERT_EQ(1, gputap_streamer_acquire(reader->s, &batch));
@@ -188,16 +194,16 @@ FIXTURE(unplug)
 
 FIXTURE_SETUP(unplug)
 {
-	gpus_idle();
+	units_idle();
 	reader_init(&self->reader, 1, GPUTAP_MODE_RING);
 }
 
 FIXTURE_TEARDOWN_PARENT(unplug)
 {
-	gpus_restore();
+	units_restore();
 }
 
-TEST_F_TIMEOUT(unplug, s15_unbind_delivers_the_records_and_then_the_error, SLOW_TEST_SECONDS)
+TEST_F(unplug, s15_unbind_delivers_the_records_and_then_the_error)
 {
 	struct reader *reader = &self->reader;
 

@@ -4,8 +4,8 @@
 #include <poll.h>
 #include <sys/eventfd.h>
 
-#include "kselftest_harness.h"
-#include "reader.h"
+#include "common/harness.h"
+#include "common/reader.h"
 
 READER_FIXTURE(notify)
 
@@ -15,14 +15,6 @@ static void expect_signal(struct __test_metadata *_metadata, struct reader *read
 
 	EXPECT_EQ(due ? POLLIN : 0, poll_events(fd, due ? WAIT_MS : QUIET_MS));
 	EXPECT_EQ(due, gputap_streamer_ready(reader->s));
-}
-
-/* Whether the eventfd fires in that time. Clears it. */
-static bool fires(int event, int timeout_ms)
-{
-	eventfd_t count;
-
-	return poll_events(event, timeout_ms) && !eventfd_read(event, &count);
 }
 
 TEST_F(notify, s16_signalled_while_the_count_waits)

@@ -5,8 +5,8 @@
 #include <sys/resource.h>
 
 #include "calls.h"
-#include "kselftest_harness.h"
-#include "reader.h"
+#include "common/harness.h"
+#include "common/reader.h"
 
 #define RACERS 6
 #define UNWRITTEN ((struct gputap_streamer *)reader_data)
@@ -19,7 +19,8 @@ TEST_F(opening, s01_inactive_group_makes_no_driver_call)
 	unsigned int calls;
 
 	reader_init(&other, 1, variant->mode);
-	ASSERT_EQ(0, gputap_device_activate(reader->device, 0, NULL));
+	ASSERT_EQ(0, reader_activate(&other));
+	ASSERT_EQ(0, reader_find(reader));
 	calls = calls_made();
 	EXPECT_EQ(-EAGAIN, reader_open(reader));
 	EXPECT_MESSAGE("gputap_device_activate");
@@ -35,11 +36,13 @@ TEST_F(opening, s01_inactive_group_makes_no_driver_call)
 
 TEST_F(opening, s02_second_open_leaves_the_first_unharmed)
 {
-	struct reader *reader = &self->reader, second = *reader;
+	struct reader *reader = &self->reader, second;
 	struct gputap_group *inactive;
 
 	ASSERT_EQ(0, reader_open(reader));
 	reader_sample(reader, 2);
+	second = *reader;
+	second.s = NULL;
 	second.opts.period_cycles = 251;
 	EXPECT_EQ(-EBUSY, reader_open(&second));
 	EXPECT_MESSAGE("already");
@@ -51,7 +54,7 @@ TEST_F(opening, s02_second_open_leaves_the_first_unharmed)
 
 	/* A refusal must not have given up the first one's claim. */
 	EXPECT_EQ(-EBUSY, reader_open(&second));
-	EXPECT_EQ(1757, gpu_period(0));
+	EXPECT_EQ(1757, unit_period(0));
 	reader_sample(reader, 3);
 	reader_drain(reader);
 	EXPECT_WHOLE(reader, 5 * CORES);
@@ -79,6 +82,7 @@ TEST_F(opening, s02_one_of_racing_threads_wins)
 	pthread_barrier_t start;
 	int round, winners, i;
 
+	ASSERT_EQ(0, reader_activate(&self->reader));
 	pthread_barrier_init(&start, NULL, RACERS);
 	for (round = 0; round < 3; round++) {
 		for (i = 0; i < RACERS; i++) {
@@ -136,7 +140,7 @@ TEST_F(opening, s03_other_handles_and_processes_join_in_ring_mode_only)
 	}
 	EXPECT_EQ(0, reap(child));
 
-	EXPECT_EQ(502, gpu_period(0));
+	EXPECT_EQ(502, unit_period(0));
 	reader_sample(reader, 1);
 	reader_drain(reader);
 	EXPECT_WHOLE(reader, (variant->ring ? 7 : 1) * CORES);
@@ -199,10 +203,11 @@ static bool try_open(struct __test_metadata *_metadata, struct reader *reader, i
 	return false;
 }
 
-TEST_F_TIMEOUT(opening, s05_failure_of_any_driver_call_leaves_nothing, SLOW_TEST_SECONDS)
+TEST_F(opening, s05_failure_of_any_driver_call_leaves_nothing)
 {
 	unsigned int nth = 0;
 
+	ASSERT_EQ(0, reader_activate(&self->reader));
 	do {
 		calls_fail(++nth, ENOBUFS);
 	} while (!try_open(_metadata, &self->reader, ENOBUFS, 0));
@@ -211,10 +216,11 @@ TEST_F_TIMEOUT(opening, s05_failure_of_any_driver_call_leaves_nothing, SLOW_TEST
 	EXPECT_TRUE(reader_works(&self->reader));
 }
 
-TEST_F_TIMEOUT(opening, s05_want_of_any_fd_leaves_nothing, SLOW_TEST_SECONDS)
+TEST_F(opening, s05_want_of_any_fd_leaves_nothing)
 {
 	rlim_t max_fds = 3;
 
+	ASSERT_EQ(0, reader_activate(&self->reader));
 	while (!try_open(_metadata, &self->reader, EMFILE, max_fds)) {
 		EXPECT_MESSAGE(strerror(EMFILE));
 		max_fds++;
@@ -235,6 +241,7 @@ TEST_F(opening, s05_failed_opens_leave_no_memory)
 	size_t settled = 0;
 	int i;
 
+	ASSERT_EQ(0, reader_activate(&self->reader));
 	/* The first rounds fill malloc's caches, which count as used. */
 	for (i = 0; i < 40; i++) {
 		calls_fail(1, ENOBUFS);
@@ -257,6 +264,7 @@ static void intrude(struct __test_metadata *_metadata, uint32_t mode)
 	}
 	become(NOBODY, -1);
 	reader_init(&intruder, 0, mode);
+	ASSERT_EQ(0, reader_activate(&intruder));
 	intruder.opts.flags = GPUTAP_STREAMER_HISTORY;
 	fds = open_fds();
 	EXPECT_EQ(-EACCES, reader_open(&intruder));
@@ -272,7 +280,7 @@ TEST_F(opening, s05_another_user_gets_eacces_and_no_sample)
 {
 	struct reader *reader = &self->reader;
 
-	gpu_share_node(0, true);
+	unit_share_node(0, true);
 	intrude(_metadata, variant->mode);
 	EXPECT_FALSE(unit_enabled(0));
 
@@ -290,13 +298,13 @@ static void expect_period(struct __test_metadata *_metadata, struct reader *read
 	reader->opts.period_cycles = cycles;
 	reader->opts.period_ns = ns;
 	ASSERT_EQ(0, reader_open(reader));
-	EXPECT_EQ(expected, gpu_period(0));
+	EXPECT_EQ(expected, unit_period(0));
 	EXPECT_EQ(expected, reader->info->streams[0]->period_cycles);
 	ASSERT_EQ(0, reader_close(reader));
 }
 
 /* xe lists the multiples of 251 up to 1,757. Left to itself, it would round down. */
-TEST_F_TIMEOUT(opening, s06_period_becomes_the_nearest_listed, SLOW_TEST_SECONDS)
+TEST_F(opening, s06_period_becomes_the_nearest_listed)
 {
 	long long mhz = read_field("/sys/bus/pci/devices/0000:00:02.0/tile0/gt0/freq0/rp0_freq",
 				   "");
@@ -334,8 +342,10 @@ TEST_F(opening, bad_options_are_refused_at_once)
 {
 	struct reader *reader = &self->reader;
 	const struct gputap_streamer_opts good = reader->opts;
-	unsigned int calls = calls_made();
+	unsigned int calls;
 
+	ASSERT_EQ(0, reader_activate(reader));
+	calls = calls_made();
 	reader->opts.mode = GPUTAP_MODE_DIRECT + 1;
 	EXPECT_EQ(-EINVAL, reader_open(reader));
 	EXPECT_MESSAGE("mode");
@@ -373,6 +383,7 @@ TEST_F(opening, options_may_be_of_an_earlier_or_a_later_release)
 		uint8_t later[16];
 	} big = { .opts = reader->opts };
 
+	ASSERT_EQ(0, reader_activate(reader));
 	big.opts.size = sizeof(big);
 	big.later[15] = 1;
 	EXPECT_EQ(-E2BIG,
@@ -392,7 +403,7 @@ TEST_F(opening, options_may_be_of_an_earlier_or_a_later_release)
 	reader->opts.notify_records = 5;
 	reader->opts.tile_mask = UINT32_MAX;
 	ASSERT_EQ(0, reader_open(reader));
-	EXPECT_EQ(502, gpu_period(0));
+	EXPECT_EQ(502, unit_period(0));
 	EXPECT_EQ(1, reader->info->notify_records);
 }
 

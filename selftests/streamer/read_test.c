@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: MIT
 /* The read that negotiates its size. */
-#include "kselftest_harness.h"
-#include "reader.h"
+#include "common/harness.h"
+#include "common/reader.h"
 
-#define PAINT 0xa5
+#define PAINT 'Z'
 #define PAINTED_BYTES (64 * RECORD)
 
 READER_FIXTURE(reading)
@@ -125,7 +125,7 @@ TEST_F(reading, s11_records_that_do_not_fit_stay_in_order)
 	while (reader->tally.records < 150 * CORES)
 		ASSERT_EQ(1, reader_read(reader, UINT32_MAX, RECORD));
 	for (core = 0; core < CORES; core++)
-		EXPECT_EQ(150, reader->tally.next[core]);
+		EXPECT_EQ(150, reader->tally.next[0][core]);
 	reader_drain(reader);
 	EXPECT_WHOLE(reader, 200 * CORES);
 }
@@ -194,7 +194,7 @@ TEST_F(reading, m19_streamed_records_sum_to_the_models_table)
 	must(model_set_table(0, table, ARRAY_SIZE(table)));
 	ASSERT_EQ(0, reader_open(reader));
 	reader_sample(reader, 200);
-	ASSERT_EQ(200 * CORES, reader_read(reader, UINT32_MAX, sizeof(reader_data)));
+	ASSERT_EQ(200 * CORES, reader_read_all(reader));
 	ASSERT_EQ(0, gputap_group_calculate(reader->group, NULL, reader_data, reader->bytes, &count,
 					    values));
 	ASSERT_EQ(22, count);

@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: MIT
 /* What becomes of the streamer's chunks, and of the loss that their records flag. */
-#include "fixture.h"
+#include "common/harness.h"
+#include "pvc.h"
+
+READER_FIXTURE(tiles)
 
 #define IPS MODEL_DEFAULT_ENTRIES
 #define METRICS ((size_t)10)
@@ -23,14 +26,14 @@ static void append(const void *data, size_t bytes)
 	joined_bytes += bytes;
 }
 
-static void join_reads(struct session *session, uint32_t max_reports)
+static void join_reads(struct reader *reader, uint32_t max_reports)
 {
-	while (must(session_read(session, max_reports, sizeof(session_data))))
-		append(session_data, session->bytes);
+	while (must(reader_read(reader, max_reports, sizeof(reader_data))))
+		append(reader_data, reader->bytes);
 }
 
 /* Returns the number of values, or the error. */
-static int calculate(const struct session *session, size_t bytes)
+static int calculate(const struct reader *reader, size_t bytes)
 {
 	const struct gputap_calculate_opts opts = {
 		.size = sizeof(opts),
@@ -40,7 +43,7 @@ static int calculate(const struct session *session, size_t bytes)
 	};
 	size_t count = METRICS * TILES * IPS;
 
-	return gputap_group_calculate(session->group, &opts, joined, bytes, &count, values) ?:
+	return gputap_group_calculate(reader->group, &opts, joined, bytes, &count, values) ?:
 		       (int)count;
 }
 
@@ -59,14 +62,14 @@ static bool has_rows(const union gputap_value *row, size_t ips, uint64_t records
 	return true;
 }
 
-TEST_F_TIMEOUT(tiles, m23_each_tile_has_its_own_rows, TEST_SECONDS)
+TEST_F(tiles, m23_each_tile_has_its_own_rows)
 {
-	struct session *session = &self->session;
+	struct reader *reader = &self->reader;
 
-	ASSERT_EQ(0, session_open(session));
-	session_sample(session, 3 * IPS, 5);
-	join_reads(session, 7);
-	ASSERT_EQ((IPS + 5) * METRICS, calculate(session, joined_bytes));
+	ASSERT_EQ(0, reader_open(reader));
+	pvc_sample(reader, 3 * IPS, 5);
+	join_reads(reader, 7);
+	ASSERT_EQ((IPS + 5) * METRICS, calculate(reader, joined_bytes));
 	EXPECT_EQ(IPS * METRICS, tile_counts[0]);
 	EXPECT_EQ(5 * METRICS, tile_counts[1]);
 	EXPECT_TRUE(has_rows(values, IPS, 3));
@@ -74,66 +77,68 @@ TEST_F_TIMEOUT(tiles, m23_each_tile_has_its_own_rows, TEST_SECONDS)
 	EXPECT_EQ(0, overflows);
 }
 
-TEST_F_TIMEOUT(tiles, s28_empty_and_repeated_chunks_pass_and_broken_ones_fail, TEST_SECONDS)
+TEST_F(tiles, s28_empty_and_repeated_chunks_pass_and_broken_ones_fail)
 {
 	static const uint32_t broken[][4] = {
-		{ CHUNK_MAGIC + 1, RECORD, 1, 0 },	  { CHUNK_MAGIC, 2 * RECORD, 1, 0 },
-		{ CHUNK_MAGIC, -(uint32_t)RECORD, 1, 0 }, { CHUNK_MAGIC, RECORD - HEADER, 1, 0 },
+		{ CHUNK_MAGIC + 1, RECORD, 1, 0 },
+		{ CHUNK_MAGIC, 2 * RECORD, 1, 0 },
+		{ CHUNK_MAGIC, -(uint32_t)RECORD, 1, 0 },
+		{ CHUNK_MAGIC, RECORD - CHUNK_HEADER, 1, 0 },
 		{ CHUNK_MAGIC, RECORD, TILES, 0 },
 	};
 	const uint32_t empty[] = { CHUNK_MAGIC, 0, 0, 0 };
-	struct session *session = &self->session;
+	struct reader *reader = &self->reader;
 	size_t i;
 
-	ASSERT_EQ(0, session_open(session));
-	session_sample(session, 0, 2);
-	append(empty, HEADER);
-	join_reads(session, 1);
-	ASSERT_EQ(2 * METRICS, calculate(session, joined_bytes));
+	ASSERT_EQ(0, reader_open(reader));
+	pvc_sample(reader, 0, 2);
+	append(empty, CHUNK_HEADER);
+	join_reads(reader, 1);
+	ASSERT_EQ(2 * METRICS, calculate(reader, joined_bytes));
 	EXPECT_EQ(0, tile_counts[0]);
 	EXPECT_TRUE(has_rows(values, 2, 1));
 
-	EXPECT_EQ(-EINVAL, calculate(session, joined_bytes - RECORD - 1));
+	EXPECT_EQ(-EINVAL, calculate(reader, joined_bytes - RECORD - 1));
 	for (i = 0; i < ARRAY_SIZE(broken); i++) {
-		memcpy(joined + joined_bytes - RECORD - HEADER, broken[i], HEADER);
-		EXPECT_EQ(-EINVAL, calculate(session, joined_bytes));
+		memcpy(joined + joined_bytes - RECORD - CHUNK_HEADER, broken[i], CHUNK_HEADER);
+		EXPECT_EQ(-EINVAL, calculate(reader, joined_bytes));
 	}
 }
 
-TEST_F_TIMEOUT(tiles, m22_flagged_records_are_summed_and_reported, TEST_SECONDS)
+TEST_F(tiles, m22_flagged_records_are_summed_and_reported)
 {
-	struct session *session = &self->session;
+	struct reader *reader = &self->reader;
 
-	ASSERT_EQ(0, session_open(session));
+	ASSERT_EQ(0, reader_open(reader));
 	must(standin_force_overflow(1));
-	session_sample(session, IPS, 2 * IPS);
+	pvc_sample(reader, IPS, 2 * IPS);
 	/* The reads cut each XeCore's run of flagged records, which is still one event. */
-	join_reads(session, 50);
-	ASSERT_EQ(2 * IPS * CORES, session->tally.flagged);
-	EXPECT_EQ(CORES, session->info->hardware_overflows);
+	join_reads(reader, 50);
+	ASSERT_EQ(2 * IPS * CORES, reader->tally.flagged);
+	EXPECT_EQ(CORES, reader->info->hardware_overflows);
 
-	ASSERT_EQ(2 * IPS * METRICS, calculate(session, joined_bytes));
+	ASSERT_EQ(2 * IPS * METRICS, calculate(reader, joined_bytes));
 	EXPECT_TRUE(has_rows(values, IPS, 1));
 	EXPECT_TRUE(has_rows(values + IPS * METRICS, IPS, 2));
 	EXPECT_EQ(CORES, overflows);
 }
 
-TEST_F_TIMEOUT(tiles, m22_s14_each_overflow_counts_once_and_fails_no_read, TEST_SECONDS)
+TEST_F(tiles, m22_s14_each_overflow_counts_once_and_fails_no_read)
 {
-	struct session *session = &self->session;
+	struct reader *reader = &self->reader;
 	uint64_t round;
 
-	ASSERT_EQ(0, session_open(session));
+	ASSERT_EQ(0, reader_open(reader));
 	for (round = 1; round <= 2; round++) {
-		session_sample(session, MODEL_XECORE_RECORDS + 10, 1);
-		EXPECT_EQ(CAPACITY + CORES, session_read_all(session));
-		EXPECT_EQ(round * CORES, session->info->hardware_overflows);
+		pvc_sample(reader, MODEL_XECORE_RECORDS + 10, 1);
+		EXPECT_EQ(CAPACITY + CORES, reader_read_all(reader));
+		EXPECT_EQ(round * CORES, reader->info->hardware_overflows);
 	}
-	session_sample(session, 1, 0);
-	EXPECT_EQ(CORES, session_read_all(session));
-	EXPECT_EQ(2 * CORES, session->info->hardware_overflows);
-	EXPECT_EQ(2 * 10 * CORES, session->tally.gaps);
-	EXPECT_EQ(0, session->tally.bad + session->info->lost_records);
+	pvc_sample(reader, 1, 0);
+	EXPECT_EQ(CORES, reader_read_all(reader));
+	EXPECT_EQ(2 * CORES, reader->info->hardware_overflows);
+	EXPECT_EQ(2 * 10 * CORES, reader->tally.gaps);
+	EXPECT_EQ(0, reader->tally.bad + reader->info->lost_records);
 }
 
 TEST_HARNESS_MAIN

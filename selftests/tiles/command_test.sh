@@ -102,7 +102,7 @@ fail_one_read() {
 }
 
 rebind() {
-	unbind_pvc
+	unbind "$I915" "$PVC"
 	echo "$PVC" >"$I915/bind"
 }
 

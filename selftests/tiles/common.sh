@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: MIT
 # shellcheck shell=bash
 # For the command's tests on the stand-in. The guest has gputap.ko, and may have other GPUs.
-source selftests/command/common.sh
+source selftests/common/guest.sh
 
 # shellcheck disable=SC2034 # For the tests.
 readonly PVC=0000:00:14.0 STANDIN=/sys/kernel/debug/i915-standin I915=/sys/bus/pci/drivers/i915
@@ -17,25 +17,7 @@ idle_tiles() {
 
 setup() {
 	idle_tiles
-}
-
-# Unlike the command's own suite, this one has no model to reset.
-teardown() {
-	local code
-
-	set +e
-	trap - ERR
-	jobs -p | xargs -r kill -KILL
-	wait
-	wait_for no_tile_is_open
-	for code in "${undo[@]}"; do
-		eval "$code" || fail "could not undo '$code'"
-	done
-	echo 1 >"$STANDIN/reset"
-}
-
-no_tile_is_open() {
-	! grep -q 1 "$STANDIN"/tile?/open
+	on_exit "echo 1 >$STANDIN/reset"
 }
 
 # Usage: load_standin [OPTION]...
@@ -49,18 +31,4 @@ pose() {
 	on_exit load_standin
 	load_standin "$@"
 	idle_tiles
-}
-
-unbind_pvc() {
-	on_exit "[[ -e $I915/$PVC ]] || echo $PVC >$I915/bind"
-	echo "$PVC" >"$I915/unbind"
-}
-
-# Usage: expect_cause ADDRESS PATTERN [LAUNCHER]... Both doctor and record fail, and say that.
-expect_cause() {
-	expect_status 1 "${@:3}" gputap doctor -D "$1"
-	expect_words "cannot be sampled cause .*$2" stdout
-	expect_status 1 "${@:3}" gputap record -D "$1" -- touch ran
-	expect_grep "error: .*$1.*$2" stderr
-	[[ ! -e ran && ! -e gputap.data ]]
 }

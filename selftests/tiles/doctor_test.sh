@@ -3,8 +3,6 @@
 # The causes that stock xe cannot provoke, as doctor and record tell them.
 source selftests/tiles/common.sh
 
-readonly NOBODY=(setpriv --reuid 65534 --regid 65534 --clear-groups)
-
 test_healthy_gpu() {
 	expect_status 0 gputap doctor -D "$PVC"
 	expect_words "$PVC Ponte Vecchio \(0bd5\), driver i915.* can be sampled in ring mode" stdout
@@ -13,32 +11,25 @@ test_healthy_gpu() {
 
 test_gpu_without_the_unit() {
 	pose stall_unit=0
-	expect_cause "$PVC" 'has no EU stall sampler'
+	expect_diagnosis "$PVC" 'has no EU stall sampler'
 }
 
 test_mainline_driver() {
 	pose prelim=0
-	expect_cause "$PVC" "mainline i915, has no stall stream; .*Intel's out-of-tree i915"
+	expect_diagnosis "$PVC" "mainline i915, has no stall stream; .*Intel's out-of-tree i915"
 }
 
 test_no_driver() {
-	unbind_pvc
-	expect_cause "$PVC" "no driver is bound; .*Intel's out-of-tree i915"
+	unbind "$I915" "$PVC"
+	expect_diagnosis "$PVC" "no driver is bound; .*Intel's out-of-tree i915"
 }
 
 test_paranoid_setting_of_i915() {
-	local node=("/sys/bus/pci/devices/$PVC"/drm/renderD*)
-
-	node=("/dev/dri/${node[0]##*/}")
-	# The guest has no udev, which would give the render node to a group.
-	on_exit "chmod $(stat -c %a "${node[0]}") ${node[0]}"
-	chmod 666 "${node[0]}"
-	chmod 777 .
-	expect_cause "$PVC" 'CAP_PERFMON.*dev.i915.perf_stream_paranoid=0' "${NOBODY[@]}"
+	admit_nobody "$PVC"
+	expect_diagnosis "$PVC" 'CAP_PERFMON.*dev.i915.perf_stream_paranoid=0' "${NOBODY[@]}"
 
 	# Each of the two cures works.
-	expect_status 0 "${NOBODY[@]}" --inh-caps +perfmon --ambient-caps +perfmon \
-		gputap doctor -D "$PVC"
+	expect_status 0 "${NOBODY[@]}" "${PERFMON[@]}" gputap doctor -D "$PVC"
 	set_for_test /proc/sys/dev/i915/perf_stream_paranoid 0
 	expect_status 0 "${NOBODY[@]}" gputap doctor -D "$PVC"
 }
@@ -53,17 +44,17 @@ test_virtual_function_on_the_host() {
 	mkdir links
 	ln -s "/sys/bus/pci/devices/$PVC" device
 	ln -s ../0000:00:00.0 links/physfn
-	expect_cause "$PVC" 'virtual function.*physical function' as_virtual_function
+	expect_diagnosis "$PVC" 'virtual function.*physical function' as_virtual_function
 }
 
 test_virtual_function_in_a_guest() {
 	pose vf=1
-	expect_cause "$PVC" 'virtual function.*physical function'
+	expect_diagnosis "$PVC" 'virtual function.*physical function'
 }
 
 test_driver_that_fails_is_quoted() {
 	echo 110 >"$STANDIN/tile1/calls/open/errno"
-	expect_cause "$PVC" 'i915 driver failed to open .*timed out'
+	expect_diagnosis "$PVC" 'i915 driver failed to open .*timed out'
 }
 
 run_tests

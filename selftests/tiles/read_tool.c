@@ -6,18 +6,18 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "session.h"
+#include "pvc.h"
 
 int main(int argc, char **argv)
 {
-	struct session session;
+	struct reader reader;
 
 	must(argc == 1 + TILES ? 0 : -EINVAL);
-	session_init(&session, GPUTAP_MODE_AUTO);
-	must(session_open(&session));
-	session_sample(&session, strtoul(argv[1], NULL, 10), strtoul(argv[2], NULL, 10));
-	while (must(session_read(&session, 100, sizeof(session_data))))
-		fwrite(session_data, 1, session.bytes, stdout);
-	session_end(&session);
+	reader_init(&reader, 0, GPUTAP_MODE_AUTO);
+	must(reader_open(&reader));
+	pvc_sample(&reader, strtoul(argv[1], NULL, 10), strtoul(argv[2], NULL, 10));
+	while (must(reader_read(&reader, 100, sizeof(reader_data))))
+		fwrite(reader_data, 1, reader.bytes, stdout);
+	reader_end(&reader);
 	return ferror(stdout) || fclose(stdout);
 }

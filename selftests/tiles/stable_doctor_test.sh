@@ -4,7 +4,7 @@
 source selftests/tiles/common.sh
 
 test_kernel_too_old() {
-	expect_cause "$GPU0" "kernel \($(uname -r | sed 's/+/./g')\) is too old.*6\.15"
+	expect_diagnosis "$GPU0" "kernel \($(uname -r | sed 's/+/./g')\) is too old.*6\.15"
 }
 
 test_the_gpu_that_works_is_still_sampled() {

@@ -5,7 +5,7 @@
 #include <poll.h>
 #include <sys/ioctl.h>
 
-#include "kselftest_harness.h"
+#include "common/harness.h"
 #include "pvc.h"
 
 #define STALL (1U << 16)
@@ -14,7 +14,6 @@
 #define QUERY_CORES 0x10008
 #define COMPUTE I915_ENGINE_CLASS_COMPUTE
 #define DEFAULT_RECORDS (128 * KIB / RECORD) /* on an XeCore */
-#define NOBODY 65534
 
 enum {
 	BUFFER = 1001,
@@ -62,14 +61,6 @@ static int take(int stream, size_t bytes)
 	return or_errno(read(stream, data, bytes));
 }
 
-static int open_node(void)
-{
-	char node[MODEL_NAME_BYTES];
-
-	must(standin_get_render_node(node));
-	return must(or_errno(open(node, O_RDWR)));
-}
-
 /* Each test is a process, whose end closes its streams. */
 FIXTURE(standin)
 {
@@ -79,16 +70,16 @@ FIXTURE(standin)
 
 FIXTURE_SETUP(standin)
 {
-	pvc_idle();
-	self->drm = open_node();
+	units_idle();
+	self->drm = must(unit_open_device(0));
 }
 
 FIXTURE_TEARDOWN_PARENT(standin)
 {
-	pvc_restore();
+	units_restore();
 }
 
-TEST_F_TIMEOUT(standin, queries_negotiate_their_size, TEST_SECONDS)
+TEST_F(standin, queries_negotiate_their_size)
 {
 	struct drm_i915_query_engine_info *engines = (void *)data;
 	struct drm_i915_query_topology_info *topology = (void *)data;
@@ -109,7 +100,7 @@ TEST_F_TIMEOUT(standin, queries_negotiate_their_size, TEST_SECONDS)
 	EXPECT_EQ(0, topology->data[topology->subslice_offset + 1]);
 }
 
-TEST_F_TIMEOUT(standin, engines_run_across_tiles, TEST_SECONDS)
+TEST_F(standin, engines_run_across_tiles)
 {
 	EXPECT_EQ(0, distance(self->drm, 3, 0));
 	EXPECT_EQ(1000, distance(self->drm, 3, 1));
@@ -119,15 +110,15 @@ TEST_F_TIMEOUT(standin, engines_run_across_tiles, TEST_SECONDS)
 
 	ASSERT_LE(0, open_stream(STALL, CLASS, COMPUTE, INSTANCE, 5));
 	EXPECT_EQ(2, pvc_enabled_tiles());
-	EXPECT_EQ(1004, pvc_period(1));
+	EXPECT_EQ(1004, unit_period(1));
 	EXPECT_EQ(-EBUSY, open_stream(STALL, CLASS, COMPUTE, INSTANCE, 4));
 	ASSERT_LE(0, open_stream(STALL | I915_PERF_FLAG_DISABLED, RATE, 7));
 	EXPECT_EQ(3, pvc_open_tiles());
 	EXPECT_EQ(2, pvc_enabled_tiles());
-	EXPECT_EQ(1757, pvc_period(0));
+	EXPECT_EQ(1757, unit_period(0));
 }
 
-TEST_F_TIMEOUT(standin, open_refuses_bad_properties, TEST_SECONDS)
+TEST_F(standin, open_refuses_bad_properties)
 {
 	EXPECT_EQ(-EINVAL, open_with(self->drm, STALL, NULL, 0));
 	EXPECT_EQ(-EFAULT, open_with(self->drm, STALL, NULL, 1));
@@ -142,7 +133,7 @@ TEST_F_TIMEOUT(standin, open_refuses_bad_properties, TEST_SECONDS)
 	EXPECT_LE(0, open_stream(STALL, WAIT_COUNT, CORES * DEFAULT_RECORDS));
 }
 
-TEST_F_TIMEOUT(standin, open_checks_properties_then_rights_then_the_unit, TEST_SECONDS)
+TEST_F(standin, open_checks_properties_then_rights_then_the_unit)
 {
 	ASSERT_LE(0, open_stream(STALL, RATE, 1));
 	EXPECT_EQ(-EBUSY, open_stream(STALL, WAIT_COUNT, INT32_MAX));
@@ -151,7 +142,7 @@ TEST_F_TIMEOUT(standin, open_checks_properties_then_rights_then_the_unit, TEST_S
 	EXPECT_EQ(-EACCES, open_stream(STALL, RATE, 1));
 }
 
-TEST_F_TIMEOUT(standin, only_the_timer_shows_records, TEST_SECONDS)
+TEST_F(standin, only_the_timer_shows_records)
 {
 	int stream = must(open_stream(NONBLOCKING, POLL_NS, 1000 * NS_PER_S));
 
@@ -161,7 +152,7 @@ TEST_F_TIMEOUT(standin, only_the_timer_shows_records, TEST_SECONDS)
 	EXPECT_EQ(-EINVAL, take(stream, 0));
 }
 
-TEST_F_TIMEOUT(standin, read_splits_records_and_disable_keeps_them, TEST_SECONDS)
+TEST_F(standin, read_splits_records_and_disable_keeps_them)
 {
 	int stream = must(open_stream(NONBLOCKING, WAIT_COUNT, 2 * CORES));
 
@@ -176,11 +167,11 @@ TEST_F_TIMEOUT(standin, read_splits_records_and_disable_keeps_them, TEST_SECONDS
 	EXPECT_EQ(-EINVAL, or_errno(ioctl(stream, I915_PERF_IOCTL_CONFIG, 0)));
 	ASSERT_EQ(0, ioctl(stream, I915_PERF_IOCTL_ENABLE, 0));
 	ASSERT_EQ(2 * CORES * RECORD - 100, read(stream, data + 100, sizeof(data) - 100));
-	tally_records(&self->tally, 0, data, 2 * CORES * RECORD);
+	tally_add(&self->tally, 0, data, 2 * CORES * RECORD);
 	EXPECT_EQ(0, self->tally.bad + self->tally.gaps + self->tally.flagged);
 }
 
-TEST_F_TIMEOUT(standin, overflow_flags_one_read_of_each_core, TEST_SECONDS)
+TEST_F(standin, overflow_flags_one_read_of_each_core)
 {
 	int stream = must(open_stream(STALL, RATE, 1));
 	uint64_t dropped;
@@ -189,16 +180,16 @@ TEST_F_TIMEOUT(standin, overflow_flags_one_read_of_each_core, TEST_SECONDS)
 	must(standin_get_dropped(0, &dropped));
 	EXPECT_EQ(5 * CORES, dropped);
 	ASSERT_EQ(sizeof(data), take(stream, sizeof(data)));
-	tally_records(&self->tally, 0, data, sizeof(data));
+	tally_add(&self->tally, 0, data, sizeof(data));
 	must(standin_burst(0, 1));
 	ASSERT_EQ(CORES * RECORD, take(stream, sizeof(data)));
-	tally_records(&self->tally, 0, data, CORES * RECORD);
+	tally_add(&self->tally, 0, data, CORES * RECORD);
 	EXPECT_EQ(CORES * DEFAULT_RECORDS, self->tally.flagged);
 	EXPECT_EQ(dropped, self->tally.gaps);
 	EXPECT_EQ(0, self->tally.bad);
 }
 
-TEST_F_TIMEOUT(standin, a_rate_gives_records_and_a_fault_hits_its_call, TEST_SECONDS)
+TEST_F(standin, a_rate_gives_records_and_a_fault_hits_its_call)
 {
 	int stream = must(open_stream(NONBLOCKING, RATE, 1));
 
@@ -213,14 +204,15 @@ TEST_F_TIMEOUT(standin, a_rate_gives_records_and_a_fault_hits_its_call, TEST_SEC
 	EXPECT_EQ(RECORD, take(stream, RECORD));
 }
 
-TEST_F_TIMEOUT(standin, a_stream_falls_silent_at_unbind, TEST_SECONDS)
+TEST_F(standin, a_stream_falls_silent_at_unbind)
 {
 	int old = must(open_stream(NONBLOCKING, RATE, 1)), stream;
 
-	pvc_unbind();
+	ASSERT_EQ(0, unit_unbind(0));
 	EXPECT_EQ(-ENODEV, open_stream(STALL, RATE, 1));
-	pvc_restore();
-	self->drm = open_node();
+	ASSERT_EQ(0, unit_bind(0));
+	must(standin_reset());
+	self->drm = must(unit_open_device(0));
 	stream = must(open_stream(STALL, RATE, 1));
 	EXPECT_EQ(RECORD, take(stream, RECORD));
 	EXPECT_EQ(-EAGAIN, take(old, RECORD));

@@ -33,14 +33,14 @@ static void publish(void)
 
 	must(client_publish(&client, 1, tiny));
 	check(tap_info().total_bytes == 2 * TINY_RING_BYTES);
-	must(client_notify(&client, MODEL_RECORD_BYTES, fd));
+	must(client_notify(&client, RECORD, fd));
 	must(client_start(&client, 0));
 	check(client_feed(&client, 10));
 	must(client_flush(&client));
 	check(poll_events(fd, 0) == POLLIN && poll_events(client.fd, 0) == POLLIN);
 	must(client_stop(&client));
 
-	check(client_drain(&client) == 10ULL * driver->cores);
+	check(client_drain(&client) == 10ULL * CORES);
 	check(client.at.record == client.tally.records && !client.tally.gaps && !client.tally.bad);
 	check(!poll_events(client.fd, 0));
 	must(client_leave(&client));

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* The guest's files, clocks and processes. */
-#ifndef SELFTESTS_RING_GUEST_H
-#define SELFTESTS_RING_GUEST_H
+#ifndef SELFTESTS_COMMON_GUEST_H
+#define SELFTESTS_COMMON_GUEST_H
 
 #include <errno.h>
 #include <stdbool.h>
@@ -15,6 +15,7 @@
 #define NS_PER_S 1000000000ULL
 #define PAGE_BYTES 4096ULL
 #define PATH_BYTES 256
+#define NOBODY 65534
 
 #define PARAMETERS "/sys/module/gputap/parameters/"
 #define CGROUP "/sys/fs/cgroup/gputap-test"
@@ -61,6 +62,9 @@ int count_lines_with(const char *path, const char *text);
 
 /* The events of poll(), or 0 after the timeout. */
 int poll_events(int fd, int timeout_ms);
+/* Whether the eventfd fires in that time. Clears it. */
+bool fires(int event, int timeout_ms);
+int open_fds(void);
 
 /* Zeroed, and shared with the children to come. */
 void *shared_memory(size_t bytes);

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: MIT
 #include <drm/i915_drm.h>
-#include <stdio.h>
 #include <sys/ioctl.h>
 
 #include "guest.h"
@@ -13,6 +12,8 @@
 #define PROPERTY_ENGINE_CLASS 1004
 #define PROPERTY_ENGINE_INSTANCE 1005
 #define COMPUTE_ENGINES_PER_TILE 4ULL
+
+_Static_assert(STANDIN_TILES == UNITS && STANDIN_XECORES == CORES, "a tile is as large as a GPU");
 
 static int open_stream(unsigned int unit, int drm_fd)
 {
@@ -31,13 +32,6 @@ static int open_stream(unsigned int unit, int drm_fd)
 	return or_errno(ioctl(drm_fd, DRM_IOCTL_I915_PERF_OPEN, &param));
 }
 
-static int get_address(unsigned int unit, char address[MODEL_NAME_BYTES])
-{
-	(void)unit;
-	snprintf(address, MODEL_NAME_BYTES, STANDIN_ADDRESS);
-	return 0;
-}
-
 static int get_node(unsigned int unit, char path[MODEL_NAME_BYTES])
 {
 	(void)unit;
@@ -47,12 +41,11 @@ static int get_node(unsigned int unit, char path[MODEL_NAME_BYTES])
 const struct unit_driver unit_standin = {
 	.name = "i915",
 	.paranoid = "/proc/sys/dev/i915/perf_stream_paranoid",
-	.cores = STANDIN_XECORES,
+	.addresses = { STANDIN_ADDRESS, STANDIN_ADDRESS },
 	.tiles = true,
 	.keeps_unread = true,
 	.layout = GPUTAP_DESC_LAYOUT_PVC,
 	.open_stream = open_stream,
-	.get_address = get_address,
 	.get_node = get_node,
 	.reset = standin_reset,
 	.set_rate = standin_set_rate,
@@ -61,4 +54,5 @@ const struct unit_driver unit_standin = {
 	.get_produced = standin_get_produced,
 	.get_dropped = standin_get_dropped,
 	.get_enabled = standin_get_enabled,
+	.get_period = standin_get_period,
 };

@@ -3,27 +3,29 @@
  * The guest's two stall units: two GPUs under xe, or two tiles under the stand-in for i915. Both
  * give the model's numbered records. Calls return 0 or a descriptor, or else a negative errno.
  */
-#ifndef SELFTESTS_RING_UNIT_H
-#define SELFTESTS_RING_UNIT_H
+#ifndef SELFTESTS_COMMON_UNIT_H
+#define SELFTESTS_COMMON_UNIT_H
 
 #include <linux/gputap.h>
 
 #include "vm/control.h"
 
 #define UNITS 2
-#define UNIT_MAX_CORES 64
+#define CORES ((size_t)MODEL_XECORES)
+#define RECORD ((size_t)MODEL_RECORD_BYTES)
+/* The records of the driver's buffer, and of the smallest ring. */
+#define CAPACITY (CORES * MODEL_XECORE_RECORDS)
 
 struct unit_driver {
 	const char *name;
 	const char *paranoid; /* the sysctl that lets anyone open a stream when it is 0 */
-	unsigned int cores;
+	const char *addresses[UNITS];
 	bool tiles; /* the units belong to one device */
 	bool keeps_unread; /* records from before a disable come first after the next enable */
 	uint32_t layout;
 
 	/* The stream is disabled, blocks, and is closed on exec. */
 	int (*open_stream)(unsigned int unit, int drm_fd);
-	int (*get_address)(unsigned int unit, char address[MODEL_NAME_BYTES]);
 	int (*get_node)(unsigned int unit, char path[MODEL_NAME_BYTES]);
 
 	/* As in vm/control.h, but the first resets both units. */
@@ -34,6 +36,7 @@ struct unit_driver {
 	int (*get_produced)(unsigned int unit, uint64_t *records);
 	int (*get_dropped)(unsigned int unit, uint64_t *records);
 	int (*get_enabled)(unsigned int unit, bool *enabled);
+	int (*get_period)(unsigned int unit, uint32_t *cycles);
 };
 
 extern const struct unit_driver unit_xe, unit_standin;
@@ -41,8 +44,10 @@ extern const struct unit_driver unit_xe, unit_standin;
 /* The driver of this guest, chosen before main(). */
 extern const struct unit_driver *driver;
 
-/* What the driver's buffer holds. */
-uint64_t unit_buffer_bytes(void);
+/* Resets both units and makes them idle, so that a test knows of every record. */
+void units_idle(void);
+/* Undoes whatever a test did to them, once its streams have gone. */
+void units_restore(void);
 
 int unit_open_device(unsigned int unit);
 int unit_open_stream(unsigned int unit);
@@ -52,6 +57,12 @@ bool unit_enabled(unsigned int unit);
 bool unit_free(unsigned int unit);
 uint64_t unit_produced(unsigned int unit);
 uint64_t unit_dropped(unsigned int unit);
+uint32_t unit_period(unsigned int unit);
+
+/* Whether any user may open the render node. The guest has no udev to give it to a group. */
+void unit_share_node(unsigned int unit, bool share);
+/* Only xe can. */
+void unit_reset_gt(unsigned int unit);
 
 int unit_unbind(unsigned int unit);
 /* Does nothing if the driver is bound. */

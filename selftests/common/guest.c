@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include <fcntl.h>
+#include <glob.h>
 #include <grp.h>
 #include <linux/capability.h>
 #include <poll.h>
@@ -7,6 +8,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/eventfd.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/stat.h>
@@ -121,6 +123,24 @@ int poll_events(int fd, int timeout_ms)
 
 	must(or_errno(poll(&wanted, 1, timeout_ms)));
 	return wanted.revents;
+}
+
+bool fires(int event, int timeout_ms)
+{
+	eventfd_t count;
+
+	return poll_events(event, timeout_ms) && !eventfd_read(event, &count);
+}
+
+int open_fds(void)
+{
+	glob_t fds;
+	int count;
+
+	must(glob("/proc/self/fd/*", GLOB_NOSORT, NULL, &fds) ? -EIO : 0);
+	count = (int)fds.gl_pathc;
+	globfree(&fds);
+	return count;
 }
 
 void *shared_memory(size_t bytes)

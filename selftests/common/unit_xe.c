@@ -33,10 +33,9 @@ static int xe_reset(void)
 const struct unit_driver unit_xe = {
 	.name = "xe",
 	.paranoid = "/proc/sys/dev/xe/observation_paranoid",
-	.cores = MODEL_XECORES,
+	.addresses = { "0000:00:02.0", "0000:00:03.0" },
 	.layout = GPUTAP_DESC_LAYOUT_XE2,
 	.open_stream = xe_open_stream,
-	.get_address = model_get_address,
 	.get_node = model_get_render_node,
 	.reset = xe_reset,
 	.set_rate = model_set_rate,
@@ -45,4 +44,5 @@ const struct unit_driver unit_xe = {
 	.get_produced = model_get_produced,
 	.get_dropped = model_get_dropped,
 	.get_enabled = model_get_enabled,
+	.get_period = model_get_period,
 };

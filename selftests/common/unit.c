@@ -3,10 +3,12 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <sys/ioctl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "guest.h"
 #include "unit.h"
+#include "vm/standin/control.h"
 
 /* xe and i915 agree on it. */
 #define STREAM_ENABLE _IO('i', 0x0)
@@ -15,12 +17,28 @@ const struct unit_driver *driver;
 
 static void __attribute__((constructor)) choose_driver(void)
 {
-	driver = access("/sys/module/i915", F_OK) ? &unit_xe : &unit_standin;
+	driver = access("/sys/bus/pci/devices/" STANDIN_ADDRESS, F_OK) ? &unit_xe : &unit_standin;
 }
 
-uint64_t unit_buffer_bytes(void)
+void units_idle(void)
 {
-	return (uint64_t)driver->cores * MODEL_XECORE_RECORDS * MODEL_RECORD_BYTES;
+	unsigned int unit;
+
+	must(driver->reset());
+	for (unit = 0; unit < UNITS; unit++)
+		must(driver->set_rate(unit, 0));
+}
+
+void units_restore(void)
+{
+	unsigned int unit;
+
+	for (unit = 0; unit < UNITS; unit++) {
+		must(unit_bind(unit));
+		unit_share_node(unit, false);
+		must(eventually(!unit_enabled(unit)) ? 0 : -ETIMEDOUT);
+	}
+	must(driver->reset());
 }
 
 int unit_open_device(unsigned int unit)
@@ -77,12 +95,37 @@ uint64_t unit_dropped(unsigned int unit)
 	return records;
 }
 
+uint32_t unit_period(unsigned int unit)
+{
+	uint32_t cycles;
+
+	must(driver->get_period(unit, &cycles));
+	return cycles;
+}
+
+void unit_share_node(unsigned int unit, bool share)
+{
+	char node[MODEL_NAME_BYTES];
+
+	must(driver->get_node(unit, node));
+	must(or_errno(chmod(node, share ? 0666 : 0600)));
+}
+
+void unit_reset_gt(unsigned int unit)
+{
+	char path[PATH_BYTES];
+
+	snprintf(path, sizeof(path), "/sys/kernel/debug/dri/%s/gt0/force_reset_sync",
+		 driver->addresses[unit]);
+	must(write_text(path, "1"));
+}
+
 static int tell_driver(unsigned int unit, const char *file)
 {
-	char address[MODEL_NAME_BYTES], path[PATH_BYTES];
+	char path[PATH_BYTES];
 
 	snprintf(path, sizeof(path), "/sys/bus/pci/drivers/%s/%s", driver->name, file);
-	return driver->get_address(unit, address) ?: write_text(path, address);
+	return write_text(path, driver->addresses[unit]);
 }
 
 int unit_unbind(unsigned int unit)

@@ -1,0 +1,132 @@
+# SPDX-License-Identifier: MIT
+# shellcheck shell=bash
+# For shell tests that run as root in a guest with gputap.ko: changes to the machine that are undone
+# afterwards, recorders in the background, and what their captures hold.
+source selftests/common/tap.sh
+
+# shellcheck disable=SC2034 # For the tests.
+readonly GPU0=0000:00:02.0 GPU1=0000:00:03.0 XE=/sys/bus/pci/drivers/xe XECORES=8
+# shellcheck disable=SC2034
+readonly NOBODY=(setpriv --reuid 65534 --regid 65534 --clear-groups) \
+	PERFMON=(--inh-caps +perfmon --ambient-caps +perfmon)
+
+declare -A recorders
+undo=()
+
+# Usage: on_exit 'SHELL CODE'. The last one given runs first.
+on_exit() {
+	undo=("$1" "${undo[@]}")
+}
+
+teardown() {
+	local job code
+
+	set +e
+	trap - ERR
+	for job in $(jobs -p); do
+		kill -KILL "$job"
+	done
+	wait
+	# The kernel lets go of a killed process's io_uring, and so of its stream, a moment later.
+	wait_for module_is_unused
+	for code in "${undo[@]}"; do
+		eval "$code" || fail "could not undo a change with '$code'"
+	done
+}
+
+module_is_unused() {
+	[[ ! -e /sys/module/gputap || $(</sys/module/gputap/refcnt) == 0 ]]
+}
+
+# Usage: set_for_test FILE VALUE
+set_for_test() {
+	on_exit "echo $(<"$1") >$1"
+	echo "$2" >"$1"
+}
+
+unload_module() {
+	on_exit "[[ -e /sys/module/gputap ]] || insmod $GPUTAP_KO"
+	rmmod gputap
+}
+
+# Usage: unbind DRIVER_FOLDER ADDRESS
+unbind() {
+	on_exit "[[ -e $1/$2 ]] || echo $2 >$1/bind"
+	echo "$2" >"$1/unbind"
+}
+
+# Usage: admit_nobody ADDRESS. The guest has no udev, which would give the render node to a group.
+admit_nobody() {
+	local nodes=("/sys/bus/pci/devices/$1"/drm/renderD*)
+
+	on_exit "chmod 600 /dev/dri/${nodes[0]##*/}"
+	chmod 777 "/dev/dri/${nodes[0]##*/}" .
+}
+
+# Usage: start NAME [OPTION]... Records to NAME.data, with messages in NAME.log.
+start() {
+	gputap record -o "$1.data" "${@:2}" 2>"$1.log" &
+	recorders[$1]=$!
+	wait_for has_begun "$1"
+}
+
+has_begun() {
+	[[ -e $1.data ]] && return
+	kill -0 "${recorders[$1]}" || [[ -e $1.data ]] || fail "$1 has ended: $(<"$1.log")"
+	return 1
+}
+
+# Usage: expect_end NAME STATUS
+expect_end() {
+	local status=0
+
+	wait "${recorders[$1]}" || status=$?
+	((status == $2)) || fail "$1 gave status $status, not $2: $(<"$1.log")"
+}
+
+# Usage: stop NAME [SIGNAL]
+stop() {
+	kill "-${2:-INT}" "${recorders[$1]}"
+	expect_end "$1" 0
+}
+
+# Usage: wait_for_message NAME PATTERN
+wait_for_message() {
+	wait_for grep -Eq -- "$2" "$1.log"
+}
+
+# Usage: query FILTER CAPTURE... Applies a jq filter to the report.
+query() {
+	gputap report --format json "${@:2}" 2>report.log | jq -r "$1"
+}
+
+# Usage: expect_totals CAPTURE RECORDS. The capture is whole, and has lost nothing.
+expect_totals() {
+	expect_eq "$(query '"\(.records) \(.lost_records) \(.hardware_overflows) \(.truncated)"' \
+		"$1")" "$2 0 0 false"
+}
+
+# Usage: has_records CAPTURE RECORDS
+has_records() {
+	[[ $(query .records "$1") == "$2" ]]
+}
+
+# Usage: expect_words PATTERN FILE. As expect_grep, for text that may be wrapped.
+expect_words() {
+	tr -s ' \n' ' ' <"$2" >words
+	expect_grep "$1" words
+}
+
+expect_narrow() {
+	expect_no_grep '^.{81}' "$1"
+}
+
+# Usage: expect_diagnosis ADDRESS PATTERN [LAUNCHER]... Both doctor and record fail, and say that.
+expect_diagnosis() {
+	expect_status 1 "${@:3}" gputap doctor -D "$1"
+	expect_words "cannot be sampled cause .*$2" stdout
+	expect_narrow stdout
+	expect_status 1 "${@:3}" gputap record -D "$1" -- touch ran
+	expect_grep "error: cannot sample $1 .*$2" stderr
+	[[ ! -e ran && ! -e gputap.data ]]
+}
