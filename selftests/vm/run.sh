@@ -165,7 +165,8 @@ start_qemu() {
 	local accelerators=(-accel "tcg,thread=multi")
 	local options=(console=ttyS0 ignore_loglevel panic=-1 tsc=reliable no_timer_check)
 
-	if [[ -r /dev/kvm && -w /dev/kvm ]]; then
+	# A KVM with no help from the CPU, such as PVM, runs only kernels that were built for it.
+	if [[ -r /dev/kvm && -w /dev/kvm ]] && grep -qwE 'vmx|svm' /proc/cpuinfo; then
 		accelerators=(-accel kvm "${accelerators[@]}")
 	fi
 	# These skip work that is slow on an emulated CPU.
