@@ -1,0 +1,41 @@
+#!/bin/bash
+# SPDX-License-Identifier: MIT
+# Prints the path of a small root with Intel's runtime (Level Zero, OpenCL, the compiler, iga64) and
+# a shell, after unpacking it from Debian sid if the cache lacks it. Its programs need its own libc,
+# so they run with the folder as their root. host/iga64 runs anywhere.
+set -euo pipefail
+# shellcheck source=scripts/debian.sh
+source "$(dirname "$(realpath "$0")")/../scripts/debian.sh"
+
+packages=(
+	libze1 libze-dev libze-intel-gpu1
+	intel-opencl-icd ocl-icd-libopencl1 opencl-c-headers
+	libigc2 libigdfcl2 libigc2-tools
+	coreutils dash
+)
+
+unpack() {
+	local deb
+
+	echo "Getting Intel's GPU runtime from Debian sid, once."
+	get_index deb sid
+	private_apt install --yes --download-only --no-install-recommends "${packages[@]}" ||
+		fail "cannot get the packages"
+	for deb in cache/archives/*.deb; do
+		dpkg-deb --fsys-tarfile "$deb" |
+			tar -x -C out --no-same-owner --no-same-permissions \
+				--exclude=./usr/share/{doc,info,locale,man}
+	done
+	ln -s usr/{bin,lib,lib64} out
+	mkdir out/host
+	cat >out/host/iga64 <<-'WRAPPER'
+		#!/bin/sh
+		usr=$(dirname "$(realpath "$0")")/../usr
+		lib=$usr/lib/x86_64-linux-gnu
+		exec "$lib/ld-linux-x86-64.so.2" --library-path "$lib" "$usr/bin/iga64" "$@"
+	WRAPPER
+	chmod +x out/host/iga64
+}
+
+hash=$(sha256sum <<<"${packages[*]}")
+cached "intel-${hash:0:12}" unpack
