@@ -85,6 +85,15 @@ enum model_kind {
  */
 #define MODEL_OA_WRAP_TICKS (MODEL_TIMESTAMP_HZ / 10)
 
+/*
+ * Each command in a user's batch on a render or compute engine also adds to the counters and the
+ * GPU clock, once it is done: to the global ones, and to those of its context, which nothing else
+ * moves. These reach 2^40 that many commands after a stream has enabled them.
+ */
+#define MODEL_COMMAND_COUNT(n) ((n) + 1)
+#define MODEL_COMMAND_CYCLES 100
+#define MODEL_CONTEXT_WRAP_COMMANDS 1000
+
 /* PCI configuration space: write a register's number to INDEX, then read or write DATA. */
 #define MODEL_CONFIG_INDEX 0xf0
 #define MODEL_CONFIG_DATA 0xf4

@@ -8,7 +8,7 @@ SELFTEST_INCLUDE := $(O)/selftests/include
 
 vm-tools: $(VM_OUT)/gpu-model $(VM_OUT)/gpuctl
 
-vm-tests: $(VM_OUT)/model_test $(VM_OUT)/oa_test
+vm-tests: $(VM_OUT)/gpu-spin $(VM_OUT)/model_test $(VM_OUT)/oa_test
 
 vm-shell: all vm-kmod vm-tools
 	$(Q)O=$(O) selftests/vm/run.sh
@@ -19,13 +19,16 @@ $(VM_OUT)/gpu-model: $(call objects,$(wildcard selftests/vm/model/*.c))
 $(VM_OUT)/gpuctl: $(call objects,selftests/vm/gpuctl.c selftests/vm/control.c)
 	$(link)
 
+$(VM_OUT)/gpu-spin: $(call objects,$(addprefix selftests/vm/,gpu-spin.c queue.c control.c))
+	$(link)
+
 $(VM_OUT)/model_test: $(call objects,selftests/vm/model_test.c selftests/vm/control.c)
 	$(link)
 
 $(VM_OUT)/oa_test: $(call objects,$(addprefix selftests/vm/,oa_test.c oa_stream.c control.c))
 	$(link)
 
-VM_TEST_OBJECTS := $(call objects,$(addprefix selftests/vm/,model_test.c oa_test.c oa_stream.c))
+VM_TEST_OBJECTS := $(call objects,$(addprefix selftests/vm/,model_test.c oa_test.c oa_stream.c queue.c))
 $(VM_TEST_OBJECTS): DIR_FLAGS := -isystem $(SELFTEST_INCLUDE)
 $(VM_TEST_OBJECTS): $(SELFTEST_INCLUDE)/.stamp
 

@@ -19,7 +19,9 @@ uint64_t now_ns(void)
 
 uint64_t now_ticks(void)
 {
-	return (unsigned __int128)now_ns() * MODEL_TIMESTAMP_HZ / NS_PER_S;
+	uint64_t ns = now_ns();
+
+	return ns / NS_PER_S * MODEL_TIMESTAMP_HZ + ns % NS_PER_S * MODEL_TIMESTAMP_HZ / NS_PER_S;
 }
 
 uint64_t timestamp_at(uint64_t ticks)

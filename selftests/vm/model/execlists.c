@@ -29,11 +29,9 @@
 #define IDLE_ID 0x7ff
 #define SWITCH_INTERRUPT BIT(8)
 
-#define MAX_ENGINES 2
-
-/* An engine runs one context at a time, so its index serves as that context's id. */
 static struct list {
 	uint64_t ports[PORTS]; /* the first is running, if it is valid */
+	uint16_t context; /* of the first port */
 	unsigned int next_entry;
 	uint32_t reset_control;
 } lists[MAX_ENGINES];
@@ -50,6 +48,8 @@ static void switch_to(unsigned int index, uint64_t first, uint64_t second, uint3
 	uint32_t page = register_read(engine->base + STATUS_PAGE), from = running_id(list);
 	uint32_t entry = page + SWITCH_RING + 8 * list->next_entry;
 
+	if (list->ports[0] & DESCRIPTOR_VALID)
+		context_stop(list->context);
 	list->ports[0] = first;
 	list->ports[1] = second;
 	memory_store(GGTT, entry, running_id(list) << SWITCH_ID_SHIFT | flags);
@@ -58,10 +58,9 @@ static void switch_to(unsigned int index, uint64_t first, uint64_t second, uint3
 	list->next_entry = (list->next_entry + 1) % SWITCH_ENTRIES;
 	interrupt_raise(engine, SWITCH_INTERRUPT);
 
-	context_stop(index);
 	if (first & DESCRIPTOR_VALID) {
-		context_register(index, engine, DESCRIPTOR_IMAGE(first));
-		context_run(index);
+		list->context = context_find(engine, DESCRIPTOR_IMAGE(first));
+		context_run(list->context);
 	}
 }
 
@@ -69,7 +68,7 @@ static void retire(unsigned int index)
 {
 	const struct list *list = &lists[index];
 
-	while ((list->ports[0] & DESCRIPTOR_VALID) && !context_is_running(index))
+	while ((list->ports[0] & DESCRIPTOR_VALID) && !context_is_running(list->context))
 		switch_to(index, list->ports[1], 0, 0);
 }
 
@@ -130,7 +129,7 @@ static bool execlist_advance(void)
 
 	for (i = 0; i < platform->nr_engines; i++) {
 		retire(i);
-		busy |= context_is_running(i);
+		busy |= lists[i].ports[0] & DESCRIPTOR_VALID;
 	}
 	return busy;
 }
@@ -142,7 +141,7 @@ void execlist_reset_engines(uint32_t domains)
 	for (i = 0; i < platform->nr_engines; i++) {
 		if (domains & platform->engines[i].reset_domain) {
 			lists[i] = (struct list){ 0 };
-			context_stop(i);
+			contexts_forget(&platform->engines[i]);
 		}
 	}
 }

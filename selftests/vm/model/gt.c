@@ -83,6 +83,7 @@ static bool gt_write(uint32_t reg, uint32_t value)
 	switch (reg) {
 	case FORCEWAKE_GT:
 		acknowledge_wake(platform->gt_wake_ack, value);
+		activity_set_forced_awake(register_read(platform->gt_wake_ack));
 		return true;
 	case FORCEWAKE_RENDER:
 		acknowledge_wake(FORCEWAKE_RENDER_ACK, value);

@@ -38,6 +38,7 @@ enum action {
 	DEREGISTER_CONTEXT = 0x4503,
 	CONTROL_RINGS = 0x4509,
 	DEREGISTER_CONTEXT_DONE = 0x4600,
+	SET_ACTIVITY_BUFFERS = 0x550c,
 	INVALIDATE_TLB = 0x7000,
 	INVALIDATE_TLB_DONE = 0x7001,
 	INVALIDATE_ALL_TLBS = 0x7002,
@@ -199,6 +200,9 @@ static uint32_t act(const uint32_t *message)
 		context_stop(message[1]);
 		send_event(DEREGISTER_CONTEXT_DONE, message[1]);
 		break;
+	case SET_ACTIVITY_BUFFERS:
+		activity_publish_at(message[1], message[3]);
+		break;
 	case INVALIDATE_TLB:
 	case INVALIDATE_ALL_TLBS:
 		send_event(INVALIDATE_TLB_DONE, message[1]);
@@ -286,6 +290,7 @@ static void guc_reset(void)
 {
 	guc.running = false;
 	guc.rings_on = false;
+	activity_publish_at(0, 0);
 	memset(guc.rings, 0, sizeof(guc.rings));
 	guc.min_frequency = MIN_FREQUENCY;
 	guc.max_frequency = MAX_FREQUENCY;

@@ -42,7 +42,8 @@ static const struct engine engines[] = {
 };
 
 static const struct unit *const units[] = {
-	&gt_unit, &interrupt_unit, &guc_unit, &streamer_unit, &stall_unit, &oa_unit, NULL,
+	&gt_unit,	&activity_unit, &interrupt_unit, &guc_unit,
+	&streamer_unit, &stall_unit,	&oa_unit,	 NULL,
 };
 
 const struct platform lunar_lake = {
@@ -54,6 +55,7 @@ const struct platform lunar_lake = {
 	.gt_wake_ack = 0xdfc,
 	.interrupt_master = 0x190008,
 	.oa_encode = oa_encode_xe2,
+	.oa_first_b = MODEL_LNL_B(0),
 	.constants = constants,
 	.nr_constants = ARRAY_SIZE(constants),
 	.engines = engines,

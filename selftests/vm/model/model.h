@@ -40,6 +40,10 @@ struct unit {
 	bool (*advance)(void);
 };
 
+#define MAX_ENGINES 4
+#define CLASS_RENDER 0
+#define CLASS_COMPUTE 5
+
 struct engine {
 	uint32_t base;
 	unsigned int class, instance, irq_bit;
@@ -57,6 +61,12 @@ struct oa_format {
 	bool wide, with_bc; /* counters of 64 bits; B and C counters after them */
 };
 
+/* What a report says, whatever its layout. */
+struct oa_snapshot {
+	uint32_t id, context;
+	uint64_t timestamp, cycles, counters[MODEL_OA_COUNTERS];
+};
+
 struct oa_report {
 	uint32_t words[640 / 4];
 	uint32_t bytes;
@@ -69,8 +79,9 @@ struct platform {
 	unsigned int page_table_levels;
 	uint64_t timestamp_mask;
 	uint32_t gt_wake_ack, interrupt_master; /* registers that moved between generations */
-	void (*oa_encode)(struct oa_report *report, struct oa_format format, uint32_t reason,
-			  uint64_t ticks);
+	void (*oa_encode)(struct oa_report *report, struct oa_format format,
+			  const struct oa_snapshot *snapshot);
+	unsigned int oa_first_b; /* the number of counter B0 */
 	const struct constant *constants;
 	size_t nr_constants;
 	const struct engine *engines;
@@ -127,6 +138,15 @@ extern const struct unit gt_unit;
 unsigned int steered_xecore(void);
 bool steering_reaches(unsigned int xecore);
 
+/* activity.c */
+extern const struct unit activity_unit;
+void activity_count(const struct engine *engine, int contexts);
+void activity_set_forced_awake(bool on);
+void activity_publish_at(uint32_t metadata, uint32_t table);
+
+/* allow_list.c */
+bool batch_may_access(const struct engine *engine, uint32_t reg, bool write);
+
 /* interrupts.c */
 extern const struct unit interrupt_unit;
 void interrupt_set_eventfd(int fd);
@@ -153,6 +173,8 @@ extern const struct unit guc_unit;
 /* streamer.c */
 extern const struct unit streamer_unit;
 void context_register(uint16_t id, const struct engine *engine, uint32_t image);
+uint16_t context_find(const struct engine *engine, uint32_t image);
+void contexts_forget(const struct engine *engine);
 void context_run(uint16_t id);
 void context_stop(uint16_t id);
 bool context_is_running(uint16_t id);
@@ -187,15 +209,27 @@ void oa_set_paused(bool on);
 void oa_lose(uint32_t reports, bool as_overflow);
 struct oa_status oa_get_status(void);
 
+/* oa_context.c */
+struct oa_context {
+	uint32_t control;
+	uint64_t commands;
+};
+
+bool oa_context_write(struct oa_context *oa, const struct engine *engine, uint32_t reg,
+		      uint32_t value);
+void oa_context_count(struct oa_context *oa, const struct engine *engine);
+void oa_context_report(const struct oa_context *oa, uint32_t id, uint64_t space, uint64_t address);
+
 /* oa_report.c */
-void oa_encode_gen12(struct oa_report *report, struct oa_format format, uint32_t reason,
-		     uint64_t ticks);
-void oa_encode_xe2(struct oa_report *report, struct oa_format format, uint32_t reason,
-		   uint64_t ticks);
+void oa_encode_gen12(struct oa_report *report, struct oa_format format,
+		     const struct oa_snapshot *snapshot);
+void oa_encode_xe2(struct oa_report *report, struct oa_format format,
+		   const struct oa_snapshot *snapshot);
 
 /* oa_counters.c. A change takes effect at the given tick. */
 uint64_t oa_counter_at(unsigned int counter, uint64_t ticks);
 uint64_t oa_cycles_at(uint64_t ticks);
+void oa_counters_add_command(void);
 void oa_counters_restart(uint64_t ticks);
 void oa_counters_set_rate(uint64_t ticks, uint32_t counter, uint32_t per_tick);
 void oa_counters_set_idle(uint64_t ticks, bool on);

@@ -15,6 +15,7 @@
 #define CONTROL_WITH_BC BIT(9)
 #define DEBUG 0xdaf8
 #define DEBUG_LARGE_BUFFER BIT(12)
+#define DEBUG_NO_TRIGGER BIT(14)
 #define STATUS 0xdafc
 #define STATUS_REPORT_LOST BIT(0)
 #define STATUS_OVERFLOW BIT(1)
@@ -23,8 +24,14 @@
 #define BUFFER 0xdb08
 #define BUFFER_ADDRESS (~63U)
 #define BUFFER_BYTES(value) (128U << 10 << ((value) >> 3 & 7))
+#define TRIGGER 0xdb1c
+#define FIRST_B_COUNTER 0xda94 /* C follows B */
+#define BC_COUNTERS 16
 
+/* A report's id. Every report claims a valid context, at the highest clock ratio. */
+#define ID(reason) ((reason) | BIT(16) | MAX_FREQUENCY)
 #define REASON_TIMER BIT(19)
+#define REASON_TRIGGER BIT(25)
 
 static struct {
 	uint32_t timer, control, debug, status, head, tail, buffer;
@@ -44,15 +51,24 @@ static uint64_t period(void)
 	return 2ULL << TIMER_EXPONENT(regs.timer);
 }
 
-static void encode(struct oa_report *report, uint64_t ticks)
+static void encode(struct oa_report *report, uint64_t ticks, uint32_t reason, uint32_t context)
 {
 	struct oa_format format = {
 		.select = CONTROL_SELECT(regs.control),
 		.wide = regs.control & CONTROL_WIDE,
 		.with_bc = regs.control & CONTROL_WITH_BC,
 	};
+	struct oa_snapshot snapshot = {
+		.id = ID(reason),
+		.context = context,
+		.timestamp = timestamp_at(ticks),
+		.cycles = oa_cycles_at(ticks),
+	};
+	unsigned int i;
 
-	platform->oa_encode(report, format, REASON_TIMER, ticks);
+	for (i = 0; i < MODEL_OA_COUNTERS; i++)
+		snapshot.counters[i] = oa_counter_at(i, ticks);
+	platform->oa_encode(report, format, &snapshot);
 }
 
 /* The ring ends with the last whole report. */
@@ -84,18 +100,24 @@ static void write_newest(uint32_t count)
 	struct oa_report report;
 
 	for (; count; count--) {
-		encode(&report, last_due - (count - 1) * period());
+		encode(&report, last_due - (count - 1) * period(), REASON_TIMER, 0);
 		memory_write(GGTT, address_of(end - count), report.words, report.bytes);
 	}
 }
 
-/* The tail runs over the head. Reports that later ones would overwrite are not even made. */
-static void append(uint64_t count)
+/* The tail runs over the head. */
+static void advance_tail(uint64_t count)
 {
 	if (unread_reports() + count >= ring_reports())
 		regs.status |= STATUS_OVERFLOW;
-	last_due += count * period();
 	regs.tail = address_of(slot_of(regs.tail) + count);
+}
+
+/* Reports that later ones would overwrite are not even made. */
+static void append(uint64_t count)
+{
+	last_due += count * period();
+	advance_tail(count);
 	write_newest(count < ring_reports() ? count : ring_reports());
 }
 
@@ -129,6 +151,18 @@ static bool oa_advance(void)
 	produced += due;
 	append(due - lose(due));
 	return false;
+}
+
+static void trigger(uint32_t marker)
+{
+	struct oa_report report;
+
+	if (!(regs.control & CONTROL_ENABLE) || (regs.debug & DEBUG_NO_TRIGGER) || paused)
+		return;
+	oa_advance();
+	encode(&report, present, REASON_TRIGGER, marker);
+	memory_write(GGTT, regs.tail, report.words, report.bytes);
+	advance_tail(1);
 }
 
 void oa_set_rate(uint32_t counter, uint32_t per_tick)
@@ -178,7 +212,7 @@ static void set_control(uint32_t value)
 	struct oa_report report;
 
 	regs.control = value;
-	encode(&report, present);
+	encode(&report, present, REASON_TIMER, 0);
 	report_bytes = report.bytes;
 	if (!starts)
 		return;
@@ -214,7 +248,12 @@ static uint32_t *find_register(uint32_t reg)
 static bool oa_read(uint32_t reg, uint32_t *value)
 {
 	const uint32_t *stored = find_register(reg);
+	uint32_t counter = (reg - FIRST_B_COUNTER) / 4;
 
+	if (counter < BC_COUNTERS) {
+		*value = oa_counter_at(platform->oa_first_b + counter, now_ticks());
+		return true;
+	}
 	if (!stored)
 		return false;
 	if (reg == STATUS)
@@ -227,6 +266,8 @@ static bool oa_write(uint32_t reg, uint32_t value)
 {
 	uint32_t *stored = find_register(reg);
 
+	if (reg == TRIGGER)
+		trigger(value);
 	if (!stored)
 		return false;
 	if (reg == CONTROL)

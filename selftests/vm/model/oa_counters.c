@@ -39,6 +39,15 @@ static void bend(uint64_t ticks)
 	bend_ticks = ticks;
 }
 
+void oa_counters_add_command(void)
+{
+	unsigned int i;
+
+	for (i = 0; i < MODEL_OA_COUNTERS; i++)
+		bend_counters[i] += MODEL_COMMAND_COUNT(i);
+	bend_parts += MODEL_COMMAND_CYCLES * CYCLE_PARTS;
+}
+
 void oa_counters_restart(uint64_t ticks)
 {
 	unsigned int i;

@@ -4,10 +4,6 @@
 
 #include "model.h"
 
-/* The rest of a report's id. Every report claims context 0, at the highest clock ratio. */
-#define ID_CONTEXT_VALID BIT(16)
-#define ID(reason) ((reason) | ID_CONTEXT_VALID | MAX_FREQUENCY)
-
 #define CACHE_LINE_BYTES 64
 #define BC_COUNTERS 16
 
@@ -32,39 +28,39 @@ static void put(struct oa_report *report, uint64_t value, size_t bytes)
 	report->bytes += bytes;
 }
 
-static void put_header(struct oa_report *report, uint32_t reason, uint64_t ticks, size_t bytes)
+static void put_header(struct oa_report *report, const struct oa_snapshot *snapshot, size_t bytes)
 {
 	report->bytes = 0;
-	put(report, ID(reason), bytes);
-	put(report, timestamp_at(ticks), bytes);
-	put(report, 0, bytes);
-	put(report, oa_cycles_at(ticks), bytes);
+	put(report, snapshot->id, bytes);
+	put(report, snapshot->timestamp, bytes);
+	put(report, snapshot->context, bytes);
+	put(report, snapshot->cycles, bytes);
 }
 
-static void put_counters(struct oa_report *report, uint64_t ticks, unsigned int first,
-			 unsigned int count, size_t bytes)
+static void put_counters(struct oa_report *report, const struct oa_snapshot *snapshot,
+			 unsigned int first, unsigned int count, size_t bytes)
 {
 	unsigned int i;
 
 	for (i = first; i < first + count; i++)
-		put(report, oa_counter_at(i, ticks), bytes);
+		put(report, snapshot->counters[i], bytes);
 }
 
-void oa_encode_gen12(struct oa_report *report, struct oa_format format, uint32_t reason,
-		     uint64_t ticks)
+void oa_encode_gen12(struct oa_report *report, struct oa_format format,
+		     const struct oa_snapshot *snapshot)
 {
 	unsigned int i;
 
-	put_header(report, reason, ticks, 4);
+	put_header(report, snapshot, 4);
 	if (format.select != A32U40_A4U32_B8_C8) {
-		put_counters(report, ticks, 0, format.select == A12_B8_C8 ? 12 + BC_COUNTERS : 12,
-			     4);
+		put_counters(report, snapshot, 0,
+			     format.select == A12_B8_C8 ? 12 + BC_COUNTERS : 12, 4);
 		return;
 	}
-	put_counters(report, ticks, MODEL_TGL_A(0), GEN12_A_COUNTERS, 4);
+	put_counters(report, snapshot, MODEL_TGL_A(0), GEN12_A_COUNTERS, 4);
 	for (i = 0; i < GEN12_WIDE_COUNTERS; i++)
-		put(report, oa_counter_at(MODEL_TGL_A(i), ticks) >> 32, 1);
-	put_counters(report, ticks, MODEL_TGL_B(0), BC_COUNTERS, 4);
+		put(report, snapshot->counters[MODEL_TGL_A(i)] >> 32, 1);
+	put_counters(report, snapshot, MODEL_TGL_B(0), BC_COUNTERS, 4);
 }
 
 static unsigned int pec_counters(unsigned int select)
@@ -74,14 +70,14 @@ static unsigned int pec_counters(unsigned int select)
 	return select == PEC36_G1 || select == PEC36_G2 ? 36 : 32;
 }
 
-void oa_encode_xe2(struct oa_report *report, struct oa_format format, uint32_t reason,
-		   uint64_t ticks)
+void oa_encode_xe2(struct oa_report *report, struct oa_format format,
+		   const struct oa_snapshot *snapshot)
 {
-	put_header(report, reason, ticks, 8);
-	put_counters(report, ticks, MODEL_LNL_PEC(0), pec_counters(format.select),
+	put_header(report, snapshot, 8);
+	put_counters(report, snapshot, MODEL_LNL_PEC(0), pec_counters(format.select),
 		     format.wide ? 8 : 4);
 	if (format.with_bc)
-		put_counters(report, ticks, MODEL_LNL_B(0), BC_COUNTERS, 4);
+		put_counters(report, snapshot, MODEL_LNL_B(0), BC_COUNTERS, 4);
 	while (report->bytes % CACHE_LINE_BYTES)
 		put(report, 0, 4);
 }

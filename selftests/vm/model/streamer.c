@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 /*
- * The command streamers. They follow a context's ring and batches, and carry out the commands by
- * which the driver sees a job end: stores to memory and the interrupt. All others are skipped.
+ * The command streamers. They follow a context's ring and batches, and carry out the commands that
+ * store to memory, reach registers, wait, report counters or interrupt. All others are skipped.
  */
 #include <string.h>
 
@@ -26,8 +26,12 @@ enum opcode {
 	MI_USER_INTERRUPT = 0x02,
 	MI_BATCH_BUFFER_END = 0x0a,
 	FIRST_WITH_LENGTH = 0x10,
+	MI_SEMAPHORE_WAIT = 0x1c,
 	MI_STORE_DATA_IMM = 0x20,
+	MI_LOAD_REGISTER_IMM = 0x22,
+	MI_STORE_REGISTER_MEM = 0x24,
 	MI_FLUSH_DW = 0x26,
+	MI_REPORT_PERF_COUNT = 0x28,
 	MI_BATCH_BUFFER_START = 0x31,
 };
 
@@ -42,6 +46,10 @@ enum opcode {
 #define BATCH_PREDICATED BIT(15)
 #define BATCH_CALL BIT(22)
 #define USER_INTERRUPT BIT(0)
+#define REGISTER_OFFSET 0x7ffffc
+#define REGISTER_OF_ENGINE BIT(19)
+#define REPORT_IN_GGTT BIT(0)
+#define WAIT_FOR_EQUAL(header) (((header) >> 12 & 7) == 4)
 
 #define MAX_COMMAND_WORDS (0x3ff + 2)
 #define MAX_DEPTH 3
@@ -58,6 +66,7 @@ static struct context {
 	bool running;
 	unsigned int depth; /* 0 in the ring */
 	struct position batches[MAX_DEPTH];
+	struct oa_context oa;
 } contexts[UINT16_MAX + 1];
 
 static unsigned int nr_contexts; /* one above the highest id in use */
@@ -154,6 +163,47 @@ static void start_batch(struct context *context, const uint32_t *command)
 	};
 }
 
+static bool in_user_batch(const struct context *context)
+{
+	return context->depth && context->batches[context->depth - 1].space != GGTT;
+}
+
+static uint32_t pick_register(const struct context *context, uint32_t header, uint32_t word)
+{
+	return (word & REGISTER_OFFSET) + (header & REGISTER_OF_ENGINE ? context->engine->base : 0);
+}
+
+static void load_registers(struct context *context, const uint32_t *command, const uint32_t *end)
+{
+	const uint32_t *pair;
+	uint32_t reg;
+
+	for (pair = command + 1; pair + 1 < end; pair += 2) {
+		reg = pick_register(context, command[0], pair[0]);
+		if (in_user_batch(context) && !batch_may_access(context->engine, reg, true))
+			continue;
+		if (!oa_context_write(&context->oa, context->engine, reg, pair[1]))
+			register_write(reg, pair[1]);
+	}
+}
+
+static void store_register(const struct context *context, const uint32_t *command)
+{
+	uint32_t reg = pick_register(context, command[0], command[1]);
+
+	if (!in_user_batch(context) || batch_may_access(context->engine, reg, false))
+		memory_store(pick_space(context, command[0] & STORE_IN_GGTT),
+			     address_at(command + 2), register_read(reg));
+}
+
+/* Only a user's wait for a value holds a context up. The drivers' own waits pass at once. */
+static bool must_wait(const struct context *context, const uint32_t *command)
+{
+	return OPCODE(command[0]) == MI_SEMAPHORE_WAIT && WAIT_FOR_EQUAL(command[0]) &&
+	       in_user_batch(context) &&
+	       memory_load(pick_space(context, false), address_at(command + 2)) != command[1];
+}
+
 static void execute(struct context *context, const uint32_t *command, const uint32_t *end)
 {
 	struct position to;
@@ -174,6 +224,17 @@ static void execute(struct context *context, const uint32_t *command, const uint
 		to.address = address_at(command + 1);
 		store(to, command + 3, end);
 		break;
+	case MI_LOAD_REGISTER_IMM:
+		load_registers(context, command, end);
+		break;
+	case MI_STORE_REGISTER_MEM:
+		store_register(context, command);
+		break;
+	case MI_REPORT_PERF_COUNT:
+		oa_context_report(&context->oa, command[3],
+				  pick_space(context, command[1] & REPORT_IN_GGTT),
+				  address_at(command + 1) & ~63ULL);
+		break;
 	case MI_FLUSH_DW:
 		flush(context, command, end);
 		break;
@@ -187,6 +248,7 @@ static void execute(struct context *context, const uint32_t *command, const uint
 static bool take_turn(struct context *context)
 {
 	uint32_t command[MAX_COMMAND_WORDS] = { 0 }, words, done, i;
+	bool counts;
 
 	for (done = 0; done < COMMANDS_PER_TURN; done++) {
 		if (!context->depth &&
@@ -196,29 +258,68 @@ static bool take_turn(struct context *context)
 		words = command_words(command[0]);
 		for (i = 1; i < words; i++)
 			command[i] = fetch(context);
+		if (must_wait(context, command)) {
+			context->batches[context->depth - 1].address -= 4ULL * words;
+			break;
+		}
+		counts = in_user_batch(context);
 		execute(context, command, command + words);
+		if (counts)
+			oa_context_count(&context->oa, context->engine);
 	}
 	return true;
 }
 
+static void set_running(struct context *context, bool running)
+{
+	if (context->running != running)
+		activity_count(context->engine, running ? 1 : -1);
+	context->running = running;
+	busy |= running;
+}
+
 void context_register(uint16_t id, const struct engine *engine, uint32_t image)
 {
+	context_stop(id);
 	contexts[id] = (struct context){ .engine = engine, .image = image };
 	if (id >= nr_contexts)
 		nr_contexts = id + 1;
+}
+
+/* Without a GuC, only its image names a context. It goes on where it was preempted. */
+uint16_t context_find(const struct engine *engine, uint32_t image)
+{
+	unsigned int id;
+
+	for (id = 0; id < nr_contexts; id++)
+		if (contexts[id].engine == engine && contexts[id].image == image)
+			return id;
+	context_register(id, engine, image);
+	return id;
+}
+
+void contexts_forget(const struct engine *engine)
+{
+	unsigned int id;
+
+	for (id = 0; id < nr_contexts; id++)
+		if (contexts[id].engine == engine)
+			context_register(id, engine, contexts[id].image);
 }
 
 void context_run(uint16_t id)
 {
 	struct context *context = &contexts[id];
 
-	context->running = context->engine && take_turn(context);
-	busy |= context->running;
+	if (!context->engine)
+		return;
+	set_running(context, true);
+	set_running(context, take_turn(context));
 }
 
 void context_stop(uint16_t id)
 {
-	contexts[id].running = false;
+	set_running(&contexts[id], false);
 }
 
 bool context_is_running(uint16_t id)
@@ -241,6 +342,10 @@ static bool streamer_advance(void)
 
 static void streamer_reset(void)
 {
+	unsigned int id;
+
+	for (id = 0; id < nr_contexts; id++)
+		context_stop(id);
 	memset(contexts, 0, nr_contexts * sizeof(contexts[0]));
 	nr_contexts = 0;
 }

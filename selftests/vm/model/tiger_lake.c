@@ -42,7 +42,7 @@ static const struct engine engines[] = {
 
 /* The streamers come before the lists, which look for contexts that have ended. */
 static const struct unit *const units[] = {
-	&gt_unit, &interrupt_unit, &streamer_unit, &execlist_unit, &oa_unit, NULL,
+	&gt_unit, &activity_unit, &interrupt_unit, &streamer_unit, &execlist_unit, &oa_unit, NULL,
 };
 
 const struct platform tiger_lake = {
@@ -54,6 +54,7 @@ const struct platform tiger_lake = {
 	.gt_wake_ack = 0x130044,
 	.interrupt_master = 0x190010,
 	.oa_encode = oa_encode_gen12,
+	.oa_first_b = MODEL_TGL_B(0),
 	.constants = constants,
 	.nr_constants = ARRAY_SIZE(constants),
 	.engines = engines,
