@@ -14,8 +14,26 @@
 
 static const struct gputap_driver *const drivers[] = {
 	&gputap_xe_stall,
+	&gputap_xe_oa,
 	&gputap_i915_stall,
+	&gputap_i915_oa,
 };
+
+int gputap_driver_ioctl(struct file *stream, unsigned int command, void __user *arg)
+{
+	return stream->f_op->unlocked_ioctl(stream, command, (unsigned long)arg);
+}
+
+/* No driver tells an OA stream's format. A wrong size ends the stream when a read does not fit. */
+bool gputap_driver_fits(const struct gputap_driver *driver, const struct gputap_stream_desc *desc)
+{
+	if (desc->unit != driver->unit)
+		return false;
+	if (desc->unit == GPUTAP_DESC_UNIT_STALL)
+		return desc->record_bytes == GPUTAP_STALL_RECORD_BYTES;
+	return desc->record_bytes && IS_ALIGNED(desc->record_bytes, GPUTAP_OA_RECORD_STEP) &&
+	       desc->record_bytes <= GPUTAP_OA_MAX_RECORD_BYTES;
+}
 
 u32 gputap_driver_features(void)
 {

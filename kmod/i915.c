@@ -2,7 +2,10 @@
 /* The stream files of the i915 driver. Only Intel's out-of-tree build has a stall stream. */
 #include <linux/bits.h>
 #include <linux/build_bug.h>
-#include <linux/gputap.h>
+#include <linux/errno.h>
+#include <linux/string.h>
+
+#include <uapi/drm/i915_drm.h>
 
 #include "driver.h"
 
@@ -18,20 +21,19 @@ struct i915_stall_record {
 static_assert(sizeof(struct i915_stall_record) == GPUTAP_STALL_RECORD_BYTES);
 
 /* The driver flags every record that it reads from an overflowed core, so a run is one event. */
-static u32 i915_stall_count_overflows(const void *data, size_t bytes)
+static ssize_t i915_stall_unwrap(struct gputap_drain *drain, size_t bytes)
 {
-	const struct i915_stall_record *record, *end = data + bytes;
+	const struct i915_stall_record *record, *end = drain->data + bytes;
 	int flagged_core = -1;
-	u32 events = 0;
 
-	for (record = data; record < end; record++) {
+	for (record = drain->data; record + 1 <= end; record++) {
 		int core = record->flags & I915_STALL_OVERFLOW_DROP ? record->core : -1;
 
 		if (core >= 0 && core != flagged_core)
-			events++;
+			drain->overflows++;
 		flagged_core = core;
 	}
-	return events;
+	return bytes;
 }
 
 const struct gputap_driver gputap_i915_stall = {
@@ -39,6 +41,46 @@ const struct gputap_driver gputap_i915_stall = {
 	.file_name = "[i915_eu_stall]",
 	.feature = GPUTAP_FEATURE_I915_STALL,
 	.unit = GPUTAP_DESC_UNIT_STALL,
-	.record_bytes = GPUTAP_STALL_RECORD_BYTES,
-	.count_overflows = i915_stall_count_overflows,
+	.unwrap = i915_stall_unwrap,
+};
+
+/* Each report has a header, and a loss is a header alone. The driver restarts the unit itself. */
+static ssize_t i915_oa_unwrap(struct gputap_drain *drain, size_t bytes)
+{
+	struct drm_i915_perf_record_header header;
+	size_t in, out = 0;
+
+	for (in = 0; in + sizeof(header) <= bytes; in += header.size) {
+		memcpy(&header, drain->data + in, sizeof(header));
+		if (header.size < sizeof(header) || header.size > bytes - in)
+			return -EPROTO;
+
+		switch (header.type) {
+		case DRM_I915_PERF_RECORD_SAMPLE:
+			if (header.size != sizeof(header) + drain->record_bytes)
+				return -EPROTO;
+			memmove(drain->data + out, drain->data + in + sizeof(header),
+				drain->record_bytes);
+			out += drain->record_bytes;
+			break;
+		case DRM_I915_PERF_RECORD_OA_BUFFER_LOST:
+			/* The driver puts it first, and a batch cannot hold a break. */
+			if (out)
+				return -EPROTO;
+			drain->lost_buffers++;
+			fallthrough;
+		case DRM_I915_PERF_RECORD_OA_REPORT_LOST:
+			drain->overflows++;
+			break;
+		}
+	}
+	return in == bytes ? out : -EPROTO;
+}
+
+const struct gputap_driver gputap_i915_oa = {
+	.module = "i915",
+	.file_name = "[i915_perf]",
+	.feature = GPUTAP_FEATURE_I915_OA,
+	.unit = GPUTAP_DESC_UNIT_OA,
+	.unwrap = i915_oa_unwrap,
 };

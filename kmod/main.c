@@ -11,13 +11,13 @@ static_assert(sizeof(struct gputap_stream_desc) == 128);
 static_assert(sizeof(struct gputap_ring_params) == 256);
 static_assert(sizeof(struct gputap_ring_header) == 280);
 static_assert(sizeof(struct gputap_ring_batch) == 64);
-static_assert(sizeof(struct gputap_ring_position) == 32);
+static_assert(sizeof(struct gputap_ring_position) == 40);
 static_assert(sizeof(struct gputap_ioc_info) == 64);
 static_assert(sizeof(struct gputap_ioc_attach) == 192);
 static_assert(sizeof(struct gputap_ioc_join) == 48);
-static_assert(sizeof(struct gputap_ioc_cut) == 48);
+static_assert(sizeof(struct gputap_ioc_cut) == 56);
 static_assert(sizeof(struct gputap_ioc_notify) == 32);
-static_assert(sizeof(struct gputap_ioc_list) == 320);
+static_assert(sizeof(struct gputap_ioc_list) == 328);
 
 /* Anyone may open it. The driver decides who can publish, and JOIN who can read. */
 static struct miscdevice gputap_device = {
@@ -51,5 +51,5 @@ static void __exit gputap_exit(void)
 module_init(gputap_init);
 module_exit(gputap_exit);
 
-MODULE_DESCRIPTION("Shared sample rings for the EU stall streams of Intel GPUs");
+MODULE_DESCRIPTION("Shared sample rings for the EU stall and OA streams of Intel GPUs");
 MODULE_LICENSE("GPL");

@@ -40,7 +40,7 @@ static void pump_set_end(struct gputap_pump *pump, u32 state, int error)
 /* After a failure the driver's idea of the unit can be wrong, so only closing the file is safe. */
 static int pump_control(struct gputap_pump *pump, unsigned int command)
 {
-	int ret = pump->file->f_op->unlocked_ioctl(pump->file, command, 0);
+	int ret = gputap_driver_ioctl(pump->file, command, NULL);
 
 	if (ret)
 		pump_set_end(pump, GPUTAP_STATE_FAILED, ret);
@@ -48,44 +48,63 @@ static int pump_control(struct gputap_pump *pump, unsigned int command)
 }
 
 /* The bytes that one read put at the head, or an error that ends the stream. */
-static ssize_t pump_read(struct gputap_pump *pump, u32 *overflows)
+static ssize_t pump_read(struct gputap_pump *pump, struct gputap_drain *drain)
 {
 	const struct gputap_driver *driver = pump->driver;
-	struct gputap_ring *ring = pump->ring;
-	size_t offset = gputap_ring_write_offset(ring);
+	size_t read_max = pump->ring->params.read_max;
+	unsigned int tries = 0;
 	ssize_t ret;
 
 	for (;;) {
-		ret = gputap_window_read(&pump->window, pump->file, offset, ring->params.read_max);
-		if (ret != -EIO || !driver->eio_is_overflow)
+		ret = gputap_window_read(drain->file, drain->user, read_max);
+		if (ret != -EIO || !driver->recover)
 			break;
-		if (++*overflows == MAX_READ_TRIES)
-			return 0;
+		ret = driver->recover(drain);
+		if (ret || ++tries == MAX_READ_TRIES)
+			return ret;
 	}
 
 	if (ret == -EAGAIN || ret == -EINTR || ret == -ERESTARTSYS)
 		return 0;
 	if (ret < 0)
 		return ret;
-	if (ret > ring->params.read_max || ret % driver->record_bytes)
+	if (ret > read_max)
 		return -EPROTO;
 
-	if (driver->count_overflows)
-		*overflows += driver->count_overflows(ring->data + offset, ret);
-	return ret;
+	if (driver->unwrap)
+		ret = driver->unwrap(drain, ret);
+	return ret > 0 && ret % drain->record_bytes ? -EPROTO : ret;
+}
+
+/* A reset stops an OA unit, and no driver says so. Drains are counted, as the CPUs can be away. */
+static bool pump_fell_silent(struct gputap_pump *pump)
+{
+	pump->silent_ns += pump->ring->params.interval_ns;
+	return pump->silence_ns && pump->silent_ns > pump->silence_ns;
 }
 
 static void pump_drain(struct gputap_pump *pump)
 {
+	struct gputap_ring *ring = pump->ring;
+	size_t offset = gputap_ring_write_offset(ring);
+	struct gputap_drain drain = {
+		.file = pump->file,
+		.data = ring->data + offset,
+		.user = pump->window.data + offset,
+		.record_bytes = ring->params.desc.record_bytes,
+	};
 	u64 now_ns = ktime_get_ns();
-	u32 overflows = 0;
 	ssize_t ret;
 
 	lockdep_assert_held(&pump->lock);
-	ret = pump_read(pump, &overflows);
-	if (ret > 0 || overflows)
-		gputap_ring_push(pump->ring, max_t(ssize_t, ret, 0), overflows, pump->prev_ns,
-				 now_ns);
+	ret = pump_read(pump, &drain);
+	if (ret > 0 || drain.overflows) {
+		gputap_ring_push(ring, max_t(ssize_t, ret, 0), drain.overflows, drain.lost_buffers,
+				 pump->prev_ns, now_ns);
+		pump->silent_ns = 0;
+	} else if (!ret && pump_fell_silent(pump)) {
+		ret = -ENODEV;
+	}
 	if (ret < 0) {
 		pump_set_end(pump, GPUTAP_STATE_FAILED, ret);
 		return;
@@ -165,8 +184,9 @@ static int pump_thread(void *data)
 }
 
 void gputap_pump_init(struct gputap_pump *pump, const struct gputap_driver *driver,
-		      struct gputap_ring *ring)
+		      struct gputap_ring *ring, u64 silence_ns)
 {
+	pump->silence_ns = silence_ns;
 	pump->driver = driver;
 	pump->ring = ring;
 	init_completion(&pump->entered);
@@ -246,7 +266,13 @@ int gputap_pump_claim(struct gputap_pump *pump)
 
 static int pump_enable(struct gputap_pump *pump)
 {
-	pump->prev_ns = ktime_get_ns();
+	u64 now_ns = ktime_get_ns();
+
+	/* OA counters ran on while the unit was off, and a reader of the history must know. */
+	if (pump->driver->unit == GPUTAP_DESC_UNIT_OA && pump->prev_ns)
+		gputap_ring_push(pump->ring, 0, 1, 1, pump->prev_ns, now_ns);
+	pump->prev_ns = now_ns;
+	pump->silent_ns = 0;
 	return pump_control(pump, GPUTAP_DRIVER_ENABLE);
 }
 

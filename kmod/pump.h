@@ -14,6 +14,7 @@
  * struct gputap_pump - a stream's writer
  * @driver: the kind of @file
  * @ring: where the records go
+ * @silence_ns: as in struct gputap_ioc_attach
  * @window: how they get there
  * @thread: from gputap_pump_spawn() to gputap_pump_end()
  * @entered: the thread has tried to enter the window
@@ -26,12 +27,14 @@
  * @file: the driver's stream; NULL once the thread has closed it
  * @started: the readers that want samples; the unit is enabled while there are any
  * @prev_ns: when the last drain began, or else when the unit was enabled
+ * @silent_ns: the intervals of the latest empty drains
  * @end_state: the GPUTAP_STATE_* that the thread will leave; the first cause wins
  * @end_error: and its errno
  */
 struct gputap_pump {
 	const struct gputap_driver *driver;
 	struct gputap_ring *ring;
+	u64 silence_ns;
 	struct gputap_window window;
 	struct task_struct *thread;
 	struct completion entered;
@@ -45,6 +48,7 @@ struct gputap_pump {
 	struct file *file;
 	unsigned int started;
 	u64 prev_ns;
+	u64 silent_ns;
 	u32 end_state;
 	int end_error;
 };
@@ -57,7 +61,7 @@ static inline bool gputap_pump_ending(const struct gputap_pump *pump)
 
 /* The caller serialises these three. Ending is idempotent, and suits a pump that never ran. */
 void gputap_pump_init(struct gputap_pump *pump, const struct gputap_driver *driver,
-		      struct gputap_ring *ring);
+		      struct gputap_ring *ring, u64 silence_ns);
 int gputap_pump_spawn(struct gputap_pump *pump, struct file *file);
 void gputap_pump_end(struct gputap_pump *pump, u32 state, int error);
 

@@ -167,7 +167,8 @@ static void waiter_hang_up(struct gputap_waiter *waiter)
 }
 
 /* Make a batch of the @len bytes that the driver has written at the head. */
-void gputap_ring_push(struct gputap_ring *ring, u32 len, u32 overflows, u64 prev_ns, u64 now_ns)
+void gputap_ring_push(struct gputap_ring *ring, u32 len, u32 overflows, u32 lost_buffers,
+		      u64 prev_ns, u64 now_ns)
 {
 	struct gputap_ring_position *head = &ring->head;
 	u32 records = len / ring->params.desc.record_bytes;
@@ -183,12 +184,15 @@ void gputap_ring_push(struct gputap_ring *ring, u32 len, u32 overflows, u64 prev
 		.hw_events = head->hw_events + overflows,
 		.len = len,
 		.records = records,
-		.flags = overflows ? GPUTAP_BATCH_OVERFLOW : 0,
+		.flags = (overflows ? GPUTAP_BATCH_OVERFLOW : 0) |
+			 (lost_buffers ? GPUTAP_BATCH_BUFFER_LOST : 0),
+		.lost_buffers = head->lost_buffers + lost_buffers,
 	};
 	head->batch++;
 	head->pos += len;
 	head->record += records;
 	head->hw_events += overflows;
+	head->lost_buffers += lost_buffers;
 	if (head->batch >= half)
 		ring->urgent_pos = ring_batch(ring, head->batch - half + 1)->pos;
 
@@ -267,6 +271,7 @@ static struct gputap_ring_position ring_oldest(struct gputap_ring *ring)
 		.pos = batch->pos,
 		.record = batch->record,
 		.hw_events = low ? ring_batch(ring, low - 1)->hw_events : 0,
+		.lost_buffers = low ? ring_batch(ring, low - 1)->lost_buffers : 0,
 	};
 }
 

@@ -74,7 +74,8 @@ static inline u64 gputap_ring_capacity(const struct gputap_ring *ring)
 	return ring->params.data_bytes - ring->params.read_max;
 }
 
-void gputap_ring_push(struct gputap_ring *ring, u32 len, u32 overflows, u64 prev_ns, u64 now_ns);
+void gputap_ring_push(struct gputap_ring *ring, u32 len, u32 overflows, u32 lost_buffers,
+		      u64 prev_ns, u64 now_ns);
 void gputap_ring_end(struct gputap_ring *ring, u32 state, int error);
 bool gputap_ring_ended(struct gputap_ring *ring);
 struct gputap_ring_position gputap_ring_head(struct gputap_ring *ring);

@@ -132,7 +132,7 @@ static struct gputap_stream *stream_create(const struct gputap_ioc_attach *args,
 	drm = driver ? gputap_driver_device(file, drm_file) : NULL;
 	if (!drm)
 		return ERR_PTR(-EMEDIUMTYPE);
-	if (args->desc.unit != driver->unit || args->desc.record_bytes != driver->record_bytes)
+	if (!gputap_driver_fits(driver, &args->desc))
 		return ERR_PTR(-EINVAL);
 
 	stream = kzalloc_obj(*stream, GPUTAP_GFP);
@@ -145,7 +145,7 @@ static struct gputap_stream *stream_create(const struct gputap_ioc_attach *args,
 	}
 
 	kref_init(&stream->ref);
-	gputap_pump_init(&stream->pump, driver, &stream->ring);
+	gputap_pump_init(&stream->pump, driver, &stream->ring, args->silence_ns);
 	stream->device = drm->dev;
 	stream->file = file;
 	stream->peer_euid = perfmon_capable() ? INVALID_UID : current_euid();

@@ -142,14 +142,13 @@ int gputap_window_enter(struct gputap_window *window, struct gputap_ring *ring)
 }
 
 /* The pretended signal ends the wait of a driver that ignores O_NONBLOCK. */
-ssize_t gputap_window_read(struct gputap_window *window, struct file *stream, size_t offset,
-			   size_t bytes)
+ssize_t gputap_window_read(struct file *stream, char __user *to, size_t bytes)
 {
 	loff_t pos = 0;
 	ssize_t ret;
 
 	set_thread_flag(TIF_NOTIFY_SIGNAL);
-	ret = stream->f_op->read(stream, window->data + offset, bytes, &pos);
+	ret = stream->f_op->read(stream, to, bytes, &pos);
 	clear_notify_signal();
 	return ret;
 }

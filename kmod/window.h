@@ -24,8 +24,7 @@ void gputap_window_close(struct gputap_window *window);
 
 /* From the one kernel thread that reads. It leaves even if entering failed. */
 int gputap_window_enter(struct gputap_window *window, struct gputap_ring *ring);
-ssize_t gputap_window_read(struct gputap_window *window, struct file *stream, size_t offset,
-			   size_t bytes);
+ssize_t gputap_window_read(struct file *stream, char __user *to, size_t bytes);
 void gputap_window_leave(struct gputap_window *window);
 
 #endif /* GPUTAP_WINDOW_H */

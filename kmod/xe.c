@@ -1,14 +1,59 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The stream files of the xe driver. */
-#include <linux/gputap.h>
+/* The stream files of the xe driver, which fails one read with EIO to tell of a loss. */
+#include <linux/bits.h>
 
 #include "driver.h"
+
+/* Kernels that are older than the driver lack its header. */
+#define XE_OA_IOCTL_STATUS _IO('i', 0x3)
+#define XE_OA_REPORT_LOST BIT(0)
+#define XE_OA_BUFFER_OVERFLOW BIT(1)
+
+struct xe_oa_status {
+	u64 extensions;
+	u64 bits;
+	u64 reserved[3];
+};
+
+static int xe_stall_recover(struct gputap_drain *drain)
+{
+	drain->overflows++;
+	return 0;
+}
 
 const struct gputap_driver gputap_xe_stall = {
 	.module = "xe",
 	.file_name = "[xe_eu_stall]",
 	.feature = GPUTAP_FEATURE_XE_STALL,
 	.unit = GPUTAP_DESC_UNIT_STALL,
-	.record_bytes = GPUTAP_STALL_RECORD_BYTES,
-	.eio_is_overflow = true,
+	.recover = xe_stall_recover,
+};
+
+/* The answer goes where the records will, since no reader trusts those bytes yet. */
+static int xe_oa_recover(struct gputap_drain *drain)
+{
+	const struct xe_oa_status *status = drain->data;
+	int ret;
+
+	ret = gputap_driver_ioctl(drain->file, XE_OA_IOCTL_STATUS, drain->user);
+	if (ret)
+		return ret;
+	if (status->bits & XE_OA_REPORT_LOST)
+		drain->overflows++;
+	if (!(status->bits & XE_OA_BUFFER_OVERFLOW))
+		return 0;
+
+	/* The buffer now holds parts of two laps, which only a restart clears. */
+	drain->overflows++;
+	drain->lost_buffers++;
+	ret = gputap_driver_ioctl(drain->file, GPUTAP_DRIVER_DISABLE, NULL);
+	return ret ?: gputap_driver_ioctl(drain->file, GPUTAP_DRIVER_ENABLE, NULL);
+}
+
+const struct gputap_driver gputap_xe_oa = {
+	.module = "xe",
+	.file_name = "[xe_oa]",
+	.feature = GPUTAP_FEATURE_XE_OA,
+	.unit = GPUTAP_DESC_UNIT_OA,
+	.recover = xe_oa_recover,
 };

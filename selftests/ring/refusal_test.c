@@ -102,7 +102,7 @@ TEST_F(ring, attach_refuses_a_wrong_description_and_dirty_padding)
 	EXPECT_NO_ATTACH(EINVAL, desc.record_bytes, 0);
 	EXPECT_NO_ATTACH(EINVAL, desc.record_bytes, 2 * RECORD);
 	EXPECT_NO_ATTACH(EINVAL, flags, 1);
-	EXPECT_NO_ATTACH(EINVAL, reserved[2], 1);
+	EXPECT_NO_ATTACH(EINVAL, reserved[1], 1);
 	EXPECT_NO_ATTACH(EINVAL, desc.pad, 1);
 	EXPECT_NO_ATTACH(EINVAL, desc.reserved[8], 1);
 	EXPECT_EQ(-EFAULT, tap_call(fd, GPUTAP_IOC_ATTACH, NULL));

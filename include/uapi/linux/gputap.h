@@ -25,6 +25,13 @@
 #define GPUTAP_DESC_LAYOUT_XE2 2
 #define GPUTAP_DESC_LAYOUT_XE3P 3
 
+/* gputap_stream_desc.layout, for an OA unit */
+#define GPUTAP_DESC_OA_A45_B8_C8 1
+#define GPUTAP_DESC_OA_A32U40_A4U32_B8_C8 2
+#define GPUTAP_DESC_OA_A24U40_A14U32_B8_C8 3
+#define GPUTAP_DESC_OA_MPEC8U32_B8_C8 4
+#define GPUTAP_DESC_OA_PEC64U64 5
+
 #define GPUTAP_DEVICE_NAME_BYTES 16
 #define GPUTAP_MAX_READERS 1024
 #define GPUTAP_MIN_BATCHES 16
@@ -35,10 +42,11 @@
 /**
  * struct gputap_stream_desc - what a reader needs to decode a stream
  * @unit: GPUTAP_DESC_UNIT_*
- * @instance: which of the device's units of that kind; for stalls, the tile
+ * @instance: which of the device's units of that kind: for stalls the tile, and for OA twice the
+ *            tile, plus 1 for its media unit
  * @tile: the tile that the unit samples
  * @record_bytes: the size of a record
- * @layout: GPUTAP_DESC_LAYOUT_* for stalls; the report format for OA
+ * @layout: GPUTAP_DESC_LAYOUT_* for stalls, GPUTAP_DESC_OA_* for OA
  * @pad: zero
  * @period: the sampling period, in cycles of @clock_hz
  * @clock_hz: the clock of @period at its fastest, or 0 if that is unknown
@@ -94,7 +102,7 @@ struct gputap_ring_params {
 /* gputap_ring_header.state. Every value but the first means that the stream has ended. */
 #define GPUTAP_STATE_RUNNING 0
 #define GPUTAP_STATE_CLOSED 1 /* its last member left */
-#define GPUTAP_STATE_FAILED 2 /* the driver's read failed, as it does after a reset */
+#define GPUTAP_STATE_FAILED 2 /* the driver failed or OA fell silent, as after a reset */
 #define GPUTAP_STATE_UNBOUND 3 /* the driver was unbound from the device */
 #define GPUTAP_STATE_SUSPENDED 4 /* the system went to sleep */
 
@@ -116,6 +124,7 @@ struct gputap_ring_header {
 
 /* gputap_ring_batch.flags */
 #define GPUTAP_BATCH_OVERFLOW (1U << 0) /* the hardware dropped records, and gives no amount */
+#define GPUTAP_BATCH_BUFFER_LOST (1U << 1) /* it was all of OA's buffer, just before this batch */
 
 /**
  * struct gputap_ring_batch - what one drain gave; batch n is at index n % batch_count
@@ -128,7 +137,7 @@ struct gputap_ring_header {
  * @records: its records
  * @flags: GPUTAP_BATCH_*; ignore those that you do not know
  * @pad: zero
- * @reserved: zero
+ * @lost_buffers: those of @hw_events that lost a whole OA buffer
  */
 struct gputap_ring_batch {
 	__aligned_u64 pos;
@@ -140,7 +149,7 @@ struct gputap_ring_batch {
 	__u32 records;
 	__u32 flags;
 	__u32 pad;
-	__aligned_u64 reserved;
+	__aligned_u64 lost_buffers;
 };
 
 /**
@@ -162,17 +171,21 @@ struct gputap_reader_page {
  * @pos: the bytes before it
  * @record: the records before it
  * @hw_events: the hardware's overflows before it
+ * @lost_buffers: those of them that lost a whole OA buffer
  */
 struct gputap_ring_position {
 	__aligned_u64 batch;
 	__aligned_u64 pos;
 	__aligned_u64 record;
 	__aligned_u64 hw_events;
+	__aligned_u64 lost_buffers;
 };
 
 /* gputap_ioc_info.features: the stream files that ATTACH takes */
 #define GPUTAP_FEATURE_XE_STALL (1U << 0)
 #define GPUTAP_FEATURE_I915_STALL (1U << 1)
+#define GPUTAP_FEATURE_XE_OA (1U << 2)
+#define GPUTAP_FEATURE_I915_OA (1U << 3)
 
 /**
  * struct gputap_ioc_info - GPUTAP_IOC_INFO; all output
@@ -201,6 +214,7 @@ struct gputap_ioc_info {
  * @interval_ns: from GPUTAP_MIN_INTERVAL_NS to GPUTAP_MAX_INTERVAL_NS
  * @batch_count: a power of two from GPUTAP_MIN_BATCHES to GPUTAP_MAX_BATCHES
  * @flags: zero
+ * @silence_ns: end the stream when an enabled unit gives nothing for so long; 0 means never
  * @reserved: zero
  * @desc: given to every reader
  */
@@ -212,7 +226,8 @@ struct gputap_ioc_attach {
 	__aligned_u64 interval_ns;
 	__u32 batch_count;
 	__u32 flags;
-	__aligned_u64 reserved[3];
+	__aligned_u64 silence_ns;
+	__aligned_u64 reserved[2];
 	struct gputap_stream_desc desc;
 };
 
