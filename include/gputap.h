@@ -432,7 +432,7 @@ struct gputap_stream_info {
 	uint8_t metric_set[16]; /* for OA, as in gputap_oa_info */
 };
 
-/* A stream that the module runs, for gputap_device_for_each_stream(). */
+/* A stream that the module runs, for gputap_device_walk_streams(). */
 struct gputap_running_stream {
 	size_t size;
 	const struct gputap_stream_info *stream;
@@ -440,8 +440,8 @@ struct gputap_running_stream {
 	uint64_t overflows;
 	uint32_t reader_count;
 	const int32_t *reader_pids; /* 0 for a process outside the caller's PID namespace */
-	const char
-		*set; /* the name of an OA stream's metric set, or else its UUID; "" for stalls */
+	/* The name of an OA stream's metric set, or else its UUID; "" for stalls. */
+	const char *set;
 };
 
 typedef int (*gputap_stream_fn)(const struct gputap_running_stream *running, void *context);
@@ -450,7 +450,7 @@ typedef int (*gputap_stream_fn)(const struct gputap_running_stream *running, voi
  * Call @fn for each stream that the module runs on the device, and return its first non-zero
  * result. Needs no privilege. Without the module there are none.
  */
-int gputap_device_for_each_stream(struct gputap_device *device, gputap_stream_fn fn, void *context);
+int gputap_device_walk_streams(struct gputap_device *device, gputap_stream_fn fn, void *context);
 
 /* The state of gputap.ko. */
 struct gputap_module_info {
@@ -531,7 +531,7 @@ const struct gputap_streamer_info *gputap_streamer_info(const struct gputap_stre
  * Otherwise copy whole records up to the smaller of the two limits, store the bytes written and
  * return the number of records. UINT32_MAX sets no limit on that number. Never blocks. A streamer
  * on several tiles writes chunks. A read of OA reports ends before a lost buffer or lost records,
- * so that no pair within it spans one.
+ * so that no pair within it spans one; the totals of loss rise with the read after it.
  *
  * Loss does not fail a read; see gputap_streamer_info(). A stream that has ended delivers what it
  * holds and then its error: -ENODEV after a reset or an unbind, -ESHUTDOWN after a suspend.

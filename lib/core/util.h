@@ -34,6 +34,11 @@ static inline unsigned int count_bits(const unsigned char *mask, size_t bytes)
 	return bits;
 }
 
+static inline int has_bit(const unsigned char *mask, size_t bit)
+{
+	return mask[bit / 8] >> bit % 8 & 1;
+}
+
 /* For up to 256 bytes, which the kernel gives whole once its generator is ready. */
 static inline void random_bytes(void *data, size_t bytes)
 {

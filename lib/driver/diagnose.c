@@ -16,6 +16,11 @@
 	gputap_fail(err, "%s (%s): " format, (gpu)->address.text, (gpu)->family->name, \
 		    ##__VA_ARGS__)
 
+const char *unit_name(enum gputap_unit unit)
+{
+	return unit == GPUTAP_UNIT_OA ? "OA unit" : "stall sampler";
+}
+
 int gpu_fail_no_driver(const struct gpu *gpu)
 {
 	if (gpu->family->stall == STALL_I915_PRELIM)
@@ -46,7 +51,14 @@ int gpu_fail_no_unit(const struct gpu *gpu)
 {
 	return gpu_fail(
 		gpu, -EOPNOTSUPP,
-		"this GPU has no EU stall sampler; that takes Ponte Vecchio, Lunar Lake, Battlemage or later. For its engine load and frequency, try 'perf list %s'",
+		"this GPU has no EU stall sampler; that takes Ponte Vecchio, Lunar Lake, Battlemage or later. 'gputap list' shows the metric sets and counters that it has");
+}
+
+int gpu_fail_no_oa(const struct gpu *gpu)
+{
+	return gpu_fail(
+		gpu, -EOPNOTSUPP,
+		"the %s driver offers no OA unit on this GPU; that takes Haswell or later, under i915 or under xe with GuC submission, and not a virtual function",
 		gpu->driver);
 }
 
@@ -59,15 +71,16 @@ int gpu_fail_other_driver(const struct gpu *gpu)
 			gpu->ops ? "mainline " : "", gpu->driver, needed);
 }
 
-int gpu_fail_old_kernel(const struct gpu *gpu)
+int gpu_fail_old_kernel(const struct gpu *gpu, enum gputap_unit unit)
 {
+	const bool oa = unit == GPUTAP_UNIT_OA;
 	struct utsname system = {};
 
 	uname(&system);
 	return gpu_fail(
 		gpu, -ENOSYS,
-		"this kernel (%s) is too old: its xe driver has no stall stream; boot Linux 6.15 or later",
-		system.release);
+		"this kernel (%s) is too old: its xe driver has no %s stream; boot Linux %s or later",
+		system.release, oa ? "OA" : "stall", oa ? "6.11" : "6.15");
 }
 
 int gpu_fail_virtual_function(const struct gpu *gpu)
@@ -85,8 +98,15 @@ int gpu_fail_paranoid(const struct gpu *gpu)
 		gpu->ops->paranoid);
 }
 
-/* A process that has a stall stream of this driver open, among those that we may look into. */
-static long find_holder(const struct gpu *gpu)
+int gpu_fail_sample_rate(const struct gpu *gpu)
+{
+	return gpu_fail(
+		gpu, -EACCES,
+		"no right to sample this often; ask for a longer period, grant CAP_PERFMON, or raise the sysctl dev.i915.oa_max_sample_rate");
+}
+
+/* A process that has such a stream file open, among those that we may look into. */
+static long find_holder(const char *file)
 {
 	char target[GPU_NAME_BYTES];
 	glob_t links;
@@ -99,7 +119,7 @@ static long find_holder(const struct gpu *gpu)
 		ssize_t length = readlink(links.gl_pathv[i], target, sizeof(target) - 1);
 
 		target[length > 0 ? length : 0] = '\0';
-		if (!strcmp(target, gpu->ops->stall_file))
+		if (!strcmp(target, file))
 			pid = strtol(links.gl_pathv[i] + strlen("/proc/"), NULL, 10);
 	}
 	globfree(&links);
@@ -107,18 +127,19 @@ static long find_holder(const struct gpu *gpu)
 }
 
 /* A stream file does not say which GPU it samples, hence the "probably". */
-int gpu_fail_held(const struct gpu *gpu)
+int gpu_fail_held(const struct gpu *gpu, enum gputap_unit unit)
 {
-	long pid = find_holder(gpu);
+	long pid = find_holder(gpu_stream_ops(gpu, unit)->file);
 
 	if (pid)
 		return gpu_fail(
 			gpu, -EBUSY,
-			"the stall sampler is held by a program that does not share it, probably process %ld; end that, or have it sample through gputap.ko",
-			pid);
+			"the %s is held by a program that does not share it, probably process %ld; end that, or have it sample through gputap.ko",
+			unit_name(unit), pid);
 	return gpu_fail(
 		gpu, -EBUSY,
-		"the stall sampler is held by a program that does not share it; 'sudo gputap doctor' names the process");
+		"the %s is held by a program that does not share it; 'sudo gputap doctor' names the process",
+		unit_name(unit));
 }
 
 int gpu_fail_call(const struct gpu *gpu, int err, const char *what)

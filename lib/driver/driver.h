@@ -47,18 +47,24 @@ struct stall_caps {
 	struct stall_tile tiles[GPUTAP_MAX_TILES];
 };
 
-#define OA_MAX_UNITS 32
+#define OA_MAX_UNITS (2 * GPUTAP_MAX_TILES)
+/* Fixed in i915, and the default of xe. */
+#define OA_BUFFER_BYTES (16 * 1024 * 1024ULL)
 #define OA_UUID_TEXT_BYTES 37
 
 struct oa_unit {
 	uint32_t tile;
 	uint32_t handle; /* how the driver names it; no two units of a GPU have the same */
 	bool media;
+	bool takes_wait_count;
+	/* One of its engines, whose timestamp can be read at any time. */
+	uint16_t engine_class, engine_instance, engine_gt;
+	uint64_t engine_hz;
 };
 
+/* A tile has at most one unit of each kind here. */
 struct oa_caps {
 	struct gputap_oa_device device;
-	uint64_t engine_hz; /* of the command streamer's timestamp */
 	uint32_t unit_count;
 	struct oa_unit units[OA_MAX_UNITS];
 };
@@ -84,18 +90,78 @@ struct oa_config {
 	const struct oa_register *registers; /* the kinds one after another, in their order */
 };
 
+/* One unit of one tile, and how it is to sample. */
+struct sampler {
+	enum gputap_unit unit;
+	uint32_t tile;
+	uint32_t handle; /* how the driver names it */
+	uint32_t layout; /* as in gputap_stream_info */
+	uint32_t record_bytes;
+	uint64_t buffer_bytes;
+	uint64_t period_cycles;
+	uint64_t clock_hz;
+	/* For OA. */
+	const struct oa_unit *oa;
+	const struct oa_config *config;
+};
+
+/* An OA period is 2 << exponent ticks. */
+static inline uint64_t oa_exponent(const struct sampler *sampler)
+{
+	return __builtin_ctzll(sampler->period_cycles) - 1;
+}
+
+/* What the hardware has dropped. */
+struct sampler_loss {
+	uint64_t overflows;
+	uint64_t lost_buffers; /* of those */
+};
+
+/* An engine's timestamp, read within @spread_ns after @ns on CLOCK_MONOTONIC. */
+struct gpu_moment {
+	uint64_t ticks;
+	uint64_t ns;
+	uint64_t spread_ns;
+};
+
+/* These give the driver's bare errno, which their callers explain. */
+struct stream_ops {
+	const char *file; /* as /proc shows it */
+	/*
+	 * Gives a disabled stream, or -EDOM for a rate that the caller has no right to. @config is
+	 * the id of an OA stream's metric set.
+	 */
+	int (*open)(const struct gpu *gpu, const struct sampler *sampler, uint64_t config,
+		    uint32_t wait_records);
+	/* Optional: read() gave EIO. Note the loss that this tells of, and return 0 to read on. */
+	int (*recover)(int stream, struct sampler_loss *loss);
+	/* Optional: leave bare records of what read() gave, and return their bytes. */
+	ssize_t (*unwrap)(const struct sampler *sampler, void *data, size_t bytes,
+			  struct sampler_loss *loss);
+};
+
 struct driver_ops {
 	const char *name;
 	const char *paranoid; /* the sysctl that restricts observation */
-	const char *stall_file; /* a stall stream, as /proc shows it */
-	bool eio_is_overflow; /* else the records themselves flag an overflow */
 
-	/* Opens no stream, and needs no privilege. */
+	/* These open no stream, and need no privilege. */
 	int (*probe_stall)(const struct gpu *gpu, struct stall_caps *caps);
-	/* Gives a disabled stream, or the driver's bare errno: gpu_open_stall() explains it. */
-	int (*open_stall)(const struct gpu *gpu, const struct stall_tile *tile, uint64_t period,
-			  uint32_t wait_records);
+	int (*probe_oa)(const struct gpu *gpu, struct oa_caps *caps);
+
+	const struct stream_ops *stall;
+	const struct stream_ops *oa;
+
+	/* These give the driver's bare errno too. The first returns the new id. */
+	int (*add_config)(const struct gpu *gpu, const struct oa_config *config);
+	int (*remove_config)(const struct gpu *gpu, uint64_t id);
+	int (*read_timestamp)(const struct gpu *gpu, const struct oa_unit *unit,
+			      struct gpu_moment *moment);
 };
+
+static inline const struct stream_ops *gpu_stream_ops(const struct gpu *gpu, enum gputap_unit unit)
+{
+	return unit == GPUTAP_UNIT_OA ? gpu->ops->oa : gpu->ops->stall;
+}
 
 extern const struct driver_ops xe_ops;
 extern const struct driver_ops i915_ops;
@@ -112,31 +178,42 @@ const struct gpu_family *gpu_family_find(uint32_t pci_id);
 bool gpu_sysfs_exists(const struct gpu *gpu, const char *pattern);
 /* 0 if the file cannot be read. */
 uint64_t gpu_sysfs_number(const struct gpu *gpu, const char *pattern);
+/* The same for a file anywhere. */
+uint64_t read_number(const char *path);
 void gpu_sysfs_driver(struct gpu *gpu);
 int gpu_sysfs_for_each(int (*fn)(const char *address, void *context), void *context);
 
-/* stall.c */
+/* sampler.c */
 int gpu_probe_stall(const struct gpu *gpu, struct stall_caps *caps);
+int gpu_probe_oa(const struct gpu *gpu, struct oa_caps *caps);
 /* A disabled stream, non-blocking and close-on-exec. */
-int gpu_open_stall(const struct gpu *gpu, const struct stall_tile *tile, uint64_t period,
-		   uint32_t wait_records);
+int gpu_stream_open(const struct gpu *gpu, const struct sampler *sampler, uint32_t wait_records);
+/* The driver's bare errno, for either driver's streams. */
+int stream_enable(int stream, bool enable);
 int gpu_stream_enable(const struct gpu *gpu, int stream, bool enable);
 /* The bytes of one drain, which can be 0, or the bare errno that ends the stream. */
-ssize_t gpu_stream_read(const struct gpu *gpu, int stream, void *data, size_t bytes,
-			uint64_t *overflows);
+ssize_t gpu_stream_read(const struct gpu *gpu, const struct sampler *sampler, int stream,
+			void *data, struct sampler_loss *loss);
 
-/* oa.c */
-int gpu_probe_oa(const struct gpu *gpu, struct oa_caps *caps);
+/* oa_config.c. Returns @text. */
+const char *format_uuid(const uint8_t uuid[16], char text[OA_UUID_TEXT_BYTES]);
+/* Load a metric set unless it is loaded, and return its id; give it back later. */
+int gpu_config_get(const struct gpu *gpu, const struct oa_config *config);
+void gpu_config_put(const struct gpu *gpu, const struct oa_config *config, uint64_t id);
 
-/* diagnose.c: each sets the message for one cause, and returns its errno. */
+/* diagnose.c. "stall sampler" or "OA unit". */
+const char *unit_name(enum gputap_unit unit);
+/* Each of these sets the message for one cause, and returns its errno. */
 int gpu_fail_no_driver(const struct gpu *gpu);
 int gpu_fail_node(const struct gpu *gpu);
 int gpu_fail_no_unit(const struct gpu *gpu);
+int gpu_fail_no_oa(const struct gpu *gpu);
 int gpu_fail_other_driver(const struct gpu *gpu);
-int gpu_fail_old_kernel(const struct gpu *gpu);
+int gpu_fail_old_kernel(const struct gpu *gpu, enum gputap_unit unit);
 int gpu_fail_virtual_function(const struct gpu *gpu);
 int gpu_fail_paranoid(const struct gpu *gpu);
-int gpu_fail_held(const struct gpu *gpu);
+int gpu_fail_sample_rate(const struct gpu *gpu);
+int gpu_fail_held(const struct gpu *gpu, enum gputap_unit unit);
 int gpu_fail_call(const struct gpu *gpu, int err, const char *what);
 
 #endif /* GPUTAP_DRIVER_DRIVER_H */

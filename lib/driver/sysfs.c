@@ -33,21 +33,25 @@ bool gpu_sysfs_exists(const struct gpu *gpu, const char *pattern)
 	return find_file(gpu, pattern, path);
 }
 
-uint64_t gpu_sysfs_number(const struct gpu *gpu, const char *pattern)
+uint64_t read_number(const char *path)
 {
-	char path[PATH_MAX], text[32];
+	FILE *file = fopen(path, "re");
 	uint64_t number = 0;
-	FILE *file;
+	char text[32];
 
-	if (!find_file(gpu, pattern, path))
-		return 0;
-	file = fopen(path, "re");
 	if (!file)
 		return 0;
 	if (fgets(text, sizeof(text), file))
 		number = strtoull(text, NULL, 0);
 	fclose(file);
 	return number;
+}
+
+uint64_t gpu_sysfs_number(const struct gpu *gpu, const char *pattern)
+{
+	char path[PATH_MAX];
+
+	return find_file(gpu, pattern, path) ? read_number(path) : 0;
 }
 
 void gpu_sysfs_driver(struct gpu *gpu)

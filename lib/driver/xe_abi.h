@@ -9,8 +9,11 @@
 #include <linux/ioctl.h>
 #include <linux/types.h>
 
+#define XE_QUERY_ENGINES 0
 #define XE_QUERY_GT_LIST 3
 #define XE_QUERY_TOPOLOGY 5
+#define XE_QUERY_ENGINE_CYCLES 6
+#define XE_QUERY_OA_UNITS 8
 #define XE_QUERY_EU_STALL 10
 
 struct xe_query {
@@ -21,15 +24,47 @@ struct xe_query {
 	__u64 reserved[2];
 };
 
+#define XE_ENGINE_COPY 1
+#define XE_ENGINE_COMPUTE 4
+
+struct xe_engine_id {
+	__u16 engine_class;
+	__u16 engine_instance;
+	__u16 gt_id;
+	__u16 pad;
+};
+
+struct xe_engine {
+	struct xe_engine_id instance;
+	__u64 reserved[3];
+};
+
+struct xe_engine_list {
+	__u32 num_engines;
+	__u32 pad;
+	struct xe_engine engines[];
+};
+
+struct xe_engine_cycles {
+	struct xe_engine_id eci;
+	__s32 clockid;
+	__u32 width;
+	__u64 engine_cycles;
+	__u64 cpu_timestamp;
+	__u64 cpu_delta;
+};
+
 #define XE_GT_MAIN 0
 
 struct xe_gt {
 	__u16 type;
 	__u16 tile_id;
 	__u16 gt_id;
-	__u16 unused_a[13];
+	__u16 unused_a[3];
+	__u32 reference_clock;
+	__u16 unused_b[8];
 	__u16 ip_ver_major;
-	__u16 unused_b[31];
+	__u16 unused_c[31];
 };
 
 struct xe_gt_list {
@@ -40,6 +75,9 @@ struct xe_gt_list {
 
 #define XE_TOPOLOGY_GEOMETRY_CORES 1
 #define XE_TOPOLOGY_COMPUTE_CORES 2
+#define XE_TOPOLOGY_L3_BANKS 3
+#define XE_TOPOLOGY_EUS 4
+#define XE_TOPOLOGY_SIMD16_EUS 5
 
 /* The answer is a series of these, each followed by its mask, with no alignment. */
 struct xe_topology {
@@ -58,8 +96,33 @@ struct xe_eu_stall {
 	__u64 sampling_rates[];
 };
 
+#define XE_OA_UNIT_OAG 0
+#define XE_OA_UNIT_OAM 1
+#define XE_OA_CAN_WAIT_REPORTS (1u << 3)
+
+struct xe_oa_unit {
+	__u64 extensions;
+	__u32 oa_unit_id;
+	__u32 oa_unit_type;
+	__u64 capabilities;
+	__u64 oa_timestamp_freq;
+	__u64 unused[4];
+	__u64 num_engines;
+	struct xe_engine_id eci[];
+};
+
+/* The units follow. */
+struct xe_oa_unit_list {
+	__u64 extensions;
+	__u32 num_oa_units;
+	__u32 pad;
+};
+
+#define XE_OBSERVE_OA 0
 #define XE_OBSERVE_EU_STALL 1
 #define XE_OBSERVE_OPEN 0
+#define XE_OBSERVE_ADD_CONFIG 1
+#define XE_OBSERVE_REMOVE_CONFIG 2
 
 struct xe_observation {
 	__u64 extensions;
@@ -72,6 +135,14 @@ struct xe_observation {
 #define XE_STALL_SAMPLE_RATE 2
 #define XE_STALL_WAIT_REPORTS 3
 
+#define XE_OA_UNIT_ID 1
+#define XE_OA_SAMPLE 2
+#define XE_OA_METRIC_SET 3
+#define XE_OA_FORMAT 4
+#define XE_OA_EXPONENT 5
+#define XE_OA_DISABLED 6
+#define XE_OA_WAIT_REPORTS 13
+
 struct xe_property {
 	__u64 next_extension;
 	__u32 name; /* 0 sets a property */
@@ -82,6 +153,23 @@ struct xe_property {
 	__u64 reserved[2];
 };
 
+struct xe_oa_config {
+	__u64 extensions;
+	char uuid[36];
+	__u32 n_regs;
+	__u64 regs_ptr;
+};
+
+#define XE_OA_REPORT_LOST (1u << 0)
+#define XE_OA_BUFFER_OVERFLOW (1u << 1)
+
+struct xe_oa_status {
+	__u64 extensions;
+	__u64 oa_status;
+	__u64 reserved[3];
+};
+
+#define XE_IOCTL_STREAM_STATUS _IO('i', 0x3)
 #define XE_IOCTL_QUERY _IOWR('d', 0x40, struct xe_query)
 #define XE_IOCTL_OBSERVATION _IOW('d', 0x4b, struct xe_observation)
 

@@ -10,10 +10,12 @@
 
 #include "core/util.h"
 #include "stream/module.h"
+#include "stream/sentry.h"
 
 /* A read sees only what the driver last saw. It looks every 5 ms, or every tick of up to 10 ms. */
-#define DRIVER_POLL_US 5000
-#define SETTLE_NS (40 * NSEC_PER_MSEC)
+#define DRIVER_POLL_NS (5 * NSEC_PER_MSEC)
+/* Sleeps and not a deadline: if the CPUs were taken away, its worker is as overdue as we are. */
+#define SETTLE_POLLS 8
 /* Flushes with no read in between can stage this many of the driver's buffers. */
 #define MAX_STAGED_BUFFERS 16
 
@@ -27,15 +29,18 @@ struct staged {
 struct direct_feed {
 	struct feed feed;
 	const struct gputap_source *source;
+	struct sampler sampler;
+	struct sentry sentry;
 	int stream;
 	int staged_fd; /* an eventfd: readable while enough is staged, or the stream has ended */
 	bool signalled;
 	int error; /* that ended the stream */
+	bool unbound;
 
 	struct staged *first, *last, *spare;
 	uint64_t staged_records;
 	uint64_t head;
-	uint64_t overflow_total;
+	struct sampler_loss loss;
 	uint64_t drained_ns;
 };
 
@@ -76,40 +81,53 @@ static void enqueue_spare(struct direct_feed *direct, size_t bytes)
 	direct->head += batch->rest.records;
 }
 
-/* A failure of the driver is kept for after the staged records, and not returned. */
+/* Returns the records that it put into the spare batch. A failure is kept for after them. */
+static uint64_t read_spare(struct direct_feed *direct)
+{
+	ssize_t bytes = gpu_stream_read(direct->feed.gpu, &direct->sampler, direct->stream,
+					direct->spare->data, &direct->loss);
+	uint64_t records;
+
+	if (bytes < 0) {
+		direct->error = (int)bytes;
+		return 0;
+	}
+	records = bytes / direct->sampler.record_bytes;
+	if (direct->sampler.unit == GPUTAP_UNIT_STALL)
+		direct->loss.overflows += stall_source_overflows(direct->source,
+								 direct->spare->data, records);
+	return records;
+}
+
+/* A failure of the driver is not returned. */
 static int drain(struct direct_feed *direct)
 {
-	const struct gputap_stream_info *info = &direct->feed.info;
-	const size_t room = info->capacity * info->record_bytes;
-	uint64_t now_ns = monotonic_ns(), overflows = 0, records;
-	ssize_t bytes;
+	const uint64_t now_ns = monotonic_ns(), overflows = direct->loss.overflows;
+	uint64_t records;
 
 	if (direct->error)
 		return 0;
 	if (!direct->spare)
-		direct->spare = malloc(sizeof(*direct->spare) + room);
+		direct->spare = malloc(sizeof(*direct->spare) + direct->sampler.buffer_bytes);
 	if (!direct->spare)
 		return gputap_fail_memory();
 
-	bytes = gpu_stream_read(direct->feed.gpu, direct->stream, direct->spare->data, room,
-				&overflows);
-	if (bytes < 0) {
-		direct->error = (int)bytes;
-		bytes = 0;
-	}
-	records = bytes / info->record_bytes;
-	overflows += stall_source_overflows(direct->source, direct->spare->data, records);
-
-	if (records || overflows) {
-		direct->overflow_total += overflows;
+	records = read_spare(direct);
+	if (records || direct->loss.overflows != overflows) {
 		direct->spare->rest = (struct gputap_batch){
 			.records = records,
 			.position = direct->head,
 			.time_ns = now_ns,
 			.prev_time_ns = direct->drained_ns,
-			.overflow_total = direct->overflow_total,
+			.overflow_total = direct->loss.overflows,
+			.lost_buffer_total = direct->loss.lost_buffers,
 		};
-		enqueue_spare(direct, bytes);
+		enqueue_spare(direct, records * direct->sampler.record_bytes);
+		sentry_reset(&direct->sentry);
+	} else if (!direct->error) {
+		direct->unbound = sentry_saw_unbind(&direct->sentry);
+		if (direct->unbound || sentry_saw_silence(&direct->sentry, now_ns))
+			direct->error = -ENODEV;
 	}
 	direct->drained_ns = now_ns;
 	update_signal(direct);
@@ -118,6 +136,8 @@ static int drain(struct direct_feed *direct)
 
 static int direct_error(const struct direct_feed *direct)
 {
+	if (direct->unbound)
+		return feed_fail_unbound(&direct->feed);
 	return direct->error ? feed_fail_read(&direct->feed, direct->error) : 0;
 }
 
@@ -170,14 +190,13 @@ static int drain_for_flush(struct direct_feed *direct)
 /* Draining goes on during the wait, which is longer than a busy GPU needs to fill its buffer. */
 static int direct_flush(struct feed *const *feeds, uint32_t count, uint64_t *positions)
 {
-	uint64_t due_ns = monotonic_ns() + SETTLE_NS;
-	bool settled = false;
+	uint32_t polls, i;
 	int err = 0;
-	uint32_t i;
 
-	while (!settled && !err) {
-		usleep(DRIVER_POLL_US);
-		settled = monotonic_ns() >= due_ns;
+	for (polls = 0; polls < SETTLE_POLLS && !err; polls++) {
+		struct timespec rest = { .tv_nsec = DRIVER_POLL_NS };
+
+		TEMP_FAILURE_RETRY(nanosleep(&rest, &rest));
 		for (i = 0; i < count && !err; i++)
 			err = drain_for_flush(to_direct(feeds[i]));
 	}
@@ -188,12 +207,15 @@ static int direct_flush(struct feed *const *feeds, uint32_t count, uint64_t *pos
 	return err;
 }
 
-/* The driver's fd knows only of its own records, and ours only of the staged ones. */
+/*
+ * The driver's fd knows only of its own records, and ours only of the staged ones. That of an OA
+ * stream may not heed the count at all.
+ */
 static void direct_refresh(struct feed *feed)
 {
 	struct direct_feed *direct = to_direct(feed);
 
-	if (direct->staged_records && !direct->signalled)
+	if ((direct->staged_records || feed->info.unit == GPUTAP_UNIT_OA) && !direct->signalled)
 		drain(direct);
 }
 
@@ -209,6 +231,7 @@ static void direct_free(struct direct_feed *direct)
 		close(direct->stream);
 	if (direct->staged_fd >= 0)
 		close(direct->staged_fd);
+	sentry_close(&direct->sentry);
 	free(direct->spare);
 	free(direct);
 }
@@ -236,18 +259,22 @@ static int direct_start(struct direct_feed *direct, const struct feed_request *r
 	struct feed *feed = &direct->feed;
 	int err;
 
+	err = sentry_open(&direct->sentry, request);
+	if (err)
+		return err;
+
 	direct->staged_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
 	if (direct->staged_fd < 0)
 		return gputap_fail(-errno, "cannot make an eventfd: %s", strerror(errno));
 
-	direct->stream = gpu_open_stall(feed->gpu, request->tile, request->period_cycles,
-					feed->notify_records);
+	direct->stream = gpu_stream_open(feed->gpu, &direct->sampler, feed->notify_records);
 	if (direct->stream == -EBUSY)
-		return module_fail_busy(request->source->device, request->tile->tile);
+		return module_fail_busy(request);
 	if (direct->stream < 0)
 		return direct->stream;
 
 	err = feed_watch(request, direct->stream) ?: feed_watch(request, direct->staged_fd);
+	sentry_reset(&direct->sentry);
 	direct->drained_ns = monotonic_ns();
 	return err ?: gpu_stream_enable(feed->gpu, direct->stream, true);
 }
@@ -261,11 +288,13 @@ int direct_feed_open(const struct feed_request *request, struct feed **feed)
 		return gputap_fail_memory();
 
 	feed_init(&direct->feed, &direct_ops, request);
-	feed_set_capacity(&direct->feed, request, request->tile->buffer_bytes);
+	feed_set_capacity(&direct->feed, request, request->sampler.buffer_bytes);
 	direct->feed.info.mode = GPUTAP_MODE_DIRECT;
 	random_bytes(direct->feed.info.uuid, sizeof(direct->feed.info.uuid));
 	direct->source = request->source;
+	direct->sampler = request->sampler;
 	direct->stream = -1;
+	direct->staged_fd = -1;
 
 	err = direct_start(direct, request);
 	if (err)

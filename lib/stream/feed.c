@@ -6,23 +6,27 @@
 #include "core/util.h"
 #include "stream/feed.h"
 
+#define SILENT_PERIODS 4
+
 void feed_init(struct feed *feed, const struct feed_ops *ops, const struct feed_request *request)
 {
-	const struct gputap_source *source = request->source;
+	const struct sampler *sampler = &request->sampler;
 
 	feed->ops = ops;
-	feed->gpu = &source->device->gpu;
+	feed->gpu = &request->source->device->gpu;
 	feed->info = (struct gputap_stream_info){
 		.size = sizeof(feed->info),
 		.device = feed->gpu->address,
 		.pci_id = feed->gpu->pci_id,
-		.tile = request->tile->tile,
-		.unit = source->info.unit,
-		.layout = source->info.layout,
-		.record_bytes = GPUTAP_STALL_RECORD_BYTES,
-		.period_cycles = request->period_cycles,
-		.clock_hz = source->info.clock_hz,
+		.tile = sampler->tile,
+		.unit = sampler->unit,
+		.layout = sampler->layout,
+		.record_bytes = sampler->record_bytes,
+		.period_cycles = sampler->period_cycles,
+		.clock_hz = sampler->clock_hz,
 	};
+	if (request->oa)
+		memcpy(feed->info.metric_set, request->oa->uuid, sizeof(feed->info.metric_set));
 }
 
 void feed_set_capacity(struct feed *feed, const struct feed_request *request, uint64_t bytes)
@@ -42,8 +46,27 @@ int feed_watch(const struct feed_request *request, int fd)
 
 int feed_fail_read(const struct feed *feed, int err)
 {
+	if (err == -ENODEV && feed->info.unit == GPUTAP_UNIT_OA)
+		return gputap_fail(
+			err, "%s: the OA unit of tile %u fell silent, as after a reset of the GPU",
+			feed->info.device.text, feed->info.tile);
 	if (err == -ENODEV)
 		return gputap_fail(err, "%s: a reset of the GPU ended the stream of tile %u",
 				   feed->info.device.text, feed->info.tile);
 	return gpu_fail_call(feed->gpu, err, "keep its stream running");
+}
+
+int feed_fail_unbound(const struct feed *feed)
+{
+	return gputap_fail(-ENODEV, "%s: the stream ended because the driver was unbound",
+			   feed->info.device.text);
+}
+
+/* A reset stops the unit, and neither driver says so. Until then it reports even on an idle GPU. */
+uint64_t feed_silence_ns(const struct sampler *sampler)
+{
+	if (sampler->unit != GPUTAP_UNIT_OA)
+		return 0;
+	return NSEC_PER_SEC +
+	       SILENT_PERIODS * (sampler->period_cycles * NSEC_PER_SEC / sampler->clock_hz);
 }

@@ -7,12 +7,19 @@
 
 struct feed_request {
 	const struct gputap_source *source;
-	const struct stall_tile *tile;
-	uint64_t period_cycles;
+	struct sampler sampler;
+	const struct gputap_oa_info *oa; /* NULL for stalls */
 	uint64_t ring_bytes; /* 0: the default */
 	uint32_t notify_records; /* at least 1 */
 	bool history;
 	int epoll_fd; /* the feed adds what signals it */
+};
+
+/* A place in a stream, by its records and by its losses. */
+struct mark {
+	uint64_t position;
+	uint64_t overflow_total;
+	uint64_t lost_buffer_total;
 };
 
 struct feed {
@@ -21,9 +28,7 @@ struct feed {
 	struct gputap_stream_info info;
 	uint32_t notify_records; /* in force */
 	bool joined;
-	/* Where the stream stood when this reader began. */
-	uint64_t first_position;
-	uint64_t first_overflow_total;
+	struct mark first; /* where the stream stood when this reader began */
 };
 
 struct feed_ops {
@@ -55,5 +60,8 @@ void feed_set_capacity(struct feed *feed, const struct feed_request *request, ui
 int feed_watch(const struct feed_request *request, int fd);
 /* The message for a stream that the driver has ended with @err. */
 int feed_fail_read(const struct feed *feed, int err);
+int feed_fail_unbound(const struct feed *feed);
+/* The time without a report that shows an OA unit to have stopped; 0 for stalls. */
+uint64_t feed_silence_ns(const struct sampler *sampler);
 
 #endif /* GPUTAP_STREAM_FEED_H */

@@ -12,6 +12,7 @@
 #define DEFAULT_RING_BYTES (64 * MIB)
 /* The driver looks at the hardware this often, and a slower drain would lower the top rate. */
 #define DRAIN_INTERVAL_NS (5 * NSEC_PER_MSEC)
+#define MAX_DRAIN_INTERVAL_NS (20 * NSEC_PER_MSEC)
 /* With a descriptor for each page, the default ring holds 82 s of a trickle. */
 #define BYTES_PER_BATCH 4096
 #define MIN_BATCHES 4096
@@ -73,30 +74,44 @@ static int explain_attach(int fd, int err, const struct gputap_ioc_attach *args)
 	}
 }
 
+/* OA is drained four times while its buffer fills, and so needs fewer wake-ups at most periods. */
+static uint64_t choose_interval_ns(const struct sampler *sampler)
+{
+	uint64_t ticks = sampler->buffer_bytes / sampler->record_bytes / 4 * sampler->period_cycles;
+
+	if (sampler->unit != GPUTAP_UNIT_OA)
+		return DRAIN_INTERVAL_NS;
+	return MIN(MAX(ticks * 1000 / sampler->clock_hz * NSEC_PER_MSEC, DRAIN_INTERVAL_NS),
+		   MAX_DRAIN_INTERVAL_NS);
+}
+
 static int attach(const struct feed_request *request, int fd)
 {
-	const struct gputap_source *source = request->source;
-	const struct gpu *gpu = &source->device->gpu;
+	const struct gpu *gpu = &request->source->device->gpu;
+	const struct sampler *sampler = &request->sampler;
 	struct gputap_ioc_attach args = {
 		.drm_fd = gpu->fd,
-		.data_bytes = choose_ring_bytes(request->ring_bytes, request->tile->buffer_bytes),
-		.read_max = request->tile->buffer_bytes,
-		.interval_ns = DRAIN_INTERVAL_NS,
+		.data_bytes = choose_ring_bytes(request->ring_bytes, sampler->buffer_bytes),
+		.read_max = sampler->buffer_bytes,
+		.interval_ns = choose_interval_ns(sampler),
+		.silence_ns = feed_silence_ns(sampler),
 		.desc = {
-			.unit = source->info.unit,
-			.instance = request->tile->tile,
-			.tile = request->tile->tile,
-			.record_bytes = GPUTAP_STALL_RECORD_BYTES,
-			.layout = source->info.layout,
-			.period = request->period_cycles,
-			.clock_hz = source->info.clock_hz,
+			.unit = sampler->unit,
+			.instance = module_instance(sampler),
+			.tile = sampler->tile,
+			.record_bytes = sampler->record_bytes,
+			.layout = sampler->layout,
+			.period = sampler->period_cycles,
+			.clock_hz = sampler->clock_hz,
 		},
 	};
 	int err = 0;
 
+	if (request->oa)
+		memcpy(args.desc.metric_set, request->oa->uuid, sizeof(args.desc.metric_set));
 	args.batch_count = MIN(MAX(args.data_bytes / BYTES_PER_BATCH, MIN_BATCHES),
 			       GPUTAP_MAX_BATCHES);
-	args.stream_fd = gpu_open_stall(gpu, request->tile, request->period_cycles, 1);
+	args.stream_fd = gpu_stream_open(gpu, sampler, 1);
 	if (args.stream_fd < 0)
 		return args.stream_fd;
 
@@ -131,8 +146,8 @@ static int try_join(const struct feed_request *request, int fd, bool *joined)
 {
 	const struct gputap_address *address = &request->source->device->info.address;
 	struct gputap_ioc_join args = {
-		.unit = request->source->info.unit,
-		.instance = request->tile->tile,
+		.unit = request->sampler.unit,
+		.instance = module_instance(&request->sampler),
 	};
 
 	memcpy(args.device, address->text, strlen(address->text));
@@ -182,7 +197,7 @@ int module_join(const struct feed_request *request, bool *joined)
 		now = monotonic_ns();
 		busy_since = err == -EBUSY ? busy_since ?: now : 0;
 		if (busy_since && now - busy_since > BUSY_PATIENCE_NS)
-			return gpu_fail_held(&device->gpu);
+			return gpu_fail_held(&device->gpu, request->sampler.unit);
 		if (now - begin > SETUP_PATIENCE_NS)
 			return gputap_fail(
 				-EBUSY,

@@ -10,12 +10,19 @@
 
 #define DEVICE_PATH "/dev/gputap"
 
-_Static_assert(GPUTAP_UNIT_STALL == GPUTAP_DESC_UNIT_STALL &&
-		       GPUTAP_LAYOUT_PVC == GPUTAP_DESC_LAYOUT_PVC &&
-		       GPUTAP_LAYOUT_XE2 == GPUTAP_DESC_LAYOUT_XE2 &&
-		       GPUTAP_LAYOUT_XE3P == GPUTAP_DESC_LAYOUT_XE3P &&
-		       sizeof(struct gputap_address) == GPUTAP_DEVICE_NAME_BYTES,
-	       "the API and the uapi agree");
+#define SAME(name) _Static_assert(GPUTAP_##name == GPUTAP_DESC_##name, #name " is as in the uapi")
+
+SAME(UNIT_STALL);
+SAME(UNIT_OA);
+SAME(LAYOUT_PVC);
+SAME(LAYOUT_XE2);
+SAME(LAYOUT_XE3P);
+SAME(OA_A45_B8_C8);
+SAME(OA_A32U40_A4U32_B8_C8);
+SAME(OA_A24U40_A14U32_B8_C8);
+SAME(OA_MPEC8U32_B8_C8);
+SAME(OA_PEC64U64);
+_Static_assert(sizeof(struct gputap_address) == GPUTAP_DEVICE_NAME_BYTES, "addresses fit the uapi");
 
 int module_open(void)
 {
@@ -62,20 +69,29 @@ int gputap_module_query(struct gputap_module_info *info)
 	return 0;
 }
 
-int module_describe(const struct gputap_device *device, const struct gputap_ring_params *params,
-		    struct gputap_stream_info *info)
+static uint32_t instance_of(uint32_t unit, uint32_t tile, uint32_t layout)
 {
-	const struct gputap_source_info *source = &device->stall.source.info;
-	const struct gputap_stream_desc *desc = &params->desc;
+	return unit == GPUTAP_UNIT_OA ? 2 * tile + (layout == GPUTAP_OA_MPEC8U32_B8_C8) : tile;
+}
 
-	/* A caller who cannot open the render node does not know the layout, and may still list. */
-	if (desc->unit != GPUTAP_DESC_UNIT_STALL || !gputap_layout_name(desc->layout) ||
-	    (!source->status && desc->layout != source->layout) || desc->tile != desc->instance ||
-	    desc->tile >= GPUTAP_MAX_TILES || !desc->period)
-		return gputap_fail(
-			-EPROTO,
-			"%s: the description of the running stream does not fit this GPU; end the program that published it",
-			device->info.address.text);
+uint32_t module_instance(const struct sampler *sampler)
+{
+	return instance_of(sampler->unit, sampler->tile, sampler->layout);
+}
+
+/* The description is the publisher's word. */
+static bool makes_sense(const struct gputap_stream_desc *desc)
+{
+	if (desc->tile >= GPUTAP_MAX_TILES || !desc->period ||
+	    desc->instance != instance_of(desc->unit, desc->tile, desc->layout))
+		return false;
+	return desc->unit == GPUTAP_DESC_UNIT_STALL && gputap_layout_name(desc->layout);
+}
+
+static void describe(const struct gputap_device *device, const struct gputap_ring_params *params,
+		     struct gputap_stream_info *info)
+{
+	const struct gputap_stream_desc *desc = &params->desc;
 
 	*info = (struct gputap_stream_info){
 		.size = sizeof(*info),
@@ -92,6 +108,38 @@ int module_describe(const struct gputap_device *device, const struct gputap_ring
 		.capacity = (params->data_bytes - params->read_max) / desc->record_bytes,
 	};
 	memcpy(info->uuid, params->uuid, sizeof(info->uuid));
+	memcpy(info->metric_set, desc->metric_set, sizeof(info->metric_set));
+}
+
+/* The name of a stream's metric set, or else its UUID, which is written to @text. */
+static const char *name_set(const struct gputap_stream_info *info, char text[OA_UUID_TEXT_BYTES])
+{
+	if (info->unit != GPUTAP_UNIT_OA)
+		return "";
+	return format_uuid(info->metric_set, text);
+}
+
+int module_adopt(const struct feed_request *request, const struct gputap_ring_params *params,
+		 struct gputap_stream_info *info)
+{
+	const struct gputap_stream_desc *desc = &params->desc;
+	struct gputap_device *device = request->source->device;
+	const struct sampler *sampler = &request->sampler;
+	char text[OA_UUID_TEXT_BYTES];
+
+	if (!makes_sense(desc) || desc->layout != sampler->layout ||
+	    (request->oa && desc->clock_hz != sampler->clock_hz))
+		return gputap_fail(
+			-EPROTO,
+			"%s: the description of the running stream does not fit this GPU; end the program that published it",
+			device->info.address.text);
+
+	describe(device, params, info);
+	if (request->oa && memcmp(info->metric_set, request->oa->uuid, sizeof(info->metric_set)))
+		return gputap_fail(
+			-EBUSY,
+			"%s: the OA unit runs the metric set %s, and can run only one; sample that, or end the readers that 'gputap list' shows",
+			device->info.address.text, name_set(info, text));
 	return 0;
 }
 
@@ -105,6 +153,7 @@ static int visit_streams(struct gputap_device *device, int fd, gputap_stream_fn 
 		.stream = &info,
 		.reader_pids = pids,
 	};
+	char text[OA_UUID_TEXT_BYTES];
 	int result = 0;
 
 	while (!result) {
@@ -114,9 +163,11 @@ static int visit_streams(struct gputap_device *device, int fd, gputap_stream_fn 
 						 gputap_fail(-errno, "cannot list the streams: %s",
 							     strerror(errno));
 		if (strcmp(list.params.device, device->info.address.text) != 0 ||
-		    module_describe(device, &list.params, &info))
+		    !makes_sense(&list.params.desc))
 			continue;
 
+		describe(device, &list.params, &info);
+		running.set = name_set(&info, text);
 		running.records = list.head.record;
 		running.overflows = list.head.hw_events;
 		running.reader_count = MIN(list.pid_count, ARRAY_SIZE(pids));
@@ -125,7 +176,7 @@ static int visit_streams(struct gputap_device *device, int fd, gputap_stream_fn 
 	return result;
 }
 
-int gputap_device_for_each_stream(struct gputap_device *device, gputap_stream_fn fn, void *context)
+int gputap_device_walk_streams(struct gputap_device *device, gputap_stream_fn fn, void *context)
 {
 	int fd, result;
 
@@ -140,17 +191,24 @@ int gputap_device_for_each_stream(struct gputap_device *device, gputap_stream_fn
 	return result;
 }
 
-static int is_on_tile(const struct gputap_running_stream *running, void *tile)
+static int is_on_unit(const struct gputap_running_stream *running, void *context)
 {
-	return running->stream->tile == *(uint32_t *)tile;
+	const struct gputap_stream_info *info = running->stream;
+	const struct sampler *sampler = context;
+
+	return info->unit == sampler->unit &&
+	       instance_of(info->unit, info->tile, info->layout) == module_instance(sampler);
 }
 
-int module_fail_busy(struct gputap_device *device, uint32_t tile)
+int module_fail_busy(const struct feed_request *request)
 {
-	if (gputap_device_for_each_stream(device, is_on_tile, &tile) > 0)
+	struct gputap_device *device = request->source->device;
+	struct sampler sampler = request->sampler;
+
+	if (gputap_device_walk_streams(device, is_on_unit, &sampler) > 0)
 		return gputap_fail(
 			-EBUSY,
-			"%s: the module runs a shared stream on this stall sampler, so direct mode cannot have it; leave direct mode off to join that stream",
-			device->info.address.text);
-	return gpu_fail_held(&device->gpu);
+			"%s: the module runs a shared stream on this %s, so direct mode cannot have it; leave direct mode off to join that stream",
+			device->info.address.text, unit_name(sampler.unit));
+	return gpu_fail_held(&device->gpu, sampler.unit);
 }

@@ -9,11 +9,13 @@
 
 /* The device's fd; -ENOENT if the module is not loaded. */
 int module_open(void);
-/* Fill in what a stream says of itself, and check it as far as @device allows. */
-int module_describe(const struct gputap_device *device, const struct gputap_ring_params *params,
-		    struct gputap_stream_info *info);
+/* Tells the units of one kind apart: a tile has an OA unit for media beside its main one. */
+uint32_t module_instance(const struct sampler *sampler);
+/* Fill in what a stream says of itself, and check that it gives what @request asks for. */
+int module_adopt(const struct feed_request *request, const struct gputap_ring_params *params,
+		 struct gputap_stream_info *info);
 /* -EBUSY, with the message for a unit that the driver will not open. */
-int module_fail_busy(struct gputap_device *device, uint32_t tile);
+int module_fail_busy(const struct feed_request *request);
 
 /* join.c: an fd that has joined the tile's stream, or published it. */
 int module_join(const struct feed_request *request, bool *joined);

@@ -44,10 +44,10 @@ static int deliver_nothing(struct gputap_streamer *s)
 	return gputap_fail(s->error, "%s", s->error_message);
 }
 
-/* Put the tile's next records in s->batch, and count what was lost on the way to them. */
+/* Put the tile's next records in s->batch, with what was lost since the last delivery. */
 static bool peek(struct gputap_streamer *s, uint32_t tile)
 {
-	struct tile_account *account = &s->accounts[tile];
+	const struct mark *delivered = &s->accounts[tile].delivered;
 	struct gputap_batch *batch = &s->batch;
 	struct feed *feed = s->feeds[tile];
 	int ret = feed->ops->peek(feed, batch);
@@ -57,31 +57,67 @@ static bool peek(struct gputap_streamer *s, uint32_t tile)
 	if (ret <= 0)
 		return false;
 
-	s->info.lost_records += batch->position - account->counted.position;
-	s->info.hardware_overflows += batch->overflow_total - account->counted.overflow_total;
-	account->counted = (struct mark){ batch->position, batch->overflow_total };
-
 	batch->size = sizeof(*batch);
 	batch->stream = &feed->info;
-	batch->lost_records = batch->position - account->delivered.position;
-	batch->overflows = batch->overflow_total - account->delivered.overflow_total;
+	batch->lost_records = batch->position - delivered->position;
+	batch->overflows = batch->overflow_total - delivered->overflow_total;
+	batch->lost_buffers = batch->lost_buffer_total - delivered->lost_buffer_total;
 	return true;
 }
 
-/* Pass the first @records of s->batch. False if they were overwritten, and so are lost. */
+/* Counters can have wrapped any number of times in what is missing before such a batch. */
+static bool follows_break(const struct gputap_batch *batch)
+{
+	return batch->stream->unit == GPUTAP_UNIT_OA &&
+	       (batch->lost_records || batch->lost_buffers);
+}
+
+/* Add what was lost on the way to s->batch to the totals. */
+static void count_loss(struct gputap_streamer *s, uint32_t tile)
+{
+	struct tile_account *account = &s->accounts[tile];
+	const struct gputap_batch *batch = &s->batch;
+
+	s->info.lost_records += batch->position - account->counted.position;
+	s->info.hardware_overflows += batch->overflow_total - account->counted.overflow_total;
+	s->info.lost_buffers += batch->lost_buffer_total - account->counted.lost_buffer_total;
+	account->counted = (struct mark){ batch->position, batch->overflow_total,
+					  batch->lost_buffer_total };
+	if (follows_break(batch))
+		account->has_previous = false;
+}
+
+/* Pass the first @records of s->batch. False if they were overwritten: the next batch shows it. */
 static bool consume(struct gputap_streamer *s, uint32_t tile, uint64_t records)
 {
 	struct tile_account *account = &s->accounts[tile];
-	bool intact = s->feeds[tile]->ops->consume(s->feeds[tile], records);
+	const size_t bytes = s->streams[tile]->record_bytes;
 
-	account->counted.position += records;
-	if (intact) {
-		s->info.records += records;
-		account->delivered = account->counted;
-	} else {
-		s->info.lost_records += records;
+	if (records && s->streams[tile]->unit == GPUTAP_UNIT_OA) {
+		memcpy(account->previous, (const char *)s->batch.data + (records - 1) * bytes,
+		       bytes);
+		account->has_previous = true;
 	}
-	return intact;
+	if (!s->feeds[tile]->ops->consume(s->feeds[tile], records))
+		return false;
+
+	s->info.records += records;
+	account->counted.position += records;
+	account->delivered = account->counted;
+	return true;
+}
+
+static void lend(struct gputap_streamer *s, uint32_t tile)
+{
+	struct tile_account *account = &s->accounts[tile];
+	struct gputap_batch *batch = &s->batch;
+
+	count_loss(s, tile);
+	batch->previous = account->has_previous ? account->previous : NULL;
+
+	s->turn = tile + 1;
+	s->lent_tile = tile;
+	s->lent = true;
 }
 
 static int check_not_lent(const struct gputap_streamer *s)
@@ -104,9 +140,7 @@ int gputap_streamer_acquire(struct gputap_streamer *s, const struct gputap_batch
 		uint32_t tile = (s->turn + i) % s->info.stream_count;
 
 		if (peek(s, tile)) {
-			s->turn = tile + 1;
-			s->lent_tile = tile;
-			s->lent = true;
+			lend(s, tile);
 			*batch = &s->batch;
 			return 1;
 		}
@@ -122,26 +156,35 @@ int gputap_streamer_release(struct gputap_streamer *s)
 		return gputap_fail(-EINVAL, "no batch is held, so there is none to release");
 
 	s->lent = false;
-	if (!consume(s, s->lent_tile, s->batch.records))
-		return gputap_fail(
-			-ESTALE,
-			"the batch was overwritten while it was held; read sooner, or use a larger ring");
-	return 0;
+	if (consume(s, s->lent_tile, s->batch.records))
+		return 0;
+
+	s->accounts[s->lent_tile].counted.position += s->batch.records;
+	s->info.lost_records += s->batch.records;
+	return gputap_fail(
+		-ESTALE,
+		"the batch was overwritten while it was held; read sooner, or use a larger ring");
 }
 
 /*
  * Returns the records copied. They pass through a buffer of ours, because only after a copy can we
  * know that it is good, and the caller's bytes beyond the result must not change.
  */
-static size_t copy_tile(struct gputap_streamer *s, uint32_t tile, size_t limit, unsigned char *out)
+static size_t copy_tile(struct gputap_streamer *s, uint32_t tile, size_t limit, unsigned char *out,
+			size_t room)
 {
 	const size_t record_bytes = s->streams[tile]->record_bytes;
 	size_t copied = 0;
 
+	limit = MIN(limit, room / record_bytes);
 	while (copied < limit && peek(s, tile)) {
 		size_t records = MIN(MIN(limit - copied, s->batch.records),
 				     BOUNCE_BYTES / record_bytes);
 
+		/* The totals rise with the read that follows the break, and so say where it is. */
+		if (copied && follows_break(&s->batch))
+			break;
+		count_loss(s, tile);
 		memcpy(s->bounce, s->batch.data, records * record_bytes);
 		if (!consume(s, tile, records))
 			continue;
@@ -182,9 +225,8 @@ static size_t copy_tiles(struct gputap_streamer *s, size_t limit, unsigned char 
 		uint32_t tile = (first + i) % s->info.stream_count;
 		struct gputap_chunk_header chunk = { GPUTAP_CHUNK_MAGIC, 0, s->streams[tile]->tile,
 						     0 };
-		size_t fit = MIN(room - used - header, header ? UINT32_MAX : SIZE_MAX) /
-			     record_bytes;
-		size_t records = copy_tile(s, tile, MIN(fit, limit - total), data + used + header);
+		size_t fit = MIN(room - used - header, header ? UINT32_MAX : SIZE_MAX);
+		size_t records = copy_tile(s, tile, limit - total, data + used + header, fit);
 
 		if (!records)
 			continue;
@@ -193,7 +235,7 @@ static size_t copy_tiles(struct gputap_streamer *s, size_t limit, unsigned char 
 		used += header + records * record_bytes;
 		total += records;
 	}
-	s->turn = (first + 1) % s->info.stream_count;
+	s->turn = first + 1 < s->info.stream_count ? first + 1 : 0;
 	*size = used;
 	return total;
 }

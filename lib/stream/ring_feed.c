@@ -47,8 +47,7 @@ static int ring_error(const struct ring_feed *ring, uint32_t state)
 	case GPUTAP_STATE_RUNNING:
 		return 0;
 	case GPUTAP_STATE_UNBOUND:
-		return gputap_fail(err, "%s: the stream ended because the driver was unbound",
-				   device);
+		return feed_fail_unbound(&ring->feed);
 	case GPUTAP_STATE_SUSPENDED:
 		return gputap_fail(err, "%s: the stream ended because the system went to sleep",
 				   device);
@@ -143,6 +142,7 @@ static int ring_peek(struct feed *feed, struct gputap_batch *batch)
 	batch->time_ns = current->time_ns;
 	batch->prev_time_ns = current->prev_time_ns;
 	batch->overflow_total = current->hw_events;
+	batch->lost_buffer_total = current->lost_buffers;
 	return 1;
 }
 
@@ -273,8 +273,7 @@ static int ring_start(struct ring_feed *ring, const struct feed_request *request
 	struct feed *feed = &ring->feed;
 	int err;
 
-	err = ring_map(ring) ?:
-			       module_describe(request->source->device, &ring->params, &feed->info);
+	err = ring_map(ring) ?: module_adopt(request, &ring->params, &feed->info);
 	if (err)
 		return err;
 
@@ -286,8 +285,7 @@ static int ring_start(struct ring_feed *ring, const struct feed_request *request
 	if (ioctl(ring->fd, GPUTAP_IOC_START, &start))
 		return gpu_fail_call(feed->gpu, -errno, "start sampling");
 	ring->seq = start.at.batch;
-	feed->first_position = start.at.record;
-	feed->first_overflow_total = start.at.hw_events;
+	feed->first = (struct mark){ start.at.record, start.at.hw_events, start.at.lost_buffers };
 	return 0;
 }
 

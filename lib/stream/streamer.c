@@ -9,32 +9,9 @@
 
 #include "core/util.h"
 #include "stream/module.h"
+#include "stream/plan.h"
 #include "stream/relay.h"
 #include "stream/streamer.h"
-
-/* The nearest period on offer; the slower of two that are equally near. */
-static int choose_period(const struct gputap_source_info *source,
-			 const struct gputap_streamer_opts *opts, uint64_t *period)
-{
-	long double wanted = opts->period_cycles;
-	uint32_t i;
-
-	if (opts->period_ns && opts->period_cycles)
-		return gputap_fail(-EINVAL, "give the period as a time or in cycles, not both");
-	if (opts->period_ns && !source->clock_hz)
-		return gputap_fail(
-			-EINVAL,
-			"the driver does not tell this GPU's frequency, so give the period in cycles");
-	if (opts->period_ns)
-		wanted = (long double)opts->period_ns * source->clock_hz / NSEC_PER_SEC;
-
-	i = source->period_count - 1;
-	while (wanted > 0 && i &&
-	       2 * wanted < source->period_cycles[i - 1] + source->period_cycles[i])
-		i--;
-	*period = source->period_cycles[i];
-	return 0;
-}
 
 static int choose_mode(uint32_t wanted)
 {
@@ -52,51 +29,36 @@ static int choose_mode(uint32_t wanted)
 	return GPUTAP_MODE_RING;
 }
 
-static int check_opts(const struct gputap_device *device, const struct gputap_streamer_opts *opts)
-{
-	const struct stall_caps *caps = &device->stall.caps;
-	uint32_t tiles = 0, i;
-
-	if (opts->flags & ~GPUTAP_STREAMER_HISTORY)
-		return gputap_fail(-EINVAL, "unknown streamer flags %#x", opts->flags);
-
-	for (i = 0; i < caps->tile_count; i++)
-		tiles |= 1u << caps->tiles[i].tile;
-	if (opts->tile_mask & ~tiles)
-		return gputap_fail(-EINVAL, "%s has the tiles %#x, which the mask %#x exceeds",
-				   device->info.address.text, tiles, opts->tile_mask);
-	return 0;
-}
-
 static void add_feed(struct gputap_streamer *s, struct feed *feed)
 {
-	const struct mark first = { feed->first_position, feed->first_overflow_total };
 	uint32_t index = s->info.stream_count++;
 
 	s->feeds[index] = feed;
 	s->streams[index] = &feed->info;
-	s->accounts[index] = (struct tile_account){ .counted = first, .delivered = first };
+	s->accounts[index] = (struct tile_account){
+		.counted = feed->first,
+		.delivered = feed->first,
+	};
 	s->info.joined |= feed->joined;
 	s->info.notify_records = MAX(s->info.notify_records, feed->notify_records);
 }
 
 static int open_feeds(struct gputap_streamer *s, const struct gputap_streamer_opts *opts)
 {
-	const struct gputap_source *source = s->group->source;
-	const struct stall_caps *caps = &source->device->stall.caps;
 	struct feed_request request = {
-		.source = source,
+		.source = s->group->source,
 		.ring_bytes = opts->ring_bytes,
 		.notify_records = MAX(opts->notify_records, 1),
 		.history = opts->flags & GPUTAP_STREAMER_HISTORY,
 	};
 	struct feed *feed;
+	struct plan plan;
 	int mode, err;
 	uint32_t i;
 
-	err = check_opts(source->device, opts) ?:
-		      choose_period(&source->info, opts, &request.period_cycles);
-	mode = err ?: choose_mode(opts->mode);
+	if (opts->flags & ~GPUTAP_STREAMER_HISTORY)
+		return gputap_fail(-EINVAL, "unknown streamer flags %#x", opts->flags);
+	mode = plan_make(s->group, opts, &plan) ?: choose_mode(opts->mode);
 	if (mode < 0)
 		return mode;
 	s->info.mode = mode;
@@ -106,18 +68,18 @@ static int open_feeds(struct gputap_streamer *s, const struct gputap_streamer_op
 		return gputap_fail(-errno, "cannot make an epoll fd: %s", strerror(errno));
 	request.epoll_fd = s->epoll_fd;
 
-	for (i = 0; i < caps->tile_count; i++) {
-		request.tile = &caps->tiles[i];
-		if (opts->tile_mask && !(opts->tile_mask & 1u << request.tile->tile))
-			continue;
+	for (i = 0; i < plan.count; i++) {
+		request.sampler = plan.samplers[i];
+		/* If the first joined a stream, the other tiles' counts must be comparable with its. */
+		if (i)
+			request.sampler.period_cycles = plan_period(s->group->source,
+								    s->streams[0]->period_cycles);
 
 		err = mode == GPUTAP_MODE_RING ? ring_feed_open(&request, &feed) :
 						 direct_feed_open(&request, &feed);
 		if (err)
 			return err;
 		add_feed(s, feed);
-		/* If that joined a stream, the other tiles' counts must be comparable with its. */
-		request.period_cycles = s->streams[0]->period_cycles;
 	}
 	return 0;
 }

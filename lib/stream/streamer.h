@@ -8,16 +8,14 @@
 /* Small enough to stay in the cache between the two copies. */
 #define BOUNCE_BYTES 32768
 
-/* A place in a stream, by its records and by its overflows. */
-struct mark {
-	uint64_t position;
-	uint64_t overflow_total;
-};
-
 struct tile_account {
 	struct mark counted; /* up to here, all is in the streamer's totals */
 	struct mark delivered; /* the end of what the caller last got */
 	uint64_t barrier; /* what was there when some tile failed */
+
+	/* For OA. */
+	bool has_previous;
+	unsigned char previous[GPUTAP_OA_MAX_REPORT_BYTES] __attribute__((aligned(8)));
 };
 
 struct gputap_streamer {

@@ -143,7 +143,7 @@ static int describe_device(const struct gputap_address *address, json_t *devices
 		return err;
 	}
 	streams = cli_need(json_array());
-	err = gputap_device_for_each_stream(device, describe_stream, streams);
+	err = gputap_device_walk_streams(device, describe_stream, streams);
 	if (err)
 		cli_error("%s", gputap_last_error());
 	info = gputap_device_info(device);

@@ -1,0 +1,219 @@
+// SPDX-License-Identifier: MIT
+/* The OA units of the i915 driver. */
+#include <stdlib.h>
+#include <string.h>
+#include <xf86drm.h>
+
+#include "core/util.h"
+#include "driver/i915.h"
+
+/* These are newer than the libdrm of some distributions. */
+#define PARAM_OA_TIMESTAMP_HZ 57
+#define PROPERTY_ENGINE_CLASS 9
+#define PROPERTY_ENGINE_INSTANCE 10
+#define FORMAT_A24U40_A14U32_B8_C8 12
+#define FORMAT_MPEC8U32_B8_C8 14
+
+#define FIRST_MEDIA_REVISION 7
+#define RENDER_TIMESTAMP 0x2358
+#define MAX_SAMPLE_RATE "/proc/sys/dev/i915/oa_max_sample_rate"
+
+static const uint64_t formats[] = {
+	[GPUTAP_OA_A45_B8_C8] = I915_OA_FORMAT_A45_B8_C8,
+	[GPUTAP_OA_A32U40_A4U32_B8_C8] = I915_OA_FORMAT_A32u40_A4u32_B8_C8,
+	[GPUTAP_OA_A24U40_A14U32_B8_C8] = FORMAT_A24U40_A14U32_B8_C8,
+	[GPUTAP_OA_MPEC8U32_B8_C8] = FORMAT_MPEC8U32_B8_C8,
+};
+
+/* 0 for a parameter that the driver does not know. */
+static unsigned int get_param(const struct gpu *gpu, int id)
+{
+	int value = 0;
+	struct drm_i915_getparam request = { .param = id, .value = &value };
+
+	drmIoctl(gpu->fd, DRM_IOCTL_I915_GETPARAM, &request);
+	return value;
+}
+
+static int take_topology(const struct drm_i915_query_topology_info *info, size_t bytes,
+			 struct gputap_oa_device *device)
+{
+	const size_t cores = (size_t)info->max_slices * info->max_subslices;
+	size_t core;
+
+	bytes -= sizeof(*info);
+	if (cores > GPUTAP_MAX_CORES || info->max_subslices > 8 * info->subslice_stride ||
+	    info->subslice_offset + (size_t)info->max_slices * info->subslice_stride > bytes ||
+	    info->eu_offset + cores * info->eu_stride > bytes)
+		return -EPROTO;
+
+	device->cores_per_slice = info->max_slices > 1 ? info->max_subslices : 0;
+	for (core = 0; core < cores; core++) {
+		size_t row = info->subslice_offset +
+			     core / info->max_subslices * info->subslice_stride;
+
+		if (has_bit(info->data + row, core % info->max_subslices))
+			memcpy(&device->core_eus[core],
+			       info->data + info->eu_offset + core * info->eu_stride,
+			       MIN(info->eu_stride, sizeof(device->core_eus[0])));
+	}
+	return 0;
+}
+
+static int find_cores(const struct gpu *gpu, struct gputap_oa_device *device)
+{
+	void *answer = NULL;
+	int ret;
+
+	ret = i915_query(gpu, DRM_I915_QUERY_TOPOLOGY_INFO, 0,
+			 sizeof(struct drm_i915_query_topology_info), &answer);
+	ret = ret > 0 ? take_topology(answer, ret, device) : ret ?: -EPROTO;
+	free(answer);
+	return ret;
+}
+
+static int count_engine(const struct gpu *gpu __attribute__((unused)),
+			struct i915_engine_class_instance engine, void *context)
+{
+	struct gputap_oa_device *device = context;
+
+	device->compute_engines += engine.engine_class == ENGINE_CLASS_COMPUTE;
+	device->copy_engines += engine.engine_class == I915_ENGINE_CLASS_COPY;
+	return 0;
+}
+
+/* The driver lists no units. One that has a GT of its own for media has a unit there too. */
+static void find_units(const struct gpu *gpu, struct oa_caps *caps)
+{
+	struct oa_unit unit = { .engine_hz = get_param(gpu, I915_PARAM_CS_TIMESTAMP_FREQUENCY) };
+
+	/* The two clocks are the same on every GPU that a kernel without the parameter drives. */
+	caps->device.timestamp_hz = get_param(gpu, PARAM_OA_TIMESTAMP_HZ) ?: unit.engine_hz;
+	caps->units[caps->unit_count++] = unit;
+
+	if (get_param(gpu, I915_PARAM_PERF_REVISION) < FIRST_MEDIA_REVISION ||
+	    !gpu_sysfs_exists(gpu, "drm/card*/gt/gt1"))
+		return;
+	unit.media = true;
+	unit.handle = I915_ENGINE_CLASS_VIDEO;
+	unit.engine_class = I915_ENGINE_CLASS_VIDEO;
+	caps->device.media_timestamp_hz = caps->device.timestamp_hz;
+	caps->units[caps->unit_count++] = unit;
+}
+
+int i915_probe_oa(const struct gpu *gpu, struct oa_caps *caps)
+{
+	struct gputap_oa_device *device = &caps->device;
+	int err;
+
+	if (!gpu_sysfs_exists(gpu, "drm/card*/metrics"))
+		return gpu_fail_no_oa(gpu);
+
+	find_units(gpu, caps);
+	err = find_cores(gpu, device) ?: i915_for_each_engine(gpu, count_engine, device);
+	if (err || !caps->units[0].engine_hz)
+		return gpu_fail_call(gpu, err ?: -EPROTO, "describe its OA units");
+
+	device->driver = GPUTAP_OA_DRIVER_I915;
+	device->min_hz = gpu_sysfs_number(gpu, "drm/card*/gt_min_freq_mhz") * HZ_PER_MHZ;
+	device->max_hz = gpu_sysfs_number(gpu, "drm/card*/gt_max_freq_mhz") * HZ_PER_MHZ;
+	return 0;
+}
+
+int i915_add_config(const struct gpu *gpu, const struct oa_config *config)
+{
+	const struct oa_register *boolean = config->registers + config->counts[OA_REGISTERS_MUX];
+	struct drm_i915_perf_oa_config request = {
+		.n_mux_regs = config->counts[OA_REGISTERS_MUX],
+		.n_boolean_regs = config->counts[OA_REGISTERS_BOOLEAN],
+		.n_flex_regs = config->counts[OA_REGISTERS_FLEX],
+		.mux_regs_ptr = (uintptr_t)config->registers,
+		.boolean_regs_ptr = (uintptr_t)boolean,
+		.flex_regs_ptr = (uintptr_t)(boolean + config->counts[OA_REGISTERS_BOOLEAN]),
+	};
+	int id;
+
+	memcpy(request.uuid, config->uuid, sizeof(request.uuid));
+	id = drmIoctl(gpu->fd, DRM_IOCTL_I915_PERF_ADD_CONFIG, &request);
+	return id < 0 ? -errno : id;
+}
+
+int i915_remove_config(const struct gpu *gpu, uint64_t id)
+{
+	return drmIoctl(gpu->fd, DRM_IOCTL_I915_PERF_REMOVE_CONFIG, &id) ? -errno : 0;
+}
+
+/* The driver lets us read the render engine's only. */
+int i915_read_timestamp(const struct gpu *gpu, const struct oa_unit *unit __attribute__((unused)),
+			struct gpu_moment *moment)
+{
+	struct drm_i915_reg_read request = { .offset = RENDER_TIMESTAMP | I915_REG_READ_8B_WA };
+	uint64_t begin_ns = monotonic_ns();
+
+	if (drmIoctl(gpu->fd, DRM_IOCTL_I915_REG_READ, &request))
+		return -errno;
+	*moment = (struct gpu_moment){ request.val, begin_ns, monotonic_ns() - begin_ns };
+	return 0;
+}
+
+static int open_stream(const struct gpu *gpu, const struct sampler *sampler, uint64_t config,
+		       uint32_t wait_records __attribute__((unused)))
+{
+	const uint64_t properties[][2] = {
+		{ DRM_I915_PERF_PROP_SAMPLE_OA, 1 },
+		{ DRM_I915_PERF_PROP_OA_METRICS_SET, config },
+		{ DRM_I915_PERF_PROP_OA_FORMAT, formats[sampler->layout] },
+		{ DRM_I915_PERF_PROP_OA_EXPONENT, oa_exponent(sampler) },
+		/* Last, since older kernels lack them. */
+		{ PROPERTY_ENGINE_CLASS, sampler->oa->engine_class },
+		{ PROPERTY_ENGINE_INSTANCE, sampler->oa->engine_instance },
+	};
+	const size_t count = ARRAY_SIZE(properties) - (sampler->oa->media ? 0 : 2);
+	int stream = i915_open_stream(gpu, 0, properties, count);
+
+	if (stream == -EACCES &&
+	    sampler->clock_hz / sampler->period_cycles > read_number(MAX_SAMPLE_RATE))
+		return -EDOM;
+	return stream;
+}
+
+/* Each report has a header, and a loss is a header alone. */
+static ssize_t unwrap(const struct sampler *sampler, void *data, size_t bytes,
+		      struct sampler_loss *loss)
+{
+	struct drm_i915_perf_record_header header;
+	unsigned char *base = data;
+	size_t in, out = 0;
+
+	for (in = 0; in + sizeof(header) <= bytes; in += header.size) {
+		memcpy(&header, base + in, sizeof(header));
+		if (header.size < sizeof(header) || header.size > bytes - in)
+			return -EPROTO;
+
+		switch (header.type) {
+		case DRM_I915_PERF_RECORD_SAMPLE:
+			if (header.size != sizeof(header) + sampler->record_bytes)
+				return -EPROTO;
+			memmove(base + out, base + in + sizeof(header), sampler->record_bytes);
+			out += sampler->record_bytes;
+			break;
+		case DRM_I915_PERF_RECORD_OA_BUFFER_LOST:
+			/* The driver puts it first, and a batch cannot hold a break. */
+			if (out)
+				return -EPROTO;
+			loss->lost_buffers++;
+			loss->overflows++;
+			break;
+		case DRM_I915_PERF_RECORD_OA_REPORT_LOST:
+			loss->overflows++;
+			break;
+		}
+	}
+	return in == bytes ? (ssize_t)out : -EPROTO;
+}
+
+const struct stream_ops i915_oa_stream = {
+	.file = "anon_inode:[i915_perf]",
+	.open = open_stream,
+	.unwrap = unwrap,
+};

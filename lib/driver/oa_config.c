@@ -1,0 +1,64 @@
+// SPDX-License-Identifier: MIT
+/* Metric sets in the driver. They belong to the device, and outlive the process that loads them. */
+#include <stdio.h>
+
+#include "core/error.h"
+#include "core/util.h"
+#include "driver/driver.h"
+
+const char *format_uuid(const uint8_t uuid[16], char text[OA_UUID_TEXT_BYTES])
+{
+	char *at = text;
+	int i;
+
+	for (i = 0; i < 16; i++)
+		at += sprintf(at, i >= 4 && i <= 10 && i % 2 == 0 ? "-%02x" : "%02x", uuid[i]);
+	return text;
+}
+
+static int find_config(const struct gpu *gpu, const struct oa_config *config)
+{
+	char pattern[GPU_NAME_BYTES + OA_UUID_TEXT_BYTES];
+
+	snprintf(pattern, sizeof(pattern), "drm/card*/metrics/%s/id", config->uuid);
+	return (int)gpu_sysfs_number(gpu, pattern);
+}
+
+/* Other programs share a published set by its UUID, and may load it at the same moment. */
+static int load_published(const struct gpu *gpu, const struct oa_config *config)
+{
+	int id = find_config(gpu, config) ?: gpu->ops->add_config(gpu, config);
+
+	return id == -EADDRINUSE ? find_config(gpu, config) ?: id : id;
+}
+
+/* Under a UUID of its own, so that nobody can come to rely on it before it is removed. */
+static int load_made_up(const struct gpu *gpu, const struct oa_config *config)
+{
+	struct oa_config own = *config;
+	uint8_t uuid[16];
+
+	random_bytes(uuid, sizeof(uuid));
+	format_uuid(uuid, own.uuid);
+	return gpu->ops->add_config(gpu, &own);
+}
+
+int gpu_config_get(const struct gpu *gpu, const struct oa_config *config)
+{
+	int id = config->made_up ? load_made_up(gpu, config) : load_published(gpu, config);
+
+	if (id == -EACCES)
+		return gpu_fail_paranoid(gpu);
+	if (id == -EINVAL)
+		return gputap_fail(
+			id,
+			"%s: the %s driver refuses the registers of this metric set; it has none, or one that the driver does not allow on this GPU",
+			gpu->address.text, gpu->driver);
+	return id < 0 ? gpu_fail_call(gpu, id, "load a metric set") : id;
+}
+
+void gpu_config_put(const struct gpu *gpu, const struct oa_config *config, uint64_t id)
+{
+	if (config->made_up)
+		gpu->ops->remove_config(gpu, id);
+}

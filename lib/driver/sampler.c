@@ -1,0 +1,118 @@
+// SPDX-License-Identifier: MIT
+/* What the drivers' stall and OA streams have in common. */
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include "driver/driver.h"
+
+#define STREAM_IOCTL_ENABLE _IO('i', 0x0)
+#define STREAM_IOCTL_DISABLE _IO('i', 0x1)
+
+/* Each overflow fails one read, and a fresh one can follow. */
+#define MAX_READ_TRIES 4
+
+/* The causes that no change of driver or rights would mend come first. */
+static int check_driver(const struct gpu *gpu, int (*fail_unknown)(const struct gpu *gpu))
+{
+	if (gpu_sysfs_exists(gpu, "physfn"))
+		return gpu_fail_virtual_function(gpu);
+	if (!gpu->driver[0])
+		return gpu_fail_no_driver(gpu);
+	if (!gpu->ops)
+		return fail_unknown(gpu);
+	return gpu->fd < 0 ? gpu_fail_node(gpu) : 0;
+}
+
+int gpu_probe_stall(const struct gpu *gpu, struct stall_caps *caps)
+{
+	bool has_unit = gpu->family->stall != STALL_NONE;
+
+	return check_driver(gpu, has_unit ? gpu_fail_other_driver : gpu_fail_no_unit) ?:
+		       gpu->ops->probe_stall(gpu, caps);
+}
+
+int gpu_probe_oa(const struct gpu *gpu, struct oa_caps *caps)
+{
+	int err = check_driver(gpu, gpu_fail_no_oa);
+
+	if (err)
+		return err;
+	*caps = (struct oa_caps){ .device = {
+					  .size = sizeof(caps->device),
+					  .pci_id = gpu->pci_id,
+					  .revision = gpu_sysfs_number(gpu, "revision"),
+				  } };
+	return gpu->ops->probe_oa(gpu, caps);
+}
+
+static int explain_open(const struct gpu *gpu, enum gputap_unit unit, int err)
+{
+	if (err == -EACCES)
+		return gpu_fail_paranoid(gpu);
+	if (err == -EDOM)
+		return gpu_fail_sample_rate(gpu);
+	if (unit == GPUTAP_UNIT_OA)
+		return gpu_fail_call(gpu, err, "open an OA stream");
+	if (err == -EOPNOTSUPP)
+		return gpu_fail_no_unit(gpu);
+	return gpu_fail_call(gpu, err, "open a stall stream");
+}
+
+int gpu_stream_open(const struct gpu *gpu, const struct sampler *sampler, uint32_t wait_records)
+{
+	int config = sampler->config ? gpu_config_get(gpu, sampler->config) : 0;
+	int stream, err;
+
+	if (config < 0)
+		return config;
+	stream = gpu_stream_ops(gpu, sampler->unit)->open(gpu, sampler, config, wait_records);
+	/* A stream keeps its set alive, so nothing is left behind however the process ends. */
+	if (sampler->config)
+		gpu_config_put(gpu, sampler->config, config);
+	if (stream < 0)
+		return explain_open(gpu, sampler->unit, stream);
+
+	/* xe has no flags for these. */
+	if (!fcntl(stream, F_SETFD, FD_CLOEXEC) && !fcntl(stream, F_SETFL, O_NONBLOCK))
+		return stream;
+	err = -errno;
+	close(stream);
+	return gpu_fail_call(gpu, err, "set up a stream");
+}
+
+int stream_enable(int stream, bool enable)
+{
+	return ioctl(stream, enable ? STREAM_IOCTL_ENABLE : STREAM_IOCTL_DISABLE, 0) ? -errno : 0;
+}
+
+int gpu_stream_enable(const struct gpu *gpu, int stream, bool enable)
+{
+	int err = stream_enable(stream, enable);
+
+	return err ? gpu_fail_call(gpu, err, enable ? "start sampling" : "stop sampling") : 0;
+}
+
+ssize_t gpu_stream_read(const struct gpu *gpu, const struct sampler *sampler, int stream,
+			void *data, struct sampler_loss *loss)
+{
+	const struct stream_ops *ops = gpu_stream_ops(gpu, sampler->unit);
+	unsigned int tries;
+
+	for (tries = 0; tries < MAX_READ_TRIES; tries++) {
+		ssize_t got = read(stream, data, sampler->buffer_bytes);
+		int err;
+
+		if (got >= 0 && ops->unwrap)
+			return ops->unwrap(sampler, data, got, loss);
+		if (got >= 0)
+			return got % sampler->record_bytes ? -EPROTO : got;
+		if (errno == EAGAIN || errno == EINTR)
+			break;
+		err = errno == EIO && ops->recover ? ops->recover(stream, loss) : -errno;
+		if (err)
+			return err;
+	}
+	return 0;
+}

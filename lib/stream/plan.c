@@ -1,0 +1,85 @@
+// SPDX-License-Identifier: MIT
+#include "stream/plan.h"
+
+#include "core/util.h"
+
+#define DEFAULT_OA_PERIOD_NS NSEC_PER_MSEC
+
+uint64_t plan_period(const struct gputap_source *source, long double cycles)
+{
+	const uint64_t *periods = source->info.period_cycles;
+	uint32_t i = source->info.period_count - 1;
+
+	while (i && 2 * cycles < periods[i - 1] + periods[i])
+		i--;
+	return periods[i];
+}
+
+static int choose_period(const struct gputap_source *source,
+			 const struct gputap_streamer_opts *opts, struct sampler *sampler)
+{
+	uint64_t ns = opts->period_ns, cycles = opts->period_cycles;
+
+	if (ns && cycles)
+		return gputap_fail(-EINVAL, "give the period as a time or in cycles, not both");
+	if (ns && !sampler->clock_hz)
+		return gputap_fail(
+			-EINVAL,
+			"the driver does not tell this GPU's frequency, so give the period in cycles");
+	if (!ns && !cycles && sampler->unit == GPUTAP_UNIT_OA)
+		ns = DEFAULT_OA_PERIOD_NS;
+
+	sampler->period_cycles =
+		plan_period(source, ns	   ? (long double)ns * sampler->clock_hz / NSEC_PER_SEC :
+				    cycles ?:
+					     UINT64_MAX);
+	return 0;
+}
+
+static void list_stall_samplers(const struct gputap_source *source, struct plan *plan)
+{
+	const struct stall_caps *caps = &source->device->stall.caps;
+	uint32_t i;
+
+	for (i = 0; i < caps->tile_count; i++)
+		plan->samplers[plan->count++] = (struct sampler){
+			.unit = GPUTAP_UNIT_STALL,
+			.tile = caps->tiles[i].tile,
+			.handle = caps->tiles[i].handle,
+			.layout = caps->layout,
+			.record_bytes = GPUTAP_STALL_RECORD_BYTES,
+			.buffer_bytes = caps->tiles[i].buffer_bytes,
+			.clock_hz = caps->clock_hz,
+		};
+}
+
+static int keep_tiles(const struct gputap_device *device, uint32_t mask, struct plan *plan)
+{
+	uint32_t tiles = 0, kept = 0, i;
+
+	for (i = 0; i < plan->count; i++) {
+		tiles |= 1u << plan->samplers[i].tile;
+		if (!mask || mask & 1u << plan->samplers[i].tile)
+			plan->samplers[kept++] = plan->samplers[i];
+	}
+	if (mask & ~tiles)
+		return gputap_fail(-EINVAL, "%s has the tiles %#x, which the mask %#x exceeds",
+				   device->info.address.text, tiles, mask);
+	plan->count = kept;
+	return 0;
+}
+
+int plan_make(struct gputap_group *group, const struct gputap_streamer_opts *opts,
+	      struct plan *plan)
+{
+	const struct gputap_source *source = group->source;
+	int err = 0;
+	uint32_t i;
+
+	plan->count = 0;
+	list_stall_samplers(source, plan);
+	err = keep_tiles(source->device, opts->tile_mask, plan);
+	for (i = 0; !err && i < plan->count; i++)
+		err = choose_period(source, opts, &plan->samplers[i]);
+	return err;
+}
