@@ -332,6 +332,8 @@ int gputap_device_activate(struct gputap_device *device, uint32_t count,
 const struct gputap_source_info *gputap_source_info(const struct gputap_source *source);
 int gputap_source_groups(struct gputap_source *source, uint32_t *count,
 			 struct gputap_group **groups);
+/* For each group that is missing from that list since its definition is faulty: place and cause. */
+int gputap_source_faults(struct gputap_source *source, uint32_t *count, const char **messages);
 /* Make an empty user group. -EOPNOTSUPP from a source that has none, as the stall source. */
 int gputap_source_create_group(struct gputap_source *source, const char *name, uint32_t sampling,
 			       struct gputap_group **group);
@@ -356,7 +358,8 @@ int gputap_group_find_metric(struct gputap_group *group, const char *name,
 const struct gputap_oa_info *gputap_group_oa_info(const struct gputap_group *group);
 /*
  * An OA group's metrics, equations and device variables as text, which the caller frees; and a
- * group with no device made from such text, to be freed with gputap_group_destroy().
+ * user group with no device made from such text, to be freed with gputap_group_destroy(). That one
+ * is named after the set of its first metric.
  */
 int gputap_group_save(const struct gputap_group *group, char **text);
 int gputap_group_restore(const char *text, size_t bytes, struct gputap_group **group);

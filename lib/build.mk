@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: MIT
 
 RELEASE := 0.1.0
+METRICS_DIR := $(PREFIX)/share/gputap/metrics
 
 # Programs in $(O) find the libraries beside them, and so run in place.
 LIBGPUTAP := $(O)/lib/libgputap.so
@@ -11,12 +12,18 @@ LIB_FLAGS = -fPIC -fno-semantic-interposition -Iinclude -Iinclude/uapi -Ilib
 shared_library_flags = -shared -Wl,-soname,$(1).so.1,--version-script=$(2),-z,defs,--as-needed
 
 $(call objects,$(LIB_SOURCES)): DIR_FLAGS = $(LIB_FLAGS) -DGPUTAP_RELEASE='"$(RELEASE)"' \
-	$(patsubst -I%,-isystem %,$(shell pkg-config --cflags libdrm))
+	-DGPUTAP_METRICS_DIR='"$(METRICS_DIR)"' $(patsubst -I%,-isystem %,$(shell pkg-config --cflags libdrm))
 
 $(LIBGPUTAP).1: private LINK_FLAGS = $(call shared_library_flags,libgputap,lib/libgputap.map) \
-	-pthread $(shell pkg-config --libs libdrm)
+	-pthread $(shell pkg-config --libs libdrm expat)
 $(LIBGPUTAP).1: $(call objects,$(LIB_SOURCES)) lib/libgputap.map
 	$(link)
+
+# The folder is compiled in, so another PREFIX must compile its user again.
+$(O)/obj/lib/metric/oa_source.o: $(O)/obj/metrics-dir
+$(O)/obj/metrics-dir: FORCE
+	@mkdir -p $(@D)
+	@echo '$(METRICS_DIR)' | cmp -s - $@ || echo '$(METRICS_DIR)' >$@
 
 $(O)/lib/%.so: $(O)/lib/%.so.1
 	$(Q)ln -sf $(<F) $@

@@ -32,7 +32,7 @@ install: all
 	install -D -m 644 -t $(DESTDIR)$(PREFIX)/include include/*.h
 	install -D -m 644 -t $(DESTDIR)$(PREFIX)/include/linux include/uapi/linux/gputap.h
 	@set -- $(O)/metrics/oa-*.xml; if test -e "$$1"; then \
-		install -D -m 644 -t $(DESTDIR)$(PREFIX)/share/gputap/metrics "$$@"; \
+		install -D -m 644 -t $(DESTDIR)$(METRICS_DIR) "$$@"; \
 	else \
 		echo "No metric sets are installed, so OA will not work: run 'make metrics' first." >&2; \
 	fi

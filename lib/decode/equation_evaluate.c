@@ -74,7 +74,7 @@ static uint64_t divide(uint64_t upper, uint64_t lower, uint64_t divisor)
 		return 0;
 	if (!upper)
 		return lower / divisor;
-	return upper < divisor ? ((unsigned __int128)upper << 64 | lower) / divisor : UINT64_MAX;
+	return upper < divisor ? ((__uint128_t)upper << 64 | lower) / divisor : UINT64_MAX;
 }
 
 static uint64_t combine_integers(enum equation_op op, uint64_t upper, uint64_t a, uint64_t b)
@@ -127,7 +127,7 @@ static struct operand combine(const struct equation_step *step, struct operand l
 
 		result.value.u64 = combine_integers(step->op, left.upper, a, b);
 		if (step->op == EQUATION_MUL && !step->real)
-			result.upper = (unsigned __int128)a * b >> 64;
+			result.upper = (__uint128_t)a * b >> 64;
 	}
 	result.value = convert(result.value, step->work_real, step->real);
 	return result;

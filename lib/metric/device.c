@@ -35,13 +35,33 @@ int gputap_device_list(uint32_t *count, struct gputap_address *addresses)
 	return MIN(wanted, 0);
 }
 
+static uint32_t count_tiles(const struct gputap_device *device)
+{
+	const struct oa_caps *oa = oa_source_caps(device->sources[DEVICE_OA]);
+	uint32_t tiles = MAX(device->stall.caps.tile_count, 1), i;
+
+	for (i = 0; i < oa->unit_count; i++)
+		tiles = MAX(tiles, oa->units[i].tile + 1);
+	return tiles;
+}
+
 int gputap_device_open(const char *name, struct gputap_device **device)
 {
+	return gputap_device_open_opts(name, NULL, device);
+}
+
+int gputap_device_open_opts(const char *name, const struct gputap_device_opts *opts,
+			    struct gputap_device **device)
+{
+	struct gputap_device_opts own;
 	struct gputap_device *made;
 	int err;
 
 	if (!name || !device)
 		return gputap_fail_null();
+	err = gputap_copy_sized(&own, sizeof(own), opts, "gputap_device_opts");
+	if (err)
+		return err;
 
 	made = calloc(1, sizeof(*made));
 	if (!made)
@@ -54,7 +74,12 @@ int gputap_device_open(const char *name, struct gputap_device **device)
 
 	pthread_mutex_init(&made->lock, NULL);
 	stall_source_init(made);
-	made->sources[0] = &made->stall.source;
+	made->sources[DEVICE_STALL] = &made->stall.source;
+	made->sources[DEVICE_OA] = oa_source_create(made, own.metrics_dir);
+	if (!made->sources[DEVICE_OA]) {
+		gputap_device_close(made);
+		return gputap_fail_memory();
+	}
 	made->info = (struct gputap_device_info){
 		.size = sizeof(made->info),
 		.address = made->gpu.address,
@@ -62,7 +87,7 @@ int gputap_device_open(const char *name, struct gputap_device **device)
 		.driver = made->gpu.driver,
 		.node = made->gpu.node,
 		.pci_id = made->gpu.pci_id,
-		.tiles = MAX(made->stall.caps.tile_count, 1),
+		.tiles = count_tiles(made),
 	};
 	*device = made;
 	return 0;
@@ -73,6 +98,8 @@ void gputap_device_close(struct gputap_device *device)
 	if (!device)
 		return;
 
+	if (device->sources[DEVICE_OA])
+		oa_source_free(device->sources[DEVICE_OA]);
 	gpu_fini(&device->gpu);
 	pthread_mutex_destroy(&device->lock);
 	free(device);
@@ -125,7 +152,7 @@ static struct gputap_group *group_at(struct gputap_device *device, uint32_t inde
 
 	for (i = 0; i < DEVICE_SOURCES; i++) {
 		if (index < device->sources[i]->group_count)
-			return &device->sources[i]->groups[index];
+			return device->sources[i]->groups[index];
 		index -= device->sources[i]->group_count;
 	}
 	return NULL;
@@ -140,6 +167,10 @@ int gputap_device_groups(struct gputap_device *device, uint32_t *count,
 	if (!device)
 		return gputap_fail_null();
 
+	/* A source whose file cannot be read adds none, like one that is unavailable. */
+	for (i = 0; i < DEVICE_SOURCES; i++)
+		if (source_load(device->sources[i]) == -ENOMEM)
+			return -ENOMEM;
 	while (group_at(device, total))
 		total++;
 	wanted = list_begin(count, groups, total);
@@ -151,26 +182,17 @@ int gputap_device_groups(struct gputap_device *device, uint32_t *count,
 int gputap_device_find_group(struct gputap_device *device, const char *name, uint32_t sampling,
 			     struct gputap_group **group)
 {
-	struct gputap_group *each;
-	uint32_t i;
+	struct gputap_source *source;
+	int err;
 
 	if (!device || !name || !group)
 		return gputap_fail_null();
 
-	for (i = 0; (each = group_at(device, i)); i++) {
-		if (!strcmp(each->info.name, name) && each->info.sampling & sampling) {
-			*group = each;
-			return 0;
-		}
-	}
-
-	/* The name is right, and the real cause is that the source is unavailable. */
-	if (device->stall.source.info.status && !strcmp(name, GPUTAP_STALL_GROUP))
-		return gputap_fail(-ENOENT, "%s", device->stall.problem);
-	return gputap_fail(
-		-ENOENT,
-		"%s has no group '%s' with that kind of sampling; 'gputap list' shows its groups",
-		device->info.address.text, name);
+	source = device->sources[strcmp(name, GPUTAP_STALL_GROUP) ? DEVICE_OA : DEVICE_STALL];
+	err = gputap_source_find_group(source, name, sampling, group);
+	if (err && source->info.status)
+		return gputap_fail(-ENOENT, "no group '%.64s': %s", name, source->info.problem);
+	return err;
 }
 
 static int check_owner(const struct gputap_device *device, const struct gputap_group *group)
@@ -197,6 +219,10 @@ static int pick_group(const struct gputap_source *source, uint32_t count,
 			return gputap_fail(-EINVAL,
 					   "%s and %s are of one domain, so only one can be active",
 					   (*picked)->info.name, groups[i]->info.name);
+		if (groups[i]->open)
+			return gputap_fail(-EAGAIN,
+					   "the group %s has changed; call gputap_group_close() first",
+					   groups[i]->info.name);
 		*picked = groups[i];
 	}
 	if (source->claimed && *picked != source->active)

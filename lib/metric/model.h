@@ -11,49 +11,67 @@
 struct gputap_metric {
 	struct gputap_metric_info info;
 	struct gputap_source *source;
-	uint32_t field; /* for a stall count, its enum gputap_stall */
+	uint32_t field; /* for a stall count, its enum gputap_stall; for OA, its place in its set */
 };
 
 struct gputap_group {
 	struct gputap_group_info info;
 	struct gputap_source *source;
-	struct gputap_metric *metrics;
+	struct gputap_metric **metrics;
+	bool open; /* a user group that has changed since it was closed */
 };
 
 /* A source is one domain, so it has at most one active group. */
 struct gputap_source {
 	struct gputap_source_info info;
 	const struct source_ops *ops;
-	struct gputap_device *device; /* NULL behind gputap_group_from_layout() */
-	struct gputap_group *groups;
-	uint32_t group_count; /* 0 while it is unavailable */
+	struct gputap_device *device; /* NULL for one that only calculates */
+	pthread_mutex_t *lock; /* its device's, if it has one */
 
-	/* Under the device's lock. */
+	/* Under the lock. The list is fixed once ops->load() has succeeded. */
+	struct gputap_group **groups;
+	uint32_t group_count;
 	struct gputap_group *active;
 	bool claimed; /* a streamer uses the active group */
 };
 
+enum group_change { GROUP_ADD, GROUP_REMOVE };
+
 struct source_ops {
+	/* Optional, and called under the lock: for groups that are loaded on demand. */
+	int (*load)(struct gputap_source *source);
+	/* Gives NULL, with all groups loaded, if there is none of that name. */
+	int (*find)(struct gputap_source *source, const char *name, struct gputap_group **group);
+	uint32_t (*faults)(const struct gputap_source *source, const char *const **faults);
+
+	/* Optional: for user groups. The first two are called under the lock. */
+	int (*create)(struct gputap_source *source, const char *name, uint32_t sampling,
+		      struct gputap_group **group);
+	int (*change)(struct gputap_group *group, enum group_change change,
+		      struct gputap_metric *metric);
+	void (*destroy)(struct gputap_group *group);
+
 	int (*calculate)(const struct gputap_group *group, const struct gputap_calculate_opts *opts,
 			 const void *data, size_t bytes, size_t *count, union gputap_value *values);
 };
 
 struct stall_source {
 	struct gputap_source source;
-	struct gputap_group group;
+	struct gputap_group group, *group_list;
 	struct gputap_metric metrics[1 + GPUTAP_STALL_COUNTS];
+	struct gputap_metric *metric_list[1 + GPUTAP_STALL_COUNTS];
 	struct stall_caps caps;
 	char problem[GPUTAP_MESSAGE_BYTES];
 };
 
-#define DEVICE_SOURCES 1
+enum { DEVICE_STALL, DEVICE_OA, DEVICE_SOURCES };
 
 struct gputap_device {
 	struct gputap_device_info info;
 	struct gpu gpu;
 	struct stall_source stall;
 	struct gputap_source *sources[DEVICE_SOURCES];
-	pthread_mutex_t lock; /* guards activation and claims; all else is fixed once open */
+	pthread_mutex_t lock; /* guards its sources; all else is fixed once open */
 };
 
 /* Sets the count of a list call, and returns how many items to fill in, or a negative errno. */
@@ -62,6 +80,23 @@ int list_begin(uint32_t *count, const void *items, uint32_t total);
 /* Reserve the source of an active @group for one streamer, and give it back. */
 int group_claim(struct gputap_device *device, struct gputap_group *group);
 void group_unclaim(struct gputap_group *group);
+
+/* group.c. Fill in source->groups. */
+int source_load(struct gputap_source *source);
+/* Call @fn for each chunk of @data; with @tiles 0, once for all of it. */
+int walk_chunks(const unsigned char *data, size_t bytes, uint32_t tiles, uint32_t record_bytes,
+		int (*fn)(void *context, uint32_t tile, const unsigned char *data, size_t bytes),
+		void *context);
+
+/* oa_source.c. NULL if memory is short; any other failure becomes the source's status. */
+struct gputap_source *oa_source_create(struct gputap_device *device, const char *folder);
+void oa_source_free(struct gputap_source *source);
+const struct oa_caps *oa_source_caps(const struct gputap_source *source);
+/* NULL if the device's file has no set of that UUID. */
+const char *oa_set_name(struct gputap_device *device, const uint8_t uuid[16]);
+
+/* oa_group.c. The registers of a closed OA group. */
+const struct oa_config *oa_group_config(const struct gputap_group *group);
 
 /* stall_source.c */
 void stall_source_init(struct gputap_device *device);

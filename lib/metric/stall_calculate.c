@@ -1,37 +1,11 @@
 // SPDX-License-Identifier: MIT
 /* Stall records, bare or in chunks, to the values of the stall group. */
-#include <string.h>
-
 #include "core/util.h"
 #include "metric/model.h"
 
-static int sum_chunks(struct gputap_sums **sums, uint32_t tiles, const unsigned char *data,
-		      size_t bytes)
+static int add_records(void *sums, uint32_t tile, const unsigned char *data, size_t bytes)
 {
-	struct gputap_chunk_header header;
-	size_t at = 0;
-	int err;
-
-	while (at < bytes) {
-		if (bytes - at < sizeof(header))
-			return gputap_fail(-EINVAL,
-					   "the data ends within the chunk header at byte %zu", at);
-		memcpy(&header, data + at, sizeof(header));
-		err = gputap_chunk_check(&header, tiles, GPUTAP_STALL_RECORD_BYTES);
-		if (err)
-			return gputap_fail(err, "at byte %zu: %s", at, gputap_last_error());
-
-		at += sizeof(header);
-		if (header.bytes > bytes - at)
-			return gputap_fail(-EINVAL,
-					   "a chunk of %u bytes at byte %zu overruns the data",
-					   header.bytes, at - sizeof(header));
-		err = gputap_sums_add_records(sums[header.tile], data + at, header.bytes);
-		if (err)
-			return err;
-		at += header.bytes;
-	}
-	return 0;
+	return gputap_sums_add_records(((struct gputap_sums **)sums)[tile], data, bytes);
 }
 
 /* Returns the number of values, of which it writes the first @room unless @values is NULL. */
@@ -45,7 +19,7 @@ static size_t write_values(const struct gputap_group *group, struct gputap_sums 
 	rows = gputap_sums_rows(sums, &count);
 	count = MIN(count * width, room);
 	for (i = 0; values && i < count; i++) {
-		const struct gputap_metric *metric = &group->metrics[i % width];
+		const struct gputap_metric *metric = group->metrics[i % width];
 		const struct gputap_stall_row *row = &rows[i / width];
 
 		values[i].u64 = metric->info.type == GPUTAP_METRIC_IP ? row->ip :
@@ -88,8 +62,7 @@ int stall_calculate(const struct gputap_group *group, const struct gputap_calcul
 	for (tile = 0; tile < MAX(opts->tiles, 1) && !err; tile++)
 		err = gputap_sums_create(group->source->info.layout, &sums[tile]);
 	if (!err)
-		err = opts->tiles ? sum_chunks(sums, opts->tiles, data, bytes) :
-				    gputap_sums_add_records(sums[0], data, bytes);
+		err = walk_chunks(data, bytes, opts->tiles, GPUTAP_STALL_RECORD_BYTES, add_records, sums);
 	if (!err)
 		write_sets(group, opts, sums, count, values);
 

@@ -33,7 +33,10 @@ static const struct source_ops stall_ops = {
 static void add_metric(struct stall_source *stall, const char *name, const char *description,
 		       enum gputap_metric_type type, uint32_t field)
 {
-	stall->metrics[stall->group.info.metric_count++] = (struct gputap_metric){
+	const uint32_t index = stall->group.info.metric_count++;
+
+	stall->metric_list[index] = &stall->metrics[index];
+	stall->metrics[index] = (struct gputap_metric){
 		.info = {
 			.size = sizeof(struct gputap_metric_info),
 			.name = name,
@@ -78,9 +81,10 @@ static void init_group(struct stall_source *stall)
 			.predefined = 1,
 		},
 		.source = &stall->source,
-		.metrics = stall->metrics,
+		.metrics = stall->metric_list,
 	};
-	stall->source.groups = &stall->group;
+	stall->group_list = &stall->group;
+	stall->source.groups = &stall->group_list;
 	stall->source.group_count = 1;
 
 	add_metric(stall, "IP", "The instruction's address, in units of 8 bytes", GPUTAP_METRIC_IP,
@@ -102,6 +106,7 @@ void stall_source_init(struct gputap_device *device)
 	}
 	init_source(stall);
 	stall->source.device = device;
+	stall->source.lock = &device->lock;
 	stall->source.info.status = status;
 	if (!status)
 		init_group(stall);

@@ -85,6 +85,8 @@ static bool makes_sense(const struct gputap_stream_desc *desc)
 	if (desc->tile >= GPUTAP_MAX_TILES || !desc->period ||
 	    desc->instance != instance_of(desc->unit, desc->tile, desc->layout))
 		return false;
+	if (desc->unit == GPUTAP_DESC_UNIT_OA)
+		return desc->clock_hz && desc->record_bytes == gputap_oa_report_bytes(desc->layout);
 	return desc->unit == GPUTAP_DESC_UNIT_STALL && gputap_layout_name(desc->layout);
 }
 
@@ -112,11 +114,12 @@ static void describe(const struct gputap_device *device, const struct gputap_rin
 }
 
 /* The name of a stream's metric set, or else its UUID, which is written to @text. */
-static const char *name_set(const struct gputap_stream_info *info, char text[OA_UUID_TEXT_BYTES])
+static const char *name_set(struct gputap_device *device, const struct gputap_stream_info *info,
+			    char text[OA_UUID_TEXT_BYTES])
 {
 	if (info->unit != GPUTAP_UNIT_OA)
 		return "";
-	return format_uuid(info->metric_set, text);
+	return oa_set_name(device, info->metric_set) ?: format_uuid(info->metric_set, text);
 }
 
 int module_adopt(const struct feed_request *request, const struct gputap_ring_params *params,
@@ -139,7 +142,7 @@ int module_adopt(const struct feed_request *request, const struct gputap_ring_pa
 		return gputap_fail(
 			-EBUSY,
 			"%s: the OA unit runs the metric set %s, and can run only one; sample that, or end the readers that 'gputap list' shows",
-			device->info.address.text, name_set(info, text));
+			device->info.address.text, name_set(device, info, text));
 	return 0;
 }
 
@@ -167,7 +170,7 @@ static int visit_streams(struct gputap_device *device, int fd, gputap_stream_fn 
 			continue;
 
 		describe(device, &list.params, &info);
-		running.set = name_set(&info, text);
+		running.set = name_set(device, &info, text);
 		running.records = list.head.record;
 		running.overflows = list.head.hw_events;
 		running.reader_count = MIN(list.pid_count, ARRAY_SIZE(pids));

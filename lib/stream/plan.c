@@ -53,6 +53,30 @@ static void list_stall_samplers(const struct gputap_source *source, struct plan 
 		};
 }
 
+/* A set is listed only if some tile has its kind of unit. */
+static void list_oa_samplers(struct gputap_group *group, struct plan *plan)
+{
+	const struct gputap_oa_info *oa = gputap_group_oa_info(group);
+	const struct oa_caps *caps = oa_source_caps(group->source);
+	uint32_t i;
+
+	for (i = 0; i < caps->unit_count; i++) {
+		if (caps->units[i].media != (oa->format == GPUTAP_OA_MPEC8U32_B8_C8))
+			continue;
+		plan->samplers[plan->count++] = (struct sampler){
+			.unit = GPUTAP_UNIT_OA,
+			.tile = caps->units[i].tile,
+			.handle = caps->units[i].handle,
+			.layout = oa->format,
+			.record_bytes = gputap_oa_report_bytes(oa->format),
+			.buffer_bytes = OA_BUFFER_BYTES,
+			.clock_hz = oa->timestamp_hz,
+			.oa = &caps->units[i],
+			.config = oa_group_config(group),
+		};
+	}
+}
+
 static int keep_tiles(const struct gputap_device *device, uint32_t mask, struct plan *plan)
 {
 	uint32_t tiles = 0, kept = 0, i;
@@ -77,7 +101,11 @@ int plan_make(struct gputap_group *group, const struct gputap_streamer_opts *opt
 	uint32_t i;
 
 	plan->count = 0;
-	list_stall_samplers(source, plan);
+	if (source->info.unit == GPUTAP_UNIT_OA)
+		list_oa_samplers(group, plan);
+	else
+		list_stall_samplers(source, plan);
+
 	err = keep_tiles(source->device, opts->tile_mask, plan);
 	for (i = 0; !err && i < plan->count; i++)
 		err = choose_period(source, opts, &plan->samplers[i]);

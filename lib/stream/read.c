@@ -114,6 +114,9 @@ static void lend(struct gputap_streamer *s, uint32_t tile)
 
 	count_loss(s, tile);
 	batch->previous = account->has_previous ? account->previous : NULL;
+	batch->last_report_ns = 0;
+	if (batch->records && batch->stream->unit == GPUTAP_UNIT_OA)
+		batch->last_report_ns = oa_clock_last_report_ns(&account->clock, batch);
 
 	s->turn = tile + 1;
 	s->lent_tile = tile;

@@ -29,7 +29,7 @@ static int choose_mode(uint32_t wanted)
 	return GPUTAP_MODE_RING;
 }
 
-static void add_feed(struct gputap_streamer *s, struct feed *feed)
+static void add_feed(struct gputap_streamer *s, struct feed *feed, const struct sampler *sampler)
 {
 	uint32_t index = s->info.stream_count++;
 
@@ -38,6 +38,7 @@ static void add_feed(struct gputap_streamer *s, struct feed *feed)
 	s->accounts[index] = (struct tile_account){
 		.counted = feed->first,
 		.delivered = feed->first,
+		.clock = { .gpu = feed->gpu, .unit = sampler->oa },
 	};
 	s->info.joined |= feed->joined;
 	s->info.notify_records = MAX(s->info.notify_records, feed->notify_records);
@@ -47,6 +48,7 @@ static int open_feeds(struct gputap_streamer *s, const struct gputap_streamer_op
 {
 	struct feed_request request = {
 		.source = s->group->source,
+		.oa = gputap_group_oa_info(s->group),
 		.ring_bytes = opts->ring_bytes,
 		.notify_records = MAX(opts->notify_records, 1),
 		.history = opts->flags & GPUTAP_STREAMER_HISTORY,
@@ -79,7 +81,7 @@ static int open_feeds(struct gputap_streamer *s, const struct gputap_streamer_op
 						 direct_feed_open(&request, &feed);
 		if (err)
 			return err;
-		add_feed(s, feed);
+		add_feed(s, feed, &request.sampler);
 	}
 	return 0;
 }

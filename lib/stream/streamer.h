@@ -4,6 +4,7 @@
 #define GPUTAP_STREAM_STREAMER_H
 
 #include "stream/feed.h"
+#include "stream/oa_clock.h"
 
 /* Small enough to stay in the cache between the two copies. */
 #define BOUNCE_BYTES 32768
@@ -14,6 +15,7 @@ struct tile_account {
 	uint64_t barrier; /* what was there when some tile failed */
 
 	/* For OA. */
+	struct oa_clock clock;
 	bool has_previous;
 	unsigned char previous[GPUTAP_OA_MAX_REPORT_BYTES] __attribute__((aligned(8)));
 };

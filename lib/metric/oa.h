@@ -1,0 +1,165 @@
+/* SPDX-License-Identifier: MIT */
+/* The OA source: metric sets, the groups made of them, and the XML that they come from. */
+#ifndef GPUTAP_METRIC_OA_H
+#define GPUTAP_METRIC_OA_H
+
+#include <string.h>
+
+#include "core/util.h"
+#include "decode/equation.h"
+#include "metric/model.h"
+
+#define OA_DOMAIN 2
+#define OA_SAMPLING (GPUTAP_SAMPLING_TIME | GPUTAP_SAMPLING_EVENT)
+#define OA_MAX_PERIODS 32
+
+/* Documentation/metrics.md states these. */
+#define OA_MAX_SETS 8192
+#define OA_MAX_COUNTERS 1024
+#define OA_MAX_REGISTERS 16384
+#define OA_MAX_NAME_BYTES 255
+
+/* What follows from a PCI id. */
+struct oa_platform {
+	const char *name; /* its sets are in oa-NAME.xml */
+	uint32_t version; /* times 100 */
+	uint32_t threads; /* of an EU */
+	enum gputap_oa_format format;
+};
+
+/* The attributes of a counter that are kept. */
+enum oa_text {
+	OA_TEXT_NAME,
+	OA_TEXT_DESCRIPTION,
+	OA_TEXT_COMPONENT,
+	OA_TEXT_UNIT,
+	OA_TEXT_TYPE,
+	OA_TEXT_VALUE_TYPE,
+	OA_TEXT_EQUATION,
+	OA_TEXT_MAX,
+	OA_TEXT_AVAILABILITY,
+	OA_TEXTS,
+};
+
+extern const char *const oa_text_attributes[OA_TEXTS];
+
+struct oa_counter {
+	struct gputap_metric metric;
+	struct oa_set *set;
+	char *text[OA_TEXTS]; /* NULL where the file has none */
+	unsigned long line;
+	struct equation value, max;
+	bool unknowable; /* it rests on a variable that no driver reports */
+	bool needs_registers; /* it reads more than the time and the clock */
+};
+
+/* Predefined as part of a set, or made by the user. */
+struct oa_group {
+	struct gputap_group group;
+	struct gputap_oa_info oa;
+	struct oa_set *set; /* whose registers serve it */
+	struct oa_group *next; /* of the source's user groups */
+	bool owns_source; /* it was restored */
+};
+
+struct oa_set {
+	struct oa_group predefined;
+	struct oa_config config;
+	uint8_t uuid[16];
+	char *name, *description;
+	struct oa_counter *counters; /* the unavailable ones too */
+	uint32_t count;
+	uint32_t *order; /* in which to evaluate them */
+	int status; /* 0, or why it cannot be used */
+	char *problem;
+};
+
+struct oa_source {
+	struct gputap_source source;
+	struct oa_caps caps;
+	struct oa_platform platform;
+	uint64_t periods[OA_MAX_PERIODS];
+	char problem[GPUTAP_MESSAGE_BYTES];
+	char *path;
+	pthread_mutex_t own_lock; /* for a source with no device */
+
+	/* Under source.lock. */
+	struct oa_set **sets; /* by their place in the file; NULL where one is not loaded */
+	uint32_t set_count;
+	bool complete; /* all are loaded, and source.groups is filled in */
+	const char **faults;
+	uint32_t fault_count;
+	char *damage; /* why the file could not be read to its end */
+	int damage_status;
+	struct oa_group *user_groups;
+};
+
+static inline struct oa_source *to_oa_source(const struct gputap_source *source)
+{
+	return container_of(source, struct oa_source, source);
+}
+
+static inline struct oa_group *to_oa_group(const struct gputap_group *group)
+{
+	return container_of(group, struct oa_group, group);
+}
+
+static inline struct oa_counter *to_oa_counter(const struct gputap_metric *metric)
+{
+	return container_of(metric, struct oa_counter, metric);
+}
+
+/* oa_platform.c. False for a GPU with no published sets. */
+bool oa_platform_find(const struct gputap_oa_device *device, struct oa_platform *platform);
+
+/* oa_variables.c. Make the step that pushes a device variable; false if @name is none. */
+bool oa_variable(const struct oa_source *oa, const char *name, struct equation_step *step);
+uint32_t oa_count_eus(const struct gputap_oa_device *device);
+/* Whether an availability equation, which may be NULL, holds: 1, 0 or a negative errno. */
+int oa_is_available(const struct oa_source *oa, const char *text);
+
+/* oa_source.c. A source with no file and no sets. */
+struct oa_source *oa_source_alloc(struct gputap_device *device);
+/* Once the caps and the platform are known. */
+void oa_source_describe(struct oa_source *oa);
+
+/* oa_set.c. Compile the counters of a set that has been read. @line receives that of a fault. */
+int oa_set_compile(struct oa_source *oa, struct oa_set *set, unsigned long *line);
+void oa_set_free(struct oa_set *set);
+
+/* oa_parse.c */
+struct oa_parser {
+	struct oa_source *oa;
+	const char *origin; /* for messages */
+	/* With one of these, only the first set that has it is loaded. */
+	const char *name, *uuid;
+	struct oa_set *found;
+
+	uint32_t seen;
+	struct oa_set *set; /* that is being read */
+	unsigned long set_line;
+	struct oa_register *registers[OA_REGISTER_KINDS];
+	int kind; /* of the register list that is being read, or -1 */
+};
+
+/* How a file names @format. */
+const char *oa_format_attribute(enum gputap_oa_format format);
+int oa_parse_start(void *parser, const char *element, const char **attributes, unsigned long line);
+int oa_parse_end(void *parser, const char *element);
+/* Drop a set that the text broke off in. */
+void oa_parse_finish(struct oa_parser *parser);
+
+/* oa_group.c */
+void oa_group_init(struct oa_source *oa, struct oa_group *group, struct oa_set *set);
+int oa_group_create(struct gputap_source *source, const char *name, uint32_t sampling,
+		    struct gputap_group **group);
+int oa_group_change(struct gputap_group *group, enum group_change change,
+		    struct gputap_metric *metric);
+void oa_group_destroy(struct gputap_group *group);
+void oa_group_free(struct oa_group *group);
+
+/* oa_calculate.c */
+int oa_calculate(const struct gputap_group *group, const struct gputap_calculate_opts *opts,
+		 const void *data, size_t bytes, size_t *count, union gputap_value *values);
+
+#endif /* GPUTAP_METRIC_OA_H */

@@ -1,0 +1,174 @@
+// SPDX-License-Identifier: MIT
+/* OA groups, and how users make their own. Changes come under the source's lock. */
+#include <stdlib.h>
+
+#include "metric/oa.h"
+
+static void take_set(struct oa_group *group, struct oa_set *set)
+{
+	const struct oa_source *oa = to_oa_source(group->group.source);
+	const struct gputap_oa_device *device = &oa->caps.device;
+
+	group->set = set;
+	group->oa.set = set ? set->name : "";
+	group->oa.uuid_text = set ? set->config.uuid : "";
+	group->oa.format = set ? set->config.format : oa->platform.format;
+	group->oa.timestamp_hz = group->oa.format == GPUTAP_OA_MPEC8U32_B8_C8 ?
+					 device->media_timestamp_hz :
+					 device->timestamp_hz;
+	if (set)
+		memcpy(group->oa.uuid, set->uuid, sizeof(set->uuid));
+	else
+		memset(group->oa.uuid, 0, sizeof(group->oa.uuid));
+}
+
+void oa_group_init(struct oa_source *oa, struct oa_group *group, struct oa_set *set)
+{
+	group->group.source = &oa->source;
+	group->group.info = (struct gputap_group_info){
+		.size = sizeof(group->group.info),
+		.description = "",
+		.sampling = OA_SAMPLING,
+		.domain = OA_DOMAIN,
+	};
+	group->oa = (struct gputap_oa_info){
+		.size = sizeof(group->oa),
+		.graphics_version = oa->platform.version,
+		.device = &oa->caps.device,
+	};
+	take_set(group, set);
+}
+
+const struct gputap_oa_info *gputap_group_oa_info(const struct gputap_group *group)
+{
+	return group && group->source->info.unit == GPUTAP_UNIT_OA ? &to_oa_group(group)->oa : NULL;
+}
+
+const struct oa_config *oa_group_config(const struct gputap_group *group)
+{
+	return &to_oa_group(group)->set->config;
+}
+
+int oa_group_create(struct gputap_source *source, const char *name, uint32_t sampling,
+		    struct gputap_group **group)
+{
+	struct oa_source *oa = to_oa_source(source);
+	struct oa_group *made;
+	const size_t length = strlen(name);
+
+	if (!sampling || sampling & ~OA_SAMPLING)
+		return gputap_fail(-EINVAL, "a group is sampled by time, by event or both, not 0x%x",
+				   sampling);
+	if (!length || length > OA_MAX_NAME_BYTES)
+		return gputap_fail(-EINVAL, "a group's name has 1 to %d bytes", OA_MAX_NAME_BYTES);
+
+	made = calloc(1, sizeof(*made) + length + 1);
+	if (!made)
+		return gputap_fail_memory();
+	oa_group_init(oa, made, NULL);
+	made->group.info.name = memcpy(made + 1, name, length);
+	made->group.info.sampling = sampling;
+	made->group.open = true;
+	made->next = oa->user_groups;
+	oa->user_groups = made;
+	*group = &made->group;
+	return 0;
+}
+
+void oa_group_free(struct oa_group *group)
+{
+	struct oa_group **link = &to_oa_source(group->group.source)->user_groups;
+
+	while (*link != group)
+		link = &(*link)->next;
+	*link = group->next;
+	free(group->group.metrics);
+	free(group);
+}
+
+/* The first metric that depends on registers decides them; with none, any set serves. */
+static const struct oa_counter *find_decider(const struct gputap_group *group)
+{
+	uint32_t i;
+
+	for (i = 0; i < group->info.metric_count; i++)
+		if (to_oa_counter(group->metrics[i])->needs_registers)
+			return to_oa_counter(group->metrics[i]);
+	return group->info.metric_count ? to_oa_counter(group->metrics[0]) : NULL;
+}
+
+static int check_fit(const struct gputap_group *group, const struct oa_counter *new)
+{
+	const struct oa_counter *old = find_decider(group);
+
+	if (!old || (old->set->config.format == new->set->config.format &&
+		     (!old->needs_registers || !new->needs_registers ||
+		      !memcmp(old->set->uuid, new->set->uuid, sizeof(old->set->uuid)))))
+		return 0;
+	return gputap_fail(
+		-EINVAL,
+		"%s of the set %s and %s of the set %s need different registers; take a group's metrics from one set",
+		new->metric.info.name, new->set->name, old->metric.info.name, old->set->name);
+}
+
+static int add_metric(struct gputap_group *group, struct gputap_metric *metric)
+{
+	struct gputap_metric **metrics;
+	int err;
+
+	if (metric->source != group->source)
+		return gputap_fail(-EINVAL, "the metric %s is of another source than the group %s",
+				   metric->info.name, group->info.name);
+	if (group->info.metric_count == OA_MAX_COUNTERS)
+		return gputap_fail(-E2BIG, "a group has at most %d metrics", OA_MAX_COUNTERS);
+	err = check_fit(group, to_oa_counter(metric));
+	if (err)
+		return err;
+
+	metrics = reallocarray(group->metrics, group->info.metric_count + 1,
+			       sizeof(struct gputap_metric *));
+	if (!metrics)
+		return gputap_fail_memory();
+	metrics[group->info.metric_count++] = metric;
+	group->metrics = metrics;
+	return 0;
+}
+
+int oa_group_change(struct gputap_group *group, enum group_change change,
+		    struct gputap_metric *metric)
+{
+	const struct oa_counter *decider;
+	uint32_t at = 0;
+	int err = 0;
+
+	while (at < group->info.metric_count && group->metrics[at] != metric)
+		at++;
+	if ((change == GROUP_ADD) == (at < group->info.metric_count))
+		return 0;
+
+	if (change == GROUP_ADD)
+		err = add_metric(group, metric);
+	else
+		memmove(&group->metrics[at], &group->metrics[at + 1],
+			(--group->info.metric_count - at) * sizeof(struct gputap_metric *));
+	if (err)
+		return err;
+
+	decider = find_decider(group);
+	take_set(to_oa_group(group), decider ? decider->set : NULL);
+	group->open = true;
+	return 0;
+}
+
+void oa_group_destroy(struct gputap_group *group)
+{
+	struct gputap_source *source = group->source;
+
+	if (to_oa_group(group)->owns_source) {
+		oa_source_free(source);
+		return;
+	}
+	pthread_mutex_lock(source->lock);
+	oa_group_free(to_oa_group(group));
+	pthread_mutex_unlock(source->lock);
+}

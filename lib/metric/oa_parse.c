@@ -1,0 +1,304 @@
+// SPDX-License-Identifier: MIT
+/* The elements of a metric file, to sets. A fault within a set spoils that set alone. */
+#include <ctype.h>
+#include <stdlib.h>
+
+#include "metric/oa.h"
+#include "metric/xml.h"
+
+static const char *const register_kinds[OA_REGISTER_KINDS] = {
+	[OA_REGISTERS_MUX] = "NOA",
+	[OA_REGISTERS_BOOLEAN] = "OA",
+	[OA_REGISTERS_FLEX] = "FLEX",
+};
+
+/* Make room for item @count of an array that doubles. Returns the array, or NULL. */
+static void *grow(void *array, uint32_t count, size_t size)
+{
+	return count & (count - 1) ? array : reallocarray(array, MAX(2 * count, 1), size);
+}
+
+static int spoil(struct oa_parser *p, int err, unsigned long line)
+{
+	struct oa_set *set = p->set;
+
+	if (!err || err == -ENOMEM)
+		return err;
+	if (asprintf(&set->problem, "%s:%lu: set %s: %s", p->origin, line, set->name,
+		     gputap_last_error()) < 0) {
+		set->problem = NULL;
+		return gputap_fail_memory();
+	}
+	set->status = err;
+	return 0;
+}
+
+static int check_name(const char *name, const char *element)
+{
+	if (!name || !*name)
+		return gputap_fail(-EINVAL, "a %s has no symbol_name", element);
+	if (strlen(name) > OA_MAX_NAME_BYTES)
+		return gputap_fail(-E2BIG, "the name of a %s is longer than the limit of %d bytes",
+				   element, OA_MAX_NAME_BYTES);
+	return 0;
+}
+
+const char *oa_format_attribute(enum gputap_oa_format format)
+{
+	if (format == GPUTAP_OA_PEC64U64)
+		return "576B_PEC64LL";
+	return format == GPUTAP_OA_MPEC8U32_B8_C8 ? "128B_MPEC8_NOA16" : "256B_GENERIC_NOA16";
+}
+
+static int take_format(struct oa_parser *p, const char *text)
+{
+	enum gputap_oa_format *format = &p->set->config.format;
+
+	if (!text || !strcmp(text, oa_format_attribute(GPUTAP_OA_A45_B8_C8)))
+		*format = p->oa->platform.format;
+	else if (!strcmp(text, oa_format_attribute(GPUTAP_OA_PEC64U64)))
+		*format = GPUTAP_OA_PEC64U64;
+	else if (!strcmp(text, oa_format_attribute(GPUTAP_OA_MPEC8U32_B8_C8)))
+		*format = GPUTAP_OA_MPEC8U32_B8_C8;
+	else
+		return gputap_fail(-EINVAL, "unknown oa_format '%.64s'", text);
+
+	if (*format == GPUTAP_OA_MPEC8U32_B8_C8 && !p->oa->caps.device.media_timestamp_hz)
+		return gputap_fail(-EOPNOTSUPP,
+				   "it is for a media unit, and the driver offers none on this GPU");
+	return 0;
+}
+
+static int take_uuid(struct oa_set *set, const char *text)
+{
+	uint8_t *uuid = set->uuid;
+	const char *at = text;
+	int i;
+
+	set->config.made_up = !text || !*text;
+	if (set->config.made_up)
+		return 0;
+
+	for (i = 0; i < 16; i++, at += 2) {
+		char pair[3] = {};
+
+		at += *at == '-';
+		if (!isxdigit((unsigned char)at[0]) || !isxdigit((unsigned char)at[1]))
+			break;
+		uuid[i] = strtoul(memcpy(pair, at, 2), NULL, 16);
+	}
+	if (strcasecmp(format_uuid(uuid, set->config.uuid), text) != 0)
+		return gputap_fail(-EINVAL, "the hw_config_guid '%.64s' is no UUID", text);
+	/* The drivers tell UUIDs apart by their text. */
+	memcpy(set->config.uuid, text, sizeof(set->config.uuid));
+	return 0;
+}
+
+static bool is_wanted(const struct oa_parser *p, const char *name, const char *uuid)
+{
+	if (p->name)
+		return !strcmp(name, p->name);
+	return !p->uuid || (uuid && !strcasecmp(uuid, p->uuid));
+}
+
+static int add_place(struct oa_source *oa)
+{
+	struct oa_set **sets;
+
+	if (oa->set_count == OA_MAX_SETS)
+		return gputap_fail(-E2BIG, "more sets than the limit of %d", OA_MAX_SETS);
+	sets = grow(oa->sets, oa->set_count, sizeof(struct oa_set *));
+	if (!sets)
+		return gputap_fail_memory();
+	sets[oa->set_count++] = NULL;
+	oa->sets = sets;
+	return 0;
+}
+
+static int start_set(struct oa_parser *p, const char **attributes, unsigned long line)
+{
+	const char *name = xml_attribute(attributes, "symbol_name");
+	const char *uuid = xml_attribute(attributes, "hw_config_guid");
+	int err = check_name(name, "set");
+
+	if (p->set)
+		return gputap_fail(-EINVAL, "a set begins within the set %s", p->set->name);
+	if (!err && p->seen == p->oa->set_count)
+		err = add_place(p->oa);
+	if (err || p->oa->sets[p->seen++] || !is_wanted(p, name, uuid))
+		return err;
+
+	p->set = calloc(1, sizeof(*p->set));
+	if (!p->set)
+		return gputap_fail_memory();
+	p->set_line = line;
+	p->kind = -1;
+	p->set->name = strdup(name);
+	p->set->description = strdup(xml_attribute(attributes, "name") ?: "");
+	if (!p->set->name || !p->set->description)
+		return gputap_fail_memory();
+	err = take_uuid(p->set, uuid) ?: take_format(p, xml_attribute(attributes, "oa_format"));
+	return spoil(p, err, line);
+}
+
+static int add_counter(struct oa_set *set, const char **attributes, unsigned long line)
+{
+	struct oa_counter *counter;
+	int i, err;
+
+	if (set->count == OA_MAX_COUNTERS)
+		return gputap_fail(-E2BIG, "more counters than the limit of %d", OA_MAX_COUNTERS);
+	counter = grow(set->counters, set->count, sizeof(*counter));
+	if (!counter)
+		return gputap_fail_memory();
+	set->counters = counter;
+	counter += set->count++;
+	*counter = (struct oa_counter){ .line = line };
+
+	for (i = 0; i < OA_TEXTS; i++) {
+		const char *text = xml_attribute(attributes, oa_text_attributes[i]);
+
+		counter->text[i] = text ? strdup(text) : NULL;
+		if (text && !counter->text[i])
+			return gputap_fail_memory();
+	}
+	err = check_name(counter->text[OA_TEXT_NAME], "counter");
+	if (!err && (!counter->text[OA_TEXT_EQUATION] || !counter->text[OA_TEXT_VALUE_TYPE]))
+		return gputap_fail(-EINVAL, "counter %s: it needs an equation and a data_type",
+				   counter->text[OA_TEXT_NAME]);
+	return err;
+}
+
+/* The last available list of each kind counts. */
+static int start_registers(struct oa_parser *p, const char **attributes)
+{
+	const char *type = xml_attribute(attributes, "type") ?: "";
+	int available = oa_is_available(p->oa, xml_attribute(attributes, "availability"));
+	int kind;
+
+	for (kind = 0; kind < OA_REGISTER_KINDS; kind++) {
+		if (strcmp(type, register_kinds[kind]) != 0)
+			continue;
+		p->kind = available > 0 ? kind : -1;
+		if (available > 0)
+			p->set->config.counts[kind] = 0;
+		return MIN(available, 0);
+	}
+	return gputap_fail(-EINVAL, "the register_config type '%.64s' is not NOA, OA or FLEX", type);
+}
+
+static int take_word(const char **attributes, const char *name, uint32_t *word)
+{
+	const char *text = xml_attribute(attributes, name) ?: "";
+	uint64_t value;
+
+	if (!parse_literal(text, &value) || value > UINT32_MAX)
+		return gputap_fail(-EINVAL, "the register %s '%.64s' is no number of 32 bits", name,
+				   text);
+	*word = value;
+	return 0;
+}
+
+static uint32_t count_registers(const struct oa_config *config)
+{
+	return config->counts[OA_REGISTERS_MUX] + config->counts[OA_REGISTERS_BOOLEAN] +
+	       config->counts[OA_REGISTERS_FLEX];
+}
+
+static int add_register(struct oa_parser *p, const char **attributes)
+{
+	uint32_t *count = &p->set->config.counts[p->kind];
+	struct oa_register *list;
+
+	if (count_registers(&p->set->config) == OA_MAX_REGISTERS)
+		return gputap_fail(-E2BIG, "more registers than the limit of %d", OA_MAX_REGISTERS);
+	list = grow(p->registers[p->kind], *count, sizeof(*list));
+	if (!list)
+		return gputap_fail_memory();
+	p->registers[p->kind] = list;
+	list += (*count)++;
+	return take_word(attributes, "address", &list->address) ?:
+		       take_word(attributes, "value", &list->value);
+}
+
+int oa_parse_start(void *parser, const char *element, const char **attributes, unsigned long line)
+{
+	struct oa_parser *p = parser;
+	int err = 0;
+
+	if (!strcmp(element, "set"))
+		return start_set(p, attributes, line);
+	if (!p->set || p->set->status)
+		return 0;
+
+	if (!strcmp(element, "register") && p->kind >= 0)
+		err = add_register(p, attributes);
+	else if (!strcmp(element, "counter"))
+		err = add_counter(p->set, attributes, line);
+	else if (!strcmp(element, "register_config"))
+		err = start_registers(p, attributes);
+	return spoil(p, err, line);
+}
+
+/* Readers share a stream only if their UUIDs agree, so a set with none gets a hash of its registers. */
+static void make_up_uuid(struct oa_set *set)
+{
+	const __uint128_t prime = (__uint128_t)1 << 88 | 0x13b; /* FNV-1a's */
+	const unsigned char *bytes = (const void *)set->config.registers;
+	__uint128_t hash = set->config.format;
+	size_t i;
+
+	for (i = 0; i < count_registers(&set->config) * sizeof(struct oa_register); i++)
+		hash = (hash ^ bytes[i]) * prime;
+	memcpy(set->uuid, &hash, sizeof(set->uuid));
+	format_uuid(set->uuid, set->config.uuid);
+}
+
+static int join_registers(struct oa_parser *p)
+{
+	struct oa_config *config = &p->set->config;
+	struct oa_register *at = calloc(count_registers(config) + 1, sizeof(*at));
+	int kind;
+
+	if (!at)
+		return gputap_fail_memory();
+	config->registers = at;
+	for (kind = 0; kind < OA_REGISTER_KINDS; kind++)
+		if (config->counts[kind])
+			at = mempcpy(at, p->registers[kind], config->counts[kind] * sizeof(*at));
+	if (config->made_up)
+		make_up_uuid(p->set);
+	return 0;
+}
+
+int oa_parse_end(void *parser, const char *element)
+{
+	struct oa_parser *p = parser;
+	unsigned long line = p->set_line;
+	int err = 0;
+
+	if (!strcmp(element, "register_config"))
+		p->kind = -1;
+	if (!p->set || strcmp(element, "set") != 0)
+		return 0;
+
+	if (!p->set->status)
+		err = join_registers(p) ?: oa_set_compile(p->oa, p->set, &line);
+	err = spoil(p, err, line);
+	if (err)
+		return err;
+
+	p->oa->sets[p->seen - 1] = p->set;
+	p->found = p->set;
+	p->set = NULL;
+	return p->name || p->uuid ? XML_ENOUGH : 0;
+}
+
+void oa_parse_finish(struct oa_parser *p)
+{
+	int kind;
+
+	oa_set_free(p->set);
+	for (kind = 0; kind < OA_REGISTER_KINDS; kind++)
+		free(p->registers[kind]);
+}

@@ -1,0 +1,242 @@
+// SPDX-License-Identifier: MIT
+/*
+ * A group as text, and back. The text is a metric file with no registers and three further
+ * elements, as Documentation/capture-format.md says. Captures hold it, so it can only grow.
+ */
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "metric/oa.h"
+#include "metric/xml.h"
+
+#define FIELD(name, member) \
+	{ name, offsetof(struct oa_source, member), sizeof(((struct oa_source *)0)->member) }
+
+static const struct field {
+	const char *name;
+	size_t offset, bytes;
+} fields[] = {
+	FIELD("timestamp_hz", caps.device.timestamp_hz),
+	FIELD("media_timestamp_hz", caps.device.media_timestamp_hz),
+	FIELD("min_hz", caps.device.min_hz),
+	FIELD("max_hz", caps.device.max_hz),
+	FIELD("pci_id", caps.device.pci_id),
+	FIELD("revision", caps.device.revision),
+	FIELD("driver", caps.device.driver),
+	FIELD("compute_engines", caps.device.compute_engines),
+	FIELD("copy_engines", caps.device.copy_engines),
+	FIELD("l3_banks", caps.device.l3_banks),
+	FIELD("cores_per_slice", caps.device.cores_per_slice),
+	FIELD("version", platform.version),
+	FIELD("threads", platform.threads),
+	FIELD("format", platform.format),
+};
+
+static void put_device(FILE *file, const struct oa_source *oa)
+{
+	const uint16_t *eus = oa->caps.device.core_eus;
+	size_t i;
+
+	fputs("<device", file);
+	for (i = 0; i < ARRAY_SIZE(fields); i++) {
+		const void *at = (const char *)oa + fields[i].offset;
+
+		fprintf(file, " %s=\"%" PRIu64 "\"", fields[i].name,
+			fields[i].bytes == sizeof(uint64_t) ? *(const uint64_t *)at :
+							      *(const uint32_t *)at);
+	}
+	fputs(">\n", file);
+	for (i = 0; i < GPUTAP_MAX_CORES; i++)
+		if (eus[i])
+			fprintf(file, "<core index=\"%zu\" eus=\"0x%x\"/>\n", i, eus[i]);
+	fputs("</device>\n", file);
+}
+
+static void put_set(FILE *file, const struct oa_set *set)
+{
+	uint32_t i, j;
+
+	fputs("<set", file);
+	xml_put_attribute(file, "symbol_name", set->name);
+	xml_put_attribute(file, "name", set->description);
+	xml_put_attribute(file, "hw_config_guid", set->config.uuid);
+	xml_put_attribute(file, "oa_format", oa_format_attribute(set->config.format));
+	fputs(">\n", file);
+	for (i = 0; i < set->count; i++) {
+		fputs("<counter", file);
+		for (j = 0; j < OA_TEXTS; j++)
+			xml_put_attribute(file, oa_text_attributes[j], set->counters[i].text[j]);
+		fputs("/>\n", file);
+	}
+	fputs("</set>\n", file);
+}
+
+/* Write each set at its first use. @places receives the place of each metric's set in the text. */
+static void put_sets(FILE *file, const struct gputap_group *group, uint32_t *places)
+{
+	uint32_t count = 0, i, first;
+
+	for (i = 0; i < group->info.metric_count; i++) {
+		const struct oa_set *set = to_oa_counter(group->metrics[i])->set;
+
+		for (first = 0; to_oa_counter(group->metrics[first])->set != set; first++)
+			;
+		places[i] = first < i ? places[first] : count++;
+		if (first == i)
+			put_set(file, set);
+	}
+}
+
+int gputap_group_save(const struct gputap_group *group, char **text)
+{
+	uint32_t places[OA_MAX_COUNTERS], i;
+	size_t bytes;
+	FILE *file;
+
+	if (!group || !text)
+		return gputap_fail_null();
+	if (!gputap_group_oa_info(group) || !group->info.metric_count)
+		return gputap_fail(-EINVAL, "%s is no OA group with metrics", group->info.name);
+	file = open_memstream(text, &bytes);
+	if (!file)
+		return gputap_fail_memory();
+
+	fputs("<metrics>\n", file);
+	put_device(file, to_oa_source(group->source));
+	put_sets(file, group, places);
+	for (i = 0; i < group->info.metric_count; i++)
+		fprintf(file, "<metric set=\"%u\" counter=\"%u\"/>\n", places[i],
+			group->metrics[i]->field);
+	fputs("</metrics>\n", file);
+	if (ferror(file) | fclose(file)) {
+		free(*text);
+		*text = NULL;
+		return gputap_fail_memory();
+	}
+	return 0;
+}
+
+struct restoration {
+	struct oa_parser parser;
+	struct gputap_group *group;
+};
+
+static int take_number(const char **attributes, const char *name, uint64_t end, uint64_t *value)
+{
+	if (!parse_literal(xml_attribute(attributes, name) ?: "", value) || *value >= end)
+		return gputap_fail(-EINVAL, "'%s' is missing or out of range", name);
+	return 0;
+}
+
+static int take_device(struct oa_source *oa, const char **attributes)
+{
+	uint64_t value;
+	size_t i;
+
+	for (i = 0; i < ARRAY_SIZE(fields); i++) {
+		void *at = (char *)oa + fields[i].offset;
+		const bool wide = fields[i].bytes == sizeof(uint64_t);
+
+		if (take_number(attributes, fields[i].name, wide ? UINT64_MAX : 1ULL << 32, &value))
+			return -EINVAL;
+		if (wide)
+			*(uint64_t *)at = value;
+		else
+			*(uint32_t *)at = value;
+	}
+	if (!oa_layout_get(oa->platform.format) || !oa->caps.device.timestamp_hz)
+		return gputap_fail(-EINVAL, "the device's format or timestamp makes no sense");
+	oa->caps.device.size = sizeof(oa->caps.device);
+	oa_source_describe(oa);
+	return 0;
+}
+
+static int take_core(struct oa_source *oa, const char **attributes)
+{
+	uint64_t index, eus;
+
+	if (take_number(attributes, "index", GPUTAP_MAX_CORES, &index) ||
+	    take_number(attributes, "eus", UINT16_MAX + 1, &eus))
+		return -EINVAL;
+	oa->caps.device.core_eus[index] = eus;
+	return 0;
+}
+
+static int take_metric(struct restoration *r, const char **attributes)
+{
+	struct oa_source *oa = r->parser.oa;
+	struct oa_set *set;
+	uint64_t index;
+
+	if (take_number(attributes, "set", oa->set_count, &index))
+		return -EINVAL;
+	set = oa->sets[index];
+	if (!set || set->status)
+		return gputap_fail(-EINVAL, "%s", set ? set->problem : "its set is not complete");
+	if (take_number(attributes, "counter", set->count, &index))
+		return -EINVAL;
+	if (!r->group) {
+		int err = oa_group_create(&oa->source, set->name, OA_SAMPLING, &r->group);
+
+		if (err)
+			return err;
+	}
+	return oa_group_change(r->group, GROUP_ADD, &set->counters[index].metric);
+}
+
+static int start(void *context, const char *element, const char **attributes, unsigned long line)
+{
+	struct restoration *r = context;
+	struct oa_source *oa = r->parser.oa;
+
+	if (!oa->source.info.period_count)
+		return strcmp(element, "device") ? 0 : take_device(oa, attributes);
+	if (!strcmp(element, "core"))
+		return take_core(oa, attributes);
+	if (!strcmp(element, "metric"))
+		return take_metric(r, attributes);
+	return oa_parse_start(&r->parser, element, attributes, line);
+}
+
+static int end(void *context, const char *element)
+{
+	return oa_parse_end(&((struct restoration *)context)->parser, element);
+}
+
+static int restore(struct restoration *r, const char *text, size_t bytes)
+{
+	static const struct xml_handlers handlers = { start, end };
+	FILE *file = fmemopen((void *)text, bytes, "r");
+	int err;
+
+	if (!file)
+		return gputap_fail_memory();
+	err = xml_parse(file, r->parser.origin, &handlers, r);
+	oa_parse_finish(&r->parser);
+	fclose(file);
+	if (!err && (!r->group || !r->group->info.metric_count))
+		return gputap_fail(-EINVAL, "the %s hold no metric", r->parser.origin);
+	return err;
+}
+
+int gputap_group_restore(const char *text, size_t bytes, struct gputap_group **group)
+{
+	struct restoration r = { .parser.origin = "saved definitions" };
+	int err;
+
+	if (!text || !group)
+		return gputap_fail_null();
+	r.parser.oa = oa_source_alloc(NULL);
+	if (!r.parser.oa)
+		return gputap_fail_memory();
+
+	err = restore(&r, text, bytes);
+	if (err) {
+		oa_source_free(&r.parser.oa->source);
+		return err;
+	}
+	r.group->open = false;
+	to_oa_group(r.group)->owns_source = true;
+	*group = r.group;
+	return 0;
+}

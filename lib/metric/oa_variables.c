@@ -1,0 +1,162 @@
+// SPDX-License-Identifier: MIT
+/* The facts of a GPU that equations can name. */
+#include <ctype.h>
+#include <stdlib.h>
+
+#include "metric/oa.h"
+
+/* From this version on the drivers put all cores in one row, in which each four are a slice. */
+#define FLAT_VERSION 1255
+#define FLAT_CORES_PER_SLICE 4
+#define L3_BANKS_PER_NODE 4
+
+struct topology {
+	uint32_t per_slice;
+	uint64_t cores, slice_mask, core_mask;
+};
+
+uint32_t oa_count_eus(const struct gputap_oa_device *device)
+{
+	return count_bits((const unsigned char *)device->core_eus, sizeof(device->core_eus));
+}
+
+static uint64_t bit(uint64_t index)
+{
+	return index < 64 ? 1ULL << index : 0;
+}
+
+static struct topology survey(const struct oa_source *oa)
+{
+	const struct gputap_oa_device *device = &oa->caps.device;
+	const uint32_t stride = oa->platform.version >= 1100 ? 8 : 3;
+	struct topology t = { .per_slice = device->cores_per_slice };
+	uint32_t i;
+
+	if (!t.per_slice)
+		t.per_slice = oa->platform.version >= FLAT_VERSION ? FLAT_CORES_PER_SLICE :
+								     GPUTAP_MAX_CORES;
+	for (i = 0; i < GPUTAP_MAX_CORES; i++) {
+		if (!device->core_eus[i])
+			continue;
+		t.cores++;
+		t.slice_mask |= bit(i / t.per_slice);
+		t.core_mask |= bit(i / t.per_slice * stride + i % t.per_slice);
+	}
+	return t;
+}
+
+/* Step over @prefix and a number, if they are what *@text begins with. */
+static bool take_number(const char **text, const char *prefix, uint64_t *number)
+{
+	const size_t length = strlen(prefix);
+	char *end;
+
+	if (strncmp(*text, prefix, length) != 0 || !isdigit((unsigned char)(*text)[length]))
+		return false;
+	*number = MIN(strtoull(*text + length, &end, 10), GPUTAP_MAX_CORES);
+	*text = end;
+	return true;
+}
+
+static bool has_core(const struct oa_source *oa, uint64_t core)
+{
+	return core < GPUTAP_MAX_CORES && oa->caps.device.core_eus[core];
+}
+
+/* GtSlice<s>, GtSlice<s>XeCore<n> and GtXeCore<n>. */
+static bool presence(const struct oa_source *oa, const struct topology *t, const char *name,
+		     uint64_t *value)
+{
+	uint64_t slice, core;
+
+	if (take_number(&name, "GtXeCore", &core))
+		*value = has_core(oa, core);
+	else if (!take_number(&name, "GtSlice", &slice))
+		return false;
+	else if (take_number(&name, "XeCore", &core) || take_number(&name, "DualSubslice", &core))
+		*value = core < t->per_slice && has_core(oa, slice * t->per_slice + core);
+	else
+		*value = !!(t->slice_mask & bit(slice));
+	return !*name;
+}
+
+/* Whether @name is one of the words in @list. */
+static bool is_among(const char *name, const char *list)
+{
+	const size_t length = strlen(name);
+
+	while (*list) {
+		size_t word = strcspn(list, " ");
+
+		if (word == length && !strncmp(list, name, length))
+			return true;
+		list += word + !!list[word];
+	}
+	return false;
+}
+
+bool oa_variable(const struct oa_source *oa, const char *name, struct equation_step *step)
+{
+	const struct gputap_oa_device *device = &oa->caps.device;
+	const struct topology t = survey(oa);
+	const struct {
+		const char *names;
+		uint64_t value;
+	} variables[] = {
+		{ "GpuTimestampFrequency", device->timestamp_hz },
+		{ "GpuMinFrequency", device->min_hz },
+		{ "GpuMaxFrequency", device->max_hz },
+		{ "EuCoresTotalCount VectorEngineTotalCount", oa_count_eus(device) },
+		{ "EuSubslicesTotalCount EuDualSubslicesTotalCount XeCoreTotalCount", t.cores },
+		{ "EuSlicesTotalCount SliceTotalCount SqidiTotalCount",
+		  __builtin_popcountll(t.slice_mask) },
+		{ "EuThreadsCount VectorEngineThreadsCount", oa->platform.threads },
+		{ "SliceMask GtSliceMask", t.slice_mask },
+		{ "SubsliceMask DualSubsliceMask XeCoreMask", t.core_mask },
+		{ "GtSubsliceMask GtDualSubsliceMask GtXeCoreMask", t.core_mask },
+		{ "ComputeEngineTotalCount", device->compute_engines },
+		{ "CopyEngineTotalCount", device->copy_engines },
+		{ "SkuRevisionId", device->revision },
+		{ "L3BankTotalCount", device->l3_banks },
+		{ "L3NodeTotalCount", device->l3_banks / L3_BANKS_PER_NODE },
+		/* What this switches on needs registers that are in no report. */
+		{ "QueryMode", 0 },
+	};
+	size_t i;
+
+	step->op = EQUATION_CONSTANT;
+	for (i = 0; i < ARRAY_SIZE(variables); i++) {
+		if (is_among(name, variables[i].names)) {
+			step->operand = variables[i].value;
+			return true;
+		}
+	}
+	if (presence(oa, &t, name, &step->operand))
+		return true;
+
+	step->op = EQUATION_UNKNOWN;
+	step->operand = 0;
+	return is_among(name, "GeometryPipeTotalCount DepthPipeTotalCount ColorPipeTotalCount");
+}
+
+static bool resolve_variable(const void *oa, const char *name, struct equation_step *step)
+{
+	return oa_variable(oa, name, step);
+}
+
+int oa_is_available(const struct oa_source *oa, const char *text)
+{
+	const struct equation_scope scope = { .resolve = resolve_variable, .context = oa };
+	struct equation equation;
+	int result;
+
+	if (!text)
+		return 1;
+	result = equation_compile(text, &scope, false, &equation);
+	if (result)
+		return gputap_fail(result, "availability: %s", gputap_last_error());
+
+	result = !!equation_evaluate(&equation, NULL, NULL).u64;
+	free(equation.steps);
+	return result;
+}

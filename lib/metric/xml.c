@@ -1,0 +1,123 @@
+// SPDX-License-Identifier: MIT
+/* expat declares its limits on entities only to those who define this. */
+#define XML_DTD
+#include <expat.h>
+#include <gputap.h>
+#include <string.h>
+
+#include "core/error.h"
+#include "metric/xml.h"
+
+#define READ_BYTES (256 << 10)
+/* Past this much text, entities may have multiplied the input by this factor at most. */
+#define EXPANSION_FREE_BYTES (1 << 20)
+#define EXPANSION_FACTOR 2.0f
+
+struct parsing {
+	XML_Parser expat;
+	const struct xml_handlers *handlers;
+	void *context;
+	int result;
+};
+
+static void take_result(struct parsing *p, int result)
+{
+	p->result = result;
+	if (result)
+		XML_StopParser(p->expat, XML_FALSE);
+}
+
+static void on_start(void *data, const char *element, const char **attributes)
+{
+	struct parsing *p = data;
+
+	take_result(p, p->handlers->start(p->context, element, attributes,
+					  XML_GetCurrentLineNumber(p->expat)));
+}
+
+static void on_end(void *data, const char *element)
+{
+	struct parsing *p = data;
+
+	/* An empty element ends even after the parser was stopped at its start. */
+	if (!p->result)
+		take_result(p, p->handlers->end(p->context, element));
+}
+
+static int explain(struct parsing *p)
+{
+	enum XML_Error error = XML_GetErrorCode(p->expat);
+
+	if (error == XML_ERROR_AMPLIFICATION_LIMIT_BREACH)
+		return gputap_fail(-E2BIG,
+				   "its entities expand past the limit of %.0f times the file's size",
+				   EXPANSION_FACTOR);
+	return gputap_fail(error == XML_ERROR_NO_MEMORY ? -ENOMEM : -EINVAL, "malformed XML: %s",
+			   XML_ErrorString(error));
+}
+
+static int feed(struct parsing *p, FILE *file)
+{
+	size_t bytes, total = 0;
+
+	do {
+		void *buffer = XML_GetBuffer(p->expat, READ_BYTES);
+
+		if (!buffer)
+			return gputap_fail_memory();
+		bytes = fread(buffer, 1, READ_BYTES, file);
+		if (ferror(file))
+			return gputap_fail(-errno, "cannot read it: %m");
+		total += bytes;
+		if (total > XML_MAX_BYTES)
+			return gputap_fail(-EFBIG, "it is longer than the limit of %d MiB",
+					   XML_MAX_BYTES >> 20);
+		if (XML_ParseBuffer(p->expat, (int)bytes, !bytes) != XML_STATUS_OK)
+			return p->result ?: explain(p);
+	} while (bytes);
+	return 0;
+}
+
+int xml_parse(FILE *file, const char *origin, const struct xml_handlers *handlers, void *context)
+{
+	struct parsing p = { XML_ParserCreate(NULL), handlers, context, 0 };
+	int result;
+
+	if (!p.expat)
+		return gputap_fail_memory();
+	XML_SetUserData(p.expat, &p);
+	XML_SetElementHandler(p.expat, on_start, on_end);
+	XML_SetBillionLaughsAttackProtectionActivationThreshold(p.expat, EXPANSION_FREE_BYTES);
+	XML_SetBillionLaughsAttackProtectionMaximumAmplification(p.expat, EXPANSION_FACTOR);
+
+	result = feed(&p, file);
+	if (result < 0)
+		gputap_set_error("%s:%lu: %s", origin, XML_GetCurrentLineNumber(p.expat),
+				 gputap_last_error());
+	XML_ParserFree(p.expat);
+	return result < 0 ? result : 0;
+}
+
+const char *xml_attribute(const char **attributes, const char *name)
+{
+	for (; *attributes; attributes += 2)
+		if (!strcmp(attributes[0], name))
+			return attributes[1];
+	return NULL;
+}
+
+/* expat only reads. */
+void xml_put_attribute(FILE *file, const char *name, const char *value)
+{
+	if (!value)
+		return;
+
+	fprintf(file, " %s=\"", name);
+	for (; *value; value++) {
+		if (strchr("<&\"\t\r\n", *value))
+			fprintf(file, "&#%d;", *value);
+		else
+			fputc(*value, file);
+	}
+	fputc('"', file);
+}
