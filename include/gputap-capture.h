@@ -12,6 +12,7 @@
 extern "C" {
 #endif
 
+struct gputap_exporter;
 struct gputap_profile;
 struct gputap_reader;
 struct gputap_writer;
@@ -26,7 +27,7 @@ struct gputap_writer;
 /* Append all @bytes to the capture and return 0, or return a negative errno. */
 typedef int (*gputap_sink_fn)(void *context, const void *data, size_t bytes);
 
-/* Keep every record, not sums by IP and slice. */
+/* Keep every record, not just the sums of each slice. */
 #define GPUTAP_WRITER_RAW (1u << 0)
 
 struct gputap_writer_opts {
@@ -41,7 +42,7 @@ struct gputap_writer_opts {
 
 /* Once the sink has failed, every call returns its error and writes nothing more. */
 int gputap_writer_open(const struct gputap_writer_opts *opts, struct gputap_writer **writer);
-/* Describe a stream, before its first batch. @stream is copied. */
+/* Describe a stall stream, before its first batch. @stream is copied. */
 int gputap_writer_add_stream(struct gputap_writer *writer, const struct gputap_stream_info *stream);
 /* The same for an OA stream. The definitions of @group, which it samples, go into the capture. */
 int gputap_writer_add_oa_stream(struct gputap_writer *writer,
@@ -58,6 +59,14 @@ int gputap_writer_commit(struct gputap_writer *writer);
  * gets up to 50 ms more for its last drain. Commit the batches that wait first.
  */
 int gputap_writer_tick(struct gputap_writer *writer, uint64_t now_ns);
+/*
+ * Keep what @counter did between two times on CLOCK_MONOTONIC. Of @counter, the name (at most 255
+ * bytes), unit (63), device, conversion and scale are stored. It is written by the next tick.
+ */
+int gputap_writer_add_reading(struct gputap_writer *writer,
+			      const struct gputap_counter_info *counter,
+			      const struct gputap_reading *reading, uint64_t from_ns,
+			      uint64_t to_ns);
 /* Note that @device went unsampled between two times on CLOCK_MONOTONIC, and why. */
 int gputap_writer_add_gap(struct gputap_writer *writer, const struct gputap_address *device,
 			  uint64_t from_ns, uint64_t to_ns, const char *cause);
@@ -73,21 +82,29 @@ void gputap_writer_close(struct gputap_writer *writer);
 enum gputap_import_format {
 	GPUTAP_IMPORT_STALL_RAW = 1, /* bare records */
 	GPUTAP_IMPORT_LEVEL_ZERO = 2, /* records in chunks, each with a gputap_chunk_header */
+	GPUTAP_IMPORT_XE_PERF = 3, /* OA recordings of IGT */
+	GPUTAP_IMPORT_I915_PERF = 4,
 };
+
+/* Takes what the user should know of a conversion that goes on. The text may come from a file. */
+typedef void (*gputap_warn_fn)(void *context, const char *message);
 
 struct gputap_import_opts {
 	size_t size;
 	gputap_sink_fn sink; /* required */
 	void *context;
 	uint32_t format; /* enum gputap_import_format; required */
-	uint32_t layout; /* enum gputap_layout; required */
+	uint32_t layout; /* enum gputap_layout; required for stall records */
 	uint32_t flags; /* GPUTAP_WRITER_* */
 	uint32_t reserved;
+	const char *metrics_dir; /* for OA, as in gputap_device_opts */
+	gputap_warn_fn warn; /* may be NULL */
 };
 
 /*
  * Read @fd to its end and write a whole capture of it. @records, unless NULL, receives their
- * number. After a failure, discard what the sink was given.
+ * number. After a failure, discard what the sink was given. An OA recording that is damaged after
+ * its header gives a warning, and what precedes the damage as a capture that reads as truncated.
  */
 int gputap_import(const struct gputap_import_opts *opts, int fd, uint64_t *records);
 
@@ -97,7 +114,7 @@ int gputap_import(const struct gputap_import_opts *opts, int fd, uint64_t *recor
 
 struct gputap_capture_info {
 	size_t size;
-	uint64_t slice_ns; /* 0 for imported data */
+	uint64_t slice_ns; /* 0 for imported stall records */
 	uint64_t monotonic_ns; /* one moment on both clocks; 0 for imported data */
 	uint64_t realtime_ns;
 	uint32_t flags; /* GPUTAP_WRITER_* */
@@ -111,9 +128,10 @@ struct gputap_capture_stream {
 	const struct gputap_stream_info *info;
 	uint32_t described; /* 0 if the description is lost, and only UUID and layout are known */
 	uint32_t reserved;
+	const char *definitions; /* from a reader, of a described OA stream: gputap_group_save() */
 };
 
-/* A range of a stream's records, kept as sums by IP or as they are. */
+/* A range of a stream's records, kept as sums (by IP, or of OA deltas) or as they are. */
 struct gputap_slice {
 	size_t size;
 	uint64_t position; /* the records of the stream before this slice */
@@ -121,10 +139,17 @@ struct gputap_slice {
 	uint64_t lost_records; /* the recorder missed the ones just before `position` */
 	uint64_t overflows; /* hardware overflows in this slice */
 	uint64_t overflow_total; /* and since the stream began, those included */
-	uint64_t from_ns; /* on CLOCK_MONOTONIC; both are 0 for imported data */
+	uint64_t from_ns; /* on CLOCK_MONOTONIC; both are 0 if unknown */
 	uint64_t to_ns;
 	uint32_t raw; /* 1 if gputap_reader_records() can give the records */
 	uint32_t reserved;
+	/* The rest is for OA. */
+	uint64_t lost_buffers; /* those of `overflows` that lost the whole buffer */
+	uint64_t lost_buffer_total;
+	uint64_t pairs; /* as many as `records` if the first report follows on the one before it */
+	/* When the GPU took the first report of its first pair, and its last one; as from_ns. */
+	uint64_t first_report_ns;
+	uint64_t last_report_ns;
 };
 
 /* A time in which a device went unsampled. */
@@ -137,12 +162,23 @@ struct gputap_gap {
 	const char *cause;
 };
 
+/* What a counter did in a time. Of `counter`, what the writer does not store is "" or 0. */
+struct gputap_capture_reading {
+	size_t size;
+	const char *host;
+	const struct gputap_counter_info *counter;
+	uint64_t from_ns; /* on the host's CLOCK_MONOTONIC */
+	uint64_t to_ns;
+	struct gputap_reading reading;
+};
+
 /* Later releases add kinds: pass over those that you do not know. */
 enum gputap_item_kind {
 	GPUTAP_ITEM_INFO = 1,
 	GPUTAP_ITEM_STREAM = 2,
 	GPUTAP_ITEM_SLICE = 3,
 	GPUTAP_ITEM_GAP = 4,
+	GPUTAP_ITEM_READING = 5,
 };
 
 struct gputap_item {
@@ -154,6 +190,7 @@ struct gputap_item {
 	const struct gputap_capture_stream *stream; /* for a slice too */
 	const struct gputap_slice *slice;
 	const struct gputap_gap *gap;
+	const struct gputap_capture_reading *reading;
 };
 
 /*
@@ -169,10 +206,45 @@ void gputap_reader_close(struct gputap_reader *reader);
 int gputap_reader_next(struct gputap_reader *reader, const struct gputap_item **item);
 /* Add the current slice, raw or summed, to @sums, which must have the stream's layout. */
 int gputap_reader_sum(struct gputap_reader *reader, struct gputap_sums *sums);
-/* The records of the current slice, valid as long as the item. -ENODATA if it is summed. */
+/* The same for a slice of OA reports. */
+int gputap_reader_accumulate(struct gputap_reader *reader, struct gputap_oa_deltas *deltas);
+/*
+ * The records of the current slice, valid as long as the item. -ENODATA if it is summed. Where an
+ * OA slice has as many pairs as records, the report that came before lies just before @data.
+ */
 int gputap_reader_records(struct gputap_reader *reader, const void **data, size_t *bytes);
 /* Once the end is reached: NULL if the capture is whole, else what is wrong and where. */
 const char *gputap_reader_damage(const struct gputap_reader *reader);
+
+/*
+ * Exporting OA reports
+ */
+
+enum gputap_export_format {
+	GPUTAP_EXPORT_XE_PERF = 1,
+	GPUTAP_EXPORT_I915_PERF = 2,
+};
+
+struct gputap_export_opts {
+	size_t size;
+	gputap_sink_fn sink; /* required */
+	gputap_warn_fn warn; /* may be NULL */
+	void *context;
+	uint32_t format; /* enum gputap_export_format; required */
+	uint32_t reserved;
+};
+
+/* After any failure, discard what the sink was given. */
+int gputap_exporter_open(const struct gputap_export_opts *opts, struct gputap_exporter **exporter);
+/*
+ * Write @item, the current one of @reader, which is a raw OA slice. -EXDEV if its GPU, tile or
+ * metric set is not that of the first. -EOPNOTSUPP if the format cannot hold its reports.
+ */
+int gputap_exporter_add(struct gputap_exporter *exporter, struct gputap_reader *reader,
+			const struct gputap_item *item);
+/* -ENODATA if there was no report: IGT cannot read such a file. */
+int gputap_exporter_finish(struct gputap_exporter *exporter);
+void gputap_exporter_close(struct gputap_exporter *exporter);
 
 /*
  * Profiles: any number of captures as one set of rows. What several hold counts once.
@@ -189,7 +261,16 @@ struct gputap_profile_opts {
 	uint32_t reserved;
 };
 
-/* No count, here or in a row, is above INT64_MAX. */
+/* The first four are as in gputap_profile_info. */
+struct gputap_profile_counts {
+	uint64_t records;
+	uint64_t lost_records;
+	uint64_t unmerged_records;
+	uint64_t hardware_overflows;
+	uint64_t lost_buffers; /* those of the overflows in which OA lost its whole buffer */
+};
+
+/* No count, here or in a row, is above INT64_MAX. Those at the start are of the stall streams. */
 struct gputap_profile_info {
 	size_t size;
 	uint64_t records;
@@ -197,14 +278,20 @@ struct gputap_profile_info {
 	uint64_t lost_records; /* missed by a recorder, and counted from no other */
 	uint64_t unmerged_records; /* those of the lost that lie in slices which partly overlap */
 	uint64_t hardware_overflows;
-	uint64_t duration_ns; /* the wall time that the streams' records span; 0 if unknown */
+	uint64_t duration_ns; /* the wall time that records and readings span; 0 if unknown */
 	size_t row_count;
 	size_t stream_count;
-	const struct gputap_capture_stream *const *streams; /* by host, device and tile */
+	const struct gputap_capture_stream *const *streams; /* by unit, host, device and tile */
 	size_t gap_count;
 	const struct gputap_gap *const *gaps; /* those of a device that overlap are joined */
 	size_t truncated_count;
 	const char *const *damage; /* for each path, as gputap_reader_damage() gives it */
+	size_t oa_stream_count; /* these come last in `streams` */
+	size_t totals_count;
+	uint64_t undefined_records; /* OA reports in no totals, as their description is lost */
+	size_t counter_count;
+	uint64_t repeated_readings; /* left out, as an earlier path has some of their time */
+	struct gputap_profile_counts oa;
 };
 
 struct gputap_profile_row {
@@ -218,6 +305,31 @@ struct gputap_profile_row {
 };
 
 /*
+ * What one metric set measured in one place. A sum over places adds their deltas, so its counts and
+ * times are sums, and its ratios and rates are weighted means.
+ */
+struct gputap_profile_totals {
+	size_t size;
+	const char *host; /* these three as in gputap_capture_stream */
+	const char *device;
+	uint32_t tile;
+	uint32_t apart; /* 1 if not summed with a neighbour, as their device variables differ */
+	const char *set;
+	size_t group_count;
+	struct gputap_group *const *groups; /* those of the recorders, the largest first */
+	struct gputap_profile_counts counts;
+	struct gputap_oa_deltas deltas;
+};
+
+/* What one counter did in one place. Places add up as for gputap_profile_totals. */
+struct gputap_profile_counter {
+	size_t size;
+	const char *host;
+	const struct gputap_counter_info *counter; /* as in gputap_capture_reading */
+	struct gputap_reading reading;
+};
+
+/*
  * Merge the captures, with one open at a time. A single path may be whatever
  * gputap_reader_open() takes; several must be regular files. @opts may be NULL.
  */
@@ -228,6 +340,12 @@ const struct gputap_profile_info *gputap_profile_info(const struct gputap_profil
 /* Rows go by falling samples, then by host, device, tile and IP. NULL past the last. */
 const struct gputap_profile_row *gputap_profile_row(const struct gputap_profile *profile,
 						    size_t index);
+/* These go by host, device, tile and set. NULL past the last. */
+const struct gputap_profile_totals *gputap_profile_totals(const struct gputap_profile *profile,
+							  size_t index);
+/* These go by host and device, and then as they were recorded. NULL past the last. */
+const struct gputap_profile_counter *gputap_profile_counter(const struct gputap_profile *profile,
+							    size_t index);
 
 #ifdef __cplusplus
 }

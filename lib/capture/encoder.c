@@ -1,14 +1,18 @@
 // SPDX-License-Identifier: MIT
+#include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "capture/encoder.h"
 #include "capture/format.h"
+#include "capture/reports.h"
+#include "capture/varint.h"
 #include "core/error.h"
 #include "core/util.h"
 
 /* The recorder compresses while the GPU goes on, so speed comes first. */
 #define COMPRESSION_LEVEL 1
+#define READINGS_BYTES (128UL << 10)
 
 #define set_text(field, text) memcpy(field, text, strnlen(text, sizeof(field) - 1))
 
@@ -86,7 +90,7 @@ int encoder_start(struct encoder *encoder, gputap_sink_fn sink, void *context,
 	encoder->zstd = ZSTD_createCCtx();
 	if (!encoder->zstd)
 		return gputap_fail_memory();
-	arc4random_buf(&encoder->id, sizeof(encoder->id));
+	random_bytes(&encoder->id, sizeof(encoder->id));
 
 	memcpy(header.magic, CAPTURE_MAGIC, sizeof(header.magic));
 	header.id = encoder->id;
@@ -100,11 +104,13 @@ void encoder_free(struct encoder *encoder)
 	ZSTD_freeCCtx(encoder->zstd);
 	buffer_free(&encoder->rows);
 	buffer_free(&encoder->chunk);
+	buffer_free(&encoder->readings);
 }
 
 int encode_stream(struct encoder *encoder, const char *host,
-		  const struct gputap_stream_info *stream)
+		  const struct gputap_stream_info *stream, const char *definitions)
 {
+	size_t bytes = definitions ? strlen(definitions) : 0;
 	struct stream_fields fields = {
 		.pci_id = htole32(stream->pci_id),
 		.tile = htole32(stream->tile),
@@ -116,19 +122,23 @@ int encode_stream(struct encoder *encoder, const char *host,
 		.clock_hz = htole64(stream->clock_hz),
 	};
 
+	if (bytes > DEFINITIONS_MAX_BYTES)
+		return gputap_fail(-E2BIG, "the definitions of a group pass %u bytes",
+				   DEFINITIONS_MAX_BYTES);
 	memcpy(fields.uuid, stream->uuid, sizeof(fields.uuid));
+	memcpy(fields.metric_set, stream->metric_set, sizeof(fields.metric_set));
 	set_text(fields.device, stream->device.text);
 	set_text(fields.host, host);
-	return emit_chunk(encoder, CHUNK_STREAM, &fields, sizeof(fields), NULL, 0);
+	return emit_chunk(encoder, CHUNK_STREAM, &fields, sizeof(fields), definitions, bytes);
 }
 
-static int emit_slice(struct encoder *encoder, enum chunk_kind kind,
+static int emit_slice(struct encoder *encoder, enum chunk_kind kind, uint32_t columns,
 		      const struct gputap_stream_info *stream, const struct gputap_slice *slice,
 		      const void *plain, size_t plain_bytes)
 {
 	struct slice_fields fields = {
 		.layout = htole32(stream->layout),
-		.columns = htole32(kind == CHUNK_STALL_SUMS ? GPUTAP_STALL_COUNTS : 0),
+		.columns = htole32(columns),
 		.position = htole64(slice->position),
 		.records = htole64(slice->records),
 		.lost_records = htole64(slice->lost_records),
@@ -136,18 +146,18 @@ static int emit_slice(struct encoder *encoder, enum chunk_kind kind,
 		.overflow_total = htole64(slice->overflow_total),
 		.from_ns = htole64(slice->from_ns),
 		.to_ns = htole64(slice->to_ns),
+		.lost_buffers = htole64(slice->lost_buffers),
+		.lost_buffer_total = htole64(slice->lost_buffer_total),
+		.pairs = htole64(slice->pairs),
+		.first_report_ns = htole64(slice->first_report_ns),
+		.last_report_ns = htole64(slice->last_report_ns),
 	};
+	size_t field_bytes = stream->unit == GPUTAP_UNIT_OA ?
+				     sizeof(fields) :
+				     offsetof(struct slice_fields, lost_buffers);
 
 	memcpy(fields.uuid, stream->uuid, sizeof(fields.uuid));
-	return emit_chunk(encoder, kind, &fields, sizeof(fields), plain, plain_bytes);
-}
-
-static unsigned char *put_varint(unsigned char *at, uint64_t value)
-{
-	for (; value >= 0x80; value >>= 7)
-		*at++ = value | 0x80;
-	*at++ = value;
-	return at;
+	return emit_chunk(encoder, kind, &fields, field_bytes, plain, plain_bytes);
 }
 
 static int append_row(struct buffer *rows, const struct gputap_stall_row *row, uint64_t last_ip)
@@ -174,31 +184,56 @@ int encode_sums(struct encoder *encoder, const struct gputap_stream_info *stream
 		if (err)
 			return err;
 	}
-	return emit_slice(encoder, CHUNK_STALL_SUMS, stream, slice, encoder->rows.data,
-			  encoder->rows.bytes);
+	return emit_slice(encoder, CHUNK_STALL_SUMS, GPUTAP_STALL_COUNTS, stream, slice,
+			  encoder->rows.data, encoder->rows.bytes);
+}
+
+int encode_deltas(struct encoder *encoder, const struct gputap_stream_info *stream,
+		  const struct gputap_slice *slice, const struct gputap_oa_deltas *deltas)
+{
+	unsigned char bytes[GPUTAP_OA_DELTAS * VARINT_MAX_BYTES], *at = bytes;
+	unsigned int i;
+
+	for (i = 0; i < GPUTAP_OA_DELTAS && slice->records; i++)
+		at = put_varint(at, deltas->delta[i]);
+	return emit_slice(encoder, CHUNK_OA_DELTAS, GPUTAP_OA_DELTAS, stream, slice, bytes,
+			  at - bytes);
 }
 
 int encode_records(struct encoder *encoder, const struct gputap_stream_info *stream,
 		   const struct gputap_slice *slice, const void *records)
 {
+	uint64_t left = slice->records, lead = leading_reports(slice);
+	bool oa = stream->unit == GPUTAP_UNIT_OA;
 	struct gputap_slice piece = *slice;
-	uint64_t left = slice->records;
 
 	for (;;) {
-		size_t bytes;
+		uint64_t stored;
 		int err;
 
-		piece.records = MIN(left, CHUNK_RAW_RECORDS);
-		bytes = piece.records * GPUTAP_STALL_RECORD_BYTES;
-		err = emit_slice(encoder, CHUNK_STALL_RECORDS, stream, &piece, records, bytes);
+		piece.records = MIN(left, CHUNK_RAW_BYTES / stream->record_bytes);
 		left -= piece.records;
+		stored = lead + piece.records;
+		piece.pairs = oa && stored ? stored - 1 : 0;
+		piece.last_report_ns = slice->last_report_ns;
+		if (oa && left)
+			piece.last_report_ns =
+				MIN(slice->last_report_ns,
+				    piece.first_report_ns +
+					    reports_span_ns(stream, records, stored));
+		err = emit_slice(encoder, oa ? CHUNK_OA_REPORTS : CHUNK_STALL_RECORDS, 0, stream,
+				 &piece, records, stored * stream->record_bytes);
 		if (err || !left)
 			return err;
 
-		records = (const char *)records + bytes;
+		/* A chunk of OA reports repeats the one before, so that it stands alone. */
+		lead = oa;
+		records = (const char *)records + (stored - lead) * stream->record_bytes;
 		piece.position += piece.records;
 		piece.lost_records = 0;
 		piece.overflows = 0;
+		piece.lost_buffers = 0;
+		piece.first_report_ns = piece.last_report_ns;
 	}
 }
 
@@ -215,7 +250,50 @@ int encode_gap(struct encoder *encoder, const struct gputap_gap *gap)
 	return emit_chunk(encoder, CHUNK_GAP, &fields, sizeof(fields), NULL, 0);
 }
 
-int encode_end(struct encoder *encoder)
+int encode_reading(struct encoder *encoder, const struct gputap_capture_reading *reading)
 {
-	return emit_chunk(encoder, CHUNK_END, NULL, 0, NULL, 0);
+	const struct gputap_counter_info *counter = reading->counter;
+	struct reading_entry entry = {
+		.from_ns = htole64(reading->from_ns),
+		.to_ns = htole64(reading->to_ns),
+		.value = htole64(reading->reading.value),
+		.base = htole64(reading->reading.base),
+		.enabled_ns = htole64(reading->reading.enabled_ns),
+		.running_ns = htole64(reading->reading.running_ns),
+		.scale = htole64((union gputap_value){ .f64 = counter->scale }.u64),
+		.conversion = htole32(counter->conversion),
+	};
+	int err;
+
+	set_text(entry.device, counter->device.text);
+	set_text(entry.unit, counter->unit);
+	set_text(entry.name, counter->name);
+	err = buffer_append(&encoder->readings, &entry, sizeof(entry));
+	if (err || encoder->readings.bytes < READINGS_BYTES)
+		return err;
+	return encoder_flush_readings(encoder, reading->host);
+}
+
+int encoder_flush_readings(struct encoder *encoder, const char *host)
+{
+	struct readings_fields fields = { .entry_bytes = htole32(sizeof(struct reading_entry)) };
+	int err;
+
+	if (!encoder->readings.bytes)
+		return 0;
+	set_text(fields.host, host);
+	err = emit_chunk(encoder, CHUNK_READINGS, &fields, sizeof(fields), encoder->readings.data,
+			 encoder->readings.bytes);
+	if (!err)
+		encoder->readings.bytes = 0;
+	return err;
+}
+
+int encode_end(struct encoder *encoder, const char *damage)
+{
+	struct end_fields fields = {};
+
+	if (damage)
+		set_text(fields.damage, damage);
+	return emit_chunk(encoder, CHUNK_END, &fields, damage ? sizeof(fields) : 0, NULL, 0);
 }

@@ -17,6 +17,7 @@ struct encoder {
 	ZSTD_CCtx *zstd;
 	struct buffer rows;
 	struct buffer chunk;
+	struct buffer readings; /* entries that wait for their chunk */
 };
 
 /* Write the start of a capture. Call encoder_free() whether or not this fails. */
@@ -26,14 +27,21 @@ void encoder_free(struct encoder *encoder);
 /* 0, or the error that stopped the capture, with a message. */
 int encoder_status(const struct encoder *encoder);
 
+/* @definitions is NULL but for OA. */
 int encode_stream(struct encoder *encoder, const char *host,
-		  const struct gputap_stream_info *stream);
+		  const struct gputap_stream_info *stream, const char *definitions);
 int encode_sums(struct encoder *encoder, const struct gputap_stream_info *stream,
 		const struct gputap_slice *slice, struct gputap_sums *sums);
-/* Writes several chunks if the slice is large. */
+int encode_deltas(struct encoder *encoder, const struct gputap_stream_info *stream,
+		  const struct gputap_slice *slice, const struct gputap_oa_deltas *deltas);
+/* Writes several chunks if the slice is large. @records begins with any leading report. */
 int encode_records(struct encoder *encoder, const struct gputap_stream_info *stream,
 		   const struct gputap_slice *slice, const void *records);
 int encode_gap(struct encoder *encoder, const struct gputap_gap *gap);
-int encode_end(struct encoder *encoder);
+/* Readings gather until there are many, or until they are flushed. */
+int encode_reading(struct encoder *encoder, const struct gputap_capture_reading *reading);
+int encoder_flush_readings(struct encoder *encoder, const char *host);
+/* @damage is NULL, or what was wrong with the input from which the capture was made. */
+int encode_end(struct encoder *encoder, const char *damage);
 
 #endif /* GPUTAP_CAPTURE_ENCODER_H */

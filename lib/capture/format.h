@@ -16,11 +16,15 @@
 /* For the payload, both stored and plain. */
 #define CHUNK_MAX_BYTES (1u << 30)
 /* Where a raw batch is split, counting from its start. */
-#define CHUNK_RAW_RECORDS (1u << 14)
+#define CHUNK_RAW_BYTES (1u << 20)
+#define DEFINITIONS_MAX_BYTES (1u << 24)
 
 #define HOST_BYTES 256
 #define CAUSE_BYTES 640
-#define VARINT_MAX_BYTES 10
+#define DAMAGE_BYTES 256
+#define NAME_BYTES 256
+#define UNIT_BYTES 64
+#define LAST_CONVERSION GPUTAP_CONVERT_MEAN
 
 /* All integers below are little-endian, and all texts are padded with zeros. */
 
@@ -39,6 +43,9 @@ enum chunk_kind {
 	CHUNK_STALL_SUMS = 4,
 	CHUNK_STALL_RECORDS = 5,
 	CHUNK_GAP = 6,
+	CHUNK_OA_DELTAS = 7,
+	CHUNK_OA_REPORTS = 8,
+	CHUNK_READINGS = 9,
 };
 
 /* A reader that does not know the kind must refuse the file. */
@@ -57,6 +64,11 @@ struct chunk_header {
 	uint32_t reserved;
 	uint64_t body_checksum;
 	uint64_t checksum;
+};
+
+/* Absent, unless the capture was made from damaged input. */
+struct end_fields {
+	char damage[DAMAGE_BYTES];
 };
 
 struct info_fields {
@@ -78,12 +90,13 @@ struct stream_fields {
 	uint64_t period_cycles;
 	uint64_t clock_hz;
 	char host[HOST_BYTES];
+	uint8_t metric_set[16];
 };
 
 struct slice_fields {
 	uint8_t uuid[16];
 	uint32_t layout; /* repeated, so that slices outlive a damaged description */
-	uint32_t columns; /* the counts in each row of sums */
+	uint32_t columns; /* the counts in each row of sums, or the deltas */
 	uint64_t position;
 	uint64_t records;
 	uint64_t lost_records;
@@ -91,6 +104,12 @@ struct slice_fields {
 	uint64_t overflow_total;
 	uint64_t from_ns;
 	uint64_t to_ns;
+	/* Only OA slices have the rest. */
+	uint64_t lost_buffers;
+	uint64_t lost_buffer_total;
+	uint64_t pairs;
+	uint64_t first_report_ns;
+	uint64_t last_report_ns;
 };
 
 struct gap_fields {
@@ -101,12 +120,37 @@ struct gap_fields {
 	char cause[CAUSE_BYTES];
 };
 
+/* The payload is a series of entries. */
+struct readings_fields {
+	uint32_t entry_bytes; /* entries grow as fields do */
+	uint32_t reserved;
+	char host[HOST_BYTES];
+};
+
+/* Each names its counter, so that it outlives damage. Compression removes the repeats. */
+struct reading_entry {
+	uint64_t from_ns;
+	uint64_t to_ns;
+	uint64_t value;
+	uint64_t base;
+	uint64_t enabled_ns;
+	uint64_t running_ns;
+	uint64_t scale; /* the bits of a double */
+	uint32_t conversion;
+	uint32_t reserved;
+	char device[16];
+	char unit[UNIT_BYTES];
+	char name[NAME_BYTES];
+};
+
 _Static_assert(sizeof(struct file_header) == 32, "file header");
 _Static_assert(sizeof(struct chunk_header) == 56, "chunk header");
 _Static_assert(sizeof(struct info_fields) == 32, "info fields");
-_Static_assert(sizeof(struct stream_fields) == 328, "stream fields");
-_Static_assert(sizeof(struct slice_fields) == 80, "slice fields");
+_Static_assert(sizeof(struct stream_fields) == 344, "stream fields");
+_Static_assert(sizeof(struct slice_fields) == 120, "slice fields");
 _Static_assert(sizeof(struct gap_fields) == 928, "gap fields");
+_Static_assert(sizeof(struct readings_fields) == 264, "readings fields");
+_Static_assert(sizeof(struct reading_entry) == 400, "reading entry");
 
 /* These take and give values in the file's byte order. */
 static inline uint64_t capture_checksum(const void *data, size_t bytes, uint64_t id)

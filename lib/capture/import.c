@@ -8,6 +8,7 @@
 
 #include "capture/encoder.h"
 #include "capture/format.h"
+#include "capture/igt.h"
 #include "core/error.h"
 #include "core/util.h"
 
@@ -54,9 +55,9 @@ static int start_tile(struct import *import, struct tile *tile, uint32_t number)
 	tile->stream.unit = GPUTAP_UNIT_STALL;
 	tile->stream.layout = import->opts.layout;
 	tile->stream.record_bytes = GPUTAP_STALL_RECORD_BYTES;
-	arc4random_buf(tile->stream.uuid, sizeof(tile->stream.uuid));
+	random_bytes(tile->stream.uuid, sizeof(tile->stream.uuid));
 	return gputap_sums_create(import->opts.layout, &tile->sums) ?:
-		       encode_stream(&import->encoder, "", &tile->stream);
+		       encode_stream(&import->encoder, "", &tile->stream, NULL);
 }
 
 /* A tile's sums last for the whole input, so a run of loss flags is one event wherever it is cut. */
@@ -186,8 +187,6 @@ static int run(struct import *import)
 		return gputap_fail(-EINVAL, "unknown import format %u", opts->format);
 	if (!gputap_layout_name(opts->layout))
 		return gputap_fail(-EINVAL, "unknown stall layout %u", opts->layout);
-	if (opts->reserved)
-		return gputap_fail(-EINVAL, "gputap_import_opts sets its reserved field");
 	err = encoder_start(&import->encoder, opts->sink, opts->context, &info);
 	if (err)
 		return err;
@@ -199,29 +198,45 @@ static int run(struct import *import)
 
 	for (i = 0; i < GPUTAP_MAX_TILES && !err; i++)
 		err = write_sums(import, &import->tiles[i]);
-	return err ?: encode_end(&import->encoder);
+	return err ?: encode_end(&import->encoder, NULL);
 }
 
-int gputap_import(const struct gputap_import_opts *opts, int fd, uint64_t *records)
+static int import_stalls(const struct gputap_import_opts *opts, int fd, uint64_t *records)
 {
 	struct import *import = calloc(1, sizeof(*import));
-	uint64_t total = 0;
 	unsigned int i;
 	int err;
 
 	if (!import)
 		return gputap_fail_memory();
 	import->fd = fd;
-	err = gputap_copy_sized(&import->opts, sizeof(import->opts), opts, "gputap_import_opts");
-	if (!err)
-		err = run(import);
+	import->opts = *opts;
+	err = run(import);
 
 	for (i = 0; i < GPUTAP_MAX_TILES; i++) {
-		total += import->tiles[i].records;
+		*records += import->tiles[i].records;
 		gputap_sums_destroy(import->tiles[i].sums);
 	}
 	encoder_free(&import->encoder);
 	free(import);
+	return err;
+}
+
+int gputap_import(const struct gputap_import_opts *opts, int fd, uint64_t *records)
+{
+	struct gputap_import_opts own;
+	uint64_t total = 0;
+	int err;
+
+	err = gputap_copy_sized(&own, sizeof(own), opts, "gputap_import_opts");
+	if (err)
+		return err;
+	if (own.reserved)
+		return gputap_fail(-EINVAL, "gputap_import_opts sets its reserved field");
+	if (own.format == GPUTAP_IMPORT_XE_PERF || own.format == GPUTAP_IMPORT_I915_PERF)
+		err = igt_import(&own, fd, &total);
+	else
+		err = import_stalls(&own, fd, &total);
 	if (records)
 		*records = total;
 	return err;

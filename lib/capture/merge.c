@@ -24,6 +24,8 @@ struct input {
 	uint64_t first_tag; /* the items of all inputs are numbered in a row */
 	uint64_t items;
 	uint64_t clock_offset; /* from CLOCK_MONOTONIC to CLOCK_REALTIME, modulo 2^64 */
+	uint64_t from_ns; /* the span of its readings */
+	uint64_t to_ns;
 	bool shares; /* holds a stream that another holds too */
 };
 
@@ -32,11 +34,13 @@ struct merged_stream {
 	struct input *first; /* the first input to hold it */
 	uint64_t from_ns;
 	uint64_t to_ns;
+	struct tally tally;
 	bool shared;
 	/* Sets of ranges, for a shared stream only. */
 	struct buffer slices; /* tagged with their items */
 	struct buffer wanted; /* the positions that some recorder took or missed */
 	struct buffer overflows;
+	struct buffer lost_buffers;
 };
 
 enum pass {
@@ -96,6 +100,10 @@ static int survey_item(struct merge *merge, const struct gputap_item *item,
 {
 	if (item->info)
 		merge->input->clock_offset = item->info->realtime_ns - item->info->monotonic_ns;
+	if (item->reading) {
+		merge->input->from_ns = MIN(merge->input->from_ns, item->reading->from_ns);
+		merge->input->to_ns = MAX(merge->input->to_ns, item->reading->to_ns);
+	}
 	if (item->gap)
 		return profile_add_gap(merge->profile, item->gap);
 	if (!stream)
@@ -110,27 +118,36 @@ static int survey_item(struct merge *merge, const struct gputap_item *item,
 		stream->from_ns = MIN(stream->from_ns, item->slice->from_ns);
 		stream->to_ns = MAX(stream->to_ns, item->slice->to_ns);
 	}
+	if (item->kind == GPUTAP_ITEM_STREAM && item->stream->definitions)
+		return oa_totals_define(merge->profile, &stream->tally, item->stream);
 	return 0;
 }
 
 static int index_slice(struct merge *merge, const struct gputap_slice *slice,
 		       struct merged_stream *stream)
 {
-	struct range range = { slice->position, slice->position + slice->records, merge->tag };
+	/* A recorder that has just joined lacks the pair that another has at the same position. */
+	struct range range = { slice->position, slice->position + slice->records, merge->tag,
+			       slice->pairs };
 	int err;
 
 	err = ranges_add(&stream->wanted, range.from - slice->lost_records, range.to);
 	if (!err)
 		err = ranges_add(&stream->overflows, slice->overflow_total - slice->overflows,
 				 slice->overflow_total);
+	if (!err)
+		err = ranges_add(&stream->lost_buffers,
+				 slice->lost_buffer_total - slice->lost_buffers,
+				 slice->lost_buffer_total);
 	if (!err && slice->records)
 		err = buffer_append(&stream->slices, &range, sizeof(range));
 	return err;
 }
 
 /* Choose a shared stream's slices, and count what that leaves out. */
-static int settle_stream(struct gputap_profile_info *info, struct merged_stream *stream)
+static int settle_stream(struct merged_stream *stream)
 {
+	struct gputap_profile_counts *counts = &stream->tally.counts;
 	uint64_t held = ranges_union(&stream->slices), counted = 0;
 	const struct range *chosen;
 	size_t i;
@@ -143,17 +160,33 @@ static int settle_stream(struct gputap_profile_info *info, struct merged_stream 
 	for (i = 0; i < buffer_count(&stream->slices, *chosen); i++)
 		counted += chosen[i].to - chosen[i].from;
 
-	info->unmerged_records += held - counted;
-	return profile_count(&info->lost_records, ranges_union(&stream->wanted) - counted) ?:
-		       profile_count(&info->hardware_overflows, ranges_union(&stream->overflows));
+	counts->unmerged_records = held - counted;
+	counts->lost_records = ranges_union(&stream->wanted) - counted;
+	counts->hardware_overflows = ranges_union(&stream->overflows);
+	counts->lost_buffers = MIN(ranges_union(&stream->lost_buffers), counts->hardware_overflows);
+	return 0;
+}
+
+static int add_contents(struct merge *merge, struct merged_stream *stream)
+{
+	struct tally *tally = &stream->tally;
+	struct gputap_sums *sums;
+
+	if (stream->known.info.unit == GPUTAP_UNIT_STALL)
+		return profile_sums(merge->profile, &stream->known.public, &sums) ?:
+			       gputap_reader_sum(merge->reader, sums);
+	if (!tally->deltas)
+		tally->deltas = calloc(1, sizeof(*tally->deltas));
+	if (!tally->deltas)
+		return gputap_fail_memory();
+	return gputap_reader_accumulate(merge->reader, tally->deltas);
 }
 
 static int sum_slice(struct merge *merge, const struct gputap_slice *slice,
 		     struct merged_stream *stream)
 {
-	struct gputap_profile_info *info = &merge->profile->info;
-	struct gputap_sums *sums;
-	int err = 0;
+	struct gputap_profile_counts counts = { .records = slice->records };
+	int err;
 
 	if (stream->shared) {
 		const struct range *chosen = ranges_find(&stream->slices, slice->position);
@@ -161,16 +194,12 @@ static int sum_slice(struct merge *merge, const struct gputap_slice *slice,
 		if (!chosen || chosen->tag != merge->tag)
 			return 0;
 	} else {
-		err = profile_count(&info->lost_records, slice->lost_records) ?:
-			      profile_count(&info->hardware_overflows, slice->overflows);
+		counts.lost_records = slice->lost_records;
+		counts.hardware_overflows = slice->overflows;
+		counts.lost_buffers = slice->lost_buffers;
 	}
-	if (err || !slice->records)
-		return err;
-
-	err = profile_count(&info->records, slice->records);
-	if (!err)
-		err = profile_sums(merge->profile, &stream->known.public, &sums);
-	return err ?: gputap_reader_sum(merge->reader, sums);
+	err = profile_add_counts(&stream->tally.counts, &counts);
+	return err || !slice->records ? err : add_contents(merge, stream);
 }
 
 static int take_item(struct merge *merge, const struct gputap_item *item, unsigned int passes)
@@ -180,6 +209,9 @@ static int take_item(struct merge *merge, const struct gputap_item *item, unsign
 
 	if (!err && (passes & PASS_SURVEY))
 		err = survey_item(merge, item, stream);
+	if (!err && (passes & PASS_SUM) && item->reading)
+		err = counter_totals_add(merge->profile, item->reading,
+					 merge->input - merge->inputs, merge->input->clock_offset);
 	if (err || !stream || !item->slice)
 		return err;
 	if (passes & PASS_SUM)
@@ -275,7 +307,7 @@ static int read_inputs(struct merge *merge)
 
 	err = run_pass(merge, PASS_SURVEY) ?: run_pass(merge, PASS_INDEX);
 	for (i = 0; i < stream_count(merge) && !err; i++)
-		err = settle_stream(&merge->profile->info, stream_at(merge, i));
+		err = settle_stream(stream_at(merge, i));
 	return err ?: run_pass(merge, PASS_SUM);
 }
 
@@ -293,9 +325,48 @@ static int measure_duration(struct merge *merge)
 		if (stream->from_ns < stream->to_ns)
 			err = ranges_add(&spans, stream->from_ns + offset, stream->to_ns + offset);
 	}
+	for (i = 0; i < merge->count && !err; i++) {
+		const struct input *input = &merge->inputs[i];
+
+		if (input->from_ns < input->to_ns)
+			err = ranges_add(&spans, input->from_ns + input->clock_offset,
+					 input->to_ns + input->clock_offset);
+	}
 	merge->profile->info.duration_ns = ranges_union(&spans);
 	buffer_free(&spans);
 	return err;
+}
+
+static int add_tallies(struct merge *merge)
+{
+	struct gputap_profile_info *info = &merge->profile->info;
+	struct gputap_profile_counts stalls = {};
+	int err = 0;
+	size_t i;
+
+	for (i = 0; i < stream_count(merge) && !err; i++) {
+		const struct merged_stream *stream = stream_at(merge, i);
+
+		if (stream->known.info.unit == GPUTAP_UNIT_OA)
+			err = oa_totals_add(merge->profile, &stream->known.public, &stream->tally);
+		else
+			err = profile_add_counts(&stalls, &stream->tally.counts);
+	}
+	info->records = stalls.records;
+	info->lost_records = stalls.lost_records;
+	info->unmerged_records = stalls.unmerged_records;
+	info->hardware_overflows = stalls.hardware_overflows;
+	return err;
+}
+
+static void free_work(struct merged_stream *stream)
+{
+	buffer_free(&stream->slices);
+	buffer_free(&stream->wanted);
+	buffer_free(&stream->overflows);
+	buffer_free(&stream->lost_buffers);
+	buffer_free(&stream->tally.definitions);
+	free(stream->tally.deltas);
 }
 
 static int load(struct merge *merge, const char *const *paths)
@@ -307,14 +378,11 @@ static int load(struct merge *merge, const char *const *paths)
 		if (!paths[i])
 			return gputap_fail_null();
 		merge->inputs[i].path = paths[i];
+		merge->inputs[i].from_ns = UINT64_MAX;
 	}
-	err = read_inputs(merge) ?: measure_duration(merge);
-
-	for (i = 0; i < stream_count(merge); i++) {
-		buffer_free(&stream_at(merge, i)->slices);
-		buffer_free(&stream_at(merge, i)->wanted);
-		buffer_free(&stream_at(merge, i)->overflows);
-	}
+	err = read_inputs(merge) ?: measure_duration(merge) ?: add_tallies(merge);
+	for (i = 0; i < stream_count(merge); i++)
+		free_work(stream_at(merge, i));
 	return err ?: profile_finish(merge->profile);
 }
 

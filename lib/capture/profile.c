@@ -31,6 +31,18 @@ int profile_count(uint64_t *total, uint64_t more)
 	return 0;
 }
 
+int profile_add_counts(struct gputap_profile_counts *total,
+		       const struct gputap_profile_counts *more)
+{
+	int err = profile_count(&total->records, more->records) ?:
+			  profile_count(&total->lost_records, more->lost_records);
+
+	/* These two are parts of others. */
+	total->unmerged_records += more->unmerged_records;
+	total->lost_buffers += more->lost_buffers;
+	return err ?: profile_count(&total->hardware_overflows, more->hardware_overflows);
+}
+
 static int compare_places(const void *left, const void *right)
 {
 	const struct place *a = left, *b = right;
@@ -224,10 +236,11 @@ static int compare_streams(const void *left, const void *right)
 {
 	const struct gputap_capture_stream *a = *(struct gputap_capture_stream *const *)left;
 	const struct gputap_capture_stream *b = *(struct gputap_capture_stream *const *)right;
-	int result = strcmp(a->host, b->host) ?: strcmp(a->info->device.text, b->info->device.text);
+	int result = order(a->info->unit, b->info->unit) ?: strcmp(a->host, b->host);
 
 	if (!result)
-		result = order(a->info->tile, b->info->tile);
+		result = strcmp(a->info->device.text, b->info->device.text) ?:
+				 order(a->info->tile, b->info->tile);
 	return result ?: memcmp(a->info->uuid, b->info->uuid, sizeof(a->info->uuid));
 }
 
@@ -253,7 +266,7 @@ int profile_finish(struct gputap_profile *profile)
 	info->stream_count = buffer_count(&profile->streams, struct gputap_capture_stream *);
 	info->streams = profile->streams.data;
 	info->damage = profile->damage.data;
-	return 0;
+	return oa_totals_finish(profile) ?: counter_totals_finish(profile);
 }
 
 static void free_each(struct buffer *pointers)
@@ -269,6 +282,8 @@ void gputap_profile_destroy(struct gputap_profile *profile)
 {
 	if (!profile)
 		return;
+	oa_totals_free(profile);
+	counter_totals_free(profile);
 	tdestroy(profile->stream_set, free);
 	tdestroy(profile->place_set, free_place);
 	buffer_free(&profile->streams);

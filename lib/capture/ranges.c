@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: MIT
+#include <stdbool.h>
 #include <stdlib.h>
 
 #include "capture/ranges.h"
@@ -69,11 +70,21 @@ static size_t count_before(const struct range *ranges, size_t index)
 	return low;
 }
 
+struct score {
+	uint64_t length;
+	uint64_t merit;
+};
+
+static bool is_better(struct score a, struct score b)
+{
+	return (order(a.length, b.length) ?: order(a.merit, b.merit)) > 0;
+}
+
 /* Weighted interval scheduling: best[i] is the most that the first i ranges can cover. */
 int ranges_choose(struct buffer *set)
 {
 	size_t count = buffer_count(set, struct range), i;
-	uint64_t *best = calloc(count + 1, sizeof(*best));
+	struct score *best = calloc(count + 1, sizeof(*best));
 	const struct range *ranges = set->data;
 	struct buffer chosen = {};
 	int err = 0;
@@ -82,13 +93,15 @@ int ranges_choose(struct buffer *set)
 		return gputap_fail_memory();
 	buffer_sort(set, sizeof(*ranges), compare_ends);
 	for (i = 0; i < count; i++) {
-		uint64_t with = best[count_before(ranges, i)] + ranges[i].to - ranges[i].from;
+		struct score with = best[count_before(ranges, i)];
 
-		best[i + 1] = MAX(best[i], with);
+		with.length += ranges[i].to - ranges[i].from;
+		with.merit += ranges[i].merit;
+		best[i + 1] = is_better(with, best[i]) ? with : best[i];
 	}
 
 	for (i = count; i && !err;) {
-		if (best[i] == best[i - 1]) {
+		if (!is_better(best[i], best[i - 1])) {
 			i--;
 			continue;
 		}

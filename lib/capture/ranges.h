@@ -11,6 +11,7 @@ struct range {
 	uint64_t from;
 	uint64_t to;
 	uint64_t tag; /* the caller's */
+	uint64_t merit; /* decides between choices that cover as much */
 };
 
 /* Add a range to a set of which only the union matters: it may be joined to the one before. */

@@ -22,6 +22,7 @@ static void describe(struct known_stream *known, const struct gputap_capture_str
 	known->public = *stream;
 	known->public.info = &known->info;
 	known->public.host = known->host;
+	known->public.definitions = NULL;
 }
 
 /* The name of the first property in which the two differ, or NULL. */
@@ -30,6 +31,8 @@ static const char *difference(const struct gputap_capture_stream *left,
 {
 	const struct gputap_stream_info *a = left->info, *b = right->info;
 
+	if (a->unit != b->unit)
+		return "unit";
 	if (a->layout != b->layout)
 		return "layout";
 	if (!left->described || !right->described)
@@ -40,6 +43,8 @@ static const char *difference(const struct gputap_capture_stream *left,
 		return "device";
 	if (a->tile != b->tile)
 		return "tile";
+	if (memcmp(a->metric_set, b->metric_set, sizeof(a->metric_set)) != 0)
+		return "metric set";
 	if (a->period_cycles != b->period_cycles)
 		return "period";
 	if (a->clock_hz != b->clock_hz)

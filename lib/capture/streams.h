@@ -9,7 +9,7 @@
 
 struct known_stream {
 	struct gputap_stream_info info;
-	struct gputap_capture_stream public; /* points into this structure */
+	struct gputap_capture_stream public; /* points into this structure; has no definitions */
 	char host[HOST_BYTES];
 };
 

@@ -1,49 +1,18 @@
 // SPDX-License-Identifier: MIT
-/*
- * Cuts batches into slices, in such a way that the captures of one stream merge exactly.
- *
- * A batch belongs to the window prev_time_ns / slice_ns, whoever reads it. A slice of several
- * batches always begins with the first batch of a window. A writer that cannot know that it has
- * that batch writes one slice for each batch until the window changes.
- */
+/* The life of a writer, and all that it writes but slices. */
+#include <math.h>
 #include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "capture/encoder.h"
-#include "capture/format.h"
+#include "capture/writer.h"
 #include "core/error.h"
 #include "core/util.h"
 
-#define DEFAULT_SLICE_NS (100 * NSEC_PER_MSEC)
 /* A window's last drain comes after its end; a tick that did not wait would split it off. */
 #define TICK_GRACE_NS (50 * NSEC_PER_MSEC)
 
-struct track {
-	struct track *next;
-	struct gputap_stream_info stream;
-	uint64_t position; /* after the latest batch */
-	uint64_t overflow_total;
-	uint64_t window; /* of the latest batch with records */
-	bool window_known; /* there was such a batch, and nothing is missing since */
-	struct gputap_slice slice; /* open while it has records */
-	struct gputap_sums *sums; /* of the open slice */
-	struct gputap_sums *staged_sums;
-};
-
-struct gputap_writer {
-	struct encoder encoder;
-	char host[HOST_BYTES];
-	uint64_t slice_ns;
-	bool raw;
-	bool finished;
-	struct track *tracks;
-	struct track *staged_track; /* NULL if no batch is staged */
-	struct gputap_slice staged;
-	struct buffer staged_records;
-};
-
-static int check_usable(const struct gputap_writer *writer)
+int writer_check(const struct gputap_writer *writer)
 {
 	if (!writer)
 		return gputap_fail(-EINVAL, "the writer is null");
@@ -52,7 +21,7 @@ static int check_usable(const struct gputap_writer *writer)
 	return encoder_status(&writer->encoder);
 }
 
-int gputap_writer_open(const struct gputap_writer_opts *opts, struct gputap_writer **writer)
+int writer_open(const struct gputap_writer_opts *opts, bool imported, struct gputap_writer **writer)
 {
 	struct gputap_capture_info info = {};
 	struct gputap_writer_opts own;
@@ -78,9 +47,11 @@ int gputap_writer_open(const struct gputap_writer_opts *opts, struct gputap_writ
 	made->slice_ns = own.slice_ns ?: DEFAULT_SLICE_NS;
 	made->raw = own.flags & GPUTAP_WRITER_RAW;
 
-	clock_gettime(CLOCK_REALTIME, &now);
-	info.monotonic_ns = monotonic_ns();
-	info.realtime_ns = now.tv_sec * NSEC_PER_SEC + now.tv_nsec;
+	if (!imported) {
+		clock_gettime(CLOCK_REALTIME, &now);
+		info.monotonic_ns = monotonic_ns();
+		info.realtime_ns = now.tv_sec * NSEC_PER_SEC + now.tv_nsec;
+	}
 	info.slice_ns = made->slice_ns;
 	info.flags = own.flags;
 	err = encoder_start(&made->encoder, own.sink, own.context, &info);
@@ -92,10 +63,15 @@ int gputap_writer_open(const struct gputap_writer_opts *opts, struct gputap_writ
 	return 0;
 }
 
+int gputap_writer_open(const struct gputap_writer_opts *opts, struct gputap_writer **writer)
+{
+	return writer_open(opts, false, writer);
+}
+
 static void free_track(struct track *track)
 {
-	gputap_sums_destroy(track->sums);
-	gputap_sums_destroy(track->staged_sums);
+	gputap_sums_destroy(track->open.sums);
+	gputap_sums_destroy(track->staged.sums);
 	free(track);
 }
 
@@ -115,7 +91,7 @@ void gputap_writer_close(struct gputap_writer *writer)
 	free(writer);
 }
 
-static struct track *find_track(const struct gputap_writer *writer, const uint8_t *uuid)
+struct track *writer_find_track(const struct gputap_writer *writer, const uint8_t *uuid)
 {
 	struct track *track = writer->tracks;
 
@@ -124,32 +100,26 @@ static struct track *find_track(const struct gputap_writer *writer, const uint8_
 	return track;
 }
 
-int gputap_writer_add_stream(struct gputap_writer *writer, const struct gputap_stream_info *stream)
+/* @definitions is NULL for a stall stream. */
+static int add_track(struct gputap_writer *writer, const struct gputap_stream_info *stream,
+		     const char *definitions)
 {
-	struct gputap_stream_info own;
 	struct track *track;
-	int err;
+	int err = 0;
 
-	err = check_usable(writer) ?:
-		      gputap_copy_sized(&own, sizeof(own), stream, "gputap_stream_info");
-	if (err)
-		return err;
-	if (own.unit != GPUTAP_UNIT_STALL || own.record_bytes != GPUTAP_STALL_RECORD_BYTES)
-		return gputap_fail(-EINVAL, "a capture cannot hold unit %u with %u-byte records",
-				   own.unit, own.record_bytes);
 	/* A recorder that reopens can come upon a stream that it has had before. */
-	if (find_track(writer, own.uuid))
+	if (writer_find_track(writer, stream->uuid))
 		return 0;
 
 	track = calloc(1, sizeof(*track));
 	if (!track)
 		return gputap_fail_memory();
-	track->stream = own;
-	err = gputap_sums_create(own.layout, &track->sums);
+	track->stream = *stream;
+	if (!definitions)
+		err = gputap_sums_create(stream->layout, &track->open.sums) ?:
+			      gputap_sums_create(stream->layout, &track->staged.sums);
 	if (!err)
-		err = gputap_sums_create(own.layout, &track->staged_sums);
-	if (!err)
-		err = encode_stream(&writer->encoder, writer->host, &own);
+		err = encode_stream(&writer->encoder, writer->host, stream, definitions);
 	if (err) {
 		free_track(track);
 		return err;
@@ -159,194 +129,102 @@ int gputap_writer_add_stream(struct gputap_writer *writer, const struct gputap_s
 	return 0;
 }
 
-static int check_batch(const struct track *track, const struct gputap_batch *batch)
+static int copy_stream(const struct gputap_writer *writer, struct gputap_stream_info *own,
+		       const struct gputap_stream_info *stream)
 {
-	if (!track)
-		return gputap_fail(-ENOENT, "a batch came before its stream was added");
-	if (batch->records > SIZE_MAX / GPUTAP_STALL_RECORD_BYTES ||
-	    (batch->records && !batch->data) ||
-	    (batch->position | (batch->position + batch->records)) > INT64_MAX ||
-	    (batch->overflow_total | batch->time_ns | batch->prev_time_ns) > INT64_MAX)
-		return gputap_fail(-EINVAL, "a batch has no data, or a count or time out of range");
-	if (batch->lost_records > batch->position ||
-	    batch->position - batch->lost_records < track->position)
-		return gputap_fail(-EINVAL, "a batch, or the loss before it, repeats records");
-	if (batch->overflows > batch->overflow_total ||
-	    batch->overflow_total - batch->overflows < track->overflow_total)
-		return gputap_fail(-EINVAL, "a batch's overflows disagree with their total");
-	return 0;
+	return writer_check(writer) ?:
+		       gputap_copy_sized(own, sizeof(*own), stream, "gputap_stream_info");
 }
 
-int gputap_writer_stage(struct gputap_writer *writer, const struct gputap_batch *batch)
+int gputap_writer_add_stream(struct gputap_writer *writer, const struct gputap_stream_info *stream)
 {
-	struct track *track;
-	size_t bytes;
+	struct gputap_stream_info own;
+	int err = copy_stream(writer, &own, stream);
+
+	if (err)
+		return err;
+	if (own.unit == GPUTAP_UNIT_OA)
+		return gputap_fail(-EINVAL, "an OA stream takes gputap_writer_add_oa_stream()");
+	if (own.unit != GPUTAP_UNIT_STALL || own.record_bytes != GPUTAP_STALL_RECORD_BYTES)
+		return gputap_fail(-EINVAL, "a capture cannot hold unit %u with %u-byte records",
+				   own.unit, own.record_bytes);
+	return add_track(writer, &own, NULL);
+}
+
+int gputap_writer_add_oa_stream(struct gputap_writer *writer,
+				const struct gputap_stream_info *stream,
+				const struct gputap_group *group)
+{
+	const struct gputap_oa_info *oa = group ? gputap_group_oa_info(group) : NULL;
+	struct gputap_stream_info own;
+	char *definitions;
 	int err;
 
-	err = check_usable(writer);
+	err = copy_stream(writer, &own, stream);
 	if (err)
 		return err;
-	writer->staged_track = NULL;
-	if (!batch || !batch->stream)
-		return gputap_fail_null();
-	track = find_track(writer, batch->stream->uuid);
-	err = check_batch(track, batch);
+	if (!oa || own.unit != GPUTAP_UNIT_OA || own.layout != oa->format ||
+	    own.record_bytes != gputap_oa_report_bytes(oa->format))
+		return gputap_fail(-EINVAL,
+				   "an OA stream needs an OA group with its report format");
+	own.clock_hz = oa->timestamp_hz;
+	memcpy(own.metric_set, oa->uuid, sizeof(own.metric_set));
+
+	err = gputap_group_save(group, &definitions);
 	if (err)
 		return err;
-
-	bytes = batch->records * GPUTAP_STALL_RECORD_BYTES;
-	if (writer->raw) {
-		writer->staged_records.bytes = 0;
-		err = buffer_append(&writer->staged_records, batch->data, bytes);
-	} else {
-		gputap_sums_reset(track->staged_sums);
-		err = gputap_sums_add_records(track->staged_sums, batch->data, bytes);
-	}
-	if (err)
-		return err;
-
-	writer->staged_track = track;
-	writer->staged = (struct gputap_slice){
-		.position = batch->position,
-		.records = batch->records,
-		.lost_records = batch->lost_records,
-		.overflows = batch->overflows,
-		.overflow_total = batch->overflow_total,
-		.from_ns = MIN(batch->prev_time_ns, batch->time_ns),
-		.to_ns = batch->time_ns,
-	};
-	return 0;
-}
-
-static int close_slice(struct gputap_writer *writer, struct track *track)
-{
-	int err;
-
-	if (!track->slice.records)
-		return 0;
-	err = encode_sums(&writer->encoder, &track->stream, &track->slice, track->sums);
-	if (err)
-		return err;
-	track->slice.records = 0;
-	return 0;
-}
-
-static void open_slice(struct track *track, const struct gputap_slice *batch)
-{
-	struct gputap_sums *spare = track->sums;
-
-	track->sums = track->staged_sums;
-	track->staged_sums = spare;
-	track->slice = *batch;
-}
-
-static int extend_slice(struct track *track, const struct gputap_slice *batch)
-{
-	int err = gputap_sums_merge(track->sums, track->staged_sums);
-
-	if (err) {
-		/* The sums now hold part of a batch, and match no range of positions. */
-		track->slice.records = 0;
-		return err;
-	}
-	track->slice.records += batch->records;
-	track->slice.overflows += batch->overflows;
-	track->slice.overflow_total = batch->overflow_total;
-	track->slice.to_ns = MAX(track->slice.to_ns, batch->to_ns);
-	return 0;
-}
-
-/* Whether a slice that begins with this batch may take further ones. */
-static bool at_boundary(const struct track *track, const struct gputap_slice *batch,
-			uint64_t window)
-{
-	/* A direct stream has no other reader to agree with. */
-	return !batch->position || track->stream.mode == GPUTAP_MODE_DIRECT ||
-	       (track->window_known && window != track->window);
-}
-
-static int commit_sums(struct gputap_writer *writer, struct track *track,
-		       const struct gputap_slice *batch)
-{
-	/* An empty batch belongs to no window: its times need not be those of a drain. */
-	uint64_t window = batch->records ? batch->from_ns / writer->slice_ns : track->window;
-	bool follows = batch->position == track->position &&
-		       batch->overflow_total - batch->overflows == track->overflow_total;
-	int err = 0;
-
-	if (!follows)
-		track->window_known = false;
-	if (!follows || window != track->window)
-		err = close_slice(writer, track);
-	if (err)
-		return err;
-
-	if (track->slice.records)
-		err = extend_slice(track, batch);
-	else if (batch->records && at_boundary(track, batch, window))
-		open_slice(track, batch);
-	else
-		err = encode_sums(&writer->encoder, &track->stream, batch, track->staged_sums);
-	if (err || !batch->records)
-		return err;
-
-	track->window = window;
-	track->window_known = true;
-	return batch->to_ns / writer->slice_ns > window ? close_slice(writer, track) : 0;
-}
-
-int gputap_writer_commit(struct gputap_writer *writer)
-{
-	const struct gputap_slice *batch;
-	struct track *track;
-	int err;
-
-	err = check_usable(writer);
-	if (err)
-		return err;
-	batch = &writer->staged;
-	track = writer->staged_track;
-	if (!track)
-		return gputap_fail(-EINVAL, "no batch is staged");
-	writer->staged_track = NULL;
-	if (!batch->records && !batch->lost_records && !batch->overflows)
-		return 0;
-
-	if (writer->raw)
-		err = encode_records(&writer->encoder, &track->stream, batch,
-				     writer->staged_records.data);
-	else
-		err = commit_sums(writer, track, batch);
-	/* With samples missing, nothing may follow: least of all the mark of a whole capture. */
-	if (err && !writer->encoder.error)
-		writer->encoder.error = err;
-	track->position = batch->position + batch->records;
-	track->overflow_total = batch->overflow_total;
+	err = add_track(writer, &own, definitions);
+	free(definitions);
 	return err;
 }
 
 int gputap_writer_tick(struct gputap_writer *writer, uint64_t now_ns)
 {
-	struct track *track;
+	int err = writer_check(writer);
 	uint64_t window;
-	int err;
 
-	err = check_usable(writer);
 	if (err)
 		return err;
-
 	window = (now_ns - MIN(now_ns, MIN(TICK_GRACE_NS, writer->slice_ns))) / writer->slice_ns;
-	for (track = writer->tracks; track && !err; track = track->next)
-		if (window > track->window)
-			err = close_slice(writer, track);
-	return err;
+	return writer_close_slices(writer, window) ?:
+		       encoder_flush_readings(&writer->encoder, writer->host);
+}
+
+int gputap_writer_add_reading(struct gputap_writer *writer,
+			      const struct gputap_counter_info *counter,
+			      const struct gputap_reading *reading, uint64_t from_ns,
+			      uint64_t to_ns)
+{
+	struct gputap_capture_reading item = { .from_ns = from_ns, .to_ns = to_ns };
+	int err = writer_check(writer);
+
+	if (err)
+		return err;
+	if (!counter || !counter->name || !counter->unit || !reading)
+		return gputap_fail_null();
+	if (strlen(counter->name) >= NAME_BYTES || strlen(counter->unit) >= UNIT_BYTES)
+		return gputap_fail(
+			-E2BIG,
+			"a capture holds a counter's name of at most %d bytes, and its unit of %d; '%s' has more",
+			NAME_BYTES - 1, UNIT_BYTES - 1, counter->name);
+	if (counter->conversion < GPUTAP_CONVERT_TOTAL || counter->conversion > LAST_CONVERSION ||
+	    !isfinite(counter->scale))
+		return gputap_fail(-EINVAL, "%s has an unknown conversion, or no finite scale",
+				   counter->name);
+	if (from_ns > to_ns || to_ns > INT64_MAX)
+		return gputap_fail(-EINVAL, "a reading ends before it begins, or out of range");
+
+	item.host = writer->host;
+	item.counter = counter;
+	item.reading = *reading;
+	return encode_reading(&writer->encoder, &item);
 }
 
 int gputap_writer_add_gap(struct gputap_writer *writer, const struct gputap_address *device,
 			  uint64_t from_ns, uint64_t to_ns, const char *cause)
 {
 	struct gputap_gap gap = { .from_ns = from_ns, .to_ns = to_ns, .cause = cause };
-	int err = check_usable(writer);
+	int err = writer_check(writer);
 
 	if (err)
 		return err;
@@ -360,19 +238,21 @@ int gputap_writer_add_gap(struct gputap_writer *writer, const struct gputap_addr
 	return encode_gap(&writer->encoder, &gap);
 }
 
-int gputap_writer_finish(struct gputap_writer *writer)
+int writer_finish(struct gputap_writer *writer, const char *damage)
 {
-	struct track *track;
-	int err;
+	int err = writer_check(writer);
 
-	err = check_usable(writer);
 	if (err)
 		return err;
-
-	for (track = writer->tracks; track && !err; track = track->next)
-		err = close_slice(writer, track);
+	err = writer_close_slices(writer, UINT64_MAX) ?:
+		      encoder_flush_readings(&writer->encoder, writer->host);
 	if (!err)
-		err = encode_end(&writer->encoder);
+		err = encode_end(&writer->encoder, damage);
 	writer->finished = !err;
 	return err;
+}
+
+int gputap_writer_finish(struct gputap_writer *writer)
+{
+	return writer_finish(writer, NULL);
 }

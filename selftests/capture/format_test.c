@@ -45,12 +45,6 @@ static uint64_t get(const unsigned char *at, size_t bytes)
 	return le64toh(value);
 }
 
-static void put(unsigned char *at, size_t bytes, uint64_t value)
-{
-	value = htole64(value);
-	memcpy(at, &value, bytes);
-}
-
 /* Slice N has one record, at IP N, with N + 1 samples. */
 static size_t write_capture(unsigned char *bytes, uint32_t flags)
 {
@@ -153,8 +147,8 @@ static void seal(unsigned char *chunk)
 {
 	uint64_t id = get(chunk + 8, 8);
 
-	put(chunk + 40, 8, XXH3_64bits_withSeed(chunk + CHUNK_HEADER, body_bytes(chunk), id));
-	put(chunk + 48, 8, XXH3_64bits_withSeed(chunk, 48, id));
+	put_le(chunk + 40, 8, XXH3_64bits_withSeed(chunk + CHUNK_HEADER, body_bytes(chunk), id));
+	put_le(chunk + 48, 8, XXH3_64bits_withSeed(chunk, 48, id));
 }
 
 TEST_F(file, whole_is_whole)
@@ -252,12 +246,12 @@ TEST_F(file, unknown_kind_is_skipped_unless_essential)
 	unsigned char *chunk = self->edited + self->start[FIRST_SLICE];
 
 	keep_all(self);
-	put(chunk + 4, 4, 999);
+	put_le(chunk + 4, 4, 999);
 	seal(chunk);
 	EXPECT_EQ(ALL_SLICES & ~1u, load(self));
 
 	keep_all(self);
-	put(chunk + 4, 4, 999 | 1 << 16);
+	put_le(chunk + 4, 4, 999 | 1 << 16);
 	seal(chunk);
 	EXPECT_EQ(-EPROTONOSUPPORT, load(self));
 	EXPECT_NE(NULL, strstr(gputap_last_error(), "chunk kind 999"));
@@ -267,8 +261,8 @@ TEST_F(file, newer_version_is_refused)
 {
 	unsigned char *header = keep_all(self);
 
-	put(header + 8, 4, 2);
-	put(header + 24, 8, XXH3_64bits_withSeed(header, 24, get(header + 16, 8)));
+	put_le(header + 8, 4, 2);
+	put_le(header + 24, 8, XXH3_64bits_withSeed(header, 24, get(header + 16, 8)));
 	EXPECT_EQ(-EPROTONOSUPPORT, load(self));
 	EXPECT_NE(NULL, strstr(gputap_last_error(), "version 2"));
 }
@@ -282,7 +276,7 @@ TEST_F(file, fields_can_grow)
 	keep(self, 0, split);
 	keep(self, 0, 24);
 	keep(self, split, self->start[CHUNKS]);
-	put(chunk + 24, 4, fields + 24);
+	put_le(chunk + 24, 4, fields + 24);
 	seal(chunk);
 	EXPECT_EQ(ALL_SLICES, load(self));
 }
@@ -292,12 +286,12 @@ TEST_F(file, lengths_are_not_trusted)
 	unsigned char *chunk = self->edited + self->start[FIRST_SLICE];
 
 	keep_all(self);
-	put(chunk + 32, 4, (1u << 30) + 1);
+	put_le(chunk + 32, 4, (1u << 30) + 1);
 	seal(chunk);
 	EXPECT_EQ(-EBADMSG, load(self));
 
 	keep_all(self);
-	put(chunk + 32, 4, get(chunk + 32, 4) + 64);
+	put_le(chunk + 32, 4, get(chunk + 32, 4) + 64);
 	seal(chunk);
 	EXPECT_EQ(-EBADMSG, load(self));
 }

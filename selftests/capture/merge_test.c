@@ -11,6 +11,7 @@
 #define IPS 7
 #define RECORDERS 4
 #define SLICE_NS (10 * MS)
+#define REPORT_TICKS 1000
 
 /* A stream's whole life, and what the recorders made of it. */
 struct world {
@@ -21,6 +22,9 @@ struct world {
 	uint64_t samples[BATCHES][IPS];
 	bool held[BATCHES];
 	bool wanted[BATCHES]; /* held or missed */
+	/* For an OA stream. */
+	unsigned char reports[1 + BATCHES * MAX_RECORDS][SHORT_REPORT_BYTES];
+	bool paired[BATCHES]; /* held together with the report before it, with no loss between */
 };
 
 static unsigned int below(struct world *world, unsigned int limit)
@@ -62,6 +66,28 @@ static void make_world(struct world *world, unsigned int seed)
 	}
 }
 
+/* Each batch offers the report before it, even across a lost buffer, where the counters jump. */
+static void turn_to_oa(struct world *world)
+{
+	uint64_t ticks = UINT32_MAX - 100 * REPORT_TICKS, lost_buffers = 0;
+	size_t count = 1, i, j;
+
+	world->stream = make_oa_stream(1);
+	for (i = 0; i < BATCHES; i++) {
+		struct gputap_batch *batch = &world->batches[i];
+
+		batch->lost_buffers = batch->overflows && below(world, 2);
+		lost_buffers += batch->lost_buffers;
+		batch->lost_buffer_total = lost_buffers;
+		batch->previous = world->reports[count - 1];
+		batch->data = world->reports[count];
+		batch->last_report_ns = batch->records ? batch->time_ns : 0;
+		ticks += batch->lost_buffers * 777;
+		for (j = 0; j < batch->records; j++, ticks += REPORT_TICKS)
+			fill_report(world->reports[count++], world->stream.layout, ticks, ticks);
+	}
+}
+
 /* One recorder, which starts, stops, ticks and loses batches when it likes. */
 static void record(struct world *world, struct scratch *scratch, uint64_t slice_ns)
 {
@@ -70,12 +96,16 @@ static void record(struct world *world, struct scratch *scratch, uint64_t slice_
 	size_t i = below(world, 4) ? below(world, BATCHES) : 0;
 	size_t end = i + 1 + below(world, BATCHES - i);
 	struct gputap_batch missed = { .stream = &world->stream };
+	bool begun = false, chained = false;
 	unsigned int to_miss = 0;
 
 	for (; i < end; i++) {
 		struct gputap_batch batch = world->batches[i];
 
 		world->wanted[i] = true;
+		chained &= !batch.lost_buffers;
+		if (!begun)
+			batch.previous = NULL;
 		if (!to_miss && !below(world, 25))
 			to_miss = 1 + below(world, 12);
 		if (to_miss) {
@@ -85,6 +115,9 @@ static void record(struct world *world, struct scratch *scratch, uint64_t slice_
 			missed.overflows += batch.overflows;
 			missed.position = batch.position + batch.records;
 			missed.overflow_total = batch.overflow_total;
+			missed.lost_buffers += batch.lost_buffers;
+			missed.lost_buffer_total = batch.lost_buffer_total;
+			chained &= !batch.records;
 			to_miss--;
 			if (i + 1 < end && below(world, 4))
 				continue;
@@ -92,11 +125,16 @@ static void record(struct world *world, struct scratch *scratch, uint64_t slice_
 		} else {
 			batch.lost_records = missed.lost_records;
 			batch.overflows += missed.overflows;
+			batch.lost_buffers += missed.lost_buffers;
 			world->held[i] = true;
+			world->paired[i] |= chained;
+			chained |= batch.records;
+			begun |= batch.records;
 		}
 		must(add_batch(writer, &batch));
 		missed.lost_records = 0;
 		missed.overflows = 0;
+		missed.lost_buffers = 0;
 		if (!below(world, 10))
 			must(gputap_writer_tick(writer, batch.time_ns + below(world, 40) * MS));
 	}
@@ -109,7 +147,20 @@ struct totals {
 	uint64_t lost;
 	uint64_t overflows;
 	uint64_t samples[IPS];
+	uint64_t lost_buffers;
+	struct gputap_oa_deltas deltas;
 };
+
+static void add_true_deltas(struct totals *totals, uint64_t pairs)
+{
+	unsigned int n;
+
+	totals->deltas.pairs += pairs;
+	totals->deltas.delta[0] += pairs * REPORT_TICKS;
+	totals->deltas.delta[1] += pairs * REPORT_TICKS * CLOCKS_PER_TICK;
+	for (n = 0; n < 36 + 8 + 8; n++)
+		totals->deltas.delta[2 + n] += pairs * REPORT_TICKS * (n + 1);
+}
 
 static struct totals true_totals(const struct world *world)
 {
@@ -121,8 +172,14 @@ static struct totals true_totals(const struct world *world)
 			continue;
 		totals.overflows += world->batches[i].overflows;
 		*(world->held[i] ? &totals.records : &totals.lost) += world->batches[i].records;
-		for (ip = 0; world->held[i] && ip < IPS; ip++)
-			totals.samples[ip] += world->samples[i][ip];
+		totals.lost_buffers += world->batches[i].lost_buffers;
+		if (!world->held[i] || !world->batches[i].records)
+			continue;
+		if (world->stream.unit == GPUTAP_UNIT_OA)
+			add_true_deltas(&totals, world->batches[i].records - !world->paired[i]);
+		else
+			for (ip = 0; ip < IPS; ip++)
+				totals.samples[ip] += world->samples[i][ip];
 	}
 	return totals;
 }
@@ -145,11 +202,17 @@ static uint64_t merge_recorders(struct world *world, size_t count, bool same_sli
 	must(scratch_load(scratches, count + !below(world, 4), &profile));
 
 	info = gputap_profile_info(profile);
-	*totals =
-		(struct totals){ info->records, info->lost_records, info->hardware_overflows, {} };
+	*totals = (struct totals){
+		.records = info->records + info->oa.records,
+		.lost = info->lost_records + info->oa.lost_records,
+		.overflows = info->hardware_overflows + info->oa.hardware_overflows,
+		.lost_buffers = info->oa.lost_buffers,
+	};
+	if (info->totals_count)
+		totals->deltas = gputap_profile_totals(profile, 0)->deltas;
 	for (i = 0; (row = gputap_profile_row(profile, i)); i++)
 		totals->samples[row->stalls.ip] = row->stalls.count[GPUTAP_STALL_OTHER];
-	unmerged = info->unmerged_records;
+	unmerged = info->unmerged_records + info->oa.unmerged_records;
 	must(info->truncated_count > 0);
 	gputap_profile_destroy(profile);
 	for (i = 0; i < count; i++)
@@ -157,15 +220,38 @@ static uint64_t merge_recorders(struct world *world, size_t count, bool same_sli
 	return unmerged;
 }
 
-TEST(overlapping_recorders_merge_exactly)
+FIXTURE(recorders){};
+
+FIXTURE_VARIANT(recorders)
+{
+	bool oa;
+	unsigned int seeds;
+};
+
+/* clang-format off */
+FIXTURE_VARIANT_ADD(recorders, stall) { false, 1500 };
+FIXTURE_VARIANT_ADD(recorders, oa) { true, 400 };
+/* clang-format on */
+
+FIXTURE_SETUP(recorders)
+{
+}
+
+FIXTURE_TEARDOWN(recorders)
+{
+}
+
+TEST_F(recorders, that_overlap_merge_exactly)
 {
 	static struct world world;
 	unsigned int seed;
 
-	for (seed = 0; seed < 1500; seed++) {
+	for (seed = 0; seed < variant->seeds; seed++) {
 		struct totals got, expected;
 
 		make_world(&world, seed);
+		if (variant->oa)
+			turn_to_oa(&world);
 		EXPECT_EQ(0, merge_recorders(&world, 1 + seed % RECORDERS, true, &got));
 		expected = true_totals(&world);
 		ASSERT_EQ(0, memcmp(&expected, &got, sizeof(got)))

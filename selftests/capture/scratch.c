@@ -22,6 +22,15 @@ void scratch_open(struct scratch *scratch)
 	snprintf(scratch->path, sizeof(scratch->path), "/proc/self/fd/%d", fileno(scratch->file));
 }
 
+struct gputap_group *scratch_group(void)
+{
+	static struct gputap_group *group;
+
+	if (!group)
+		must(open_tiger_lake("RenderBasic", 6, &group));
+	return group;
+}
+
 struct gputap_writer *scratch_writer(struct scratch *scratch,
 				     const struct gputap_stream_info *stream, uint32_t flags,
 				     uint64_t slice_ns)
@@ -38,7 +47,10 @@ struct gputap_writer *scratch_writer(struct scratch *scratch,
 	scratch_open(scratch);
 	opts.context = scratch->file;
 	must(gputap_writer_open(&opts, &writer));
-	must(gputap_writer_add_stream(writer, stream));
+	if (stream->unit == GPUTAP_UNIT_OA)
+		must(gputap_writer_add_oa_stream(writer, stream, scratch_group()));
+	else
+		must(gputap_writer_add_stream(writer, stream));
 	return writer;
 }
 

@@ -3,7 +3,7 @@
 #ifndef SELFTESTS_CAPTURE_SCRATCH_H
 #define SELFTESTS_CAPTURE_SCRATCH_H
 
-#include "record.h"
+#include "report.h"
 
 #define MS 1000000ULL
 
@@ -13,6 +13,8 @@ struct scratch {
 };
 
 void scratch_open(struct scratch *scratch);
+/* RenderBasic, for make_oa_stream(). */
+struct gputap_group *scratch_group(void);
 /* Open @scratch, and begin a capture of @stream in it. */
 struct gputap_writer *scratch_writer(struct scratch *scratch,
 				     const struct gputap_stream_info *stream, uint32_t flags,

@@ -5,30 +5,14 @@
  * Writes a capture of one stream, or with bare=1 only its records. A batch, one each 100 ms, has
  * a record for each IP; that of the Nth IP has N % 255 + 1 samples, N counting from 0. The last
  * batch only reports `lost` and `overflows`. With second=LAYOUT, another GPU adds one batch.
+ * Over the same time, oa=SET adds a stream of ten OA reports a batch, and counter=NAME a reading for
+ * each batch. stalls=0 leaves only those.
  */
-#include <stdlib.h>
-
-#include "record.h"
+#include "keys.h"
+#include "report.h"
 
 #define BATCH_NS 100000000ULL
-
-static char **arguments;
-
-static const char *text(const char *key, const char *fallback)
-{
-	size_t length = strlen(key);
-	char **each;
-
-	for (each = arguments; *each; each++)
-		if (!strncmp(*each, key, length) && (*each)[length] == '=')
-			return *each + length + 1;
-	return fallback;
-}
-
-static uint64_t number(const char *key, const char *fallback)
-{
-	return strtoull(text(key, fallback), NULL, 0);
-}
+#define BATCH_REPORTS 10
 
 static int write_batches(struct gputap_writer *writer, struct gputap_batch *batch)
 {
@@ -64,6 +48,73 @@ static int write_second(struct gputap_writer *writer, const void *record)
 	return gputap_writer_add_stream(writer, &stream) ?: add_batch(writer, &batch);
 }
 
+static int write_reports(struct gputap_writer *writer, const struct gputap_stream_info *stream)
+{
+	uint64_t first = number("first", "0"), end = first + number("batches", "1"), i, j;
+	unsigned char reports[1 + BATCH_REPORTS][SHORT_REPORT_BYTES] = {};
+	struct gputap_batch batch = { .stream = stream, .data = reports[1] };
+	int err = 0;
+
+	for (i = first; i < end && !err; i++) {
+		for (j = 0; j <= BATCH_REPORTS; j++) {
+			uint64_t ticks = (i * BATCH_REPORTS + j) * 10 * TICKS_PER_MS;
+
+			fill_report(reports[j], stream->layout, ticks, ticks);
+		}
+		batch.previous = i > first ? reports[0] : NULL;
+		batch.records = BATCH_REPORTS;
+		batch.position = i * BATCH_REPORTS;
+		batch.prev_time_ns = i * BATCH_NS;
+		batch.time_ns = (i + 1) * BATCH_NS;
+		batch.last_report_ns = batch.time_ns;
+		batch.lost_records = i == number("miss", "-1") + 1 && i > first ? BATCH_REPORTS : 0;
+		if (i != number("miss", "-1"))
+			err = add_batch(writer, &batch);
+	}
+	return err;
+}
+
+static int write_oa(struct gputap_writer *writer, const struct gputap_stream_info *place)
+{
+	struct gputap_stream_info stream = make_oa_stream(place->uuid[0]);
+	struct gputap_group *group;
+	int err;
+
+	stream.uuid[15] = 1;
+	stream.device = place->device;
+	err = open_tiger_lake(text("oa", ""), number("cores", "6"), &group);
+	if (err)
+		return err;
+	err = gputap_writer_add_oa_stream(writer, &stream, group) ?: write_reports(writer, &stream);
+	gputap_source_close(gputap_group_source(group));
+	return err;
+}
+
+static int write_readings(struct gputap_writer *writer, const struct gputap_stream_info *place)
+{
+	uint64_t first = number("first", "0"), end = first + number("batches", "1"), i;
+	struct gputap_counter_info counter = {
+		.size = sizeof(counter),
+		.name = text("counter", ""),
+		.unit = text("unit", ""),
+		.device = place->device,
+		.conversion = number("conversion", "1"),
+		.scale = strtod(text("scale", "1"), NULL),
+	};
+	struct gputap_reading reading = {
+		.value = number("value", "7"),
+		.base = number("divisor", "0"),
+		.enabled_ns = BATCH_NS,
+		.running_ns = number("running", "100") * BATCH_NS / 100,
+	};
+	int err = 0;
+
+	for (i = first; i < end && !err; i++)
+		err = gputap_writer_add_reading(writer, &counter, &reading, i * BATCH_NS,
+						(i + 1) * BATCH_NS);
+	return err;
+}
+
 static int write_capture(struct gputap_batch *batch)
 {
 	struct gputap_writer_opts opts = {
@@ -76,9 +127,13 @@ static int write_capture(struct gputap_batch *batch)
 	struct gputap_writer *writer = NULL;
 	int err;
 
-	err = gputap_writer_open(&opts, &writer) ?: gputap_writer_add_stream(writer, batch->stream);
-	if (!err)
-		err = write_batches(writer, batch);
+	err = gputap_writer_open(&opts, &writer);
+	if (!err && number("stalls", "1"))
+		err = gputap_writer_add_stream(writer, batch->stream) ?: write_batches(writer, batch);
+	if (!err && text("oa", NULL))
+		err = write_oa(writer, batch->stream);
+	if (!err && text("counter", NULL))
+		err = write_readings(writer, batch->stream);
 	if (!err && text("second", NULL))
 		err = write_second(writer, batch->data);
 	if (!err && text("gap", NULL))

@@ -5,17 +5,20 @@
 #include <string.h>
 
 #include "files.h"
+#include "totals.h"
 
 #define DEFAULT_DOMAIN "0000:"
+#define FORMAT_NAMES "raw, xe-perf or i915-perf"
 
 static const char help[] =
-	"usage: gputap export --to raw [OPTION]... -o OUT [FILE]\n\n"
-	"Write the records of a capture that was made with --raw, byte for byte, in the\n"
-	"order in which they came. The default FILE is " DEFAULT_CAPTURE
-	"; - is standard input.\n\n"
-	"      --to raw          the format: bare 64-byte records\n"
-	"  -D, --device ADDRESS  only the records of the GPU at this PCI address\n"
-	"      --tile N          only the records of this tile\n"
+	"usage: gputap export --to FORMAT [OPTION]... -o OUT [FILE]\n\n"
+	"Write the records of a capture that was made with --raw, in the order in which\n"
+	"they came. The default FILE is " DEFAULT_CAPTURE "; - is standard input.\n\n"
+	"      --to FORMAT       raw: bare stall records or OA reports, byte for byte\n"
+	"                        xe-perf, i915-perf: an OA recording for IGT's readers\n"
+	"      --only stall|oa   only the records of this unit\n"
+	"  -D, --device ADDRESS  only those of the GPU at this PCI address\n"
+	"      --tile N          only those of this tile\n"
 	"  -o, --output OUT      a file, or - for standard output; keeps OUT.old\n"
 	"  -h, --help            show this help\n";
 
@@ -24,17 +27,47 @@ struct export_job {
 	const char *path;
 	const char *device; /* NULL: all */
 	uint32_t tile; /* GPUTAP_TILE_UNKNOWN: all */
+	uint32_t unit; /* 0: any */
+	uint32_t format; /* enum gputap_export_format, or 0 for bare records */
 	bool has_format;
 	bool help;
 	struct gputap_reader *reader;
+	struct gputap_exporter *exporter; /* NULL for bare records */
 	struct cli_output output;
-	bool matched; /* some stream is among those asked for */
+	int write_error;
+	bool has_unit; /* some stream is of the unit asked for */
+	bool matched; /* and of the device and tile too */
 	struct gputap_stream_info first; /* of the first records written */
 	bool mixed;
 	uint64_t records;
-	uint64_t lost_records;
-	uint64_t overflows;
+	struct totals_summary stall_loss;
+	struct totals_summary oa_loss;
 };
+
+static int parse_to(const char *text, uint32_t *format)
+{
+	static const char *const names[] = {
+		"raw",
+		[GPUTAP_EXPORT_XE_PERF] = "xe-perf",
+		[GPUTAP_EXPORT_I915_PERF] = "i915-perf",
+	};
+
+	for (*format = 0; *format < ARRAY_SIZE(names); ++*format)
+		if (!strcasecmp(text, names[*format]))
+			return 0;
+	return cli_usage_error("unknown format '%s'; use " FORMAT_NAMES, text);
+}
+
+static int parse_unit(const char *text, uint32_t *unit)
+{
+	if (!strcasecmp(text, GPUTAP_STALL_SOURCE))
+		*unit = GPUTAP_UNIT_STALL;
+	else if (!strcasecmp(text, GPUTAP_OA_SOURCE))
+		*unit = GPUTAP_UNIT_OA;
+	else
+		return cli_usage_error("--only takes stall or oa, not '%s'", text);
+	return 0;
+}
 
 static int parse_tile(const char *text, uint32_t *tile)
 {
@@ -52,10 +85,12 @@ static int parse_options(int argc, char **argv, struct export_job *job)
 {
 	enum {
 		OPTION_TO = 0x100,
+		OPTION_ONLY,
 		OPTION_TILE
 	};
 	static const struct option known[] = {
 		{ "to", required_argument, NULL, OPTION_TO },
+		{ "only", required_argument, NULL, OPTION_ONLY },
 		{ "device", required_argument, NULL, 'D' },
 		{ "tile", required_argument, NULL, OPTION_TILE },
 		{ "output", required_argument, NULL, 'o' },
@@ -68,8 +103,10 @@ static int parse_options(int argc, char **argv, struct export_job *job)
 		switch (option) {
 		case OPTION_TO:
 			job->has_format = true;
-			if (strcasecmp(optarg, "raw") != 0)
-				status = cli_usage_error("unknown format '%s'; use raw", optarg);
+			status = parse_to(optarg, &job->format);
+			break;
+		case OPTION_ONLY:
+			status = parse_unit(optarg, &job->unit);
 			break;
 		case 'D':
 			job->device = strcasecmp(optarg, "all") != 0 ? optarg : NULL;
@@ -105,30 +142,72 @@ static int fail_input(const struct export_job *job, const char *why)
 	return -EINVAL;
 }
 
-static int write_slice(struct export_job *job, const struct gputap_stream_info *stream,
-		       const struct gputap_slice *slice)
+/* The output prints its own failures, which must not be blamed on the input too. */
+static int write_output(void *context, const void *data, size_t bytes)
+{
+	struct export_job *job = context;
+
+	job->write_error = cli_output_write(&job->output, data, bytes);
+	return job->write_error;
+}
+
+static void warn(void *context, const char *message)
+{
+	(void)context;
+	cli_warning("%s", message);
+}
+
+static int check_exporter(const struct export_job *job, int err)
+{
+	if (err && !job->write_error)
+		cli_error("%s: %s%s", input_name(job->input), gputap_last_error(),
+			  err == -EXDEV ? "; choose one with --device and --tile" : "");
+	return err;
+}
+
+static int write_bare(struct export_job *job, const struct gputap_stream_info *stream,
+		      uint64_t records)
 {
 	const void *data;
 	size_t bytes;
 
-	job->lost_records += slice->lost_records;
-	job->overflows += slice->overflows;
-	if (!slice->records)
+	if (!records)
 		return 0;
-
 	if (!job->records)
 		job->first = *stream;
+	if (stream->unit != job->first.unit)
+		return fail_input(
+			job,
+			"it has both stall records and OA reports; choose with --only stall or --only oa");
 	if (stream->layout != job->first.layout)
 		return fail_input(
 			job,
 			"its GPUs have different layouts, which bare records cannot show; choose one with --device");
 	job->mixed |= stream->tile != job->first.tile ||
 		      strcmp(stream->device.text, job->first.device.text) != 0;
-	job->records += slice->records;
 
 	if (gputap_reader_records(job->reader, &data, &bytes))
 		return fail_input(job, gputap_last_error());
 	return cli_output_write(&job->output, data, bytes);
+}
+
+static int write_slice(struct export_job *job, const struct gputap_item *item)
+{
+	const struct gputap_stream_info *stream = item->stream->info;
+	struct totals_summary *loss = stream->unit == GPUTAP_UNIT_OA ? &job->oa_loss :
+								       &job->stall_loss;
+	const struct gputap_slice *slice = item->slice;
+	int err;
+
+	if (job->exporter)
+		err = check_exporter(job, gputap_exporter_add(job->exporter, job->reader, item));
+	else
+		err = write_bare(job, stream, slice->records);
+	job->records += slice->records;
+	loss->lost_records += slice->lost_records;
+	loss->hardware_overflows += slice->overflows;
+	loss->lost_buffers += slice->lost_buffers;
+	return err;
 }
 
 static int export_item(struct export_job *job, const struct gputap_item *item)
@@ -137,43 +216,64 @@ static int export_item(struct export_job *job, const struct gputap_item *item)
 
 	if ((item->info && !(item->info->flags & GPUTAP_WRITER_RAW)) ||
 	    (item->slice && !item->slice->raw))
-		return fail_input(job,
-				  "it holds sums by IP, not records; record or import with --raw");
+		return fail_input(job, "it holds sums, not records; record or import with --raw");
 	if (item->gap && wants_device(job, item->gap->device.text))
 		warn_gap(item->gap);
-	if (!stream || !wants_device(job, stream->device.text) ||
+	if (!stream || (job->unit && job->unit != stream->unit))
+		return 0;
+	job->has_unit = true;
+	if (!wants_device(job, stream->device.text) ||
 	    (job->tile != GPUTAP_TILE_UNKNOWN && job->tile != stream->tile))
 		return 0;
 
 	job->matched = true;
-	return item->slice ? write_slice(job, stream, item->slice) : 0;
+	return item->slice ? write_slice(job, item) : 0;
 }
 
-static int export_items(struct export_job *job)
+static int finish(struct export_job *job)
 {
-	const struct gputap_item *item;
-	int result;
-
-	while ((result = gputap_reader_next(job->reader, &item)) > 0) {
-		result = export_item(job, item);
-		if (result)
-			return result;
-	}
-	if (result)
-		return fail_input(job, gputap_last_error());
-
 	warn_damage(job->input, gputap_reader_damage(job->reader));
+	if (job->unit && !job->has_unit)
+		return fail_input(job, job->unit == GPUTAP_UNIT_OA ?
+					       "it has no OA stream; record one with -e oa:SET" :
+					       "it has no stall stream; record one with -e stall");
 	if (!job->matched && (job->device || job->tile != GPUTAP_TILE_UNKNOWN))
 		return fail_input(
 			job,
 			"it has no such device or tile; 'gputap report' shows those that it has");
-	warn_loss(job->lost_records, job->overflows);
+	warn_loss(job->stall_loss.lost_records, job->stall_loss.hardware_overflows);
+	totals_warn_loss(&job->oa_loss);
+	if (job->exporter)
+		return check_exporter(job, gputap_exporter_finish(job->exporter));
+
 	if (!job->records)
 		cli_warning("there are no records, so the output is empty");
 	if (job->mixed)
 		cli_notice(
 			"the records of several GPUs or tiles are mixed; --device and --tile choose one");
 	return 0;
+}
+
+static int export_items(struct export_job *job)
+{
+	struct gputap_export_opts opts = {
+		.size = sizeof(opts),
+		.sink = write_output,
+		.warn = warn,
+		.context = job,
+		.format = job->format,
+	};
+	const struct gputap_item *item;
+	int result;
+
+	if (job->format && gputap_exporter_open(&opts, &job->exporter))
+		return fail_input(job, gputap_last_error());
+	while ((result = gputap_reader_next(job->reader, &item)) > 0) {
+		result = export_item(job, item);
+		if (result)
+			return result;
+	}
+	return result ? fail_input(job, gputap_last_error()) : finish(job);
 }
 
 static int export_capture(struct export_job *job)
@@ -197,7 +297,11 @@ int cmd_export(int argc, char **argv)
 	if (status || job.help)
 		return status;
 	if (!job.has_format)
-		return cli_usage_error("name the output's format: --to raw");
+		return cli_usage_error("name the output's format: --to " FORMAT_NAMES);
+	if (job.format && job.unit == GPUTAP_UNIT_STALL)
+		return cli_usage_error("IGT's recordings hold no stall records; use --to raw");
+	if (job.format)
+		job.unit = GPUTAP_UNIT_OA;
 	if (!job.path)
 		return cli_usage_error("name the output with -o OUT");
 	if (argc - optind > 1)
@@ -209,6 +313,7 @@ int cmd_export(int argc, char **argv)
 		return EXIT_FAILURE;
 	}
 	status = export_capture(&job);
+	gputap_exporter_close(job.exporter);
 	gputap_reader_close(job.reader);
 	return status;
 }

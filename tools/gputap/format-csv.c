@@ -33,4 +33,6 @@ void format_csv(const struct report *report)
 	putchar('\n');
 	for (i = 0; i < report->rows; i++)
 		print_row(gputap_profile_row(report->profile, i));
+	if (report->totals_follow)
+		putchar('\n');
 }

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* One object, printed element by element so that no tree of all rows is built.
- */
+/* One object, printed element by element so that no tree of all rows is built. */
 #include <inttypes.h>
 
 #include "format-text.h"
@@ -42,5 +41,5 @@ void format_json(const struct report *report)
 		format_array_element(stdout, INDENT, i,
 				     row_object(gputap_profile_row(report->profile, i)));
 	format_array_end(stdout, INDENT, report->rows);
-	fputs("\n}\n", stdout);
+	fputs(report->totals_follow ? ",\n  \"totals\": " : "\n}\n", stdout);
 }

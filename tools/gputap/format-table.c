@@ -95,10 +95,10 @@ static void print_device(const struct gputap_capture_stream *const *streams, siz
 
 static void print_summary(const struct gputap_profile_info *info)
 {
-	size_t devices = 0, start = 0, i;
+	size_t count = info->stream_count - info->oa_stream_count, devices = 0, start = 0, i;
 
-	for (i = 1; i <= info->stream_count; i++) {
-		if (i < info->stream_count && same_device(info->streams[start], info->streams[i]))
+	for (i = 1; i <= count; i++) {
+		if (i < count && same_device(info->streams[start], info->streams[i]))
 			continue;
 		if (++devices <= DEVICES_SHOWN)
 			print_device(info->streams + start, i - start);
@@ -234,8 +234,7 @@ static void print_legend(const struct table *table)
 	json_t *value;
 
 	putchar('\n');
-	json_object_foreach(table->places, name, value)
-	{
+	json_object_foreach(table->places, name, value) {
 		char *number = place_number(value), *label = cli_format("%-6s ", number);
 
 		cli_print_wrapped(stdout, label, name);
@@ -244,14 +243,10 @@ static void print_legend(const struct table *table)
 	}
 }
 
-void format_table(const struct report *report)
+static void print_rows(const struct report *report)
 {
 	size_t more = report->info->row_count - report->rows, i;
 	struct table table = { .report = report };
-
-	print_summary(report->info);
-	if (!report->rows)
-		return;
 
 	table.places = cli_need(json_object());
 	measure(&table);
@@ -267,4 +262,13 @@ void format_table(const struct report *report)
 	if (table.numbered)
 		print_legend(&table);
 	json_decref(table.places);
+}
+
+void format_table(const struct report *report)
+{
+	print_summary(report->info);
+	if (report->rows)
+		print_rows(report);
+	if (report->totals_follow)
+		putchar('\n');
 }

@@ -6,18 +6,24 @@
 
 #include "files.h"
 
+#define FORMAT_NAMES "stall-raw, level-zero, xe-perf or i915-perf"
+
 static const char help[] =
-	"usage: gputap import --from FORMAT --layout LAYOUT [--raw] -o FILE INPUT\n\n"
-	"Make a capture of stall records. An INPUT of - is standard input.\n\n"
-	"      --from FORMAT    stall-raw: bare 64-byte records\n"
-	"                       level-zero: Level Zero's data of several tiles, in chunks\n"
-	"      --layout LAYOUT  pvc, xe2 (also for Xe3) or xe3p\n"
-	"      --raw            keep every record, not only the sums by IP\n"
+	"usage: gputap import --from FORMAT [OPTION]... -o FILE INPUT\n\n"
+	"Make a capture of another tool's data. An INPUT of - is standard input.\n\n"
+	"      --from FORMAT    stall-raw: bare 64-byte stall records\n"
+	"                       level-zero: Level Zero's stall data of several tiles\n"
+	"                       xe-perf, i915-perf: an OA recording of IGT\n"
+	"      --layout LAYOUT  of stall records: pvc, xe2 (also for Xe3) or xe3p\n"
+	"      --metrics DIR    for OA: the folder of metric XML (default:\n"
+	"                       $GPUTAP_METRICS, or else the installed one)\n"
+	"      --raw            keep every record, not only sums\n"
 	"  -o, --output FILE    the capture; an existing file is kept as FILE.old\n"
 	"  -h, --help           show this help\n";
 
 struct import_job {
 	struct gputap_import_opts opts;
+	const char *input;
 	const char *path;
 	struct cli_output output;
 	int write_error;
@@ -26,13 +32,17 @@ struct import_job {
 
 static int parse_from(const char *text, uint32_t *format)
 {
-	if (!strcasecmp(text, "stall-raw"))
-		*format = GPUTAP_IMPORT_STALL_RAW;
-	else if (!strcasecmp(text, "level-zero"))
-		*format = GPUTAP_IMPORT_LEVEL_ZERO;
-	else
-		return cli_usage_error("unknown format '%s'; use stall-raw or level-zero", text);
-	return 0;
+	static const char *const names[] = {
+		[GPUTAP_IMPORT_STALL_RAW] = "stall-raw",
+		[GPUTAP_IMPORT_LEVEL_ZERO] = "level-zero",
+		[GPUTAP_IMPORT_XE_PERF] = "xe-perf",
+		[GPUTAP_IMPORT_I915_PERF] = "i915-perf",
+	};
+
+	for (*format = GPUTAP_IMPORT_STALL_RAW; *format < ARRAY_SIZE(names); ++*format)
+		if (!strcasecmp(text, names[*format]))
+			return 0;
+	return cli_usage_error("unknown format '%s'; use " FORMAT_NAMES, text);
 }
 
 static int parse_layout(const char *text, uint32_t *layout)
@@ -50,11 +60,13 @@ static int parse_options(int argc, char **argv, struct import_job *job)
 	enum {
 		OPTION_FROM = 0x100,
 		OPTION_LAYOUT,
+		OPTION_METRICS,
 		OPTION_RAW
 	};
 	static const struct option known[] = {
 		{ "from", required_argument, NULL, OPTION_FROM },
 		{ "layout", required_argument, NULL, OPTION_LAYOUT },
+		{ "metrics", required_argument, NULL, OPTION_METRICS },
 		{ "raw", no_argument, NULL, OPTION_RAW },
 		{ "output", required_argument, NULL, 'o' },
 		{ "help", no_argument, NULL, 'h' },
@@ -69,6 +81,9 @@ static int parse_options(int argc, char **argv, struct import_job *job)
 			break;
 		case OPTION_LAYOUT:
 			status = parse_layout(optarg, &job->opts.layout);
+			break;
+		case OPTION_METRICS:
+			job->opts.metrics_dir = optarg;
 			break;
 		case OPTION_RAW:
 			job->opts.flags |= GPUTAP_WRITER_RAW;
@@ -95,13 +110,22 @@ static int write_output(void *context, const void *data, size_t bytes)
 	return job->write_error;
 }
 
-static int import_from(struct import_job *job, const char *input, int fd)
+static void warn(void *context, const char *message)
 {
+	const struct import_job *job = context;
+
+	cli_warning("%s: %s", input_name(job->input), message);
+}
+
+static int import_from(struct import_job *job, int fd)
+{
+	const char *input = job->input;
 	uint64_t records;
 
 	if (open_output_of(&job->output, job->path, input))
 		return EXIT_FAILURE;
 	job->opts.sink = write_output;
+	job->opts.warn = warn;
 	job->opts.context = job;
 	if (gputap_import(&job->opts, fd, &records)) {
 		if (!job->write_error)
@@ -114,6 +138,22 @@ static int import_from(struct import_job *job, const char *input, int fd)
 	return cli_output_finish(&job->output) ? EXIT_FAILURE : EXIT_SUCCESS;
 }
 
+static int check_format(const struct gputap_import_opts *opts)
+{
+	bool oa = opts->format == GPUTAP_IMPORT_XE_PERF || opts->format == GPUTAP_IMPORT_I915_PERF;
+
+	if (!opts->format)
+		return cli_usage_error("name the input's format: --from " FORMAT_NAMES);
+	if (oa && opts->layout)
+		return cli_usage_error("--layout is for stall records; a recording names its GPU");
+	if (!oa && opts->metrics_dir)
+		return cli_usage_error("--metrics is for OA recordings; stall records need no XML");
+	if (!oa && !opts->layout)
+		return cli_usage_error(
+			"records do not tell their layout: give --layout pvc, xe2 or xe3p");
+	return 0;
+}
+
 int cmd_import(int argc, char **argv)
 {
 	struct import_job job = { .opts.size = sizeof(job.opts) };
@@ -123,24 +163,22 @@ int cmd_import(int argc, char **argv)
 		fputs(help, stdout);
 	if (status || job.help)
 		return status;
-	if (!job.opts.format)
-		return cli_usage_error("name the input's format: --from stall-raw or level-zero");
-	if (!job.opts.layout)
-		return cli_usage_error(
-			"records do not tell their layout: give --layout pvc, xe2 or xe3p");
+	if (check_format(&job.opts))
+		return EXIT_USAGE;
 	if (!job.path)
 		return cli_usage_error("name the capture with -o FILE");
 	if (argc - optind != 1)
 		return cli_usage_error("name one input, or - for standard input");
 
-	if (!strcmp(argv[optind], "-"))
-		return import_from(&job, "-", STDIN_FILENO);
-	fd = open(argv[optind], O_RDONLY | O_CLOEXEC | O_NOCTTY);
+	job.input = argv[optind];
+	if (!strcmp(job.input, "-"))
+		return import_from(&job, STDIN_FILENO);
+	fd = open(job.input, O_RDONLY | O_CLOEXEC | O_NOCTTY);
 	if (fd < 0) {
-		cli_error("%s: cannot open: %m", argv[optind]);
+		cli_error("%s: cannot open: %m", job.input);
 		return EXIT_FAILURE;
 	}
-	status = import_from(&job, argv[optind], fd);
+	status = import_from(&job, fd);
 	close(fd);
 	return status;
 }

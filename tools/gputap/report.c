@@ -13,42 +13,45 @@
 
 static const char help[] =
 	"usage: gputap report [OPTION]... [FILE]...\n\n"
-	"Merge captures and print the hottest instructions. Samples that several captures\n"
-	"hold count once. The default FILE is " DEFAULT_CAPTURE "; - is standard input.\n\n"
+	"Merge captures, and print the hottest instructions and the totals of OA metrics\n"
+	"and counters. What several captures hold counts once. The default FILE is\n" DEFAULT_CAPTURE
+	"; - is standard input.\n\n"
 	"      --by ip          the key of a row\n"
 	"      --format FORMAT  table (default), csv or json\n"
+	"      --only PART      stall or totals, of captures that hold both\n"
 	"      --sum LIST       sum over any of host,device,tile, or over all\n"
-	"  -n, --rows N|all     rows to print (default: 20 in a table, else all)\n"
+	"  -n, --rows N|all     rows of stalls (default: 20 in a table, else all)\n"
 	"  -h, --help           show this help\n";
 
 static const struct format {
-	const char *name;
 	void (*print)(const struct report *report);
 	size_t default_rows;
 } formats[] = {
-	{ "table", format_table, 20 },
-	{ "csv", format_csv, SIZE_MAX },
-	{ "json", format_json, SIZE_MAX },
+	[TOTALS_TABLE] = { format_table, 20 },
+	[TOTALS_CSV] = { format_csv, SIZE_MAX },
+	[TOTALS_JSON] = { format_json, SIZE_MAX },
 };
 
+#define PART_STALLS (1u << 0)
+#define PART_TOTALS (1u << 1)
+
 struct report_options {
-	const struct format *format;
+	enum totals_format format;
+	unsigned int parts; /* 0: those that the captures hold */
 	uint32_t flags;
 	size_t rows; /* 0: the format's default */
 	bool help;
 };
 
-static int parse_format(const char *text, const struct format **format)
+static int parse_only(const char *text, unsigned int *parts)
 {
-	size_t i;
-
-	for (i = 0; i < ARRAY_SIZE(formats); i++) {
-		if (!strcasecmp(text, formats[i].name)) {
-			*format = &formats[i];
-			return 0;
-		}
-	}
-	return cli_usage_error("unknown format '%s'; use table, csv or json", text);
+	if (!strcasecmp(text, GPUTAP_STALL_SOURCE))
+		*parts = PART_STALLS;
+	else if (!strcasecmp(text, "totals"))
+		*parts = PART_TOTALS;
+	else
+		return cli_usage_error("--only takes stall or totals, not '%s'", text);
+	return 0;
 }
 
 static uint32_t sum_flags(const char *word, size_t length)
@@ -104,11 +107,13 @@ static int parse_options(int argc, char **argv, struct report_options *options)
 	enum {
 		OPTION_BY = 0x100,
 		OPTION_FORMAT,
+		OPTION_ONLY,
 		OPTION_SUM
 	};
 	static const struct option known[] = {
 		{ "by", required_argument, NULL, OPTION_BY },
 		{ "format", required_argument, NULL, OPTION_FORMAT },
+		{ "only", required_argument, NULL, OPTION_ONLY },
 		{ "sum", required_argument, NULL, OPTION_SUM },
 		{ "rows", required_argument, NULL, 'n' },
 		{ "help", no_argument, NULL, 'h' },
@@ -123,7 +128,10 @@ static int parse_options(int argc, char **argv, struct report_options *options)
 				status = cli_usage_error("--by takes only ip, not '%s'", optarg);
 			break;
 		case OPTION_FORMAT:
-			status = parse_format(optarg, &options->format);
+			status = totals_parse_format(optarg, &options->format);
+			break;
+		case OPTION_ONLY:
+			status = parse_only(optarg, &options->parts);
 			break;
 		case OPTION_SUM:
 			status = parse_sum(optarg, &options->flags);
@@ -141,6 +149,12 @@ static int parse_options(int argc, char **argv, struct report_options *options)
 	return status;
 }
 
+static unsigned int parts_held(const struct gputap_profile_info *info)
+{
+	return (info->stream_count > info->oa_stream_count ? PART_STALLS : 0) |
+	       (info->oa_stream_count || info->counter_count ? PART_TOTALS : 0);
+}
+
 static void warn_no_samples(const struct gputap_profile_info *info)
 {
 	const char *why =
@@ -150,38 +164,87 @@ static void warn_no_samples(const struct gputap_profile_info *info)
 		why = "every count in the records is 0; check that they are stall records, and their layout";
 	else if (info->lost_records || info->hardware_overflows)
 		why = "all records were lost";
+	else if (parts_held(info) == PART_TOTALS)
+		why = "stalls were not recorded; record with -e stall";
 	else if (info->truncated_count)
 		why = "none lie in the intact parts";
 	cli_warning("there are no samples: %s", why);
 }
 
-static void warn(const struct gputap_profile_info *info, const char *const *paths, size_t count)
+static void warn_unmerged(uint64_t records, const char *what)
+{
+	if (records)
+		cli_warning(
+			"%s %s count as lost, because they lie in slices that partly overlap; give all recorders the same --slice",
+			cli_count(records).text, what);
+}
+
+static void warn_stalls(const struct gputap_profile_info *info)
+{
+	warn_loss(info->lost_records - info->unmerged_records, info->hardware_overflows);
+	warn_unmerged(info->unmerged_records, "records");
+	if (!info->samples)
+		warn_no_samples(info);
+}
+
+/* The totals warn of their own loss. */
+static void warn_totals(const struct gputap_profile_info *info)
+{
+	warn_unmerged(info->oa.unmerged_records, "OA reports");
+	if (info->undefined_records)
+		cli_warning(
+			"%s OA reports are in no totals, because the definitions of their metrics are damaged",
+			cli_count(info->undefined_records).text);
+	if (info->repeated_readings)
+		cli_notice(
+			"%s readings of counters are left out, because a capture named earlier has all or part of their time",
+			cli_count(info->repeated_readings).text);
+	if (!(parts_held(info) & PART_TOTALS))
+		cli_warning(
+			"there are no totals: neither OA nor a counter was recorded; name one with 'gputap record -e'");
+}
+
+static void warn_inputs(const struct gputap_profile_info *info, const char *const *paths,
+			size_t count)
 {
 	size_t i;
 
 	for (i = 0; i < count; i++)
 		warn_damage(paths[i], info->damage[i]);
-	warn_loss(info->lost_records - info->unmerged_records, info->hardware_overflows);
-	if (info->unmerged_records)
-		cli_warning(
-			"%s records count as lost, because they lie in slices that partly overlap; give all recorders the same --slice",
-			cli_count(info->unmerged_records).text);
 	for (i = 0; i < MIN(info->gap_count, GAPS_NAMED); i++)
 		warn_gap(info->gaps[i]);
 	if (info->gap_count > GAPS_NAMED)
 		cli_warning("there are %zu gaps in all; '--format json' lists them",
 			    info->gap_count);
-	if (!info->samples)
-		warn_no_samples(info);
+}
+
+static int print_parts(const struct report_options *options, const struct gputap_profile *profile)
+{
+	const struct gputap_profile_info *info = gputap_profile_info(profile);
+	unsigned int parts = options->parts ?: parts_held(info) ?: PART_STALLS;
+	const struct format *format = &formats[options->format];
+	struct report report = {
+		.profile = profile,
+		.info = info,
+		.rows = MIN(options->rows ?: format->default_rows, info->row_count),
+		.totals_follow = parts & PART_TOTALS,
+	};
+
+	if (parts & PART_STALLS) {
+		warn_stalls(info);
+		format->print(&report);
+	}
+	if (!report.totals_follow)
+		return 0;
+	warn_totals(info);
+	return format_totals(&report, options->format, parts & PART_STALLS);
 }
 
 static int print_report(const struct report_options *options, const char *const *paths,
 			size_t count)
 {
 	struct gputap_profile_opts opts = { .size = sizeof(opts), .flags = options->flags };
-	size_t rows = options->rows ?: options->format->default_rows;
 	struct gputap_profile *profile;
-	struct report report;
 	int err;
 
 	err = gputap_profile_load(&opts, paths, count, &profile);
@@ -191,20 +254,16 @@ static int print_report(const struct report_options *options, const char *const 
 					   "");
 		return EXIT_FAILURE;
 	}
-	report.profile = profile;
-	report.info = gputap_profile_info(profile);
-	report.rows = MIN(rows, report.info->row_count);
-
-	warn(report.info, paths, count);
-	options->format->print(&report);
+	warn_inputs(gputap_profile_info(profile), paths, count);
+	err = print_parts(options, profile);
 	gputap_profile_destroy(profile);
-	return EXIT_SUCCESS;
+	return err ? EXIT_FAILURE : EXIT_SUCCESS;
 }
 
 int cmd_report(int argc, char **argv)
 {
 	static const char *const default_path = DEFAULT_CAPTURE;
-	struct report_options options = { .format = formats };
+	struct report_options options = { .format = TOTALS_TABLE };
 	int status = parse_options(argc, argv, &options);
 
 	if (options.help)

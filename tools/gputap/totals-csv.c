@@ -7,7 +7,8 @@
 static void print_header(const struct totals *totals)
 {
 	/* In the order of the bits of TOTALS_*. */
-	static const char *const names[] = { "host", "device", "tile", "set", "time_ns" };
+	static const char *const names[] = { "host", "device",	"tile",
+					     "set",  "time_ns", "running_percent" };
 	unsigned int i;
 
 	fputs("metric,value,unit", totals->file);
@@ -50,6 +51,13 @@ static void print_value(FILE *file, const struct total *total)
 		fprintf(file, "%" PRIu64, total->value.u64);
 }
 
+static void print_running(FILE *file, const struct total *total)
+{
+	fputc(',', file);
+	if (total->running)
+		fprintf(file, "%.*g", REAL_DIGITS, total->running);
+}
+
 static void print_block(const struct totals *totals, const struct totals_place *place,
 			const struct total *values, size_t count)
 {
@@ -60,6 +68,8 @@ static void print_block(const struct totals *totals, const struct totals_place *
 		print_value(totals->file, &values[i]);
 		next_cell(totals->file, values[i].unit);
 		print_place(totals->file, totals->columns, place);
+		if (totals->columns & TOTALS_RUNNING)
+			print_running(totals->file, &values[i]);
 		fputc('\n', totals->file);
 	}
 }

@@ -40,6 +40,8 @@ static void print_block(const struct totals *totals, const struct totals_place *
 		format_set(row, "set", format_string(place->set));
 		if (totals->columns & TOTALS_TIME)
 			format_set(row, "time_ns", format_number(place->time_ns));
+		if (values[i].running)
+			format_set(row, "running_percent", json_real(values[i].running));
 		format_array_element(totals->file, indent(totals), totals->rows + i, row);
 	}
 }
@@ -60,7 +62,7 @@ static void print_end(const struct totals *totals, const struct totals_summary *
 	fprintf(totals->file, ",\n%*s\"truncated\": %s", indent(totals), "",
 		summary->truncated ? "true" : "false");
 	format_gaps(totals->file, indent(totals), summary->gaps, summary->gap_count);
-	fputs(totals->nested ? "\n  }" : "\n}\n", totals->file);
+	fputs(totals->nested ? "\n  }\n}\n" : "\n}\n", totals->file);
 }
 
 const struct totals_printer totals_json = {

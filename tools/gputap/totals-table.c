@@ -34,8 +34,7 @@ static char *value_text(const struct total *total)
 	return cli_format("%s", cli_count(total->value.u64).text);
 }
 
-/* A unit that is a phrase follows the name, and what passes the margin goes on
- * the next line. */
+/* A unit that is a phrase follows the name, and what passes the margin goes on the next line. */
 static void print_row(FILE *file, const struct total *total)
 {
 	char *value = value_text(total), *name = cli_safe_text(total->name);
@@ -51,6 +50,9 @@ static void print_row(FILE *file, const struct total *total)
 		fprintf(file, "\n%*s", NAME_COLUMN, "");
 	if (phrase)
 		fprintf(file, "  # %s", unit);
+	/* Rounded down, since a counter that shared must not show 100%. */
+	if (total->running)
+		fprintf(file, "  (%.2f%%)", (double)(unsigned int)(total->running * 100) / 100);
 	fputc('\n', file);
 	free(unit);
 	free(name);
@@ -86,7 +88,11 @@ static void print_end(const struct totals *totals, const struct totals_summary *
 
 	if (totals->blocks)
 		fputc('\n', file);
-	print_count(file, summary->records, summary->truncated ? "reports (truncated)" : "reports");
+	if (!summary->counters_only)
+		print_count(file, summary->records,
+			    summary->truncated ? "reports (truncated)" : "reports");
+	else if (summary->truncated)
+		fprintf(file, "%*s\n", VALUE_COLUMNS, "(truncated)");
 	if (summary->lost_records)
 		print_count(file, summary->lost_records, "reports that the reader missed");
 	if (reports)

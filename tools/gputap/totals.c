@@ -49,6 +49,7 @@ const char *total_state_name(enum total_state state)
 	static const char *const names[] = {
 		[TOTAL_MEASURED] = "measured",
 		[TOTAL_NOT_MEASURED] = "not measured",
+		[TOTAL_NOT_COUNTED] = "not counted",
 		[TOTAL_IDLE] = "idle",
 		[TOTAL_LOST] = "lost",
 	};
@@ -74,24 +75,38 @@ void totals_begin(struct totals *totals)
 		printers[totals->format]->begin(totals);
 }
 
+static void warn_shared(struct totals *totals, const struct total *total)
+{
+	if (!total->running || totals->warned_shared)
+		return;
+	totals->warned_shared = true;
+	cli_warning("counters such as %s shared their hardware, and so are estimated from the "
+		    "time that they ran; count fewer at once for exact values",
+		    total->name);
+}
+
 void totals_print(struct totals *totals, const struct totals_place *place,
 		  const struct total *values, size_t count)
 {
+	size_t i;
+
 	printers[totals->format]->block(totals, place, values, count);
 	totals->blocks++;
 	totals->rows += count;
 	fflush(totals->file);
+	for (i = 0; i < count; i++)
+		warn_shared(totals, &values[i]);
 }
 
 void totals_warn_loss(const struct totals_summary *summary)
 {
 	uint64_t reports = summary->hardware_overflows - summary->lost_buffers;
+	uint64_t missed = summary->lost_records - summary->unmerged_records;
 
-	if (summary->lost_records)
+	if (missed)
 		cli_warning("%s OA %s lost, because the reader fell behind, and the totals leave "
 			    "out that time; use a larger --ring-size or a longer --period",
-			    cli_count(summary->lost_records).text,
-			    summary->lost_records == 1 ? "report was" : "reports were");
+			    cli_count(missed).text, missed == 1 ? "report was" : "reports were");
 	if (summary->lost_buffers)
 		cli_warning("the OA unit lost its whole buffer %s %s, and the totals leave "
 			    "out that time; use a longer --period",

@@ -22,16 +22,18 @@ enum totals_format {
 #define TOTALS_TILE (1u << 2)
 #define TOTALS_SET (1u << 3)
 #define TOTALS_TIME (1u << 4) /* the blocks are intervals */
+#define TOTALS_RUNNING (1u << 5) /* a counter shared its hardware */
 
 /* Zero it, and set the first three. */
 struct totals {
 	FILE *file;
 	enum totals_format format;
 	unsigned int columns; /* TOTALS_* */
-	bool nested; /* the JSON object is a member of another */
+	bool nested; /* the JSON object is the last member of another, and ends that too */
 	size_t blocks;
 	size_t rows;
 	unsigned int warned; /* a bit for each enum total_state */
+	bool warned_shared;
 };
 
 /* Where and when a block was measured. What is unknown is NULL, "" or GPUTAP_TILE_UNKNOWN. */
@@ -46,7 +48,8 @@ struct totals_place {
 /* Only a measured value is printed as a number. */
 enum total_state {
 	TOTAL_MEASURED,
-	TOTAL_NOT_MEASURED, /* fewer than two reports, or a value that is not finite */
+	TOTAL_NOT_MEASURED, /* too few reports, or a value that is not finite */
+	TOTAL_NOT_COUNTED, /* a counter that did not run */
 	TOTAL_IDLE, /* reports came, and the GPU's clock stood still */
 	TOTAL_LOST, /* loss left no pair of reports */
 };
@@ -57,15 +60,18 @@ struct total {
 	enum total_state state;
 	enum gputap_value_type type;
 	union gputap_value value;
+	double running; /* if it shared its hardware, the percent of the time that it ran; else 0 */
 };
 
 /* Of the whole run and all places. The counts are those of gputap_streamer_info. */
 struct totals_summary {
 	uint64_t records;
 	uint64_t lost_records;
+	uint64_t unmerged_records; /* those of the lost of which the caller warns */
 	uint64_t hardware_overflows; /* lost reports and lost buffers */
 	uint64_t lost_buffers;
 	uint64_t duration_ns; /* 0 if unknown */
+	bool counters_only; /* there was no OA stream, so a table counts no reports */
 	bool truncated; /* the caller warns of this and of the gaps, as it knows the cause */
 	size_t gap_count;
 	const struct gputap_gap *const *gaps;
@@ -87,6 +93,9 @@ void totals_print(struct totals *totals, const struct totals_place *place,
 int totals_print_oa(struct totals *totals, const struct totals_place *place,
 		    struct gputap_group *const *groups, size_t group_count,
 		    const struct gputap_oa_deltas *deltas, bool lost);
+/* totals-counter.c. A value for totals_print(), with the texts of @counter. */
+struct total totals_of_counter(const struct gputap_counter_info *counter,
+			       const struct gputap_reading *reading);
 /* Print the summary, and warn of loss. The caller checks the file for errors. */
 void totals_end(struct totals *totals, const struct totals_summary *summary);
 

@@ -1,0 +1,67 @@
+// SPDX-License-Identifier: MIT
+/* Turns a chunk of counter readings into items. */
+#include <math.h>
+#include <string.h>
+
+#include "capture/reader.h"
+#include "core/util.h"
+
+int reader_first_reading(struct gputap_reader *reader)
+{
+	struct readings_fields *fields = &reader->readings.fields;
+	size_t bytes = reader->chunk.plain_bytes;
+	int err;
+
+	reader_get_fields(reader, fields, sizeof(*fields));
+	terminate(fields->host);
+	if (!bytes || le32toh(fields->entry_bytes) < sizeof(struct reading_entry) ||
+	    bytes % le32toh(fields->entry_bytes))
+		return reader_fail_malformed(reader, "its readings are missing or not whole");
+	err = reader_load_payload(reader);
+	if (err)
+		return err;
+	reader->readings.left = bytes;
+	return reader_next_reading(reader);
+}
+
+int reader_next_reading(struct gputap_reader *reader)
+{
+	struct readings *own = &reader->readings;
+	struct reading_entry *entry = &own->entry;
+
+	memcpy(entry, (char *)reader->plain.data + reader->plain.bytes - own->left, sizeof(*entry));
+	own->left -= le32toh(own->fields.entry_bytes);
+	terminate(entry->device);
+	terminate(entry->unit);
+	terminate(entry->name);
+	own->counter = (struct gputap_counter_info){
+		.size = sizeof(own->counter),
+		.name = entry->name,
+		.description = "",
+		.group = "",
+		.unit = entry->unit,
+		.event = "",
+		.conversion = le32toh(entry->conversion),
+		.scale = (union gputap_value){ .u64 = le64toh(entry->scale) }.f64,
+	};
+	memcpy(own->counter.device.text, entry->device, sizeof(entry->device));
+	own->reading = (struct gputap_capture_reading){
+		.size = sizeof(own->reading),
+		.host = own->fields.host,
+		.counter = &own->counter,
+		.from_ns = le64toh(entry->from_ns),
+		.to_ns = le64toh(entry->to_ns),
+		.reading.value = le64toh(entry->value),
+		.reading.base = le64toh(entry->base),
+		.reading.enabled_ns = le64toh(entry->enabled_ns),
+		.reading.running_ns = le64toh(entry->running_ns),
+	};
+
+	if (own->counter.conversion > LAST_CONVERSION)
+		return reader_fail_newer("counter conversion", own->counter.conversion);
+	if (!own->counter.conversion || !isfinite(own->counter.scale) ||
+	    own->reading.from_ns > own->reading.to_ns || own->reading.to_ns > INT64_MAX)
+		return reader_fail_malformed(reader, "a reading's times or scale make no sense");
+	reader->item.reading = &own->reading;
+	return GPUTAP_ITEM_READING;
+}

@@ -1,0 +1,96 @@
+// SPDX-License-Identifier: MIT
+/* The contents of a reader's current slice. */
+#include "capture/reader.h"
+#include "capture/reports.h"
+#include "capture/varint.h"
+#include "core/error.h"
+
+/* @unit is 0 if any will do. */
+static int load_slice(struct gputap_reader *reader, uint32_t unit)
+{
+	if (!reader->item.slice)
+		return gputap_fail(-EINVAL, "the current item is not a slice");
+	if (unit && unit != reader->item.stream->info->unit)
+		return gputap_fail(-EINVAL, "the current slice holds %s",
+				   unit == GPUTAP_UNIT_OA ? "stall records" : "OA reports");
+	return reader_load_payload(reader);
+}
+
+int gputap_reader_records(struct gputap_reader *reader, const void **data, size_t *bytes)
+{
+	int err;
+
+	if (!reader || !data || !bytes)
+		return gputap_fail_null();
+	if (reader->item.slice && !reader->slice.raw)
+		return gputap_fail(-ENODATA, "it holds sums, not records");
+	err = load_slice(reader, 0);
+	if (err)
+		return err;
+	*bytes = reader->slice.records * reader->item.stream->info->record_bytes;
+	*data = (const char *)reader->plain.data + (reader->plain.bytes - *bytes);
+	return 0;
+}
+
+static int add_rows(struct gputap_reader *reader, struct gputap_sums *sums)
+{
+	const unsigned char *at = reader->plain.data, *end = at + reader->plain.bytes;
+	struct gputap_stall_row row = {};
+	int err = 0;
+
+	while (at < end && !err) {
+		uint64_t step;
+		unsigned int i;
+
+		at = get_varint(at, end, &step);
+		for (i = 0; at && i < reader->columns; i++)
+			at = get_varint(at, end, &row.count[i]);
+		if (!at)
+			return reader_fail_malformed(reader, "a row is cut short or out of range");
+		row.ip += step;
+		err = gputap_sums_add_rows(sums, &row, 1);
+	}
+	return err;
+}
+
+int gputap_reader_sum(struct gputap_reader *reader, struct gputap_sums *sums)
+{
+	int err;
+
+	if (!reader || !sums)
+		return gputap_fail_null();
+	err = load_slice(reader, GPUTAP_UNIT_STALL);
+	if (err)
+		return err;
+	if (reader->slice.raw)
+		return gputap_sums_add_records(sums, reader->plain.data, reader->plain.bytes);
+	return add_rows(reader, sums);
+}
+
+int gputap_reader_accumulate(struct gputap_reader *reader, struct gputap_oa_deltas *deltas)
+{
+	struct gputap_oa_deltas own = {};
+	const unsigned char *at, *end;
+	unsigned int i;
+	int err;
+
+	if (!reader || !deltas)
+		return gputap_fail_null();
+	err = load_slice(reader, GPUTAP_UNIT_OA);
+	if (err || !reader->slice.records)
+		return err;
+	if (reader->slice.raw)
+		return gputap_oa_accumulate(reader->item.stream->info->layout, NULL,
+					    reader->plain.data, reader->plain.bytes, deltas);
+
+	at = reader->plain.data;
+	end = at + reader->plain.bytes;
+	for (i = 0; at && i < reader->columns; i++)
+		at = get_varint(at, end, &own.delta[i]);
+	if (at != end)
+		return reader_fail_malformed(reader,
+					     "its deltas are too few, too many or out of range");
+	own.pairs = reader->slice.pairs;
+	deltas_add(deltas, &own);
+	return 0;
+}

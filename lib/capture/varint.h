@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: MIT */
+/* Unsigned LEB128. */
+#ifndef GPUTAP_CAPTURE_VARINT_H
+#define GPUTAP_CAPTURE_VARINT_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#define VARINT_MAX_BYTES 10
+
+static inline unsigned char *put_varint(unsigned char *at, uint64_t value)
+{
+	for (; value >= 0x80; value >>= 7)
+		*at++ = value | 0x80;
+	*at++ = value;
+	return at;
+}
+
+/* Returns the byte after the number, or NULL if there is none or it passes 64 bits. */
+static inline const unsigned char *get_varint(const unsigned char *at, const unsigned char *end,
+					      uint64_t *value)
+{
+	unsigned int shift;
+
+	*value = 0;
+	for (shift = 0; at < end && (shift < 63 || *at <= 1); shift += 7) {
+		*value |= (uint64_t)(*at & 0x7f) << shift;
+		if (!(*at++ & 0x80))
+			return at;
+	}
+	return NULL;
+}
+
+#endif /* GPUTAP_CAPTURE_VARINT_H */
