@@ -129,18 +129,19 @@ static int open_target(struct cli_output *output, const char *path, mode_t mode)
 	return output->fd < 0 ? -errno : 0;
 }
 
-int cli_output_open(struct cli_output *output, const char *path, mode_t mode)
+static int open_output(struct cli_output *output, const char *path, mode_t mode, bool text)
 {
 	int err;
 
 	*output = (struct cli_output){ .fd = -1, .name = *path ? path : "a file with no name" };
+	output->text = text;
 	handle(SIGPIPE, on_refused_write, SA_RESTART);
 	handle(SIGXFSZ, on_refused_write, SA_RESTART);
 
 	err = open_target(output, path, mode);
 	if (err) {
 		cli_output_failed(output, err);
-	} else if (isatty(output->fd)) {
+	} else if (!text && isatty(output->fd)) {
 		cli_error("%s is a terminal, and the data is binary; redirect it, or name a file",
 			  output->name);
 		err = -EINVAL;
@@ -148,6 +149,16 @@ int cli_output_open(struct cli_output *output, const char *path, mode_t mode)
 	if (err)
 		cli_output_close(output);
 	return err;
+}
+
+int cli_output_open(struct cli_output *output, const char *path, mode_t mode)
+{
+	return open_output(output, path, mode, false);
+}
+
+int cli_output_open_text(struct cli_output *output, const char *path)
+{
+	return open_output(output, path, CLI_MODE_SHARED, true);
 }
 
 int cli_output_write(void *context, const void *data, size_t bytes)

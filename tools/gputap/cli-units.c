@@ -123,6 +123,12 @@ int cli_parse_period(const char *option, const char *text, struct cli_period *pe
 	return parse(option, text, time_units, hint, false, &period->ns);
 }
 
+int cli_parse_folder(const char *option, const char *text, const char **folder)
+{
+	*folder = text;
+	return *text ? 0 : cli_usage_error("%s needs the name of a folder", option);
+}
+
 /* In the largest unit that fits, with one decimal unless that is 0. */
 static struct cli_quantity scaled(uint64_t value, const struct unit *unit)
 {

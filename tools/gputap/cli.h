@@ -65,9 +65,16 @@ struct cli_period {
 	uint64_t cycles;
 };
 
+static inline bool cli_period_is_set(const struct cli_period *period)
+{
+	return period->ns || period->cycles;
+}
+
 int cli_parse_time(const char *option, const char *text, bool zero_ok, uint64_t *ns);
 int cli_parse_size(const char *option, const char *text, uint64_t *bytes);
 int cli_parse_period(const char *option, const char *text, struct cli_period *period);
+/* An unset variable of the shell gives "", which must not pass for the default. */
+int cli_parse_folder(const char *option, const char *text, const char **folder);
 
 struct cli_quantity {
 	char text[32];
@@ -79,22 +86,23 @@ struct cli_quantity cli_size(uint64_t bytes);
 struct cli_quantity cli_count(uint64_t count);
 
 /*
- * cli-output.c. A process has one binary output at a time. It is written under a temporary name
- * until it is published. "-" (standard output), devices and FIFOs are written in place, and a
- * terminal is refused.
+ * cli-output.c. A process has one output at a time. It is written under a temporary name until it
+ * is published. "-" (standard output), devices and FIFOs are written in place.
  */
 struct cli_output {
 	int fd;
 	const char *name; /* for messages */
 	char *path; /* NULL if written in place */
 	char *temporary; /* NULL once published */
+	bool text; /* may be a terminal, and shared with other writers */
 };
 
 #define CLI_MODE_PRIVATE 0600
 #define CLI_MODE_SHARED 0666
 
-/* Disturbs no file. @path must outlive the output. */
+/* These disturb no file. @path must outlive the output. The first refuses a terminal. */
 int cli_output_open(struct cli_output *output, const char *path, mode_t mode);
+int cli_output_open_text(struct cli_output *output, const char *path);
 /* Write all @bytes. @output is a struct cli_output, so that this is a gputap_sink_fn. */
 int cli_output_write(void *output, const void *data, size_t bytes);
 /* Print cause and cure of a write that failed with the negative errno @err, and return it. */

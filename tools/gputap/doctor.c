@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* gputap doctor: a short trial of each GPU's stream. The library's errors are the diagnosis. */
 #include "probe.h"
+#include "selection.h"
 
 static const char help[] =
 	"usage: gputap doctor [-D DEVICE]...\n\n"
@@ -26,8 +27,8 @@ static void print_success(const struct gputap_stream_info *stream)
 static bool examine(const struct gputap_address *address)
 {
 	struct gputap_stream_info stream = {};
-	struct probe probe;
-	int err = probe_try(&probe, address, &stream);
+	struct probe probe = { .address = *address };
+	int err = probe_try(&probe, &(struct event){ .name = GPUTAP_STALL_SOURCE }, &stream);
 
 	if (probe.device)
 		probe_print_device(gputap_device_info(probe.device));

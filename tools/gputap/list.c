@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "list.h"
-#include "probe.h"
+#include "selection.h"
 
 #define LIST_VERSION 1
 

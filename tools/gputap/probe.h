@@ -1,40 +1,36 @@
 /* SPDX-License-Identifier: MIT */
-/* The way from a GPU's name to its stall stream, which doctor tries and record takes. */
+/* The way from a GPU and an event to a stream, which doctor tries, and record and stat take. */
 #ifndef GPUTAP_PROBE_H
 #define GPUTAP_PROBE_H
 
 #include <gputap.h>
 
-#include "cli.h"
+#include "event.h"
 
-struct selection {
-	struct gputap_address *addresses; /* each once; to free() */
-	uint32_t count;
-	bool named; /* one by one, and not as "all" */
-};
-
-/* Add the value of a -D to the comma-separated *@names. Returns 0 or EXIT_USAGE. */
-int selection_add_names(char **names, const char *value);
-/* Find the GPUs of @names, or all if that is NULL. Prints its errors, of which no GPU is one. */
-int selection_resolve(const char *names, struct selection *selection);
-/* All GPUs, if there are any. Prints its errors. */
-int selection_list(struct selection *selection);
-extern const char selection_no_gpu[];
-
+/* Set the first two, and zero the rest. */
 struct probe {
+	struct gputap_address address;
+	const char *metrics_dir;
 	struct gputap_device *device;
+	struct gputap_source *source;
+	struct gputap_group *group;
 	struct gputap_streamer *streamer;
 	char *problem; /* cause and cure of the latest failure */
 	bool no_unit; /* and whether it is that the hardware cannot sample */
 };
 
-/* Open the stall stream of a GPU. Call probe_close() after a failure too. */
-int probe_open(struct probe *probe, const struct gputap_address *address,
+/* These print nothing. Call probe_close() after a failure too; the probe can then be used again. */
+int probe_open_device(struct probe *probe);
+/* Find the event's group, which leaves the hardware alone. A bare "oa" takes any set. */
+int probe_prepare(struct probe *probe, const struct event *event);
+/* Prepare unless that is done, and open the stream. */
+int probe_open(struct probe *probe, const struct event *event,
 	       const struct gputap_streamer_opts *opts);
-void probe_close(struct probe *probe);
 /* Open the stream, read from it once, and close it. The device stays open. */
-int probe_try(struct probe *probe, const struct gputap_address *address,
-	      struct gputap_stream_info *stream);
+int probe_try(struct probe *probe, const struct event *event, struct gputap_stream_info *stream);
+void probe_close(struct probe *probe);
+/* Keep the library's message as the problem if @err is one, and return @err. */
+int probe_check(struct probe *probe, int err);
 
 /* A message of the library, without the name of the GPU that it may begin with. */
 const char *probe_cause(const struct gputap_address *address, const char *message);

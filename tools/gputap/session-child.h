@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The signals that end a recording, and the command that it runs. */
+/* The signals that end a session, and the command that it runs. */
 #ifndef GPUTAP_SESSION_CHILD_H
 #define GPUTAP_SESSION_CHILD_H
 

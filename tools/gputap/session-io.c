@@ -29,12 +29,15 @@ void io_open(struct io *io, const struct cli_output *output, unsigned int watch_
 		.output = output,
 		.watches = cli_need(calloc(watch_count + 1, sizeof(*io->watches))),
 		.watch_count = watch_count,
-		.offset = lseek(output->fd, 0, SEEK_CUR),
+		.offset = output->text ? -1 : lseek(output->fd, 0, SEEK_CUR),
 	};
 	for (i = 0; i < watch_count; i++)
 		io->watches[i] = (struct pollfd){ .fd = -1, .events = POLLIN };
-	/* Many containers and hardened systems forbid io_uring. */
-	if (io->backend->open(io))
+	/*
+	 * Many containers and hardened systems forbid io_uring. And only write() keeps its place in a
+	 * file that the command writes to as well.
+	 */
+	if (output->text || io->backend->open(io))
 		io->backend = &io_backend_poll;
 }
 

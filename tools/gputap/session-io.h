@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * The recorder's one place to sleep. While it waits for fds and a deadline, it writes the queued
+ * A session's one place to sleep. While it waits for fds and a deadline, it writes the queued
  * output: in order, and one write at a time.
  */
 #ifndef GPUTAP_SESSION_IO_H
@@ -27,7 +27,7 @@ struct io {
 	struct io_buffer queued;
 	struct io_buffer writing; /* does not move while the kernel may read it */
 	size_t done; /* of `writing` */
-	off_t offset; /* of the next write; -1 if the output cannot seek */
+	off_t offset; /* of the next write; -1 if the output is text, or cannot seek */
 	uint64_t written;
 	uint64_t progress_ns; /* when the output last took something, or had nothing to take */
 	int error; /* of the first write that failed, which has been printed */

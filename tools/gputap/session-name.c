@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: MIT
-/* The patterns in the name of a recording. */
+/* The patterns in the name of an output. */
 #include <string.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
-#include "record-options.h"
+#include "session-options.h"
 
 /* A value is part of one name: it cannot lead to another folder. */
 static void put_value(FILE *name, const char *value)
@@ -64,7 +64,7 @@ static const char *put_pattern(FILE *name, const char *text, char *const *enviro
 	}
 }
 
-char *record_name_expand(const char *pattern, char *const *environment)
+char *session_name_expand(const char *pattern, char *const *environment)
 {
 	char *result = NULL;
 	size_t length;

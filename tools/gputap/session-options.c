@@ -1,0 +1,169 @@
+// SPDX-License-Identifier: MIT
+#include <string.h>
+#include <sys/auxv.h>
+#include <unistd.h>
+
+#include "selection.h"
+#include "session-options.h"
+
+#define DEFAULT_SLICE_NS (100 * NSEC_PER_MSEC)
+
+static const struct option common_options[] = {
+	{ "event", required_argument, NULL, 'e' },
+	{ "device", required_argument, NULL, 'D' },
+	{ "duration", required_argument, NULL, 'd' },
+	{ "delay", required_argument, NULL, OPTION_DELAY },
+	{ "period", required_argument, NULL, OPTION_PERIOD },
+	{ "ring-size", required_argument, NULL, OPTION_RING_SIZE },
+	{ "direct", no_argument, NULL, OPTION_DIRECT },
+	{ "output", required_argument, NULL, 'o' },
+	{ "help", no_argument, NULL, 'h' },
+};
+
+/* What is needed only until all options are known. */
+struct parser {
+	struct session_options *options;
+	const struct session_syntax *syntax;
+	const char *pattern;
+};
+
+static int parse_interval(const char *text, uint64_t *ns)
+{
+	if (cli_parse_time("-I", text, false, ns))
+		return EXIT_USAGE;
+	if (*ns < SHORTEST_STEP_NS)
+		return cli_usage_error("-I: '%s' is too short; the least is %s", text,
+				       cli_time(SHORTEST_STEP_NS).text);
+	return 0;
+}
+
+static int parse_option(struct parser *parser, int option, char **argv)
+{
+	struct session_options *options = parser->options;
+
+	switch (option) {
+	case 'e':
+		return events_add(&options->events, optarg);
+	case 'D':
+		return selection_add_names(&options->devices, optarg);
+	case 'd':
+		return cli_parse_time("-d", optarg, false, &options->duration_ns);
+	case 'I':
+		return parse_interval(optarg, &options->interval_ns);
+	case OPTION_DELAY:
+		return cli_parse_time("--delay", optarg, true, &options->delay_ns);
+	case OPTION_PERIOD:
+		return cli_parse_period("--period", optarg, &options->period);
+	case OPTION_SLICE:
+		return cli_parse_time("--slice", optarg, false, &options->slice_ns);
+	case OPTION_RING_SIZE:
+		return cli_parse_size("--ring-size", optarg, &options->ring_bytes);
+	case OPTION_METRICS:
+		return cli_parse_folder("--metrics", optarg, &options->metrics_dir);
+	case OPTION_FORMAT:
+		options->format = optarg;
+		return 0;
+	case OPTION_RAW:
+		options->raw = true;
+		return 0;
+	case OPTION_DIRECT:
+		options->direct = true;
+		return 0;
+	case 'o':
+		parser->pattern = optarg;
+		return 0;
+	case 'h':
+		fputs(parser->syntax->help, stdout);
+		options->help = true;
+		return 0;
+	default:
+		return cli_option_error(option, argv);
+	}
+}
+
+static int parse_options(struct parser *parser, int argc, char **argv)
+{
+	const struct session_syntax *syntax = parser->syntax;
+	struct option table[ARRAY_SIZE(common_options) + ARRAY_SIZE(syntax->long_options) + 1] = {};
+	char *letters = cli_format("+:e:D:d:o:h%s", syntax->short_options);
+	int option, status = 0;
+
+	memcpy(mempcpy(table, common_options, sizeof(common_options)), syntax->long_options,
+	       sizeof(syntax->long_options));
+	while (!status && !parser->options->help &&
+	       (option = getopt_long(argc, argv, letters, table, NULL)) != -1)
+		status = parse_option(parser, option, argv);
+	free(letters);
+	return status;
+}
+
+/*
+ * For a program with file capabilities, the loader takes LD_LIBRARY_PATH, TMPDIR and more out of
+ * environ, and /proc/self/environ belongs to root. But the strings stay where the kernel put them:
+ * after the last argument, and before the program's name.
+ */
+static char **user_environment(char *last_argument)
+{
+	char *first = last_argument + strlen(last_argument) + 1, *string;
+	bool stripped = getauxval(AT_SECURE);
+	uintptr_t end = getauxval(AT_EXECFN);
+	size_t count = 0, i;
+	char **strings;
+
+	if (stripped) {
+		for (string = first; (uintptr_t)string < end; string += strlen(string) + 1)
+			count++;
+	} else {
+		while (environ[count])
+			count++;
+	}
+	strings = cli_need(calloc(count + 1, sizeof(*strings)));
+	for (i = 0, string = first; i < count; i++, string += strlen(strings[i - 1]) + 1)
+		strings[i] = stripped ? string : environ[i];
+	return strings;
+}
+
+static int check_events(const struct events *events)
+{
+	unsigned int i;
+
+	for (i = 0; i < events->count; i++)
+		if (events->items[i].kind == EVENT_OA && !events->items[i].set)
+			return cli_usage_error(
+				"'oa' needs a metric set, as in oa:ComputeBasic; 'gputap list oa' shows them");
+	return 0;
+}
+
+int session_options_parse(struct session_options *options, const struct session_syntax *syntax,
+			  int argc, char **argv)
+{
+	struct parser parser = { options, syntax, syntax->default_output };
+	int status;
+
+	*options = (struct session_options){ .slice_ns = DEFAULT_SLICE_NS };
+	status = parse_options(&parser, argc, argv);
+	if (status || options->help)
+		return status;
+	if (optind < argc)
+		options->command = argv + optind;
+	if (!options->events.count)
+		events_add(&options->events, syntax->default_event);
+	if (check_events(&options->events))
+		return EXIT_USAGE;
+	if (options->direct && options->ring_bytes)
+		return cli_usage_error("--direct uses no ring, so it cannot go with --ring-size");
+	if (!*parser.pattern)
+		return cli_usage_error("-o needs a file name");
+
+	options->environment = user_environment(argv[argc - 1]);
+	options->output = session_name_expand(parser.pattern, options->environment);
+	return options->output ? 0 : EXIT_USAGE;
+}
+
+void session_options_free(struct session_options *options)
+{
+	events_free(&options->events);
+	free(options->devices);
+	free(options->output);
+	free(options->environment);
+}
