@@ -5,7 +5,8 @@ METRICS_DIR := $(PREFIX)/share/gputap/metrics
 
 # Programs in $(O) find the libraries beside them, and so run in place.
 LIBGPUTAP := $(O)/lib/libgputap.so
-LIB_SOURCES := $(wildcard $(addsuffix /*.c,$(addprefix lib/,core decode driver metric stream)))
+LIB_FOLDERS := core decode driver metric stream counter query
+LIB_SOURCES := $(wildcard $(LIB_FOLDERS:%=lib/%/*.c))
 LIB_FLAGS = -fPIC -fno-semantic-interposition -Iinclude -Iinclude/uapi -Ilib
 
 # $(call shared_library_flags,NAME,VERSION SCRIPT)
@@ -14,8 +15,9 @@ shared_library_flags = -shared -Wl,-soname,$(1).so.1,--version-script=$(2),-z,de
 $(call objects,$(LIB_SOURCES)): DIR_FLAGS = $(LIB_FLAGS) -DGPUTAP_RELEASE='"$(RELEASE)"' \
 	-DGPUTAP_METRICS_DIR='"$(METRICS_DIR)"' $(patsubst -I%,-isystem %,$(shell pkg-config --cflags libdrm))
 
+# A thread of the library can outlive the last call, so dlclose() must not unmap it.
 $(LIBGPUTAP).1: private LINK_FLAGS = $(call shared_library_flags,libgputap,lib/libgputap.map) \
-	-pthread $(shell pkg-config --libs libdrm expat)
+	-Wl,-z,nodelete -pthread $(shell pkg-config --libs libdrm expat)
 $(LIBGPUTAP).1: $(call objects,$(LIB_SOURCES)) lib/libgputap.map
 	$(link)
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Finds Intel GPUs and their nodes. */
+/* Finds Intel's GPUs and their nodes, and those of amdgpu, whose counters need no node. */
 #include <fcntl.h>
 #include <limits.h>
 #include <stdio.h>
@@ -19,6 +19,8 @@
 #define MAX_DRM_DEVICES 256
 
 static const struct driver_ops *const drivers[] = { &xe_ops, &i915_ops };
+
+static const struct gpu_family amd = { "AMD GPU", STALL_NONE };
 
 struct gpu_list {
 	struct gpu *gpus;
@@ -43,7 +45,7 @@ static struct gpu *find_gpu(const struct gpu_list *list, const char *address)
 {
 	int i;
 
-	for (i = 0; i < list->count; i++)
+	for (i = 0; list->gpus && i < list->count; i++)
 		if (!strcmp(list->gpus[i].address.text, address))
 			return &list->gpus[i];
 	return NULL;
@@ -58,8 +60,8 @@ static int append_gpu(struct gpu_list *list, struct gpu *gpu)
 		return gputap_fail_memory();
 
 	gpu->fd = -ENOENT;
-	gpu->family = gpu_family_find(gpu->pci_id);
 	gpu_sysfs_driver(gpu);
+	gpu->family = strcmp(gpu->driver, AMDGPU_DRIVER) ? gpu_family_find(gpu->pci_id) : &amd;
 	for (i = 0; i < ARRAY_SIZE(drivers); i++)
 		if (!strcmp(gpu->driver, drivers[i]->name))
 			gpu->ops = drivers[i];
@@ -110,8 +112,10 @@ static int add_nodeless_device(const char *address, void *list)
 		return 0;
 
 	memcpy(gpu.address.text, address, strlen(address));
-	if (gpu_sysfs_number(&gpu, "vendor") != PCI_VENDOR_INTEL ||
-	    gpu_sysfs_number(&gpu, "class") >> 16 != PCI_BASE_CLASS_DISPLAY)
+	gpu_sysfs_driver(&gpu);
+	if (strcmp(gpu.driver, AMDGPU_DRIVER) != 0 &&
+	    (gpu_sysfs_number(&gpu, "vendor") != PCI_VENDOR_INTEL ||
+	     gpu_sysfs_number(&gpu, "class") >> 16 != PCI_BASE_CLASS_DISPLAY))
 		return 0;
 	gpu.pci_id = gpu_sysfs_number(&gpu, "device");
 	return append_gpu(list, &gpu);

@@ -7,6 +7,8 @@
 #include <stdbool.h>
 #include <sys/types.h>
 
+#define PCI_DEVICES "/sys/bus/pci/devices"
+#define AMDGPU_DRIVER "amdgpu"
 #define GPU_NAME_BYTES 64
 #define STALL_MAX_PERIODS 32
 
@@ -180,6 +182,8 @@ bool gpu_sysfs_exists(const struct gpu *gpu, const char *pattern);
 uint64_t gpu_sysfs_number(const struct gpu *gpu, const char *pattern);
 /* The same for a file anywhere. */
 uint64_t read_number(const char *path);
+/* The number of its DRM card, or -1. */
+int gpu_sysfs_card(const struct gpu *gpu);
 void gpu_sysfs_driver(struct gpu *gpu);
 int gpu_sysfs_for_each(int (*fn)(const char *address, void *context), void *context);
 

@@ -10,8 +10,6 @@
 
 #include "driver/driver.h"
 
-#define PCI_DEVICES "/sys/bus/pci/devices"
-
 /* The first file that matches. A pattern saves knowing the numbers of cards and GTs. */
 static bool find_file(const struct gpu *gpu, const char *pattern, char path[PATH_MAX])
 {
@@ -52,6 +50,15 @@ uint64_t gpu_sysfs_number(const struct gpu *gpu, const char *pattern)
 	char path[PATH_MAX];
 
 	return find_file(gpu, pattern, path) ? read_number(path) : 0;
+}
+
+int gpu_sysfs_card(const struct gpu *gpu)
+{
+	char path[PATH_MAX];
+
+	if (!find_file(gpu, "drm/card[0-9]*", path))
+		return -1;
+	return (int)strtol(basename(path) + strlen("card"), NULL, 10);
 }
 
 void gpu_sysfs_driver(struct gpu *gpu)

@@ -36,6 +36,16 @@ int xe_query_gts(const struct gpu *gpu, struct xe_answer *answer)
 	return err;
 }
 
+int xe_query_engines(const struct gpu *gpu, struct xe_answer *answer)
+{
+	int err = xe_query(gpu, XE_QUERY_ENGINES, sizeof(struct xe_engine_list), answer);
+	const struct xe_engine_list *list = answer->data;
+
+	if (!err && list->num_engines > (answer->bytes - sizeof(*list)) / sizeof(list->engines[0]))
+		return -EPROTO;
+	return err;
+}
+
 struct xe_mask xe_topology_mask(const struct xe_answer *topology, uint16_t gt_id, uint32_t types)
 {
 	const unsigned char *at = topology->data, *end = at + topology->bytes;

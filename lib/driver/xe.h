@@ -19,8 +19,9 @@ struct xe_mask {
 
 /* The caller frees answer->data, also after a failure. */
 int xe_query(const struct gpu *gpu, uint32_t id, size_t min_bytes, struct xe_answer *answer);
-/* The same for a struct xe_gt_list, whose length it checks. */
+/* The same for a struct xe_gt_list or xe_engine_list, whose length they check. */
 int xe_query_gts(const struct gpu *gpu, struct xe_answer *answer);
+int xe_query_engines(const struct gpu *gpu, struct xe_answer *answer);
 /* The union of a GT's masks of some @types, which has bit N set for XE_TOPOLOGY_* N. */
 struct xe_mask xe_topology_mask(const struct xe_answer *topology, uint16_t gt_id, uint32_t types);
 /* A core counts if it can do geometry or compute. */

@@ -98,11 +98,8 @@ static int count_engines(const struct gpu *gpu, uint16_t gt_id, struct gputap_oa
 	uint32_t i;
 	int err;
 
-	err = xe_query(gpu, XE_QUERY_ENGINES, sizeof(*list), &answer);
+	err = xe_query_engines(gpu, &answer);
 	list = answer.data;
-	if (!err && list->num_engines > (answer.bytes - sizeof(*list)) / sizeof(list->engines[0]))
-		err = -EPROTO;
-
 	for (i = 0; !err && i < list->num_engines; i++) {
 		const struct xe_engine_id *engine = &list->engines[i].instance;
 

@@ -100,6 +100,7 @@ void gputap_device_close(struct gputap_device *device)
 
 	if (device->sources[DEVICE_OA])
 		oa_source_free(device->sources[DEVICE_OA]);
+	free(device->counters.specs);
 	gpu_fini(&device->gpu);
 	pthread_mutex_destroy(&device->lock);
 	free(device);
@@ -220,9 +221,10 @@ static int pick_group(const struct gputap_source *source, uint32_t count,
 					   "%s and %s are of one domain, so only one can be active",
 					   (*picked)->info.name, groups[i]->info.name);
 		if (groups[i]->open)
-			return gputap_fail(-EAGAIN,
-					   "the group %s has changed; call gputap_group_close() first",
-					   groups[i]->info.name);
+			return gputap_fail(
+				-EAGAIN,
+				"the group %s has changed; call gputap_group_close() first",
+				groups[i]->info.name);
 		*picked = groups[i];
 	}
 	if (source->claimed && *picked != source->active)

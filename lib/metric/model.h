@@ -6,7 +6,7 @@
 #include <pthread.h>
 
 #include "core/error.h"
-#include "driver/driver.h"
+#include "driver/counters.h"
 
 struct gputap_metric {
 	struct gputap_metric_info info;
@@ -35,7 +35,10 @@ struct gputap_source {
 	bool claimed; /* a streamer uses the active group */
 };
 
-enum group_change { GROUP_ADD, GROUP_REMOVE };
+enum group_change {
+	GROUP_ADD,
+	GROUP_REMOVE
+};
 
 struct source_ops {
 	/* Optional, and called under the lock: for groups that are loaded on demand. */
@@ -64,14 +67,19 @@ struct stall_source {
 	char problem[GPUTAP_MESSAGE_BYTES];
 };
 
-enum { DEVICE_STALL, DEVICE_OA, DEVICE_SOURCES };
+enum {
+	DEVICE_STALL,
+	DEVICE_OA,
+	DEVICE_SOURCES
+};
 
 struct gputap_device {
 	struct gputap_device_info info;
 	struct gpu gpu;
 	struct stall_source stall;
 	struct gputap_source *sources[DEVICE_SOURCES];
-	pthread_mutex_t lock; /* guards its sources; all else is fixed once open */
+	struct counter_list counters;
+	pthread_mutex_t lock; /* guards its sources and counters; all else is fixed once open */
 };
 
 /* Sets the count of a list call, and returns how many items to fill in, or a negative errno. */

@@ -1,0 +1,179 @@
+// SPDX-License-Identifier: MIT
+/* A counter's life, and the arithmetic of its readings. */
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "core/util.h"
+#include "counter/counter.h"
+
+static const struct counter_ops *const kinds[COUNTER_KINDS] = {
+	[COUNTER_EVENT] = &event_ops,	      [COUNTER_PAIR] = &event_ops,
+	[COUNTER_SAMPLE] = &sample_ops,	      [COUNTER_SHARED] = &shared_ops,
+	[COUNTER_METRICS] = &accumulator_ops,
+};
+
+static int spell(const char *name, struct counter_spec *spec)
+{
+	char copy[COUNTER_NAME_BYTES], *rest = copy, *pmu, *terms;
+	int err;
+
+	if (snprintf(copy, sizeof(copy), "%s", name) >= (int)sizeof(copy))
+		return gputap_fail(-E2BIG, "a counter's name has at most %d bytes",
+				   COUNTER_NAME_BYTES - 1);
+	pmu = strsep(&rest, "/");
+	terms = strsep(&rest, "/");
+	if (!terms || (rest && *pmu_trim(rest)))
+		return gputap_fail(-EINVAL, "'%s' goes on after its closing '/'", name);
+
+	err = counter_spec_spell(pmu_trim(pmu), terms, spec);
+	memcpy(spec->name, name, strlen(name) + 1);
+	return err;
+}
+
+int gputap_counter_create(struct gputap_device *device, const char *name,
+			  struct gputap_counter **counter)
+{
+	const struct gputap_counter_info *info;
+	struct gputap_counter *made;
+	int err;
+
+	if (!name || !counter)
+		return gputap_fail_null();
+	made = calloc(1, sizeof(*made));
+	if (!made)
+		return gputap_fail_memory();
+
+	if (strchr(name, '/')) {
+		err = spell(name, &made->spec);
+	} else {
+		err = gputap_device_find_counter(device, name, &info);
+		if (!err)
+			made->spec = *container_of(info, struct counter_spec, info);
+	}
+	if (err) {
+		free(made);
+		return err;
+	}
+
+	counter_spec_settle(&made->spec);
+	made->ops = kinds[made->spec.kind];
+	made->fds[0] = -1;
+	made->fds[1] = -1;
+	*counter = made;
+	return 0;
+}
+
+static void close_fds(struct gputap_counter *counter)
+{
+	size_t i;
+
+	for (i = 0; i < ARRAY_SIZE(counter->fds); i++) {
+		if (counter->fds[i] >= 0)
+			close(counter->fds[i]);
+		counter->fds[i] = -1;
+	}
+}
+
+void gputap_counter_destroy(struct gputap_counter *counter)
+{
+	if (!counter)
+		return;
+	if (counter->started)
+		counter->ops->stop(counter);
+	close_fds(counter);
+	free(counter);
+}
+
+const struct gputap_counter_info *gputap_counter_info(const struct gputap_counter *counter)
+{
+	return &counter->spec.info;
+}
+
+int gputap_counter_start(struct gputap_counter *counter)
+{
+	bool first;
+	int err;
+
+	if (!counter)
+		return gputap_fail_null();
+	if (counter->started)
+		return 0;
+
+	first = counter->fds[0] < 0;
+	err = (first ? counter->ops->open(counter) : 0) ?: counter->ops->start(counter);
+	if (err && first)
+		close_fds(counter);
+	counter->started = !err;
+	return err;
+}
+
+static int check_open(const struct gputap_counter *counter)
+{
+	if (counter->fds[0] >= 0)
+		return 0;
+	return gputap_fail(-EBADF, "the counter %s has never been started", counter->spec.name);
+}
+
+int gputap_counter_stop(struct gputap_counter *counter)
+{
+	int err = counter ? check_open(counter) : gputap_fail_null();
+
+	if (err || !counter->started)
+		return err;
+	err = counter->ops->stop(counter);
+	counter->started = err;
+	return err;
+}
+
+int gputap_counter_read(struct gputap_counter *counter, struct gputap_reading *reading)
+{
+	if (!counter || !reading)
+		return gputap_fail_null();
+	return check_open(counter) ?: counter->ops->read(counter, reading);
+}
+
+/* A total that has fallen began again at 0. */
+static uint64_t rise(uint64_t from, uint64_t to)
+{
+	return to < from ? to : to - from;
+}
+
+void counter_advance(struct gputap_counter *counter, const struct gputap_reading *totals)
+{
+	counter->pending.value += rise(counter->totals.value, totals->value);
+	counter->pending.base += rise(counter->totals.base, totals->base);
+	counter->pending.enabled_ns += rise(counter->totals.enabled_ns, totals->enabled_ns);
+	counter->pending.running_ns += rise(counter->totals.running_ns, totals->running_ns);
+	counter->totals = *totals;
+}
+
+int counter_take(struct gputap_counter *counter, struct gputap_reading *reading)
+{
+	*reading = counter->pending;
+	counter->pending = (struct gputap_reading){};
+	return 0;
+}
+
+int gputap_reading_convert(const struct gputap_reading *reading, enum gputap_conversion conversion,
+			   double scale, double *value)
+{
+	double factor;
+
+	if (!reading || !value)
+		return gputap_fail_null();
+	if (conversion < GPUTAP_CONVERT_TOTAL || conversion > GPUTAP_CONVERT_MEAN)
+		return gputap_fail(-EINVAL, "unknown conversion %u", conversion);
+	if (!reading->running_ns || (conversion >= GPUTAP_CONVERT_RATIO && !reading->base))
+		return gputap_fail(-ENODATA, "the counter did not run in this time");
+
+	if (conversion == GPUTAP_CONVERT_TOTAL)
+		factor = (double)reading->enabled_ns / (double)reading->running_ns;
+	else if (conversion == GPUTAP_CONVERT_RATE)
+		factor = NSEC_PER_SEC / (double)reading->running_ns;
+	else
+		factor = 1 / (double)reading->base;
+	*value = scale * (double)reading->value * factor;
+	return 0;
+}

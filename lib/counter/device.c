@@ -1,0 +1,90 @@
+// SPDX-License-Identifier: MIT
+/* The counters of a device. */
+#include <string.h>
+
+#include "core/near.h"
+#include "core/util.h"
+#include "counter/counter.h"
+#include "metric/model.h"
+
+/* The list is fixed once this has succeeded. */
+static int load(struct gputap_device *device)
+{
+	int err = 0;
+
+	if (!device)
+		return gputap_fail_null();
+	pthread_mutex_lock(&device->lock);
+	if (!device->counters.count)
+		err = gpu_list_counters(&device->gpu, &device->counters);
+	pthread_mutex_unlock(&device->lock);
+	return err;
+}
+
+static bool is_in(const struct counter_spec *spec, const char *group)
+{
+	return !group || !strcasecmp(spec->info.group, group);
+}
+
+int gputap_device_counters(struct gputap_device *device, const char *group, uint32_t *count,
+			   const struct gputap_counter_info **counters)
+{
+	uint32_t total = 0, i;
+	int wanted = load(device), filled = 0;
+
+	if (wanted)
+		return wanted;
+	for (i = 0; i < device->counters.count; i++)
+		total += is_in(&device->counters.specs[i], group);
+	if (!total)
+		return gputap_fail(
+			-EOPNOTSUPP,
+			"%s: the %s driver offers no counters of the group '%.64s' for this GPU",
+			device->info.address.text, device->info.driver, group);
+
+	wanted = list_begin(count, counters, total);
+	for (i = 0; filled < wanted; i++)
+		if (is_in(&device->counters.specs[i], group))
+			counters[filled++] = &device->counters.specs[i].info;
+	return MIN(wanted, 0);
+}
+
+int gputap_device_find_counter(struct gputap_device *device, const char *name,
+			       const struct gputap_counter_info **counter)
+{
+	struct near_names near = { .wanted = name };
+	int err = name && counter ? load(device) : gputap_fail_null();
+	uint32_t i;
+
+	if (err)
+		return err;
+	for (i = 0; i < device->counters.count; i++) {
+		*counter = &device->counters.specs[i].info;
+		if (!strcasecmp((*counter)->name, name))
+			return 0;
+		near_offer(&near, (*counter)->name);
+	}
+	*counter = NULL;
+	return gputap_fail(-ENOENT, "%s: there is no counter '%.*s'%s", device->info.address.text,
+			   NEAR_NAME_BYTES, name, near_advice(&near, "; 'gputap list' shows them"));
+}
+
+int gputap_device_check_counters(struct gputap_device *device)
+{
+	struct gputap_counter *counter;
+	int err = load(device);
+
+	err = err ?: gputap_counter_create(device, device->counters.specs->name, &counter);
+	if (err)
+		return err;
+	/* Opening is what takes the right, and disturbs nobody who counts. */
+	err = counter->ops->open(counter);
+	gputap_counter_destroy(counter);
+	return err;
+}
+
+int gputap_device_free_counters(struct gputap_device *device, uint32_t *count)
+{
+	return device && count ? amdgpu_free_counters(&device->info.address, count) :
+				 gputap_fail_null();
+}

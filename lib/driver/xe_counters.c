@@ -1,0 +1,176 @@
+// SPDX-License-Identifier: MIT
+/* xe's PMU has a few events, to which the caller adds the GT and the engine. */
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "core/error.h"
+#include "core/util.h"
+#include "driver/counters.h"
+#include "driver/xe.h"
+
+#define ACTIVE_EVENT "engine-active-ticks"
+#define TOTAL_EVENT "engine-total-ticks"
+#define ENGINE_TERMS ",gt=%u,engine_class=%u,engine_instance=%u"
+
+/* By XE_ENGINE_*. */
+static const char *const engine_classes[] = { "rcs", "bcs", "vcs", "vecs", "ccs" };
+
+static const struct counter_style busy = {
+	.description = BUSY_DESCRIPTION,
+	.group = GPUTAP_COUNTERS_ENGINE,
+	.unit = "%",
+	.scale = 100,
+	.conversion = GPUTAP_CONVERT_RATIO,
+	.flags = GPUTAP_COUNTER_DEFAULT,
+};
+
+/* Each pattern is an event, and "gt-" and the counter's name. */
+static const struct counter_style gt_styles[] = {
+	{ "gt-actual-frequency", "The frequency, as the mean of one sample for each read",
+	  GPUTAP_COUNTERS_GT, "MHz", 1, GPUTAP_CONVERT_MEAN, GPUTAP_COUNTER_DEFAULT },
+	{ "gt-requested-frequency", "The frequency that was asked for, sampled likewise",
+	  GPUTAP_COUNTERS_GT, "MHz", 1, GPUTAP_CONVERT_MEAN, 0 },
+	{ "gt-c6-residency", SLEEP_DESCRIPTION "; any other counter of the GT keeps it awake",
+	  GPUTAP_COUNTERS_GT, "%", 0.1, GPUTAP_CONVERT_RATE, 0 },
+};
+
+static int add_engine(struct counter_list *list, const struct pmu *pmu,
+		      const struct xe_engine_id *id, const struct xe_gt *gt)
+{
+	char name[PMU_NAME_BYTES], terms[PMU_TEXT_BYTES];
+	struct counter_spec *spec;
+	int length, err;
+
+	length = snprintf(name, sizeof(name), "%s%u-busy", engine_classes[id->engine_class],
+			  id->engine_instance);
+	if (gt->tile_id)
+		snprintf(name + length, sizeof(name) - length, "-gt%u", gt->gt_id);
+	spec = counter_list_add(list, name, &busy);
+	if (!spec)
+		return gputap_fail_memory();
+
+	spec->kind = COUNTER_PAIR;
+	snprintf(terms, sizeof(terms), ACTIVE_EVENT ENGINE_TERMS, id->gt_id, id->engine_class,
+		 id->engine_instance);
+	err = counter_spec_encode(spec, pmu, terms);
+	snprintf(terms, sizeof(terms), TOTAL_EVENT ENGINE_TERMS, id->gt_id, id->engine_class,
+		 id->engine_instance);
+	length = (int)strlen(spec->spelling);
+	snprintf(spec->spelling + length, sizeof(spec->spelling) - length, ",%s/%s/", pmu->name,
+		 terms);
+	return err ?: pmu_encode(pmu, terms, &spec->events[1]);
+}
+
+static int add_engines(struct counter_list *list, const struct pmu *pmu,
+		       const struct xe_engine_list *engines, const struct xe_gt *gt)
+{
+	uint32_t i;
+	int err = 0;
+
+	/* Older GuC firmware does not tell what engines do. */
+	if (!pmu_has_event(pmu, ACTIVE_EVENT))
+		return 0;
+	for (i = 0; i < engines->num_engines && !err; i++) {
+		const struct xe_engine_id *id = &engines->engines[i].instance;
+
+		if (id->gt_id == gt->gt_id && id->engine_class < ARRAY_SIZE(engine_classes))
+			err = add_engine(list, pmu, id, gt);
+	}
+	return err;
+}
+
+static int add_gt_counter(struct counter_list *list, const struct pmu *pmu,
+			  const struct counter_style *style, const struct xe_gt *gt, bool alone)
+{
+	char name[PMU_NAME_BYTES], terms[PMU_TEXT_BYTES];
+	struct counter_spec *spec;
+
+	if (!pmu_has_event(pmu, style->pattern))
+		return 0;
+	snprintf(name, sizeof(name), alone ? "%s" : "%s-gt%u", style->pattern + strlen("gt-"),
+		 gt->gt_id);
+	snprintf(terms, sizeof(terms), "%s,gt=%u", style->pattern, gt->gt_id);
+	spec = counter_list_add(list, name, style);
+	if (!spec)
+		return gputap_fail_memory();
+	spec->kind = style->conversion == GPUTAP_CONVERT_MEAN ? COUNTER_SAMPLE : COUNTER_EVENT;
+	return counter_spec_encode(spec, pmu, terms);
+}
+
+static int add_gts(struct counter_list *list, const struct pmu *pmu, const struct xe_gt_list *gts,
+		   const struct xe_engine_list *engines)
+{
+	uint32_t i, j;
+	int err = 0;
+
+	for (i = 0; i < gts->num_gt && !err; i++)
+		err = add_engines(list, pmu, engines, &gts->gt_list[i]);
+	for (i = 0; i < gts->num_gt; i++)
+		for (j = 0; j < ARRAY_SIZE(gt_styles) && !err; j++)
+			err = add_gt_counter(list, pmu, &gt_styles[j], &gts->gt_list[i],
+					     gts->num_gt == 1);
+	return err;
+}
+
+static int list_counters(struct counter_list *list)
+{
+	struct xe_answer gts = {}, engines = {};
+	const struct gpu *gpu = list->gpu;
+	char name[PMU_NAME_BYTES];
+	struct pmu pmu;
+	int err;
+
+	gpu_pmu_name(gpu, name);
+	if (!pmu_exists(name))
+		return gputap_fail(
+			-EOPNOTSUPP,
+			"%s: this kernel's xe driver has no PMU; that came with Linux 6.15",
+			gpu->address.text);
+	if (gpu->fd < 0)
+		return gpu_fail_node(gpu);
+
+	err = xe_query_gts(gpu, &gts) ?: xe_query_engines(gpu, &engines);
+	if (err)
+		err = gpu_fail_call(gpu, err, "list the engines");
+	else
+		err = pmu_init(name, &pmu) ?: add_gts(list, &pmu, gts.data, engines.data);
+	free(gts.data);
+	free(engines.data);
+	return err;
+}
+
+static bool owns(const struct gpu *gpu, const char *pmu)
+{
+	char name[PMU_NAME_BYTES];
+
+	gpu_pmu_name(gpu, name);
+	return !strcmp(name, pmu);
+}
+
+/* The total of a frequency event depends on how often it was read, so only a mean makes sense. */
+static void classify(struct counter_spec *spec)
+{
+	struct pmu_format id;
+	struct pmu_event known;
+	size_t i;
+
+	if (pmu_read_format(&spec->pmu, "event", &id))
+		return;
+	for (i = 0; i < ARRAY_SIZE(gt_styles); i++) {
+		if (gt_styles[i].conversion != GPUTAP_CONVERT_MEAN ||
+		    pmu_encode(&spec->pmu, gt_styles[i].pattern, &known) ||
+		    (known.config[id.field] ^ spec->events[0].config[id.field]) & id.mask)
+			continue;
+		spec->kind = COUNTER_SAMPLE;
+		spec->unit = gt_styles[i].unit;
+		spec->info.conversion = GPUTAP_CONVERT_MEAN;
+	}
+}
+
+const struct counter_driver xe_counters = {
+	.name = "xe",
+	.list = list_counters,
+	.owns = owns,
+	.classify = classify,
+};
