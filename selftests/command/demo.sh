@@ -38,6 +38,6 @@ kernel | gpuctl table -
 cd "$O/selftests/kmod-$(uname -r)"
 show insmod gputap.ko
 cd "$(mktemp -d)"
-show gputap list
+show gputap list stall
 show gputap record -d 2s
 show gputap report

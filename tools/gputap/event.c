@@ -216,3 +216,13 @@ bool event_names_pmu(const struct event *event)
 {
 	return event->kind == EVENT_COUNTER && strchr(event->name, '/');
 }
+
+bool events_have(const struct events *events, enum event_kind kind)
+{
+	unsigned int i;
+
+	for (i = 0; i < events->count; i++)
+		if (events->items[i].kind == kind)
+			return true;
+	return false;
+}

@@ -34,6 +34,7 @@ struct events {
 
 /* Add a comma-separated list. What is there already is merged. Returns 0 or EXIT_USAGE. */
 int events_add(struct events *events, const char *list);
+bool events_have(const struct events *events, enum event_kind kind);
 void events_free(struct events *events);
 /* Whether it is a counter in perf's spelling, which names its own device. */
 bool event_names_pmu(const struct event *event);

@@ -1,7 +1,11 @@
 // SPDX-License-Identifier: MIT
 /* The text form of gputap list. */
+#include <string.h>
+
 #include "list.h"
 #include "probe.h"
+
+#define NAME_COLUMNS 20
 
 static const char *text(const json_t *object, const char *key, const char *otherwise)
 {
@@ -16,7 +20,7 @@ static uint64_t number(const json_t *object, const char *key)
 /* Print a label and a text, and free the text. */
 static void print_field(int indent, const char *name, char *value)
 {
-	char *label = cli_format("%*s%-*s ", indent, "", indent > 4 ? 17 : 13 - indent, name);
+	char *label = cli_format("%*s%-*s ", indent, "", 13 - indent, name);
 
 	cli_print_wrapped(stdout, label, value);
 	free(label);
@@ -34,7 +38,19 @@ static void for_each(const json_t *object, const char *key, void (*print)(const 
 
 static void print_metric(const json_t *metric)
 {
-	print_field(6, text(metric, "name", ""), cli_format("%s", text(metric, "description", "")));
+	const char *unit = text(metric, "unit", NULL);
+	char *name = cli_safe_text(text(metric, "name", ""));
+	char *label = cli_format("      %-*s ", NAME_COLUMNS,
+				 strlen(name) > NAME_COLUMNS ? "" : name);
+	char *line = cli_format("%s%s%s%s", text(metric, "description", ""), unit ? " [" : "",
+				unit ?: "", unit ? "]" : "");
+
+	if (strlen(name) > NAME_COLUMNS)
+		printf("      %s\n", name);
+	cli_print_wrapped(stdout, label, line);
+	free(line);
+	free(label);
+	free(name);
 }
 
 static void print_group(const json_t *group)
@@ -57,7 +73,9 @@ static void print_periods(const json_t *source)
 		free(line);
 		line = longer;
 	}
-	if (clock_hz)
+	if (!strcmp(text(source, "name", ""), GPUTAP_OA_SOURCE))
+		longer = cli_format("%scycles, at %s Hz", line, cli_count(clock_hz).text);
+	else if (clock_hz)
 		longer = cli_format("%scycles, at up to %s MHz", line,
 				    cli_count(clock_hz / 1000000).text);
 	else
@@ -92,8 +110,9 @@ static void print_reader(const json_t *reader)
 static void print_stream(const json_t *stream)
 {
 	print_field(2, "stream",
-		    cli_format("%s on tile %d, every %s cycles, ring of %s",
-			       text(stream, "source", ""), (int)number(stream, "tile"),
+		    cli_format("%s%s%s on tile %d, every %s cycles, ring of %s",
+			       text(stream, "source", ""), text(stream, "set", NULL) ? ":" : "",
+			       text(stream, "set", ""), (int)number(stream, "tile"),
 			       cli_count(number(stream, "period_cycles")).text,
 			       cli_size(number(stream, "ring_bytes")).text));
 	print_field(4, "so far",
@@ -101,6 +120,21 @@ static void print_stream(const json_t *stream)
 			       cli_count(number(stream, "records")).text,
 			       cli_count(number(stream, "hardware_overflows")).text));
 	for_each(stream, "readers", print_reader);
+}
+
+static void print_counters(const json_t *device)
+{
+	if (!json_object_get(device, "counters"))
+		return;
+	if (json_object_get(device, "free_counters"))
+		print_field(2, "counters",
+			    cli_format("%d hardware counters are free",
+				       (int)number(device, "free_counters")));
+	else
+		print_field(2, "counters",
+			    cli_format("%s",
+				       text(device, "counters_problem", "for 'gputap stat -e'")));
+	for_each(device, "counters", print_metric);
 }
 
 static void print_device(const json_t *device)
@@ -116,8 +150,9 @@ static void print_device(const json_t *device)
 	putchar('\n');
 	probe_print_device(&info);
 	print_field(2, "tiles", cli_format("%d", (int)number(device, "tiles")));
-	for_each(device, "sources", print_source);
 	for_each(device, "streams", print_stream);
+	for_each(device, "sources", print_source);
+	print_counters(device);
 }
 
 void list_print_text(const json_t *machine)

@@ -2,16 +2,35 @@
 /* gputap list: what this machine offers, and who uses it. */
 #include <string.h>
 
+#include "event.h"
 #include "list.h"
 #include "selection.h"
 
 #define LIST_VERSION 1
 
 static const char help[] =
-	"usage: gputap list [--json]\n\n"
-	"Show the module, the GPUs, their sources and metrics, and the running streams.\n\n"
-	"      --json  print one JSON object\n"
-	"  -h, --help  show this text\n";
+	"usage: gputap list [OPTION]... [stall | oa | oa:SET | counters]...\n\n"
+	"Show the module, the GPUs, their running streams, metrics and counters.\n\n"
+	"      --json         print one JSON object\n"
+	"      --metrics DIR  the folder of metric XML\n"
+	"  -h, --help         show this text\n";
+
+struct listing {
+	struct events only; /* none: everything */
+	struct gputap_device_opts opts;
+	bool failed;
+};
+
+static bool wants(const struct listing *listing, enum event_kind kind)
+{
+	return !listing->only.count || events_have(&listing->only, kind);
+}
+
+static void note_failure(struct listing *listing)
+{
+	cli_error("%s", gputap_last_error());
+	listing->failed = true;
+}
 
 static json_t *number(uint64_t value)
 {
@@ -46,29 +65,75 @@ static json_t *describe_metrics(struct gputap_group *group)
 	return array;
 }
 
-static json_t *describe_groups(struct gputap_source *source)
+static json_t *describe_group(struct gputap_group *group)
 {
+	const struct gputap_group_info *info = gputap_group_info(group);
+
+	return json_pack("{s:o, s:o, s:o}", "name", cli_json_string(info->name), "description",
+			 cli_json_string(info->description), "metrics", describe_metrics(group));
+}
+
+/* Returns whether the command line names sets. */
+static bool add_named_sets(struct listing *listing, struct gputap_source *source, json_t *array)
+{
+	const struct event *event, *end = listing->only.items + listing->only.count;
+	struct gputap_group *group;
+	bool any = false;
+
+	for (event = listing->only.items; event < end; event++) {
+		if (!event->set)
+			continue;
+		any = true;
+		if (gputap_source_find_group(source, event->set, GPUTAP_SAMPLING_TIME, &group))
+			note_failure(listing);
+		else
+			append(array, describe_group(group));
+	}
+	return any;
+}
+
+static void warn_of_faults(struct gputap_source *source)
+{
+	const char **faults;
+	uint32_t count = 0, i;
+
+	gputap_source_faults(source, &count, NULL);
+	faults = cli_need(calloc(count + 1, sizeof(*faults)));
+	gputap_source_faults(source, &count, faults);
+	for (i = 0; i < count; i++)
+		cli_warning("%s", faults[i]);
+	free(faults);
+}
+
+static json_t *describe_groups(struct listing *listing, struct gputap_source *source)
+{
+	const struct gputap_source_info *info = gputap_source_info(source);
 	json_t *array = cli_need(json_array());
 	struct gputap_group **groups;
 	uint32_t count = 0, i;
 
-	gputap_source_groups(source, &count, NULL);
+	if (info->status ||
+	    (info->unit == GPUTAP_UNIT_OA && add_named_sets(listing, source, array)))
+		return array;
+	if (gputap_source_groups(source, &count, NULL)) {
+		note_failure(listing);
+		return array;
+	}
+
 	groups = cli_need(calloc(count + 1, sizeof(void *)));
 	gputap_source_groups(source, &count, groups);
-	for (i = 0; i < count; i++) {
-		const struct gputap_group_info *info = gputap_group_info(groups[i]);
-
-		append(array, json_pack("{s:o, s:o, s:o}", "name", cli_json_string(info->name),
-					"description", cli_json_string(info->description),
-					"metrics", describe_metrics(groups[i])));
-	}
+	for (i = 0; i < count; i++)
+		append(array, describe_group(groups[i]));
 	free(groups);
+	warn_of_faults(source);
 	return array;
 }
 
-static json_t *describe_source(struct gputap_source *source)
+static json_t *describe_source(struct listing *listing, struct gputap_source *source)
 {
 	const struct gputap_source_info *info = gputap_source_info(source);
+	const char *layout = info->unit == GPUTAP_UNIT_OA ? gputap_oa_format_name(info->layout) :
+							    gputap_layout_name(info->layout);
 	json_t *periods = cli_need(json_array());
 	uint32_t i;
 
@@ -77,13 +142,12 @@ static json_t *describe_source(struct gputap_source *source)
 	return json_pack("{s:o, s:o, s:b, s:o, s:o, s:o, s:o, s:o}", "name",
 			 cli_json_string(info->name), "description",
 			 cli_json_string(info->description), "available", !info->status, "problem",
-			 text_or_null(info->problem), "layout",
-			 text_or_null(gputap_layout_name(info->layout)), "clock_hz",
+			 text_or_null(info->problem), "layout", text_or_null(layout), "clock_hz",
 			 info->clock_hz ? number(info->clock_hz) : json_null(), "period_cycles",
-			 periods, "groups", describe_groups(source));
+			 periods, "groups", describe_groups(listing, source));
 }
 
-static json_t *describe_sources(struct gputap_device *device)
+static json_t *describe_sources(struct listing *listing, struct gputap_device *device)
 {
 	json_t *array = cli_need(json_array());
 	struct gputap_source **sources;
@@ -93,9 +157,37 @@ static json_t *describe_sources(struct gputap_device *device)
 	sources = cli_need(calloc(count + 1, sizeof(void *)));
 	gputap_device_sources(device, &count, sources);
 	for (i = 0; i < count; i++)
-		append(array, describe_source(sources[i]));
+		if (wants(listing, gputap_source_info(sources[i])->unit == GPUTAP_UNIT_OA ?
+					   EVENT_OA :
+					   EVENT_STALL))
+			append(array, describe_source(listing, sources[i]));
 	free(sources);
 	return array;
+}
+
+static void add_counters(json_t *description, struct gputap_device *device)
+{
+	const struct gputap_counter_info **infos, *info;
+	json_t *array = cli_need(json_array());
+	uint32_t count = 0, i;
+	int err = gputap_device_counters(device, NULL, &count, NULL);
+
+	json_object_set_new(description, "counters_problem",
+			    text_or_null(err ? gputap_last_error() : NULL));
+	infos = cli_need(calloc(count + 1, sizeof(void *)));
+	if (!err)
+		gputap_device_counters(device, NULL, &count, infos);
+	for (i = 0; i < count; i++) {
+		info = infos[i];
+		append(array, json_pack("{s:o, s:s, s:o, s:s, s:o}", "name",
+					cli_json_string(info->name), "group", info->group, "unit",
+					text_or_null(info->unit), "description", info->description,
+					"event", text_or_null(info->event)));
+	}
+	json_object_set_new(description, "counters", array);
+	if (!gputap_device_free_counters(device, &count))
+		json_object_set_new(description, "free_counters", number(count));
+	free(infos);
 }
 
 static json_t *describe_reader(int32_t pid)
@@ -123,38 +215,41 @@ static int describe_stream(const struct gputap_running_stream *running, void *ar
 
 	for (i = 0; i < running->reader_count; i++)
 		append(readers, describe_reader(running->reader_pids[i]));
-	append(array, json_pack("{s:s, s:o, s:o, s:o, s:o, s:o, s:o}", "source",
-				GPUTAP_STALL_SOURCE, "tile", number(info->tile), "period_cycles",
-				number(info->period_cycles), "ring_bytes", number(info->ring_bytes),
-				"records", number(running->records), "hardware_overflows",
-				number(running->overflows), "readers", readers));
+	append(array,
+	       json_pack("{s:s, s:o, s:o, s:o, s:o, s:o, s:o, s:o}", "source",
+			 info->unit == GPUTAP_UNIT_OA ? GPUTAP_OA_SOURCE : GPUTAP_STALL_SOURCE,
+			 "set", text_or_null(running->set), "tile", number(info->tile),
+			 "period_cycles", number(info->period_cycles), "ring_bytes",
+			 number(info->ring_bytes), "records", number(running->records),
+			 "hardware_overflows", number(running->overflows), "readers", readers));
 	return 0;
 }
 
-static int describe_device(const struct gputap_address *address, json_t *devices)
+static void describe_device(struct listing *listing, const struct gputap_address *address,
+			    json_t *devices)
 {
 	const struct gputap_device_info *info;
 	struct gputap_device *device;
-	int err = gputap_device_open(address->text, &device);
-	json_t *streams;
+	json_t *streams, *description;
 
-	if (err) {
-		cli_error("%s", gputap_last_error());
-		return err;
+	if (gputap_device_open_opts(address->text, &listing->opts, &device)) {
+		note_failure(listing);
+		return;
 	}
 	streams = cli_need(json_array());
-	err = gputap_device_walk_streams(device, describe_stream, streams);
-	if (err)
-		cli_error("%s", gputap_last_error());
+	if (gputap_device_walk_streams(device, describe_stream, streams))
+		note_failure(listing);
 	info = gputap_device_info(device);
-	append(devices,
-	       json_pack("{s:s, s:o, s:o, s:o, s:o, s:o, s:o, s:o}", "address", info->address.text,
-			 "name", cli_json_string(info->name), "pci_id",
-			 json_sprintf("0x%04x", info->pci_id), "driver", text_or_null(info->driver),
-			 "node", text_or_null(info->node), "tiles", number(info->tiles), "sources",
-			 describe_sources(device), "streams", streams));
+	description = json_pack("{s:s, s:o, s:o, s:o, s:o, s:o, s:o, s:o}", "address",
+				info->address.text, "name", cli_json_string(info->name), "pci_id",
+				json_sprintf("0x%04x", info->pci_id), "driver",
+				text_or_null(info->driver), "node", text_or_null(info->node),
+				"tiles", number(info->tiles), "sources",
+				describe_sources(listing, device), "streams", streams);
+	if (wants(listing, EVENT_COUNTER))
+		add_counters(description, device);
+	append(devices, description);
 	gputap_device_close(device);
-	return err;
 }
 
 static json_t *describe_module(void)
@@ -169,16 +264,15 @@ static json_t *describe_module(void)
 			 number(info.max_total_bytes), "total_bytes", number(info.total_bytes));
 }
 
-static int list(bool as_json)
+static int list(struct listing *listing, bool as_json)
 {
 	json_t *devices = cli_need(json_array()), *machine;
 	struct selection selection = {};
-	bool failed = selection_list(&selection);
 	uint32_t i;
 
+	listing->failed = selection_list(&selection);
 	for (i = 0; i < selection.count; i++)
-		if (describe_device(&selection.addresses[i], devices))
-			failed = true;
+		describe_device(listing, &selection.addresses[i], devices);
 	machine = cli_need(json_pack("{s:i, s:o, s:o}", "version", LIST_VERSION, "module",
 				     describe_module(), "devices", devices));
 	if (as_json) {
@@ -187,36 +281,54 @@ static int list(bool as_json)
 	} else {
 		list_print_text(machine);
 	}
-	if (!failed && !selection.count)
+	if (!listing->failed && !selection.count)
 		cli_warning("%s", selection_no_gpu);
 	json_decref(machine);
 	free(selection.addresses);
-	return failed ? EXIT_FAILURE : EXIT_SUCCESS;
+	return listing->failed ? EXIT_FAILURE : EXIT_SUCCESS;
+}
+
+static int add_filter(struct listing *listing, const char *text)
+{
+	const struct event *event;
+	int status = events_add(&listing->only, text);
+
+	for (event = listing->only.items;
+	     !status && event < listing->only.items + listing->only.count; event++)
+		if (event->kind == EVENT_COUNTER && strcasecmp(event->name, EVENT_OVERVIEW) != 0)
+			status = cli_usage_error(
+				"unexpected argument '%s'; there are stall, oa, oa:SET and counters",
+				text);
+	return status;
 }
 
 int cmd_list(int argc, char **argv)
 {
-	enum {
-		OPTION_JSON = 0x100
-	};
 	static const struct option options[] = {
-		{ "json", no_argument, NULL, OPTION_JSON },
+		{ "json", no_argument, NULL, 'J' },
+		{ "metrics", required_argument, NULL, 'M' },
 		{ "help", no_argument, NULL, 'h' },
 		{},
 	};
+	struct listing listing = { .opts.size = sizeof(listing.opts) };
 	bool as_json = false;
-	int option;
+	int option, status = 0;
 
-	while ((option = getopt_long(argc, argv, ":h", options, NULL)) != -1) {
+	while (!status && (option = getopt_long(argc, argv, ":h", options, NULL)) != -1) {
 		if (option == 'h') {
 			fputs(help, stdout);
 			return EXIT_SUCCESS;
 		}
-		if (option != OPTION_JSON)
-			return cli_option_error(option, argv);
-		as_json = true;
+		if (option == 'J')
+			as_json = true;
+		else if (option == 'M')
+			status = cli_parse_folder("--metrics", optarg, &listing.opts.metrics_dir);
+		else
+			status = cli_option_error(option, argv);
 	}
-	if (optind < argc)
-		return cli_usage_error("unexpected argument '%s'", argv[optind]);
-	return list(as_json);
+	while (!status && optind < argc)
+		status = add_filter(&listing, argv[optind++]);
+	status = status ?: list(&listing, as_json);
+	events_free(&listing.only);
+	return status;
 }

@@ -16,7 +16,8 @@ static const struct subcommand {
 } subcommands[] = {
 	{ "list", cmd_list, "show the GPUs, what they offer, and the running streams" },
 	{ "record", cmd_record, "sample GPUs into a capture" },
-	{ "report", cmd_report, "merge captures and print the hottest instructions" },
+	{ "report", cmd_report, "merge captures and print hot instructions and totals" },
+	{ "stat", cmd_stat, "print the totals of counters or of a metric set" },
 	{ "import", cmd_import, "make a capture of another tool's data" },
 	{ "export", cmd_export, "write a capture in another format" },
 	{ "doctor", cmd_doctor, "say why sampling would fail, and how to mend it" },

@@ -15,38 +15,30 @@ const char *probe_cause(const struct gputap_address *address, const char *messag
 	return message[length] == ':' || message[length + 1] == '(' ? colon + 2 : message;
 }
 
+void probe_set_problem(struct probe *probe, const char *message)
+{
+	free(probe->problem);
+	probe->problem = cli_need(strdup(probe_cause(&probe->address, message)));
+	probe->no_unit = false;
+}
+
 int probe_check(struct probe *probe, int err)
 {
 	if (!err)
 		return 0;
-	free(probe->problem);
-	probe->problem = cli_need(strdup(probe_cause(&probe->address, gputap_last_error())));
+	probe_set_problem(probe, gputap_last_error());
 	probe->no_unit = err == -EOPNOTSUPP;
 	return err;
 }
 
 int probe_open_device(struct probe *probe)
 {
+	const struct gputap_device_opts opts = { sizeof(opts), probe->metrics_dir };
+
 	if (probe->device)
 		return 0;
-	return probe_check(probe, gputap_device_open(probe->address.text, &probe->device));
-}
-
-int probe_prepare(struct probe *probe, const struct event *event)
-{
-	struct gputap_group *group = NULL;
-	int err = probe_open_device(probe);
-
-	if (err || probe->group)
-		return err;
-	err = gputap_device_find_source(probe->device, event->name, &probe->source);
-	if (!err)
-		err = gputap_device_find_group(probe->device, GPUTAP_STALL_GROUP,
-					       GPUTAP_SAMPLING_TIME, &group);
-	if (!err)
-		err = gputap_device_activate(probe->device, 1, &group);
-	probe->group = err ? NULL : group;
-	return probe_check(probe, err);
+	return probe_check(probe,
+			   gputap_device_open_opts(probe->address.text, &opts, &probe->device));
 }
 
 int probe_open(struct probe *probe, const struct event *event,
@@ -65,6 +57,9 @@ void probe_close(struct probe *probe)
 	/* All that the stream had has been read, so an error of the driver changes nothing. */
 	if (probe->streamer)
 		gputap_streamer_close(probe->streamer);
+	while (probe->meter_count)
+		gputap_counter_destroy(probe->meters[--probe->meter_count].counter);
+	free(probe->meters);
 	if (probe->device)
 		gputap_device_close(probe->device);
 	free(probe->problem);

@@ -7,6 +7,11 @@
 
 #include "event.h"
 
+struct meter {
+	struct gputap_counter *counter;
+	struct gputap_reading reading; /* not yet delivered */
+};
+
 /* Set the first two, and zero the rest. */
 struct probe {
 	struct gputap_address address;
@@ -15,13 +20,18 @@ struct probe {
 	struct gputap_source *source;
 	struct gputap_group *group;
 	struct gputap_streamer *streamer;
+	struct meter *meters;
+	size_t meter_count;
 	char *problem; /* cause and cure of the latest failure */
 	bool no_unit; /* and whether it is that the hardware cannot sample */
 };
 
 /* These print nothing. Call probe_close() after a failure too; the probe can then be used again. */
 int probe_open_device(struct probe *probe);
-/* Find the event's group, which leaves the hardware alone. A bare "oa" takes any set. */
+/*
+ * probe-event.c. Find the event's group, or add its counters, which leaves the hardware alone. A
+ * bare "oa" takes any set.
+ */
 int probe_prepare(struct probe *probe, const struct event *event);
 /* Prepare unless that is done, and open the stream. */
 int probe_open(struct probe *probe, const struct event *event,
@@ -31,6 +41,7 @@ int probe_try(struct probe *probe, const struct event *event, struct gputap_stre
 void probe_close(struct probe *probe);
 /* Keep the library's message as the problem if @err is one, and return @err. */
 int probe_check(struct probe *probe, int err);
+void probe_set_problem(struct probe *probe, const char *message);
 
 /* A message of the library, without the name of the GPU that it may begin with. */
 const char *probe_cause(const struct gputap_address *address, const char *message);

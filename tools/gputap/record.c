@@ -5,23 +5,25 @@
 #include <sys/param.h>
 #include <sys/utsname.h>
 
+#include "files.h"
 #include "session.h"
-
-#define DEFAULT_OUTPUT "gputap.data"
 
 static const char help[] =
 	"usage: gputap record [OPTION]... [-- COMMAND [ARGUMENT]...]\n\n"
 	"Sample GPUs until the time is up, COMMAND ends, or Ctrl-C.\n\n"
-	"  -e, --event EVENT     stall (the default), or stall/period=PERIOD/\n"
+	"  -e, --event EVENT     stall (the default), oa:SET[:METRIC,...] or a counter;\n"
+	"                        a stream can have its own stall/period=PERIOD/\n"
 	"  -D, --device DEVICE   PCI addresses, DRM nodes or 'all' (the default)\n"
 	"  -d, --duration TIME   stop after TIME, such as 2s; COMMAND runs on\n"
 	"      --delay TIME      begin only after TIME\n"
-	"      --period PERIOD   such as 1004cycles or 500ns (default: the slowest)\n"
+	"      --period PERIOD   such as 1004cycles or 500ns (default: the slowest for\n"
+	"                        stalls, and about 1ms for OA)\n"
 	"      --slice TIME      sum the samples over slices of TIME (default: 100ms)\n"
 	"      --ring-size SIZE  the ring of each tile (default: 64M or more)\n"
 	"      --raw             keep every record, not sums\n"
 	"      --direct          read the driver's own buffer, without gputap.ko\n"
-	"  -o, --output FILE     default: " DEFAULT_OUTPUT "; - is standard output;\n"
+	"      --metrics DIR     the folder of metric XML\n"
+	"  -o, --output FILE     default: " DEFAULT_CAPTURE "; - is standard output;\n"
 	"                        %h is the host, %p the PID, %q{VAR} a variable\n"
 	"  -h, --help            show this text\n";
 
@@ -31,7 +33,7 @@ static const struct session_syntax syntax = {
 	.long_options = { { "slice", required_argument, NULL, OPTION_SLICE },
 			  { "raw", no_argument, NULL, OPTION_RAW } },
 	.default_event = GPUTAP_STALL_SOURCE,
-	.default_output = DEFAULT_OUTPUT,
+	.default_output = DEFAULT_CAPTURE,
 };
 
 struct recording {
@@ -48,12 +50,29 @@ static struct recording *recording_of(const struct run *run)
 static int add_streams(struct tap *tap)
 {
 	struct gputap_writer *writer = recording_of(tap->run)->writer;
-	const struct gputap_streamer_info *info = gputap_streamer_info(tap->probe.streamer);
+	const struct gputap_streamer_info *info;
 	uint32_t i;
 	int err = 0;
 
+	if (tap->kind == EVENT_COUNTER)
+		return 0;
+	info = gputap_streamer_info(tap->probe.streamer);
 	for (i = 0; !err && i < info->stream_count; i++)
-		err = gputap_writer_add_stream(writer, info->streams[i]);
+		err = tap->kind == EVENT_OA ? gputap_writer_add_oa_stream(writer, info->streams[i],
+									  tap->probe.group) :
+					      gputap_writer_add_stream(writer, info->streams[i]);
+	return err;
+}
+
+static int add_readings(struct tap *tap, uint64_t from_ns, uint64_t to_ns)
+{
+	const struct meter *meter, *end = tap->probe.meters + tap->probe.meter_count;
+	int err = 0;
+
+	for (meter = tap->probe.meters; !err && meter < end; meter++)
+		err = gputap_writer_add_reading(recording_of(tap->run)->writer,
+						gputap_counter_info(meter->counter),
+						&meter->reading, from_ns, to_ns);
 	return err;
 }
 
@@ -159,6 +178,7 @@ static const struct session_ops ops = {
 		.begin = add_streams,
 		.stage = stage,
 		.commit = commit,
+		.add_readings = add_readings,
 		.add_gap = add_gap,
 	},
 	.open = begin_capture,
@@ -178,6 +198,8 @@ static int record(const struct session_options *options)
 	if (options->command && !strcmp(options->output, "-"))
 		return cli_usage_error(
 			"-o - would mix the capture with the command's output; name a file or a FIFO");
+	if (events_have(&options->events, EVENT_COUNTER))
+		session.step_ns = MAX(options->slice_ns, SHORTEST_STEP_NS);
 	status = session_run(&session);
 	gputap_writer_close(recording.writer);
 	return status;

@@ -16,6 +16,7 @@ static const struct option common_options[] = {
 	{ "period", required_argument, NULL, OPTION_PERIOD },
 	{ "ring-size", required_argument, NULL, OPTION_RING_SIZE },
 	{ "direct", no_argument, NULL, OPTION_DIRECT },
+	{ "metrics", required_argument, NULL, OPTION_METRICS },
 	{ "output", required_argument, NULL, 'o' },
 	{ "help", no_argument, NULL, 'h' },
 };

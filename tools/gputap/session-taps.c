@@ -40,7 +40,7 @@ static struct tap *add_tap(struct session *session, const struct event *event,
 		.run = &session->run,
 		.kind = event->kind,
 		.index = session->tap_count++,
-		.name = tap_name(session, stream ? event->name : "the PMU", address->text),
+		.name = tap_name(session, stream ? event->name : "counters", address->text),
 		.event = stream ? event : NULL,
 		.probe = { .address = *address, .metrics_dir = session->run.options->metrics_dir },
 	};
@@ -111,7 +111,7 @@ static int check_one_set(const struct session *session, const struct tap *tap)
 	return 0;
 }
 
-/* This and the next two return an exit status. */
+/* This and the next three return an exit status. */
 static int plan_on(struct session *session, const struct event *event,
 		   const struct gputap_address *address)
 {
@@ -131,29 +131,44 @@ static int plan_on(struct session *session, const struct event *event,
 	return err ? EXIT_FAILURE : 0;
 }
 
+/* An event in perf's spelling says itself which GPU it is of, if any. */
+static int plan_spelled(struct session *session, const struct event *event)
+{
+	struct gputap_address address;
+	struct gputap_counter *counter;
+
+	if (gputap_counter_create(NULL, event->name, &counter)) {
+		cli_error("cannot count %s: %s", event->name, gputap_last_error());
+		return EXIT_FAILURE;
+	}
+	address = gputap_counter_info(counter)->device;
+	gputap_counter_destroy(counter);
+	return plan_on(session, event, &address);
+}
+
 static int plan_event(struct session *session, const struct event *event)
 {
 	struct selection *selection = &session->selection;
 	uint32_t i;
 	int status = 0;
 
+	if (event_names_pmu(event))
+		return plan_spelled(session, event);
+	if (!selection->count && selection_resolve(session->run.options->devices, selection))
+		return EXIT_FAILURE;
 	for (i = 0; !status && i < selection->count; i++)
 		status = plan_on(session, event, &selection->addresses[i]);
-	return status ?: check_served(session, event) ? EXIT_FAILURE : 0;
+	if (!status && check_served(session, event))
+		return EXIT_FAILURE;
+	return status;
 }
 
 int session_plan_taps(struct session *session)
 {
 	const struct events *events = events_of(session);
-	const char *devices = session->run.options->devices;
 	const struct event *event, *end = events->items + events->count;
 	int status = 0;
 
-	for (event = events->items; event < end; event++)
-		if (event->kind != EVENT_STALL)
-			return cli_usage_error("unknown event '%s'; there is 'stall'", event->name);
-	if (selection_resolve(devices, &session->selection))
-		return EXIT_FAILURE;
 	for (event = events->items; !status && event < end; event++)
 		status = plan_event(session, event);
 	drop_unused_taps(session);

@@ -70,9 +70,10 @@ void tap_announce(const struct tap *tap)
 		free(why);
 		explained = true;
 	}
-	cli_notice("%s %s in %s mode, every %s",
-		   joined ? "joined the stream of" : tap->run->consumer->doing, tap->name,
-		   probe_mode_name(tap->stream.mode), period);
+	if (joined || !tap->run->consumer->quiet)
+		cli_notice("%s %s in %s mode, every %s",
+			   joined ? "joined the stream of" : tap->run->consumer->doing, tap->name,
+			   probe_mode_name(tap->stream.mode), period);
 	note_period(tap, joined, period);
 	note_ring(tap, joined);
 	free(period);

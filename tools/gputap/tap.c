@@ -14,9 +14,14 @@ int run_check(const struct run *run, int err)
 	return err;
 }
 
+static const struct tap_ops *ops_of(const struct tap *tap)
+{
+	return tap->kind == EVENT_COUNTER ? &tap_counter_ops : &tap_stream_ops;
+}
+
 int tap_open(struct tap *tap)
 {
-	return tap_stream_ops.open(tap);
+	return ops_of(tap)->open(tap);
 }
 
 struct tap_totals tap_totals(const struct tap *tap)
@@ -143,7 +148,7 @@ int tap_finish(struct tap *tap)
 int tap_stop(struct tap *tap)
 {
 	if (tap->state == TAP_RUNNING)
-		return tap_stream_ops.stop(tap);
+		return ops_of(tap)->stop(tap);
 	return tap->state == TAP_WAITING ? tap_finish(tap) : 0;
 }
 
@@ -167,5 +172,5 @@ int tap_turn(struct tap *tap)
 	if (tap->state == TAP_DONE ||
 	    (io_now() < tap_deadline(tap) && !io_ready(&tap->run->io, tap_watch(tap))))
 		return 0;
-	return tap_stream_ops.read(tap);
+	return ops_of(tap)->read(tap);
 }

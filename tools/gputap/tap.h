@@ -19,12 +19,13 @@ struct tap;
 struct consumer {
 	const char *doing; /* such as "recording" */
 	const char *on_gap; /* such as "the capture marks" */
+	bool quiet; /* a stream that begins as asked is not announced */
 	/* The tap has opened, for the first time or again. */
 	int (*begin)(struct tap *tap);
 	/* As gputap_writer_stage() and gputap_writer_commit(). */
 	int (*stage)(struct tap *tap, const struct gputap_batch *batch);
 	int (*commit)(struct tap *tap);
-	/* Take the readings of the tap's meter. */
+	/* Take the readings of the tap's meters. */
 	int (*add_readings)(struct tap *tap, uint64_t from_ns, uint64_t to_ns);
 	/* Take the tap's gap, which is over. */
 	int (*add_gap)(struct tap *tap, uint64_t to_ns);
@@ -126,10 +127,13 @@ struct tap_ops {
 	int (*stop)(struct tap *tap);
 };
 
-extern const struct tap_ops tap_stream_ops;
+extern const struct tap_ops tap_stream_ops, tap_counter_ops;
 /* For those: the tap fails to measure from now on; it has delivered its last. */
 void tap_begin_gap(struct tap *tap, const char *cause);
 int tap_finish(struct tap *tap);
+
+/* tap-counters.c */
+void reading_add(struct gputap_reading *sum, const struct gputap_reading *reading);
 
 /* tap-messages.c */
 /* Say how the open stream samples, and where that is not as asked. */
