@@ -213,6 +213,21 @@ int gpu_init(const char *name, struct gpu *gpu)
 	return 0;
 }
 
+int gpu_borrow_fd(const struct gpu *gpu, int fd, struct gpu *copy)
+{
+	struct gputap_address address = {};
+	drmDevicePtr device = NULL;
+
+	if (!drmGetDevice2(fd, 0, &device) && device->bustype == DRM_BUS_PCI)
+		drm_address(&address, device);
+	drmFreeDevice(&device);
+	if (strcmp(address.text, gpu->address.text) != 0)
+		return gputap_fail(-EINVAL, "fd %d is not a DRM node of %s", fd, gpu->address.text);
+	*copy = *gpu;
+	copy->fd = fd;
+	return 0;
+}
+
 void gpu_fini(struct gpu *gpu)
 {
 	if (gpu->fd >= 0)

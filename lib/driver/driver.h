@@ -52,6 +52,7 @@ struct stall_caps {
 #define OA_MAX_UNITS (2 * GPUTAP_MAX_TILES)
 /* Fixed in i915, and the default of xe. */
 #define OA_BUFFER_BYTES (16 * 1024 * 1024ULL)
+#define OA_MAX_REGISTERS 16384
 #define OA_UUID_TEXT_BYTES 37
 
 struct oa_unit {
@@ -92,6 +93,14 @@ struct oa_config {
 	const struct oa_register *registers; /* the kinds one after another, in their order */
 };
 
+/* An OA stream with no timer, whose reports batches ask for. */
+struct oa_query {
+	uint32_t queue; /* xe's exec queue, or i915's context */
+	uint32_t engine_instance;
+	bool trigger; /* for the whole GT, and so for no queue */
+	bool collects; /* the unit's buffer takes reports */
+};
+
 /* One unit of one tile, and how it is to sample. */
 struct sampler {
 	enum gputap_unit unit;
@@ -105,6 +114,7 @@ struct sampler {
 	/* For OA. */
 	const struct oa_unit *oa;
 	const struct oa_config *config;
+	const struct oa_query *query; /* NULL for a stream of reports by time */
 };
 
 /* An OA period is 2 << exponent ticks. */
@@ -156,6 +166,9 @@ struct driver_ops {
 	/* These give the driver's bare errno too. The first returns the new id. */
 	int (*add_config)(const struct gpu *gpu, const struct oa_config *config);
 	int (*remove_config)(const struct gpu *gpu, uint64_t id);
+	int (*switch_config)(int stream, uint64_t id);
+	/* Optional: the list that a register belongs in, for a driver that tells them apart. */
+	enum oa_register_kind (*register_kind)(uint32_t address);
 	int (*read_timestamp)(const struct gpu *gpu, const struct oa_unit *unit,
 			      struct gpu_moment *moment);
 };
@@ -171,6 +184,8 @@ extern const struct driver_ops i915_ops;
 /* discover.c. The caller frees @gpus, whose render nodes are not open yet. */
 int gpu_discover(struct gpu **gpus);
 int gpu_init(const char *name, struct gpu *gpu);
+/* A copy of @gpu that uses @fd, which must be one of its nodes and stays the caller's. */
+int gpu_borrow_fd(const struct gpu *gpu, int fd, struct gpu *copy);
 void gpu_fini(struct gpu *gpu);
 
 /* family.c */
@@ -204,6 +219,11 @@ const char *format_uuid(const uint8_t uuid[16], char text[OA_UUID_TEXT_BYTES]);
 /* Load a metric set unless it is loaded, and return its id; give it back later. */
 int gpu_config_get(const struct gpu *gpu, const struct oa_config *config);
 void gpu_config_put(const struct gpu *gpu, const struct oa_config *config, uint64_t id);
+/* Have an open stream go on with another set. */
+int gpu_config_switch(const struct gpu *gpu, int stream, const struct oa_config *config);
+/* A made-up set of a bare list. The caller frees config->registers. */
+int gpu_config_make(const struct gpu *gpu, const struct gputap_register *registers, uint32_t count,
+		    struct oa_config *config);
 
 /* diagnose.c. "stall sampler" or "OA unit". */
 const char *unit_name(enum gputap_unit unit);

@@ -76,5 +76,7 @@ const struct driver_ops i915_ops = {
 	.oa = &i915_oa_stream,
 	.add_config = i915_add_config,
 	.remove_config = i915_remove_config,
+	.switch_config = i915_switch_config,
+	.register_kind = i915_register_kind,
 	.read_timestamp = i915_read_timestamp,
 };

@@ -28,6 +28,8 @@ int i915_probe_stall(const struct gpu *gpu, struct stall_caps *caps);
 int i915_probe_oa(const struct gpu *gpu, struct oa_caps *caps);
 int i915_add_config(const struct gpu *gpu, const struct oa_config *config);
 int i915_remove_config(const struct gpu *gpu, uint64_t id);
+int i915_switch_config(int stream, uint64_t id);
+enum oa_register_kind i915_register_kind(uint32_t address);
 int i915_read_timestamp(const struct gpu *gpu, const struct oa_unit *unit,
 			struct gpu_moment *moment);
 

@@ -143,6 +143,29 @@ int i915_remove_config(const struct gpu *gpu, uint64_t id)
 	return drmIoctl(gpu->fd, DRM_IOCTL_I915_PERF_REMOVE_CONFIG, &id) ? -errno : 0;
 }
 
+int i915_switch_config(int stream, uint64_t id)
+{
+	return drmIoctl(stream, I915_PERF_IOCTL_CONFIG, (void *)(uintptr_t)id) < 0 ? -errno : 0;
+}
+
+/* The ranges of all generations together, as no GPU has a mux register among them. */
+enum oa_register_kind i915_register_kind(uint32_t address)
+{
+	static const uint32_t boolean[][2] = {
+		{ 0x2710, 0x27ac }, { 0x2b2c, 0x2b2c }, { 0xd900, 0xd97c },
+		{ 0xdc00, 0xdc48 }, { 0xdd00, 0xdd48 },
+	};
+	const uint32_t low = address & 0xff;
+	size_t i;
+
+	if (address >= 0xe458 && address <= 0xe758 && (low == 0x58 || low == 0x5c))
+		return OA_REGISTERS_FLEX;
+	for (i = 0; i < ARRAY_SIZE(boolean); i++)
+		if (address >= boolean[i][0] && address <= boolean[i][1])
+			return OA_REGISTERS_BOOLEAN;
+	return OA_REGISTERS_MUX;
+}
+
 /* The driver lets us read the render engine's only. */
 int i915_read_timestamp(const struct gpu *gpu, const struct oa_unit *unit __attribute__((unused)),
 			struct gpu_moment *moment)
@@ -156,8 +179,19 @@ int i915_read_timestamp(const struct gpu *gpu, const struct oa_unit *unit __attr
 	return 0;
 }
 
-static int open_stream(const struct gpu *gpu, const struct sampler *sampler, uint64_t config,
-		       uint32_t wait_records __attribute__((unused)))
+static int open_for_queries(const struct gpu *gpu, const struct sampler *sampler, uint64_t config)
+{
+	const uint64_t properties[][2] = {
+		{ DRM_I915_PERF_PROP_CTX_HANDLE, sampler->query->queue },
+		{ DRM_I915_PERF_PROP_OA_METRICS_SET, config },
+		{ DRM_I915_PERF_PROP_OA_FORMAT, formats[sampler->layout] },
+		{ DRM_I915_PERF_PROP_SAMPLE_OA, sampler->query->collects },
+	};
+
+	return i915_open_stream(gpu, 0, properties, ARRAY_SIZE(properties));
+}
+
+static int open_periodic(const struct gpu *gpu, const struct sampler *sampler, uint64_t config)
 {
 	const uint64_t properties[][2] = {
 		{ DRM_I915_PERF_PROP_SAMPLE_OA, 1 },
@@ -175,6 +209,13 @@ static int open_stream(const struct gpu *gpu, const struct sampler *sampler, uin
 	    sampler->clock_hz / sampler->period_cycles > read_number(MAX_SAMPLE_RATE))
 		return -EDOM;
 	return stream;
+}
+
+static int open_stream(const struct gpu *gpu, const struct sampler *sampler, uint64_t config,
+		       uint32_t wait_records __attribute__((unused)))
+{
+	return sampler->query ? open_for_queries(gpu, sampler, config) :
+				open_periodic(gpu, sampler, config);
 }
 
 /* Each report has a header, and a loss is a header alone. */

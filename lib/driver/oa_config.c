@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* Metric sets in the driver. They belong to the device, and outlive the process that loads them. */
 #include <stdio.h>
+#include <stdlib.h>
 
 #include "core/error.h"
 #include "core/util.h"
@@ -61,4 +62,40 @@ void gpu_config_put(const struct gpu *gpu, const struct oa_config *config, uint6
 {
 	if (config->made_up)
 		gpu->ops->remove_config(gpu, id);
+}
+
+int gpu_config_switch(const struct gpu *gpu, int stream, const struct oa_config *config)
+{
+	int id = gpu_config_get(gpu, config), err;
+
+	if (id < 0)
+		return id;
+	err = gpu->ops->switch_config(stream, id);
+	gpu_config_put(gpu, config, id);
+	return err ? gpu_fail_call(gpu, err, "change the metric set") : 0;
+}
+
+int gpu_config_make(const struct gpu *gpu, const struct gputap_register *registers, uint32_t count,
+		    struct oa_config *config)
+{
+	struct oa_register *at = calloc(count, sizeof(*at));
+	uint32_t kind, i;
+
+	if (!at)
+		return gputap_fail_memory();
+
+	*config = (struct oa_config){ .made_up = true, .registers = at };
+	for (kind = 0; kind < OA_REGISTER_KINDS; kind++) {
+		for (i = 0; i < count; i++) {
+			const struct gputap_register *each = &registers[i];
+
+			if (kind != (gpu->ops->register_kind ?
+					     gpu->ops->register_kind(each->offset) :
+					     OA_REGISTERS_MUX))
+				continue;
+			*at++ = (struct oa_register){ each->offset, each->value };
+			config->counts[kind]++;
+		}
+	}
+	return 0;
 }

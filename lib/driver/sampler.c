@@ -5,6 +5,7 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include "core/error.h"
 #include "driver/driver.h"
 
 #define STREAM_IOCTL_ENABLE _IO('i', 0x0)
@@ -47,8 +48,13 @@ int gpu_probe_oa(const struct gpu *gpu, struct oa_caps *caps)
 	return gpu->ops->probe_oa(gpu, caps);
 }
 
-static int explain_open(const struct gpu *gpu, enum gputap_unit unit, int err)
+static int explain_open(const struct gpu *gpu, const struct sampler *sampler, int err)
 {
+	const enum gputap_unit unit = sampler->unit;
+
+	if (sampler->query && err == -ENOENT)
+		return gputap_fail(err, "%s: the DRM file has no exec queue or context %u",
+				   gpu->address.text, sampler->query->queue);
 	if (err == -EACCES)
 		return gpu_fail_paranoid(gpu);
 	if (err == -EDOM)
@@ -72,7 +78,7 @@ int gpu_stream_open(const struct gpu *gpu, const struct sampler *sampler, uint32
 	if (sampler->config)
 		gpu_config_put(gpu, sampler->config, config);
 	if (stream < 0)
-		return explain_open(gpu, sampler->unit, stream);
+		return explain_open(gpu, sampler, stream);
 
 	/* xe has no flags for these. */
 	if (!fcntl(stream, F_SETFD, FD_CLOEXEC) && !fcntl(stream, F_SETFL, O_NONBLOCK))

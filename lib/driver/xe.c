@@ -97,5 +97,6 @@ const struct driver_ops xe_ops = {
 	.oa = &xe_oa_stream,
 	.add_config = xe_add_config,
 	.remove_config = xe_remove_config,
+	.switch_config = xe_switch_config,
 	.read_timestamp = xe_read_timestamp,
 };

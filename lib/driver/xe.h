@@ -39,6 +39,7 @@ int xe_probe_stall(const struct gpu *gpu, struct stall_caps *caps);
 int xe_probe_oa(const struct gpu *gpu, struct oa_caps *caps);
 int xe_add_config(const struct gpu *gpu, const struct oa_config *config);
 int xe_remove_config(const struct gpu *gpu, uint64_t id);
+int xe_switch_config(int stream, uint64_t id);
 int xe_read_timestamp(const struct gpu *gpu, const struct oa_unit *unit, struct gpu_moment *moment);
 
 #endif /* GPUTAP_DRIVER_XE_H */

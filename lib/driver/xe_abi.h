@@ -141,6 +141,8 @@ struct xe_observation {
 #define XE_OA_FORMAT 4
 #define XE_OA_EXPONENT 5
 #define XE_OA_DISABLED 6
+#define XE_OA_EXEC_QUEUE 7
+#define XE_OA_ENGINE_INSTANCE 8
 #define XE_OA_WAIT_REPORTS 13
 
 struct xe_property {
@@ -169,6 +171,7 @@ struct xe_oa_status {
 	__u64 reserved[3];
 };
 
+#define XE_IOCTL_STREAM_CONFIG _IO('i', 0x2)
 #define XE_IOCTL_STREAM_STATUS _IO('i', 0x3)
 #define XE_IOCTL_QUERY _IOWR('d', 0x40, struct xe_query)
 #define XE_IOCTL_OBSERVATION _IOW('d', 0x4b, struct xe_observation)

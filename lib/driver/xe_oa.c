@@ -174,6 +174,13 @@ int xe_remove_config(const struct gpu *gpu, uint64_t id)
 	return xe_observe(gpu, XE_OBSERVE_OA, XE_OBSERVE_REMOVE_CONFIG, &id);
 }
 
+int xe_switch_config(int stream, uint64_t id)
+{
+	struct xe_property property = { .property = XE_OA_METRIC_SET, .value = id };
+
+	return drmIoctl(stream, XE_IOCTL_STREAM_CONFIG, &property) < 0 ? -errno : 0;
+}
+
 int xe_read_timestamp(const struct gpu *gpu, const struct oa_unit *unit, struct gpu_moment *moment)
 {
 	struct xe_engine_cycles cycles = {
@@ -193,8 +200,25 @@ int xe_read_timestamp(const struct gpu *gpu, const struct oa_unit *unit, struct 
 	return 0;
 }
 
-static int open_stream(const struct gpu *gpu, const struct sampler *sampler, uint64_t config,
-		       uint32_t wait_records)
+static int open_for_queries(const struct gpu *gpu, const struct sampler *sampler, uint64_t config)
+{
+	const struct oa_query *query = sampler->query;
+	struct xe_property properties[] = {
+		{ .property = XE_OA_UNIT_ID, .value = sampler->handle },
+		{ .property = XE_OA_SAMPLE, .value = query->collects },
+		{ .property = XE_OA_METRIC_SET, .value = config },
+		{ .property = XE_OA_FORMAT, .value = formats[sampler->layout] },
+		{ .property = XE_OA_DISABLED, .value = 1 },
+		{ .property = XE_OA_EXEC_QUEUE, .value = query->queue },
+		{ .property = XE_OA_ENGINE_INSTANCE, .value = query->engine_instance },
+	};
+
+	return xe_open_stream(gpu, XE_OBSERVE_OA, properties,
+			      ARRAY_SIZE(properties) - (query->trigger ? 2 : 0));
+}
+
+static int open_periodic(const struct gpu *gpu, const struct sampler *sampler, uint64_t config,
+			 uint32_t wait_records)
 {
 	struct xe_property properties[] = {
 		{ .property = XE_OA_UNIT_ID, .value = sampler->handle },
@@ -210,6 +234,13 @@ static int open_stream(const struct gpu *gpu, const struct sampler *sampler, uin
 
 	return xe_open_stream(gpu, XE_OBSERVE_OA, properties,
 			      ARRAY_SIZE(properties) - !sampler->oa->takes_wait_count);
+}
+
+static int open_stream(const struct gpu *gpu, const struct sampler *sampler, uint64_t config,
+		       uint32_t wait_records)
+{
+	return sampler->query ? open_for_queries(gpu, sampler, config) :
+				open_periodic(gpu, sampler, config, wait_records);
 }
 
 /* After an overflow the buffer holds parts of two laps, which only a restart clears. */

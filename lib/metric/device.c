@@ -220,16 +220,14 @@ static int pick_group(const struct gputap_source *source, uint32_t count,
 			return gputap_fail(-EINVAL,
 					   "%s and %s are of one domain, so only one can be active",
 					   (*picked)->info.name, groups[i]->info.name);
-		if (groups[i]->open)
-			return gputap_fail(
-				-EAGAIN,
-				"the group %s has changed; call gputap_group_close() first",
-				groups[i]->info.name);
+		if (group_check_closed(groups[i]))
+			return -EAGAIN;
 		*picked = groups[i];
 	}
 	if (source->claimed && *picked != source->active)
-		return gputap_fail(-EBUSY, "a streamer uses the group %s; close it first",
-				   source->active->info.name);
+		return gputap_fail(-EBUSY,
+				   "a streamer or a query uses the group %s; close it first",
+				   source->active ? source->active->info.name : "that is loaded");
 	return 0;
 }
 
@@ -253,38 +251,4 @@ int gputap_device_activate(struct gputap_device *device, uint32_t count,
 		device->sources[i]->active = picked[i];
 	pthread_mutex_unlock(&device->lock);
 	return err;
-}
-
-int group_claim(struct gputap_device *device, struct gputap_group *group)
-{
-	struct gputap_source *source = group->source;
-	int err = 0;
-
-	pthread_mutex_lock(&device->lock);
-	if (source->device != device || source->active != group)
-		err = gputap_fail(
-			-EAGAIN,
-			"the group %s is not active on this device; call gputap_device_activate() first",
-			group->info.name);
-	else if (source->claimed)
-		err = gputap_fail(
-			-EBUSY,
-			"this device handle has a streamer on its %s source already; close that, or open the device again",
-			source->info.name);
-	else if (!(group->info.sampling & GPUTAP_SAMPLING_TIME))
-		err = gputap_fail(-EINVAL, "the group %s cannot be sampled by time",
-				  group->info.name);
-	else
-		source->claimed = true;
-	pthread_mutex_unlock(&device->lock);
-	return err;
-}
-
-void group_unclaim(struct gputap_group *group)
-{
-	struct gputap_source *source = group->source;
-
-	pthread_mutex_lock(&source->device->lock);
-	source->claimed = false;
-	pthread_mutex_unlock(&source->device->lock);
 }

@@ -80,8 +80,8 @@ int gputap_source_find_group(struct gputap_source *source, const char *name, uin
 	if (err)
 		return err;
 	if (!found)
-		return gputap_fail(-ENOENT, "the %s source has no group '%.*s'%s", source->info.name,
-				   NEAR_NAME_BYTES, name,
+		return gputap_fail(-ENOENT, "the %s source has no group '%.*s'%s",
+				   source->info.name, NEAR_NAME_BYTES, name,
 				   near_advice(&near, "; 'gputap list' shows them"));
 	if (!(found->info.sampling & sampling))
 		return gputap_fail(-ENOENT, "the group %s lacks that kind of sampling", name);
@@ -162,10 +162,12 @@ static int lock_for_change(struct gputap_group *group)
 				   group->info.name);
 
 	pthread_mutex_lock(group->source->lock);
-	if (group->source->active != group)
+	if (group->source->active != group && !group->holds)
 		return 0;
 	pthread_mutex_unlock(group->source->lock);
-	return gputap_fail(-EBUSY, "the group %s is active; deactivate it first", group->info.name);
+	return gputap_fail(-EBUSY,
+			   "the group %s is active, or in a slot of queries; take it out first",
+			   group->info.name);
 }
 
 static int change(struct gputap_group *group, enum group_change what, struct gputap_metric *metric)

@@ -18,6 +18,7 @@ struct gputap_group {
 	struct gputap_group_info info;
 	struct gputap_source *source;
 	struct gputap_metric **metrics;
+	uint32_t holds; /* by queries, which keep it from changing */
 	bool open; /* a user group that has changed since it was closed */
 };
 
@@ -32,7 +33,7 @@ struct gputap_source {
 	struct gputap_group **groups;
 	uint32_t group_count;
 	struct gputap_group *active;
-	bool claimed; /* a streamer uses the active group */
+	bool claimed; /* a streamer or queries use the hardware */
 };
 
 enum group_change {
@@ -85,9 +86,17 @@ struct gputap_device {
 /* Sets the count of a list call, and returns how many items to fill in, or a negative errno. */
 int list_begin(uint32_t *count, const void *items, uint32_t total);
 
-/* Reserve the source of an active @group for one streamer, and give it back. */
+/* claim.c. Reserve the source of an active @group for one streamer, and give it back. */
 int group_claim(struct gputap_device *device, struct gputap_group *group);
 void group_unclaim(struct gputap_group *group);
+/* The same for queries, which choose the active group themselves until they give it back. */
+int source_claim(struct gputap_source *source, struct gputap_group **was_active);
+void source_set_active(struct gputap_source *source, struct gputap_group *group);
+void source_unclaim(struct gputap_source *source, struct gputap_group *was_active);
+/* The first wants the lock held. */
+int group_check_closed(const struct gputap_group *group);
+int group_hold(struct gputap_group *group);
+void group_let_go(struct gputap_group *group);
 
 /* group.c. Fill in source->groups. */
 int source_load(struct gputap_source *source);
@@ -100,6 +109,8 @@ int walk_chunks(const unsigned char *data, size_t bytes, uint32_t tiles, uint32_
 struct gputap_source *oa_source_create(struct gputap_device *device, const char *folder);
 void oa_source_free(struct gputap_source *source);
 const struct oa_caps *oa_source_caps(const struct gputap_source *source);
+/* The GPU's graphics version, times 100. */
+uint32_t oa_source_version(const struct gputap_source *source);
 /* NULL if the device's file has no set of that UUID. */
 const char *oa_set_name(struct gputap_device *device, const uint8_t uuid[16]);
 

@@ -16,7 +16,6 @@
 /* Documentation/metrics.md states these. */
 #define OA_MAX_SETS 8192
 #define OA_MAX_COUNTERS 1024
-#define OA_MAX_REGISTERS 16384
 #define OA_MAX_NAME_BYTES 255
 
 /* What follows from a PCI id. */

@@ -183,7 +183,8 @@ void oa_source_describe(struct oa_source *oa)
 
 static int choose_file(struct oa_source *oa, const char *path)
 {
-	const char *advice = "run 'make metrics install', or set GPUTAP_METRICS to a folder that has it";
+	const char *advice =
+		"run 'make metrics install', or set GPUTAP_METRICS to a folder that has it";
 	struct stat status;
 
 	if (!oa_platform_find(&oa->caps.device, &oa->platform))
@@ -281,6 +282,11 @@ void gputap_source_close(struct gputap_source *source)
 const struct oa_caps *oa_source_caps(const struct gputap_source *source)
 {
 	return &to_oa_source(source)->caps;
+}
+
+uint32_t oa_source_version(const struct gputap_source *source)
+{
+	return to_oa_source(source)->platform.version;
 }
 
 const char *oa_set_name(struct gputap_device *device, const uint8_t uuid[16])

@@ -1,0 +1,233 @@
+// SPDX-License-Identifier: MIT
+/* The counted hold that queries have on the OA unit, and their report ids. */
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "core/util.h"
+#include "query/query.h"
+
+#define SEQUENCE_BITS 12
+#define CONTEXT_BITS 20
+
+static struct gputap_source *source_of(const struct gputap_queries *queries)
+{
+	return queries->device->sources[DEVICE_OA];
+}
+
+static int describe(struct gputap_queries *queries)
+{
+	const struct gputap_queries_opts *opts = &queries->opts;
+	const struct gputap_source *source = source_of(queries);
+	const struct oa_caps *caps = oa_source_caps(source);
+	uint32_t i;
+
+	if (source->info.status)
+		return gputap_fail(source->info.status, "%s", source->info.problem);
+	if (opts->method > GPUTAP_QUERY_TRIGGER || opts->context_id >> CONTEXT_BITS)
+		return gputap_fail(-EINVAL, "unknown method, or a context id of more than %d bits",
+				   CONTEXT_BITS);
+
+	queries->format = source->info.layout;
+	queries->version = oa_source_version(source);
+	if (queries->format == GPUTAP_OA_A45_B8_C8)
+		return gputap_fail(-EOPNOTSUPP, "queries take Broadwell or later");
+	if (opts->method == GPUTAP_QUERY_TRIGGER && caps->device.driver != GPUTAP_OA_DRIVER_XE)
+		return gputap_fail(-EOPNOTSUPP,
+				   "i915 lets no batch write the trigger; use GPUTAP_QUERY_REPORT");
+
+	for (i = 0; i < caps->unit_count; i++)
+		if (caps->units[i].tile == opts->tile && !caps->units[i].media)
+			queries->unit = &caps->units[i];
+	if (!queries->unit)
+		return gputap_fail(-EINVAL, "%s has no OA unit on tile %u",
+				   queries->device->info.address.text, opts->tile);
+	return gpu_borrow_fd(&queries->device->gpu, opts->drm_fd, &queries->gpu);
+}
+
+int gputap_queries_create(struct gputap_device *device, const struct gputap_queries_opts *opts,
+			  struct gputap_queries **queries)
+{
+	struct gputap_queries *made;
+	int err;
+
+	if (!device || !opts || !queries)
+		return gputap_fail_null();
+	made = calloc(1, sizeof(*made));
+	if (!made)
+		return gputap_fail_memory();
+
+	made->device = device;
+	err = gputap_copy_sized(&made->opts, sizeof(made->opts), opts, "gputap_queries_opts") ?:
+		      describe(made);
+	if (err) {
+		free(made);
+		return err;
+	}
+	made->recipe.trigger = made->opts.method == GPUTAP_QUERY_TRIGGER;
+	made->recipe.patch_count = made->recipe.trigger ? 0 : query_count_patches(made->version);
+	pthread_mutex_init(&made->lock, NULL);
+	*queries = made;
+	return 0;
+}
+
+static int open_stream(struct gputap_queries *queries)
+{
+	const struct oa_query query = {
+		.queue = queries->opts.queue,
+		.engine_instance = queries->opts.engine_instance,
+		.trigger = queries->recipe.trigger,
+		.collects = queries->recipe.trigger || queries->version < 1200,
+	};
+	const struct sampler sampler = {
+		.unit = GPUTAP_UNIT_OA,
+		.handle = queries->unit->handle,
+		.layout = queries->format,
+		.oa = queries->unit,
+		.config = slots_first_config(queries),
+		.query = &query,
+	};
+	void *buffer = NULL;
+	int stream, err;
+
+	stream = sampler.config ? gpu_stream_open(&queries->gpu, &sampler, 0) : -EINVAL;
+	if (stream == -EBUSY)
+		return gputap_fail(
+			stream,
+			"%s: the OA unit is in use by a stream or by other queries, and serves one at a time; 'gputap list' shows the streams",
+			queries->gpu.address.text);
+	if (stream < 0)
+		return stream;
+
+	err = gpu_stream_enable(&queries->gpu, stream, true);
+	if (!err && query.trigger)
+		buffer = mmap(NULL, OA_BUFFER_BYTES, PROT_READ, MAP_PRIVATE, stream, 0);
+	if (buffer == MAP_FAILED)
+		err = gpu_fail_call(&queries->gpu, -errno, "map the OA buffer");
+	if (err) {
+		close(stream);
+		return err;
+	}
+	queries->stream = stream;
+	queries->buffer = buffer;
+	return 0;
+}
+
+static int check_engine(const struct gputap_queries *queries, enum gputap_engine engine)
+{
+	if (engine != GPUTAP_ENGINE_RENDER && engine != GPUTAP_ENGINE_COMPUTE)
+		return gputap_fail(-EINVAL, "unknown kind of engine %u", engine);
+	if (queries->references && engine != queries->engine)
+		return gputap_fail(-EBUSY, "the queries are enabled for the other kind of engine");
+	/* Before Xe2, a compute engine's own reports have a format that no metric set is for. */
+	if (engine == GPUTAP_ENGINE_COMPUTE && !queries->recipe.trigger && queries->version < 2000)
+		return gputap_fail(
+			-EOPNOTSUPP,
+			"this GPU's compute engines take GPUTAP_QUERY_TRIGGER, under the xe driver");
+	return 0;
+}
+
+/* The stream goes last, since closing it gives up the unit. */
+static void release(struct gputap_queries *queries)
+{
+	slots_clear(queries);
+	queries->session++;
+	if (queries->buffer)
+		munmap((void *)queries->buffer, OA_BUFFER_BYTES);
+	queries->buffer = NULL;
+	if (queries->references)
+		close(queries->stream);
+	queries->references = 0;
+	source_unclaim(source_of(queries), queries->was_active);
+}
+
+static int acquire(struct gputap_queries *queries)
+{
+	int err = source_claim(source_of(queries), &queries->was_active);
+
+	if (err)
+		return err;
+	queries->session++;
+	err = open_stream(queries);
+	if (err)
+		release(queries);
+	return err;
+}
+
+int gputap_queries_enable(struct gputap_queries *queries, enum gputap_engine engine)
+{
+	int err;
+
+	if (!queries)
+		return gputap_fail_null();
+
+	pthread_mutex_lock(&queries->lock);
+	err = check_engine(queries, engine);
+	if (!err && !queries->references)
+		err = acquire(queries);
+	if (!err) {
+		queries->engine = engine;
+		queries->references++;
+	}
+	pthread_mutex_unlock(&queries->lock);
+	return err;
+}
+
+void gputap_queries_shutdown(struct gputap_queries *queries)
+{
+	if (!queries)
+		return;
+
+	pthread_mutex_lock(&queries->lock);
+	if (queries->references == 1)
+		release(queries);
+	else if (queries->references)
+		queries->references--;
+	pthread_mutex_unlock(&queries->lock);
+}
+
+void gputap_queries_destroy(struct gputap_queries *queries)
+{
+	if (!queries)
+		return;
+	if (queries->references)
+		release(queries);
+	pthread_mutex_destroy(&queries->lock);
+	free(queries);
+}
+
+uint32_t gputap_queries_references(struct gputap_queries *queries)
+{
+	uint32_t references;
+
+	pthread_mutex_lock(&queries->lock);
+	references = queries->references;
+	pthread_mutex_unlock(&queries->lock);
+	return references;
+}
+
+int queries_check_enabled(const struct gputap_queries *queries)
+{
+	if (queries->references)
+		return 0;
+	return gputap_fail(-EAGAIN,
+			   "the queries are not enabled; call gputap_queries_enable() first");
+}
+
+uint32_t queries_take_id(struct gputap_queries *queries)
+{
+	const uint32_t context = queries->opts.context_id ?: queries->opts.queue;
+
+	return context << SEQUENCE_BITS | ++queries->reports % (1u << SEQUENCE_BITS);
+}
+
+uint32_t gputap_queries_take_report_id(struct gputap_queries *queries)
+{
+	uint32_t id;
+
+	pthread_mutex_lock(&queries->lock);
+	id = queries_take_id(queries);
+	pthread_mutex_unlock(&queries->lock);
+	return id;
+}
