@@ -48,8 +48,11 @@ static void switch_to(unsigned int index, uint64_t first, uint64_t second, uint3
 	uint32_t page = register_read(engine->base + STATUS_PAGE), from = running_id(list);
 	uint32_t entry = page + SWITCH_RING + 8 * list->next_entry;
 
-	if (list->ports[0] & DESCRIPTOR_VALID)
+	if (list->ports[0] & DESCRIPTOR_VALID) {
 		context_stop(list->context);
+		if (engine->class == CLASS_RENDER)
+			context_save(list->context);
+	}
 	list->ports[0] = first;
 	list->ports[1] = second;
 	memory_store(GGTT, entry, running_id(list) << SWITCH_ID_SHIFT | flags);

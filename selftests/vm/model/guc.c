@@ -126,8 +126,8 @@ static uint32_t self_config(uint32_t key, uint32_t value)
 /* Returns the table's size. The driver asks for that first, with no room. */
 static uint32_t store_hardware_table(uint32_t address, uint32_t room)
 {
-	/* Key, length and value, for the slices and for the XeCores. */
-	static const uint32_t table[] = { 1, 1, 2, 70, 1, MODEL_XECORES };
+	/* Key, length and value, for the slices, the XeCores and the EUs of each. */
+	static const uint32_t table[] = { 1, 1, 2, 70, 1, MODEL_XECORES, 71, 1, 8 };
 	size_t i;
 
 	if (room >= sizeof(table))

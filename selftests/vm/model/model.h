@@ -177,6 +177,7 @@ uint16_t context_find(const struct engine *engine, uint32_t image);
 void contexts_forget(const struct engine *engine);
 void context_run(uint16_t id);
 void context_stop(uint16_t id);
+void context_save(uint16_t id);
 bool context_is_running(uint16_t id);
 
 /* stall.c */

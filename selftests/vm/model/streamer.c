@@ -52,6 +52,9 @@ enum opcode {
 #define WAIT_FOR_EQUAL(header) (((header) >> 12 & 7) == 4)
 
 #define MAX_COMMAND_WORDS (0x3ff + 2)
+#define OA_CONTROL 0x360
+#define SAVED_OA_CONTROL 0x143
+
 #define MAX_DEPTH 3
 /* A batch that loops must not keep the model from its socket. */
 #define COMMANDS_PER_TURN 4096
@@ -320,6 +323,17 @@ void context_run(uint16_t id)
 void context_stop(uint16_t id)
 {
 	set_running(&contexts[id], false);
+}
+
+/* Of all that the hardware saves, i915 looks for one thing: where the OA control of a context is. */
+void context_save(uint16_t id)
+{
+	const struct context *context = &contexts[id];
+	const uint32_t load[] = { MI_LOAD_REGISTER_IMM << 23 | 1,
+				  context->engine->base + OA_CONTROL };
+
+	store((struct position){ GGTT, context->image + IMAGE_REGISTER(SAVED_OA_CONTROL) }, load,
+	      load + 2);
 }
 
 bool context_is_running(uint16_t id)
