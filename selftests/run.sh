@@ -22,7 +22,9 @@ machines_of() {
 	ring/*) echo newest stable ;;
 	tiles/*) echo stable ;;
 	oa/* | query/* | counter/* | vm/oa_*) echo oa ;;
-	command/* | streamer/* | vm/*.c) echo newest ;;
+	streamer/* | vm/*.c) echo newest ;;
+	command/*) echo command ;;
+	lint/*) echo lint ;;
 	*) echo host ;;
 	esac
 }
@@ -52,19 +54,44 @@ run_on() {
 	echo "=== left $1: status $status, $((SECONDS - start)) s"
 }
 
-run_all() {
+run_machine() {
 	local vm=(selftests/vm/run.sh --timeout 1500)
 	local guest=(env "GPUTAP_METRICS=$GPUTAP_METRICS" selftests/run-tests.sh)
 
-	run_on host selftests/run-tests.sh
-	run_on bare "${vm[@]}" --gpus 0 --no-driver -- "${guest[@]}"
-	run_on newest "${vm[@]}" --gpus 2 -- "${guest[@]}" --insmod
-	run_on oa "${vm[@]}" --gpus 1 --tigerlake 1 -- "${guest[@]}" --insmod
-	run_on stable "${vm[@]}" --kernel stable --standin -- "${guest[@]}" --insmod
+	case $1 in
+	host | lint) run_on "$1" selftests/run-tests.sh ;;
+	bare) run_on bare "${vm[@]}" --gpus 0 --no-driver -- "${guest[@]}" ;;
+	newest | command) run_on "$1" "${vm[@]}" --gpus 2 -- "${guest[@]}" --insmod ;;
+	oa) run_on oa "${vm[@]}" --gpus 1 --tigerlake 1 --amd -- "${guest[@]}" --insmod ;;
+	stable) run_on stable "${vm[@]}" --kernel stable --standin -- "${guest[@]}" --insmod ;;
+	esac
 }
 
-# Not straight into awk, which may hold its input back.
+# A guest keeps about one CPU busy, so each CPU takes a machine, the longest first. Lint uses idle
+# time only. A machine's output is printed when it ends.
+run_all() {
+	local machine running=0
+
+	(renice -n 19 -p $BASHPID >/dev/null && run_machine lint) >"$logs/lint" &
+	for machine in oa newest command stable host bare; do
+		if ((running++ >= $(nproc))); then
+			read -r _ <&"$ended"
+		fi
+		{
+			run_machine "$machine" >"$logs/$machine" || true
+			flock "$logs" cat "$logs/$machine"
+			echo >&"$ended"
+		} &
+	done
+	wait
+	cat "$logs/lint"
+}
+
 mkdir -p "$O/logs"
-log=$(mktemp "$O/logs/tests-$(date +%Y%m%d-%H%M%S)-XXXX.log")
-run_all | tee "$log"
-awk -f selftests/tally.awk "$log"
+logs=$(mktemp -d "$O/logs/tests-$(date +%Y%m%d-%H%M%S)-XXXX")
+echo "Running the tests; each machine's output grows in $logs."
+mkfifo "$logs/ended"
+exec {ended}<>"$logs/ended"
+rm "$logs/ended"
+run_all
+awk -f selftests/tally.awk "$logs"/*

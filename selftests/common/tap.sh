@@ -9,7 +9,7 @@
 source "$O/selftests/include/kselftest/ktap_helpers.sh"
 
 # shellcheck disable=SC2034 # For the tests.
-readonly TOP=$PWD GPUTAP_KO=$O/selftests/kmod-$(uname -r)/gputap.ko
+TOP=$PWD GPUTAP_KO=$O/selftests/kmod-$(uname -r)/gputap.ko
 
 fail() {
 	echo "$*" >&2

@@ -5,7 +5,7 @@
 source selftests/common/tap.sh
 
 readonly FOLDERS=(.ci Documentation include kmod lib metrics scripts selftests tools)
-readonly KERNEL_CODE='^(kmod|include/uapi|selftests/vm/standin/driver)/'
+readonly KERNEL_CODE='^(kmod|include/uapi|selftests/vm/standin/driver|selftests/vm/amdgpu)/'
 
 setup() {
 	scratch=$PWD
@@ -48,10 +48,14 @@ test_checkpatch_kernel_code() {
 	files '*.[ch]' | grep -E "$KERNEL_CODE" | checkpatch LINUX_VERSION_CODE,CONSTANT_COMPARISON
 }
 
-# These types ask for macros and functions that only the kernel has.
+# The first types ask for macros and functions that only the kernel has. The others are about layout,
+# which is clang-format's, or object to macros that expand to initializers and test fixtures.
 test_checkpatch_user_code() {
-	files '*.[ch]' | grep -Ev "$KERNEL_CODE" |
-		checkpatch PREFER_DEFINED_ATTRIBUTE_MACRO,PREFER_KERNEL_TYPES,NEW_TYPEDEFS,ARRAY_SIZE,SSCANF_TO_KSTRTO,STRCPY,STRNCPY,VOLATILE,ENOSYS
+	local kernel_only=PREFER_DEFINED_ATTRIBUTE_MACRO,PREFER_KERNEL_TYPES,NEW_TYPEDEFS,ARRAY_SIZE
+	local layout=SPACING,COMPLEX_MACRO,MULTISTATEMENT_MACRO_USE_DO_WHILE
+
+	kernel_only+=,SSCANF_TO_KSTRTO,STRCPY,STRNCPY,VOLATILE,ENOSYS
+	files '*.[ch]' | grep -Ev "$KERNEL_CODE" | checkpatch "$kernel_only,$layout"
 }
 
 test_clang_tidy_user_code() {
