@@ -12,12 +12,15 @@ LIB_FLAGS = -fPIC -fno-semantic-interposition -Iinclude -Iinclude/uapi -Ilib
 # $(call shared_library_flags,NAME,VERSION SCRIPT)
 shared_library_flags = -shared -Wl,-soname,$(1).so.1,--version-script=$(2),-z,defs,--as-needed
 
-$(call objects,$(LIB_SOURCES)): DIR_FLAGS = $(LIB_FLAGS) -DGPUTAP_RELEASE='"$(RELEASE)"' \
-	-DGPUTAP_METRICS_DIR='"$(METRICS_DIR)"' $(patsubst -I%,-isystem %,$(shell pkg-config --cflags libdrm))
+CORE_FLAGS = $(LIB_FLAGS) -DGPUTAP_RELEASE='"$(RELEASE)"' -DGPUTAP_METRICS_DIR='"$(METRICS_DIR)"' \
+	$(patsubst -I%,-isystem %,$(shell pkg-config --cflags libdrm))
+CORE_LIBS = -pthread $(shell pkg-config --libs libdrm expat)
+
+$(call objects,$(LIB_SOURCES)): DIR_FLAGS = $(CORE_FLAGS)
 
 # A thread of the library can outlive the last call, so dlclose() must not unmap it.
 $(LIBGPUTAP).1: private LINK_FLAGS = $(call shared_library_flags,libgputap,lib/libgputap.map) \
-	-Wl,-z,nodelete -pthread $(shell pkg-config --libs libdrm expat)
+	-Wl,-z,nodelete $(CORE_LIBS)
 $(LIBGPUTAP).1: $(call objects,$(LIB_SOURCES)) lib/libgputap.map
 	$(link)
 

@@ -13,7 +13,8 @@ demo: deps
 	$(call build_then,all vm-tools vm-kmod)
 	$(Q)O=$(O) selftests/vm/run.sh -- selftests/command/demo.sh
 
-check-build: all metrics selftests vm-tools vm-tests vm-kmod-newest vm-kmod-stable vm-standin-stable
+check-build: all metrics selftests vm-tools vm-tests vm-kmod-newest vm-kmod-stable \
+	vm-standin-stable vm-amdgpu
 
 # TESTS is a pattern that picks some, such as TESTS=ring/.
 check: deps

@@ -5,7 +5,7 @@
 
 SUITES := $(filter-out common data vm,$(patsubst selftests/%/,%,$(wildcard selftests/*/)))
 TEST_SOURCES := $(wildcard $(SUITES:%=selftests/%/*.c) selftests/common/*.c)
-COMMON_SOURCES := $(wildcard selftests/common/*.c) selftests/vm/control.c \
+COMMON_SOURCES := $(wildcard selftests/common/*.c) selftests/vm/control.c selftests/vm/queue.c \
 	selftests/vm/standin/control.c
 TEST_COMMON := $(O)/selftests/libcommon.a
 

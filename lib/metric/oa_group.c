@@ -57,7 +57,8 @@ int oa_group_create(struct gputap_source *source, const char *name, uint32_t sam
 	const size_t length = strlen(name);
 
 	if (!sampling || sampling & ~OA_SAMPLING)
-		return gputap_fail(-EINVAL, "a group is sampled by time, by event or both, not 0x%x",
+		return gputap_fail(-EINVAL,
+				   "a group is sampled by time, by event or both, not 0x%x",
 				   sampling);
 	if (!length || length > OA_MAX_NAME_BYTES)
 		return gputap_fail(-EINVAL, "a group's name has 1 to %d bytes", OA_MAX_NAME_BYTES);

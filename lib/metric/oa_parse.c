@@ -64,8 +64,9 @@ static int take_format(struct oa_parser *p, const char *text)
 		return gputap_fail(-EINVAL, "unknown oa_format '%.64s'", text);
 
 	if (*format == GPUTAP_OA_MPEC8U32_B8_C8 && !p->oa->caps.device.media_timestamp_hz)
-		return gputap_fail(-EOPNOTSUPP,
-				   "it is for a media unit, and the driver offers none on this GPU");
+		return gputap_fail(
+			-EOPNOTSUPP,
+			"it is for a media unit, and the driver offers none on this GPU");
 	return 0;
 }
 
@@ -184,7 +185,8 @@ static int start_registers(struct oa_parser *p, const char **attributes)
 			p->set->config.counts[kind] = 0;
 		return MIN(available, 0);
 	}
-	return gputap_fail(-EINVAL, "the register_config type '%.64s' is not NOA, OA or FLEX", type);
+	return gputap_fail(-EINVAL, "the register_config type '%.64s' is not NOA, OA or FLEX",
+			   type);
 }
 
 static int take_word(const char **attributes, const char *name, uint32_t *word)

@@ -9,8 +9,10 @@
 #include "metric/oa.h"
 #include "metric/xml.h"
 
-#define FIELD(name, member) \
-	{ name, offsetof(struct oa_source, member), sizeof(((struct oa_source *)0)->member) }
+#define FIELD(name, member)                                                                       \
+	{                                                                                         \
+		name, offsetof(struct oa_source, member), sizeof(((struct oa_source *)0)->member) \
+	}
 
 static const struct field {
 	const char *name;

@@ -5,18 +5,18 @@
 #include "metric/oa.h"
 
 const char *const oa_text_attributes[OA_TEXTS] = {
-	[OA_TEXT_NAME] = "symbol_name",
-	[OA_TEXT_DESCRIPTION] = "description",
-	[OA_TEXT_COMPONENT] = "mdapi_group",
-	[OA_TEXT_UNIT] = "units",
-	[OA_TEXT_TYPE] = "semantic_type",
-	[OA_TEXT_VALUE_TYPE] = "data_type",
-	[OA_TEXT_EQUATION] = "equation",
-	[OA_TEXT_MAX] = "max_equation",
+	[OA_TEXT_NAME] = "symbol_name",		 [OA_TEXT_DESCRIPTION] = "description",
+	[OA_TEXT_COMPONENT] = "mdapi_group",	 [OA_TEXT_UNIT] = "units",
+	[OA_TEXT_TYPE] = "semantic_type",	 [OA_TEXT_VALUE_TYPE] = "data_type",
+	[OA_TEXT_EQUATION] = "equation",	 [OA_TEXT_MAX] = "max_equation",
 	[OA_TEXT_AVAILABILITY] = "availability",
 };
 
-enum visit { UNSEEN, ENTERED, ORDERED };
+enum visit {
+	UNSEEN,
+	ENTERED,
+	ORDERED
+};
 
 struct compilation {
 	struct oa_source *oa;

@@ -62,7 +62,8 @@ int stall_calculate(const struct gputap_group *group, const struct gputap_calcul
 	for (tile = 0; tile < MAX(opts->tiles, 1) && !err; tile++)
 		err = gputap_sums_create(group->source->info.layout, &sums[tile]);
 	if (!err)
-		err = walk_chunks(data, bytes, opts->tiles, GPUTAP_STALL_RECORD_BYTES, add_records, sums);
+		err = walk_chunks(data, bytes, opts->tiles, GPUTAP_STALL_RECORD_BYTES, add_records,
+				  sums);
 	if (!err)
 		write_sets(group, opts, sums, count, values);
 

@@ -49,9 +49,9 @@ static int explain(struct parsing *p)
 	enum XML_Error error = XML_GetErrorCode(p->expat);
 
 	if (error == XML_ERROR_AMPLIFICATION_LIMIT_BREACH)
-		return gputap_fail(-E2BIG,
-				   "its entities expand past the limit of %.0f times the file's size",
-				   EXPANSION_FACTOR);
+		return gputap_fail(
+			-E2BIG, "its entities expand past the limit of %.0f times the file's size",
+			EXPANSION_FACTOR);
 	return gputap_fail(error == XML_ERROR_NO_MEMORY ? -ENOMEM : -EINVAL, "malformed XML: %s",
 			   XML_ErrorString(error));
 }

@@ -274,9 +274,11 @@ TEST_F(file, fields_can_grow)
 	size_t split = self->start[FIRST_SLICE] + CHUNK_HEADER + fields;
 
 	keep(self, 0, split);
-	keep(self, 0, 24);
+	keep(self, 0, 64);
+	/* These are an OA slice's. */
+	memset(self->edited + split, 0, 40);
 	keep(self, split, self->start[CHUNKS]);
-	put_le(chunk + 24, 4, fields + 24);
+	put_le(chunk + 24, 4, fields + 64);
 	seal(chunk);
 	EXPECT_EQ(ALL_SLICES, load(self));
 }

@@ -90,7 +90,8 @@ static void put_correlation(uint64_t ms)
 
 static void put_samples(uint64_t count)
 {
-	uint64_t lose_buffer = number("lose_buffer", "-1"), lose_report = number("lose_report", "-1");
+	uint64_t lose_buffer = number("lose_buffer", "-1"),
+		 lose_report = number("lose_report", "-1");
 	uint64_t copies = number("copies", "1"), step = number("idle", "0") ? 0 : TICKS_PER_MS;
 	size_t bytes = gpu->format == GPUTAP_OA_PEC64U64 ? 576 : SHORT_REPORT_BYTES;
 	unsigned char report[GPUTAP_OA_MAX_REPORT_BYTES] = {};

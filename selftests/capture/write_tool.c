@@ -129,7 +129,8 @@ static int write_capture(struct gputap_batch *batch)
 
 	err = gputap_writer_open(&opts, &writer);
 	if (!err && number("stalls", "1"))
-		err = gputap_writer_add_stream(writer, batch->stream) ?: write_batches(writer, batch);
+		err = gputap_writer_add_stream(writer, batch->stream) ?:
+									write_batches(writer, batch);
 	if (!err && text("oa", NULL))
 		err = write_oa(writer, batch->stream);
 	if (!err && text("counter", NULL))

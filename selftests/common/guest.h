@@ -65,6 +65,10 @@ int poll_events(int fd, int timeout_ms);
 /* Whether the eventfd fires in that time. Clears it. */
 bool fires(int event, int timeout_ms);
 int open_fds(void);
+/* Those whose link in /proc is @target. */
+int count_open(const char *target);
+/* The system calls that @fn makes, in a child. */
+int count_syscalls(void (*fn)(void *context), void *context);
 
 /* Zeroed, and shared with the children to come. */
 void *shared_memory(size_t bytes);

@@ -123,7 +123,7 @@ expect_narrow() {
 
 # Usage: expect_diagnosis ADDRESS PATTERN [LAUNCHER]... Both doctor and record fail, and say that.
 expect_diagnosis() {
-	expect_status 1 "${@:3}" gputap doctor -D "$1"
+	expect_status 1 "${@:3}" gputap doctor -e stall -D "$1"
 	expect_words "cannot be sampled cause .*$2" stdout
 	expect_narrow stdout
 	expect_status 1 "${@:3}" gputap record -D "$1" -- touch ran

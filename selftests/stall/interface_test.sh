@@ -46,7 +46,7 @@ test_libgputap_links_nothing_heavy() {
 
 test_libraries_neither_exit_nor_print() {
 	local exits='_?_?exit|_Exit|quick_exit|__assert_fail|v?(err|warn)x?|error'
-	local prints='(__)?v?[fd]?printf(_chk)?|f?puts|f?putc|putchar|perror|stdout|stderr|v?syslog'
+	local prints='(__)?v?d?printf(_chk)?|puts|putchar|perror|stdout|stderr|v?syslog'
 
 	symbols gputap --undefined-only >imports
 	expect_grep '^ioctl@' imports

@@ -26,7 +26,7 @@ TEST_F(inside, s06_a_tie_goes_to_the_slower_period)
 	struct reader *reader = &self->reader;
 
 	ASSERT_EQ(0, reader_activate(reader));
-	reader->group->source->info.clock_hz = 500000000;
+	reader->device->stall.caps.clock_hz = 500000000;
 	reader->opts.period_ns = 251 + 502;
 	ASSERT_EQ(0, reader_open(reader));
 	EXPECT_EQ(502, unit_period(0));

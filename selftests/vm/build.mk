@@ -32,15 +32,18 @@ VM_TEST_OBJECTS := $(call objects,$(addprefix selftests/vm/,model_test.c oa_test
 $(VM_TEST_OBJECTS): DIR_FLAGS := -isystem $(SELFTEST_INCLUDE)
 $(VM_TEST_OBJECTS): $(SELFTEST_INCLUDE)/.stamp
 
-# The kernel's test harness and the real xe and i915 ABIs, with the one header that they need and
+# The kernel's test harness, PCI ids and xe and i915 ABIs, with the one header that they need and
 # an older host lacks. Only what depends on this needs the root.
 $(SELFTEST_INCLUDE)/.stamp: selftests/vm/root-recipe.sh selftests/vm/build.mk
 	$(call say,COPY,$(@D))
-	@mkdir -p $(@D)/drm $(@D)/linux
+	@mkdir -p $(@D)/drm/intel $(@D)/linux
 	$(Q)root=$$(selftests/vm/root.sh) && \
 		cp -R "$$root"/usr/src/linux-tools/tools/testing/selftests/kselftest* $(@D) && \
 		cp $(addprefix "$$root"/usr/include/drm/,xe_drm.h i915_drm.h drm.h drm_mode.h) \
 			$(@D)/drm && \
+		headers=$$(readlink "$$root/usr/src/kdir-newest") && \
+		cp "$$root/usr/src/$${headers%-amd64}-common/include/drm/intel/pciids.h" \
+			$(@D)/drm/intel && \
 		cp "$$root"/usr/include/linux/bits.h $(@D)/linux
 	@touch $@
 

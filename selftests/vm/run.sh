@@ -6,7 +6,7 @@ set -euo pipefail
 # The status of a run that failed for a reason other than its command, as with timeout(1).
 readonly TIMED_OUT=124 MACHINE_FAILED=125
 
-gpus=1 tigerlakes=0 kernel=newest driver=yes standin='' timeout=
+gpus=1 tigerlakes=0 kernel=newest driver=yes standin='' amd='' timeout=
 command=() devices=() models=()
 
 usage() {
@@ -19,6 +19,7 @@ usage() {
 		  --kernel newest|stable  from Debian's backports (default) or stable release
 		  --no-driver             load neither xe nor i915
 		  --standin               add a Ponte Vecchio, and load the stand-in for its driver
+		  --amd                   add two devices for the stand-in for amdgpu
 		  --timeout SECONDS       limit, boot included (default 600, and none for a shell)
 	EOF
 }
@@ -47,6 +48,7 @@ parse_options() {
 			;;
 		--no-driver) driver= ;;
 		--standin) standin=yes ;;
+		--amd) amd=yes ;;
 		-h | --help) usage && exit ;;
 		--) command=("${@:2}") && return ;;
 		*) die 2 "unknown argument '$1'; a command goes after '--' (see --help)" ;;
@@ -150,6 +152,7 @@ add_devices() {
 		add_gpu "$i" $((2 + i)) --tigerlake
 	done
 	[[ -z $standin ]] || add_gpu standin $((0x14))
+	[[ -z $amd ]] || devices+=(-device "pci-testdev,addr=16" -device "pci-testdev,addr=17")
 	add_share root "$root" 10
 	add_share checkout "$checkout" 11
 	add_share build "$O" 12

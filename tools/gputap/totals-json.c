@@ -59,6 +59,8 @@ static void print_end(const struct totals *totals, const struct totals_summary *
 	print_count(totals, "hardware_overflows", summary->hardware_overflows);
 	print_count(totals, "lost_reports", summary->hardware_overflows - summary->lost_buffers);
 	print_count(totals, "lost_buffers", summary->lost_buffers);
+	if (summary->duration_ns)
+		print_count(totals, "duration_ns", summary->duration_ns);
 	fprintf(totals->file, ",\n%*s\"truncated\": %s", indent(totals), "",
 		summary->truncated ? "true" : "false");
 	format_gaps(totals->file, indent(totals), summary->gaps, summary->gap_count);

@@ -1,0 +1,109 @@
+#!/bin/bash
+# SPDX-License-Identifier: MIT
+# The command with counters, on xe (GPU 0), i915 (GPU 1) and the stand-in for amdgpu.
+# shellcheck source=selftests/common/guest.sh
+source selftests/common/guest.sh
+
+readonly PMU=xe_0000_00_02.0
+
+# Usage: ours NAME, from the CSV in "ours"; theirs EVENT, from perf's in "theirs"
+ours() {
+	awk -F, -v name="$1" '$1 == name { print $2 }' ours
+}
+
+theirs() {
+	awk -F';' -v name="$1" '$3 == name { print $1 }' theirs
+}
+
+# Usage: expect_near A B SHARE. They are awk expressions, and B is above 0.
+expect_near() {
+	awk "BEGIN { exit !(($2) > 0 && (($1) / ($2) - 1) ^ 2 <= $3 ^ 2) }" || fail "$1 is not near $2"
+}
+
+# Both count around the same work, on an engine that is idle before and after.
+test_stat_agrees_with_perf_on_xe() {
+	local ticks=$PMU/engine-active-ticks/
+
+	perf stat -a -x ';' -o theirs -e "$ticks" -- \
+		gputap stat -D "$GPU0" -e "$ticks,rcs0-busy,bcs0-busy,actual-frequency" \
+		-e "$PMU/engine-total-ticks/,$PMU/event=4/" --format csv -o ours -- gpu-spin -g 0 500
+	cat ours theirs
+	expect_near "$(ours "$ticks")" "$(theirs "$ticks")" 0.001
+	expect_near "$(ours "$ticks")" 9600000 0.5
+	expect_near "$(ours rcs0-busy)" "100 * $(ours "$ticks") / $(ours $PMU/engine-total-ticks/)" 0.2
+	expect_grep '^bcs0-busy,0(\.0*)?,%$' ours
+	expect_grep '^actual-frequency,1950(\.0*)?,MHz$' ours
+	expect_grep "^$PMU/event=4/,1950(\.0*)?,MHz$" ours
+}
+
+test_stat_agrees_with_perf_on_i915() {
+	perf stat -a -x ';' -o theirs -e i915/rcs0-busy/,i915/interrupts/ -- \
+		gputap stat -D "$GPU1" -e i915/rcs0-busy/,interrupts,rcs0-busy --format json -o json -- \
+		gpu-spin -g 1 500
+	jq -r '(.rows[] | "\(.metric),\(.value)"), "elapsed,\(.duration_ns)"' json >ours
+	cat ours theirs
+	expect_near "$(ours i915/rcs0-busy/)" "$(theirs i915/rcs0-busy/)" 0.02
+	expect_near "$(ours rcs0-busy)" "100 * $(theirs i915/rcs0-busy/) / $(ours elapsed)" 0.2
+	(($(ours interrupts) > 0 && $(ours interrupts) <= $(theirs i915/interrupts/)))
+}
+
+test_stat_shows_an_overview_and_goes_beside_oa() {
+	expect_status 0 gputap stat -d 200ms
+	expect_words "Totals on $GPU0 0.00 % rcs0-busy .* 1,950.00 MHz actual-frequency Totals on $GPU1 .* rc6-residency" stdout
+	expect_no_grep 'reports' stdout
+	expect_narrow stdout
+
+	gputap stat -D "$GPU0" -e oa:RenderBasic:GpuTime,ccs0-busy -I 200ms -d 1s --format csv >ours
+	expect_eq "$(head -1 ours)" metric,value,unit,set,time_ns
+	(($(ours ccs0-busy | wc -l) >= 2 && $(ours ccs0-busy | wc -l) == $(ours GpuTime | wc -l)))
+}
+
+test_record_keeps_counters() {
+	gputap record -D "$GPU1" -e i915/rcs0-busy/ -- gpu-spin -g 1 300
+	gputap report --format csv >ours
+	(($(ours i915/rcs0-busy/) >= 300000000))
+}
+
+test_links_that_share_counters_are_marked() {
+	on_exit 'rmmod amdgpu'
+	insmod "$O/selftests/vm/amdgpu/amdgpu.ko"
+	expect_status 0 gputap stat -D card10 -d 1s --format csv
+	cp stdout ours
+	expect_near "$(ours xgmi_link5_data_outbound)" 192e6 0.05
+	expect_grep 'shared their hardware' stderr
+	expect_status 0 gputap stat -D card10 -e xgmi-data-out -d 300ms
+	expect_grep ' B/s +xgmi_link0_data_outbound  \([0-9]{1,2}\.[0-9]{2}%\)$' stdout
+
+	expect_status 0 gputap list counters
+	expect_words 'rcs0-busy The share of time in which the engine runs work \[%\].* AMD GPU .*4 hardware counters are free.* cake0_pcsout_txdata' stdout
+	expect_narrow stdout
+}
+
+test_unknown_counters_fail_before_the_program() {
+	expect_status 1 gputap stat -D "$GPU0" -e rcs-busy -- touch ran
+	expect_grep 'did you mean rcs0-busy' stderr
+	expect_status 1 gputap stat -e "$PMU/engine-active-ticks,gt=99/" -- touch ran
+	expect_grep 'wider than the 4 bits' stderr
+	expect_status 1 gputap stat -e "$PMU/engine-active-ticks,engine_class=2/" -- touch ran
+	expect_grep 'no such event, GT or engine' stderr
+	[[ ! -e ran ]]
+}
+
+test_doctor_explains_perf_event_paranoid() {
+	local doctor=(gputap doctor -D "$GPU1" -e counters)
+
+	admit_nobody "$GPU1"
+	set_for_test /proc/sys/kernel/perf_event_paranoid 3
+	expect_status 1 "${NOBODY[@]}" "${PERFMON[@]}" "${doctor[@]}"
+	expect_words 'perf_event_paranoid is 3, .*CAP_PERFMON is not enough' stdout
+	echo 2 >/proc/sys/kernel/perf_event_paranoid
+	expect_status 1 "${NOBODY[@]}" "${doctor[@]}"
+	expect_words 'perf_event_paranoid is 2; .*setcap' stdout
+	expect_status 0 "${NOBODY[@]}" "${PERFMON[@]}" "${doctor[@]}"
+
+	expect_status 0 gputap doctor -D "$GPU1"
+	expect_words 'stall cannot be sampled .* oa can be sampled in ring mode counters can be sampled' stdout
+	expect_narrow stdout
+}
+
+run_tests
