@@ -150,13 +150,13 @@ struct igt_correlation igt_correlation_of(const struct igt_record *record)
 int igt_find_correlation(struct igt_input *input, size_t *ahead, struct igt_correlation *found)
 {
 	while (*ahead < LOOK_AHEAD_BYTES) {
-		struct igt_record record;
+		struct igt_record record = {};
 		int result = igt_look(input, *ahead, &record);
 
 		if (result <= 0)
 			return result;
 		*ahead += record.size;
-		if (record.kind == IGT_CORRELATION) {
+		if (record.payload && record.kind == IGT_CORRELATION) {
 			*found = igt_correlation_of(&record);
 			return 1;
 		}

@@ -223,7 +223,8 @@ static bool slice_is_sound(const struct gputap_slice *slice, const struct gputap
 		return !slice->records == !plain_bytes;
 	if (info->unit == GPUTAP_UNIT_OA ? slice->pairs + 1 < slice->records : slice->pairs)
 		return false;
-	return slice->records + leading_reports(slice) == plain_bytes / info->record_bytes &&
+	return info->record_bytes &&
+	       slice->records + leading_reports(slice) == plain_bytes / info->record_bytes &&
 	       !(plain_bytes % info->record_bytes);
 }
 

@@ -128,7 +128,7 @@ static int add_accumulator(struct counter_list *list, const struct gpu_metrics *
 static int add_accumulators(struct counter_list *list)
 {
 	int fd = amdgpu_open_metrics(&list->gpu->address), err;
-	struct gpu_metrics metrics;
+	struct gpu_metrics metrics = {};
 	uint32_t i;
 
 	if (fd < 0)

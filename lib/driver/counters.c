@@ -93,7 +93,7 @@ int counter_list_add_pmu(struct counter_list *list, const char *name, enum count
 	struct listing listing = { list, kind, styles };
 	struct pmu pmu;
 
-	return pmu_init(name, &pmu) ?: pmu_for_each_event(&pmu, add_event, &listing);
+	return pmu_init(name, &pmu) ?: pmu_walk_events(&pmu, add_event, &listing);
 }
 
 void gpu_pmu_name(const struct gpu *gpu, char name[PMU_NAME_BYTES])
@@ -127,10 +127,11 @@ int gpu_list_counters(const struct gpu *gpu, struct counter_list *list)
 	if (err) {
 		free(list->specs);
 		*list = (struct counter_list){};
+		return err;
 	}
 	for (i = 0; i < list->count; i++)
 		counter_spec_settle(&list->specs[i]);
-	return err;
+	return 0;
 }
 
 /* Tie the counter to the GPU whose PMU it is of, if there is one. */

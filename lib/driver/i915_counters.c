@@ -34,7 +34,7 @@ static void find_pmu(const struct gpu *gpu, char name[PMU_NAME_BYTES])
 {
 	gpu_pmu_name(gpu, name);
 	if (!pmu_exists(name))
-		strcpy(name, INTEGRATED_PMU);
+		memcpy(name, INTEGRATED_PMU, sizeof(INTEGRATED_PMU));
 }
 
 static int list_counters(struct counter_list *list)

@@ -34,9 +34,9 @@ int pmu_read_format(const struct pmu *pmu, const char *term, struct pmu_format *
 /* @terms is what stands between the slashes in perf's spelling. */
 int pmu_encode(const struct pmu *pmu, const char *terms, struct pmu_event *event);
 /* Call @fn with the name of each event, in natural order, until it returns non-zero. */
-int pmu_for_each_event(const struct pmu *pmu,
-		       int (*fn)(const struct pmu *pmu, const char *name, void *context),
-		       void *context);
+int pmu_walk_events(const struct pmu *pmu,
+		    int (*fn)(const struct pmu *pmu, const char *name, void *context),
+		    void *context);
 
 /* The event takes a hardware counter for good or not at all: then it reads as an empty file. */
 #define PMU_OPEN_PINNED (1u << 0)

@@ -252,9 +252,9 @@ int pmu_encode(const struct pmu *pmu, const char *terms, struct pmu_event *event
 	return set_terms(pmu, copy, event, take_event);
 }
 
-int pmu_for_each_event(const struct pmu *pmu,
-		       int (*fn)(const struct pmu *pmu, const char *name, void *context),
-		       void *context)
+int pmu_walk_events(const struct pmu *pmu,
+		    int (*fn)(const struct pmu *pmu, const char *name, void *context),
+		    void *context)
 {
 	struct dirent **entries;
 	int count = list_folder(pmu->name, "events", &entries), i, err = 0;

@@ -129,7 +129,7 @@ test_overlapping_captures_count_once() {
 	write_tool oa=RenderBasic counter=beats batches=10 >whole
 	expect_eq "$(value GpuTime --only totals whole)" 990000000
 	expect_eq "$(value GpuTime --only totals early late)" 990000000
-	expect_eq "$(value beats --only totals early late)" 70
+	expect_eq "$(value beats --only totals whole late)" 70
 }
 
 test_counters_are_converted_marked_or_empty() {

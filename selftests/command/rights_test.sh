@@ -40,7 +40,7 @@ test_program_of_root_is_as_root_would_run_it() {
 
 test_healthy_gpus() {
 	expect_status 0 gputap doctor
-	expect_eq "$(grep -c 'stall   can be sampled in ring mode' stdout)" 2
+	expect_eq "$(grep -c 'stall    can be sampled in ring mode' stdout)" 2
 	expect_eq "$(gpuctl enabled)" 0
 }
 

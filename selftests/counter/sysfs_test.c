@@ -307,8 +307,8 @@ TEST(a_cut_or_unknown_gpu_metrics_is_named)
 
 int main(int argc, char **argv)
 {
-	static char fill[] = "mkdir -p " CARD " && ln -s ../../drivers/amdgpu " CARD
-			     "driver && cp -r selftests/data/sysfs/*/bus /sys";
+	char fill[] = "mkdir -p " CARD " && ln -s ../../drivers/amdgpu " CARD
+		      "driver && cp -r selftests/data/sysfs/*/bus /sys";
 
 	must(or_errno(unshare(CLONE_NEWNS)));
 	must(or_errno(mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL)));

@@ -52,18 +52,20 @@ test_checkpatch_kernel_code() {
 # which is clang-format's, or object to macros that expand to initializers and test fixtures.
 test_checkpatch_user_code() {
 	local kernel_only=PREFER_DEFINED_ATTRIBUTE_MACRO,PREFER_KERNEL_TYPES,NEW_TYPEDEFS,ARRAY_SIZE
-	local layout=SPACING,COMPLEX_MACRO,MULTISTATEMENT_MACRO_USE_DO_WHILE
+	local layout=SPACING,COMPLEX_MACRO,MULTISTATEMENT_MACRO_USE_DO_WHILE,TRAILING_SEMICOLON
 
 	kernel_only+=,SSCANF_TO_KSTRTO,STRCPY,STRNCPY,VOLATILE,ENOSYS
 	files '*.[ch]' | grep -Ev "$KERNEL_CODE" | checkpatch "$kernel_only,$layout"
 }
 
+# The analyzer's default of 225,000 nodes for each function would take most of the run.
 test_clang_tidy_user_code() {
 	local flags
 
 	read -ra flags <<<"$(user_flags | tr '\n' ' ')"
 	files '*.c' | grep -Ev "$KERNEL_CODE" |
-		xargs --max-procs="$(nproc)" -I{} clang-tidy --quiet {} -- "${flags[@]}"
+		xargs --max-procs="$(nproc)" -I{} clang-tidy --quiet {} -- "${flags[@]}" \
+			-Xclang -analyzer-config -Xclang max-nodes=20000
 }
 
 host_headers() {
@@ -98,12 +100,13 @@ test_sparse_module() {
 	expect_no_grep 'warning|error' "$scratch/log"
 }
 
+# glibc's mutex initializer has 0 for pointers.
 test_sparse_user_code() {
 	local flags
 
 	read -ra flags <<<"$(user_flags | tr '\n' ' ')"
 	files '*.c' | grep -E '^(lib|tools)/' |
-		xargs -n 1 sparse -Wsparse-error -gcc-base-dir "$(gcc -print-file-name=)" \
+		xargs -n 1 sparse -Wsparse-error -Wno-non-pointer-null -gcc-base-dir "$(gcc -print-file-name=)" \
 			-multiarch-dir "$(gcc -print-multiarch)" "${flags[@]}"
 }
 

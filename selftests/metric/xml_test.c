@@ -241,7 +241,7 @@ TEST(malformed_xml_leaves_the_sets_before_it)
 TEST(a_bom_and_crlf_change_nothing)
 {
 	const struct gputap_oa_device device = make_device(TIGER_LAKE, 6);
-	const char *texts[] = {
+	static const char *const texts[] = {
 		"<metrics>\n<set symbol_name='S'>\n<counter symbol_name='X' data_type='float'\nequation='1\n2 UADD'/></set></metrics>\n",
 		"\xef\xbb\xbf<metrics>\r\n<set symbol_name='S'>\r\n\r\n<counter symbol_name='X' data_type='float'\r\nequation='1\r\n2 UADD'/></set></metrics>\r\n",
 	};

@@ -52,7 +52,7 @@ test_stat_takes_single_metrics_and_intervals() {
 test_record_puts_stalls_oa_and_counters_in_one_capture() {
 	gpuctl oa-rate 0 55
 	gputap record -D "$GPU0" -e stall -e oa:RenderBasic,actual-frequency -d 300ms
-	GPUTAP_METRICS=/nowhere gputap report --only totals --format csv >totals
+	GPUTAP_METRICS=/nowhere gputap report --only=totals --format csv >totals
 	expect_rate totals GPGPU_THREADGROUP_COUNT 55
 	expect_grep '^actual-frequency,1950(\.0*)?,MHz' totals
 	expect_status 0 gputap report

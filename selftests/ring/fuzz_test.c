@@ -76,8 +76,8 @@ static unsigned int unit_in_turn(void)
 /* Every error that the manual names for a healthy driver. */
 static bool is_documented(int error)
 {
-	const int errors[] = { EBADFD, EINVAL,	 EFAULT, ENOTTY, ENOENT, EAGAIN,     EBADF,
-			       EBUSY,  EALREADY, EEXIST, E2BIG,	 EPERM,	 EMEDIUMTYPE };
+	const int errors[] = { EBADFD, EINVAL,	 EFAULT, ENOTTY, ENOENT, EAGAIN,      EBADF,
+			       EBUSY,  EALREADY, EEXIST, E2BIG,	 EPERM,	 EMEDIUMTYPE, EPIPE };
 	unsigned int i;
 
 	for (i = 0; i < ARRAY_SIZE(errors); i++)

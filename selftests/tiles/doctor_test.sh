@@ -4,7 +4,7 @@
 source selftests/tiles/common.sh
 
 test_healthy_gpu() {
-	expect_status 0 gputap doctor -D "$PVC"
+	expect_status 0 gputap doctor -e stall -D "$PVC"
 	expect_words "$PVC Ponte Vecchio \(0bd5\), driver i915.* can be sampled in ring mode" stdout
 	expect_eq "$(cat "$STANDIN"/tile?/open)" $'0\n0'
 }
@@ -29,9 +29,9 @@ test_paranoid_setting_of_i915() {
 	expect_diagnosis "$PVC" 'CAP_PERFMON.*dev.i915.perf_stream_paranoid=0' "${NOBODY[@]}"
 
 	# Each of the two cures works.
-	expect_status 0 "${NOBODY[@]}" "${PERFMON[@]}" gputap doctor -D "$PVC"
+	expect_status 0 "${NOBODY[@]}" "${PERFMON[@]}" gputap doctor -e stall -D "$PVC"
 	set_for_test /proc/sys/dev/i915/perf_stream_paranoid 0
-	expect_status 0 "${NOBODY[@]}" gputap doctor -D "$PVC"
+	expect_status 0 "${NOBODY[@]}" gputap doctor -e stall -D "$PVC"
 }
 
 # Usage: as_virtual_function CMD... Only CMD sees the link that marks one.

@@ -8,7 +8,7 @@ test_kernel_too_old() {
 }
 
 test_the_gpu_that_works_is_still_sampled() {
-	expect_status 0 gputap doctor
+	expect_status 0 gputap doctor -e stall
 	expect_grep '^1 of 2 GPUs can be sampled' stdout
 
 	echo 8000 >"$STANDIN/tile1/rate"

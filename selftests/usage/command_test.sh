@@ -110,7 +110,8 @@ test_sizes() {
 test_events_and_periods() {
 	accepts -e stall -e STALL -e EuStallSampling -e stall// --period '1004 cycles'
 	accepts -e stall/period=1004cycles/ -e stall/period=1004cycles --period 500ns
-	refuses "unknown event 'stal'; there is 'stall'" -e stal -- touch ran
+	accepts -e 'stall,oa:RenderBasic:GpuTime,GpuBusy/period=2ms/,rcs0-busy'
+	refuses "'oa' needs a metric set" -e oa -- touch ran
 	[[ ! -e ran ]]
 	refuses "unknown term 'freq=1'" -e stall/freq=1/
 	refuses 'after its closing' -e stall/period=1us/u

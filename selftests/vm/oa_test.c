@@ -74,14 +74,14 @@ static unsigned int drain(struct walk *walk)
 }
 
 /* Steps until the field rises by another amount than it did. */
-#define STEP_WHILE(walk, field, rise)                                     \
-	({                                                                \
-		int left = MANY_REPORTS;                                  \
-		bool stepped;                                             \
-		do                                                        \
-			stepped = step(walk);                             \
-		while (stepped && RISE(walk, field) == (rise) && --left); \
-		stepped &&left;                                           \
+#define STEP_WHILE(walk, field, rise)                                       \
+	({                                                                  \
+		int left = MANY_REPORTS;                                    \
+		bool stepped;                                               \
+		do {                                                        \
+			stepped = step(walk);                               \
+		} while (stepped && RISE(walk, field) == (rise) && --left); \
+		stepped &&left > 0;                                         \
 	})
 
 FIXTURE(oa)

@@ -3,8 +3,7 @@
 
 #include "format-text.h"
 
-/* A spreadsheet would run a cell that begins with one of these, unless an
- * apostrophe leads. */
+/* A spreadsheet would run a cell that begins with one of these, unless an apostrophe leads. */
 #define FORMULA_STARTS "=+-@"
 
 void format_cell(FILE *file, const char *text)

@@ -22,8 +22,7 @@ json_t *format_number(uint64_t value);
 /* Add the members host, device and tile. */
 void format_set_place(json_t *object, const char *host, const char *device, uint32_t tile);
 
-/* An array that is a member at @indent: its key, each element, which is freed,
- * and its end. */
+/* An array that is a member at @indent: its key, each element, which is freed, and its end. */
 void format_array_begin(FILE *file, int indent, const char *key);
 void format_array_element(FILE *file, int indent, size_t index, json_t *element);
 void format_array_end(FILE *file, int indent, size_t count);

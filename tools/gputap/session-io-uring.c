@@ -1,6 +1,13 @@
 // SPDX-License-Identifier: MIT
 /* Waits and writes through io_uring, so that a slow disk does not hold up the reading of GPUs. */
 #include <errno.h>
+/* liburing.h takes these from both the kernel and libc, which spell them differently. */
+#include <sys/uio.h>
+#undef RWF_HIPRI
+#undef RWF_DSYNC
+#undef RWF_SYNC
+#undef RWF_NOWAIT
+#undef RWF_APPEND
 #include <liburing.h>
 
 #include "session-io.h"

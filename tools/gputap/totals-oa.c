@@ -75,10 +75,9 @@ static void warn_state(struct totals *totals, const struct totals_place *place,
 {
 	static const char *const why[] = {
 		[TOTAL_NOT_MEASURED] =
-			"nothing was measured, since a value needs two reports and fewer "
-			"came; run for longer, or use a shorter --period",
-		[TOTAL_IDLE] = "the GPU was idle: reports came, but its clock did not "
-			       "advance; check that the program runs on this GPU",
+			"nothing was measured, since a value needs two reports and fewer came; run for longer, or use a shorter --period",
+		[TOTAL_IDLE] =
+			"the GPU was idle: reports came, but its clock did not advance; check that the program runs on this GPU",
 		[TOTAL_LOST] = "nothing was measured, since loss left no two reports in a row",
 	};
 	char *name;

@@ -80,9 +80,9 @@ static void warn_shared(struct totals *totals, const struct total *total)
 	if (!total->running || totals->warned_shared)
 		return;
 	totals->warned_shared = true;
-	cli_warning("counters such as %s shared their hardware, and so are estimated from the "
-		    "time that they ran; count fewer at once for exact values",
-		    total->name);
+	cli_warning(
+		"counters such as %s shared their hardware, and so are estimated from the time that they ran; count fewer at once for exact values",
+		total->name);
 }
 
 void totals_print(struct totals *totals, const struct totals_place *place,
@@ -104,18 +104,18 @@ void totals_warn_loss(const struct totals_summary *summary)
 	uint64_t missed = summary->lost_records - summary->unmerged_records;
 
 	if (missed)
-		cli_warning("%s OA %s lost, because the reader fell behind, and the totals leave "
-			    "out that time; use a larger --ring-size or a longer --period",
-			    cli_count(missed).text, missed == 1 ? "report was" : "reports were");
+		cli_warning(
+			"%s OA %s lost, because the reader fell behind, and the totals leave out that time; use a larger --ring-size or a longer --period",
+			cli_count(missed).text, missed == 1 ? "report was" : "reports were");
 	if (summary->lost_buffers)
-		cli_warning("the OA unit lost its whole buffer %s %s, and the totals leave "
-			    "out that time; use a longer --period",
-			    cli_count(summary->lost_buffers).text,
-			    summary->lost_buffers == 1 ? "time" : "times");
+		cli_warning(
+			"the OA unit lost its whole buffer %s %s, and the totals leave out that time; use a longer --period",
+			cli_count(summary->lost_buffers).text,
+			summary->lost_buffers == 1 ? "time" : "times");
 	if (reports)
-		cli_warning("the OA unit dropped a report %s %s; its counters ran on, so "
-			    "the totals still cover that time",
-			    cli_count(reports).text, reports == 1 ? "time" : "times");
+		cli_warning(
+			"the OA unit dropped a report %s %s; its counters ran on, so the totals still cover that time",
+			cli_count(reports).text, reports == 1 ? "time" : "times");
 }
 
 void totals_end(struct totals *totals, const struct totals_summary *summary)
