@@ -12,6 +12,7 @@
 extern "C" {
 #endif
 
+struct gputap_binary;
 struct gputap_exporter;
 struct gputap_profile;
 struct gputap_reader;
@@ -19,6 +20,77 @@ struct gputap_writer;
 
 /* The tile of data that does not say which it came from, or of a row that sums over tiles. */
 #define GPUTAP_TILE_UNKNOWN UINT32_MAX
+
+/*
+ * GPU binaries
+ */
+
+#define GPUTAP_MAX_BINARY_BYTES (512 << 20)
+#define GPUTAP_MAX_FRAMES 64
+
+struct gputap_kernel {
+	size_t size;
+	const char *name; /* mangled, as in the file: escape it */
+	uint64_t address; /* 0 unless it is loaded */
+	uint64_t bytes;
+	const void *code;
+	uint32_t graphics_version; /* times 100; 0 if unknown */
+	uint32_t loaded; /* 1 for a file from the runtime, 0 for one from the compiler */
+	uint32_t has_lines;
+	uint32_t reserved;
+};
+
+struct gputap_frame {
+	const char *function;
+	const char *file; /* of an outer frame, NULL if the call was not inlined */
+	uint32_t line;
+};
+
+/* A zebin or an `ar` archive of them, which is copied. One that is damaged gives what it can. */
+int gputap_binary_open(const void *data, size_t bytes, struct gputap_binary **binary);
+void gputap_binary_close(struct gputap_binary *binary);
+/* NULL past the last. */
+const struct gputap_kernel *gputap_binary_kernel(const struct gputap_binary *binary, size_t index);
+/* NULL, or the first damage that was found. A lookup can find some too. */
+const char *gputap_binary_problem(const struct gputap_binary *binary);
+/*
+ * The source of the instruction at @offset, innermost first: each further frame is the call of the
+ * one before, and the last is the kernel's. Returns their number, which is 0 if there is no line.
+ */
+size_t gputap_kernel_locate(const struct gputap_kernel *kernel, uint64_t offset,
+			    struct gputap_frame frames[GPUTAP_MAX_FRAMES]);
+
+/*
+ * What profiled programs do
+ */
+
+#define GPUTAP_MAX_EVENT_TEXT 65535
+
+enum gputap_event_kind {
+	GPUTAP_EVENT_LOAD =
+		1, /* of `binary`, as the module `number`, on `device` or if "" on any */
+	GPUTAP_EVENT_UNLOAD = 2, /* of the module `number` */
+	GPUTAP_EVENT_MARK = 3, /* the phase `text` begins; "" is none */
+	GPUTAP_EVENT_LAUNCHES = 4, /* the kernel `text` was launched `number` more times */
+	GPUTAP_EVENT_NOTE = 5, /* `text` says why some code may be unknown */
+};
+
+/*
+ * An event that parts samples has the times before and after a flush, all of whose batches were
+ * committed in between; it ends the open slices. Any other has the same time twice.
+ */
+struct gputap_event {
+	size_t size;
+	const char *host; /* a writer puts its own */
+	const char *text;
+	uint32_t kind; /* enum gputap_event_kind */
+	uint32_t process; /* numbered from 1 within the capture, as are modules */
+	uint64_t from_ns; /* on the host's CLOCK_MONOTONIC */
+	uint64_t to_ns;
+	uint64_t number;
+	struct gputap_address device;
+	uint8_t binary[16];
+};
 
 /*
  * Writing
@@ -70,6 +142,10 @@ int gputap_writer_add_reading(struct gputap_writer *writer,
 /* Note that @device went unsampled between two times on CLOCK_MONOTONIC, and why. */
 int gputap_writer_add_gap(struct gputap_writer *writer, const struct gputap_address *device,
 			  uint64_t from_ns, uint64_t to_ns, const char *cause);
+/* Keep a loaded binary, once however often it is added. @id receives its name for events. */
+int gputap_writer_add_binary(struct gputap_writer *writer, const void *data, size_t bytes,
+			     uint8_t id[16]);
+int gputap_writer_add_event(struct gputap_writer *writer, const struct gputap_event *event);
 /* Write what is left, and the mark that the capture is whole. */
 int gputap_writer_finish(struct gputap_writer *writer);
 /* Free the writer. A capture that was not finished reads as truncated. */
@@ -99,6 +175,9 @@ struct gputap_import_opts {
 	uint32_t reserved;
 	const char *metrics_dir; /* for OA, as in gputap_device_opts */
 	gputap_warn_fn warn; /* may be NULL */
+	struct gputap_binary *const
+		*binaries; /* of the stall records' code, to be kept with them */
+	size_t binary_count;
 };
 
 /*
@@ -179,6 +258,8 @@ enum gputap_item_kind {
 	GPUTAP_ITEM_SLICE = 3,
 	GPUTAP_ITEM_GAP = 4,
 	GPUTAP_ITEM_READING = 5,
+	GPUTAP_ITEM_BINARY = 6,
+	GPUTAP_ITEM_EVENT = 7,
 };
 
 struct gputap_item {
@@ -191,6 +272,8 @@ struct gputap_item {
 	const struct gputap_slice *slice;
 	const struct gputap_gap *gap;
 	const struct gputap_capture_reading *reading;
+	const uint8_t *binary; /* its id */
+	const struct gputap_event *event;
 };
 
 /*
@@ -213,6 +296,8 @@ int gputap_reader_accumulate(struct gputap_reader *reader, struct gputap_oa_delt
  * OA slice has as many pairs as records, the report that came before lies just before @data.
  */
 int gputap_reader_records(struct gputap_reader *reader, const void **data, size_t *bytes);
+/* The bytes of the current binary, valid as long as the item. */
+int gputap_reader_binary(struct gputap_reader *reader, const void **data, size_t *bytes);
 /* Once the end is reached: NULL if the capture is whole, else what is wrong and where. */
 const char *gputap_reader_damage(const struct gputap_reader *reader);
 
@@ -255,10 +340,36 @@ void gputap_exporter_close(struct gputap_exporter *exporter);
 #define GPUTAP_PROFILE_SUM_DEVICES (1u << 1)
 #define GPUTAP_PROFILE_SUM_TILES (1u << 2)
 
+struct gputap_profile_row;
+
+/* A slice, reading, gap or event as it is counted. All of it is valid during the call only. */
+struct gputap_observation {
+	size_t size;
+	struct gputap_reader *reader;
+	const struct gputap_item *item;
+	int64_t clock_offset; /* add it to the item's times for those since the profile began */
+	/* Of a stall slice. Their kernels live as long as the profile. */
+	const struct gputap_profile_row *rows;
+	size_t row_count;
+};
+
+/* A result other than 0 ends the load, which returns it. */
+typedef int (*gputap_observe_fn)(void *context, const struct gputap_observation *observation);
+
 struct gputap_profile_opts {
 	size_t size;
 	uint32_t flags; /* GPUTAP_PROFILE_* */
 	uint32_t reserved;
+	/* Code that the captures lack, or debug data for code that they have. Keep them open. */
+	struct gputap_binary *const *binaries;
+	size_t binary_count;
+	/* These choose slices and readings, by where they end. Loss is that of whole captures. */
+	const char *device; /* a PCI address, or its end */
+	const char *phase;
+	uint64_t from_ns; /* since the first capture began */
+	uint64_t to_ns; /* 0: no limit */
+	gputap_observe_fn observe;
+	void *context;
 };
 
 /* The first four are as in gputap_profile_info. */
@@ -278,6 +389,7 @@ struct gputap_profile_info {
 	uint64_t lost_records; /* missed by a recorder, and counted from no other */
 	uint64_t unmerged_records; /* those of the lost that lie in slices which partly overlap */
 	uint64_t hardware_overflows;
+	uint64_t start_ns; /* on CLOCK_REALTIME, when the first capture began; 0 if unknown */
 	uint64_t duration_ns; /* the wall time that records and readings span; 0 if unknown */
 	size_t row_count;
 	size_t stream_count;
@@ -292,6 +404,7 @@ struct gputap_profile_info {
 	size_t counter_count;
 	uint64_t repeated_readings; /* left out, as an earlier path has some of their time */
 	struct gputap_profile_counts oa;
+	size_t module_count; /* loads that the captures tell of */
 };
 
 struct gputap_profile_row {
@@ -302,6 +415,10 @@ struct gputap_profile_row {
 	uint32_t measured; /* bit N is set if the hardware has count N */
 	uint64_t samples; /* the sum of the counts */
 	struct gputap_stall_row stalls;
+	const struct gputap_kernel *kernel; /* NULL if unknown or ambiguous */
+	uint64_t offset; /* in it */
+	uint32_t ambiguous; /* 1 if different code was at this IP at the same time */
+	uint32_t reserved;
 };
 
 /*
@@ -337,9 +454,13 @@ int gputap_profile_load(const struct gputap_profile_opts *opts, const char *cons
 			size_t count, struct gputap_profile **profile);
 void gputap_profile_destroy(struct gputap_profile *profile);
 const struct gputap_profile_info *gputap_profile_info(const struct gputap_profile *profile);
-/* Rows go by falling samples, then by host, device, tile and IP. NULL past the last. */
+/* Rows go by falling samples, then by host, device, tile, IP and kernel. NULL past the last. */
 const struct gputap_profile_row *gputap_profile_row(const struct gputap_profile *profile,
 						    size_t index);
+/* How often the programs launched the kernels of that name, in the whole captures. */
+uint64_t gputap_profile_launches(const struct gputap_profile *profile, const char *kernel);
+/* Why code is unknown or lacks lines, as far as lookups have found yet. NULL past the last. */
+const char *gputap_profile_note(struct gputap_profile *profile, size_t index);
 /* These go by host, device, tile and set. NULL past the last. */
 const struct gputap_profile_totals *gputap_profile_totals(const struct gputap_profile *profile,
 							  size_t index);

@@ -8,8 +8,8 @@ $(call objects,$(COMMAND_SOURCES)): DIR_FLAGS = -Iinclude \
 
 # The libraries are linked in, since the loader ignores $ORIGIN and LD_LIBRARY_PATH for a program
 # with file capabilities. So the command runs in place, and so does any copy of it.
-$(GPUTAP): private LINK_FLAGS = $(CORE_LIBS) \
-	$(shell pkg-config --libs libzstd libxxhash liburing jansson)
+$(GPUTAP): private LINK_FLAGS = $(CORE_LIBS) $(CAPTURE_LIBS) -lsupc++ \
+	$(shell pkg-config --libs liburing jansson)
 $(GPUTAP): $(call objects,$(COMMAND_SOURCES) $(LIB_SOURCES) $(CAPTURE_SOURCES))
 	$(link)
 

@@ -44,3 +44,27 @@ void buffer_free(struct buffer *buffer)
 	free(buffer->data);
 	*buffer = (struct buffer){};
 }
+
+void buffer_free_each(struct buffer *pointers)
+{
+	size_t i;
+
+	for (i = 0; i < buffer_count(pointers, void *); i++)
+		free(((void **)pointers->data)[i]);
+	buffer_free(pointers);
+}
+
+size_t buffer_count_below(const struct buffer *buffer, size_t item_bytes, uint64_t limit)
+{
+	size_t low = 0, high = buffer->bytes / item_bytes;
+
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+
+		if (*(const uint64_t *)((const char *)buffer->data + middle * item_bytes) < limit)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}

@@ -4,6 +4,7 @@
 #define GPUTAP_CAPTURE_BUFFER_H
 
 #include <stddef.h>
+#include <stdint.h>
 
 struct buffer {
 	void *data;
@@ -19,7 +20,11 @@ int buffer_append(struct buffer *buffer, const void *data, size_t bytes);
 /* Sort an array of items of @item_bytes each. */
 void buffer_sort(struct buffer *buffer, size_t item_bytes,
 		 int (*compare)(const void *, const void *));
+/* Of items that begin with a u64 and are sorted by it, those in which it is below @limit. */
+size_t buffer_count_below(const struct buffer *buffer, size_t item_bytes, uint64_t limit);
 void buffer_free(struct buffer *buffer);
+/* For an array of pointers that it owns. */
+void buffer_free_each(struct buffer *pointers);
 
 /* -1, 0 or 1, for comparison functions. */
 #define order(a, b) (((a) > (b)) - ((a) < (b)))

@@ -176,9 +176,9 @@ int counter_totals_finish(struct gputap_profile *profile)
 	int err = 0;
 
 	for (i = 0; i < count; i++) {
-		if (profile->flags & GPUTAP_PROFILE_SUM_HOSTS)
+		if (profile->opts.flags & GPUTAP_PROFILE_SUM_HOSTS)
 			*all[i]->host = '\0';
-		if (profile->flags & GPUTAP_PROFILE_SUM_DEVICES)
+		if (profile->opts.flags & GPUTAP_PROFILE_SUM_DEVICES)
 			all[i]->info.device = (struct gputap_address){};
 	}
 	buffer_sort(&profile->counters, sizeof(struct counter *), compare_pointers);

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: MIT
+#include <search.h>
 #include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
@@ -13,8 +14,6 @@
 /* The recorder compresses while the GPU goes on, so speed comes first. */
 #define COMPRESSION_LEVEL 1
 #define READINGS_BYTES (128UL << 10)
-
-#define set_text(field, text) memcpy(field, text, strnlen(text, sizeof(field) - 1))
 
 int encoder_status(const struct encoder *encoder)
 {
@@ -31,8 +30,8 @@ static int emit(struct encoder *encoder, const void *data, size_t bytes)
 	return encoder_status(encoder);
 }
 
-static int emit_chunk(struct encoder *encoder, enum chunk_kind kind, const void *fields,
-		      size_t field_bytes, const void *plain, size_t plain_bytes)
+int emit_chunk(struct encoder *encoder, enum chunk_kind kind, const void *fields,
+	       size_t field_bytes, const void *plain, size_t plain_bytes)
 {
 	struct chunk_header header = {
 		.kind = htole16(kind),
@@ -101,6 +100,7 @@ int encoder_start(struct encoder *encoder, gputap_sink_fn sink, void *context,
 
 void encoder_free(struct encoder *encoder)
 {
+	tdestroy(encoder->binaries, free);
 	ZSTD_freeCCtx(encoder->zstd);
 	buffer_free(&encoder->rows);
 	buffer_free(&encoder->chunk);

@@ -7,6 +7,9 @@
 #include <zstd.h>
 
 #include "capture/buffer.h"
+#include "capture/format.h"
+
+#define set_text(field, text) memcpy(field, text, strnlen(text, sizeof(field) - 1))
 
 struct encoder {
 	gputap_sink_fn sink;
@@ -18,6 +21,7 @@ struct encoder {
 	struct buffer rows;
 	struct buffer chunk;
 	struct buffer readings; /* entries that wait for their chunk */
+	void *binaries; /* the ids of those that are written */
 };
 
 /* Write the start of a capture. Call encoder_free() whether or not this fails. */
@@ -27,6 +31,8 @@ void encoder_free(struct encoder *encoder);
 /* 0, or the error that stopped the capture, with a message. */
 int encoder_status(const struct encoder *encoder);
 
+int emit_chunk(struct encoder *encoder, enum chunk_kind kind, const void *fields,
+	       size_t field_bytes, const void *plain, size_t plain_bytes);
 /* @definitions is NULL but for OA. */
 int encode_stream(struct encoder *encoder, const char *host,
 		  const struct gputap_stream_info *stream, const char *definitions);
@@ -41,6 +47,9 @@ int encode_gap(struct encoder *encoder, const struct gputap_gap *gap);
 /* Readings gather until there are many, or until they are flushed. */
 int encode_reading(struct encoder *encoder, const struct gputap_capture_reading *reading);
 int encoder_flush_readings(struct encoder *encoder, const char *host);
+/* events.c */
+int encode_binary(struct encoder *encoder, const void *data, size_t bytes, uint8_t id[16]);
+int encode_event(struct encoder *encoder, const char *host, const struct gputap_event *event);
 /* @damage is NULL, or what was wrong with the input from which the capture was made. */
 int encode_end(struct encoder *encoder, const char *damage);
 

@@ -19,6 +19,7 @@
 #define CHUNK_RAW_BYTES (1u << 20)
 #define DEFINITIONS_MAX_BYTES (1u << 24)
 
+#define BINARY_ID_BYTES 16
 #define HOST_BYTES 256
 #define CAUSE_BYTES 640
 #define DAMAGE_BYTES 256
@@ -46,6 +47,8 @@ enum chunk_kind {
 	CHUNK_OA_DELTAS = 7,
 	CHUNK_OA_REPORTS = 8,
 	CHUNK_READINGS = 9,
+	CHUNK_BINARY = 10,
+	CHUNK_EVENT = 11,
 };
 
 /* A reader that does not know the kind must refuse the file. */
@@ -143,6 +146,19 @@ struct reading_entry {
 	char name[NAME_BYTES];
 };
 
+/* The payload is its text. */
+struct event_fields {
+	uint32_t kind;
+	uint32_t process;
+	uint64_t from_ns;
+	uint64_t to_ns;
+	uint64_t number;
+	uint8_t binary[BINARY_ID_BYTES];
+	char device[16];
+	char host[HOST_BYTES];
+};
+
+_Static_assert(sizeof(struct event_fields) == 320, "event fields");
 _Static_assert(sizeof(struct file_header) == 32, "file header");
 _Static_assert(sizeof(struct chunk_header) == 56, "chunk header");
 _Static_assert(sizeof(struct info_fields) == 32, "info fields");

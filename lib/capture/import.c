@@ -11,6 +11,7 @@
 #include "capture/igt.h"
 #include "core/error.h"
 #include "core/util.h"
+#include "symbol/symbol.h"
 
 /* Small enough to stay in the cache between the read and the sums. */
 #define BLOCK_BYTES (256UL << 10)
@@ -176,6 +177,21 @@ static int write_sums(struct import *import, struct tile *tile)
 	return encode_sums(&import->encoder, &tile->stream, &slice, tile->sums);
 }
 
+/* As loads by process 0, which hold for all of the capture. */
+static int write_binaries(struct import *import)
+{
+	struct gputap_event event = { .kind = GPUTAP_EVENT_LOAD };
+	int err = 0;
+
+	while (!err && event.number < import->opts.binary_count) {
+		const struct gputap_binary *binary = import->opts.binaries[event.number++];
+
+		err = encode_binary(&import->encoder, binary->bytes, binary->length, event.binary) ?:
+			      encode_event(&import->encoder, "", &event);
+	}
+	return err;
+}
+
 static int run(struct import *import)
 {
 	const struct gputap_import_opts *opts = &import->opts;
@@ -187,7 +203,8 @@ static int run(struct import *import)
 		return gputap_fail(-EINVAL, "unknown import format %u", opts->format);
 	if (!gputap_layout_name(opts->layout))
 		return gputap_fail(-EINVAL, "unknown stall layout %u", opts->layout);
-	err = encoder_start(&import->encoder, opts->sink, opts->context, &info);
+	err = encoder_start(&import->encoder, opts->sink, opts->context, &info) ?:
+		      write_binaries(import);
 	if (err)
 		return err;
 

@@ -26,6 +26,7 @@ struct input {
 	uint64_t clock_offset; /* from CLOCK_MONOTONIC to CLOCK_REALTIME, modulo 2^64 */
 	uint64_t from_ns; /* the span of its readings */
 	uint64_t to_ns;
+	bool repeats; /* an earlier input is a copy of it */
 	bool shares; /* holds a stream that another holds too */
 };
 
@@ -95,15 +96,65 @@ static int find_stream(struct merge *merge, const struct gputap_item *item,
 	return buffer_append(&profile->streams, &public, sizeof(struct gputap_capture_stream *));
 }
 
+static void survey_info(struct merge *merge, const struct gputap_item *item)
+{
+	uint64_t *start_ns = &merge->profile->info.start_ns;
+	const struct input *other;
+
+	merge->input->clock_offset = item->info->realtime_ns - item->info->monotonic_ns;
+	if (item->info->realtime_ns)
+		*start_ns = MIN(*start_ns ?: UINT64_MAX, item->info->realtime_ns);
+	for (other = merge->inputs; other < merge->input; other++)
+		merge->input->repeats |= other->capture_id == item->capture_id;
+}
+
+/* From the current input's clock to the time since the first capture began. */
+static int64_t profile_offset(const struct merge *merge)
+{
+	return merge->input->clock_offset ?
+		       (int64_t)(merge->input->clock_offset - merge->profile->info.start_ns) :
+		       0;
+}
+
+static bool is_chosen(struct merge *merge, const char *host, const char *device, uint64_t to_ns)
+{
+	const struct gputap_profile_opts *opts = &merge->profile->opts;
+	const uint64_t ns = MAX((int64_t)(to_ns + profile_offset(merge)), 0);
+	const size_t length = strlen(device);
+
+	if (opts->device &&
+	    strcasecmp(device + length - MIN(strlen(opts->device), length), opts->device) != 0)
+		return false;
+	if ((opts->from_ns && ns <= opts->from_ns) || (opts->to_ns && ns > opts->to_ns))
+		return false;
+	return !opts->phase ||
+	       !strcmp(opts->phase, programs_phase(&merge->profile->programs, host, to_ns));
+}
+
+static int observe(struct merge *merge, const struct gputap_item *item)
+{
+	struct gputap_profile *profile = merge->profile;
+	const struct gputap_observation observation = {
+		.size = sizeof(observation),
+		.reader = merge->reader,
+		.item = item,
+		.clock_offset = profile_offset(merge),
+		.rows = profile->shown.data,
+		.row_count = buffer_count(&profile->shown, struct gputap_profile_row),
+	};
+
+	profile->shown.bytes = 0;
+	return profile->opts.observe ? profile->opts.observe(profile->opts.context, &observation) :
+				       0;
+}
+
 static int survey_item(struct merge *merge, const struct gputap_item *item,
 		       struct merged_stream *stream)
 {
 	if (item->info)
-		merge->input->clock_offset = item->info->realtime_ns - item->info->monotonic_ns;
-	if (item->reading) {
-		merge->input->from_ns = MIN(merge->input->from_ns, item->reading->from_ns);
-		merge->input->to_ns = MAX(merge->input->to_ns, item->reading->to_ns);
-	}
+		survey_info(merge, item);
+	if ((item->binary || item->event) && !merge->input->repeats)
+		return programs_take(&merge->profile->programs, merge->reader, item);
 	if (item->gap)
 		return profile_add_gap(merge->profile, item->gap);
 	if (!stream)
@@ -113,10 +164,6 @@ static int survey_item(struct merge *merge, const struct gputap_item *item,
 		stream->shared = true;
 		stream->first->shares = true;
 		merge->input->shares = true;
-	}
-	if (item->slice && item->slice->records) {
-		stream->from_ns = MIN(stream->from_ns, item->slice->from_ns);
-		stream->to_ns = MAX(stream->to_ns, item->slice->to_ns);
 	}
 	if (item->kind == GPUTAP_ITEM_STREAM && item->stream->definitions)
 		return oa_totals_define(merge->profile, &stream->tally, item->stream);
@@ -167,14 +214,15 @@ static int settle_stream(struct merged_stream *stream)
 	return 0;
 }
 
-static int add_contents(struct merge *merge, struct merged_stream *stream)
+static int add_contents(struct merge *merge, const struct gputap_item *item,
+			struct merged_stream *stream)
 {
 	struct tally *tally = &stream->tally;
-	struct gputap_sums *sums;
 
+	stream->from_ns = MIN(stream->from_ns, item->slice->from_ns);
+	stream->to_ns = MAX(stream->to_ns, item->slice->to_ns);
 	if (stream->known.info.unit == GPUTAP_UNIT_STALL)
-		return profile_sums(merge->profile, &stream->known.public, &sums) ?:
-			       gputap_reader_sum(merge->reader, sums);
+		return attribute_slice(merge->profile, &stream->known.public, merge->reader, item);
 	if (!tally->deltas)
 		tally->deltas = calloc(1, sizeof(*tally->deltas));
 	if (!tally->deltas)
@@ -182,10 +230,13 @@ static int add_contents(struct merge *merge, struct merged_stream *stream)
 	return gputap_reader_accumulate(merge->reader, tally->deltas);
 }
 
-static int sum_slice(struct merge *merge, const struct gputap_slice *slice,
+static int sum_slice(struct merge *merge, const struct gputap_item *item,
 		     struct merged_stream *stream)
 {
-	struct gputap_profile_counts counts = { .records = slice->records };
+	const struct gputap_slice *slice = item->slice;
+	const bool wanted = is_chosen(merge, item->stream->host, item->stream->info->device.text,
+				      slice->to_ns);
+	struct gputap_profile_counts counts = { .records = wanted ? slice->records : 0 };
 	int err;
 
 	if (stream->shared) {
@@ -199,7 +250,26 @@ static int sum_slice(struct merge *merge, const struct gputap_slice *slice,
 		counts.lost_buffers = slice->lost_buffers;
 	}
 	err = profile_add_counts(&stream->tally.counts, &counts);
-	return err || !slice->records ? err : add_contents(merge, stream);
+	if (!err && counts.records)
+		err = add_contents(merge, item, stream);
+	return err || !wanted ? err : observe(merge, item);
+}
+
+static int sum_reading(struct merge *merge, const struct gputap_item *item)
+{
+	const struct gputap_capture_reading *reading = item->reading;
+	const uint64_t repeated = merge->profile->info.repeated_readings;
+	struct input *input = merge->input;
+	int err;
+
+	if (!is_chosen(merge, reading->host, reading->counter->device.text, reading->to_ns))
+		return 0;
+	input->from_ns = MIN(input->from_ns, reading->from_ns);
+	input->to_ns = MAX(input->to_ns, reading->to_ns);
+	err = counter_totals_add(merge->profile, reading, input - merge->inputs,
+				 input->clock_offset);
+	return err || repeated != merge->profile->info.repeated_readings ? err :
+									   observe(merge, item);
 }
 
 static int take_item(struct merge *merge, const struct gputap_item *item, unsigned int passes)
@@ -210,12 +280,13 @@ static int take_item(struct merge *merge, const struct gputap_item *item, unsign
 	if (!err && (passes & PASS_SURVEY))
 		err = survey_item(merge, item, stream);
 	if (!err && (passes & PASS_SUM) && item->reading)
-		err = counter_totals_add(merge->profile, item->reading,
-					 merge->input - merge->inputs, merge->input->clock_offset);
+		err = sum_reading(merge, item);
+	if (!err && (passes & PASS_SUM) && (item->gap || item->event) && !merge->input->repeats)
+		err = observe(merge, item);
 	if (err || !stream || !item->slice)
 		return err;
 	if (passes & PASS_SUM)
-		return sum_slice(merge, item->slice, stream);
+		return sum_slice(merge, item, stream);
 	return (passes & PASS_INDEX) && stream->shared ? index_slice(merge, item->slice, stream) :
 							 0;
 }
@@ -288,6 +359,7 @@ static int run_pass(struct merge *merge, unsigned int passes)
 			err = passes & PASS_SURVEY ? read_first_time(merge, passes) :
 						     read_again(merge, passes);
 			gputap_reader_close(merge->reader);
+			err = attribute_finish(merge->profile, !err) ?: err;
 		}
 		if (err)
 			return gputap_fail(err, "%s: %s",
@@ -380,6 +452,11 @@ static int load(struct merge *merge, const char *const *paths)
 		merge->inputs[i].path = paths[i];
 		merge->inputs[i].from_ns = UINT64_MAX;
 	}
+	for (i = 0; i < merge->profile->opts.binary_count; i++) {
+		err = programs_give(&merge->profile->programs, merge->profile->opts.binaries[i]);
+		if (err)
+			return err;
+	}
 	err = read_inputs(merge) ?: measure_duration(merge) ?: add_tallies(merge);
 	for (i = 0; i < stream_count(merge); i++)
 		free_work(stream_at(merge, i));
@@ -404,7 +481,7 @@ int gputap_profile_load(const struct gputap_profile_opts *opts, const char *cons
 	merge.profile = calloc(1, sizeof(*merge.profile));
 	merge.inputs = calloc(count, sizeof(*merge.inputs));
 	if (merge.profile && merge.inputs) {
-		merge.profile->flags = own.flags;
+		merge.profile->opts = own;
 		err = load(&merge, paths);
 	} else {
 		err = gputap_fail_memory();

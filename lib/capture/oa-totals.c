@@ -127,10 +127,10 @@ static int find_totals(struct gputap_profile *profile, const struct site *site,
 	if (!made)
 		return gputap_fail_memory();
 	made->common = *site;
-	made->key.host = profile->flags & GPUTAP_PROFILE_SUM_HOSTS ? "" : site->host;
-	made->key.device = profile->flags & GPUTAP_PROFILE_SUM_DEVICES ? "" : site->device;
-	made->key.tile = profile->flags & GPUTAP_PROFILE_SUM_TILES ? GPUTAP_TILE_UNKNOWN :
-								     site->tile;
+	made->key.host = profile->opts.flags & GPUTAP_PROFILE_SUM_HOSTS ? "" : site->host;
+	made->key.device = profile->opts.flags & GPUTAP_PROFILE_SUM_DEVICES ? "" : site->device;
+	made->key.tile = profile->opts.flags & GPUTAP_PROFILE_SUM_TILES ? GPUTAP_TILE_UNKNOWN :
+									  site->tile;
 	made->oa = oa;
 
 	node = tsearch(made, &profile->totals_set, compare_totals);

@@ -8,12 +8,13 @@
 #include "core/error.h"
 #include "core/util.h"
 
-/* Streams of one place and layout share their sums, so memory does not follow their number. */
+/* Streams of one place, layout and kernel share their sums, so memory does not follow their number. */
 struct place {
 	char host[HOST_BYTES];
 	struct gputap_address device;
 	uint32_t tile;
 	uint32_t layout;
+	struct owner owner;
 	struct gputap_sums *sums;
 };
 
@@ -48,7 +49,11 @@ static int compare_places(const void *left, const void *right)
 	const struct place *a = left, *b = right;
 	int result = strcmp(a->host, b->host) ?: strcmp(a->device.text, b->device.text);
 
-	return result ?: order(a->tile, b->tile) ?: order(a->layout, b->layout);
+	result = result ?: order(a->tile, b->tile) ?: order(a->layout, b->layout);
+	result = result ?: order((uintptr_t)a->owner.kernel, (uintptr_t)b->owner.kernel);
+	return result					   ?:
+		       order(a->owner.base, b->owner.base) ?:
+		       order(a->owner.ambiguous, b->owner.ambiguous);
 }
 
 static void free_place(void *node)
@@ -78,16 +83,18 @@ static int add_place(struct gputap_profile *profile, const struct place *key,
 }
 
 int profile_sums(struct gputap_profile *profile, const struct gputap_capture_stream *stream,
-		 struct gputap_sums **sums)
+		 const struct owner *owner, struct gputap_sums **sums)
 {
-	struct place key = { .tile = GPUTAP_TILE_UNKNOWN, .layout = stream->info->layout };
+	struct place key = { .tile = GPUTAP_TILE_UNKNOWN,
+			     .layout = stream->info->layout,
+			     .owner = *owner };
 	struct place **found;
 
-	if (!(profile->flags & GPUTAP_PROFILE_SUM_HOSTS))
+	if (!(profile->opts.flags & GPUTAP_PROFILE_SUM_HOSTS))
 		snprintf(key.host, sizeof(key.host), "%s", stream->host);
-	if (!(profile->flags & GPUTAP_PROFILE_SUM_DEVICES))
+	if (!(profile->opts.flags & GPUTAP_PROFILE_SUM_DEVICES))
 		key.device = stream->info->device;
-	if (!(profile->flags & GPUTAP_PROFILE_SUM_TILES))
+	if (!(profile->opts.flags & GPUTAP_PROFILE_SUM_TILES))
 		key.tile = stream->info->tile;
 
 	found = tfind(&key, &profile->place_set, compare_places);
@@ -167,6 +174,25 @@ static void join_gaps(struct gputap_profile *profile)
 	profile->info.gap_count = kept;
 }
 
+int profile_fill_row(struct gputap_profile_row *row, enum gputap_layout layout,
+		     const struct owner *owner, const struct gputap_stall_row *stalls)
+{
+	unsigned int slot;
+	int err = 0;
+
+	row->stalls = *stalls;
+	row->kernel = owner->kernel;
+	row->offset = owner->kernel ? offset_in_kernel(layout, stalls->ip, owner->base) : 0;
+	row->ambiguous = owner->ambiguous;
+	row->samples = 0;
+	if (!row->measured)
+		for (slot = 0; slot < GPUTAP_STALL_COUNTS; slot++)
+			row->measured |= (uint32_t)gputap_layout_has(layout, slot) << slot;
+	for (slot = 0; slot < GPUTAP_STALL_SLOTS && !err; slot++)
+		err = profile_count(&row->samples, stalls->count[slot]);
+	return err;
+}
+
 static int add_rows_of_place(struct gputap_profile *profile, struct place *place)
 {
 	struct gputap_profile_row row = {
@@ -175,18 +201,12 @@ static int add_rows_of_place(struct gputap_profile *profile, struct place *place
 		.device = place->device.text,
 		.tile = place->tile,
 	};
-	size_t count, i, slot;
+	size_t count, i;
 	const struct gputap_stall_row *rows = gputap_sums_rows(place->sums, &count);
 	int err = 0;
 
-	for (slot = 0; slot < GPUTAP_STALL_COUNTS; slot++)
-		row.measured |= (uint32_t)gputap_layout_has(place->layout, slot) << slot;
-
 	for (i = 0; i < count && !err; i++) {
-		row.stalls = rows[i];
-		row.samples = 0;
-		for (slot = 0; slot < GPUTAP_STALL_SLOTS && !err; slot++)
-			err = profile_count(&row.samples, rows[i].count[slot]);
+		err = profile_fill_row(&row, place->layout, &place->owner, &rows[i]);
 		if (!err)
 			err = profile_count(&profile->info.samples, row.samples);
 		if (!err)
@@ -202,7 +222,11 @@ static int compare_keys(const void *left, const void *right)
 	const struct gputap_profile_row *a = left, *b = right;
 	int result = strcmp(a->host, b->host) ?: strcmp(a->device, b->device);
 
-	return result ?: order(a->tile, b->tile) ?: order(a->stalls.ip, b->stalls.ip);
+	result = result ?: order(a->tile, b->tile) ?: order(a->stalls.ip, b->stalls.ip);
+	if (result || !a->kernel || !b->kernel)
+		return result ?: order(!a->kernel, !b->kernel) ?: order(a->ambiguous, b->ambiguous);
+	result = strcmp(a->kernel->name, b->kernel->name) ?: order(a->offset, b->offset);
+	return result ?: order((uintptr_t)a->kernel, (uintptr_t)b->kernel);
 }
 
 static int compare_samples(const void *left, const void *right)
@@ -265,23 +289,19 @@ int profile_finish(struct gputap_profile *profile)
 	info->row_count = buffer_count(&profile->rows, struct gputap_profile_row);
 	info->stream_count = buffer_count(&profile->streams, struct gputap_capture_stream *);
 	info->streams = profile->streams.data;
+	info->module_count = profile->programs.load_count;
 	info->damage = profile->damage.data;
 	return oa_totals_finish(profile) ?: counter_totals_finish(profile);
-}
-
-static void free_each(struct buffer *pointers)
-{
-	size_t i;
-
-	for (i = 0; i < buffer_count(pointers, void *); i++)
-		free(((void **)pointers->data)[i]);
-	buffer_free(pointers);
 }
 
 void gputap_profile_destroy(struct gputap_profile *profile)
 {
 	if (!profile)
 		return;
+	programs_free(&profile->programs);
+	buffer_free(&profile->pending);
+	buffer_free(&profile->owners);
+	buffer_free(&profile->shown);
 	oa_totals_free(profile);
 	counter_totals_free(profile);
 	tdestroy(profile->stream_set, free);
@@ -289,8 +309,8 @@ void gputap_profile_destroy(struct gputap_profile *profile)
 	buffer_free(&profile->streams);
 	buffer_free(&profile->places);
 	buffer_free(&profile->rows);
-	free_each(&profile->gaps);
-	free_each(&profile->damage);
+	buffer_free_each(&profile->gaps);
+	buffer_free_each(&profile->damage);
 	free(profile);
 }
 
@@ -305,4 +325,18 @@ const struct gputap_profile_row *gputap_profile_row(const struct gputap_profile 
 	const struct gputap_profile_row *rows = profile->rows.data;
 
 	return index < profile->info.row_count ? &rows[index] : NULL;
+}
+
+uint64_t gputap_profile_launches(const struct gputap_profile *profile, const char *kernel)
+{
+	return programs_launches(&profile->programs, kernel);
+}
+
+const char *gputap_profile_note(struct gputap_profile *profile, size_t index)
+{
+	const struct buffer *notes = &profile->programs.notes;
+
+	if (programs_note_problems(&profile->programs))
+		return index ? NULL : gputap_last_error();
+	return index < buffer_count(notes, char *) ? ((char **)notes->data)[index] : NULL;
 }

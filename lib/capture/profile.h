@@ -4,11 +4,14 @@
 #define GPUTAP_CAPTURE_PROFILE_H
 
 #include "capture/buffer.h"
+#include "capture/programs.h"
 #include "capture/streams.h"
 
 struct gputap_profile {
 	struct gputap_profile_info info;
-	uint32_t flags;
+	struct gputap_profile_opts opts; /* its texts are valid during the load only */
+	struct programs programs;
+	struct buffer pending, owners, shown; /* for attribute.c */
 	void *stream_set; /* for streams_learn() */
 	struct buffer streams; /* pointers to the public part of each */
 	void *place_set;
@@ -34,14 +37,26 @@ struct tally {
 int profile_count(uint64_t *total, uint64_t more);
 int profile_add_counts(struct gputap_profile_counts *total,
 		       const struct gputap_profile_counts *more);
-/* The sums in which @stream's samples belong. */
+/* The sums in which those of @stream's samples belong that are @owner's. */
 int profile_sums(struct gputap_profile *profile, const struct gputap_capture_stream *stream,
-		 struct gputap_sums **sums);
+		 const struct owner *owner, struct gputap_sums **sums);
+/* Complete a row whose place is set. */
+int profile_fill_row(struct gputap_profile_row *row, enum gputap_layout layout,
+		     const struct owner *owner, const struct gputap_stall_row *stalls);
 int profile_add_gap(struct gputap_profile *profile, const struct gputap_gap *gap);
 /* Take the next capture's damage, which may be NULL. */
 int profile_add_damage(struct gputap_profile *profile, const char *damage);
 /* Turn the sums into rows, put all in order and complete the info. */
 int profile_finish(struct gputap_profile *profile);
+
+/*
+ * attribute.c
+ */
+/* Count a stall slice of @stream. For an observer, its rows are added to `shown`. */
+int attribute_slice(struct gputap_profile *profile, const struct gputap_capture_stream *stream,
+		    struct gputap_reader *reader, const struct gputap_item *item);
+/* After each capture: count what waits if @keep is set, and free it. */
+int attribute_finish(struct gputap_profile *profile, bool keep);
 
 /*
  * oa-totals.c

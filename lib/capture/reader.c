@@ -317,6 +317,10 @@ static int read_chunk(struct gputap_reader *reader)
 		return read_gap(reader);
 	case CHUNK_READINGS:
 		return reader_first_reading(reader);
+	case CHUNK_BINARY:
+		return reader_read_binary(reader);
+	case CHUNK_EVENT:
+		return reader_read_event(reader);
 	default:
 		if (reader->chunk.flags & CHUNK_ESSENTIAL)
 			return reader_fail_newer("chunk kind", reader->chunk.kind);

@@ -35,6 +35,8 @@ struct gputap_reader {
 	struct gap_fields gap_fields;
 	struct end_fields end;
 	struct readings readings;
+	struct gputap_event event;
+	struct event_fields event_fields;
 };
 
 /* These give -EBADMSG and -EPROTONOSUPPORT, with a message. */
@@ -48,5 +50,9 @@ int reader_load_payload(struct gputap_reader *reader);
 /* reader-readings.c. Both return GPUTAP_ITEM_READING, or a negative errno. */
 int reader_first_reading(struct gputap_reader *reader);
 int reader_next_reading(struct gputap_reader *reader);
+
+/* events.c. These return the kind of their item too. */
+int reader_read_binary(struct gputap_reader *reader);
+int reader_read_event(struct gputap_reader *reader);
 
 #endif /* GPUTAP_CAPTURE_READER_H */
