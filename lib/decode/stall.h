@@ -15,9 +15,15 @@ struct stall_layout {
 	bool flags_loss; /* the driver writes a core number and a loss flag into each record */
 };
 
+/*
+ * Within one call, counts add up in 16-bit lanes beside the IP, so that a record costs one cache
+ * line and three additions. The lanes go to the row when one is half full, and when the call ends.
+ */
 struct stall_slot {
 	uint64_t ip;
-	uint64_t row; /* its index plus 1; 0 in a free slot */
+	uint64_t even, odd; /* of the first eight counts */
+	uint32_t rest;
+	uint32_t row; /* its index plus 1; 0 in a free slot */
 };
 
 /* The rows lie densely in order of arrival, and an open hash table finds them. */
@@ -25,6 +31,7 @@ struct stall_table {
 	struct gputap_stall_row *rows;
 	size_t row_count;
 	struct stall_slot *slots;
+	uint32_t *pending; /* the slots whose lanes hold counts */
 	unsigned int slot_bits;
 	uint64_t seed;
 };
