@@ -40,6 +40,7 @@ endef
 -include metrics/build.mk
 -include kmod/build.mk
 -include tools/build.mk
+-include tools/shim/build.mk
 -include tools/bench/build.mk
 -include selftests/vm/build.mk
 -include selftests/build.mk

@@ -67,8 +67,7 @@ size_t gputap_kernel_locate(const struct gputap_kernel *kernel, uint64_t offset,
 #define GPUTAP_MAX_EVENT_TEXT 65535
 
 enum gputap_event_kind {
-	GPUTAP_EVENT_LOAD =
-		1, /* of `binary`, as the module `number`, on `device` or if "" on any */
+	GPUTAP_EVENT_LOAD = 1, /* of `binary`, as the module `number`, on `device` ("": any) */
 	GPUTAP_EVENT_UNLOAD = 2, /* of the module `number` */
 	GPUTAP_EVENT_MARK = 3, /* the phase `text` begins; "" is none */
 	GPUTAP_EVENT_LAUNCHES = 4, /* the kernel `text` was launched `number` more times */
@@ -342,7 +341,7 @@ void gputap_exporter_close(struct gputap_exporter *exporter);
 
 struct gputap_profile_row;
 
-/* A slice, reading, gap or event as it is counted. All of it is valid during the call only. */
+/* An info, slice, reading, gap or event as it is counted. All of it is valid during the call only. */
 struct gputap_observation {
 	size_t size;
 	struct gputap_reader *reader;

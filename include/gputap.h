@@ -43,6 +43,12 @@ const char *gputap_last_error(void);
 const char *gputap_version(void);
 
 /*
+ * Under `gputap record`, begin the phase of that name, or with NULL end it; `report --phase` selects
+ * it. This waits for a flush, so wait for your GPU work first. With no recorder it does nothing.
+ */
+void gputap_mark(const char *phase);
+
+/*
  * Stall records
  */
 

@@ -29,6 +29,7 @@ lint: deps
 install: all
 	install -D -t $(DESTDIR)$(PREFIX)/bin $(GPUTAP)
 	install -D -m 644 -t $(DESTDIR)$(PREFIX)/lib $(LIBGPUTAP).1 $(LIBCAPTURE).1
+	install -D -m 644 -t $(DESTDIR)$(PREFIX)/lib/gputap $(SHIM) $(AUDIT)
 	cp -P $(LIBGPUTAP) $(LIBCAPTURE) $(DESTDIR)$(PREFIX)/lib
 	install -D -m 644 -t $(DESTDIR)$(PREFIX)/include include/*.h
 	install -D -m 644 -t $(DESTDIR)$(PREFIX)/include/linux include/uapi/linux/gputap.h

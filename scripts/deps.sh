@@ -6,11 +6,13 @@ set -euo pipefail
 packages=(
 	# To build.
 	gcc make libc6-dev pkg-config libdrm-dev libexpat1-dev libjansson-dev liburing-dev
-	libxxhash-dev libzstd-dev
+	libxxhash-dev libzstd-dev libdw-dev libelf-dev libze-dev opencl-c-headers node-d3 g++
 	# To make and run the test machine.
 	bubblewrap debian-archive-keyring mmdebstrap uidmap xz-utils
 	# To test. The host's kernel headers are the oldest that the module must build against.
-	binutils g++ gcc-multilib jq linux-headers-amd64 time
+	binutils gcc-multilib jq linux-headers-amd64 time
+	# To read what the command exports.
+	chromium chromium-driver python3-selenium libdevel-nytprof-perl golang-go protobuf-compiler
 	# To lint.
 	clang-format clang-tidy perl shellcheck sparse
 )

@@ -1,10 +1,13 @@
 # SPDX-License-Identifier: MIT
 
 GPUTAP := $(O)/bin/gputap
+D3_FILE ?= /usr/share/nodejs/d3/dist/d3.min.js
 COMMAND_SOURCES := $(wildcard tools/gputap/*.c)
 
-$(call objects,$(COMMAND_SOURCES)): DIR_FLAGS = -Iinclude \
+$(call objects,$(COMMAND_SOURCES)): DIR_FLAGS = -Iinclude -DD3_FILE='"$(D3_FILE)"' \
 	$(patsubst -I%,-isystem %,$(shell pkg-config --cflags liburing jansson))
+
+$(call objects,tools/gputap/format-html.c): $(wildcard tools/gputap/page/*) $(D3_FILE)
 
 # The libraries are linked in, since the loader ignores $ORIGIN and LD_LIBRARY_PATH for a program
 # with file capabilities. So the command runs in place, and so does any copy of it.

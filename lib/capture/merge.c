@@ -281,7 +281,8 @@ static int take_item(struct merge *merge, const struct gputap_item *item, unsign
 		err = survey_item(merge, item, stream);
 	if (!err && (passes & PASS_SUM) && item->reading)
 		err = sum_reading(merge, item);
-	if (!err && (passes & PASS_SUM) && (item->gap || item->event) && !merge->input->repeats)
+	if (!err && (passes & PASS_SUM) && (item->info || item->gap || item->event) &&
+	    !merge->input->repeats)
 		err = observe(merge, item);
 	if (err || !stream || !item->slice)
 		return err;

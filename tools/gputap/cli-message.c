@@ -115,3 +115,10 @@ int cli_option_error(int result, char **argv)
 				       word);
 	return cli_usage_error("unknown option '-%c'", optopt);
 }
+
+void *cli_grow(void *array, size_t count, size_t size)
+{
+	if (count & (count - 1))
+		return array;
+	return cli_need(reallocarray(array, count ? 2 * count : 1, size));
+}

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* Text of unknown origin, made fit for a terminal or for JSON. */
+#include <limits.h>
 #include <string.h>
 #include <wchar.h>
 #include <wctype.h>
@@ -62,6 +63,45 @@ void cli_print_text(FILE *file, const char *text)
 
 	fputs(safe, file);
 	free(safe);
+}
+
+/* Step *@text over as many characters as fit, and return their columns. */
+static int advance(const char **text, int columns)
+{
+	wchar_t c = 0;
+	size_t bytes;
+	int used = 0;
+
+	while (**text && (bytes = decode(*text, &c)) && wcwidth(c) <= columns - used) {
+		used += wcwidth(c);
+		*text += bytes;
+	}
+	return used;
+}
+
+int cli_columns(const char *safe)
+{
+	return advance(&safe, INT_MAX);
+}
+
+char *cli_fit(const char *text, int columns)
+{
+	char *safe = cli_safe_text(text), *cut;
+	const char *end = safe;
+
+	if (cli_columns(safe) <= columns)
+		return safe;
+	advance(&end, columns - (int)strlen("..."));
+	cut = cli_format("%.*s...", (int)(end - safe), safe);
+	free(safe);
+	return cut;
+}
+
+int compare_texts(const char *a, const char *b)
+{
+	if (a == b)
+		return 0;
+	return a && b ? strcmp(a, b) : !a - !b;
 }
 
 /* The length of the word at @text. A command in quotes is one word, so that it can be copied. */

@@ -14,6 +14,8 @@
 #define EXIT_USAGE 2
 
 #define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
+/* -1, 0 or 1, for comparison functions. */
+#define ORDER(a, b) (((a) > (b)) - ((a) < (b)))
 #define CLI_PRINTF(string, first) __attribute__((format(printf, string, first)))
 
 #define NSEC_PER_MSEC 1000000ULL
@@ -23,6 +25,8 @@
 int cmd_list(int argc, char **argv);
 int cmd_record(int argc, char **argv);
 int cmd_report(int argc, char **argv);
+int cmd_annotate(int argc, char **argv);
+int cmd_diff(int argc, char **argv);
 int cmd_stat(int argc, char **argv);
 int cmd_import(int argc, char **argv);
 int cmd_export(int argc, char **argv);
@@ -44,6 +48,8 @@ int cli_usage_error(const char *format, ...) CLI_PRINTF(1, 2);
 int cli_option_error(int result, char **argv);
 /* Return @allocated, or exit with a message if it is NULL. */
 void *cli_need(void *allocated) __attribute__((returns_nonnull));
+/* Make room for item @count of an array that grows by this alone, and return the array. */
+void *cli_grow(void *array, size_t count, size_t size);
 /* asprintf() that cannot fail. */
 char *cli_format(const char *format, ...) CLI_PRINTF(1, 2);
 
@@ -53,6 +59,11 @@ char *cli_format(const char *format, ...) CLI_PRINTF(1, 2);
 /* A copy to free(), with \xNN for each byte that is not part of a printable character. */
 char *cli_safe_text(const char *text);
 void cli_print_text(FILE *file, const char *text);
+/* Safe text, cut to @columns with "..." at its end; to free(). And the columns of such text. */
+char *cli_fit(const char *text, int columns);
+int cli_columns(const char *safe);
+/* As strcmp(), with NULL last. */
+int compare_texts(const char *a, const char *b);
 /* Print safe text after @label, wrapped at 80 columns and indented to the label's width. */
 void cli_print_wrapped(FILE *file, const char *label, const char *text);
 /* A JSON string, with U+FFFD for each byte that is not UTF-8. */

@@ -4,18 +4,21 @@
 #include <errno.h>
 #include <string.h>
 
+#include "export-profile.h"
 #include "files.h"
 #include "totals.h"
 
 #define DEFAULT_DOMAIN "0000:"
-#define FORMAT_NAMES "raw, xe-perf or i915-perf"
+#define FORMAT_NAMES "raw, xe-perf, i915-perf, pprof or perfetto"
 
 static const char help[] =
-	"usage: gputap export --to FORMAT [OPTION]... -o OUT [FILE]\n\n"
+	"usage: gputap export --to FORMAT [OPTION]... -o OUT [FILE]...\n\n"
 	"Write the records of a capture that was made with --raw, in the order in which\n"
 	"they came. The default FILE is " DEFAULT_CAPTURE "; - is standard input.\n\n"
 	"      --to FORMAT       raw: bare stall records or OA reports, byte for byte\n"
 	"                        xe-perf, i915-perf: an OA recording for IGT's readers\n"
+	"                        pprof, perfetto: a profile of any captures, raw or not;\n"
+	"                        these take --binary and the filters of report\n"
 	"      --only stall|oa   only the records of this unit\n"
 	"  -D, --device ADDRESS  only those of the GPU at this PCI address\n"
 	"      --tile N          only those of this tile\n"
@@ -29,6 +32,9 @@ struct export_job {
 	uint32_t tile; /* GPUTAP_TILE_UNKNOWN: all */
 	uint32_t unit; /* 0: any */
 	uint32_t format; /* enum gputap_export_format, or 0 for bare records */
+	enum profile_export profile_format; /* 0: the records are exported */
+	struct profile_request request;
+	bool has_profile_option;
 	bool has_format;
 	bool help;
 	struct gputap_reader *reader;
@@ -44,14 +50,20 @@ struct export_job {
 	struct totals_summary oa_loss;
 };
 
-static int parse_to(const char *text, uint32_t *format)
+static int parse_to(const char *text, struct export_job *job)
 {
+	uint32_t *format = &job->format;
 	static const char *const names[] = {
 		"raw",
 		[GPUTAP_EXPORT_XE_PERF] = "xe-perf",
 		[GPUTAP_EXPORT_I915_PERF] = "i915-perf",
 	};
 
+	job->profile_format = !strcasecmp(text, "pprof")    ? EXPORT_PPROF :
+			      !strcasecmp(text, "perfetto") ? EXPORT_PERFETTO :
+							      0;
+	if (job->profile_format)
+		return 0;
 	for (*format = 0; *format < ARRAY_SIZE(names); ++*format)
 		if (!strcasecmp(text, names[*format]))
 			return 0;
@@ -94,6 +106,7 @@ static int parse_options(int argc, char **argv, struct export_job *job)
 		{ "device", required_argument, NULL, 'D' },
 		{ "tile", required_argument, NULL, OPTION_TILE },
 		{ "output", required_argument, NULL, 'o' },
+		PROFILE_OPTIONS,
 		{ "help", no_argument, NULL, 'h' },
 		{},
 	};
@@ -103,7 +116,7 @@ static int parse_options(int argc, char **argv, struct export_job *job)
 		switch (option) {
 		case OPTION_TO:
 			job->has_format = true;
-			status = parse_to(optarg, &job->format);
+			status = parse_to(optarg, job);
 			break;
 		case OPTION_ONLY:
 			status = parse_unit(optarg, &job->unit);
@@ -121,7 +134,8 @@ static int parse_options(int argc, char **argv, struct export_job *job)
 			job->help = true;
 			return 0;
 		default:
-			status = cli_option_error(option, argv);
+			job->has_profile_option = true;
+			status = profile_option(&job->request, option, argv);
 		}
 	}
 	return status;
@@ -287,6 +301,46 @@ static int export_capture(struct export_job *job)
 	return cli_output_finish(&job->output) ? EXIT_FAILURE : EXIT_SUCCESS;
 }
 
+static int export_records(struct export_job *job, int argc, char **argv)
+{
+	int status;
+
+	if (job->has_profile_option)
+		return cli_usage_error(
+			"records are exported whole; --binary and the filters are for pprof and perfetto");
+	if (job->format && job->unit == GPUTAP_UNIT_STALL)
+		return cli_usage_error("IGT's recordings hold no stall records; use --to raw");
+	if (job->format)
+		job->unit = GPUTAP_UNIT_OA;
+	if (argc - optind > 1)
+		return cli_usage_error("export takes one capture, not %d", argc - optind);
+
+	job->input = optind < argc ? argv[optind] : DEFAULT_CAPTURE;
+	if (gputap_reader_open(job->input, &job->reader)) {
+		fail_input(job, gputap_last_error());
+		return EXIT_FAILURE;
+	}
+	status = export_capture(job);
+	gputap_exporter_close(job->exporter);
+	gputap_reader_close(job->reader);
+	return status;
+}
+
+static int run_job(struct export_job *job, int argc, char **argv)
+{
+	if (!job->has_format)
+		return cli_usage_error("name the output's format: --to " FORMAT_NAMES);
+	if (!job->path)
+		return cli_usage_error("name the output with -o OUT");
+	if (!job->profile_format)
+		return export_records(job, argc, argv);
+	if (job->unit || job->tile != GPUTAP_TILE_UNKNOWN)
+		return cli_usage_error("--only and --tile are for exports of records");
+	job->request.opts.device = job->device;
+	return export_profile(job->profile_format, &job->request, argv + optind, argc - optind,
+			      job->path);
+}
+
 int cmd_export(int argc, char **argv)
 {
 	struct export_job job = { .tile = GPUTAP_TILE_UNKNOWN };
@@ -294,26 +348,8 @@ int cmd_export(int argc, char **argv)
 
 	if (job.help)
 		fputs(help, stdout);
-	if (status || job.help)
-		return status;
-	if (!job.has_format)
-		return cli_usage_error("name the output's format: --to " FORMAT_NAMES);
-	if (job.format && job.unit == GPUTAP_UNIT_STALL)
-		return cli_usage_error("IGT's recordings hold no stall records; use --to raw");
-	if (job.format)
-		job.unit = GPUTAP_UNIT_OA;
-	if (!job.path)
-		return cli_usage_error("name the output with -o OUT");
-	if (argc - optind > 1)
-		return cli_usage_error("export takes one capture, not %d", argc - optind);
-
-	job.input = optind < argc ? argv[optind] : DEFAULT_CAPTURE;
-	if (gputap_reader_open(job.input, &job.reader)) {
-		fail_input(&job, gputap_last_error());
-		return EXIT_FAILURE;
-	}
-	status = export_capture(&job);
-	gputap_exporter_close(job.exporter);
-	gputap_reader_close(job.reader);
+	else if (!status)
+		status = run_job(&job, argc, argv);
+	profile_request_free(&job.request);
 	return status;
 }

@@ -72,3 +72,11 @@ void warn_gap(const struct gputap_gap *gap)
 		    gap->device.text, *gap->host ? " on " : "", gap->host,
 		    cli_time(gap->to_ns - gap->from_ns).text, gap->cause);
 }
+
+void warn_unmerged(uint64_t records, const char *what)
+{
+	if (records)
+		cli_warning(
+			"%s %s count as lost, because they lie in slices that partly overlap; give all recorders the same --slice",
+			cli_count(records).text, what);
+}

@@ -4,7 +4,7 @@
 #include "format-text.h"
 #include "format.h"
 
-static void print_row(const struct gputap_profile_row *row)
+static void print_row(const struct row *row)
 {
 	unsigned int i;
 
@@ -14,7 +14,17 @@ static void print_row(const struct gputap_profile_row *row)
 	putchar(',');
 	if (row->tile != GPUTAP_TILE_UNKNOWN)
 		printf("%" PRIu32, row->tile);
-	printf(",0x%" PRIx64 ",,,,,%" PRIu64, row->stalls.ip, row->samples);
+	putchar(',');
+	if (row->has_ip)
+		printf("0x%" PRIx64, row->stalls.ip);
+	putchar(',');
+	format_cell(stdout, row->kernel);
+	putchar(',');
+	if (row->has_offset)
+		printf("0x%" PRIx64, row->offset);
+	putchar(',');
+	format_cell(stdout, row->file);
+	printf(",%.0" PRIu32 ",%" PRIu64, row->line, row->samples);
 	for (i = 0; i < GPUTAP_STALL_COUNTS; i++) {
 		putchar(',');
 		if (row->measured & (1u << i))
@@ -32,7 +42,7 @@ void format_csv(const struct report *report)
 		printf(",%s", gputap_stall_name(i));
 	putchar('\n');
 	for (i = 0; i < report->rows; i++)
-		print_row(gputap_profile_row(report->profile, i));
+		print_row(&report->all.items[i]);
 	if (report->totals_follow)
 		putchar('\n');
 }

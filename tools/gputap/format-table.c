@@ -9,8 +9,9 @@
 #include "format.h"
 
 #define COLUMNS 80
-/* The share, the leading stall, and the space between five columns. */
-#define FIXED_COLUMNS (6 + 17 + 4 * 2)
+/* The share, the leading stall, and the space after the share and after the samples. */
+#define FIXED_COLUMNS (6 + 17 + 2 * 2)
+#define MIN_CODE_COLUMNS 24
 #define DEVICES_SHOWN 4
 /* No host of Linux has a longer name. */
 #define NAME_BYTES 64
@@ -24,7 +25,10 @@ struct table {
 	json_t *places; /* from each place's name to its number */
 	bool numbered; /* the names do not fit, so rows have the numbers and a legend follows */
 	int samples_width;
-	int ip_width;
+	int ip_width; /* 0 if no row shows an IP, and likewise the next two */
+	int launches_width;
+	int code_width;
+	uint32_t leaders; /* a bit for each stall reason that is shown */
 	int place_width;
 };
 
@@ -115,7 +119,7 @@ static void print_summary(const struct gputap_profile_info *info)
 	       info->truncated_count ? " (truncated)" : "");
 }
 
-static char *place_name(const struct table *table, const struct gputap_profile_row *row)
+static char *place_name(const struct table *table, const struct row *row)
 {
 	char *name = cli_need(strdup(""));
 
@@ -132,18 +136,17 @@ static char *place_name(const struct table *table, const struct gputap_profile_r
 
 static void find_differences(struct table *table)
 {
-	const struct gputap_profile *profile = table->report->profile;
-	const struct gputap_profile_row *first = gputap_profile_row(profile, 0), *row;
-	size_t i;
+	const struct rows *all = &table->report->all;
+	const struct row *first = all->items, *row;
 
-	for (i = 1; (row = gputap_profile_row(profile, i)); i++) {
+	for (row = first; row < first + all->count; row++) {
 		table->hosts |= strcmp(row->host, first->host) != 0;
 		table->devices |= strcmp(row->device, first->device) != 0;
 		table->tiles |= row->tile != first->tile;
 	}
 }
 
-static void measure_place(struct table *table, const struct gputap_profile_row *row)
+static void measure_place(struct table *table, const struct row *row)
 {
 	json_int_t number = (json_int_t)json_object_size(table->places) + 1;
 	char *name = place_name(table, row);
@@ -159,37 +162,53 @@ static void measure_place(struct table *table, const struct gputap_profile_row *
 	free(name);
 }
 
+static void measure_row(struct table *table, const struct row *row)
+{
+	const uint64_t launches = report_launches(table->report, row);
+	char *code = row->kernel ? row_code_text(row, COLUMNS) : NULL;
+
+	table->samples_width = MAX(table->samples_width, (int)strlen(cli_count(row->samples).text));
+	if (row->has_ip)
+		table->ip_width = MAX(table->ip_width,
+				      snprintf(NULL, 0, "0x%" PRIx64, row->stalls.ip));
+	if (launches)
+		table->launches_width = MAX(MAX(table->launches_width, (int)strlen("Launches")),
+					    (int)strlen(cli_count(launches).text));
+	if (code)
+		table->code_width = MAX(MAX(table->code_width, (int)strlen(UNKNOWN_NAME)),
+					cli_columns(code));
+	if (table->hosts || table->devices || table->tiles)
+		measure_place(table, row);
+	free(code);
+}
+
+static int spaced(int width)
+{
+	return width ? width + 2 : 0;
+}
+
 static void measure(struct table *table)
 {
+	int room;
 	size_t i;
 
 	table->samples_width = (int)strlen("Samples");
 	find_differences(table);
-	for (i = 0; i < table->report->rows; i++) {
-		const struct gputap_profile_row *row = gputap_profile_row(table->report->profile,
-									  i);
-		int samples = (int)strlen(cli_count(row->samples).text);
-		int ip = snprintf(NULL, 0, "0x%" PRIx64, row->stalls.ip);
+	for (i = 0; i < table->report->rows; i++)
+		measure_row(table, &table->report->all.items[i]);
 
-		table->samples_width = MAX(table->samples_width, samples);
-		table->ip_width = MAX(table->ip_width, ip);
-		if (table->hosts || table->devices || table->tiles)
-			measure_place(table, row);
-	}
-	if (!table->place_width)
-		return;
-
-	table->numbered |= FIXED_COLUMNS + table->samples_width + table->ip_width +
-				   table->place_width >
-			   COLUMNS;
+	room = COLUMNS - FIXED_COLUMNS - table->samples_width - spaced(table->ip_width) -
+	       spaced(table->launches_width);
+	table->numbered |= table->place_width &&
+			   spaced(table->place_width) +
+					   spaced(MIN(table->code_width, MIN_CODE_COLUMNS)) >
+				   room;
 	if (table->numbered)
 		table->place_width = snprintf(NULL, 0, "[%zu]", json_object_size(table->places));
-	table->place_width = MAX(table->place_width, (int)strlen("Where"));
-}
-
-static double percent(uint64_t part, uint64_t whole)
-{
-	return whole ? 100.0 * (double)part / (double)whole : 0;
+	if (table->place_width)
+		table->place_width = MAX(table->place_width, (int)strlen("Where"));
+	table->code_width = MIN(table->code_width, MAX(room - spaced(table->place_width) - 2,
+						       (int)strlen(UNKNOWN_NAME)));
 }
 
 static char *place_number(const json_t *number)
@@ -197,7 +216,7 @@ static char *place_number(const json_t *number)
 	return cli_format("[%" JSON_INTEGER_FORMAT "]", json_integer_value(number));
 }
 
-static void print_place(const struct table *table, const struct gputap_profile_row *row)
+static void print_place(const struct table *table, const struct row *row)
 {
 	char *name = place_name(table, row);
 	char *number = place_number(json_object_get(table->places, name));
@@ -207,20 +226,34 @@ static void print_place(const struct table *table, const struct gputap_profile_r
 	free(name);
 }
 
-static void print_row(const struct table *table, const struct gputap_profile_row *row)
+static void print_code(const struct table *table, const struct row *row)
 {
+	char *code = row_code_text(row, table->code_width);
+
+	printf("%s%*s  ", code, MAX(table->code_width - cli_columns(code), 0), "");
+	free(code);
+}
+
+static void print_row(struct table *table, const struct row *row)
+{
+	const uint64_t launches = report_launches(table->report, row);
 	const uint64_t *count = row->stalls.count;
-	unsigned int leader = GPUTAP_STALL_ACTIVE + 1, i;
+	const enum gputap_stall leader = leading_stall(count);
 
 	printf("%5.1f%%  %*s  ", percent(row->samples, table->report->info->samples),
 	       table->samples_width, cli_count(row->samples).text);
+	if (table->launches_width)
+		printf("%*s  ", table->launches_width, launches ? cli_count(launches).text : "");
 	if (table->place_width)
 		print_place(table, row);
-	printf("0x%-*" PRIx64 "  ", table->ip_width - 2, row->stalls.ip);
+	if (row->has_ip)
+		printf("0x%-*" PRIx64 "  ", table->ip_width - 2, row->stalls.ip);
+	else
+		printf("%*s", spaced(table->ip_width), "");
+	if (table->code_width)
+		print_code(table, row);
 
-	for (i = leader; i < GPUTAP_STALL_COUNTS; i++)
-		if (count[i] > count[leader])
-			leader = i;
+	table->leaders |= (uint32_t) !!count[leader] << leader;
 	if (count[leader])
 		printf("%-10s %5.1f%%\n", gputap_stall_name(leader),
 		       percent(count[leader], row->samples));
@@ -243,24 +276,33 @@ static void print_legend(const struct table *table)
 	}
 }
 
+static void print_heading(int width, const char *text)
+{
+	if (width)
+		printf("%*s  ", width, text);
+}
+
 static void print_rows(const struct report *report)
 {
-	size_t more = report->info->row_count - report->rows, i;
+	size_t more = report->all.count - report->rows, i;
 	struct table table = { .report = report };
 
 	table.places = cli_need(json_object());
 	measure(&table);
 	printf("\n Share  %*s  ", table.samples_width, "Samples");
-	if (table.place_width)
-		printf("%-*s  ", table.place_width, "Where");
-	printf("%-*s  Leading stall\n", table.ip_width, "IP");
+	print_heading(table.launches_width, "Launches");
+	print_heading(-table.place_width, "Where");
+	print_heading(-table.ip_width, "IP");
+	print_heading(-table.code_width, report->key == BY_KERNEL ? "Kernel" : "Code");
+	puts("Leading stall");
 	for (i = 0; i < report->rows; i++)
-		print_row(&table, gputap_profile_row(report->profile, i));
+		print_row(&table, &report->all.items[i]);
 
 	if (more)
 		printf("... and %s more; '--rows all' shows every row.\n", cli_count(more).text);
 	if (table.numbered)
 		print_legend(&table);
+	print_advice(table.leaders);
 	json_decref(table.places);
 }
 

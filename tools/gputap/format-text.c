@@ -87,3 +87,8 @@ void format_gaps(FILE *file, int indent, const struct gputap_gap *const *gaps, s
 	}
 	format_array_end(file, indent, count);
 }
+
+void format_append(json_t *array, json_t *value)
+{
+	cli_need(json_array_append_new(array, value) ? NULL : array);
+}

@@ -16,6 +16,7 @@ void format_cell(FILE *file, const char *text);
 
 /* Set a member, and take over @value. */
 void format_set(json_t *object, const char *key, json_t *value);
+void format_append(json_t *array, json_t *value);
 /* null for NULL and for "". */
 json_t *format_string(const char *text);
 json_t *format_number(uint64_t value);

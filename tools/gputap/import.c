@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "files.h"
+#include "profile.h"
 
 #define FORMAT_NAMES "stall-raw, level-zero, xe-perf or i915-perf"
 
@@ -15,6 +16,7 @@ static const char help[] =
 	"                       level-zero: Level Zero's stall data of several tiles\n"
 	"                       xe-perf, i915-perf: an OA recording of IGT\n"
 	"      --layout LAYOUT  of stall records: pvc, xe2 (also for Xe3) or xe3p\n"
+	"      --binary ELF     a GPU binary of the stall records' code; may be repeated\n"
 	"      --metrics DIR    for OA: the folder of metric XML (default:\n"
 	"                       $GPUTAP_METRICS, or else the installed one)\n"
 	"      --raw            keep every record, not only sums\n"
@@ -23,6 +25,7 @@ static const char help[] =
 
 struct import_job {
 	struct gputap_import_opts opts;
+	struct binaries binaries;
 	const char *input;
 	const char *path;
 	struct cli_output output;
@@ -67,6 +70,7 @@ static int parse_options(int argc, char **argv, struct import_job *job)
 		{ "from", required_argument, NULL, OPTION_FROM },
 		{ "layout", required_argument, NULL, OPTION_LAYOUT },
 		{ "metrics", required_argument, NULL, OPTION_METRICS },
+		{ "binary", required_argument, NULL, OPTION_BINARY },
 		{ "raw", no_argument, NULL, OPTION_RAW },
 		{ "output", required_argument, NULL, 'o' },
 		{ "help", no_argument, NULL, 'h' },
@@ -84,6 +88,11 @@ static int parse_options(int argc, char **argv, struct import_job *job)
 			break;
 		case OPTION_METRICS:
 			job->opts.metrics_dir = optarg;
+			break;
+		case OPTION_BINARY:
+			status = binaries_add(&job->binaries, optarg);
+			job->opts.binaries = job->binaries.items;
+			job->opts.binary_count = job->binaries.count;
 			break;
 		case OPTION_RAW:
 			job->opts.flags |= GPUTAP_WRITER_RAW;
@@ -146,6 +155,8 @@ static int check_format(const struct gputap_import_opts *opts)
 		return cli_usage_error("name the input's format: --from " FORMAT_NAMES);
 	if (oa && opts->layout)
 		return cli_usage_error("--layout is for stall records; a recording names its GPU");
+	if (oa && opts->binary_count)
+		return cli_usage_error("--binary is for stall records; OA reports have no IP");
 	if (!oa && opts->metrics_dir)
 		return cli_usage_error("--metrics is for OA recordings; stall records need no XML");
 	if (!oa && !opts->layout)
@@ -154,31 +165,39 @@ static int check_format(const struct gputap_import_opts *opts)
 	return 0;
 }
 
-int cmd_import(int argc, char **argv)
+static int run_job(struct import_job *job, int argc, char **argv)
 {
-	struct import_job job = { .opts.size = sizeof(job.opts) };
-	int status = parse_options(argc, argv, &job), fd;
+	int status, fd;
 
-	if (job.help)
-		fputs(help, stdout);
-	if (status || job.help)
-		return status;
-	if (check_format(&job.opts))
+	if (check_format(&job->opts))
 		return EXIT_USAGE;
-	if (!job.path)
+	if (!job->path)
 		return cli_usage_error("name the capture with -o FILE");
 	if (argc - optind != 1)
 		return cli_usage_error("name one input, or - for standard input");
 
-	job.input = argv[optind];
-	if (!strcmp(job.input, "-"))
-		return import_from(&job, STDIN_FILENO);
-	fd = open(job.input, O_RDONLY | O_CLOEXEC | O_NOCTTY);
+	job->input = argv[optind];
+	if (!strcmp(job->input, "-"))
+		return import_from(job, STDIN_FILENO);
+	fd = open(job->input, O_RDONLY | O_CLOEXEC | O_NOCTTY);
 	if (fd < 0) {
-		cli_error("%s: cannot open: %m", job.input);
+		cli_error("%s: cannot open: %m", job->input);
 		return EXIT_FAILURE;
 	}
-	status = import_from(&job, fd);
+	status = import_from(job, fd);
 	close(fd);
+	return status;
+}
+
+int cmd_import(int argc, char **argv)
+{
+	struct import_job job = { .opts.size = sizeof(job.opts) };
+	int status = parse_options(argc, argv, &job);
+
+	if (job.help)
+		fputs(help, stdout);
+	else if (!status)
+		status = run_job(&job, argc, argv);
+	binaries_free(&job.binaries);
 	return status;
 }

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "event.h"
+#include "format-text.h"
 #include "list.h"
 #include "selection.h"
 
@@ -32,21 +33,6 @@ static void note_failure(struct listing *listing)
 	listing->failed = true;
 }
 
-static json_t *number(uint64_t value)
-{
-	return cli_need(json_integer((json_int_t)value));
-}
-
-static json_t *text_or_null(const char *text)
-{
-	return text && *text ? cli_json_string(text) : json_null();
-}
-
-static void append(json_t *array, json_t *item)
-{
-	cli_need(json_array_append_new(array, item) ? NULL : array);
-}
-
 static json_t *describe_metrics(struct gputap_group *group)
 {
 	uint32_t count = gputap_group_info(group)->metric_count, i;
@@ -57,8 +43,9 @@ static json_t *describe_metrics(struct gputap_group *group)
 	for (i = 0; i < count; i++) {
 		const struct gputap_metric_info *info = gputap_metric_info(metrics[i]);
 
-		append(array, json_pack("{s:o, s:o, s:o}", "name", cli_json_string(info->name),
-					"unit", text_or_null(info->unit), "description",
+		format_append(array,
+			      json_pack("{s:o, s:o, s:o}", "name", cli_json_string(info->name),
+					"unit", format_string(info->unit), "description",
 					cli_json_string(info->description)));
 	}
 	free(metrics);
@@ -87,7 +74,7 @@ static bool add_named_sets(struct listing *listing, struct gputap_source *source
 		if (gputap_source_find_group(source, event->set, GPUTAP_SAMPLING_TIME, &group))
 			note_failure(listing);
 		else
-			append(array, describe_group(group));
+			format_append(array, describe_group(group));
 	}
 	return any;
 }
@@ -123,7 +110,7 @@ static json_t *describe_groups(struct listing *listing, struct gputap_source *so
 	groups = cli_need(calloc(count + 1, sizeof(void *)));
 	gputap_source_groups(source, &count, groups);
 	for (i = 0; i < count; i++)
-		append(array, describe_group(groups[i]));
+		format_append(array, describe_group(groups[i]));
 	free(groups);
 	warn_of_faults(source);
 	return array;
@@ -138,13 +125,13 @@ static json_t *describe_source(struct listing *listing, struct gputap_source *so
 	uint32_t i;
 
 	for (i = 0; i < info->period_count; i++)
-		append(periods, number(info->period_cycles[i]));
+		format_append(periods, format_number(info->period_cycles[i]));
 	return json_pack("{s:o, s:o, s:b, s:o, s:o, s:o, s:o, s:o}", "name",
 			 cli_json_string(info->name), "description",
 			 cli_json_string(info->description), "available", !info->status, "problem",
-			 text_or_null(info->problem), "layout", text_or_null(layout), "clock_hz",
-			 info->clock_hz ? number(info->clock_hz) : json_null(), "period_cycles",
-			 periods, "groups", describe_groups(listing, source));
+			 format_string(info->problem), "layout", format_string(layout), "clock_hz",
+			 info->clock_hz ? format_number(info->clock_hz) : json_null(),
+			 "period_cycles", periods, "groups", describe_groups(listing, source));
 }
 
 static json_t *describe_sources(struct listing *listing, struct gputap_device *device)
@@ -160,7 +147,7 @@ static json_t *describe_sources(struct listing *listing, struct gputap_device *d
 		if (wants(listing, gputap_source_info(sources[i])->unit == GPUTAP_UNIT_OA ?
 					   EVENT_OA :
 					   EVENT_STALL))
-			append(array, describe_source(listing, sources[i]));
+			format_append(array, describe_source(listing, sources[i]));
 	free(sources);
 	return array;
 }
@@ -173,20 +160,21 @@ static void add_counters(json_t *description, struct gputap_device *device)
 	int err = gputap_device_counters(device, NULL, &count, NULL);
 
 	json_object_set_new(description, "counters_problem",
-			    text_or_null(err ? gputap_last_error() : NULL));
+			    format_string(err ? gputap_last_error() : NULL));
 	infos = cli_need(calloc(count + 1, sizeof(void *)));
 	if (!err)
 		gputap_device_counters(device, NULL, &count, infos);
 	for (i = 0; i < count; i++) {
 		info = infos[i];
-		append(array, json_pack("{s:o, s:s, s:o, s:s, s:o}", "name",
+		format_append(array,
+			      json_pack("{s:o, s:s, s:o, s:s, s:o}", "name",
 					cli_json_string(info->name), "group", info->group, "unit",
-					text_or_null(info->unit), "description", info->description,
-					"event", text_or_null(info->event)));
+					format_string(info->unit), "description", info->description,
+					"event", format_string(info->event)));
 	}
 	json_object_set_new(description, "counters", array);
 	if (!gputap_device_free_counters(device, &count))
-		json_object_set_new(description, "free_counters", number(count));
+		json_object_set_new(description, "free_counters", format_number(count));
 	free(infos);
 }
 
@@ -203,8 +191,8 @@ static json_t *describe_reader(int32_t pid)
 		fclose(file);
 	}
 	free(path);
-	return json_pack("{s:o, s:o}", "pid", pid ? number(pid) : json_null(), "command",
-			 text_or_null(name));
+	return json_pack("{s:o, s:o}", "pid", pid ? format_number(pid) : json_null(), "command",
+			 format_string(name));
 }
 
 static int describe_stream(const struct gputap_running_stream *running, void *array)
@@ -214,14 +202,16 @@ static int describe_stream(const struct gputap_running_stream *running, void *ar
 	uint32_t i;
 
 	for (i = 0; i < running->reader_count; i++)
-		append(readers, describe_reader(running->reader_pids[i]));
-	append(array,
-	       json_pack("{s:s, s:o, s:o, s:o, s:o, s:o, s:o, s:o}", "source",
-			 info->unit == GPUTAP_UNIT_OA ? GPUTAP_OA_SOURCE : GPUTAP_STALL_SOURCE,
-			 "set", text_or_null(running->set), "tile", number(info->tile),
-			 "period_cycles", number(info->period_cycles), "ring_bytes",
-			 number(info->ring_bytes), "records", number(running->records),
-			 "hardware_overflows", number(running->overflows), "readers", readers));
+		format_append(readers, describe_reader(running->reader_pids[i]));
+	format_append(array, json_pack("{s:s, s:o, s:o, s:o, s:o, s:o, s:o, s:o}", "source",
+				       info->unit == GPUTAP_UNIT_OA ? GPUTAP_OA_SOURCE :
+								      GPUTAP_STALL_SOURCE,
+				       "set", format_string(running->set), "tile",
+				       format_number(info->tile), "period_cycles",
+				       format_number(info->period_cycles), "ring_bytes",
+				       format_number(info->ring_bytes), "records",
+				       format_number(running->records), "hardware_overflows",
+				       format_number(running->overflows), "readers", readers));
 	return 0;
 }
 
@@ -243,12 +233,12 @@ static void describe_device(struct listing *listing, const struct gputap_address
 	description = json_pack("{s:s, s:o, s:o, s:o, s:o, s:o, s:o, s:o}", "address",
 				info->address.text, "name", cli_json_string(info->name), "pci_id",
 				json_sprintf("0x%04x", info->pci_id), "driver",
-				text_or_null(info->driver), "node", text_or_null(info->node),
-				"tiles", number(info->tiles), "sources",
+				format_string(info->driver), "node", format_string(info->node),
+				"tiles", format_number(info->tiles), "sources",
 				describe_sources(listing, device), "streams", streams);
 	if (wants(listing, EVENT_COUNTER))
 		add_counters(description, device);
-	append(devices, description);
+	format_append(devices, description);
 	gputap_device_close(device);
 }
 
@@ -260,8 +250,9 @@ static json_t *describe_module(void)
 		return json_pack("{s:b, s:o}", "loaded", false, "problem",
 				 cli_json_string(gputap_last_error()));
 	return json_pack("{s:b, s:o, s:o, s:o}", "loaded", true, "max_ring_bytes",
-			 number(info.max_ring_bytes), "max_total_bytes",
-			 number(info.max_total_bytes), "total_bytes", number(info.total_bytes));
+			 format_number(info.max_ring_bytes), "max_total_bytes",
+			 format_number(info.max_total_bytes), "total_bytes",
+			 format_number(info.total_bytes));
 }
 
 static int list(struct listing *listing, bool as_json)

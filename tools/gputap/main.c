@@ -17,6 +17,8 @@ static const struct subcommand {
 	{ "list", cmd_list, "show the GPUs, what they offer, and the running streams" },
 	{ "record", cmd_record, "sample GPUs into a capture" },
 	{ "report", cmd_report, "merge captures and print hot instructions and totals" },
+	{ "annotate", cmd_annotate, "show a kernel's source and instructions, with their stalls" },
+	{ "diff", cmd_diff, "compare two captures by kernel and line" },
 	{ "stat", cmd_stat, "print the totals of counters or of a metric set" },
 	{ "import", cmd_import, "make a capture of another tool's data" },
 	{ "export", cmd_export, "write a capture in another format" },
@@ -32,7 +34,7 @@ static void print_help(FILE *file)
 	      "Find the instructions on which an Intel GPU stalls.\n\n",
 	      file);
 	for (i = 0; i < ARRAY_SIZE(subcommands); i++)
-		fprintf(file, "  %-8s%s\n", subcommands[i].name, subcommands[i].summary);
+		fprintf(file, "  %-10s%s\n", subcommands[i].name, subcommands[i].summary);
 	fputs("\n'gputap COMMAND --help' lists the options of a command.\n", file);
 }
 

@@ -6,7 +6,7 @@
 #include <sys/utsname.h>
 
 #include "files.h"
-#include "session.h"
+#include "listener.h"
 
 static const char help[] =
 	"usage: gputap record [OPTION]... [-- COMMAND [ARGUMENT]...]\n\n"
@@ -22,6 +22,7 @@ static const char help[] =
 	"      --ring-size SIZE  the ring of each tile (default: 64M or more)\n"
 	"      --raw             keep every record, not sums\n"
 	"      --direct          read the driver's own buffer, without gputap.ko\n"
+	"      --no-shim         load nothing into COMMAND; its kernels stay unnamed\n"
 	"      --metrics DIR     the folder of metric XML\n"
 	"  -o, --output FILE     default: " DEFAULT_CAPTURE "; - is standard output;\n"
 	"                        %h is the host, %p the PID, %q{VAR} a variable\n"
@@ -31,13 +32,15 @@ static const struct session_syntax syntax = {
 	.help = help,
 	.short_options = "",
 	.long_options = { { "slice", required_argument, NULL, OPTION_SLICE },
-			  { "raw", no_argument, NULL, OPTION_RAW } },
+			  { "raw", no_argument, NULL, OPTION_RAW },
+			  { "no-shim", no_argument, NULL, OPTION_NO_SHIM } },
 	.default_event = GPUTAP_STALL_SOURCE,
 	.default_output = DEFAULT_CAPTURE,
 };
 
 struct recording {
 	struct gputap_writer *writer;
+	struct listener listener;
 	uint64_t last_batch_ns; /* when the writer last got one */
 	uint64_t tick_ns; /* the time that the writer was last told */
 };
@@ -113,6 +116,27 @@ static int begin_capture(struct session *session)
 	return run_check(run, gputap_writer_open(&opts, &recording_of(run)->writer));
 }
 
+static int meet_programs(struct session *session)
+{
+	struct recording *recording = recording_of(&session->run);
+
+	if (!session->run.options->command || session->run.options->no_shim)
+		return 0;
+	return listener_open(&recording->listener, session, recording->writer);
+}
+
+static int hear_programs(struct session *session)
+{
+	if (!io_ready(&session->run.io, WATCH_PROGRAMS) && !session->run.stopping)
+		return 0;
+	return listener_take(&recording_of(&session->run)->listener);
+}
+
+static void leave_programs(struct session *session)
+{
+	listener_close(&recording_of(&session->run)->listener);
+}
+
 static int tick(struct session *session, uint64_t until_ns)
 {
 	struct recording *recording = recording_of(&session->run);
@@ -182,9 +206,12 @@ static const struct session_ops ops = {
 		.add_gap = add_gap,
 	},
 	.open = begin_capture,
+	.ready = meet_programs,
+	.turn = hear_programs,
 	.tick = tick,
 	.deadline = deadline,
 	.finish = finish,
+	.close = leave_programs,
 	.sum_up = sum_up,
 };
 

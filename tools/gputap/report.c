@@ -1,14 +1,15 @@
 // SPDX-License-Identifier: MIT
 /* gputap report: merge captures, warn of what they lack, and print them in one format. */
 #include <ctype.h>
-#include <errno.h>
 #include <string.h>
 #include <sys/param.h>
 
 #include "files.h"
 #include "format.h"
+#include "timeline.h"
 
-#define GAPS_NAMED 5
+/* So that a column of the heat map is some pixels wide. */
+#define PAGE_BINS 256
 #define SUM_ALL (GPUTAP_PROFILE_SUM_HOSTS | GPUTAP_PROFILE_SUM_DEVICES | GPUTAP_PROFILE_SUM_TILES)
 
 static const char help[] =
@@ -16,32 +17,45 @@ static const char help[] =
 	"Merge captures, and print the hottest instructions and the totals of OA metrics\n"
 	"and counters. What several captures hold counts once. The default FILE is\n" DEFAULT_CAPTURE
 	"; - is standard input.\n\n"
-	"      --by ip          the key of a row\n"
-	"      --format FORMAT  table (default), csv or json\n"
+	"      --by KEY         a row for each ip (default), kernel or line\n"
+	"      --format FORMAT  table (default), csv, json, folded or html\n"
 	"      --only PART      stall or totals, of captures that hold both\n"
 	"      --sum LIST       sum over any of host,device,tile, or over all\n"
 	"  -n, --rows N|all     rows of stalls (default: 20 in a table, else all)\n"
+	"      --source-dir DIR for html: where the source files are now\n" PROFILE_HELP DEVICE_HELP
 	"  -h, --help           show this help\n";
 
 static const struct format {
+	const char *name;
 	void (*print)(const struct report *report);
-	size_t default_rows;
+	size_t default_rows; /* 0 for a format that has none */
 } formats[] = {
-	[TOTALS_TABLE] = { format_table, 20 },
-	[TOTALS_CSV] = { format_csv, SIZE_MAX },
-	[TOTALS_JSON] = { format_json, SIZE_MAX },
+	[TOTALS_TABLE] = { "table", format_table, 20 },
+	[TOTALS_CSV] = { "csv", format_csv, SIZE_MAX },
+	[TOTALS_JSON] = { "json", format_json, SIZE_MAX },
+	{ "folded", format_folded, 0 },
+	{ "html", format_html, 0 },
 };
 
 #define PART_STALLS (1u << 0)
 #define PART_TOTALS (1u << 1)
 
 struct report_options {
-	enum totals_format format;
+	struct profile_request request;
+	const struct format *format;
+	enum row_key key;
 	unsigned int parts; /* 0: those that the captures hold */
-	uint32_t flags;
 	size_t rows; /* 0: the format's default */
 	bool help;
 };
+
+static int parse_format(const char *text, const struct format **format)
+{
+	for (*format = formats; *format < formats + ARRAY_SIZE(formats); ++*format)
+		if (!strcasecmp(text, (*format)->name))
+			return 0;
+	return cli_usage_error("unknown format '%s'; use table, csv, json, folded or html", text);
+}
 
 static int parse_only(const char *text, unsigned int *parts)
 {
@@ -116,25 +130,27 @@ static int parse_options(int argc, char **argv, struct report_options *options)
 		{ "only", required_argument, NULL, OPTION_ONLY },
 		{ "sum", required_argument, NULL, OPTION_SUM },
 		{ "rows", required_argument, NULL, 'n' },
+		{ "source-dir", required_argument, NULL, OPTION_SOURCE_DIR },
+		{ "device", required_argument, NULL, 'D' },
+		PROFILE_OPTIONS,
 		{ "help", no_argument, NULL, 'h' },
 		{},
 	};
 	int option, status = 0;
 
-	while (!status && (option = getopt_long(argc, argv, ":n:h", known, NULL)) != -1) {
+	while (!status && (option = getopt_long(argc, argv, ":n:D:h", known, NULL)) != -1) {
 		switch (option) {
 		case OPTION_BY:
-			if (strcasecmp(optarg, "ip") != 0)
-				status = cli_usage_error("--by takes only ip, not '%s'", optarg);
+			status = rows_parse_key(optarg, &options->key);
 			break;
 		case OPTION_FORMAT:
-			status = totals_parse_format(optarg, &options->format);
+			status = parse_format(optarg, &options->format);
 			break;
 		case OPTION_ONLY:
 			status = parse_only(optarg, &options->parts);
 			break;
 		case OPTION_SUM:
-			status = parse_sum(optarg, &options->flags);
+			status = parse_sum(optarg, &options->request.opts.flags);
 			break;
 		case 'n':
 			status = parse_rows(optarg, &options->rows);
@@ -143,7 +159,7 @@ static int parse_options(int argc, char **argv, struct report_options *options)
 			options->help = true;
 			return 0;
 		default:
-			status = cli_option_error(option, argv);
+			status = profile_option(&options->request, option, argv);
 		}
 	}
 	return status;
@@ -153,38 +169,6 @@ static unsigned int parts_held(const struct gputap_profile_info *info)
 {
 	return (info->stream_count > info->oa_stream_count ? PART_STALLS : 0) |
 	       (info->oa_stream_count || info->counter_count ? PART_TOTALS : 0);
-}
-
-static void warn_no_samples(const struct gputap_profile_info *info)
-{
-	const char *why =
-		"no GPU kernel ran while it was recorded, it ran on another GPU, or the input of an import was empty; 'gputap doctor' checks the machine";
-
-	if (info->records)
-		why = "every count in the records is 0; check that they are stall records, and their layout";
-	else if (info->lost_records || info->hardware_overflows)
-		why = "all records were lost";
-	else if (parts_held(info) == PART_TOTALS)
-		why = "stalls were not recorded; record with -e stall";
-	else if (info->truncated_count)
-		why = "none lie in the intact parts";
-	cli_warning("there are no samples: %s", why);
-}
-
-static void warn_unmerged(uint64_t records, const char *what)
-{
-	if (records)
-		cli_warning(
-			"%s %s count as lost, because they lie in slices that partly overlap; give all recorders the same --slice",
-			cli_count(records).text, what);
-}
-
-static void warn_stalls(const struct gputap_profile_info *info)
-{
-	warn_loss(info->lost_records - info->unmerged_records, info->hardware_overflows);
-	warn_unmerged(info->unmerged_records, "records");
-	if (!info->samples)
-		warn_no_samples(info);
 }
 
 /* The totals warn of their own loss. */
@@ -204,73 +188,64 @@ static void warn_totals(const struct gputap_profile_info *info)
 			"there are no totals: neither OA nor a counter was recorded; name one with 'gputap record -e'");
 }
 
-static void warn_inputs(const struct gputap_profile_info *info, const char *const *paths,
-			size_t count)
+static int print_parts(struct report_options *options, struct report *report)
 {
-	size_t i;
+	const struct format *format = options->format;
+	const bool has_rows = format->default_rows;
+	unsigned int parts = has_rows ? options->parts		 ?:
+					parts_held(report->info) ?:
+								   PART_STALLS :
+					PART_STALLS;
 
-	for (i = 0; i < count; i++)
-		warn_damage(paths[i], info->damage[i]);
-	for (i = 0; i < MIN(info->gap_count, GAPS_NAMED); i++)
-		warn_gap(info->gaps[i]);
-	if (info->gap_count > GAPS_NAMED)
-		cli_warning("there are %zu gaps in all; '--format json' lists them",
-			    info->gap_count);
-}
-
-static int print_parts(const struct report_options *options, const struct gputap_profile *profile)
-{
-	const struct gputap_profile_info *info = gputap_profile_info(profile);
-	unsigned int parts = options->parts ?: parts_held(info) ?: PART_STALLS;
-	const struct format *format = &formats[options->format];
-	struct report report = {
-		.profile = profile,
-		.info = info,
-		.rows = MIN(options->rows ?: format->default_rows, info->row_count),
-		.totals_follow = parts & PART_TOTALS,
-	};
-
+	report->totals_follow = parts & PART_TOTALS;
 	if (parts & PART_STALLS) {
-		warn_stalls(info);
-		format->print(&report);
+		if (has_rows)
+			rows_make(&report->all, report->profile, report->request, report->key);
+		report->rows = MIN(options->rows ?: format->default_rows, report->all.count);
+		profile_warn_stalls(report->profile, report->request);
+		format->print(report);
+		profile_explain_unknown(report->profile, !has_rows || report->key != BY_IP,
+					!has_rows || report->key == BY_LINE);
+		free(report->all.items);
 	}
-	if (!report.totals_follow)
+	if (!report->totals_follow)
 		return 0;
-	warn_totals(info);
-	return format_totals(&report, options->format, parts & PART_STALLS);
+	warn_totals(report->info);
+	return format_totals(report, format - formats, parts & PART_STALLS);
 }
 
-static int print_report(const struct report_options *options, const char *const *paths,
-			size_t count)
+static int print_report(struct report_options *options, char **paths, size_t count)
 {
-	struct gputap_profile_opts opts = { .size = sizeof(opts), .flags = options->flags };
-	struct gputap_profile *profile;
-	int err;
+	struct timeline timeline = { .max_bins = PAGE_BINS };
+	struct report report = { .request = &options->request,
+				 .key = options->key,
+				 .timeline = &timeline };
+	int err = -1;
 
-	err = gputap_profile_load(&opts, paths, count, &profile);
-	if (err) {
-		cli_error("%s%s", gputap_last_error(),
-			  err == -ENOENT ? "; name a capture, or make one with 'gputap record'" :
-					   "");
-		return EXIT_FAILURE;
+	if (options->format->print == format_html)
+		timeline_attach(&timeline, &options->request);
+	report.profile = profile_open(&options->request, paths, count);
+	if (report.profile) {
+		report.info = gputap_profile_info(report.profile);
+		err = print_parts(options, &report);
 	}
-	warn_inputs(gputap_profile_info(profile), paths, count);
-	err = print_parts(options, profile);
-	gputap_profile_destroy(profile);
+	timeline_free(&timeline);
+	gputap_profile_destroy(report.profile);
 	return err ? EXIT_FAILURE : EXIT_SUCCESS;
 }
 
 int cmd_report(int argc, char **argv)
 {
-	static const char *const default_path = DEFAULT_CAPTURE;
-	struct report_options options = { .format = TOTALS_TABLE };
+	struct report_options options = { .format = formats };
 	int status = parse_options(argc, argv, &options);
 
 	if (options.help)
 		fputs(help, stdout);
-	if (status || options.help)
-		return status;
-	if (optind == argc)
-		return print_report(&options, &default_path, 1);
-	return print_report(&options, (const char *const *)argv + optind, argc - optind);
+	else if (!status && !options.format->default_rows &&
+		 (options.rows || options.parts == PART_TOTALS))
+		status = cli_usage_error("--rows and --only totals are for a table, CSV or JSON");
+	else if (!status)
+		status = print_report(&options, argv + optind, argc - optind);
+	profile_request_free(&options.request);
+	return status;
 }

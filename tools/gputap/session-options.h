@@ -24,6 +24,7 @@ struct session_options {
 	const char *format;
 	bool raw;
 	bool direct;
+	bool no_shim;
 	bool help; /* has been printed */
 };
 
@@ -36,13 +37,14 @@ enum {
 	OPTION_SLICE,
 	OPTION_RAW,
 	OPTION_FORMAT,
+	OPTION_NO_SHIM,
 };
 
 /* What a subcommand has beyond the options that both take. */
 struct session_syntax {
 	const char *help;
 	const char *short_options;
-	struct option long_options[2];
+	struct option long_options[3];
 	const char *default_event;
 	const char *default_output;
 };

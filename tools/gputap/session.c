@@ -128,10 +128,11 @@ static int take_turns(struct session *session, uint64_t now_ns)
 	bool step = now_ns >= session->next_step_ns;
 	uint64_t until_ns = now_ns;
 	unsigned int i;
-	int err = 0;
+	int err;
 
-	if (io_is_full(&session->run.io))
-		return 0;
+	err = session->ops->turn ? session->ops->turn(session) : 0;
+	if (err || io_is_full(&session->run.io))
+		return err;
 	for (i = 0; !err && i < session->tap_count; i++) {
 		if (step)
 			tap_hurry(&session->taps[i]);
@@ -215,7 +216,8 @@ static int measure(struct session *session)
 	if (begin_sampling(session))
 		return EXIT_FAILURE;
 	if (options->command) {
-		status = child_start(&session->child, options->command, options->environment);
+		status = child_start(&session->child, options->command,
+				     session->environment ?: options->environment);
 		if (status)
 			return status;
 	}
@@ -236,6 +238,8 @@ static int end_measuring(struct session *session, int status)
 	if (status && session->published && !session->interrupted)
 		write_backlog(session);
 	io_close(&session->run.io);
+	if (session->ops->close)
+		session->ops->close(session);
 	if (cli_output_close(&session->output))
 		status = status ?: EXIT_FAILURE;
 

@@ -20,6 +20,8 @@ struct session_ops {
 	int (*open)(struct session *session);
 	/* All taps have opened. */
 	int (*ready)(struct session *session);
+	/* Before each round of turns. */
+	int (*turn)(struct session *session);
 	/* After each round of turns: all has been delivered up to @until_ns. */
 	int (*tick)(struct session *session, uint64_t until_ns);
 	/* When it needs a tick, given that the session plans to sleep until @deadline_ns. */
@@ -28,6 +30,8 @@ struct session_ops {
 	int (*step)(struct session *session, uint64_t now_ns);
 	/* All has been delivered. */
 	int (*finish)(struct session *session);
+	/* The taps are closed, and nothing more is watched. */
+	void (*close)(struct session *session);
 	/* Taps and output are closed; the command may run on. Only if the output was published. */
 	void (*sum_up)(struct session *session, bool failed);
 };
@@ -37,6 +41,7 @@ struct session {
 	const struct session_ops *ops;
 	uint64_t step_ns; /* how often counters deliver; 0: only at the end */
 	struct run run;
+	char **environment; /* the command's, if that is not just the user's; `ready` may set it */
 
 	struct selection selection;
 	struct tap *taps;

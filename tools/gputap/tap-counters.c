@@ -1,19 +1,10 @@
 // SPDX-License-Identifier: MIT
 /* A tap on the counters of one GPU. */
-#include <string.h>
-
 #include "tap.h"
+#include "totals.h"
 
 /* How often a counter is read of which each read takes one sample. */
 #define SAMPLE_INTERVAL_NS (20 * NSEC_PER_MSEC)
-
-void reading_add(struct gputap_reading *sum, const struct gputap_reading *reading)
-{
-	sum->value += reading->value;
-	sum->base += reading->base;
-	sum->enabled_ns += reading->enabled_ns;
-	sum->running_ns += reading->running_ns;
-}
 
 static uint64_t next_sample_ns(const struct probe *probe)
 {
@@ -91,5 +82,6 @@ static int stop_counters(struct tap *tap)
 const struct tap_ops tap_counter_ops = {
 	.open = open_counters,
 	.read = read_counters,
+	.catch_up = read_counters,
 	.stop = stop_counters,
 };

@@ -164,6 +164,23 @@ static int read_stream(struct tap *tap)
 	return 0;
 }
 
+/* A stream that has ended is found by the next turn. */
+static int catch_up(struct tap *tap)
+{
+	const uint32_t tiles = gputap_streamer_info(tap->probe.streamer)->stream_count;
+	uint64_t records = 0, flushed_ns;
+	uint32_t later = 0;
+	int outcome;
+
+	gputap_streamer_flush(tap->probe.streamer, NULL);
+	flushed_ns = io_now();
+	do {
+		outcome = take_batch(tap, &records);
+		later = tap->busy_ns > flushed_ns ? later + 1 : 0;
+	} while (outcome == TOOK_BATCH && later < tiles);
+	return MIN(outcome, 0);
+}
+
 uint64_t tap_read_until(const struct tap *tap, uint64_t now_ns)
 {
 	return tap->probe.streamer && tap->busy_ns && tap->due_ns != IO_NEVER ? tap->busy_ns :
@@ -180,5 +197,6 @@ int tap_fd(const struct tap *tap)
 const struct tap_ops tap_stream_ops = {
 	.open = open_stream,
 	.read = read_stream,
+	.catch_up = catch_up,
 	.stop = stop_stream,
 };

@@ -152,6 +152,12 @@ int tap_stop(struct tap *tap)
 	return tap->state == TAP_WAITING ? tap_finish(tap) : 0;
 }
 
+int tap_catch_up(struct tap *tap)
+{
+	tap_hurry(tap);
+	return tap->state == TAP_RUNNING ? ops_of(tap)->catch_up(tap) : 0;
+}
+
 void tap_hurry(struct tap *tap)
 {
 	if (tap->state != TAP_RUNNING)

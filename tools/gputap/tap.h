@@ -34,6 +34,7 @@ struct consumer {
 /* The fds that a session waits for. */
 enum {
 	WATCH_SIGNALS,
+	WATCH_PROGRAMS,
 	WATCH_FIRST_TAP,
 };
 
@@ -105,6 +106,8 @@ void tap_postpone(struct tap *tap, uint64_t due_ns);
 void tap_hurry(struct tap *tap);
 /* Do a bounded amount of whatever is due. A fault of the GPU is not a failure. */
 int tap_turn(struct tap *tap);
+/* Deliver all that was measured up to now, before returning. */
+int tap_catch_up(struct tap *tap);
 /* End the measurement here. The tap is done once further turns have delivered all of it. */
 int tap_stop(struct tap *tap);
 /* The time up to which nothing waits, given that a turn has been taken since @now_ns. */
@@ -124,6 +127,7 @@ void tap_free(struct tap *tap);
 struct tap_ops {
 	int (*open)(struct tap *tap);
 	int (*read)(struct tap *tap);
+	int (*catch_up)(struct tap *tap);
 	int (*stop)(struct tap *tap);
 };
 
@@ -131,9 +135,6 @@ extern const struct tap_ops tap_stream_ops, tap_counter_ops;
 /* For those: the tap fails to measure from now on; it has delivered its last. */
 void tap_begin_gap(struct tap *tap, const char *cause);
 int tap_finish(struct tap *tap);
-
-/* tap-counters.c */
-void reading_add(struct gputap_reading *sum, const struct gputap_reading *reading);
 
 /* tap-messages.c */
 /* Say how the open stream samples, and where that is not as asked. */

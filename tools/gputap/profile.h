@@ -1,0 +1,92 @@
+/* SPDX-License-Identifier: MIT */
+/* What the subcommands that read profiles share. A function that fails has printed the cause. */
+#ifndef GPUTAP_PROFILE_H
+#define GPUTAP_PROFILE_H
+
+#include <gputap-capture.h>
+
+#include "cli.h"
+
+#define AMBIGUOUS_NAME "[ambiguous]"
+#define UNKNOWN_NAME "[unknown]"
+
+enum {
+	OPTION_BINARY = 0x200,
+	OPTION_KERNEL,
+	OPTION_PHASE,
+	OPTION_TIME,
+	OPTION_MANGLED,
+	OPTION_SOURCE_DIR,
+};
+
+/* clang-format off */
+#define PROFILE_OPTIONS							\
+	{ "binary", required_argument, NULL, OPTION_BINARY },		\
+	{ "kernel", required_argument, NULL, OPTION_KERNEL },		\
+	{ "phase", required_argument, NULL, OPTION_PHASE },		\
+	{ "time", required_argument, NULL, OPTION_TIME },		\
+	{ "mangled", no_argument, NULL, OPTION_MANGLED }
+
+#define PROFILE_HELP									\
+	"      --binary ELF     a GPU binary that the captures lack; may be repeated\n"	\
+	"      --kernel GLOB    only the kernels whose name matches\n"			\
+	"      --phase NAME     only that phase, as the program marked it\n"		\
+	"      --time FROM-TO   only that time, such as 1s-2.5s or 10s-\n"		\
+	"      --mangled        show names as the binary has them\n"
+#define DEVICE_HELP "  -D, --device ADDRESS only the GPU at this PCI address\n"
+/* clang-format on */
+
+struct binaries {
+	struct gputap_binary **items;
+	size_t count;
+};
+
+/* Zero it to begin. */
+struct profile_request {
+	struct gputap_profile_opts opts;
+	struct binaries binaries;
+	const char *kernel;
+	const char *source_dir;
+	bool mangled;
+	bool filtered;
+	json_t *names; /* the shown form of each mangled one */
+};
+
+/* profile.c. These two return an exit status. The first takes 'D' and the options above. */
+int profile_option(struct profile_request *request, int option, char **argv);
+int binaries_add(struct binaries *binaries, const char *path);
+void binaries_free(struct binaries *binaries);
+/* With no path, the default capture. Warns of damage and gaps. NULL after a failure. */
+struct gputap_profile *profile_open(struct profile_request *request, char *const *paths,
+				    size_t count);
+void profile_request_free(struct profile_request *request);
+/* Warn of loss, and say why any samples have no kernel or no line. Call it after all lookups. */
+void profile_warn_stalls(struct gputap_profile *profile, struct profile_request *request);
+void profile_explain_unknown(struct gputap_profile *profile, bool needs_kernels, bool needs_lines);
+
+/* names.c. A kernel's or function's name as it is shown, valid as long as @request. */
+const char *shown_name(struct profile_request *request, const char *name);
+bool request_wants(struct profile_request *request, const struct gputap_profile_row *row);
+/* What a stall reason means, and what usually helps. */
+const char *stall_advice(enum gputap_stall stall);
+/* The same for each reason that has its bit in @stalls, on standard output. */
+void print_advice(uint32_t stalls);
+/* The largest count but `active`. */
+enum gputap_stall leading_stall(const uint64_t *counts);
+double percent(uint64_t part, uint64_t whole);
+
+/* source.c */
+struct source {
+	char **lines;
+	size_t count;
+	char *problem; /* NULL, or why the text is absent or may be another than was compiled */
+};
+
+/* @highest_line is the last that has code, and @recorded_ns when it ran, if known. */
+void source_read(struct source *source, const struct profile_request *request, const char *path,
+		 uint32_t highest_line, uint64_t recorded_ns);
+/* "" for a line that it lacks. */
+const char *source_line(const struct source *source, uint32_t line);
+void source_free(struct source *source);
+
+#endif /* GPUTAP_PROFILE_H */
