@@ -22,7 +22,7 @@ machines_of() {
 	ring/*) echo newest stable ;;
 	tiles/*) echo stable ;;
 	oa/* | query/* | counter/* | vm/oa_*) echo oa ;;
-	streamer/* | vm/*.c) echo newest ;;
+	streamer/* | shim/* | vm/*.c) echo newest ;;
 	command/*) echo command ;;
 	lint/*) echo lint ;;
 	*) echo host ;;

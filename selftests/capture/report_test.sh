@@ -140,7 +140,7 @@ test_bad_input() {
 	write tile=1 >other-tile
 	echo text >text
 	: >empty
-	for arguments in '--by line' '--format xml' '--sum rank' '--rows 0' '--rows -1' -x --rows; do
+	for arguments in '--by function' '--format xml' '--sum rank' '--rows 0' '--rows -1' -x --rows; do
 		# shellcheck disable=SC2086 # Split on purpose.
 		expect_status 2 gputap report a $arguments
 		expect_grep 'report --help' stderr

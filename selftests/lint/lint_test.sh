@@ -13,9 +13,9 @@ setup() {
 	root=$(selftests/vm/root.sh)
 }
 
-# Usage: files NAME_PATTERN
+# Usage: files NAME_PATTERN. The source of the GPU binaries is data: its lines must stay in place.
 files() {
-	find "${FOLDERS[@]}" -type f -name "$1" | sort
+	find "${FOLDERS[@]}" -type f -name "$1" -not -path 'selftests/data/*' | sort
 }
 
 in_parallel() {
@@ -24,7 +24,7 @@ in_parallel() {
 
 user_flags() {
 	echo -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DGPUTAP_RELEASE='"0"' \
-		-DGPUTAP_METRICS_DIR='"."' -Iinclude -Iinclude/uapi -Ilib -Iselftests \
+		-DGPUTAP_METRICS_DIR='"."' -DD3_FILE='"."' -Iinclude -Iinclude/uapi -Ilib -Iselftests \
 		-isystem "$O/selftests/include"
 	pkg-config --cflags-only-I libdrm | sed 's/-I/-isystem /g'
 }
@@ -100,14 +100,14 @@ test_sparse_module() {
 	expect_no_grep 'warning|error' "$scratch/log"
 }
 
-# glibc's mutex initializer has 0 for pointers.
+# glibc's mutex initializer has 0 for pointers, and Level Zero's header no last newline.
 test_sparse_user_code() {
 	local flags
 
 	read -ra flags <<<"$(user_flags | tr '\n' ' ')"
 	files '*.c' | grep -E '^(lib|tools)/' |
-		xargs -n 1 sparse -Wsparse-error -Wno-non-pointer-null -gcc-base-dir "$(gcc -print-file-name=)" \
-			-multiarch-dir "$(gcc -print-multiarch)" "${flags[@]}"
+		xargs -n 1 sparse -Wsparse-error -Wno-non-pointer-null -Wno-newline-eof \
+			-gcc-base-dir "$(gcc -print-file-name=)" -multiarch-dir "$(gcc -print-multiarch)" "${flags[@]}"
 }
 
 run_tests
