@@ -13,5 +13,6 @@ $(BENCHES): $(O)/%: $(O)/obj/tools/%.o $(call objects,$(filter-out %_bench.c,$(B
 		$(LIBGPUTAP)
 	$(link)
 
-bench: $(BENCHES)
-	$(Q)for bench in $^; do $$bench || exit; done
+bench: all $(BENCHES)
+	$(Q)for bench in $(BENCHES); do $$bench || exit; done
+	$(Q)tools/bench/symbol_bench.sh $(GPUTAP)
