@@ -20,13 +20,15 @@ expect_near() {
 	awk "BEGIN { exit !(($2) > 0 && (($1) / ($2) - 1) ^ 2 <= $3 ^ 2) }" || fail "$1 is not near $2"
 }
 
-# Both count around the same work, on an engine that is idle before and after.
+# Both count around the same work, on an engine that is idle before and after. The model tells
+# the driver of that only after the batch's fence, hence the pause.
 test_stat_agrees_with_perf_on_xe() {
 	local ticks=$PMU/engine-active-ticks/
 
 	perf stat -a -x ';' -o theirs -e "$ticks" -- \
 		gputap stat -D "$GPU0" -e "$ticks,rcs0-busy,bcs0-busy,actual-frequency" \
-		-e "$PMU/engine-total-ticks/,$PMU/event=4/" --format csv -o ours -- gpu-spin -g 0 500
+		-e "$PMU/engine-total-ticks/,$PMU/event=4/" --format csv -o ours -- \
+		sh -c 'gpu-spin -g 0 500 && sleep 0.2'
 	cat ours theirs
 	expect_near "$(ours "$ticks")" "$(theirs "$ticks")" 0.001
 	expect_near "$(ours "$ticks")" 9600000 0.5
