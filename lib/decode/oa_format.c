@@ -9,7 +9,9 @@
 
 /* The banks of counters begin here even where the format has no clock. */
 #define FIRST_BANK_SLOT 2
-#define MASK_40_BITS ((1ULL << 40) - 1)
+/* A block is walked once for every four counters, so it must stay in the first cache. */
+#define BLOCK_REPORTS 48UL
+#define LANES 4
 
 /* clang-format off */
 #define SHORT_HEADER { OA_BANK_TIME, 1, 32, 4, 0 }, { OA_BANK_CLOCK, 1, 32, 12, 0 }
@@ -113,36 +115,81 @@ uint64_t gputap_oa_timestamp(enum gputap_oa_format format, const void *report)
 	return layout->runs[0].bits == 32 ? load32(field, 0) : load64(field, 0);
 }
 
-static void add_run(const struct oa_run *run, const unsigned char *from, const unsigned char *to,
-		    uint64_t *restrict sums)
+static uint64_t load_counter(const unsigned char *report, const struct oa_run *run, size_t index)
 {
-	const size_t count = run->count, offset = run->offset;
+	if (run->bits == 40)
+		return load40(report, run, index);
+	return run->bits == 32 ? load32(report + run->offset, index) :
+				 load64(report + run->offset, index);
+}
+
+/* The compiler makes each loop over the lanes a few vector instructions. */
+static inline void add_wraps(const struct oa_run *run, size_t first, const unsigned char *from,
+			     const unsigned char *to, uint32_t *restrict wraps)
+{
+	static const uint32_t top_masks[LANES] = { 0xff, 0xff00, 0xff0000, 0xff000000 };
+	const size_t offset = run->offset + first * sizeof(uint32_t);
+	const uint32_t tops_from = load32(from + run->top_offset + first, 0);
+	const uint32_t tops_to = load32(to + run->top_offset + first, 0);
 	size_t i;
 
-	switch (run->bits) {
-	case 32:
-		for (i = 0; i < count; i++)
-			sums[i] += load32(to + offset, i) - load32(from + offset, i);
-		break;
-	case 40:
-		for (i = 0; i < count; i++)
-			sums[i] += (load40(to, run, i) - load40(from, run, i)) & MASK_40_BITS;
-		break;
-	default:
-		for (i = 0; i < count; i++)
-			sums[i] += load64(to + offset, i) - load64(from + offset, i);
+	if (run->bits == 32) {
+		for (i = 0; i < LANES; i++)
+			wraps[i] += load32(to + offset, i) < load32(from + offset, i);
+		return;
+	}
+	for (i = 0; i < LANES; i++) {
+		const uint32_t top_from = tops_from & top_masks[i], top_to = tops_to & top_masks[i];
+		const uint32_t low_falls = load32(to + offset, i) < load32(from + offset, i);
+
+		wraps[i] += (top_to < top_from) | ((top_to == top_from) & low_falls);
 	}
 }
 
-static void add_pair(const struct oa_layout *layout, const unsigned char *from,
-		     const unsigned char *to, struct gputap_oa_deltas *deltas)
+/*
+ * How often each of four counters falls, from the report @from through @count others. Lanes beyond
+ * the run's end hold other fields of the report.
+ */
+static void count_wraps(const struct oa_run *run, size_t first, const unsigned char *from,
+			const unsigned char *to, size_t count, size_t stride, uint32_t *wraps)
 {
+	uint32_t sums[LANES] = {};
+
+	for (; count--; from = to, to += stride) {
+		__builtin_prefetch(to + run->offset + first * sizeof(uint32_t) +
+				   BLOCK_REPORTS * stride);
+		add_wraps(run, first, from, to, sums);
+	}
+	memcpy(wraps, sums, sizeof(sums));
+}
+
+/*
+ * The deltas of a counter add up to its last value less its first, plus its range for each wrap.
+ * In 64 bits that range is 0, so the reports in between are not even read.
+ */
+static void add_reports(const struct oa_layout *layout, const unsigned char *from,
+			const unsigned char *reports, size_t count, struct gputap_oa_deltas *deltas)
+{
+	const unsigned char *last = reports + (count - 1) * layout->bytes;
 	const struct oa_run *run;
 	unsigned int slot = 0;
+	uint32_t wraps[LANES] = {};
+	size_t i;
 
-	for (run = layout->runs; run->count; slot = next_slot(run, slot), run++)
-		add_run(run, from, to, &deltas->delta[slot]);
-	deltas->pairs++;
+	for (run = layout->runs; run->count; slot = next_slot(run, slot), run++) {
+		for (i = 0; i < run->count; i++) {
+			uint64_t sum = load_counter(last, run, i) - load_counter(from, run, i);
+
+			if (run->bits < 64) {
+				if (i % LANES == 0)
+					count_wraps(run, i, from, reports, count, layout->bytes,
+						    wraps);
+				sum += (uint64_t)wraps[i % LANES] << run->bits;
+			}
+			deltas->delta[slot + i] += sum;
+		}
+	}
+	deltas->pairs += count;
 }
 
 int gputap_oa_accumulate(enum gputap_oa_format format, const void *previous, const void *data,
@@ -160,10 +207,12 @@ int gputap_oa_accumulate(enum gputap_oa_format format, const void *previous, con
 		return gputap_fail(-EINVAL, "%zu bytes are not whole %s reports of %u bytes", bytes,
 				   layout->name, layout->bytes);
 
-	for (at = 0; at < bytes; at += layout->bytes) {
-		if (previous)
-			add_pair(layout, previous, reports + at, deltas);
-		previous = reports + at;
+	at = previous ? 0 : layout->bytes;
+	for (previous = previous ?: data; at < bytes; previous = reports + at - layout->bytes) {
+		const size_t count = MIN((bytes - at) / layout->bytes, BLOCK_REPORTS);
+
+		add_reports(layout, previous, reports + at, count, deltas);
+		at += count * layout->bytes;
 	}
 	return 0;
 }

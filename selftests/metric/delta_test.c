@@ -4,7 +4,7 @@
 
 #include "common/harness.h"
 
-#define REPORTS 200
+#define REPORTS 900
 
 struct place {
 	unsigned int offset, bytes,
@@ -62,9 +62,10 @@ TEST(deltas_equal_those_of_a_bytewise_decoder_however_the_data_is_cut)
 	enum gputap_oa_format format;
 	size_t i, slot, count;
 
+	/* After pure noise, bytes mostly repeat: then a top byte or a whole counter stands still. */
 	srandom(4);
 	for (i = 0; i < sizeof(data); i++)
-		data[i] = random();
+		data[i] = i < sizeof(data) / 8 || random() % 8 == 0 ? random() : 0x80;
 
 	for (format = 1; format < ARRAY_SIZE(sizes); format++) {
 		struct gputap_oa_deltas deltas = {};
@@ -72,7 +73,9 @@ TEST(deltas_equal_those_of_a_bytewise_decoder_however_the_data_is_cut)
 
 		ASSERT_EQ(bytes, gputap_oa_report_bytes(format));
 		for (i = 0; i < REPORTS; i += count) {
-			count = 1 + random() % (REPORTS - i < 9 ? REPORTS - i : 9);
+			const size_t most = random() % 4 ? 9 : 200;
+
+			count = 1 + random() % (REPORTS - i < most ? REPORTS - i : most);
 			ASSERT_EQ(0,
 				  gputap_oa_accumulate(format, i ? reports + (i - 1) * bytes : NULL,
 						       reports + i * bytes, count * bytes,
