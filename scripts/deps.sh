@@ -10,7 +10,7 @@ packages=(
 	# To make and run the test machine.
 	bubblewrap debian-archive-keyring mmdebstrap uidmap xz-utils
 	# To test. The host's kernel headers are the oldest that the module must build against.
-	binutils gcc-multilib jq linux-headers-amd64 time
+	binutils gcc-multilib jq linux-headers-amd64 qemu-user time
 	# To read what the command exports.
 	chromium chromium-driver python3-selenium libdevel-nytprof-perl golang-go protobuf-compiler
 	# To lint.

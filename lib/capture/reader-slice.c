@@ -4,6 +4,7 @@
 #include "capture/reports.h"
 #include "capture/varint.h"
 #include "core/error.h"
+#include "core/util.h"
 
 /* @unit is 0 if any will do. */
 static int load_slice(struct gputap_reader *reader, uint32_t unit)
@@ -35,7 +36,9 @@ int gputap_reader_records(struct gputap_reader *reader, const void **data, size_
 static int add_rows(struct gputap_reader *reader, struct gputap_sums *sums)
 {
 	const unsigned char *at = reader->plain.data, *end = at + reader->plain.bytes;
-	struct gputap_stall_row row = {};
+	/* Given many at once, the sums can fetch ahead. */
+	struct gputap_stall_row rows[128], row = {};
+	size_t count = 0;
 	int err = 0;
 
 	while (at < end && !err) {
@@ -48,7 +51,11 @@ static int add_rows(struct gputap_reader *reader, struct gputap_sums *sums)
 		if (!at)
 			return reader_fail_malformed(reader, "a row is cut short or out of range");
 		row.ip += step;
-		err = gputap_sums_add_rows(sums, &row, 1);
+		rows[count++] = row;
+		if (count == ARRAY_SIZE(rows) || at == end) {
+			err = gputap_sums_add_rows(sums, rows, count);
+			count = 0;
+		}
 	}
 	return err;
 }

@@ -38,13 +38,14 @@ const struct stall_layout *stall_layout_get(unsigned int layout)
 void stall_count_loss(struct stall_loss *loss, const void *data, size_t records)
 {
 	const unsigned char *record = data;
+	struct stall_loss sum = *loss;
 	uint32_t word;
 
 	for (; records; records--, record += GPUTAP_STALL_RECORD_BYTES) {
 		memcpy(&word, record + LOSS_WORD_OFFSET, sizeof(word));
 		word = le32toh(word) & (LOSS_FLAG | LOSS_CORE_MASK);
-		if ((word & LOSS_FLAG) && word != loss->last)
-			loss->overflows++;
-		loss->last = word;
+		sum.overflows += ((word & LOSS_FLAG) != 0) & (word != sum.last);
+		sum.last = word;
 	}
+	*loss = sum;
 }

@@ -1,87 +1,120 @@
 // SPDX-License-Identifier: MIT
-/* Sums of stall records by IP. */
-#include <endian.h>
+/* The table of stall sums by IP. */
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
 #include "decode/stall.h"
 
 #define FIRST_SLOT_BITS 8
 #define SPARSE_SLOT_BITS 14
-/* Far enough ahead to hide a miss to memory. */
-#define PREFETCH_BYTES (32UL * GPUTAP_STALL_RECORD_BYTES)
-#define SLOTS_AHEAD 8UL
-#define LANE_LOW_BYTES 0x00ff00ff00ff00ffULL
-#define LANE_TOP_BITS 0x8000800080008000ULL
+#define LINE_BYTES 64
+#define HUGE_PAGE_BYTES (2UL << 20)
+#define ROWS_AHEAD 8
+#define MERGE_SLOTS 128
+/* In place of a slot's row. */
+#define FREE UINT32_MAX
+#define NO_ROW (UINT32_MAX - 1)
 
 static size_t slot_count(const struct stall_table *table)
 {
 	return (size_t)1 << table->slot_bits;
 }
 
-/* Half of the slots stay free, and more while the caches hold them: a second probe is slow. */
+/* Half of the slots stay free, and more while the caches hold them: a second line is slow. */
 static size_t row_room(unsigned int slot_bits)
 {
 	return ((size_t)1 << slot_bits) / (slot_bits <= SPARSE_SLOT_BITS ? 4 : 2);
 }
 
-static inline size_t home_slot(const struct stall_table *table, uint64_t ip)
-{
-	uint64_t hash = (ip ^ table->seed) * 0x9e3779b97f4a7c15ULL;
-
-	return ((hash ^ (hash >> 32)) * 0xd6e8feb86659fd93ULL) >> (64 - table->slot_bits);
-}
-
 /* The slot that holds @ip, or the free one where it belongs. */
-static inline struct stall_slot *find_slot(const struct stall_table *table, uint64_t ip)
+static struct stall_slot *find_slot(const struct stall_table *table, uint64_t ip)
 {
-	size_t i = home_slot(table, ip);
+	size_t i = stall_table_home(table, ip);
 
-	while (table->slots[i].ip != ip && table->slots[i].row)
+	while (table->slots[i].ip != ip && table->slots[i].row != FREE)
 		i = (i + 1) & (slot_count(table) - 1);
 	return &table->slots[i];
 }
 
-static void index_rows(struct stall_table *table)
+static void prefetch_slot(const struct stall_table *table, const struct gputap_stall_row *rows,
+			  size_t index, size_t count)
 {
+	if (index + ROWS_AHEAD < count)
+		__builtin_prefetch(
+			&table->slots[stall_table_home(table, rows[index + ROWS_AHEAD].ip)]);
+}
+
+static void add_lanes(const struct stall_table *table, const struct stall_slot *slot,
+		      uint64_t *count)
+{
+	const uint8_t *order = table->layout->order;
 	size_t i;
 
-	memset(table->slots, 0, slot_count(table) * sizeof(*table->slots));
-	for (i = 0; i < table->row_count; i++)
-		*find_slot(table, table->rows[i].ip) = (struct stall_slot){ .ip = table->rows[i].ip,
-									    .row = i + 1 };
+	for (i = 0; i < 4; i++) {
+		count[order[2 * i]] += (uint16_t)(slot->even >> 16 * i);
+		count[order[2 * i + 1]] += (uint16_t)(slot->odd >> 16 * i);
+	}
+	count[order[8]] += (uint16_t)slot->rest;
+	count[order[9]] += slot->rest >> 16;
+}
+
+void stall_table_spill(struct stall_table *table, struct stall_slot *slot)
+{
+	if (slot->row == NO_ROW) {
+		slot->row = table->row_count++;
+		table->rows[slot->row] = (struct gputap_stall_row){ .ip = slot->ip };
+	}
+	if (slot->even | slot->odd | slot->rest)
+		add_lanes(table, slot, table->rows[slot->row].count);
+	*slot = (struct stall_slot){ .ip = slot->ip, .row = slot->row };
+}
+
+static void free_slots(struct stall_table *table)
+{
+	memset(table->slots, 0xff, slot_count(table) * sizeof(*table->slots));
+}
+
+/* Slots are taken at random, so with small pages each would miss the TLB. */
+static struct stall_slot *allocate_slots(unsigned int slot_bits)
+{
+	const size_t bytes = sizeof(struct stall_slot) << slot_bits;
+	void *slots = aligned_alloc(bytes < HUGE_PAGE_BYTES ? LINE_BYTES : HUGE_PAGE_BYTES, bytes);
+
+	if (slots && bytes >= HUGE_PAGE_BYTES)
+		madvise(slots, bytes, MADV_HUGEPAGE);
+	return slots;
 }
 
 static int resize(struct stall_table *table, unsigned int slot_bits)
 {
+	const size_t old_count = table->slots ? slot_count(table) : 0;
+	struct stall_slot *old = table->slots, *slots;
 	struct gputap_stall_row *rows;
-	struct stall_slot *slots;
-	uint32_t *pending;
+	size_t i;
 
 	rows = reallocarray(table->rows, row_room(slot_bits), sizeof(*rows));
 	if (!rows)
 		return -ENOMEM;
 	table->rows = rows;
 
-	pending = reallocarray(table->pending, row_room(slot_bits) + 1, sizeof(*pending));
-	if (!pending)
-		return -ENOMEM;
-	table->pending = pending;
-
-	slots = aligned_alloc(sizeof(*slots), sizeof(*slots) << slot_bits);
+	slots = allocate_slots(slot_bits);
 	if (!slots)
 		return -ENOMEM;
-	free(table->slots);
 	table->slots = slots;
 	table->slot_bits = slot_bits;
-	index_rows(table);
+	free_slots(table);
+	for (i = 0; i < old_count; i++)
+		if (old[i].row != FREE)
+			*find_slot(table, old[i].ip) = old[i];
+	free(old);
 	return 0;
 }
 
-int stall_table_init(struct stall_table *table, uint64_t seed)
+int stall_table_init(struct stall_table *table, const struct stall_layout *layout, uint64_t seed)
 {
-	*table = (struct stall_table){ .seed = seed };
+	*table = (struct stall_table){ .layout = layout, .seed = seed };
 	return resize(table, FIRST_SLOT_BITS);
 }
 
@@ -89,16 +122,17 @@ void stall_table_free(struct stall_table *table)
 {
 	free(table->rows);
 	free(table->slots);
-	free(table->pending);
 }
 
 /* Shrink a table that was mostly empty, or one large use would slow every later clearing. */
 void stall_table_clear(struct stall_table *table)
 {
-	if (table->slot_bits > FIRST_SLOT_BITS && table->row_count < slot_count(table) / 16)
+	if (table->slot_bits > FIRST_SLOT_BITS && table->ip_count < slot_count(table) / 16)
 		table->slot_bits--;
 	table->row_count = 0;
-	index_rows(table);
+	table->ip_count = 0;
+	table->huge = false;
+	free_slots(table);
 }
 
 static int compare_ips(const void *left, const void *right)
@@ -110,128 +144,117 @@ static int compare_ips(const void *left, const void *right)
 
 void stall_table_sort(struct stall_table *table)
 {
+	size_t i;
+
+	for (i = 0; i < slot_count(table); i++)
+		if (table->slots[i].row != FREE)
+			stall_table_spill(table, &table->slots[i]);
 	qsort(table->rows, table->row_count, sizeof(*table->rows), compare_ips);
-	index_rows(table);
+	for (i = 0; i < table->row_count; i++) {
+		prefetch_slot(table, table->rows, i, table->row_count);
+		find_slot(table, table->rows[i].ip)->row = i;
+	}
 }
 
-static int append_row(struct stall_table *table, uint64_t ip)
+int stall_table_get_slot(struct stall_table *table, uint64_t ip, struct stall_slot **slot)
 {
-	if (table->row_count == GPUTAP_MAX_IPS)
+	*slot = find_slot(table, ip);
+	if ((*slot)->row != FREE)
+		return 0;
+	if (table->ip_count == GPUTAP_MAX_IPS)
 		return -E2BIG;
-	if (table->row_count == row_room(table->slot_bits) && resize(table, table->slot_bits + 1))
-		return -ENOMEM;
-
-	table->rows[table->row_count++] = (struct gputap_stall_row){ .ip = ip };
-	*find_slot(table, ip) = (struct stall_slot){ .ip = ip, .row = table->row_count };
+	if (table->ip_count == row_room(table->slot_bits)) {
+		if (resize(table, table->slot_bits + 1))
+			return -ENOMEM;
+		*slot = find_slot(table, ip);
+	}
+	**slot = (struct stall_slot){ .ip = ip, .row = NO_ROW };
+	table->ip_count++;
 	return 0;
 }
 
-static inline int get_row(struct stall_table *table, uint64_t ip, struct gputap_stall_row **row)
-{
-	uint64_t number = find_slot(table, ip)->row;
-
-	if (!number) {
-		int err = append_row(table, ip);
-
-		if (err)
-			return err;
-		number = table->row_count;
-	}
-	*row = &table->rows[number - 1];
-	return 0;
-}
-
-static inline uint64_t load_le64(const unsigned char *bytes)
-{
-	uint64_t word;
-
-	memcpy(&word, bytes, sizeof(word));
-	return le64toh(word);
-}
-
-static void empty_lanes(struct stall_table *table, const struct stall_layout *layout,
-			size_t pending)
-{
-	while (pending--) {
-		struct stall_slot *slot = &table->slots[table->pending[pending]];
-		uint64_t *count = table->rows[slot->row - 1].count;
-		size_t i;
-
-		for (i = 0; i < 4; i++) {
-			count[layout->order[2 * i]] += (uint16_t)(slot->even >> 16 * i);
-			count[layout->order[2 * i + 1]] += (uint16_t)(slot->odd >> 16 * i);
-		}
-		count[layout->order[8]] += (uint16_t)slot->rest;
-		count[layout->order[9]] += slot->rest >> 16;
-		*slot = (struct stall_slot){ .ip = slot->ip, .row = slot->row };
-	}
-}
-
-/* The bytes may change under us, since they can lie in the ring: a field is used once. */
-int stall_table_add_records(struct stall_table *table, const struct stall_layout *layout,
-			    const void *data, size_t records)
-{
-	const uint64_t ip_mask = (1ULL << layout->ip_bits) - 1;
-	/* Counts that the layout lacks become zeros. */
-	const uint64_t high_mask = (1ULL << 8 * (layout->counts - 4)) - 1;
-	const unsigned int skip = layout->ip_bits / 8, shift = layout->ip_bits % 8;
-	const unsigned char *record = data;
-	size_t pending = 0;
-
-	for (; records; records--, record += GPUTAP_STALL_RECORD_BYTES) {
-		const uint64_t ip = load_le64(record) & ip_mask;
-		/* Up to seven counts fit in a word, whatever the shift. */
-		const uint64_t high = (load_le64(record + skip + 4) >> shift) & high_mask;
-		const uint64_t low = (uint32_t)(load_le64(record + skip) >> shift) | high << 32;
-		struct stall_slot *slot = find_slot(table, ip);
-
-		__builtin_prefetch(record + PREFETCH_BYTES);
-		if (records > SLOTS_AHEAD) {
-			const uint64_t next =
-				load_le64(record + SLOTS_AHEAD * GPUTAP_STALL_RECORD_BYTES);
-
-			__builtin_prefetch(&table->slots[home_slot(table, next & ip_mask)]);
-		}
-		if (!slot->row) {
-			int err;
-
-			/* A new row can move the slots. */
-			empty_lanes(table, layout, pending);
-			pending = 0;
-			err = append_row(table, ip);
-			if (err)
-				return err;
-			slot = find_slot(table, ip);
-		}
-
-		table->pending[pending] = slot - table->slots;
-		pending += ((slot->even | slot->odd | slot->rest) == 0) & ((low | high) != 0);
-		slot->even += low & LANE_LOW_BYTES;
-		slot->odd += (low >> 8) & LANE_LOW_BYTES;
-		slot->rest += (uint8_t)(high >> 32) | (uint32_t)(high >> 40) << 16;
-		if ((slot->even | slot->odd | slot->rest) & LANE_TOP_BITS) {
-			empty_lanes(table, layout, pending);
-			pending = 0;
-		}
-	}
-	empty_lanes(table, layout, pending);
-	return 0;
-}
-
-int stall_table_add_row(struct stall_table *table, const struct gputap_stall_row *row)
+static int add_row(struct stall_table *table, const struct gputap_stall_row *row)
 {
 	struct gputap_stall_row *sum;
+	struct stall_slot *slot;
+	bool overflows = false;
+	uint64_t top = 0;
 	unsigned int i;
 	int err;
 
-	err = get_row(table, row->ip, &sum);
+	err = stall_table_get_slot(table, row->ip, &slot);
 	if (err)
 		return err;
+	stall_table_spill(table, slot);
 
+	sum = &table->rows[slot->row];
 	for (i = 0; i < GPUTAP_STALL_SLOTS; i++)
-		if (row->count[i] > UINT64_MAX - sum->count[i])
-			return -EOVERFLOW;
-	for (i = 0; i < GPUTAP_STALL_SLOTS; i++)
+		overflows |= row->count[i] > UINT64_MAX - sum->count[i];
+	if (overflows)
+		return -EOVERFLOW;
+	for (i = 0; i < GPUTAP_STALL_SLOTS; i++) {
 		sum->count[i] += row->count[i];
+		top |= sum->count[i];
+	}
+	table->huge |= top >> 63;
 	return 0;
+}
+
+int stall_table_add_rows(struct stall_table *table, const struct gputap_stall_row *rows,
+			 size_t count)
+{
+	int err = 0;
+	size_t i;
+
+	for (i = 0; i < count && !err; i++) {
+		prefetch_slot(table, rows, i, count);
+		err = add_row(table, &rows[i]);
+	}
+	return err;
+}
+
+static int merge_slot(struct stall_table *table, const struct stall_table *from,
+		      const struct stall_slot *slot)
+{
+	struct stall_slot *sum;
+	int err;
+
+	if (slot->row != NO_ROW || table->huge || table->layout != from->layout) {
+		struct gputap_stall_row row = { .ip = slot->ip };
+
+		if (slot->row != NO_ROW)
+			row = from->rows[slot->row];
+		add_lanes(from, slot, row.count);
+		return add_row(table, &row);
+	}
+
+	err = stall_table_get_slot(table, slot->ip, &sum);
+	if (err)
+		return err;
+	sum->even += slot->even;
+	sum->odd += slot->odd;
+	sum->rest += slot->rest;
+	if ((sum->even | sum->odd | sum->rest) & STALL_LANE_TOP_BITS)
+		stall_table_spill(table, sum);
+	return 0;
+}
+
+/* The taken slots are listed with no branch, so that their misses to memory overlap. */
+int stall_table_merge(struct stall_table *table, const struct stall_table *from)
+{
+	const struct stall_slot *taken[MERGE_SLOTS];
+	size_t first, count, i;
+	int err = 0;
+
+	for (first = 0; first < slot_count(from) && !err; first += MERGE_SLOTS) {
+		for (count = 0, i = first; i < first + MERGE_SLOTS; i++) {
+			taken[count] = &from->slots[i];
+			count += from->slots[i].row != FREE;
+		}
+		for (i = 0; i < count; i++)
+			__builtin_prefetch(&table->slots[stall_table_home(table, taken[i]->ip)]);
+		for (i = 0; i < count && !err; i++)
+			err = merge_slot(table, from, taken[i]);
+	}
+	return err;
 }

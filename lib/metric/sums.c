@@ -7,6 +7,9 @@
 #include "core/util.h"
 #include "decode/stall.h"
 
+/* Loss flags are counted while their records are still in the cache. */
+#define BLOCK_RECORDS 1024UL
+
 struct gputap_sums {
 	const struct stall_layout *layout;
 	struct stall_table table;
@@ -94,7 +97,7 @@ int gputap_sums_create(enum gputap_layout layout, struct gputap_sums **sums)
 	made->layout = stall_layout_get(layout);
 
 	random_bytes(&seed, sizeof(seed));
-	if (stall_table_init(&made->table, seed)) {
+	if (stall_table_init(&made->table, made->layout, seed)) {
 		gputap_sums_destroy(made);
 		return gputap_fail_memory();
 	}
@@ -117,7 +120,8 @@ void gputap_sums_reset(struct gputap_sums *sums)
 
 int gputap_sums_add_records(struct gputap_sums *sums, const void *data, size_t bytes)
 {
-	size_t records = bytes / GPUTAP_STALL_RECORD_BYTES;
+	size_t records = bytes / GPUTAP_STALL_RECORD_BYTES, at, step;
+	int err = 0;
 
 	if (!sums || (bytes && !data))
 		return gputap_fail_null();
@@ -125,23 +129,24 @@ int gputap_sums_add_records(struct gputap_sums *sums, const void *data, size_t b
 		return gputap_fail(-EINVAL, "%zu bytes are not whole stall records of %d bytes",
 				   bytes, GPUTAP_STALL_RECORD_BYTES);
 
-	if (sums->layout->flags_loss)
-		stall_count_loss(&sums->loss, data, records);
-	return explain(stall_table_add_records(&sums->table, sums->layout, data, records));
+	for (at = 0; at < records && !err; at += step) {
+		const char *block = (const char *)data + at * GPUTAP_STALL_RECORD_BYTES;
+
+		step = MIN(records - at, BLOCK_RECORDS);
+		err = stall_sum_records(&sums->table, block, step);
+		if (sums->layout->flags_loss)
+			stall_count_loss(&sums->loss, block, step);
+	}
+	return explain(err);
 }
 
 int gputap_sums_add_rows(struct gputap_sums *sums, const struct gputap_stall_row *rows,
 			 size_t count)
 {
-	int err = 0;
-	size_t i;
-
 	if (!sums || (count && !rows))
 		return gputap_fail_null();
 
-	for (i = 0; i < count && !err; i++)
-		err = stall_table_add_row(&sums->table, &rows[i]);
-	return explain(err);
+	return explain(stall_table_add_rows(&sums->table, rows, count));
 }
 
 int gputap_sums_merge(struct gputap_sums *sums, const struct gputap_sums *from)
@@ -150,7 +155,7 @@ int gputap_sums_merge(struct gputap_sums *sums, const struct gputap_sums *from)
 		return gputap_fail_null();
 
 	sums->loss.overflows += from->loss.overflows;
-	return gputap_sums_add_rows(sums, from->table.rows, from->table.row_count);
+	return explain(stall_table_merge(&sums->table, &from->table));
 }
 
 const struct gputap_stall_row *gputap_sums_rows(struct gputap_sums *sums, size_t *count)

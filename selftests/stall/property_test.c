@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* Seeded random records, summed by the library and by a decoder that takes one bit at a time. */
+#include <errno.h>
 #include <sys/mman.h>
 
 #include "kselftest_harness.h"
@@ -201,6 +202,88 @@ TEST_F(property, m19_sums_pass_32_bits)
 		ASSERT_EQ(0, gputap_sums_add_records(self->sums, ones, each * RECORD));
 	EXPECT_TRUE(sums_equal(self->sums, rows, 1));
 	free(ones);
+}
+
+/* These differ only in their top bits, so they all collide in a table that goes by the low ones. */
+TEST_F(property, ips_with_a_common_stride_stay_apart)
+{
+	const size_t ips = 1 << 18;
+	const unsigned int shift = variant->oracle->ip_bits - 18;
+	unsigned char *strided = calloc(2 * ips, RECORD);
+	const struct gputap_stall_row *sums;
+	size_t i, count;
+
+	ASSERT_NE(NULL, strided);
+	for (i = 0; i < 2 * ips; i++) {
+		const struct gputap_stall_row row = { i % ips << shift, { i % 256 } };
+
+		oracle_encode(variant->oracle, &row, strided + i * RECORD);
+	}
+	ASSERT_EQ(0, gputap_sums_add_records(self->sums, strided, 2 * ips * RECORD));
+	sums = gputap_sums_rows(self->sums, &count);
+	ASSERT_EQ(ips, count);
+	for (i = 0; i < ips; i++)
+		ASSERT_TRUE(sums[i].ip == i << shift && sums[i].count[0] == 2 * (i % 256));
+	free(strided);
+}
+
+/* The worth of 2^32 records with every count at 255, the last million of them as records. */
+TEST_F(property, full_counts_stay_exact_for_2_to_the_32_records)
+{
+	const size_t each = 1 << 20;
+	unsigned char *ones = malloc(each * RECORD);
+	struct gputap_sums *part;
+	size_t i;
+
+	ASSERT_NE(NULL, ones);
+	memset(ones, 0xff, each * RECORD);
+	oracle_sum(variant->oracle, ones, 1, rows);
+	for (i = 0; i < GPUTAP_STALL_COUNTS; i++)
+		rows[0].count[i] <<= 32;
+
+	ASSERT_EQ(0, gputap_sums_create(variant->oracle->layout, &part));
+	ASSERT_EQ(0, gputap_sums_add_records(part, ones, each * RECORD));
+	for (i = 1; i < (1ULL << 32) / each; i++)
+		ASSERT_EQ(0, gputap_sums_merge(self->sums, part));
+	ASSERT_EQ(0, gputap_sums_add_records(self->sums, ones, each * RECORD));
+	EXPECT_TRUE(sums_equal(self->sums, rows, 1));
+	gputap_sums_destroy(part);
+	free(ones);
+}
+
+TEST_F(property, a_merge_that_passes_64_bits_is_refused)
+{
+	struct gputap_sums *part;
+
+	memset(data, 0xff, RECORD);
+	oracle_sum(variant->oracle, data, 1, rows);
+	rows[0].count[GPUTAP_STALL_ACTIVE] = UINT64_MAX - 255;
+	ASSERT_EQ(0, gputap_sums_add_rows(self->sums, rows, 1));
+	ASSERT_EQ(0, gputap_sums_create(variant->oracle->layout, &part));
+	ASSERT_EQ(0, gputap_sums_add_records(part, data, RECORD));
+	EXPECT_EQ(0, gputap_sums_merge(self->sums, part));
+	EXPECT_EQ(-EOVERFLOW, gputap_sums_merge(self->sums, part));
+	gputap_sums_destroy(part);
+}
+
+/* It takes 1.5 GiB. */
+TEST(one_ip_beyond_the_limit_is_refused)
+{
+	uint64_t batch[1024][RECORD / 8] = {}, ip = 0;
+	struct gputap_sums *sums;
+	size_t i;
+
+	ASSERT_EQ(0, gputap_sums_create(GPUTAP_LAYOUT_XE2, &sums));
+	while (ip < 16777216) {
+		for (i = 0; i < ARRAY_SIZE(batch); i++)
+			batch[i][0] = ip++;
+		ASSERT_EQ(0, gputap_sums_add_records(sums, batch, sizeof(batch)));
+	}
+	EXPECT_EQ(0, gputap_sums_add_records(sums, batch, sizeof(batch)));
+	batch[0][0] = ip;
+	EXPECT_EQ(-E2BIG, gputap_sums_add_records(sums, batch, RECORD));
+	EXPECT_NE(NULL, strstr(gputap_last_error(), "more than 16777216 distinct IPs"));
+	gputap_sums_destroy(sums);
 }
 
 TEST_HARNESS_MAIN

@@ -1,0 +1,128 @@
+// SPDX-License-Identifier: MIT
+/* The loop that adds stall records to their table, in plain C and with AVX2. */
+#include <endian.h>
+#include <string.h>
+
+#include "decode/stall.h"
+
+/* sparse cannot read the intrinsics. */
+#if defined(__x86_64__) && !defined(__CHECKER__)
+#define WITH_AVX2
+#include <immintrin.h>
+#include <sys/platform/x86.h>
+#endif
+
+/* Far enough ahead to hide a miss to memory: first of the record, then of its slot. */
+#define RECORDS_AHEAD 48UL
+#define SLOTS_AHEAD 16UL
+#define LANE_LOW_BYTES 0x00ff00ff00ff00ffULL
+
+/* Where a layout's counts are: @count bytes, from bit @shift of byte @skip. */
+struct counts {
+	unsigned int skip, shift, count;
+};
+
+/* Returns whether a lane is half full. */
+typedef bool (*add_fn)(struct stall_slot *slot, const unsigned char *record, struct counts counts);
+
+static inline uint64_t load_le64(const unsigned char *bytes)
+{
+	uint64_t word;
+
+	memcpy(&word, bytes, sizeof(word));
+	return le64toh(word);
+}
+
+/* The bytes may change under us, since they can lie in the ring: no field is read twice. */
+static inline __attribute__((always_inline)) int sum_with(add_fn add, struct stall_table *table,
+							  const unsigned char *data, size_t records)
+{
+	const unsigned int ip_bits = table->layout->ip_bits;
+	const struct counts counts = { ip_bits / 8, ip_bits % 8, table->layout->counts };
+	const uint64_t ip_mask = (1ULL << ip_bits) - 1;
+	/* A copy can stay in registers. An older home is a wrong guess at worst. */
+	struct stall_table copy = *table;
+	struct {
+		uint64_t ip;
+		size_t home;
+	} ahead[SLOTS_AHEAD], *next;
+	size_t i;
+
+	for (i = 0; i < records + SLOTS_AHEAD; i++) {
+		next = &ahead[i % SLOTS_AHEAD];
+		if (i >= SLOTS_AHEAD) {
+			struct stall_slot *slot = &copy.slots[next->home], *found;
+
+			slot += slot->ip != next->ip;
+			if (__builtin_expect(slot->ip != next->ip, 0)) {
+				int err = stall_table_get_slot(table, next->ip, &found);
+
+				if (err)
+					return err;
+				slot = found;
+				copy = *table;
+			}
+			if (add(slot, data + (i - SLOTS_AHEAD) * GPUTAP_STALL_RECORD_BYTES, counts))
+				stall_table_spill(table, slot);
+		}
+		if (i < records) {
+			__builtin_prefetch(data + (i + RECORDS_AHEAD) * GPUTAP_STALL_RECORD_BYTES);
+			next->ip = load_le64(data + i * GPUTAP_STALL_RECORD_BYTES) & ip_mask;
+			next->home = stall_table_home(&copy, next->ip);
+			__builtin_prefetch(&copy.slots[next->home]);
+		}
+	}
+	return 0;
+}
+
+static inline bool add_portable(struct stall_slot *slot, const unsigned char *record,
+				struct counts counts)
+{
+	/* Up to seven counts fit in a word, whatever the shift. Those that a layout lacks become 0. */
+	const uint64_t high = (load_le64(record + counts.skip + 4) >> counts.shift) &
+			      ((1ULL << 8 * (counts.count - 4)) - 1);
+	const uint64_t low = (uint32_t)(load_le64(record + counts.skip) >> counts.shift) |
+			     high << 32;
+
+	slot->even += low & LANE_LOW_BYTES;
+	slot->odd += (low >> 8) & LANE_LOW_BYTES;
+	slot->rest += (uint8_t)(high >> 32) | (uint32_t)(high >> 40) << 16;
+	return (slot->even | slot->odd | slot->rest) & STALL_LANE_TOP_BITS;
+}
+
+#ifdef WITH_AVX2
+/* A lane takes the two bytes that hold its count. The slot's row and IP have 0 added. */
+static inline __attribute__((target("avx2"))) bool add_avx2(struct stall_slot *slot,
+							    const unsigned char *record,
+							    struct counts counts)
+{
+	const __m256i pairs = _mm256_setr_epi16(0x100, 0x302, 0x504, 0x706, 0x201, 0x403, 0x605,
+						0x807, 0x908, 0xa09, 0, 0, 0, 0, 0, 0);
+	const __m256i mask = _mm256_setr_epi64x(LANE_LOW_BYTES, LANE_LOW_BYTES,
+						counts.count > 9 ? 0xff00ff : 0xff, 0);
+	__m256i lanes =
+		_mm256_broadcastsi128_si256(_mm_loadu_si128((const void *)(record + counts.skip)));
+
+	lanes = _mm256_srlv_epi32(_mm256_shuffle_epi8(lanes, pairs),
+				  _mm256_set1_epi32(counts.shift));
+	lanes = _mm256_add_epi16(lanes & mask, _mm256_load_si256((void *)slot));
+	_mm256_store_si256((void *)slot, lanes);
+	return !_mm256_testz_si256(lanes, _mm256_setr_epi64x(STALL_LANE_TOP_BITS,
+							     STALL_LANE_TOP_BITS, 0x80008000, 0));
+}
+
+static __attribute__((target("avx2"))) int sum_avx2(struct stall_table *table, const void *data,
+						    size_t records)
+{
+	return sum_with(add_avx2, table, data, records);
+}
+#endif
+
+int stall_sum_records(struct stall_table *table, const void *data, size_t records)
+{
+#ifdef WITH_AVX2
+	if (CPU_FEATURE_ACTIVE(AVX2))
+		return sum_avx2(table, data, records);
+#endif
+	return sum_with(add_portable, table, data, records);
+}
