@@ -10,9 +10,15 @@ $(call objects,$(BENCH_SOURCES)): DIR_FLAGS = -Iinclude
 
 $(BENCHES): private LINK_FLAGS = -Wl,-rpath,'$$ORIGIN/../lib'
 $(BENCHES): $(O)/%: $(O)/obj/tools/%.o $(call objects,$(filter-out %_bench.c,$(BENCH_SOURCES))) \
-		$(LIBGPUTAP)
+		$(LIBCAPTURE) $(LIBGPUTAP)
 	$(link)
 
-bench: all $(BENCHES)
-	$(Q)for bench in $(BENCHES); do $$bench || exit; done
-	$(Q)tools/bench/symbol_bench.sh $(GPUTAP)
+# IGT's library is in the test machine's root.
+bench: deps
+	$(call build_then,all $(BENCHES) vm-tools vm-kmod)
+	$(Q)$(O)/bench/stall_bench
+	$(Q)O=$(O) selftests/vm/enter.sh $(O)/bench/oa_bench
+	$(Q)tools/bench/command_bench.sh $(O)
+	$(Q)$(O)/bench/shim_bench
+	$(Q)tools/bench/symbol_bench.sh $(O)
+	$(Q)O=$(O) selftests/vm/run.sh -- tools/bench/guest_bench.sh

@@ -4,8 +4,15 @@
 #define BENCH_MEASURE_H
 
 #include <stddef.h>
+#include <stdint.h>
 
-#define MEASURE_RUNS 7
+#define MEASURE_RUNS 5
+#define COMPARE_HEADING "   best  median   worst  read only  ratio"
+
+struct buffer {
+	uint64_t *words;
+	size_t bytes;
+};
 
 struct timing {
 	double best_ns;
@@ -13,11 +20,20 @@ struct timing {
 	double worst_ns;
 };
 
+double thread_ns(void);
 /* Times MEASURE_RUNS calls of @run, and divides by the @items that one call handles. */
 struct timing measure(void (*run)(void *context), void *context, size_t items);
 
-/* The size of a buffer that the caches cannot hold. */
-size_t uncached_bytes(void);
+/*
+ * Times @run, which goes through @buffer @laps times, and a pass that only reads it. Prints the
+ * columns of COMPARE_HEADING, and returns the best time.
+ */
+double compare_with_reading(void (*run)(void *context), void *context, struct buffer *buffer,
+			    size_t item_bytes, size_t laps);
+
+/* Noise, of a size that the caches cannot hold. The caller frees the words. */
+struct buffer uncached_buffer(void);
+uint64_t next_random(uint64_t *state);
 void print_cpu_model(void);
 
 #endif

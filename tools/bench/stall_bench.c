@@ -1,100 +1,110 @@
 // SPDX-License-Identifier: MIT
-/* The cost of summing stall records by IP, beside that of only reading them from memory. */
+/* The cost of summing stall records by IP, beside only reading them, and beside a tree map. */
 #include <err.h>
-#include <gputap.h>
+#include <search.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
-#include "measure.h"
-
-#define RECORD_WORDS (GPUTAP_STALL_RECORD_BYTES / sizeof(uint64_t))
-#define FIRST_IP 0x1000
-#define IP_STEP 2 /* an instruction has 16 bytes */
+#include "records.h"
 
 struct input {
-	uint64_t *words;
-	size_t records;
+	struct buffer buffer;
 	enum gputap_layout layout;
 	size_t ips;
+	double sort_ns;
 };
 
-/* Each record takes an IP at random, which leaves the sums no locality to gain from. */
-static void fill(struct input *input)
-{
-	const unsigned int ip_bits = input->layout == GPUTAP_LAYOUT_XE3P ? 61 : 29;
-	uint64_t *record = input->words, state = 1;
-	size_t i;
-
-	for (i = 0; i < input->records; i++, record += RECORD_WORDS) {
-		state = state * 6364136223846793005ULL + 1;
-		record[0] = state << ip_bits | (FIRST_IP + IP_STEP * ((state >> 32) % input->ips));
-		record[1] = state;
-		record[2] = ~state;
-	}
-}
-
-static void read_all(void *context)
-{
-	const struct input *input = context;
-	const uint64_t *record = input->words;
-	volatile uint64_t sink;
-	uint64_t sum = 0;
-	size_t i;
-
-	for (i = 0; i < input->records; i++, record += RECORD_WORDS)
-		sum += record[0] + record[1] + record[2] + record[3] + record[4] + record[5] +
-		       record[6] + record[7];
-	sink = sum;
-	(void)sink;
-}
-
-/* From empty sums to sorted rows. */
+/* From empty sums. Sorting is paid for each IP and not for each record, so it is timed apart. */
 static void sum_all(void *context)
 {
-	const struct input *input = context;
+	struct input *input = context;
 	struct gputap_sums *sums;
-	size_t rows;
+	size_t rows = input->ips;
 
 	if (gputap_sums_create(input->layout, &sums) ||
-	    gputap_sums_add_records(sums, input->words, input->records * GPUTAP_STALL_RECORD_BYTES))
+	    gputap_sums_add_records(sums, input->buffer.words, input->buffer.bytes))
 		errx(EXIT_FAILURE, "%s", gputap_last_error());
-	gputap_sums_rows(sums, &rows);
+	if (!input->sort_ns) {
+		input->sort_ns = -thread_ns();
+		gputap_sums_rows(sums, &rows);
+		input->sort_ns += thread_ns();
+	}
 	if (rows != input->ips)
 		errx(EXIT_FAILURE, "%zu IPs gave %zu rows", input->ips, rows);
 	gputap_sums_destroy(sums);
 }
 
-static void run_case(struct input *input, size_t ips)
+static int compare_ips(const void *left, const void *right)
 {
-	struct timing sum, read;
+	const uint64_t *a = left, *b = right;
+
+	return (*a > *b) - (*a < *b);
+}
+
+/* glibc's red-black tree, with a node for each IP. Once, as it is slow. */
+static double tree_ns(const struct input *input)
+{
+	const size_t records = input->buffer.bytes / GPUTAP_STALL_RECORD_BYTES;
+	const unsigned int bits = ip_bits_of(input->layout);
+	const double begin = thread_ns();
+	struct gputap_stall_row *spare = NULL, **row;
+	void *tree = NULL;
+	size_t i, count;
+
+	for (i = 0; i < records; i++) {
+		const uint64_t *record = input->buffer.words + i * RECORD_WORDS;
+		const unsigned char *bytes = (const unsigned char *)record + bits / 8;
+
+		spare = spare ?: calloc(1, sizeof(*spare));
+		if (spare)
+			spare->ip = record[0] & ((1ULL << bits) - 1);
+		row = spare ? tsearch(spare, &tree, compare_ips) : NULL;
+		if (!row)
+			err(EXIT_FAILURE, "cannot grow the tree");
+		if (*row == spare)
+			spare = NULL;
+		for (count = 0; count < GPUTAP_STALL_COUNTS; count++)
+			(*row)->count[count] += (uint8_t)((bytes[count] | bytes[count + 1] << 8) >>
+							  bits % 8);
+	}
+	free(spare);
+	tdestroy(tree, free);
+	return (thread_ns() - begin) / (double)records;
+}
+
+static void run_case(struct input *input, size_t ips, enum spread spread)
+{
+	static const char *const names[SPREADS] = { "uniform", "skewed", "clustered" };
 
 	input->ips = ips;
-	fill(input);
-	read = measure(read_all, input, input->records);
-	sum = measure(sum_all, input, input->records);
-	printf("%-6s %6zu %7.1f %7.1f %7.1f %10.1f %6.2f\n", gputap_layout_name(input->layout), ips,
-	       sum.best_ns, sum.median_ns, sum.worst_ns, read.best_ns, sum.best_ns / read.best_ns);
+	input->sort_ns = 0;
+	choose_ips(&input->buffer, input->layout, ips, spread);
+	/* This run sorts, and so checks the rows. */
+	sum_all(input);
+	printf("%-6s %-9s %7zu ", gputap_layout_name(input->layout), names[spread], ips);
+	compare_with_reading(sum_all, input, &input->buffer, GPUTAP_STALL_RECORD_BYTES, 1);
+	printf(" %7.1f", input->sort_ns / 1e6);
+	if (input->layout == GPUTAP_LAYOUT_XE2 && spread == UNIFORM)
+		printf(" %5.0f", tree_ns(input));
+	putchar('\n');
 }
 
 int main(void)
 {
-	struct input input = { .records = uncached_bytes() / GPUTAP_STALL_RECORD_BYTES };
-
-	input.words = aligned_alloc(GPUTAP_STALL_RECORD_BYTES,
-				    input.records * GPUTAP_STALL_RECORD_BYTES);
-	if (!input.words)
-		err(EXIT_FAILURE, "cannot hold %zu records", input.records);
-	memset(input.words, 0, input.records * GPUTAP_STALL_RECORD_BYTES);
+	struct input input = { .buffer = uncached_buffer() };
+	enum spread spread;
 
 	print_cpu_model();
 	printf("Stall summing, ns of CPU time a record: %d runs over %zu MiB\n", MEASURE_RUNS,
-	       uncached_bytes() >> 20);
-	printf("layout    IPs    best  median   worst  read only  ratio\n");
+	       input.buffer.bytes >> 20);
+	printf("layout spread        IPs " COMPARE_HEADING " sort ms  tree\n");
 	for (input.layout = GPUTAP_LAYOUT_PVC; gputap_layout_name(input.layout); input.layout++) {
-		run_case(&input, 1000);
-		run_case(&input, 30000);
+		for (spread = UNIFORM; spread < SPREADS; spread++) {
+			run_case(&input, 1000, spread);
+			run_case(&input, 30000, spread);
+			run_case(&input, 1000000, spread);
+		}
 	}
-	free(input.words);
+	free(input.buffer.words);
 	return EXIT_SUCCESS;
 }

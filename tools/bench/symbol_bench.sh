@@ -1,14 +1,10 @@
 #!/bin/bash
 # SPDX-License-Identifier: MIT
-# Usage: symbol_bench.sh GPUTAP
+# Usage: symbol_bench.sh BUILD_FOLDER
 # Times the report by line, and the opening of the page, for 200 kernels of calls that are inlined
 # 9 deep. The host's compiler makes the code and its DWARF; only the machine number is a GPU's.
-set -euo pipefail
-
-gputap=$(realpath "$1")
-folder=$(mktemp -d)
-trap 'rm -rf "$folder"' EXIT
-cd "$folder"
+# shellcheck source=tools/bench/common.sh
+source "$(dirname "$0")/common.sh"
 
 make_binary() {
 	local i inline='static inline __attribute__((always_inline))'
@@ -33,17 +29,6 @@ make_capture() {
 		for ($ip = (hex($F[0]) + 7) >> 3; $ip < (hex($F[0]) + hex($F[1])) >> 3 && $n < 100000; $ip++) {
 			print pack "Q<x56", $ip | 1 << 29 unless $n++ % $ENV{STEP} }' |
 		"$gputap" import --from stall-raw --layout xe2 --binary binary -o "capture$1" -
-}
-
-# Usage: best LABEL COMMAND...
-best() {
-	local begin
-
-	for _ in 1 2 3; do
-		begin=$(date +%s%N)
-		/usr/bin/time -f %M -o memory "${@:2}" >out 2>err || { cat err >&2 && return 1; }
-		printf '%-32s %6d ms %5d MiB\n' "$1" $((($(date +%s%N) - begin) / 1000000)) $(($(<memory) >> 10))
-	done | sort -n -k1.33 | sed -n 1p
 }
 
 make_binary

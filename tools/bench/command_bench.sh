@@ -1,0 +1,14 @@
+#!/bin/bash
+# SPDX-License-Identifier: MIT
+# Usage: command_bench.sh BUILD_FOLDER
+# Times recording, import and report at 30,000 IPs. It needs 2 GiB in $TMPDIR.
+# shellcheck source=tools/bench/common.sh
+source "$(dirname "$0")/common.sh"
+
+"$build/bench/capture_bench"
+best 'cat of 1 GiB' sh -c 'exec cat records >/dev/null'
+best 'import of 1 GiB' "$gputap" import --from stall-raw --layout xe2 -o imported.data records
+best 'report of 6 minutes' "$gputap" report 6-minutes.data
+best 'report of 60 minutes' "$gputap" report 60-minutes.data
+best 'report of 100 captures' "$gputap" report --sum all rank-0*.data
+best 'report of 1,000 captures' "$gputap" report --sum all rank-*.data

@@ -1,0 +1,22 @@
+# SPDX-License-Identifier: MIT
+# shellcheck shell=bash
+# For benchmarks of the command. They take the build folder, and run in a folder of their own.
+set -euo pipefail
+
+build=$(realpath "$1")
+# shellcheck disable=SC2034 # For the benchmarks.
+gputap=$build/bin/gputap
+folder=$(mktemp -d)
+trap 'rm -rf "$folder"' EXIT
+cd "$folder"
+
+# Usage: best LABEL COMMAND...
+best() {
+	local begin
+
+	for _ in 1 2 3; do
+		begin=$(date +%s%N)
+		/usr/bin/time -f %M -o memory "${@:2}" >out 2>err || { cat err >&2 && return 1; }
+		printf '%-32s %6d ms %5d MiB\n' "$1" $((($(date +%s%N) - begin) / 1000000)) $(($(<memory) >> 10))
+	done | sort -n -k1.33 | sed -n 1p
+}
