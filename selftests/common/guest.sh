@@ -130,3 +130,10 @@ expect_diagnosis() {
 	expect_grep "error: cannot sample $1 .*$2" stderr
 	[[ ! -e ran && ! -e gputap.data ]]
 }
+
+# Usage: stat_until PATTERN FILE [OPTION]... Counts until two lines of the output FILE match.
+stat_until() {
+	# shellcheck disable=SC2016 # For the inner shell.
+	gputap stat -o "$2" "${@:3}" -- timeout 60 sh -c \
+		'until [ "$(grep -sc "$0" "$1")" -ge 2 ] 2>/dev/null; do sleep 0.1; done' "$1" "$2"
+}

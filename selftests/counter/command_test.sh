@@ -55,7 +55,7 @@ test_stat_shows_an_overview_and_goes_beside_oa() {
 	expect_no_grep 'reports' stdout
 	expect_narrow stdout
 
-	gputap stat -D "$GPU0" -e oa:RenderBasic:GpuTime,ccs0-busy -I 200ms -d 1s --format csv >ours
+	stat_until ccs0-busy ours -D "$GPU0" -e oa:RenderBasic:GpuTime,ccs0-busy -I 200ms --format csv
 	expect_eq "$(head -1 ours)" metric,value,unit,set,time_ns
 	(($(ours ccs0-busy | wc -l) >= 2 && $(ours ccs0-busy | wc -l) == $(ours GpuTime | wc -l)))
 }

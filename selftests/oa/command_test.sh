@@ -42,9 +42,9 @@ test_stat_takes_single_metrics_and_intervals() {
 	expect_eq "$(cut -d, -f1,3 totals | xargs)" 'metric,unit VsThreads,threads GpuTime,ns AvgGpuCoreFrequency,hz'
 	expect_rate totals VsThreads 77
 
-	gputap stat -D "$GPU0" -e oa:RenderBasic:GpuTime -d 2s -I 500ms --direct --format json >intervals
+	stat_until GpuTime intervals -D "$GPU0" -e oa:RenderBasic:GpuTime -I 300ms --direct --format json
 	# The intervals add up to all pairs of reports, which lie 16,384 ticks apart.
-	jq -e '([.rows[].value] | add) as $ns | (.rows | length) >= 2 and $ns >= 2e9 and
+	jq -e '([.rows[].value] | add) as $ns | (.rows | length) >= 3 and $ns >= 6e8 and
 		(($ns - (.records - 1) * 16384 / 0.0192) | fabs) < 10' intervals || fail "$(<intervals)"
 }
 

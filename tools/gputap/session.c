@@ -8,8 +8,6 @@
 #define PROGRESS_INTERVAL_NS (250 * NSEC_PER_MSEC)
 /* Signals often come in pairs, so a second one gives up only on an output that is this stuck. */
 #define STUCK_NS NSEC_PER_SEC
-/* A step waits for so many rounds at most, as a stream may fill faster than it is read. */
-#define MAX_STEP_ROUNDS 256
 
 static int take_signals(struct session *session)
 {
@@ -108,15 +106,17 @@ static int stop_if_due(struct session *session, uint64_t now_ns)
 	return err;
 }
 
-/* Steps keep to their grid. Those that were missed become one. */
+/*
+ * Steps keep to their grid, and those that were missed become one. A step waits for what came
+ * before it and not for the taps to run dry, which under a slow reader they never do.
+ */
 static int end_step(struct session *session, uint64_t now_ns)
 {
 	unsigned int i;
 
 	for (i = 0; i < session->tap_count; i++)
-		if (!session->taps[i].due_ns && session->step_rounds++ < MAX_STEP_ROUNDS)
+		if (!session->taps[i].due_ns && session->taps[i].busy_ns < session->next_step_ns)
 			return 0;
-	session->step_rounds = 0;
 	session->next_step_ns = now_ns + session->step_ns -
 				(now_ns - session->start_ns) % session->step_ns;
 	return session->ops->step ? session->ops->step(session, now_ns) : 0;

@@ -51,7 +51,6 @@ struct session {
 	uint64_t start_ns; /* of sampling, after any delay */
 	uint64_t end_ns; /* planned, and once the session stops, actual */
 	uint64_t next_step_ns;
-	unsigned int step_rounds; /* spent on catching up for that step */
 	uint64_t progress_ns; /* when the next progress line is due */
 	bool interrupted;
 	bool published;
