@@ -109,6 +109,7 @@ struct gputap_writer_opts {
 	uint64_t slice_ns; /* default: 100 ms */
 	uint32_t flags; /* GPUTAP_WRITER_* */
 	uint32_t reserved;
+	uint64_t history_ns; /* how long ago the capture begins, if its batches are older than it */
 };
 
 /* Once the sink has failed, every call returns its error and writes nothing more. */

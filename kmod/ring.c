@@ -5,6 +5,7 @@
 #include <linux/poll.h>
 #include <linux/sched/signal.h>
 #include <linux/sizes.h>
+#include <linux/timekeeping.h>
 #include <linux/uuid.h>
 #include <linux/vmalloc.h>
 
@@ -71,6 +72,7 @@ int gputap_ring_init(struct gputap_ring *ring, const struct gputap_ioc_attach *a
 		return -E2BIG;
 
 	generate_random_uuid(params->uuid);
+	params->start_ns = ktime_get_ns();
 	strscpy(params->device, device, sizeof(params->device));
 	params->batch_offset = PAGE_SIZE;
 	params->data_offset = PAGE_SIZE + PAGE_ALIGN(args->batch_count * sizeof(*ring->batches));

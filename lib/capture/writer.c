@@ -51,6 +51,9 @@ int writer_open(const struct gputap_writer_opts *opts, bool imported, struct gpu
 		clock_gettime(CLOCK_REALTIME, &now);
 		info.monotonic_ns = monotonic_ns();
 		info.realtime_ns = now.tv_sec * NSEC_PER_SEC + now.tv_nsec;
+		own.history_ns = MIN(own.history_ns, MIN(info.monotonic_ns, info.realtime_ns) - 1);
+		info.monotonic_ns -= own.history_ns;
+		info.realtime_ns -= own.history_ns;
 	}
 	info.slice_ns = made->slice_ns;
 	info.flags = own.flags;

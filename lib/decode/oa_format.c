@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: MIT
 /* Where each format puts its counters, and their differences from one report to the next. */
-#include <endian.h>
 #include <string.h>
 
 #include "core/error.h"
 #include "core/util.h"
+#include "decode/bytes.h"
 #include "decode/oa.h"
 
 /* The banks of counters begin here even where the format has no clock. */
@@ -80,27 +80,11 @@ int oa_layout_slot(const struct oa_layout *layout, enum oa_bank bank, uint64_t i
 	return -1;
 }
 
-static uint32_t load32(const unsigned char *words, size_t index)
-{
-	uint32_t word;
-
-	memcpy(&word, words + index * sizeof(word), sizeof(word));
-	return le32toh(word);
-}
-
 static uint64_t load40(const unsigned char *report, const struct oa_run *run, size_t index)
 {
 	uint64_t top = report[run->top_offset + index];
 
 	return top << 32 | load32(report + run->offset, index);
-}
-
-static uint64_t load64(const unsigned char *words, size_t index)
-{
-	uint64_t word;
-
-	memcpy(&word, words + index * sizeof(word), sizeof(word));
-	return le64toh(word);
 }
 
 uint64_t gputap_oa_timestamp(enum gputap_oa_format format, const void *report)

@@ -61,6 +61,9 @@ int stall_table_add_rows(struct stall_table *table, const struct gputap_stall_ro
 			 size_t count);
 int stall_table_merge(struct stall_table *table, const struct stall_table *from);
 void stall_table_spill(struct stall_table *table, struct stall_slot *slot);
+/* @count goes by enum gputap_stall. */
+void stall_add_lanes(const struct stall_layout *layout, const struct stall_slot *slot,
+		     uint64_t *count);
 
 /* The first of the two slots, in one cache line, where the search for @ip begins. */
 static inline size_t stall_table_home(const struct stall_table *table, uint64_t ip)
@@ -72,6 +75,9 @@ static inline size_t stall_table_home(const struct stall_table *table, uint64_t 
 
 /* Gives 0, -ENOMEM or -E2BIG. */
 int stall_sum_records(struct stall_table *table, const void *data, size_t records);
+/* Add the records to @count, whatever their IPs. */
+void stall_total_records(const struct stall_layout *layout, const void *data, size_t records,
+			 uint64_t *count);
 
 /* Count the overflows that the records flag, for a layout that has flags_loss. */
 void stall_count_loss(struct stall_loss *loss, const void *data, size_t records);

@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* The loop that adds stall records to their table, in plain C and with AVX2. */
-#include <endian.h>
-#include <string.h>
-
+#include "decode/bytes.h"
 #include "decode/stall.h"
 
 /* sparse cannot read the intrinsics. */
@@ -25,21 +23,17 @@ struct counts {
 /* Returns whether a lane is half full. */
 typedef bool (*add_fn)(struct stall_slot *slot, const unsigned char *record, struct counts counts);
 
-static inline uint64_t load_le64(const unsigned char *bytes)
+static inline struct counts counts_of(const struct stall_layout *layout)
 {
-	uint64_t word;
-
-	memcpy(&word, bytes, sizeof(word));
-	return le64toh(word);
+	return (struct counts){ layout->ip_bits / 8, layout->ip_bits % 8, layout->counts };
 }
 
 /* The bytes may change under us, since they can lie in the ring: no field is read twice. */
 static inline __attribute__((always_inline)) int sum_with(add_fn add, struct stall_table *table,
 							  const unsigned char *data, size_t records)
 {
-	const unsigned int ip_bits = table->layout->ip_bits;
-	const struct counts counts = { ip_bits / 8, ip_bits % 8, table->layout->counts };
-	const uint64_t ip_mask = (1ULL << ip_bits) - 1;
+	const struct counts counts = counts_of(table->layout);
+	const uint64_t ip_mask = (1ULL << table->layout->ip_bits) - 1;
 	/* A copy can stay in registers. An older home is a wrong guess at worst. */
 	struct stall_table copy = *table;
 	struct {
@@ -67,7 +61,7 @@ static inline __attribute__((always_inline)) int sum_with(add_fn add, struct sta
 		}
 		if (i < records) {
 			__builtin_prefetch(data + (i + RECORDS_AHEAD) * GPUTAP_STALL_RECORD_BYTES);
-			next->ip = load_le64(data + i * GPUTAP_STALL_RECORD_BYTES) & ip_mask;
+			next->ip = load64(data + i * GPUTAP_STALL_RECORD_BYTES, 0) & ip_mask;
 			next->home = stall_table_home(&copy, next->ip);
 			__builtin_prefetch(&copy.slots[next->home]);
 		}
@@ -79,9 +73,9 @@ static inline bool add_portable(struct stall_slot *slot, const unsigned char *re
 				struct counts counts)
 {
 	/* Up to seven counts fit in a word, whatever the shift. Those that a layout lacks become 0. */
-	const uint64_t high = (load_le64(record + counts.skip + 4) >> counts.shift) &
+	const uint64_t high = (load64(record + counts.skip + 4, 0) >> counts.shift) &
 			      ((1ULL << 8 * (counts.count - 4)) - 1);
-	const uint64_t low = (uint32_t)(load_le64(record + counts.skip) >> counts.shift) |
+	const uint64_t low = (uint32_t)(load64(record + counts.skip, 0) >> counts.shift) |
 			     high << 32;
 
 	slot->even += low & LANE_LOW_BYTES;
@@ -125,4 +119,20 @@ int stall_sum_records(struct stall_table *table, const void *data, size_t record
 		return sum_avx2(table, data, records);
 #endif
 	return sum_with(add_portable, table, data, records);
+}
+
+void stall_total_records(const struct stall_layout *layout, const void *data, size_t records,
+			 uint64_t *count)
+{
+	const struct counts counts = counts_of(layout);
+	const unsigned char *record = data;
+	struct stall_slot lanes = {};
+
+	for (; records; records--, record += GPUTAP_STALL_RECORD_BYTES) {
+		__builtin_prefetch(record + RECORDS_AHEAD * GPUTAP_STALL_RECORD_BYTES);
+		if (add_portable(&lanes, record, counts) || records == 1) {
+			stall_add_lanes(layout, &lanes, count);
+			lanes = (struct stall_slot){};
+		}
+	}
 }

@@ -46,10 +46,10 @@ static void prefetch_slot(const struct stall_table *table, const struct gputap_s
 			&table->slots[stall_table_home(table, rows[index + ROWS_AHEAD].ip)]);
 }
 
-static void add_lanes(const struct stall_table *table, const struct stall_slot *slot,
-		      uint64_t *count)
+void stall_add_lanes(const struct stall_layout *layout, const struct stall_slot *slot,
+		     uint64_t *count)
 {
-	const uint8_t *order = table->layout->order;
+	const uint8_t *order = layout->order;
 	size_t i;
 
 	for (i = 0; i < 4; i++) {
@@ -67,7 +67,7 @@ void stall_table_spill(struct stall_table *table, struct stall_slot *slot)
 		table->rows[slot->row] = (struct gputap_stall_row){ .ip = slot->ip };
 	}
 	if (slot->even | slot->odd | slot->rest)
-		add_lanes(table, slot, table->rows[slot->row].count);
+		stall_add_lanes(table->layout, slot, table->rows[slot->row].count);
 	*slot = (struct stall_slot){ .ip = slot->ip, .row = slot->row };
 }
 
@@ -224,7 +224,7 @@ static int merge_slot(struct stall_table *table, const struct stall_table *from,
 
 		if (slot->row != NO_ROW)
 			row = from->rows[slot->row];
-		add_lanes(from, slot, row.count);
+		stall_add_lanes(from->layout, slot, row.count);
 		return add_row(table, &row);
 	}
 

@@ -81,6 +81,35 @@ static int explain(int err)
 	}
 }
 
+static int check_layout(enum gputap_layout layout)
+{
+	return stall_layout_get(layout) ? 0 :
+					  gputap_fail(-EINVAL, "unknown stall layout %u", layout);
+}
+
+static int check_records(const void *data, size_t bytes)
+{
+	if (bytes && !data)
+		return gputap_fail_null();
+	if (bytes % GPUTAP_STALL_RECORD_BYTES)
+		return gputap_fail(-EINVAL, "%zu bytes are not whole stall records of %d bytes",
+				   bytes, GPUTAP_STALL_RECORD_BYTES);
+	return 0;
+}
+
+int gputap_stall_accumulate(enum gputap_layout layout, const void *data, size_t bytes,
+			    uint64_t count[GPUTAP_STALL_SLOTS])
+{
+	if (!count)
+		return gputap_fail_null();
+	if (check_layout(layout) || check_records(data, bytes))
+		return -EINVAL;
+
+	stall_total_records(stall_layout_get(layout), data, bytes / GPUTAP_STALL_RECORD_BYTES,
+			    count);
+	return 0;
+}
+
 int gputap_sums_create(enum gputap_layout layout, struct gputap_sums **sums)
 {
 	struct gputap_sums *made;
@@ -88,8 +117,8 @@ int gputap_sums_create(enum gputap_layout layout, struct gputap_sums **sums)
 
 	if (!sums)
 		return gputap_fail_null();
-	if (!stall_layout_get(layout))
-		return gputap_fail(-EINVAL, "unknown stall layout %u", layout);
+	if (check_layout(layout))
+		return -EINVAL;
 
 	made = calloc(1, sizeof(*made));
 	if (!made)
@@ -123,19 +152,19 @@ int gputap_sums_add_records(struct gputap_sums *sums, const void *data, size_t b
 	size_t records = bytes / GPUTAP_STALL_RECORD_BYTES, at, step;
 	int err = 0;
 
-	if (!sums || (bytes && !data))
+	if (!sums)
 		return gputap_fail_null();
-	if (bytes % GPUTAP_STALL_RECORD_BYTES)
-		return gputap_fail(-EINVAL, "%zu bytes are not whole stall records of %d bytes",
-				   bytes, GPUTAP_STALL_RECORD_BYTES);
+	if (check_records(data, bytes))
+		return -EINVAL;
+	if (!sums->layout->flags_loss)
+		return explain(stall_sum_records(&sums->table, data, records));
 
 	for (at = 0; at < records && !err; at += step) {
 		const char *block = (const char *)data + at * GPUTAP_STALL_RECORD_BYTES;
 
 		step = MIN(records - at, BLOCK_RECORDS);
 		err = stall_sum_records(&sums->table, block, step);
-		if (sums->layout->flags_loss)
-			stall_count_loss(&sums->loss, block, step);
+		stall_count_loss(&sums->loss, block, step);
 	}
 	return explain(err);
 }

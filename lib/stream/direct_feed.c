@@ -291,6 +291,7 @@ int direct_feed_open(const struct feed_request *request, struct feed **feed)
 	feed_set_capacity(&direct->feed, request, request->sampler.buffer_bytes);
 	direct->feed.info.mode = GPUTAP_MODE_DIRECT;
 	random_bytes(direct->feed.info.uuid, sizeof(direct->feed.info.uuid));
+	direct->feed.info.start_ns = monotonic_ns();
 	direct->source = request->source;
 	direct->sampler = request->sampler;
 	direct->stream = -1;

@@ -12,6 +12,7 @@ struct feed_request {
 	uint64_t ring_bytes; /* 0: the default */
 	uint32_t notify_records; /* at least 1 */
 	bool history;
+	bool only_join;
 	int epoll_fd; /* the feed adds what signals it */
 };
 

@@ -157,6 +157,11 @@ static int try_join(const struct feed_request *request, int fd, bool *joined)
 
 	switch (errno) {
 	case ENOENT:
+		if (request->only_join)
+			return gputap_fail(
+				-ENOENT,
+				"%s: no stream runs on its %s; 'gputap serve' keeps one running",
+				address->text, unit_name(request->sampler.unit));
 		return attach(request, fd) ?: publish(request, fd);
 	case EAGAIN:
 		return -EAGAIN;

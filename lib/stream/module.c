@@ -35,7 +35,7 @@ int module_open(void)
 		return gputap_fail(
 			-ENOENT,
 			"the gputap module is not loaded (there is no " DEVICE_PATH
-			"); build it with 'make kmod' and load it with 'sudo insmod build/kmod/gputap.ko'");
+			"); run 'sudo modprobe gputap', or in the source 'make kmod' and 'sudo insmod build/kmod/gputap.ko'");
 	return gputap_fail(-errno,
 			   "cannot open " DEVICE_PATH ": %s; check its mode, or use direct mode",
 			   strerror(errno));
@@ -107,6 +107,7 @@ static void describe(const struct gputap_device *device, const struct gputap_rin
 		.period_cycles = desc->period,
 		.clock_hz = desc->clock_hz,
 		.ring_bytes = params->data_bytes,
+		.start_ns = params->start_ns,
 		.capacity = (params->data_bytes - params->read_max) / desc->record_bytes,
 	};
 	memcpy(info->uuid, params->uuid, sizeof(info->uuid));

@@ -13,10 +13,12 @@
 #include "stream/relay.h"
 #include "stream/streamer.h"
 
-static int choose_mode(uint32_t wanted)
+static int choose_mode(uint32_t wanted, bool only_join)
 {
 	int fd;
 
+	if (only_join && wanted == GPUTAP_MODE_DIRECT)
+		return gputap_fail(-EINVAL, "direct mode cannot join a stream");
 	if (wanted == GPUTAP_MODE_RING || wanted == GPUTAP_MODE_DIRECT)
 		return (int)wanted;
 	if (wanted != GPUTAP_MODE_AUTO)
@@ -24,7 +26,7 @@ static int choose_mode(uint32_t wanted)
 
 	fd = module_open();
 	if (fd < 0)
-		return fd == -ENOENT ? GPUTAP_MODE_DIRECT : fd;
+		return fd == -ENOENT && !only_join ? GPUTAP_MODE_DIRECT : fd;
 	close(fd);
 	return GPUTAP_MODE_RING;
 }
@@ -52,15 +54,16 @@ static int open_feeds(struct gputap_streamer *s, const struct gputap_streamer_op
 		.ring_bytes = opts->ring_bytes,
 		.notify_records = MAX(opts->notify_records, 1),
 		.history = opts->flags & GPUTAP_STREAMER_HISTORY,
+		.only_join = opts->flags & GPUTAP_STREAMER_JOIN,
 	};
 	struct feed *feed;
 	struct plan plan;
 	int mode, err;
 	uint32_t i;
 
-	if (opts->flags & ~GPUTAP_STREAMER_HISTORY)
+	if (opts->flags & ~(GPUTAP_STREAMER_HISTORY | GPUTAP_STREAMER_JOIN))
 		return gputap_fail(-EINVAL, "unknown streamer flags %#x", opts->flags);
-	mode = plan_make(s->group, opts, &plan) ?: choose_mode(opts->mode);
+	mode = plan_make(s->group, opts, &plan) ?: choose_mode(opts->mode, request.only_join);
 	if (mode < 0)
 		return mode;
 	s->info.mode = mode;

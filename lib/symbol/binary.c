@@ -140,16 +140,18 @@ static int add_kernels(struct gputap_binary *binary, struct survey *survey)
 static int add_object(struct gputap_binary *binary, Elf *elf)
 {
 	const size_t first = buffer_count(&binary->kernels, struct kernel);
-	const Elf64_Ehdr *header = elf64_getehdr(elf);
 	struct survey survey = { .elf = elf };
 	struct object object = { .elf = elf };
+	GElf_Ehdr header; /* a copy, since a member of an archive is not aligned */
+	size_t count;
 	int err;
 
-	if (!header || header->e_machine != EM_INTEL_GT) {
+	if (gelf_getclass(elf) != ELFCLASS64 || !gelf_getehdr(elf, &header) ||
+	    header.e_machine != EM_INTEL_GT) {
 		elf_end(elf);
 		return 0;
 	}
-	survey.loaded = header->e_type != ET_REL;
+	survey.loaded = header.e_type != ET_REL;
 	err = buffer_reserve(&binary->objects, binary->objects.bytes + sizeof(object)) ?:
 		      take_survey(&survey);
 	err = err ?: add_kernels(binary, &survey);
@@ -158,8 +160,9 @@ static int add_object(struct gputap_binary *binary, Elf *elf)
 		elf_end(elf);
 		return err;
 	}
-	units_attach(binary, &object, (struct kernel *)binary->kernels.data + first,
-		     buffer_count(&binary->kernels, struct kernel) - first);
+	count = buffer_count(&binary->kernels, struct kernel) - first;
+	if (count)
+		units_attach(binary, &object, (struct kernel *)binary->kernels.data + first, count);
 	return buffer_append(&binary->objects, &object, sizeof(object));
 }
 

@@ -93,7 +93,7 @@ void units_attach(struct gputap_binary *binary, struct object *object, struct ke
 	size_t place;
 	Dwarf_Die unit;
 
-	if (!count || !prepare(binary, object->elf, kernels->public.loaded))
+	if (!prepare(binary, object->elf, kernels->public.loaded))
 		return;
 	object->dwarf = dwarf_begin_elf(object->elf, DWARF_C_READ, NULL);
 	qsort(kernels, count, sizeof(*kernels), compare_sections);

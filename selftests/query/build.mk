@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: MIT
 
-$(O)/selftests/query/example: Documentation/query-example.c include/gputap.h $(LIBGPUTAP) \
+$(O)/selftests/query/example: Documentation/query-example.c $(LIBGPUTAP) \
 		$(SELFTEST_INCLUDE)/.stamp
 	$(call say,CC,$<)
 	@mkdir -p $(@D)

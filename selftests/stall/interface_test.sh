@@ -6,10 +6,10 @@ source selftests/common/tap.sh
 
 export LC_ALL=C
 
-# Usage: declared NAME. The functions of include/NAME.h itself, as the compiler sees them.
+# Usage: declared NAME. The functions of include/NAME.h and of its parts, as the compiler sees them.
 declared() {
 	gcc -I"$TOP/include" -fsyntax-only -aux-info prototypes -x c "$TOP/include/$1.h"
-	grep -F "/include/$1.h:" prototypes | grep -Po '\*/ extern [^(]*?\K\w+(?= \()' | sort
+	grep -E "/include/$1(/\w+)?\.h:" prototypes | grep -Po '\*/ extern [^(]*?\K\w+(?= \()' | sort
 }
 
 # Usage: symbols NAME NM_OPTION. Lines of NAME@VERSION, with no version nodes.
@@ -41,7 +41,7 @@ test_private_exports_are_those_that_the_capture_library_needs() {
 test_libgputap_links_nothing_heavy() {
 	ldd "$O/lib/libgputap.so" >needed
 	expect_grep 'libdrm\.so' needed
-	expect_no_grep 'zstd|jansson|uring|xxhash' needed
+	expect_no_grep 'zstd|jansson|uring|xxhash|libevent|ncurses' needed
 }
 
 test_libraries_neither_exit_nor_print() {
@@ -77,7 +77,7 @@ test_tools_include_no_private_header() {
 		tr -s '\\ ' '\n' | grep '\.h$' | xargs realpath -m --relative-base="$TOP" |
 		sort -u >headers
 	expect_grep '^include/gputap\.h$' headers
-	grep -Ev '^(/|tools/|include/gputap(-capture)?\.h$)' headers >private || true
+	grep -Ev '^(/|tools/|include/gputap(-capture|/\w+)?\.h$)' headers >private || true
 	expect_eq "$(<private)" ''
 }
 

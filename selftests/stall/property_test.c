@@ -85,6 +85,25 @@ TEST_F(property, m19_rows_equal_those_of_a_bit_by_bit_decoder)
 	}
 }
 
+TEST_F(property, totals_are_those_of_the_rows)
+{
+	const enum gputap_layout layout = variant->oracle->layout;
+	uint64_t ours[GPUTAP_STALL_SLOTS] = {}, expected[GPUTAP_STALL_SLOTS] = {};
+	size_t row, i;
+	long seed;
+
+	for (seed = 0; seed < SEEDS; seed++) {
+		generate(variant->oracle, seed);
+		for (row = 0; row < row_count; row++)
+			for (i = 0; i < GPUTAP_STALL_SLOTS; i++)
+				expected[i] += rows[row].count[i];
+		ASSERT_EQ(0, gputap_stall_accumulate(layout, data, records * RECORD, ours));
+		ASSERT_EQ(-EINVAL, gputap_stall_accumulate(layout, data, RECORD + 1, ours));
+		ASSERT_EQ(-EINVAL, gputap_stall_accumulate(0, data, RECORD, ours));
+		ASSERT_FOR_SEED(!memcmp(ours, expected, sizeof(ours)));
+	}
+}
+
 TEST_F(property, m20_each_bit_lands_in_its_field_or_nowhere)
 {
 	unsigned int bit, ones;

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* Reading without a copy, flushing, and where a reader begins. */
+#include <time.h>
+
 #include "common/harness.h"
 #include "common/reader.h"
 
@@ -257,6 +259,28 @@ TEST_F(batches, s31_history_starts_at_the_oldest_intact_batch_of_a_ring)
 	EXPECT_EQ(variant->ring ? 7 * CORES : 0, late.tally.skipped_at_first);
 	EXPECT_EQ(0, late.info->lost_records);
 	EXPECT_TRUE(reader_works(&late));
+}
+
+TEST_F(batches, only_joining_starts_nothing)
+{
+	struct reader *reader = &self->reader;
+	struct timespec before;
+	struct reader joiner;
+
+	reader_init(&joiner, 0, variant->mode);
+	joiner.opts.flags = GPUTAP_STREAMER_JOIN;
+	EXPECT_EQ(variant->ring ? -ENOENT : -EINVAL, reader_open(&joiner));
+	EXPECT_MESSAGE(variant->ring ? "no stream runs" : "direct mode cannot join");
+	EXPECT_FALSE(unit_enabled(0));
+
+	clock_gettime(CLOCK_MONOTONIC, &before);
+	ASSERT_EQ(0, reader_open(reader));
+	EXPECT_GE(reader->info->streams[0]->start_ns,
+		  before.tv_sec * 1000000000ULL + before.tv_nsec);
+	if (!variant->ring)
+		return;
+	ASSERT_EQ(0, reader_open(&joiner));
+	EXPECT_EQ(reader->info->streams[0]->start_ns, joiner.info->streams[0]->start_ns);
 }
 
 TEST_HARNESS_MAIN

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: MIT
 
 # The command is that of Documentation/library.md.
-$(O)/selftests/streamer/example: Documentation/example.c include/gputap.h $(LIBGPUTAP)
+$(O)/selftests/streamer/example: Documentation/example.c $(LIBGPUTAP)
 	$(call say,CC,$<)
 	@mkdir -p $(@D)
 	$(Q)$(CC) -Wall -Wextra -Werror -Iinclude -o $@ $< \

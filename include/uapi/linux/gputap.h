@@ -81,6 +81,7 @@ struct gputap_stream_desc {
  * @interval_ns: the time between drains
  * @batch_count: the number of descriptors, a power of two
  * @pad: zero
+ * @start_ns: CLOCK_MONOTONIC when the ring was made; no record is older
  * @reserved: zero
  * @desc: the publisher's description
  */
@@ -95,7 +96,8 @@ struct gputap_ring_params {
 	__aligned_u64 interval_ns;
 	__u32 batch_count;
 	__u32 pad;
-	__aligned_u64 reserved[5];
+	__aligned_u64 start_ns;
+	__aligned_u64 reserved[4];
 	struct gputap_stream_desc desc;
 };
 
