@@ -7,10 +7,14 @@ packages=(
 	# To build.
 	gcc make libc6-dev pkg-config libdrm-dev libexpat1-dev libjansson-dev liburing-dev
 	libxxhash-dev libzstd-dev libdw-dev libelf-dev libze-dev opencl-c-headers node-d3 g++
+	libevent-dev libncurses-dev
+	# To make and check the packages.
+	build-essential debhelper dh-dkms lintian
 	# To make and run the test machine.
 	bubblewrap debian-archive-keyring mmdebstrap uidmap xz-utils
 	# To test. The host's kernel headers are the oldest that the module must build against.
 	binutils gcc-multilib jq linux-headers-amd64 qemu-user time
+	abigail-tools clang libclang-rt-dev git groff-base man-db
 	# To read what the command exports.
 	chromium chromium-driver python3-selenium libdevel-nytprof-perl golang-go protobuf-compiler
 	# To lint.

@@ -24,7 +24,7 @@ test_help_goes_to_standard_output_and_fits() {
 	expect_status 0 gputap --help
 	mv stdout overview
 	expect_no_grep '^.{81}' overview
-	for name in list record report import export doctor; do
+	for name in list record report annotate diff stat top serve import export doctor; do
 		expect_grep "^  $name " overview
 		expect_status 0 gputap $name --help
 		expect_grep "^[Uu]sage: gputap $name" stdout
@@ -118,6 +118,32 @@ test_events_and_periods() {
 	refuses 'two were given' -e stall/period=1us/ -e stall/period=2us/
 	refuses 'no unit.*cycles' -e stall/period=1004/
 	refuses 'more than zero' --period 0cycles
+}
+
+test_last_takes_only_what_has_a_history() {
+	accepts --last 5s -e stall,oa
+	refuses 'no unit' --last 5
+	refuses '--direct has no history' --last 5s --direct
+	refuses 'cannot go with --delay' --last 5s --delay 1s
+	refuses 'counters have no history' --last 5s -e rcs0-busy
+}
+
+test_serve_and_top_refuse_what_they_cannot_use() {
+	local address
+
+	for address in '' x 65536 localhost localhost: ::1:80 '[::1' '[::1]' '[::1]x:80' -1; do
+		expect_status 2 gputap serve -D $ABSENT --listen "$address"
+		expect_grep '--listen takes PORT' stderr
+	done
+	for address in 0 127.0.0.1:0 localhost:0; do
+		expect_status 1 gputap serve -D $ABSENT --listen $address
+		expect_grep "error: .*$ABSENT" stderr
+	done
+	expect_status 2 gputap serve -o file
+	expect_status 2 gputap top -- true
+	expect_grep "unexpected argument 'true'" stderr
+	expect_status 1 gputap top
+	expect_grep 'top needs a terminal' stderr
 }
 
 test_output_patterns() {

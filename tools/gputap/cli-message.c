@@ -6,9 +6,11 @@
 #include "cli.h"
 
 #define ERASE_LINE "\r\033[K"
+#define ERROR_KIND "error: "
 
 static const char *subcommand;
 static bool progress_shown;
+static bool (*diversion)(const char *line, bool error);
 
 void *cli_need(void *allocated)
 {
@@ -43,6 +45,11 @@ void cli_progress(const char *line)
 	progress_shown = *line;
 }
 
+void cli_divert_messages(bool (*divert)(const char *line, bool error))
+{
+	diversion = divert;
+}
+
 /* One write for each message, so that those of several processes do not mix. */
 static CLI_PRINTF(2, 0) void message(const char *kind, const char *format, va_list args)
 {
@@ -50,7 +57,8 @@ static CLI_PRINTF(2, 0) void message(const char *kind, const char *format, va_li
 	char *safe = cli_safe_text(text);
 
 	cli_progress("");
-	fprintf(stderr, "gputap: %s%s\n", kind, safe);
+	if (!diversion || !diversion(safe, !strcmp(kind, ERROR_KIND)))
+		fprintf(stderr, "gputap: %s%s\n", kind, safe);
 	free(safe);
 	free(text);
 }
@@ -60,7 +68,7 @@ void cli_error(const char *format, ...)
 	va_list args;
 
 	va_start(args, format);
-	message("error: ", format, args);
+	message(ERROR_KIND, format, args);
 	va_end(args);
 }
 
@@ -92,7 +100,7 @@ int cli_usage_error(const char *format, ...)
 	va_list args;
 
 	va_start(args, format);
-	message("error: ", format, args);
+	message(ERROR_KIND, format, args);
 	va_end(args);
 	fprintf(stderr, "Try 'gputap %s%s--help'.\n", subcommand ?: "", subcommand ? " " : "");
 	return EXIT_USAGE;

@@ -28,6 +28,8 @@ int cmd_report(int argc, char **argv);
 int cmd_annotate(int argc, char **argv);
 int cmd_diff(int argc, char **argv);
 int cmd_stat(int argc, char **argv);
+int cmd_top(int argc, char **argv);
+int cmd_serve(int argc, char **argv);
 int cmd_import(int argc, char **argv);
 int cmd_export(int argc, char **argv);
 int cmd_doctor(int argc, char **argv);
@@ -40,6 +42,8 @@ void cli_warning(const char *format, ...) CLI_PRINTF(1, 2);
 void cli_notice(const char *format, ...) CLI_PRINTF(1, 2);
 /* A line for a terminal, which the next one or a message replaces. "" clears it. */
 void cli_progress(const char *line);
+/* Show each message to @divert first, which returns true to keep it. NULL ends that. */
+void cli_divert_messages(bool (*divert)(const char *line, bool error));
 /* Name the subcommand that usage errors point to. */
 void cli_set_subcommand(const char *name);
 /* Print the error and where to find help, and return EXIT_USAGE. */

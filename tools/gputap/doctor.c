@@ -3,13 +3,11 @@
 #include "probe.h"
 #include "selection.h"
 
-#define ALL_KINDS GPUTAP_STALL_SOURCE "," GPUTAP_OA_SOURCE "," EVENT_OVERVIEW
-
 static const char help[] =
 	"usage: gputap doctor [OPTION]...\n\n"
 	"Sample each GPU for a moment, and say what works or why it does not.\n"
 	"The exit status is 1 if nothing can be sampled.\n\n"
-	"  -e, --event EVENT,...  what to try (default: " ALL_KINDS ")\n"
+	"  -e, --event EVENT,...  what to try (default: " EVENT_ALL_KINDS ")\n"
 	"  -D, --device DEVICE    a PCI address, a DRM node or 'all' (the default)\n"
 	"      --metrics DIR      the folder of metric XML\n"
 	"  -h, --help             show this text\n";
@@ -91,7 +89,7 @@ static int examine_all(struct examination *exam)
 	uint32_t i, working = 0;
 
 	if (!exam->events.count)
-		events_add(&exam->events, ALL_KINDS);
+		events_add(&exam->events, EVENT_ALL_KINDS);
 	if (selection_resolve(exam->devices, &selection))
 		return EXIT_FAILURE;
 	for (i = 0; i < selection.count; i++) {

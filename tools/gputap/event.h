@@ -9,6 +9,7 @@
 #define MAX_EVENTS 64
 /* The counters that give an overview of a device. */
 #define EVENT_OVERVIEW "counters"
+#define EVENT_ALL_KINDS "stall,oa," EVENT_OVERVIEW
 
 /* In the order in which they start; they stop in the reverse. */
 enum event_kind {

@@ -52,10 +52,14 @@ static int print_oa(const struct report *report, struct totals *totals)
 
 	for (i = 0; !err && (oa = gputap_profile_totals(report->profile, i)); i++) {
 		struct totals_place place = oa_place(oa);
+		struct total_list list;
 
 		apart |= oa->apart;
-		err = totals_print_oa(totals, &place, oa->groups, oa->group_count, &oa->deltas,
-				      oa->counts.lost_records || oa->counts.hardware_overflows);
+		err = totals_of_oa(oa->groups, oa->group_count, &oa->deltas,
+				   oa->counts.lost_records || oa->counts.hardware_overflows, &list);
+		if (!err)
+			totals_print_list(totals, &place, &list);
+		free(list.values);
 	}
 	if (apart)
 		cli_notice(

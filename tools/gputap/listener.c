@@ -83,7 +83,7 @@ int listener_open(struct listener *listener, struct session *session, struct gpu
 	if (problem)
 		err = add_note(listener, problem);
 	else
-		io_watch(&session->run.io, WATCH_PROGRAMS, listener->fd);
+		io_watch(&session->run.io, WATCH_CONSUMER, listener->fd);
 	session->environment = listener->environment;
 	free(problem);
 	return err;

@@ -20,6 +20,8 @@ static const struct subcommand {
 	{ "annotate", cmd_annotate, "show a kernel's source and instructions, with their stalls" },
 	{ "diff", cmd_diff, "compare two captures by kernel and line" },
 	{ "stat", cmd_stat, "print the totals of counters or of a metric set" },
+	{ "top", cmd_top, "watch the GPUs live" },
+	{ "serve", cmd_serve, "keep the streams open, and serve Prometheus metrics" },
 	{ "import", cmd_import, "make a capture of another tool's data" },
 	{ "export", cmd_export, "write a capture in another format" },
 	{ "doctor", cmd_doctor, "say why sampling would fail, and how to mend it" },

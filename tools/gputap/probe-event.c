@@ -5,6 +5,8 @@
 
 #include "probe.h"
 
+#define USUAL_SET "ComputeBasic"
+
 static int take_running_set(const struct gputap_running_stream *running, void *context)
 {
 	struct probe *probe = context;
@@ -22,6 +24,9 @@ static int find_any_set(struct probe *probe)
 	int err;
 
 	if (gputap_device_walk_streams(probe->device, take_running_set, probe) > 0)
+		return 0;
+	if (!gputap_source_find_group(probe->source, USUAL_SET, GPUTAP_SAMPLING_TIME,
+				      &probe->group))
 		return 0;
 	err = gputap_source_groups(probe->source, &count, &probe->group);
 	if (err || count)

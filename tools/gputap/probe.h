@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The way from a GPU and an event to a stream, which doctor tries, and record and stat take. */
+/* The way from a GPU and an event to a stream, which doctor tries, and a session takes. */
 #ifndef GPUTAP_PROBE_H
 #define GPUTAP_PROBE_H
 
@@ -30,7 +30,7 @@ struct probe {
 int probe_open_device(struct probe *probe);
 /*
  * probe-event.c. Find the event's group, or add its counters, which leaves the hardware alone. A
- * bare "oa" takes any set.
+ * bare "oa" takes the set that runs, or else a usual one.
  */
 int probe_prepare(struct probe *probe, const struct event *event);
 /* Prepare unless that is done, and open the stream. */

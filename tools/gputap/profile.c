@@ -189,6 +189,16 @@ void profile_warn_stalls(struct gputap_profile *profile, struct profile_request 
 		cli_warning("there are no samples: %s", why_no_samples(info, request));
 }
 
+/* What is not nothing must not be rounded to it. */
+static struct cli_quantity share(uint64_t part, uint64_t whole)
+{
+	struct cli_quantity text = { "under 0.1%" };
+
+	if (percent(part, whole) >= 0.05)
+		snprintf(text.text, sizeof(text.text), "%.1f%%", percent(part, whole));
+	return text;
+}
+
 void profile_explain_unknown(struct gputap_profile *profile, bool needs_kernels, bool needs_lines)
 {
 	const struct gputap_profile_info *info = gputap_profile_info(profile);
@@ -210,17 +220,17 @@ void profile_explain_unknown(struct gputap_profile *profile, bool needs_kernels,
 
 	if (ambiguous)
 		cli_warning(
-			"%.1f%% of the samples are ambiguous: different code was loaded at their IPs at the same time; record one process at a time",
-			percent(ambiguous, info->samples));
+			"%s of the samples are ambiguous: different code was loaded at their IPs at the same time; record one process at a time",
+			share(ambiguous, info->samples).text);
 	if (unknown && (info->module_count || unknown < info->samples))
 		cli_notice(
-			"%.1f%% of the samples are in no known kernel: another process used the GPU, whose samples can fall within known kernels too, or the runtime ran kernels of its own",
-			percent(unknown, info->samples));
+			"%s of the samples are in no known kernel: another process used the GPU, whose samples can fall within known kernels too, or the runtime ran kernels of its own",
+			share(unknown, info->samples).text);
 	else if (unknown && needs_kernels)
 		cli_warning(
 			"no kernel is known, as no program told of a module: use 'gputap record -- COMMAND' or --binary; the shim cannot attach through a cleared environment, a container or a static Level Zero loader");
 	if (lineless && needs_lines)
 		cli_notice(
-			"%.1f%% of the samples are in kernels with no debug data; compile them with -g for lines",
-			percent(lineless, info->samples));
+			"%s of the samples are in kernels with no debug data; compile them with -g for lines",
+			share(lineless, info->samples).text);
 }

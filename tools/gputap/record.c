@@ -16,6 +16,8 @@ static const char help[] =
 	"  -D, --device DEVICE   PCI addresses, DRM nodes or 'all' (the default)\n"
 	"  -d, --duration TIME   stop after TIME, such as 2s; COMMAND runs on\n"
 	"      --delay TIME      begin only after TIME\n"
+	"      --last TIME       begin TIME ago, with what the running streams hold, and\n"
+	"                        end now unless there is -d or a COMMAND\n"
 	"      --period PERIOD   such as 1004cycles or 500ns (default: the slowest for\n"
 	"                        stalls, and about 1ms for OA)\n"
 	"      --slice TIME      sum the samples over slices of TIME (default: 100ms)\n"
@@ -30,8 +32,11 @@ static const char help[] =
 
 static const struct session_syntax syntax = {
 	.help = help,
-	.short_options = "",
-	.long_options = { { "slice", required_argument, NULL, OPTION_SLICE },
+	.short_options = "o:",
+	.long_options = { { "output", required_argument, NULL, 'o' },
+			  { "delay", required_argument, NULL, OPTION_DELAY },
+			  { "last", required_argument, NULL, OPTION_LAST },
+			  { "slice", required_argument, NULL, OPTION_SLICE },
 			  { "raw", no_argument, NULL, OPTION_RAW },
 			  { "no-shim", no_argument, NULL, OPTION_NO_SHIM } },
 	.default_event = GPUTAP_STALL_SOURCE,
@@ -110,6 +115,7 @@ static int begin_capture(struct session *session)
 		.host = system.nodename,
 		.slice_ns = run->options->slice_ns,
 		.flags = run->options->raw ? GPUTAP_WRITER_RAW : 0,
+		.history_ns = run->options->last_ns,
 	};
 
 	uname(&system);
@@ -127,7 +133,7 @@ static int meet_programs(struct session *session)
 
 static int hear_programs(struct session *session)
 {
-	if (!io_ready(&session->run.io, WATCH_PROGRAMS) && !session->run.stopping)
+	if (!io_ready(&session->run.io, WATCH_CONSUMER) && !session->run.stopping)
 		return 0;
 	return listener_take(&recording_of(&session->run)->listener);
 }
@@ -157,29 +163,59 @@ static uint64_t deadline(struct session *session, uint64_t now_ns, uint64_t dead
 	return deadline_ns;
 }
 
+/* What a ring lacks of the time that --last asks for is a gap. */
+static int mark_short_history(const struct session *session, const struct tap *tap)
+{
+	const struct run *run = &session->run;
+	const char *cause =
+		!tap->history.overwritten ?
+			"the stream had not yet begun" :
+			"the ring no longer held that time; start its stream with a larger --ring-size or a longer --period";
+
+	if (tap->history.from_ns <= run->since_ns)
+		return 0;
+	cli_warning("%s has only the last %s of the %s asked for: %s", tap->name,
+		    cli_time(session->start_ns - MIN(session->start_ns, tap->history.from_ns)).text,
+		    cli_time(run->options->last_ns).text, cause);
+	return gputap_writer_add_gap(recording_of(run)->writer, &tap->probe.address, run->since_ns,
+				     tap->history.from_ns, cause);
+}
+
 static int finish(struct session *session)
 {
-	return run_check(&session->run, gputap_writer_finish(recording_of(&session->run)->writer));
+	unsigned int i;
+	int err = 0;
+
+	for (i = 0; !err && i < session->tap_count; i++)
+		err = mark_short_history(session, &session->taps[i]);
+	return run_check(&session->run,
+			 err ?: gputap_writer_finish(recording_of(&session->run)->writer));
+}
+
+static uint64_t recorded_ns(const struct session *session)
+{
+	uint64_t from_ns = session->start_ns;
+	unsigned int i;
+
+	for (i = 0; i < session->tap_count; i++)
+		from_ns = MIN(from_ns, session->taps[i].history.from_ns ?: from_ns);
+	return session->end_ns - MIN(session->end_ns, from_ns);
 }
 
 static unsigned int count_gpus(const struct session *session)
 {
-	const struct tap *tap, *first;
-	unsigned int count = 0;
+	unsigned int count = 0, i;
 
-	for (tap = session->taps; tap < session->taps + session->tap_count; tap++) {
-		first = session->taps;
-		while (strcmp(first->probe.address.text, tap->probe.address.text) != 0)
-			first++;
-		count += first == tap && *tap->probe.address.text;
-	}
+	for (i = 0; i < session->tap_count; i++)
+		count += tap_is_first_of_gpu(session->taps, i) &&
+			 *session->taps[i].probe.address.text;
 	return count;
 }
 
 static void sum_up(struct session *session, bool failed)
 {
 	struct tap_totals sum = taps_totals(session->taps, session->tap_count);
-	uint64_t elapsed_ns = session_elapsed_ns(session, session->end_ns);
+	uint64_t elapsed_ns = recorded_ns(session);
 	unsigned int gpus = count_gpus(session);
 
 	if (failed) {
@@ -234,11 +270,5 @@ static int record(const struct session_options *options)
 
 int cmd_record(int argc, char **argv)
 {
-	struct session_options options;
-	int status = session_options_parse(&options, &syntax, argc, argv);
-
-	if (!status && !options.help)
-		status = record(&options);
-	session_options_free(&options);
-	return status;
+	return session_command(&syntax, argc, argv, record);
 }

@@ -12,12 +12,10 @@ static const struct option common_options[] = {
 	{ "event", required_argument, NULL, 'e' },
 	{ "device", required_argument, NULL, 'D' },
 	{ "duration", required_argument, NULL, 'd' },
-	{ "delay", required_argument, NULL, OPTION_DELAY },
 	{ "period", required_argument, NULL, OPTION_PERIOD },
 	{ "ring-size", required_argument, NULL, OPTION_RING_SIZE },
 	{ "direct", no_argument, NULL, OPTION_DIRECT },
 	{ "metrics", required_argument, NULL, OPTION_METRICS },
-	{ "output", required_argument, NULL, 'o' },
 	{ "help", no_argument, NULL, 'h' },
 };
 
@@ -53,6 +51,11 @@ static int parse_option(struct parser *parser, int option, char **argv)
 		return parse_interval(optarg, &options->interval_ns);
 	case OPTION_DELAY:
 		return cli_parse_time("--delay", optarg, true, &options->delay_ns);
+	case OPTION_LAST:
+		return cli_parse_time("--last", optarg, false, &options->last_ns);
+	case OPTION_LISTEN:
+		options->listen = optarg;
+		return 0;
 	case OPTION_PERIOD:
 		return cli_parse_period("--period", optarg, &options->period);
 	case OPTION_SLICE:
@@ -89,7 +92,7 @@ static int parse_options(struct parser *parser, int argc, char **argv)
 {
 	const struct session_syntax *syntax = parser->syntax;
 	struct option table[ARRAY_SIZE(common_options) + ARRAY_SIZE(syntax->long_options) + 1] = {};
-	char *letters = cli_format("+:e:D:d:o:h%s", syntax->short_options);
+	char *letters = cli_format("+:e:D:d:h%s", syntax->short_options);
 	int option, status = 0;
 
 	memcpy(mempcpy(table, common_options, sizeof(common_options)), syntax->long_options,
@@ -127,7 +130,8 @@ static char **user_environment(char *last_argument)
 	return strings;
 }
 
-static int check_events(const struct events *events)
+/* A bare "oa" takes the set that runs. */
+static int check_sets(const struct events *events)
 {
 	unsigned int i;
 
@@ -138,21 +142,35 @@ static int check_events(const struct events *events)
 	return 0;
 }
 
-int session_options_parse(struct session_options *options, const struct session_syntax *syntax,
-			  int argc, char **argv)
+static int check_last(const struct session_options *options)
 {
-	struct parser parser = { options, syntax, syntax->default_output };
-	int status;
+	if (options->direct)
+		return cli_usage_error("--direct has no history, so it cannot go with --last");
+	if (options->delay_ns)
+		return cli_usage_error("--last begins in the past, so it cannot go with --delay");
+	if (events_have(&options->events, EVENT_COUNTER))
+		return cli_usage_error("counters have no history; --last takes stall and oa");
+	return 0;
+}
 
-	*options = (struct session_options){ .slice_ns = DEFAULT_SLICE_NS };
-	status = parse_options(&parser, argc, argv);
+static int parse(struct session_options *options, const struct session_syntax *syntax, int argc,
+		 char **argv)
+{
+	struct parser parser = { options, syntax, syntax->default_output ?: "-" };
+	const bool watches = !syntax->default_event;
+	int status = parse_options(&parser, argc, argv);
+
 	if (status || options->help)
 		return status;
+	if (optind < argc && watches)
+		return cli_usage_error("unexpected argument '%s'; name a GPU with -D",
+				       argv[optind]);
 	if (optind < argc)
 		options->command = argv + optind;
+	options->all_events = watches && !options->events.count;
 	if (!options->events.count)
-		events_add(&options->events, syntax->default_event);
-	if (check_events(&options->events))
+		events_add(&options->events, syntax->default_event ?: EVENT_ALL_KINDS);
+	if (options->last_ns ? check_last(options) : !watches && check_sets(&options->events))
 		return EXIT_USAGE;
 	if (options->direct && options->ring_bytes)
 		return cli_usage_error("--direct uses no ring, so it cannot go with --ring-size");
@@ -164,10 +182,17 @@ int session_options_parse(struct session_options *options, const struct session_
 	return options->output ? 0 : EXIT_USAGE;
 }
 
-void session_options_free(struct session_options *options)
+int session_command(const struct session_syntax *syntax, int argc, char **argv,
+		    int (*run)(const struct session_options *options))
 {
-	events_free(&options->events);
-	free(options->devices);
-	free(options->output);
-	free(options->environment);
+	struct session_options options = { .slice_ns = DEFAULT_SLICE_NS };
+	int status = parse(&options, syntax, argc, argv);
+
+	if (!status && !options.help)
+		status = run(&options);
+	events_free(&options.events);
+	free(options.devices);
+	free(options.output);
+	free(options.environment);
+	return status;
 }

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: MIT
-/* Which GPU gives which event. A GPU that is named must give all, and some GPU must give each. */
+/*
+ * Which GPU gives which event. A GPU that is named must give all, and some GPU must give each. With
+ * all_events, it is enough that one gives one, and what fails is tried again.
+ */
 #include <errno.h>
 #include <string.h>
 
@@ -89,6 +92,8 @@ static int check_served(const struct session *session, const struct event *event
 {
 	unsigned int i;
 
+	if (session->run.options->all_events)
+		return 0;
 	for (i = 0; i < session->tap_count; i++)
 		if (session->taps[i].events & bit_of(session, event))
 			return 0;
@@ -124,6 +129,11 @@ static int plan_on(struct session *session, const struct event *event,
 	if (!err) {
 		tap->events |= bit_of(session, event);
 		return tap->event ? check_one_set(session, tap) : 0;
+	}
+	if (session->run.options->all_events) {
+		tap->events |= probe->no_unit ? 0 : bit_of(session, event);
+		probe_close(probe);
+		return 0;
 	}
 	name = tap_name(session, event->name, address->text);
 	err = leave_out(session, tap, name, err);
@@ -185,7 +195,10 @@ int session_open_taps(struct session *session, enum event_kind kind)
 		struct tap *tap = &session->taps[i];
 
 		err = tap->kind == kind ? tap_open(tap) : 0;
-		if (err) {
+		if (err && session->run.options->all_events) {
+			tap_retry(tap);
+			err = 0;
+		} else if (err) {
 			err = leave_out(session, tap, tap->name, err);
 			tap->events = 0;
 		}
@@ -194,6 +207,17 @@ int session_open_taps(struct session *session, enum event_kind kind)
 	for (i = 0; !err && i < events->count; i++)
 		err = check_served(session, &events->items[i]);
 	return err;
+}
+
+int session_check_taps(const struct session *session)
+{
+	unsigned int i;
+
+	for (i = 0; i < session->tap_count; i++)
+		if (session->taps[i].state != TAP_WAITING)
+			return 0;
+	cli_error("nothing can be sampled; 'gputap doctor' says why");
+	return -ENODEV;
 }
 
 void session_free_taps(struct session *session)

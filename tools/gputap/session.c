@@ -60,7 +60,9 @@ static int open_taps(struct session *session)
 
 	if (err)
 		return err;
-	return session_open_taps(session, EVENT_STALL) ?: session_open_taps(session, EVENT_COUNTER);
+	return session_open_taps(session, EVENT_STALL)		 ?:
+		       session_open_taps(session, EVENT_COUNTER) ?:
+								   session_check_taps(session);
 }
 
 /* With a delay, the open taps have shown that sampling works, and make way for others. */
@@ -71,16 +73,23 @@ static int begin_sampling(struct session *session)
 	int err = session->ops->ready ? session->ops->ready(session) : 0;
 
 	session->start_ns = io_now() + options->delay_ns;
-	session->end_ns = options->duration_ns ? session->start_ns + options->duration_ns :
-						 IO_NEVER;
+	session->end_ns = IO_NEVER;
+	if (options->duration_ns || (options->last_ns && !options->command))
+		session->end_ns = session->start_ns + options->duration_ns;
 	session->next_step_ns = session->step_ns ? session->start_ns + session->step_ns : IO_NEVER;
 	for (i = 0; !err && i < session->tap_count; i++) {
 		if (options->delay_ns)
 			tap_postpone(&session->taps[i], session->start_ns);
-		else
+		else if (session->taps[i].state != TAP_WAITING)
 			err = tap_begin(&session->taps[i]);
 	}
-	return err;
+	return !err && session->ops->started ? session->ops->started(session) : err;
+}
+
+void session_stop(struct session *session)
+{
+	if (!session->run.stopping)
+		session->end_ns = 0;
 }
 
 uint64_t session_elapsed_ns(const struct session *session, uint64_t now_ns)
@@ -196,15 +205,19 @@ static int sample(struct session *session)
 			session->progress_ns = now_ns + PROGRESS_INTERVAL_NS;
 		}
 	}
-	return err ?: session->ops->finish(session) ?: write_backlog(session);
+	if (!err && session->ops->finish)
+		err = session->ops->finish(session);
+	return err ?: write_backlog(session);
 }
 
 /* Returns an exit status that leaves the command's out of account. */
 static int measure(struct session *session)
 {
 	const struct session_options *options = session->run.options;
+	const uint64_t now_ns = io_now();
 	int status;
 
+	session->run.since_ns = now_ns - MIN(now_ns - 1, options->last_ns);
 	/* The output comes first: a FIFO may keep it waiting, and a stream cannot wait. */
 	if ((session->ops->open && session->ops->open(session)) || write_backlog(session) ||
 	    open_taps(session))
@@ -243,7 +256,8 @@ static int end_measuring(struct session *session, int status)
 	if (cli_output_close(&session->output))
 		status = status ?: EXIT_FAILURE;
 
-	if (!status && !session_elapsed_ns(session, session->end_ns))
+	if (!status && session->run.options->delay_ns &&
+	    !session_elapsed_ns(session, session->end_ns))
 		cli_warning("no samples: the %s ended before its --delay was over",
 			    session->ops->consumer.doing);
 	if (session->published && session->ops->sum_up)

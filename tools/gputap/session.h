@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * The course that record and stat share: open the taps, run the command, read until the end. A
- * function that fails has printed the cause.
+ * The course that record, stat, top and serve share: open the taps, run the command, read until the
+ * end. A function that fails has printed the cause.
  */
 #ifndef GPUTAP_SESSION_H
 #define GPUTAP_SESSION_H
@@ -12,7 +12,7 @@
 
 struct session;
 
-/* In the order of their calls. Each but `finish` may be NULL. */
+/* In the order of their calls. Each may be NULL. */
 struct session_ops {
 	struct consumer consumer;
 	bool text; /* the output is; else it is binary and private, and progress is shown */
@@ -20,6 +20,8 @@ struct session_ops {
 	int (*open)(struct session *session);
 	/* All taps have opened. */
 	int (*ready)(struct session *session);
+	/* And they deliver. */
+	int (*started)(struct session *session);
 	/* Before each round of turns. */
 	int (*turn)(struct session *session);
 	/* After each round of turns: all has been delivered up to @until_ns. */
@@ -56,14 +58,21 @@ struct session {
 	bool published;
 };
 
+/* The step of top and serve. */
+#define DEFAULT_STEP_NS NSEC_PER_SEC
+
 /* Returns the exit status, which is the command's if all else went well. */
 int session_run(struct session *session);
+/* End it as if its time were up. */
+void session_stop(struct session *session);
 uint64_t session_elapsed_ns(const struct session *session, uint64_t now_ns);
 
 /* session-taps.c. A tap that fails is left out, unless it is needed. */
 /* Make a tap for each event and GPU, without touching the hardware. Returns an exit status. */
 int session_plan_taps(struct session *session);
 int session_open_taps(struct session *session, enum event_kind kind);
+/* Fail if none has opened. */
+int session_check_taps(const struct session *session);
 void session_free_taps(struct session *session);
 
 #endif /* GPUTAP_SESSION_H */

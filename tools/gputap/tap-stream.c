@@ -27,8 +27,10 @@ const struct cli_period *tap_period(const struct tap *tap)
 static int open_stream(struct tap *tap)
 {
 	const struct session_options *options = tap->run->options;
+	const bool history = options->last_ns && !tap->gaps;
 	const struct gputap_streamer_opts opts = {
 		.size = sizeof(opts),
+		.flags = history ? GPUTAP_STREAMER_HISTORY | GPUTAP_STREAMER_JOIN : 0,
 		.mode = options->direct ? GPUTAP_MODE_DIRECT : GPUTAP_MODE_AUTO,
 		.period_cycles = tap_period(tap)->cycles,
 		.period_ns = tap_period(tap)->ns,
@@ -38,6 +40,8 @@ static int open_stream(struct tap *tap)
 
 	if (!err)
 		tap->stream = *gputap_streamer_info(tap->probe.streamer)->streams[0];
+	if (!err && history)
+		history_begin(tap);
 	tap->due_ns = IO_NEVER;
 	return err;
 }
@@ -87,25 +91,29 @@ static int take_batch(struct tap *tap, uint64_t *records)
 {
 	struct run *run = tap->run;
 	const struct gputap_batch *lent;
-	struct gputap_batch batch;
+	struct gputap_batch batch, staged;
 	int ret = gputap_streamer_acquire(tap->probe.streamer, &lent);
+	bool wanted;
 
 	if (ret <= 0)
 		return ret ? ENDED : EMPTY;
 	batch = *lent;
-	*records += batch.records;
+	staged = batch;
+	wanted = history_wants(tap, &staged);
+	*records += wanted ? batch.records : 0;
 
-	ret = run->consumer->stage(tap, &batch);
+	ret = wanted ? run->consumer->stage(tap, &staged) : 0;
 	/* If the batch was overwritten while it was read, the next one reports that as loss. */
 	if (gputap_streamer_release(tap->probe.streamer))
 		return TOOK_BATCH;
 	if (ret)
 		return run_check(run, ret);
 
+	history_note(tap, &batch);
 	tap->busy_ns = batch.time_ns;
 	if (tap->state == TAP_DRAINING)
 		compare_with_cut(tap, batch.stream, batch.position + batch.records);
-	return run_check(run, run->consumer->commit(tap)) ?: TOOK_BATCH;
+	return run_check(run, wanted ? run->consumer->commit(tap) : 0) ?: TOOK_BATCH;
 }
 
 static bool is_past_cut(const struct tap *tap)

@@ -6,6 +6,7 @@
 #include "tap.h"
 
 #define RETRY_NS (250 * NSEC_PER_MSEC)
+#define PATIENT_RETRY_NS (8 * NSEC_PER_SEC)
 
 int run_check(const struct run *run, int err)
 {
@@ -26,16 +27,17 @@ int tap_open(struct tap *tap)
 
 struct tap_totals tap_totals(const struct tap *tap)
 {
+	const struct tap_totals *skipped = &tap->history.skipped;
 	struct tap_totals totals = tap->closed;
 	const struct gputap_streamer_info *info;
 
 	if (!tap->probe.streamer)
 		return totals;
 	info = gputap_streamer_info(tap->probe.streamer);
-	totals.records += info->records;
-	totals.lost_records += info->lost_records;
-	totals.overflows += info->hardware_overflows;
-	totals.lost_buffers += info->lost_buffers;
+	totals.records += info->records - skipped->records;
+	totals.lost_records += info->lost_records - skipped->lost_records;
+	totals.overflows += info->hardware_overflows - skipped->overflows;
+	totals.lost_buffers += info->lost_buffers - skipped->lost_buffers;
 	return totals;
 }
 
@@ -55,11 +57,22 @@ struct tap_totals taps_totals(const struct tap *taps, unsigned int count)
 	return sum;
 }
 
+bool tap_is_first_of_gpu(const struct tap *taps, unsigned int index)
+{
+	unsigned int i = 0;
+
+	while (strcmp(taps[i].probe.address.text, taps[index].probe.address.text) != 0)
+		i++;
+	return i == index;
+}
+
 static void release(struct tap *tap)
 {
 	if (tap->state == TAP_RUNNING || tap->state == TAP_DRAINING)
 		io_watch(&tap->run->io, tap_watch(tap), -1);
 	tap->closed = tap_totals(tap);
+	tap->history.skipped = (struct tap_totals){};
+	tap->history.seeking = 0;
 	probe_close(&tap->probe);
 	tap->busy_ns = 0;
 	tap->cut_ns = 0;
@@ -112,7 +125,7 @@ static int end_gap(struct tap *tap, const char *how)
 		return 0;
 	cli_notice("%s %s; %s a gap of %s", tap->name, how, consumer->on_gap,
 		   cli_time(now - tap->gap_from_ns).text);
-	err = consumer->add_gap(tap, now);
+	err = consumer->add_gap ? consumer->add_gap(tap, now) : 0;
 	forget_gap(tap);
 	return run_check(tap->run, err);
 }
@@ -122,18 +135,27 @@ int tap_begin(struct tap *tap)
 	int err;
 
 	tap->state = TAP_RUNNING;
+	tap->retry_ns = 0;
 	err = run_check(tap->run, tap->run->consumer->begin(tap)) ?: end_gap(tap, "is back");
 	if (!err && tap->probe.streamer)
 		tap_announce(tap);
 	return err;
 }
 
+void tap_retry(struct tap *tap)
+{
+	const uint64_t longest_ns = tap->run->consumer->patient ? PATIENT_RETRY_NS : RETRY_NS;
+
+	tap_begin_gap(tap, tap->probe.problem);
+	tap->retry_ns = MIN(2 * tap->retry_ns ?: RETRY_NS, longest_ns);
+	tap_postpone(tap, io_now() + tap->retry_ns);
+}
+
 static int reopen(struct tap *tap)
 {
 	if (!tap_open(tap))
 		return tap_begin(tap);
-	tap_begin_gap(tap, tap->probe.problem);
-	tap_postpone(tap, io_now() + RETRY_NS);
+	tap_retry(tap);
 	return 0;
 }
 

@@ -19,6 +19,7 @@ struct tap;
 struct consumer {
 	const char *doing; /* such as "recording" */
 	const char *on_gap; /* such as "the capture marks" */
+	bool patient; /* a tap that stays away is tried less and less often */
 	bool quiet; /* a stream that begins as asked is not announced */
 	/* The tap has opened, for the first time or again. */
 	int (*begin)(struct tap *tap);
@@ -27,14 +28,14 @@ struct consumer {
 	int (*commit)(struct tap *tap);
 	/* Take the readings of the tap's meters. */
 	int (*add_readings)(struct tap *tap, uint64_t from_ns, uint64_t to_ns);
-	/* Take the tap's gap, which is over. */
+	/* Take the tap's gap, which is over. May be NULL. */
 	int (*add_gap)(struct tap *tap, uint64_t to_ns);
 };
 
 /* The fds that a session waits for. */
 enum {
 	WATCH_SIGNALS,
-	WATCH_PROGRAMS,
+	WATCH_CONSUMER,
 	WATCH_FIRST_TAP,
 };
 
@@ -44,6 +45,7 @@ struct run {
 	const struct consumer *consumer;
 	void *state; /* the consumer's */
 	struct io io;
+	uint64_t since_ns; /* with --last, what was drained up to then is passed over */
 	bool stopping;
 };
 
@@ -65,6 +67,15 @@ struct tap_totals {
 	uint64_t lost_buffers;
 };
 
+/* The way of a stream through what its rings held when it was joined. */
+struct tap_history {
+	uint32_t seeking; /* a bit for each tile that has not yet delivered */
+	uint32_t passed; /* and for each that has passed a batch over */
+	uint64_t from_ns; /* since when all tiles have their records */
+	bool overwritten; /* which is why it is no earlier */
+	struct tap_totals skipped;
+};
+
 struct tap {
 	struct run *run;
 	enum event_kind kind;
@@ -78,6 +89,7 @@ struct tap {
 	char *gap_cause; /* set while a gap lasts */
 	uint64_t gap_from_ns;
 	unsigned int gaps;
+	uint64_t retry_ns; /* the latest pause between tries */
 
 	/* For a stream. */
 	const struct event *event;
@@ -86,6 +98,7 @@ struct tap {
 	uint64_t cuts[GPUTAP_MAX_TILES];
 	uint32_t past_cuts; /* the latest batches in a row that ended after their cuts */
 	struct tap_totals closed; /* of the streamers that it had before */
+	struct tap_history history;
 
 	/* For counters. */
 	bool hurried;
@@ -102,6 +115,8 @@ int tap_open(struct tap *tap);
 int tap_begin(struct tap *tap);
 /* Let go of the hardware, and open it again at @due_ns. */
 void tap_postpone(struct tap *tap, uint64_t due_ns);
+/* It has failed to open: say why, and try again later. */
+void tap_retry(struct tap *tap);
 /* Have the next turn deliver what there is. */
 void tap_hurry(struct tap *tap);
 /* Do a bounded amount of whatever is due. A fault of the GPU is not a failure. */
@@ -120,6 +135,8 @@ uint64_t tap_lead_ns(const struct tap *tap);
 const struct cli_period *tap_period(const struct tap *tap);
 struct tap_totals tap_totals(const struct tap *tap);
 struct tap_totals taps_totals(const struct tap *taps, unsigned int count);
+/* Whether no tap before number @index is of its GPU. */
+bool tap_is_first_of_gpu(const struct tap *taps, unsigned int index);
 void tap_close(struct tap *tap);
 void tap_free(struct tap *tap);
 
@@ -135,6 +152,13 @@ extern const struct tap_ops tap_stream_ops, tap_counter_ops;
 /* For those: the tap fails to measure from now on; it has delivered its last. */
 void tap_begin_gap(struct tap *tap, const char *cause);
 int tap_finish(struct tap *tap);
+
+/* tap-history.c, for --last */
+void history_begin(struct tap *tap);
+/* Whether @batch is to be delivered. The first that is loses the losses before it. */
+bool history_wants(const struct tap *tap, struct gputap_batch *batch);
+/* @batch, as the streamer gave it, was intact. */
+void history_note(struct tap *tap, const struct gputap_batch *batch);
 
 /* tap-messages.c */
 /* Say how the open stream samples, and where that is not as asked. */

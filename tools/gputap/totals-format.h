@@ -15,8 +15,6 @@ struct totals_printer {
 
 extern const struct totals_printer totals_table, totals_csv, totals_json;
 
-/* The state to print: a value that is not finite was not measured. */
-enum total_state total_state(const struct total *total);
 const char *total_state_name(enum total_state state);
 /* The parts of @place that are known, such as "RenderBasic on 0000:03:00.0", to free(). */
 char *totals_place_name(const struct totals *totals, const struct totals_place *place);

@@ -7,13 +7,6 @@
 
 #define CLOCK_DELTA 1
 
-struct block {
-	struct total *values;
-	size_t count;
-	json_t *names; /* of the values, as a set */
-	enum total_state state;
-};
-
 /* Haswell's reports have no clock of their own, but each of its sets counts one. */
 static bool is_idle(const struct gputap_group *group, const struct gputap_oa_deltas *deltas)
 {
@@ -36,24 +29,25 @@ static enum total_state block_state(const struct gputap_group *group,
 	return is_idle(group, deltas) ? TOTAL_IDLE : TOTAL_MEASURED;
 }
 
-static void add_value(struct block *block, const struct gputap_metric_info *info,
+/* @names is the set of those that the list has. */
+static void add_value(struct total_list *list, json_t *names, const struct gputap_metric_info *info,
 		      union gputap_value value)
 {
 	bool zero = info->value_type == GPUTAP_VALUE_DOUBLE ? value.f64 == 0 : !value.u64;
-	struct total total = { info->name, info->unit, block->state, info->value_type, value, 0 };
+	struct total total = { info->name, info->unit, list->state, info->value_type, value, 0 };
 
-	if (json_object_get(block->names, info->name))
+	if (json_object_get(names, info->name))
 		return;
-	if (json_object_set_new_nocheck(block->names, info->name, json_true()))
+	if (json_object_set_new_nocheck(names, info->name, json_true()))
 		cli_need(NULL);
 	/* Time passes on an idle GPU too; a share of no clocks means nothing. */
-	if (block->state == TOTAL_IDLE && !zero && info->type != GPUTAP_METRIC_RATIO &&
+	if (list->state == TOTAL_IDLE && !zero && info->type != GPUTAP_METRIC_RATIO &&
 	    strcmp(info->unit, "percent") != 0)
 		total.state = TOTAL_MEASURED;
-	block->values[block->count++] = total;
+	list->values[list->count++] = total;
 }
 
-static int add_group(struct block *block, struct gputap_group *group,
+static int add_group(struct total_list *list, json_t *names, struct gputap_group *group,
 		     const struct gputap_oa_deltas *deltas)
 {
 	uint32_t count = gputap_group_info(group)->metric_count, i;
@@ -64,7 +58,7 @@ static int add_group(struct block *block, struct gputap_group *group,
 	if (!err && deltas->pairs)
 		err = gputap_group_evaluate(group, deltas, values);
 	for (i = 0; i < count && !err; i++)
-		add_value(block, gputap_metric_info(metrics[i]), values[i]);
+		add_value(list, names, gputap_metric_info(metrics[i]), values[i]);
 	free(values);
 	free(metrics);
 	return err;
@@ -91,28 +85,28 @@ static void warn_state(struct totals *totals, const struct totals_place *place,
 	free(name);
 }
 
-int totals_print_oa(struct totals *totals, const struct totals_place *place,
-		    struct gputap_group *const *groups, size_t group_count,
-		    const struct gputap_oa_deltas *deltas, bool lost)
+int totals_of_oa(struct gputap_group *const *groups, size_t group_count,
+		 const struct gputap_oa_deltas *deltas, bool lost, struct total_list *list)
 {
-	struct block block = { .state = block_state(groups[0], deltas, lost) };
+	json_t *names = cli_need(json_object());
 	size_t room = 1, i;
 	int err = 0;
 
 	for (i = 0; i < group_count; i++)
 		room += gputap_group_info(groups[i])->metric_count;
-	block.values = cli_need(calloc(room, sizeof(*block.values)));
-	block.names = cli_need(json_object());
+	*list = (struct total_list){ .values = cli_need(calloc(room, sizeof(*list->values))),
+				     .state = block_state(groups[0], deltas, lost) };
 	for (i = 0; i < group_count && !err; i++)
-		err = add_group(&block, groups[i], deltas);
-
-	if (err) {
+		err = add_group(list, names, groups[i], deltas);
+	if (err)
 		cli_error("%s", gputap_last_error());
-	} else {
-		totals_print(totals, place, block.values, block.count);
-		warn_state(totals, place, block.state);
-	}
-	json_decref(block.names);
-	free(block.values);
+	json_decref(names);
 	return err;
+}
+
+void totals_print_list(struct totals *totals, const struct totals_place *place,
+		       const struct total_list *list)
+{
+	totals_print(totals, place, list->values, list->count);
+	warn_state(totals, place, list->state);
 }

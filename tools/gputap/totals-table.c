@@ -25,7 +25,7 @@ static char *real_text(double value)
 			  hundredths % 100);
 }
 
-static char *value_text(const struct total *total)
+char *total_text(const struct total *total)
 {
 	if (total_state(total) != TOTAL_MEASURED)
 		return cli_format("<%s>", total_state_name(total_state(total)));
@@ -37,7 +37,7 @@ static char *value_text(const struct total *total)
 /* A unit that is a phrase follows the name, and what passes the margin goes on the next line. */
 static void print_row(FILE *file, const struct total *total)
 {
-	char *value = value_text(total), *name = cli_safe_text(total->name);
+	char *value = total_text(total), *name = cli_safe_text(total->name);
 	char *unit = cli_safe_text(total->unit ?: "");
 	bool phrase = strlen(unit) > UNIT_COLUMNS;
 	int length = (int)strlen(name), column;

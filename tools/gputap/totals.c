@@ -44,6 +44,11 @@ enum total_state total_state(const struct total *total)
 	return total->state;
 }
 
+double total_real(const struct total *total)
+{
+	return total->type == GPUTAP_VALUE_DOUBLE ? total->value.f64 : (double)total->value.u64;
+}
+
 const char *total_state_name(enum total_state state)
 {
 	static const char *const names[] = {

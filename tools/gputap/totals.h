@@ -63,6 +63,13 @@ struct total {
 	double running; /* if it shared its hardware, the percent of the time that it ran; else 0 */
 };
 
+/* The values of one block, to free(). */
+struct total_list {
+	struct total *values;
+	size_t count;
+	enum total_state state; /* of an OA set as a whole */
+};
+
 /* Of the whole run and all places. The counts are those of gputap_streamer_info. */
 struct totals_summary {
 	uint64_t records;
@@ -77,6 +84,12 @@ struct totals_summary {
 	const struct gputap_gap *const *gaps;
 };
 
+/* Its state, which for a value that is not finite is not measured. */
+enum total_state total_state(const struct total *total);
+double total_real(const struct total *total);
+/* Its value or its state as a table has it, to free(). */
+char *total_text(const struct total *total);
+
 /* "table", "csv" or "json", in any letter case. Returns 0 or EXIT_USAGE. */
 int totals_parse_format(const char *text, enum totals_format *format);
 /* The columns that tell two places apart. Join those of each place with the first. */
@@ -86,13 +99,14 @@ void totals_begin(struct totals *totals);
 void totals_print(struct totals *totals, const struct totals_place *place,
 		  const struct total *values, size_t count);
 /*
- * totals-oa.c. Evaluate @deltas and print them as one block: each metric of @groups once, which are
- * all of one set. @lost says that the place lost reports in this time. Warns of an idle GPU and of
- * too few reports, once each. A negative errno has printed its cause.
+ * totals-oa.c. Evaluate each metric of @groups once, which are all of one set. @lost says that
+ * reports were lost in this time. A negative errno has printed its cause; free the list even then.
  */
-int totals_print_oa(struct totals *totals, const struct totals_place *place,
-		    struct gputap_group *const *groups, size_t group_count,
-		    const struct gputap_oa_deltas *deltas, bool lost);
+int totals_of_oa(struct gputap_group *const *groups, size_t group_count,
+		 const struct gputap_oa_deltas *deltas, bool lost, struct total_list *list);
+/* Print a block, and warn of an idle GPU and of too few reports, once each. */
+void totals_print_list(struct totals *totals, const struct totals_place *place,
+		       const struct total_list *list);
 /* totals-counter.c. A value for totals_print(), with the texts of @counter. */
 struct total totals_of_counter(const struct gputap_counter_info *counter,
 			       const struct gputap_reading *reading);

@@ -1,0 +1,83 @@
+# SPDX-License-Identifier: MIT
+# shellcheck shell=bash
+# For tests of serve and top in a guest. GPU 0 is a Lunar Lake, which begins idle.
+source selftests/common/guest.sh
+
+# shellcheck disable=SC2034 # For the tests.
+readonly URL=http://127.0.0.1:9477/metrics ON0="device=\"$GPU0\"" ON1="device=\"$GPU1\""
+# Lines for `gpuctl table`, with 300 and 100 samples.
+# shellcheck disable=SC2034
+readonly TABLE='0x2028 30 0 0 0 0 30 0 240 0 0
+0x2046 10 0 0 0 0 0 0 0 90 0'
+
+setup() {
+	gpuctl rate 0
+	gpuctl table - <<<"$TABLE"
+	on_exit 'gpuctl reset'
+}
+
+# Usage: serve [OPTION]... Leaves its PID in $service.
+serve() {
+	gputap serve -I 200ms "$@" 2>serve.log &
+	service=$!
+	wait_for is_serving
+}
+
+is_serving() {
+	kill -0 "$service" || fail "serve has ended: $(<serve.log)"
+	grep -q 'serving http' serve.log
+}
+
+scrape() {
+	curl --silent --show-error --fail --max-time 30 --output page "$URL"
+}
+
+# Usage: value SERIES, from the latest scrape
+value() {
+	SERIES=$1 awk '$1 == ENVIRON["SERIES"] { print $2 }' page
+}
+
+# Usage: shows SERIES PATTERN. Scrapes; an absent series has the empty value.
+shows() {
+	scrape
+	[[ $(value "$1") =~ ^($2)$ ]]
+}
+
+expect_promtool_is_silent() {
+	expect_eq "$(promtool check metrics <page 2>&1; echo "status $?")" 'status 0'
+}
+
+reset_gpu0() {
+	echo 1 >"/sys/kernel/debug/dri/$GPU0/gt0/force_reset_sync"
+}
+
+# Usage: resident_kib PID, but for the rings
+resident_kib() {
+	awk '/^[0-9a-f]+-/ { ring = $6 == "/dev/gputap" } /^Rss:/ && !ring { sum += $2 }
+		END { print sum }' "/proc/$1/smaps"
+}
+
+screen() {
+	tmux -S tmux.socket "$@"
+}
+
+# Usage: start_top COLUMNS LINES [OPTION]... Its status goes to the file "status".
+start_top() {
+	tmux -S tmux.socket -D &
+	wait_for test -S tmux.socket
+	screen new-session -d -x "$1" -y "$2" \
+		"gputap top -I 500ms ${*:3}; echo \$? >status; echo ended; exec sleep 600"
+}
+
+top_pid() {
+	pgrep --parent "$(screen display-message -p '#{pane_pid}')" --exact gputap
+}
+
+on_screen() {
+	screen capture-pane -p >shown
+	grep -Eq -- "$1" shown
+}
+
+wait_for_screen() {
+	(wait_for on_screen "$1") || fail "$(<shown)"
+}
