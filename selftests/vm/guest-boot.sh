@@ -21,7 +21,7 @@ attach() {
 }
 
 for module in /modules/*.ko; do
-	insmod "$module"
+	[ ! -e "$module" ] || insmod "$module"
 done
 
 share root /lower
@@ -45,5 +45,7 @@ share build "/new$(cat /job/build)"
 
 mkdir -p /new/usr/lib/firmware/xe
 cp /guc.bin /new/usr/lib/firmware/xe/lnl_guc_70.bin
+[ ! -d /lib/modules ] || cp -R /lib/modules /new/usr/lib
+attach tmpfs /run mode=755
 cp -R /job /new/run/job
 exec switch_root /new /bin/bash "$checkout/selftests/vm/guest-init.sh"

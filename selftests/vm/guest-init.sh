@@ -30,6 +30,7 @@ prepare() {
 	ln -s fd/1 /dev/stdout
 	ln -s fd/2 /dev/stderr
 	echo gputap-vm >/proc/sys/kernel/hostname
+	busybox ip link set lo up
 	# A test that drops its privileges must still reach a checkout that lies there.
 	chmod 755 /root
 	# The model has no display, and no firmware but the GuC's.
@@ -77,7 +78,7 @@ end_processes_except() {
 
 	for process in /proc/[0-9]*; do
 		process=${process#/proc/}
-		if [[ $process != 1 && $process != "$1" && -e /proc/$process/exe ]]; then
+		if [[ $process != 1 && $process != "$$" && $process != "$1" && -e /proc/$process/exe ]]; then
 			kill -KILL "$process" 2>/dev/null
 		fi
 	done
@@ -109,7 +110,18 @@ run_shell() {
 	TERM=$term setsid --wait --ctty bash -i
 }
 
-prepare
+# systemd takes over, and runs this script again as a service.
+boot_systemd() {
+	mkdir -p /run/systemd/system
+	printf '%s\n' '[Unit]' 'Wants=dbus.service' 'After=dbus.service' '[Service]' \
+		"ExecStart=/bin/bash \"$0\"" >/run/systemd/system/job.service
+	exec /usr/lib/systemd/systemd --unit=job.service
+}
+
+if (($$ == 1)); then
+	prepare
+	[[ ! -e $job/systemd ]] || boot_systemd
+fi
 cd "$(<$job/checkout)" || exit
 if ((${#command[@]})); then
 	run_command

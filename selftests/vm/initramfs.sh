@@ -12,8 +12,10 @@ cp /usr/bin/busybox .
 cp "$here/guest-boot.sh" init
 
 # Numbered, so that a glob gives the order in which to load them.
-number=100
-modprobe --set-version "$1" --show-depends --all virtio_pci virtio_console 9pnet_virtio 9p overlay |
+number=100 base=/
+[[ ! -d lib/modules/$1 ]] || base=$PWD
+modprobe --dirname "$base" --set-version "$1" --show-depends --all \
+	virtio_pci virtio_console 9pnet_virtio 9p overlay |
 	awk '$1 == "insmod" && !seen[$2]++ { print $2 }' |
 	while read -r module; do
 		cp "$module" "modules/$((number++)).ko"

@@ -18,8 +18,13 @@ packages=(
 	libcap2-bin jq strace
 	# For programs built on the host.
 	libdrm2 liburing2 libzstd1 libjansson4 libxxhash0 libexpat1
+	libevent-extra-2.1-7t64 libncursesw6 libasan8 libubsan1
 	# The peers that OA results and counters are held against.
 	intel-gpu-tools linux-perf
+	# The users of top and serve.
+	tmux curl prometheus promtool
+	# What the packages are installed into.
+	systemd udev dbus dkms passwd init-system-helpers
 )
 # Stored uncompressed, with all that they need: an emulated CPU takes seconds over xz.
 fast_modules=(xe i915 9p 9pnet_virtio overlay virtio_pci virtio_console)
@@ -90,7 +95,7 @@ unpack_source_tools() {
 		tar -xO --wildcards './usr/src/linux-source-*.tar.xz' | xz -d -T0 |
 		tar -x -C "$root/usr/src/linux-tools" --no-same-owner --no-same-permissions \
 			--strip-components=1 --wildcards --no-wildcards-match-slash \
-			'*/tools/testing/selftests/kselftest'{,.h,_harness.h} \
+			'*/tools/testing/selftests/'{kselftest{,.h,_harness.h},run_kselftest.sh} \
 			'*/scripts/'{checkpatch.pl,spelling.txt,const_structs.checkpatch}
 }
 

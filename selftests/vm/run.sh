@@ -5,8 +5,9 @@ set -euo pipefail
 
 # The status of a run that failed for a reason other than its command, as with timeout(1).
 readonly TIMED_OUT=124 MACHINE_FAILED=125
+readonly IMAGE=arch/x86/boot/bzImage
 
-gpus=1 tigerlakes=0 kernel=newest driver=yes standin='' amd='' timeout=
+gpus=1 tigerlakes=0 kernel=newest driver=yes standin='' amd='' kdir='' systemd='' timeout=
 command=() devices=() models=()
 
 usage() {
@@ -17,6 +18,8 @@ usage() {
 		  --gpus N                number of Lunar Lake GPUs, for xe (default 1)
 		  --tigerlake N           number of Tiger Lake GPUs after them, for i915; 8 GPUs in all
 		  --kernel newest|stable  from Debian's backports (default) or stable release
+		  --kernel-dir DIR        the kernel that was built in DIR, with selftests/vm/config
+		  --systemd               boot systemd and udev, and run CMD as a service
 		  --no-driver             load neither xe nor i915
 		  --standin               add a Ponte Vecchio, and load the stand-in for its driver
 		  --amd                   add two devices for the stand-in for amdgpu
@@ -46,6 +49,11 @@ parse_options() {
 		--timeout)
 			expect "$1" "${2-}" '[0-9]+' 'a number of seconds' && timeout=$2 && shift
 			;;
+		--kernel-dir)
+			[[ -f ${2-}/$IMAGE ]] || die 2 "$1 takes a folder that has $IMAGE, not '${2-}'"
+			kdir=$(realpath "$2") && shift
+			;;
+		--systemd) systemd=yes ;;
 		--no-driver) driver= ;;
 		--standin) standin=yes ;;
 		--amd) amd=yes ;;
@@ -94,6 +102,7 @@ make_initramfs() {
 	echo "$gpus" >"$job/gpus"
 	((tigerlakes == 0)) || echo "$tigerlakes" >"$job/tigerlakes"
 	[[ -z $driver ]] || touch "$job/driver"
+	[[ -z $systemd ]] || touch "$job/systemd"
 	[[ -z $standin ]] || ln -s "$standin_module" "$job/i915.ko"
 	if ((${#command[@]})); then
 		printf '%s\0' "${command[@]}"
@@ -102,6 +111,16 @@ make_initramfs() {
 	echo "${TERM:-dumb} ${size:-24 80}" >"$job/terminal"
 	"$model" --firmware >initramfs/guc.bin
 	"$here/enter.sh" "$here/initramfs.sh" "$abi" initramfs >initramfs.cpio
+}
+
+# Its modules go into the initramfs, and from there into the guest's root.
+take_kernel() {
+	abi=$(<"$kdir/include/config/kernel.release")
+	image=vmlinuz
+	cp "$kdir/$IMAGE" $image
+	env -u O make -s -C "$kdir" modules_install INSTALL_MOD_PATH="$PWD/initramfs" DEPMOD=true
+	rm -f "initramfs/lib/modules/$abi/"{build,source}
+	"$here/enter.sh" depmod --basedir initramfs --moduledir lib/modules "$abi"
 }
 
 # Usage: add_gpu INDEX|standin SLOT [MODEL_OPTION]
@@ -175,6 +194,7 @@ start_qemu() {
 	# These skip work that is slow on an emulated CPU.
 	options+=(mitigations=off cryptomgr.notests)
 	options+=(initcall_blacklist=ftrace_check_for_weak_functions)
+	[[ -z $systemd ]] || options+=(systemd.show_status=0 systemd.default_timeout_start_sec=600)
 	ln -s "$log" log
 	# Without --foreground, QEMU would leave the process group that owns the terminal.
 	setpriv --pdeathsig TERM timeout --foreground "$timeout" "$here/enter.sh" \
@@ -182,7 +202,7 @@ start_qemu() {
 		"${accelerators[@]}" -cpu max,la57=off -smp 2 -m 2G \
 		-machine q35,memory-backend=ram,sata=off,smbus=off,i8042=off \
 		-object memory-backend-memfd,id=ram,size=2G,share=on \
-		-kernel "/usr/lib/modules/$abi/vmlinuz" -initrd initramfs.cpio \
+		-kernel "$image" -initrd initramfs.cpio \
 		-append "${options[*]}" -serial file:log "${devices[@]}" <&"$input" &
 	qemu=$!
 }
@@ -231,6 +251,7 @@ model=$O/selftests/vm/gpu-model
 root=$("$here/root.sh")
 abi=$(readlink "$root/usr/src/kdir-$kernel")
 abi=${abi#linux-headers-}
+image=/usr/lib/modules/$abi/vmlinuz
 standin_module=$O/selftests/vm/standin-$abi/i915.ko
 [[ -z $standin || -f $standin_module ]] ||
 	die $MACHINE_FAILED "$standin_module is missing; run 'make O=$O vm-standin-$kernel'"
@@ -256,6 +277,7 @@ trap 'exit 130' INT
 trap 'exit 143' TERM
 cd "$work"
 
+[[ -z $kdir ]] || take_kernel
 make_initramfs
 add_devices
 start_qemu
