@@ -4,6 +4,7 @@
 O ?= build
 CFLAGS ?= -O2 -g
 PREFIX ?= /usr/local
+LIBDIR ?= $(PREFIX)/lib
 
 STD_FLAGS := -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64
 WARN_FLAGS := -Wall -Wextra -Wshadow -Wmissing-prototypes -Wvla -Werror
@@ -42,6 +43,8 @@ endef
 -include tools/build.mk
 -include tools/shim/build.mk
 -include tools/bench/build.mk
+-include Documentation/man/build.mk
+-include packaging/build.mk
 -include selftests/vm/build.mk
 -include selftests/build.mk
 -include scripts/build.mk

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: MIT
-# The targets that take a fresh machine all the way, and installation.
+# The targets that take a fresh machine all the way.
 
-.PHONY: deps demo check check-build lint install
+.PHONY: deps demo check check-build lint check-debug check-packages soak
 
 # A make of its own, since the packages must be there before anything asks pkg-config.
 build_then = +$(Q)$(MAKE) --no-print-directory $(if $(findstring -j,$(MAKEFLAGS)),,-j$$(nproc)) $(1)
@@ -14,7 +14,8 @@ demo: deps
 	$(Q)O=$(O) selftests/vm/run.sh -- selftests/command/demo.sh
 
 check-build: all metrics selftests vm-tools vm-tests vm-kmod-newest vm-kmod-stable \
-	vm-standin-stable vm-amdgpu
+	vm-standin-stable vm-amdgpu sanitized fuzzers man
+	+$(Q)$(MAKE) --no-print-directory install-selftests
 
 # TESTS is a pattern that picks some, such as TESTS=ring/.
 check: deps
@@ -25,16 +26,16 @@ lint: deps
 	$(call build_then,$(SELFTEST_INCLUDE)/.stamp)
 	$(Q)O=$(O) env -u MAKEFLAGS -u MAKELEVEL selftests/run.sh lint/
 
-# The metric sets go with it if `make metrics` has fetched them.
-install: all
-	install -D -t $(DESTDIR)$(PREFIX)/bin $(GPUTAP)
-	install -D -m 644 -t $(DESTDIR)$(PREFIX)/lib $(LIBGPUTAP).1 $(LIBCAPTURE).1
-	install -D -m 644 -t $(DESTDIR)$(PREFIX)/lib/gputap $(SHIM) $(AUDIT)
-	cp -P $(LIBGPUTAP) $(LIBCAPTURE) $(DESTDIR)$(PREFIX)/lib
-	install -D -m 644 -t $(DESTDIR)$(PREFIX)/include include/*.h
-	install -D -m 644 -t $(DESTDIR)$(PREFIX)/include/linux include/uapi/linux/gputap.h
-	@set -- $(O)/metrics/oa-*.xml; if test -e "$$1"; then \
-		install -D -m 644 -t $(DESTDIR)$(METRICS_DIR) "$$@"; \
-	else \
-		echo "No metric sets are installed, so OA will not work: run 'make metrics' first." >&2; \
-	fi
+# The long runs. The first boots the kernel that was built in KDIR with selftests/config.
+check-debug: deps
+	$(call build_then,all vm-tools selftests-ring)
+	$(Q)O=$(O) env -u MAKEFLAGS -u MAKELEVEL selftests/debug.sh '$(KDIR)'
+
+check-packages: deb
+	$(call build_then,vm-tools $(SELFTEST_INCLUDE)/.stamp)
+	lintian --fail-on error $(O)/deb/*.changes
+	$(Q)O=$(O) selftests/run.sh --long packages
+
+soak: deps
+	$(call build_then,all metrics vm-tools vm-kmod $(SELFTEST_INCLUDE)/.stamp)
+	$(Q)O=$(O) selftests/run.sh --long soak

@@ -3,7 +3,7 @@
 # C file is linked into the folder's tests. All of them take what they use from common/ and from the
 # controls of the model and the stand-in.
 
-SUITES := $(filter-out common data vm,$(patsubst selftests/%/,%,$(wildcard selftests/*/)))
+SUITES := $(filter-out common data fuzz vm,$(patsubst selftests/%/,%,$(wildcard selftests/*/)))
 TEST_SOURCES := $(wildcard $(SUITES:%=selftests/%/*.c) selftests/common/*.c)
 COMMON_SOURCES := $(wildcard selftests/common/*.c) selftests/vm/control.c selftests/vm/queue.c \
 	selftests/vm/standin/control.c
@@ -36,7 +36,18 @@ endef
 $(foreach suite,$(SUITES),$(eval $(call suite_rules,$(suite))))
 
 # A suite can add rules of its own, such as LINK_FLAGS for a further library.
--include $(SUITES:%=selftests/%/build.mk)
+-include $(SUITES:%=selftests/%/build.mk) selftests/fuzz/build.mk
+
+# The library's C tests run from this second build, with AddressSanitizer and UBSan.
+LIBRARY_SUITES := $(filter-out ring,$(SUITES))
+
+.PHONY: sanitized library-tests
+
+library-tests: $(foreach suite,$(LIBRARY_SUITES),$($(suite)_TESTS))
+
+sanitized: $(SELFTEST_INCLUDE)/.stamp
+	+$(Q)$(MAKE) --no-print-directory O=$(O)/sanitized SELFTEST_INCLUDE=$(SELFTEST_INCLUDE) \
+		CFLAGS='-O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all' library-tests
 
 # The module for each of the test machine's kernels, as $(O)/selftests/kmod-RELEASE/gputap.ko.
 .PHONY: vm-kmod vm-kmod-newest vm-kmod-stable

@@ -1,8 +1,8 @@
 #!/bin/bash
 # SPDX-License-Identifier: MIT
-# Usage: run.sh [PATTERN]
+# Usage: run.sh [PATTERN] | --long packages|soak
 # Runs every test, or those whose SUITE/NAME matches the extended regular expression, each on the
-# machines that it is for. `make check` builds them first.
+# machines that it is for; or else one of the long runs. The make targets build them first.
 set -euo pipefail
 shopt -s nullglob
 
@@ -14,6 +14,7 @@ wanted=${1:-.}
 # The machines of a test. A prefix of its name narrows down those of its suite.
 machines_of() {
 	case $1 in
+	hardware/*) ;; # install/ runs these from their collection
 	*/host_*) echo host ;;
 	*/bare_*) echo bare ;;
 	*/stable_*) echo stable ;;
@@ -21,7 +22,7 @@ machines_of() {
 	*/xe_*) echo newest ;;
 	ring/*) echo newest stable ;;
 	tiles/*) echo stable ;;
-	oa/* | query/* | counter/* | vm/oa_*) echo oa ;;
+	oa/* | query/* | counter/* | live/* | vm/oa_*) echo oa ;;
 	streamer/* | shim/* | vm/*.c) echo newest ;;
 	command/*) echo command ;;
 	lint/*) echo lint ;;
@@ -35,7 +36,9 @@ tests_of() {
 	for source in selftests/*/*_test.{c,sh}; do
 		name=${source#selftests/}
 		[[ $name =~ $wanted && " $(machines_of "$name") " == *" $1 "* ]] || continue
-		if [[ $source == *.c ]]; then
+		if [[ $source == *.c && $name != ring/* && $name != vm/* ]]; then
+			echo "$O/sanitized/${source%.c}"
+		elif [[ $source == *.c ]]; then
 			echo "$O/${source%.c}"
 		else
 			echo "$source"
@@ -87,11 +90,31 @@ run_all() {
 	cat "$logs/lint"
 }
 
+run_long() {
+	local vm=(selftests/vm/run.sh --gpus 1)
+
+	echo "=== machine $1"
+	case $1 in
+	packages)
+		"${vm[@]}" --systemd --timeout 3600 -- selftests/run-tests.sh selftests/install/packages.sh
+		;;
+	soak)
+		"${vm[@]}" --tigerlake 1 --timeout 0 -- env "GPUTAP_METRICS=$GPUTAP_METRICS" \
+			"SOAK_MINUTES=${SOAK_MINUTES-}" selftests/run-tests.sh --insmod selftests/live/soak.sh
+		;;
+	esac
+	echo "=== left $1: status $?"
+}
+
 mkdir -p "$O/logs"
 logs=$(mktemp -d "$O/logs/tests-$(date +%Y%m%d-%H%M%S)-XXXX")
 echo "Running the tests; each machine's output grows in $logs."
-mkfifo "$logs/ended"
-exec {ended}<>"$logs/ended"
-rm "$logs/ended"
-run_all
+if [[ $wanted == --long ]]; then
+	{ run_long "$2" 2>&1 || true; } | tee "$logs/$2"
+else
+	mkfifo "$logs/ended"
+	exec {ended}<>"$logs/ended"
+	rm "$logs/ended"
+	run_all
+fi
 awk -f selftests/tally.awk "$logs"/*

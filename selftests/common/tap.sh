@@ -16,6 +16,12 @@ fail() {
 	exit 1
 }
 
+# Only for a feature that a real GPU lacks: `make check` takes a skip for a failure.
+skip() {
+	echo "$*" >"$folder.skip"
+	exit "$KSFT_SKIP"
+}
+
 # Usage: expect_eq ACTUAL EXPECTED
 expect_eq() {
 	[[ $1 == "$2" ]] || fail "got '$1', expected '$2'"
@@ -72,11 +78,13 @@ run_tests() {
 		status=$?
 		if ((status == 0)); then
 			ktap_test_pass "${test#test_}"
+		elif ((status == KSFT_SKIP)) && [[ -e $folder.skip ]]; then
+			ktap_test_skip "${test#test_} ($(<"$folder.skip"))"
 		else
 			sed 's/^/# /' "$folder.log"
 			ktap_test_fail "${test#test_}"
 		fi
-		rm -rf "$folder" "$folder.log"
+		rm -rf "$folder" "$folder".{log,skip}
 	done
 	ktap_finished
 }

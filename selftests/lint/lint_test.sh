@@ -4,7 +4,7 @@
 # shellcheck source=selftests/common/tap.sh
 source selftests/common/tap.sh
 
-readonly FOLDERS=(.ci Documentation include kmod lib metrics scripts selftests tools)
+readonly FOLDERS=(.ci Documentation include kmod lib metrics packaging scripts selftests tools)
 readonly KERNEL_CODE='^(kmod|include/uapi|selftests/vm/standin/driver|selftests/vm/amdgpu)/'
 
 setup() {
@@ -34,7 +34,7 @@ test_clang_format() {
 }
 
 test_shellcheck() {
-	{ files '*.sh' && echo .ci/run; } | in_parallel shellcheck --external-sources
+	{ files '*.sh' && files '*.post*' && echo .ci/run; } | in_parallel shellcheck --external-sources
 }
 
 # Usage: checkpatch IGNORED_TYPES

@@ -1,0 +1,51 @@
+# SPDX-License-Identifier: MIT
+# Installation, and Debian's packages.
+
+.PHONY: install install-dkms deb
+
+ROOTED := $(DESTDIR)$(PREFIX)
+INSTALL_DATA := install -D -m 644
+
+# $(call fill_in,TEMPLATE,FILE)
+fill_in = sed 's|@PREFIX@|$(PREFIX)|g; s|@LIBDIR@|$(LIBDIR)|g; s|@RELEASE@|$(RELEASE)|g' $(1) | \
+	$(INSTALL_DATA) /dev/stdin $(2)
+
+# The metric sets go with it if `make metrics` has fetched them.
+install: all install-man
+	install -D -t $(ROOTED)/bin $(GPUTAP)
+	$(INSTALL_DATA) -t $(ROOTED)/lib/gputap $(SHIM) $(AUDIT)
+	$(INSTALL_DATA) -t $(DESTDIR)$(LIBDIR) $(LIBGPUTAP).1 $(LIBCAPTURE).1
+	cp -P $(LIBGPUTAP) $(LIBCAPTURE) $(DESTDIR)$(LIBDIR)
+	$(INSTALL_DATA) -t $(ROOTED)/include include/*.h
+	$(INSTALL_DATA) -t $(ROOTED)/include/gputap include/gputap/*.h
+	$(INSTALL_DATA) -t $(ROOTED)/include/linux include/uapi/linux/gputap.h
+	$(Q)$(call fill_in,packaging/gputap.pc.in,$(DESTDIR)$(LIBDIR)/pkgconfig/gputap.pc)
+	$(Q)$(call fill_in,packaging/gputap-capture.pc.in,$(DESTDIR)$(LIBDIR)/pkgconfig/gputap-capture.pc)
+	$(Q)$(call fill_in,packaging/gputap.service.in,$(ROOTED)/lib/systemd/system/gputap.service)
+	$(INSTALL_DATA) -t $(ROOTED)/lib/udev/rules.d packaging/60-gputap.rules
+	$(INSTALL_DATA) packaging/completion.sh $(ROOTED)/share/bash-completion/completions/gputap
+	$(INSTALL_DATA) -t $(ROOTED)/share/doc/gputap README.md Documentation/*.*
+	@set -- $(O)/metrics/oa-*.xml; if test -e "$$1"; then \
+		$(INSTALL_DATA) -t $(DESTDIR)$(METRICS_DIR) "$$@"; \
+	else \
+		echo "No metric sets are installed, so OA will not work: run 'make metrics' first." >&2; \
+	fi
+
+DKMS_DIR := $(DESTDIR)/usr/src/gputap-$(RELEASE)
+
+install-dkms:
+	$(INSTALL_DATA) -t $(DKMS_DIR)/kmod kmod/*.[ch] kmod/Kbuild
+	$(INSTALL_DATA) -t $(DKMS_DIR)/include/uapi/linux include/uapi/linux/gputap.h
+	$(Q)$(call fill_in,packaging/dkms.conf.in,$(DKMS_DIR)/dkms.conf)
+
+# dpkg-buildpackage writes into its tree and beside it, so it gets a copy.
+deb: deps
+	$(call build_then,metrics)
+	$(Q)rm -rf $(O)/deb && mkdir -p $(O)/deb/gputap/build
+	$(Q)cp -R Makefile README.md Documentation include kmod lib metrics packaging tools \
+		packaging/debian $(O)/deb/gputap
+	$(Q)cp -R $(O)/metrics $(O)/deb/gputap/build
+	$(Q)cd $(O)/deb/gputap && env -u O -u MAKEFLAGS -u MAKELEVEL \
+		dpkg-buildpackage --build=binary --no-sign --no-pre-clean
+	$(Q)rm -rf $(O)/deb/gputap
+	@ls $(O)/deb/*.deb

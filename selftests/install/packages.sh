@@ -1,0 +1,76 @@
+#!/bin/bash
+# SPDX-License-Identifier: MIT
+# What `make check-packages` runs, in a guest under systemd. Each test goes on from the one before.
+# shellcheck source=selftests/common/tap.sh
+source selftests/common/tap.sh
+
+export PATH=/usr/sbin:/usr/bin
+readonly PACKAGES=(gputap gputap-dkms gputap-metrics libgputap1 libgputap-capture1 libgputap-dev)
+readonly GPUCTL=$O/selftests/vm/gpuctl
+
+# Usage: as_user GROUPS CMD...
+as_user() {
+	setpriv --reuid 65534 --regid 65534 --groups "$1" "${@:2}"
+}
+
+serves() {
+	curl --silent http://127.0.0.1:9477/metrics | grep -q "$1"
+}
+
+traces() {
+	find /etc /run/systemd /usr/{bin,include,lib,share,src} /var -iname '*gputap*' 2>/dev/null
+	grep -l gputap /etc/{group,gshadow,passwd} /var/lib/dpkg/status "/usr/lib/modules/$(uname -r)/modules.dep" \
+		/proc/modules || true
+}
+
+# DKMS would also build for the other kernel, and depmod read the drivers that the guest never loads.
+test_1_the_packages_install_and_dkms_builds_the_module() {
+	local folder
+
+	for folder in /usr/lib/modules/*; do
+		[[ $folder == */$(uname -r) ]] || rm "$folder/build"
+	done
+	find "/usr/lib/modules/$(uname -r)" -name '*.ko.xz' -delete
+	systemctl start systemd-udevd
+	dpkg --install "$O"/deb/{gputap,libgputap}*.deb
+	dkms status | tee status
+	expect_grep "^gputap/.*, $(uname -r), x86_64: installed" status
+	udevadm settle
+	expect_eq "$(</sys/module/gputap/parameters/group)" "$(getent group gputap | cut -d: -f3)"
+	expect_eq "$(systemctl is-enabled gputap; systemctl is-active gputap)" $'disabled\ninactive'
+	expect_status 0 gputap doctor
+	expect_eq "$(grep -c 'can be sampled in ring mode' stdout)" 2
+}
+
+test_2_a_member_of_the_group_records_from_the_service() {
+	"$GPUCTL" rate 0
+	systemctl enable --now gputap
+	wait_for serves '^gputap_source_up.*"stall"} 1'
+	expect_grep '^CapEff:\s+0000004000000000$' "/proc/$(systemctl show -P MainPID gputap)/status"
+	serves '^gputap_source_up.*"oa"} 1'
+	"$GPUCTL" burst 10
+	wait_for serves '^gputap_records_total.*"stall"} 80'
+
+	chmod 777 .
+	expect_status 1 as_user render gputap record --last 10min
+	expect_grep 'no right to join' stderr
+	as_user render,gputap gputap record --last 10min -- true
+	as_user render gputap report --format json --by line >report.json 2>stderr
+	expect_eq "$(jq .records report.json)" 80
+	expect_no_grep 'shim was not loaded' stderr
+	systemd-analyze security --threshold=25 gputap
+}
+
+test_3_the_service_counts_where_perf_allows_it() {
+	echo 2 >/proc/sys/kernel/perf_event_paranoid
+	wait_for serves '^gputap_gt_hertz.* 1950000000$'
+}
+
+test_4_a_purge_leaves_nothing() {
+	[[ -n $(traces) ]]
+	dpkg --purge "${PACKAGES[@]}"
+	expect_eq "$(traces)" ''
+	expect_status 1 pgrep --exact gputap
+}
+
+run_tests

@@ -1,0 +1,24 @@
+#!/bin/bash
+# SPDX-License-Identifier: MIT
+# The installed collections, under kselftest's own runner. The model stands for a real GPU.
+# shellcheck source=selftests/common/tap.sh
+source selftests/common/tap.sh
+
+# Usage: expect_passes TESTS RUNNER_OPTION...
+expect_passes() {
+	expect_status 0 env -u O -u GPUTAP_METRICS PATH=/usr/sbin:/usr/bin "$O/kselftest/run_kselftest.sh" "${@:2}"
+	expect_eq "$(grep -c '^ok [0-9]* selftests: gputap[^#]*$' stdout)" "$1"
+	expect_no_grep 'not ok|SKIP' stdout
+}
+
+test_the_tests_for_a_real_gpu_pass_and_name_it() {
+	expect_passes 1 -c gputap/hardware
+	expect_grep '^# # .*"name":"Lunar Lake".*"driver":"xe"' stdout
+	expect_grep '^# # Totals: pass:5 ' stdout
+}
+
+test_the_other_collections_run() {
+	expect_passes 2 -t gputap:stall-vectors_test -t gputap/model:ring-rights_test
+}
+
+run_tests
