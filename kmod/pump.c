@@ -276,16 +276,24 @@ static int pump_enable(struct gputap_pump *pump)
 	return pump_control(pump, GPUTAP_DRIVER_ENABLE);
 }
 
-int gputap_pump_start(struct gputap_pump *pump)
+/*
+ * The position comes first, so that the reader who enables the unit misses nothing. It is taken
+ * under the lock, or the last other reader could disable the unit after it, and leave a hole.
+ */
+int gputap_pump_start(struct gputap_pump *pump, struct gputap_waiter *waiter, bool history,
+		      struct gputap_ring_position *at)
 {
 	int ret = 0;
 
 	mutex_lock(&pump->lock);
+	*at = gputap_waiter_start(pump->ring, waiter, history);
 	if (gputap_pump_ending(pump))
 		ret = -EPIPE;
 	else if (!pump->started)
 		ret = pump_enable(pump);
-	if (!ret) {
+	if (ret) {
+		gputap_waiter_stop(pump->ring, waiter);
+	} else {
 		WRITE_ONCE(pump->started, pump->started + 1);
 		wake_up_all(&pump->wait);
 	}

@@ -8,6 +8,7 @@
 #include <linux/mutex.h>
 #include <linux/wait.h>
 
+#include "ring.h"
 #include "window.h"
 
 /**
@@ -66,7 +67,8 @@ int gputap_pump_spawn(struct gputap_pump *pump, struct file *file);
 void gputap_pump_end(struct gputap_pump *pump, u32 state, int error);
 
 int gputap_pump_claim(struct gputap_pump *pump);
-int gputap_pump_start(struct gputap_pump *pump);
+int gputap_pump_start(struct gputap_pump *pump, struct gputap_waiter *waiter, bool history,
+		      struct gputap_ring_position *at);
 int gputap_pump_settle(struct gputap_pump *pump);
 int gputap_pump_stop(struct gputap_pump *pump);
 

@@ -186,12 +186,9 @@ static int reader_start(struct gputap_reader *reader, void __user *user)
 	if (ret)
 		return ret;
 
-	/* The position comes first, so that the reader who enables the unit misses nothing. */
-	args.at = gputap_waiter_start(reader->ring, &reader->waiter,
-				      args.flags & GPUTAP_START_HISTORY);
-	ret = gputap_pump_start(&reader->stream->pump);
+	ret = gputap_pump_start(&reader->stream->pump, &reader->waiter,
+				args.flags & GPUTAP_START_HISTORY, &args.at);
 	if (ret) {
-		gputap_waiter_stop(reader->ring, &reader->waiter);
 		WRITE_ONCE(reader->waiter.page->cursor, cursor);
 		return ret;
 	}
