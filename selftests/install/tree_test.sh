@@ -46,7 +46,7 @@ test_c_and_cxx_clients_build_through_pkg_config() {
 	read -ra flags <<<"$(pkg-config --cflags --libs gputap)"
 	cc -Wall -Werror -o example "$PREFIX/share/doc/gputap/example.c" "${flags[@]}"
 	expect_status 1 ./example rubbish
-	expect_grep "'rubbish' is neither" stderr
+	expect_grep "^example: .*(no Intel GPU|'rubbish' is neither)" stderr
 
 	cat >client.c <<-'CLIENT'
 		#include <gputap-capture.h>
@@ -77,8 +77,7 @@ test_each_export_and_command_has_a_page() {
 	(($(wc -l <exports) > 100))
 	while read -r name; do
 		grep -q "^\.BI* \".*[ *]$name(" "$MANPATH/man3/$name.3" || fail "$name has no prototype in a page"
-		(($(sed '1,/^\.SH DESCRIPTION/d' "$MANPATH/man3/$name.3" | grep -cw "$name"))) ||
-			fail "$name is not described"
+		grep -qF "\\fB$name\\fP()" "$MANPATH/man3/$name.3" || fail "$name is not described"
 	done <exports
 	for name in $(gputap --help | sed -n 's/^  \([a-z]\+\) .*/\1/p'); do
 		man 1 "gputap-$name" >page

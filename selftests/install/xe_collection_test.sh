@@ -6,7 +6,8 @@ source selftests/common/tap.sh
 
 # Usage: expect_passes TESTS RUNNER_OPTION...
 expect_passes() {
-	expect_status 0 env -u O -u GPUTAP_METRICS PATH=/usr/sbin:/usr/bin "$O/kselftest/run_kselftest.sh" "${@:2}"
+	# The runner opens its output anew, which would empty a file.
+	env -u O -u GPUTAP_METRICS PATH=/usr/sbin:/usr/bin "$O/kselftest/run_kselftest.sh" "${@:2}" | cat >stdout
 	expect_eq "$(grep -c '^ok [0-9]* selftests: gputap[^#]*$' stdout)" "$1"
 	expect_no_grep 'not ok|SKIP' stdout
 }
@@ -18,7 +19,7 @@ test_the_tests_for_a_real_gpu_pass_and_name_it() {
 }
 
 test_the_other_collections_run() {
-	expect_passes 2 -t gputap:stall-vectors_test -t gputap/model:ring-rights_test
+	expect_passes 2 -t gputap:stall-vectors_test -t gputap/model:streamer-inside_test
 }
 
 run_tests

@@ -2,10 +2,10 @@
 /* Mesa's files: which GPU gets which, and that all in them loads and evaluates. */
 #include <drm/intel/pciids.h>
 #include <glob.h>
-#include <malloc.h>
 #include <math.h>
 
 #include "common/harness.h"
+#include "common/heap.h"
 #include "sets.h"
 
 #define ID(id) id
@@ -155,11 +155,6 @@ TEST(every_set_loads_and_every_counter_evaluates)
 	TH_LOG("%zu files, %u sets, %u counters, %u of them available", files.gl_pathc, sets,
 	       counters, listed);
 	EXPECT_GE(sets, 3000);
-}
-
-static size_t heap_bytes(void)
-{
-	return mallinfo2().uordblks + mallinfo2().hblkhd;
 }
 
 TEST(opening_one_set_keeps_only_that_set)

@@ -140,19 +140,13 @@ TEST_F(rules, q10_only_another_configuration_is_loaded)
 
 static unsigned int allocations;
 
-void *__libc_malloc(size_t bytes);
-void *__libc_calloc(size_t count, size_t bytes);
+/* AddressSanitizer, which the library's tests run under, calls this for each allocation. */
+void __sanitizer_malloc_hook(const void *memory, size_t bytes);
 
-void *malloc(size_t size)
+void __sanitizer_malloc_hook(const void *memory __attribute__((unused)),
+			     size_t bytes __attribute__((unused)))
 {
 	allocations++;
-	return __libc_malloc(size);
-}
-
-void *calloc(size_t nmemb, size_t size)
-{
-	allocations++;
-	return __libc_calloc(nmemb, size);
 }
 
 static void write_query(void *bench)

@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: MIT
 /* Opening a streamer: who may, with which settings, and what a failure leaves behind. */
-#include <malloc.h>
 #include <pthread.h>
 #include <sys/resource.h>
 
 #include "calls.h"
 #include "common/harness.h"
+#include "common/heap.h"
 #include "common/reader.h"
 
 #define RACERS 6
@@ -227,13 +227,6 @@ TEST_F(opening, s05_want_of_any_fd_leaves_nothing)
 	}
 	EXPECT_LT(3, max_fds);
 	EXPECT_TRUE(reader_works(&self->reader));
-}
-
-static size_t heap_bytes(void)
-{
-	struct mallinfo2 heap = mallinfo2();
-
-	return heap.uordblks + heap.hblkhd;
 }
 
 TEST_F(opening, s05_failed_opens_leave_no_memory)

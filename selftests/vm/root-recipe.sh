@@ -24,7 +24,7 @@ packages=(
 	# The users of top and serve.
 	tmux curl prometheus promtool
 	# What the packages are installed into.
-	systemd udev dbus dkms passwd init-system-helpers
+	systemd udev dbus dkms passwd init-system-helpers apt sudo
 )
 # Stored uncompressed, with all that they need: an emulated CPU takes seconds over xz.
 fast_modules=(xe i915 9p 9pnet_virtio overlay virtio_pci virtio_console)

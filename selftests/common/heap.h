@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: MIT */
+/* The memory that the process has allocated, also where AddressSanitizer is the allocator. */
+#ifndef SELFTESTS_COMMON_HEAP_H
+#define SELFTESTS_COMMON_HEAP_H
+
+#include <malloc.h>
+
+size_t __sanitizer_get_current_allocated_bytes(void);
+
+static inline size_t heap_bytes(void)
+{
+#ifdef __SANITIZE_ADDRESS__
+	return __sanitizer_get_current_allocated_bytes();
+#else
+	return mallinfo2().uordblks + mallinfo2().hblkhd;
+#endif
+}
+
+#endif
