@@ -100,7 +100,8 @@ static int note_size(struct igt_input *input, size_t ahead, const struct igt_rec
 	return 0;
 }
 
-int igt_look(struct igt_input *input, size_t ahead, struct igt_record *record)
+/* As igt_next(), for the record that begins @ahead bytes on. It consumes nothing. */
+static int igt_look(struct igt_input *input, size_t ahead, struct igt_record *record)
 {
 	struct igt_header header;
 	int err = fill(input, ahead + sizeof(header));

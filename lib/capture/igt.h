@@ -111,9 +111,7 @@ struct igt_record {
 	const unsigned char *payload; /* valid until the next look */
 };
 
-/* 1 and the record that begins @ahead bytes on, 0 at the end or at damage, or a negative errno. */
-int igt_look(struct igt_input *input, size_t ahead, struct igt_record *record);
-/* The same for the next record, which it consumes. */
+/* 1 and the next record, which it consumes; 0 at the end or at damage; or a negative errno. */
 int igt_next(struct igt_input *input, struct igt_record *record);
 /*
  * Find the next correlation from *@ahead bytes on, and move that past it. 0 if there is none

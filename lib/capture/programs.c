@@ -62,7 +62,7 @@ static void *find(const void *key, void *const *tree, int (*compare)(const void 
 	return found ? *found : NULL;
 }
 
-int programs_note(struct programs *programs, const char *text)
+static int programs_note(struct programs *programs, const char *text)
 {
 	char **notes = programs->notes.data, *copy;
 	size_t count = buffer_count(&programs->notes, char *), i;

@@ -62,7 +62,6 @@ struct epoch programs_epoch(struct programs *programs, const struct gputap_item 
 /* "" outside any phase. */
 const char *programs_phase(struct programs *programs, const char *host, uint64_t ns);
 uint64_t programs_launches(const struct programs *programs, const char *kernel);
-int programs_note(struct programs *programs, const char *text);
 /* Note what went wrong with the binaries so far. */
 int programs_note_problems(struct programs *programs);
 void programs_free(struct programs *programs);

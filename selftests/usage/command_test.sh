@@ -47,6 +47,7 @@ test_wrong_usage_gives_status_2() {
 		expect_grep "unknown option '--bogus'" stderr
 	done
 	expect_status 2 gputap list extra
+	expect_status 2 gputap import --from xe-perf --metrics '' -o out in
 	expect_status 2 gputap doctor card0
 	expect_grep 'name a GPU with -D' stderr
 	refuses "unknown option '-x'" --raw -xy

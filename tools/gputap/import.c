@@ -87,7 +87,7 @@ static int parse_options(int argc, char **argv, struct import_job *job)
 			status = parse_layout(optarg, &job->opts.layout);
 			break;
 		case OPTION_METRICS:
-			job->opts.metrics_dir = optarg;
+			status = cli_parse_folder("--metrics", optarg, &job->opts.metrics_dir);
 			break;
 		case OPTION_BINARY:
 			status = binaries_add(&job->binaries, optarg);
