@@ -24,7 +24,8 @@ install: all install-man
 	$(Q)$(call fill_in,packaging/gputap.service.in,$(ROOTED)/lib/systemd/system/gputap.service)
 	$(INSTALL_DATA) -t $(ROOTED)/lib/udev/rules.d packaging/60-gputap.rules
 	$(INSTALL_DATA) packaging/completion.sh $(ROOTED)/share/bash-completion/completions/gputap
-	$(INSTALL_DATA) -t $(ROOTED)/share/doc/gputap README.md Documentation/*.*
+	$(INSTALL_DATA) -t $(ROOTED)/share/doc/gputap Documentation/*.*
+	$(INSTALL_DATA) -t $(ROOTED)/share/doc/gputap/guide Documentation/guide/*
 	@set -- $(O)/metrics/oa-*.xml; if test -e "$$1"; then \
 		$(INSTALL_DATA) -t $(DESTDIR)$(METRICS_DIR) "$$@"; \
 	else \
@@ -42,7 +43,7 @@ install-dkms:
 deb: deps
 	$(call build_then,metrics)
 	$(Q)rm -rf $(O)/deb && mkdir -p $(O)/deb/gputap/build
-	$(Q)cp -R Makefile README.md Documentation include kmod lib metrics packaging tools \
+	$(Q)cp -R Makefile Documentation include kmod lib metrics packaging tools \
 		packaging/debian $(O)/deb/gputap
 	$(Q)cp -R $(O)/metrics $(O)/deb/gputap/build
 	$(Q)cd $(O)/deb/gputap && env -u O -u MAKEFLAGS -u MAKELEVEL \

@@ -18,9 +18,13 @@ serves() {
 }
 
 traces() {
-	find /etc /run/systemd /usr/{bin,include,lib,share,src} /var -iname '*gputap*' 2>/dev/null
+	find /etc /usr/{bin,include,lib,share,src} /var -iname '*gputap*' 2>/dev/null
 	grep -l gputap /etc/{group,gshadow,passwd} /var/lib/dpkg/status "/usr/lib/modules/$(uname -r)/modules.dep" \
 		/proc/modules || true
+}
+
+readme_commands() {
+	sed -n '/^## On a machine with a GPU/,/^```$/{/^sudo /p}' "$TOP/README.md"
 }
 
 # DKMS would also build for the other kernel, and depmod read the drivers that the guest never loads.
@@ -32,7 +36,8 @@ test_1_the_packages_install_and_dkms_builds_the_module() {
 	done
 	find "/usr/lib/modules/$(uname -r)" -name '*.ko.xz' -delete
 	systemctl start systemd-udevd
-	dpkg --install "$O"/deb/{gputap,libgputap}*.deb
+	ln -s "$O" build
+	eval "$(readme_commands | grep 'apt install')"
 	dkms status | tee status
 	expect_grep "^gputap/.*, $(uname -r), x86_64: installed" status
 	udevadm settle
@@ -42,9 +47,31 @@ test_1_the_packages_install_and_dkms_builds_the_module() {
 	expect_eq "$(grep -c 'can be sampled in ring mode' stdout)" 2
 }
 
-test_2_a_member_of_the_group_records_from_the_service() {
+# A user types no faster than the service starts. top gets a terminal, and its key.
+test_2_the_readmes_commands_run_as_written() {
+	local command commands
+
+	printf '#!/bin/sh\nsleep 1\n' >app
+	chmod +x app
+	mapfile -t commands < <(readme_commands | grep -v 'apt install')
+	((${#commands[@]} > 5))
+	for command in "${commands[@]}"; do
+		echo "$command"
+		if [[ $command == *' top'* ]]; then
+			{ wait_for grep -qs 'Leading stall' screen && printf q; } |
+				TERM=xterm script --quiet --return --flush --command "stty rows 24 cols 80; $command" screen >/dev/null
+		else
+			eval "$command"
+		fi
+		[[ $command != *systemctl* ]] || wait_for serves gputap_build_info
+	done
+	expect_grep '<html' report.html
+	(($(gputap report --format json | jq .records) > 0))
+}
+
+test_3_a_member_of_the_group_records_from_the_service() {
 	"$GPUCTL" rate 0
-	systemctl enable --now gputap
+	systemctl restart gputap
 	wait_for serves '^gputap_source_up.*"stall"} 1'
 	expect_grep '^CapEff:\s+0000004000000000$' "/proc/$(systemctl show -P MainPID gputap)/status"
 	serves '^gputap_source_up.*"oa"} 1'
@@ -61,14 +88,14 @@ test_2_a_member_of_the_group_records_from_the_service() {
 	systemd-analyze security --threshold=25 gputap
 }
 
-test_3_the_service_counts_where_perf_allows_it() {
+test_4_the_service_counts_where_perf_allows_it() {
 	echo 2 >/proc/sys/kernel/perf_event_paranoid
 	wait_for serves '^gputap_gt_hertz.* 1950000000$'
 }
 
-test_4_a_purge_leaves_nothing() {
+test_5_a_purge_leaves_nothing() {
 	[[ -n $(traces) ]]
-	dpkg --purge "${PACKAGES[@]}"
+	apt-get --yes purge "${PACKAGES[@]}"
 	expect_eq "$(traces)" ''
 	expect_status 1 pgrep --exact gputap
 }

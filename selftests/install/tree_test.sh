@@ -13,7 +13,7 @@ PATH=$PREFIX/bin:${PATH//"$O/bin:"/}
 # The repository holds the tree as it is now, committed or not.
 install_from_a_clone() {
 	mkdir "$work/origin"
-	cp -R Makefile README.md Documentation include kmod lib metrics packaging scripts tools "$work/origin"
+	cp -R Makefile Documentation include kmod lib metrics packaging scripts tools "$work/origin"
 	cd "$work"
 	git -C origin init --quiet
 	git -C origin add .

@@ -1,6 +1,5 @@
 # SPDX-License-Identifier: MIT
 
-# The command is that of Documentation/library.md.
 $(O)/selftests/streamer/example: Documentation/example.c $(LIBGPUTAP)
 	$(call say,CC,$<)
 	@mkdir -p $(@D)
