@@ -34,7 +34,7 @@ test_clang_format() {
 }
 
 test_shellcheck() {
-	{ files '*.sh' && files '*.post*' && echo .ci/run; } | in_parallel shellcheck --external-sources
+	{ files '*.sh' && files '*.post*' && files '*.prerm' && echo .ci/run; } | in_parallel shellcheck --external-sources
 }
 
 # Usage: checkpatch IGNORED_TYPES
