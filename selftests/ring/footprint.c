@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include <stdio.h>
+#include <unistd.h>
 
 #include "common/unit.h"
 #include "footprint.h"
@@ -57,6 +58,11 @@ struct footprint footprint_take(void)
 	return now;
 }
 
+bool footprint_kib_is_true(void)
+{
+	return access("/sys/kernel/debug/kmemleak", F_OK);
+}
+
 static bool within(const char *name, long long growth, long long noise, bool print)
 {
 	if (growth > noise && print)
@@ -70,7 +76,8 @@ static bool is_back(const struct footprint *before, bool print)
 	bool ok = module_idle();
 	int i;
 
-	ok &= within("memory in KiB", now.kib - before->kib, NOISE_KIB, print);
+	if (footprint_kib_is_true())
+		ok &= within("memory in KiB", now.kib - before->kib, NOISE_KIB, print);
 	ok &= within("vmallocinfo", now.vmaps - before->vmaps, 0, print);
 	ok &= within("the driver's use count", now.driver_users - before->driver_users, 0, print);
 	for (i = 0; i < FOOTPRINT_CACHES; i++)

@@ -16,6 +16,8 @@ struct footprint {
 };
 
 struct footprint footprint_take(void);
+/* Not on the debug kernel, whose red zones and quarantine it includes. There kmemleak looks. */
+bool footprint_kib_is_true(void);
 
 /*
  * Waits until all is as it was, within noise, and prints what is not. One object that leaks in

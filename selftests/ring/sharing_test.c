@@ -253,7 +253,7 @@ TEST_F(ring, a_reader_costs_a_few_pages_and_their_number_has_a_limit)
 	TH_LOG("%lld bytes of slab and pages a reader, %lld of them slab", bytes,
 	       (after.slab_kib - before.slab_kib) * (long long)KIB / (GPUTAP_MAX_READERS - 1));
 	EXPECT_LT(PAGE_BYTES / 2, bytes);
-	EXPECT_GT(2 * PAGE_BYTES, bytes);
+	EXPECT_GT((footprint_kib_is_true() ? 2 : 4) * PAGE_BYTES, bytes);
 
 	ASSERT_TRUE(client_feed(&first, 1));
 	EXPECT_COMPLETE(&client, BURST(1));
