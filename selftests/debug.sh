@@ -7,7 +7,9 @@ set -euo pipefail
 # In the guest. kmemleak reports an object only if it is 5 s old, and two scans have missed it.
 if [[ $1 == --guest ]]; then
 	selftests/run-tests.sh --insmod "${@:2}"
-	rmmod gputap
+	rmmod gputap xe
+	selftests/run-tests.sh selftests/ring/bare_*_test.sh
+	[[ ! -e /sys/module/gputap ]] || rmmod gputap
 	sleep 6
 	echo scan >/sys/kernel/debug/kmemleak
 	echo scan >/sys/kernel/debug/kmemleak
@@ -37,7 +39,7 @@ mkdir -p "$O/logs"
 	status=0
 	echo '=== machine debug'
 	selftests/vm/run.sh --kernel-dir "$1" --gpus 2 --timeout 7200 -- \
-		selftests/debug.sh --guest "${tests[@]}" selftests/ring/*_test.sh || status=$?
+		selftests/debug.sh --guest "${tests[@]}" || status=$?
 	echo "=== left debug: status $status"
 } 2>&1 | tee "$O/logs/debug"
 awk -f selftests/tally.awk "$O/logs/debug"

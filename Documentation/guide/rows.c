@@ -30,7 +30,7 @@ static cl_kernel build(cl_context context, cl_device_id device)
 	error = clBuildProgram(program, 1, &device, "-g -I .", NULL, NULL);
 	clGetProgramBuildInfo(program, device, CL_PROGRAM_BUILD_LOG, sizeof(log), log, NULL);
 	fputs(error ? log : "", stderr);
-	check(error, "build rows.cl");
+	check(error, "compile rows.cl");
 	kernel = clCreateKernel(program, "row_sums", &error);
 	check(error, "find row_sums");
 	return kernel;

@@ -5,7 +5,9 @@
 
 #include <malloc.h>
 
+/* gcc has no header for these. */
 size_t __sanitizer_get_current_allocated_bytes(void);
+void __sanitizer_malloc_hook(const void *memory, size_t bytes);
 
 static inline size_t heap_bytes(void)
 {

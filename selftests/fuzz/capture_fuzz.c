@@ -142,7 +142,7 @@ static void use_profile(struct gputap_profile *profile)
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t bytes)
 {
 	struct memory_file file = memory_file(data, bytes);
-	const char *paths[] = { file.path, file.path };
+	const char *paths[2] = { file.path, file.path };
 	struct gputap_profile *profile;
 
 	forget_error();

@@ -3,6 +3,7 @@
 # Usage: run.sh PATTERN [LIBFUZZER_OPTION]...
 # Runs each fuzzer whose name matches, on its seeds and its stored findings. A corpus grows in
 # $CORPORA, where a new finding lands too. Run it from the top of the tree.
+# shellcheck disable=SC2317 # The seeds are called by name.
 set -euo pipefail
 shopt -s nullglob
 
@@ -19,9 +20,9 @@ seed_igt() {
 	local gpu
 
 	for gpu in tgl acm; do
-		{ printf '\0' && "$O/selftests/capture/recording_tool" gpu=$gpu samples=4; } >xe-$gpu
-		{ printf '\3' && "$O/selftests/capture/recording_tool" gpu=$gpu i915=1 samples=6 \
-			lose_buffer=2 lose_report=4; } >i915-$gpu
+		{ printf '\0' && "$O/selftests/capture/recording_tool" "gpu=$gpu" samples=4; } >"xe-$gpu"
+		{ printf '\3' && "$O/selftests/capture/recording_tool" "gpu=$gpu" i915=1 samples=6 \
+			lose_buffer=2 lose_report=4; } >"i915-$gpu"
 	done
 }
 

@@ -66,6 +66,7 @@ test_a_second_reader_gets_the_same_records() {
 test_oa_time_agrees_with_the_cpus() {
 	needs oa
 	gputap record -D "$GPU" -e oa:RenderBasic -- sh -c '"$@" && sleep 2' - "${WORKLOAD[@]}"
+	# shellcheck disable=SC2016 # For jq.
 	expect_report '.lost_buffers == 0 and (.rows | map({(.metric): .value}) | add) as $values |
 		($values.GpuTime / .duration_ns - 1 | fabs) < 0.25 and $values.GpuCoreClocks > 0' --only totals
 }

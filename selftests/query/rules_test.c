@@ -4,6 +4,7 @@
 
 #include "bench.h"
 #include "common/harness.h"
+#include "common/heap.h"
 
 #define RENDER GPUTAP_ENGINE_RENDER
 #define BEGIN GPUTAP_QUERY_BEGIN
@@ -141,8 +142,6 @@ TEST_F(rules, q10_only_another_configuration_is_loaded)
 static unsigned int allocations;
 
 /* AddressSanitizer, which the library's tests run under, calls this for each allocation. */
-void __sanitizer_malloc_hook(const void *memory, size_t bytes);
-
 void __sanitizer_malloc_hook(const void *memory __attribute__((unused)),
 			     size_t bytes __attribute__((unused)))
 {
