@@ -110,7 +110,7 @@ test_annotate_puts_source_beside_instructions() {
 	PATH=$("$TOP/selftests/intel-runtime.sh")/host:$PATH \
 		expect_status 0 gputap annotate --source-dir "$ZEBINS" reduce capture
 	expect_grep '^mix.h:8, inlined at pair.cl:22:  float r = native_sqrt' stdout
-	expect_grep 'waits for \$[0-9]+ of 0x[0-9a-f]+ at pair.cl:22: .*(load|send)' stdout
+	expect_grep 'waits for \$[0-9]+ of 0x[0-9a-f]+ at pair.cl:22: send.* // load\.ugm\.d32' stdout
 	while IFS=, read -r offset opcode; do
 		expect_grep "% +$(printf 0x%04x "$offset")  .*$opcode" stdout
 	done < <(grep '^pair-bmg-loaded.*,reduce,' "$ZEBINS/expected.csv" | cut -d, -f5,6)

@@ -35,6 +35,7 @@ test_help_goes_to_standard_output_and_fits() {
 
 test_version() {
 	expect_eq "$(gputap --version)" "gputap $(sed -n 's/^RELEASE := //p' "$TOP/lib/build.mk")"
+	expect_eq "$(gputap --version)" "$(sed -n '1s/(\(.*\)).*/\1/p' "$TOP/packaging/debian/changelog")"
 }
 
 test_wrong_usage_gives_status_2() {

@@ -31,6 +31,18 @@ static void find_tokens(struct instruction *instruction)
 	}
 }
 
+/* Of "// wr:4+0, rd:2; load.ugm.d32.a64", the last part says what a send does. */
+static void trim_comment(char *text)
+{
+	char *comment = strstr(text, "//");
+	const char *message = comment ? strchr(comment, ';') : NULL;
+
+	if (message)
+		memmove(comment + strlen("//"), message + 1, strlen(message));
+	else if (comment)
+		*comment = '\0';
+}
+
 static void add_line(struct disassembly *code, char *line)
 {
 	struct instruction instruction = {};
@@ -43,7 +55,8 @@ static void add_line(struct disassembly *code, char *line)
 	if (!text)
 		return;
 	text += 2 + strspn(text + 2, " \t");
-	*(strstr(text, "//") ?: strchrnul(text, '\n')) = '\0';
+	*strchrnul(text, '\n') = '\0';
+	trim_comment(text);
 
 	/* iga64 pads its columns for a very wide screen. */
 	for (from = text, to = text; *from; from++)
