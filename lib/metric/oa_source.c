@@ -184,7 +184,7 @@ void oa_source_describe(struct oa_source *oa)
 static int choose_file(struct oa_source *oa, const char *path)
 {
 	const char *advice =
-		"run 'make metrics install', or set GPUTAP_METRICS to a folder that has it";
+		"install the package gputap-metrics, run 'make metrics install', or set GPUTAP_METRICS to a folder that has it";
 	struct stat status;
 
 	if (!oa_platform_find(&oa->caps.device, &oa->platform))

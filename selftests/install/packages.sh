@@ -14,7 +14,7 @@ as_user() {
 }
 
 serves() {
-	curl --silent http://127.0.0.1:9477/metrics | grep -q "$1"
+	curl --silent --output page http://127.0.0.1:9477/metrics && grep -q "$1" page
 }
 
 traces() {
