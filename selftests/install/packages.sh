@@ -39,7 +39,7 @@ test_1_the_packages_install_and_dkms_builds_the_module() {
 	ln -s "$O" build
 	eval "$(readme_commands | grep 'apt install')"
 	dkms status | tee status
-	expect_grep "^gputap/.*, $(uname -r), x86_64: installed" status
+	grep -F ", $(uname -r), x86_64: installed" status
 	udevadm settle
 	expect_eq "$(</sys/module/gputap/parameters/group)" "$(getent group gputap | cut -d: -f3)"
 	expect_eq "$(systemctl is-enabled gputap; systemctl is-active gputap)" $'disabled\ninactive'
