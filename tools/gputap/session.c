@@ -58,11 +58,9 @@ static int open_taps(struct session *session)
 {
 	int err = session_open_taps(session, EVENT_OA) ?: wait_for_leads(session);
 
-	if (err)
-		return err;
-	return session_open_taps(session, EVENT_STALL)		 ?:
-		       session_open_taps(session, EVENT_COUNTER) ?:
-								   session_check_taps(session);
+	err = err ?: session_open_taps(session, EVENT_STALL);
+	err = err ?: session_open_taps(session, EVENT_COUNTER);
+	return err ?: session_check_taps(session);
 }
 
 /* With a delay, the open taps have shown that sampling works, and make way for others. */
