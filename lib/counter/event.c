@@ -52,8 +52,10 @@ static int check_read(const struct gputap_counter *counter, ssize_t bytes, size_
 	if (bytes < 0)
 		return gputap_fail(-errno, "cannot read the counter %s: %m", counter->spec.name);
 	if ((size_t)bytes != wanted)
-		return gputap_fail(-EIO, "the counter %s gave %zd bytes, not %zu",
-				   counter->spec.name, bytes, wanted);
+		return gputap_fail(
+			-EIO,
+			"the counter %s has gone, as when its driver is unbound: a read gave %zd bytes, not %zu",
+			counter->spec.name, bytes, wanted);
 	return 0;
 }
 

@@ -181,10 +181,11 @@ static void draw_block(struct pen *pen, const struct block *block)
 	if (tap->event && gputap_streamer_info(tap->probe.streamer)->stream_count > 1)
 		snprintf(tile, sizeof(tile), ", tile %" PRIu32, block->place.tile);
 	if (tap->event && seconds)
-		put(pen, 0, A_BOLD, "%s%s: %s records/s; %s lost, %s overflows%s",
+		put(pen, 0, A_BOLD, "%s%s: %s records/s; %s lost, %s overflow%s%s",
 		    block->place.set ?: title_of(tap), tile,
 		    cli_count((uint64_t)((double)block->ended.records / seconds)).text,
 		    cli_count(totals.lost_records).text, cli_count(totals.overflows).text,
+		    totals.overflows == 1 ? "" : "s",
 		    tap->stream.mode == GPUTAP_MODE_DIRECT ? "; direct mode" : "");
 	else
 		put(pen, 0, A_BOLD, "%s%s", block->place.set ?: title_of(tap), tile);
