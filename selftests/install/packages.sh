@@ -17,6 +17,10 @@ serves() {
 	curl --silent --output page http://127.0.0.1:9477/metrics && grep -q "$1" page
 }
 
+teardown() {
+	journalctl --no-pager --unit gputap --lines 10
+}
+
 traces() {
 	find /etc /usr/{bin,include,lib,share,src} /var -iname '*gputap*' 2>/dev/null
 	grep -l gputap /etc/{group,gshadow,passwd} /var/lib/dpkg/status "/usr/lib/modules/$(uname -r)/modules.dep" \
