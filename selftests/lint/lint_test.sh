@@ -106,7 +106,7 @@ test_sparse_user_code() {
 
 	read -ra flags <<<"$(user_flags | tr '\n' ' ')"
 	files '*.c' | grep -E '^(lib|tools)/' |
-		xargs -n 1 sparse -Wsparse-error -Wno-non-pointer-null -Wno-newline-eof \
+		xargs --max-procs="$(nproc)" -n 1 sparse -Wsparse-error -Wno-non-pointer-null -Wno-newline-eof \
 			-gcc-base-dir "$(gcc -print-file-name=)" -multiarch-dir "$(gcc -print-multiarch)" "${flags[@]}"
 }
 

@@ -4,7 +4,7 @@
 source selftests/common/guest.sh
 
 # shellcheck disable=SC2034 # For the tests.
-readonly URL=http://127.0.0.1:9477/metrics ON0="device=\"$GPU0\"" ON1="device=\"$GPU1\""
+readonly ON0="device=\"$GPU0\"" ON1="device=\"$GPU1\""
 # Lines for `gpuctl table`, with 300 and 100 samples.
 # shellcheck disable=SC2034
 readonly TABLE='0x2028 30 0 0 0 0 30 0 240 0 0
@@ -28,8 +28,23 @@ is_serving() {
 	grep -q 'serving http' serve.log
 }
 
+# Usage: get PORT PATH. Prints the body of a 200. curl takes an emulated CPU a second to start.
+get() {
+	local server line status
+
+	exec {server}<>"/dev/tcp/127.0.0.1/$1" || return
+	printf 'GET %s HTTP/1.0\r\n\r\n' "$2" >&"$server"
+	read -r -t 30 _ status _ <&"$server"
+	while read -r -t 30 line <&"$server" && [[ $line != $'\r' ]]; do
+		:
+	done
+	cat <&"$server"
+	exec {server}>&-
+	[[ $status == 200 ]]
+}
+
 scrape() {
-	curl --silent --show-error --fail --max-time 30 --output page "$URL"
+	get 9477 /metrics >page
 }
 
 # Usage: value SERIES, from the latest scrape

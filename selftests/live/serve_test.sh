@@ -11,8 +11,8 @@ stalls() {
 }
 
 prometheus_has() {
-	curl --silent --get --data-urlencode "query=$1" http://127.0.0.1:9090/api/v1/query >answer &&
-		[[ $(jq -r '.data.result[0].value[1]' answer 2>&1) == "$2" ]]
+	sleep 1
+	get 9090 "/api/v1/query?query=$1" >answer 2>&1 && grep -qF ",\"$2\"]" answer
 }
 
 # A burst of 10 on 8 XeCores has each line of the table 40 times.
