@@ -28,16 +28,24 @@ struct gputap_writer;
 #define GPUTAP_MAX_BINARY_BYTES (512 << 20)
 #define GPUTAP_MAX_FRAMES 64
 
+/* Why a kernel has no source lines. Later releases may add reasons. */
+enum gputap_no_lines {
+	GPUTAP_NO_LINES_NO_DEBUG_DATA = 1, /* it was compiled without -g */
+	GPUTAP_NO_LINES_NOT_DESCRIBED = 2, /* the debug data is sound, and has no line for it */
+	GPUTAP_NO_LINES_BAD_DEBUG_DATA = 3, /* damaged or not paired: see gputap_binary_problem() */
+	GPUTAP_NO_LINES_RUNTIME_CODE = 4, /* it stands for the runtime's copy and fill kernels */
+};
+
 struct gputap_kernel {
 	size_t size;
 	const char *name; /* mangled, as in the file: escape it */
 	uint64_t address; /* 0 unless it is loaded */
 	uint64_t bytes;
-	const void *code;
+	const void *code; /* NULL for GPUTAP_NO_LINES_RUNTIME_CODE */
 	uint32_t graphics_version; /* times 100; 0 if unknown */
 	uint32_t loaded; /* 1 for a file from the runtime, 0 for one from the compiler */
 	uint32_t has_lines;
-	uint32_t reserved;
+	uint32_t why_no_lines; /* enum gputap_no_lines; 0 if it has lines */
 };
 
 struct gputap_frame {

@@ -112,6 +112,7 @@ static int add_kernel(struct gputap_binary *binary, struct survey *survey, const
 		.code = code->d_buf,
 		.graphics_version = survey->version,
 		.loaded = survey->loaded,
+		.why_no_lines = GPUTAP_NO_LINES_NO_DEBUG_DATA,
 	};
 	kernel.code_hash = XXH3_64bits(code->d_buf, symbol->st_size);
 	kernel.section = survey->places[symbol->st_shndx] - 1;
@@ -211,6 +212,32 @@ int gputap_binary_open(const void *data, size_t bytes, struct gputap_binary **bi
 		err = gputap_fail(
 			-EINVAL,
 			"it is not a zebin, the ELF file of an Intel GPU, nor an archive of them; or it is cut");
+	if (err) {
+		gputap_binary_close(made);
+		return err;
+	}
+	*binary = made;
+	return 0;
+}
+
+int binary_of_runtime_code(uint64_t address, uint64_t bytes, struct gputap_binary **binary)
+{
+	struct gputap_binary *made = calloc(1, sizeof(*made));
+	struct kernel kernel = { .binary = made };
+	int err;
+
+	if (!made)
+		return gputap_fail_memory();
+
+	kernel.public = (struct gputap_kernel){
+		.size = sizeof(kernel.public),
+		.name = "[runtime copy/fill]",
+		.address = address,
+		.bytes = bytes,
+		.loaded = 1,
+		.why_no_lines = GPUTAP_NO_LINES_RUNTIME_CODE,
+	};
+	err = buffer_append(&made->kernels, &kernel, sizeof(kernel));
 	if (err) {
 		gputap_binary_close(made);
 		return err;

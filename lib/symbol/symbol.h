@@ -48,7 +48,14 @@ static inline struct kernel *to_kernel(const struct gputap_kernel *kernel)
 	return container_of(kernel, struct kernel, public);
 }
 
-/* binary.c. The first problem is kept. */
+/*
+ * binary.c. A binary with one loaded kernel, "[runtime copy/fill]", which stands for all the code
+ * that the runtime itself keeps in @bytes from @address. It has no code and no lines, and every such
+ * kernel has the same code_hash. Close it with gputap_binary_close().
+ */
+int binary_of_runtime_code(uint64_t address, uint64_t bytes, struct gputap_binary **binary);
+
+/* The first problem is kept. */
 void binary_degrade(struct gputap_binary *binary, const char *problem, const char *detail);
 
 /* "" if it has none, or @header cannot be read. */

@@ -108,6 +108,11 @@ void units_attach(struct gputap_binary *binary, struct object *object, struct ke
 		kernel++;
 	}
 
+	for (kernel = kernels; kernel < end; kernel++)
+		kernel->public.why_no_lines = kernel->public.has_lines ?
+						      0 :
+						      GPUTAP_NO_LINES_BAD_DEBUG_DATA;
+
 	/* That one is the compiler's holder for shared functions, which often has no lines. */
 	for (kernel = kernels; kernel < end; kernel++)
 		if (!kernel->public.has_lines &&

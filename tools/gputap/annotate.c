@@ -164,6 +164,10 @@ static void list_kernel(struct gputap_profile *profile, struct profile_request *
 	const struct gputap_profile_row *row;
 	size_t i, stall;
 
+	if (is_runtime_code(kernel)) {
+		printf("%s has no source or instructions to show\n", kernel->name);
+		return;
+	}
 	l.slots = cli_need(calloc(kernel->bytes / SLOT_BYTES + 1, sizeof(*l.slots)));
 	for (i = 0; (row = gputap_profile_row(profile, i)); i++) {
 		struct gputap_stall_row *slot;

@@ -202,7 +202,7 @@ static struct cli_quantity share(uint64_t part, uint64_t whole)
 void profile_explain_unknown(struct gputap_profile *profile, bool needs_kernels, bool needs_lines)
 {
 	const struct gputap_profile_info *info = gputap_profile_info(profile);
-	uint64_t unknown = 0, ambiguous = 0, lineless = 0;
+	uint64_t unknown = 0, ambiguous = 0, lineless = 0, runtime = 0;
 	const struct gputap_profile_row *row;
 	const char *note;
 	size_t i;
@@ -214,7 +214,9 @@ void profile_explain_unknown(struct gputap_profile *profile, bool needs_kernels,
 			ambiguous += row->samples;
 		else if (!row->kernel)
 			unknown += row->samples;
-		else if (!row->kernel->has_lines)
+		else if (is_runtime_code(row->kernel))
+			runtime += row->samples;
+		else if (row->kernel->why_no_lines == GPUTAP_NO_LINES_NO_DEBUG_DATA)
 			lineless += row->samples;
 	}
 
@@ -229,6 +231,10 @@ void profile_explain_unknown(struct gputap_profile *profile, bool needs_kernels,
 	else if (unknown && needs_kernels)
 		cli_warning(
 			"no kernel is known, as no program told of a module: use 'gputap record -- COMMAND' or --binary; the shim cannot attach through a cleared environment, a container or a static Level Zero loader");
+	if (runtime)
+		cli_notice(
+			"%s of the samples are in [runtime copy/fill], the kernels that Intel's runtime itself runs to copy and fill memory",
+			share(runtime, info->samples).text);
 	if (lineless && needs_lines)
 		cli_notice(
 			"%s of the samples are in kernels with no debug data; compile them with -g for lines",

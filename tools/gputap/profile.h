@@ -10,6 +10,12 @@
 #define AMBIGUOUS_NAME "[ambiguous]"
 #define UNKNOWN_NAME "[unknown]"
 
+/* The runtime's own copy and fill kernels count as one, with no offsets, lines or instructions. */
+static inline bool is_runtime_code(const struct gputap_kernel *kernel)
+{
+	return kernel->why_no_lines == GPUTAP_NO_LINES_RUNTIME_CODE;
+}
+
 enum {
 	OPTION_BINARY = 0x200,
 	OPTION_KERNEL,

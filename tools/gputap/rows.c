@@ -42,7 +42,8 @@ static struct row make_row(const struct gputap_profile_row *from, struct profile
 		row.file = frames[0].file;
 		row.line = frames[0].line;
 	}
-	row.has_offset = key == BY_IP || (key == BY_LINE && !row.file);
+	if (!is_runtime_code(from->kernel))
+		row.has_offset = key == BY_IP || (key == BY_LINE && !row.file);
 	row.offset = row.has_offset ? from->offset : 0;
 	row.stalls.ip = row.has_ip ? row.stalls.ip : 0;
 	return row;
