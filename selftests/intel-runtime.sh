@@ -1,8 +1,8 @@
 #!/bin/bash
 # SPDX-License-Identifier: MIT
-# Prints the path of a small root with Intel's runtime (Level Zero, OpenCL, the compiler, iga64) and
-# a shell, after unpacking it from Debian sid if the cache lacks it. Its programs need its own libc,
-# so they run with the folder as their root. host/iga64 runs anywhere.
+# Prints the path of a tree with Intel's runtime (Level Zero, OpenCL, the compiler, iga64) and the
+# libraries that it needs, after unpacking it from Debian sid if the cache lacks it.
+# `vm/run.sh --runtime` lays the tree over the guest's root. host/iga64 runs on the host.
 set -euo pipefail
 # shellcheck source=scripts/debian.sh
 source "$(dirname "$(realpath "$0")")/../scripts/debian.sh"
@@ -11,7 +11,6 @@ packages=(
 	libze1 libze-dev libze-intel-gpu1
 	intel-opencl-icd ocl-icd-libopencl1 opencl-c-headers
 	libigc2 libigdfcl2 libigc2-tools
-	coreutils dash
 )
 
 unpack() {

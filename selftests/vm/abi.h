@@ -46,7 +46,7 @@ struct model_entry {
 
 /* An Xe2 stall record. The model signs it in bytes that the hardware leaves unused. */
 struct model_record {
-	uint8_t sample[16]; /* the IP and counts of table entry seq % entries */
+	uint8_t sample[16]; /* the IP and counts: of a launch, or of table entry seq % entries */
 	uint64_t seq; /* for each XeCore, from 0 at each enable; a dropped record uses one up */
 	uint32_t xecore;
 	uint32_t gpu;
@@ -94,12 +94,20 @@ enum model_kind {
 #define MODEL_COMMAND_CYCLES 100
 #define MODEL_CONTEXT_WRAP_COMMANDS 1000
 
+/*
+ * Each word that the guest reads costs a round trip, so the ledger is sent as unsigned LEB128
+ * numbers: the number of kernels; then for each kernel its start and its number of instructions,
+ * and for each of these its distance from the one before and its samples.
+ */
+#define MODEL_LEDGER_BITS 7
+#define MODEL_LEDGER_MORE (1U << MODEL_LEDGER_BITS)
+
 /* PCI configuration space: write a register's number to INDEX, then read or write DATA. */
 #define MODEL_CONFIG_INDEX 0xf0
 #define MODEL_CONFIG_DATA 0xf4
 
 enum model_control {
-	MODEL_CTL_RESET = 1, /* write: restore all defaults */
+	MODEL_CTL_RESET = 1, /* write: restore all defaults, and empty the ledger */
 	MODEL_CTL_RATE, /* read, write */
 	MODEL_CTL_BURST, /* write: records for each XeCore */
 	MODEL_CTL_OVERFLOW, /* write: flag an overflow on each XeCore */
@@ -121,6 +129,7 @@ enum model_control {
 	MODEL_CTL_OA_ENABLED, /* read */
 	MODEL_CTL_OA_EXPONENT, /* read */
 	MODEL_CTL_KIND, /* read */
+	MODEL_CTL_LEDGER, /* write: take a snapshot; read: its next four bytes */
 };
 
 #endif

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <glob.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
 #include <unistd.h>
@@ -191,6 +192,80 @@ int model_get_produced(unsigned int gpu, uint64_t *records)
 int model_get_dropped(unsigned int gpu, uint64_t *records)
 {
 	return get_total(gpu, MODEL_CTL_DROPPED, records);
+}
+
+struct ledger_reader {
+	int fd;
+	int error; /* the first one; all numbers after it are 0 */
+	uint8_t word[sizeof(uint32_t)];
+	size_t bytes_read;
+	struct model_sampled *lines;
+	size_t count;
+};
+
+static uint64_t read_number(struct ledger_reader *reader)
+{
+	unsigned int shift, byte = MODEL_LEDGER_MORE;
+	uint64_t number = 0;
+	size_t index;
+
+	for (shift = 0; byte & MODEL_LEDGER_MORE; shift += MODEL_LEDGER_BITS) {
+		index = reader->bytes_read++ % sizeof(reader->word);
+		if (shift >= 64)
+			reader->error = -EIO;
+		if (!index && !reader->error)
+			reader->error = word_result(pread(reader->fd, reader->word,
+							  sizeof(reader->word), MODEL_CONFIG_DATA));
+		if (reader->error)
+			return 0;
+		byte = reader->word[index];
+		number |= (uint64_t)(byte % MODEL_LEDGER_MORE) << shift;
+	}
+	return number;
+}
+
+static void read_kernel(struct ledger_reader *reader, uint32_t kernel)
+{
+	struct model_sampled line = { .kernel = kernel }, *lines;
+	uint64_t instructions;
+
+	line.start = read_number(reader);
+	instructions = read_number(reader);
+	if (reader->error)
+		return;
+	lines = reallocarray(reader->lines, reader->count + instructions, sizeof(*lines));
+	if (!lines) {
+		reader->error = -ENOMEM;
+		return;
+	}
+	reader->lines = lines;
+	while (instructions--) {
+		line.offset += read_number(reader);
+		line.samples = read_number(reader);
+		if (line.samples)
+			lines[reader->count++] = line;
+	}
+}
+
+int model_get_sampled(unsigned int gpu, struct model_sampled **lines, size_t *count)
+{
+	struct ledger_reader reader = { .fd = open_config(gpu) };
+	uint64_t kernels, i;
+
+	if (reader.fd < 0)
+		return reader.fd;
+	reader.error = put(reader.fd, MODEL_CTL_LEDGER, 0);
+	kernels = read_number(&reader);
+	for (i = 0; i < kernels && !reader.error; i++)
+		read_kernel(&reader, i);
+	close(reader.fd);
+	if (reader.error) {
+		free(reader.lines);
+		return reader.error;
+	}
+	*lines = reader.lines;
+	*count = reader.count;
+	return 0;
 }
 
 int model_get_enabled(unsigned int gpu, bool *enabled)

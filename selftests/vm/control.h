@@ -15,7 +15,10 @@
 
 #define MODEL_NAME_BYTES 32
 
-/* Restores the default rates and table, and ends idling, a pause and a pending loss of reports. */
+/*
+ * Restores the default rates and table, empties the ledger, and ends idling, a pause and a pending
+ * loss of reports.
+ */
 int model_reset(unsigned int gpu);
 
 /* Records a second for the whole GPU, shared evenly among the XeCores. 0 is an idle GPU. */
@@ -36,6 +39,17 @@ int model_force_overflow(unsigned int gpu);
 /* Totals over all XeCores since the last enable. Produced records include the dropped ones. */
 int model_get_produced(unsigned int gpu, uint64_t *records);
 int model_get_dropped(unsigned int gpu, uint64_t *records);
+
+/* A line of the ledger: an instruction that launches have given samples since the last reset. */
+struct model_sampled {
+	uint32_t kernel; /* from 0, in order of first launch; kernels differ in start or in code */
+	uint32_t start; /* of the kernel, from the instruction base */
+	uint32_t offset; /* from that start */
+	uint64_t samples; /* all ten counts of all records that were written, not dropped */
+};
+
+/* In order of kernel and offset. The caller frees the lines. */
+int model_get_sampled(unsigned int gpu, struct model_sampled **lines, size_t *count);
 
 int model_get_enabled(unsigned int gpu, bool *enabled);
 

@@ -1,12 +1,18 @@
 #!/bin/bash
 # SPDX-License-Identifier: MIT
-# Usage: enter.sh CMD...
+# Usage: enter.sh [--read=DIR]... CMD...
 # Runs CMD on the host's kernel, inside the test machine's root. The checkout, the current folder
 # and the build folder $O are writable at their own paths. /tmp is private, and the rest read-only.
+# --read makes one more folder of the host visible.
 set -euo pipefail
 
+readable=()
+while [[ ${1-} == --read=* ]]; do
+	readable+=("${1#*=}")
+	shift
+done
 if (($# == 0)); then
-	echo "usage: enter.sh CMD..." >&2
+	echo "usage: enter.sh [--read=DIR]... CMD..." >&2
 	exit 2
 fi
 cwd=$(pwd -P)
@@ -31,6 +37,9 @@ for path in "$root"/{,usr/}{bin,lib,lib64,sbin} "$root"/{etc,usr/{include,libexe
 	fi
 done
 mounts+=(--proc /proc --dev /dev --dev-bind-try /dev/kvm /dev/kvm --tmpfs /tmp)
+for path in "${readable[@]}"; do
+	mounts+=(--ro-bind "$path" "$path")
+done
 for path in "$cwd" "$checkout" "$out"; do
 	mounts+=(--bind "$path" "$path")
 done

@@ -15,7 +15,7 @@
 static const char usage[] =
 	"usage: gpuctl [-g GPU] COMMAND\n"
 	"  reset | rate RECORDS_PER_S | burst RECORDS_PER_XECORE | table FILE|- | overflow\n"
-	"  produced | dropped | enabled | period\n"
+	"  produced | dropped | enabled | period | sampled\n"
 	"  oa-rate COUNTER PER_TICK | oa-idle | oa-busy | oa-pause | oa-resume\n"
 	"  oa-drop REPORTS | oa-overflow REPORTS | oa-produced | oa-enabled | oa-exponent\n"
 	"  timestamp [TICKS] | wrap BITS MS | kind | address | node\n"
@@ -154,6 +154,21 @@ static int print_kind(unsigned int gpu)
 	return ret;
 }
 
+static int print_sampled(unsigned int gpu)
+{
+	struct model_sampled *lines;
+	size_t count, i;
+	int ret = model_get_sampled(gpu, &lines, &count);
+
+	if (ret)
+		return ret;
+	for (i = 0; i < count; i++)
+		printf("%" PRIu32 " %" PRIu32 " %" PRIu32 " %" PRIu64 "\n", lines[i].kernel,
+		       lines[i].start, lines[i].offset, lines[i].samples);
+	free(lines);
+	return 0;
+}
+
 static int print_name(unsigned int gpu, int (*get)(unsigned int gpu, char name[MODEL_NAME_BYTES]))
 {
 	char name[MODEL_NAME_BYTES];
@@ -174,6 +189,8 @@ static int run(unsigned int gpu, const char *command)
 		return model_oa_set_idle(gpu, !strcmp(command, "oa-idle"));
 	if (!strcmp(command, "oa-pause") || !strcmp(command, "oa-resume"))
 		return model_oa_set_paused(gpu, !strcmp(command, "oa-pause"));
+	if (!strcmp(command, "sampled"))
+		return print_sampled(gpu);
 	if (!strcmp(command, "kind"))
 		return print_kind(gpu);
 	if (!strcmp(command, "address"))

@@ -25,9 +25,15 @@ for module in /modules/*.ko; do
 done
 
 share root /lower
+# The overlay takes the topmost layer first.
+lower=/lower
+for layer in $(seq "$(cat /job/layers)"); do
+	share "layer$layer" "/layer$layer"
+	lower=/layer$layer:$lower
+done
 mount -t tmpfs -o mode=755 tmpfs /upper
 mkdir /upper/files /upper/work
-attach overlay / lowerdir=/lower,upperdir=/upper/files,workdir=/upper/work
+attach overlay / "lowerdir=$lower,upperdir=/upper/files,workdir=/upper/work"
 attach proc /proc
 attach sysfs /sys
 attach debugfs /sys/kernel/debug

@@ -6,9 +6,12 @@ set -euo pipefail
 # The status of a run that failed for a reason other than its command, as with timeout(1).
 readonly TIMED_OUT=124 MACHINE_FAILED=125
 readonly IMAGE=arch/x86/boot/bzImage
+# Each layer takes one of the PCI slots 0x18 to 0x1e.
+readonly FIRST_LAYER_SLOT=$((0x18)) MAX_LAYERS=7
 
 gpus=1 tigerlakes=0 kernel=newest driver=yes standin='' amd='' kdir='' systemd='' timeout=
-command=() devices=() models=()
+runtime='' la57=on memory_gib=2
+command=() devices=() models=() layers=()
 
 usage() {
 	cat <<-EOF
@@ -17,6 +20,10 @@ usage() {
 
 		  --gpus N                number of Lunar Lake GPUs, for xe (default 1)
 		  --tigerlake N           number of Tiger Lake GPUs after them, for i915; 8 GPUs in all
+		  --runtime               add Intel's Level Zero and OpenCL; only launches give samples
+		  --layer DIR             lay DIR over the root, the runtime and earlier layers
+		  --la57 on|off           5-level paging (default on)
+		  --memory GIB            the guest's memory (default 2)
 		  --kernel newest|stable  from Debian's backports (default) or stable release
 		  --kernel-dir DIR        the kernel that was built in DIR, with selftests/vm/config
 		  --systemd               boot systemd and udev, and run CMD as a service
@@ -53,6 +60,15 @@ parse_options() {
 			[[ -f ${2-}/$IMAGE ]] || die 2 "$1 takes a folder that has $IMAGE, not '${2-}'"
 			kdir=$(realpath "$2") && shift
 			;;
+		--layer)
+			[[ -d ${2-} ]] || die 2 "$1 takes a folder, not '${2-}'"
+			layers+=("$(realpath "$2")") && shift
+			;;
+		--la57) expect "$1" "${2-}" 'on|off' 'on or off' && la57=$2 && shift ;;
+		--memory)
+			expect "$1" "${2-}" '[1-9][0-9]?' '1 to 99 (GiB)' && memory_gib=$2 && shift
+			;;
+		--runtime) runtime=yes ;;
 		--systemd) systemd=yes ;;
 		--no-driver) driver= ;;
 		--standin) standin=yes ;;
@@ -67,6 +83,7 @@ parse_options() {
 
 check_options() {
 	((gpus + tigerlakes <= 8)) || die 2 "the machine has room for 8 GPUs in all"
+	((${#layers[@]} < MAX_LAYERS)) || die 2 "--layer can be given $((MAX_LAYERS - 1)) times at most"
 	if [[ -n $standin ]] && ((tigerlakes)); then
 		die 2 "--standin and --tigerlake exclude each other: both drivers are named i915"
 	fi
@@ -100,6 +117,7 @@ make_initramfs() {
 	printf %s "$checkout" >"$job/checkout"
 	printf %s "$O" >"$job/build"
 	echo "$gpus" >"$job/gpus"
+	echo "${#layers[@]}" >"$job/layers"
 	((tigerlakes == 0)) || echo "$tigerlakes" >"$job/tigerlakes"
 	[[ -z $driver ]] || touch "$job/driver"
 	[[ -z $systemd ]] || touch "$job/systemd"
@@ -142,7 +160,7 @@ add_gpu() {
 # A suspend resets virtio devices, which ends 9p mounts and ports, unless they say that they keep
 # their state. Only a PCI Express device, and so one behind a root port, can say that.
 add_virtio() {
-	devices+=(-device "pcie-root-port,id=slot$2,chassis=$2,addr=$2,hotplug=off")
+	devices+=(-device "pcie-root-port,id=slot$2,chassis=0x$2,addr=$2,hotplug=off")
 	devices+=(-device "$1,bus=slot$2,x-pcie-pm-no-soft-reset=on")
 }
 
@@ -165,7 +183,7 @@ add_devices() {
 	local i
 
 	for ((i = 0; i < gpus; i++)); do
-		add_gpu "$i" $((2 + i))
+		add_gpu "$i" $((2 + i)) ${runtime:+--idle}
 	done
 	for (( ; i < gpus + tigerlakes; i++)); do
 		add_gpu "$i" $((2 + i)) --tigerlake
@@ -175,6 +193,9 @@ add_devices() {
 	add_share root "$root" 10
 	add_share checkout "$checkout" 11
 	add_share build "$O" 12
+	for i in "${!layers[@]}"; do
+		add_share "layer$((i + 1))" "${layers[i]}" "$(printf %x $((FIRST_LAYER_SLOT + i)))"
+	done
 	add_virtio virtio-serial-pci,max_ports=4 13
 	add_port output
 	add_port status
@@ -198,10 +219,10 @@ start_qemu() {
 	ln -s "$log" log
 	# Without --foreground, QEMU would leave the process group that owns the terminal.
 	setpriv --pdeathsig TERM timeout --foreground "$timeout" "$here/enter.sh" \
-		qemu-system-x86_64 -nodefaults -display none -no-reboot \
-		"${accelerators[@]}" -cpu max,la57=off -smp 2 -m 2G \
+		"${layers[@]/#/--read=}" qemu-system-x86_64 -nodefaults -display none -no-reboot \
+		"${accelerators[@]}" -cpu "max,la57=$la57" -smp 2 -m "${memory_gib}G" \
 		-machine q35,memory-backend=ram,sata=off,smbus=off,i8042=off \
-		-object memory-backend-memfd,id=ram,size=2G,share=on \
+		-object "memory-backend-memfd,id=ram,size=${memory_gib}G,share=on" \
 		-kernel "$image" -initrd initramfs.cpio \
 		-append "${options[*]}" -serial file:log "${devices[@]}" <&"$input" &
 	qemu=$!
@@ -249,6 +270,10 @@ export O
 model=$O/selftests/vm/gpu-model
 [[ -x $model ]] || die $MACHINE_FAILED "$model is missing; run 'make O=$O vm-tools'"
 root=$("$here/root.sh")
+if [[ -n $runtime ]]; then
+	runtime_tree=$("$here/../intel-runtime.sh")
+	layers=("$runtime_tree" "${layers[@]}")
+fi
 abi=$(readlink "$root/usr/src/kdir-$kernel")
 abi=${abi#linux-headers-}
 image=/usr/lib/modules/$abi/vmlinuz

@@ -44,6 +44,8 @@ uint32_t control_read(uint32_t number)
 		return oa_get_status().exponent;
 	case MODEL_CTL_KIND:
 		return platform->device_id;
+	case MODEL_CTL_LEDGER:
+		return ledger_read_word();
 	default:
 		return 0;
 	}
@@ -83,6 +85,10 @@ void control_write(uint32_t number, uint32_t value)
 	case MODEL_CTL_RESET:
 		stall_set_defaults();
 		oa_set_defaults();
+		ledger_reset();
+		break;
+	case MODEL_CTL_LEDGER:
+		ledger_take_snapshot();
 		break;
 	case MODEL_CTL_HIGH:
 		high_half = value;

@@ -126,13 +126,16 @@ static uint32_t self_config(uint32_t key, uint32_t value)
 /* Returns the table's size. The driver asks for that first, with no room. */
 static uint32_t store_hardware_table(uint32_t address, uint32_t room)
 {
-	/* Key, length and value, for the slices, the XeCores and the EUs of each. */
-	static const uint32_t table[] = { 1, 1, 2, 70, 1, MODEL_XECORES, 71, 1, 8 };
-	size_t i;
+	/* Key, length and value. */
+	static const uint32_t table[][3] = {
+		{ 1, 1, 2 }, /* slices */
+		{ 15, 1, 8 }, /* threads in an EU */
+		{ 70, 1, MODEL_XECORES },
+		{ 71, 1, 8 }, /* EUs in an XeCore */
+	};
 
 	if (room >= sizeof(table))
-		for (i = 0; i < ARRAY_SIZE(table); i++)
-			memory_store(GGTT, address + i * 4, table[i]);
+		memory_write(GGTT, address, table, sizeof(table));
 	return sizeof(table);
 }
 

@@ -10,6 +10,10 @@
 const struct platform *platform = &lunar_lake;
 unsigned int gpu_index;
 
+static const char usage[] = "usage: gpu-model INDEX SOCKET [--tigerlake | --idle]\n"
+			    "       gpu-model standin SOCKET\n"
+			    "       gpu-model --firmware";
+
 static unsigned int parse_index(const char *text)
 {
 	char *end;
@@ -28,9 +32,10 @@ int main(int argc, char **argv)
 	}
 	if (argc == 4 && !strcmp(argv[3], "--tigerlake"))
 		platform = &tiger_lake;
+	else if (argc == 4 && !strcmp(argv[3], "--idle"))
+		stall_set_default_rate(0);
 	else if (argc != 3)
-		errx(2,
-		     "usage: gpu-model INDEX SOCKET [--tigerlake] | standin SOCKET | --firmware");
+		errx(2, "%s", usage);
 	if (!strcmp(argv[1], "standin"))
 		platform = &ponte_vecchio;
 	else

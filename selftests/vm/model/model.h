@@ -180,6 +180,40 @@ void context_stop(uint16_t id);
 void context_save(uint16_t id);
 bool context_is_running(uint16_t id);
 
+/* kernel.c */
+struct instruction {
+	uint32_t code[4]; /* the second half is 0 if the instruction is compact */
+	uint32_t offset; /* from the kernel's start */
+	enum model_count reason;
+	bool in_loop;
+};
+
+struct kernel {
+	uint32_t start; /* from the instruction base */
+	struct instruction *instructions; /* in order of offset */
+	size_t count;
+};
+
+struct kernel kernel_read(uint64_t space, uint64_t instruction_base, uint32_t start);
+
+/* launch.c */
+struct launch {
+	bool running;
+	struct kernel kernel;
+	uint64_t records, records_done; /* for each XeCore */
+	uint64_t start_timestamp;
+};
+
+void launch_begin(struct launch *launch, struct kernel kernel, uint64_t groups);
+bool launch_advance(struct launch *launch);
+void launch_end(struct launch *launch);
+
+/* ledger.c */
+uint64_t *ledger_find(const struct kernel *kernel);
+void ledger_reset(void);
+void ledger_take_snapshot(void);
+uint32_t ledger_read_word(void);
+
 /* stall.c */
 struct stall_status {
 	uint64_t produced, dropped;
@@ -188,10 +222,13 @@ struct stall_status {
 };
 
 extern const struct unit stall_unit;
+void stall_set_default_rate(uint32_t records_per_s);
 void stall_set_defaults(void);
 void stall_set_rate(uint32_t records_per_s);
 void stall_set_table(const struct model_entry *entries, size_t count);
 void stall_emit(uint64_t records_per_xecore);
+unsigned int stall_emit_sample(const struct model_entry *entry);
+bool stall_awaits_reader(void);
 void stall_flag_overflow(void);
 struct stall_status stall_get_status(void);
 

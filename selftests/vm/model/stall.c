@@ -21,17 +21,21 @@
 #define POINTER_MASK (2 * MODEL_XECORE_RECORDS - 1)
 #define POINTER_SHIFT 2
 
+/* How long a launch waits for room in a ring. It is long, as the guest may be short of CPU time. */
+#define READER_TIMEOUT_NS (5 * NS_PER_S)
+
 static struct {
 	uint32_t base, control;
 	struct xecore {
 		uint32_t write, read;
 		bool overflow;
 	} xecores[MODEL_XECORES];
+	uint64_t full_since_ns; /* when a launch first found no room; 0 again after a read */
 } regs;
 
 static uint8_t samples[MODEL_MAX_ENTRIES][16];
 static size_t nr_samples;
-static uint32_t rate;
+static uint32_t rate, default_rate = MODEL_DEFAULT_RATE;
 
 static uint64_t next_seq; /* the XeCores keep in step */
 static uint64_t dropped;
@@ -61,6 +65,11 @@ void stall_set_rate(uint32_t records_per_s)
 	rate = records_per_s;
 }
 
+void stall_set_default_rate(uint32_t records_per_s)
+{
+	default_rate = records_per_s;
+}
+
 void stall_set_defaults(void)
 {
 	struct model_entry entry = { .counts = { 10, 1, 2, 3, 4, 5, 6, 7, 8, 9 } };
@@ -69,35 +78,42 @@ void stall_set_defaults(void)
 		entry.ip = MODEL_DEFAULT_IP(nr_samples);
 		encode(samples[nr_samples], &entry);
 	}
-	rate = MODEL_DEFAULT_RATE;
+	rate = default_rate;
 }
 
-static void write_record(unsigned int xecore, uint32_t pointer, uint64_t seq)
+static bool is_full(const struct xecore *ring)
 {
-	uint64_t slot = xecore * MODEL_XECORE_RECORDS + pointer % MODEL_XECORE_RECORDS;
+	return ((ring->write - ring->read) & POINTER_MASK) >= MODEL_XECORE_RECORDS;
+}
+
+/* Returns false, and flags an overflow, if the ring is full. */
+static bool write_record(unsigned int xecore, uint64_t seq, const uint8_t *sample)
+{
+	struct xecore *ring = &regs.xecores[xecore];
+	uint64_t slot = xecore * MODEL_XECORE_RECORDS + ring->write % MODEL_XECORE_RECORDS;
 	struct model_record *record;
 
+	if (is_full(ring)) {
+		ring->overflow = true;
+		return false;
+	}
 	record = memory_translate(GGTT, (regs.base & BASE_ADDRESS) + slot * sizeof(*record));
-	if (!record)
-		return;
-	*record = (struct model_record){ .seq = seq, .xecore = xecore, .gpu = gpu_index };
-	memcpy(record->sample, samples[seq % nr_samples], sizeof(record->sample));
+	if (record) {
+		*record = (struct model_record){ .seq = seq, .xecore = xecore, .gpu = gpu_index };
+		memcpy(record->sample, sample, sizeof(record->sample));
+	}
+	ring->write = (ring->write + 1) & POINTER_MASK;
+	return true;
 }
 
 static void fill_ring(unsigned int xecore, uint64_t records)
 {
-	struct xecore *ring = &regs.xecores[xecore];
-	uint64_t i;
+	uint64_t seq, end = next_seq + records;
 
-	for (i = 0; i < records; i++) {
-		if (((ring->write - ring->read) & POINTER_MASK) >= MODEL_XECORE_RECORDS) {
-			ring->overflow = true;
-			dropped += records - i;
-			return;
-		}
-		write_record(xecore, ring->write, next_seq + i);
-		ring->write = (ring->write + 1) & POINTER_MASK;
-	}
+	for (seq = next_seq; seq < end; seq++)
+		if (!write_record(xecore, seq, samples[seq % nr_samples]))
+			break;
+	dropped += end - seq;
 }
 
 void stall_emit(uint64_t records_per_xecore)
@@ -109,6 +125,40 @@ void stall_emit(uint64_t records_per_xecore)
 	for (xecore = 0; xecore < MODEL_XECORES; xecore++)
 		fill_ring(xecore, records_per_xecore);
 	next_seq += records_per_xecore;
+}
+
+/* One record on each XeCore. Returns how many of them were written. */
+unsigned int stall_emit_sample(const struct model_entry *entry)
+{
+	uint8_t sample[sizeof(samples[0])];
+	unsigned int xecore, written = 0;
+
+	if (!(regs.base & BASE_ENABLE))
+		return 0;
+	encode(sample, entry);
+	for (xecore = 0; xecore < MODEL_XECORES; xecore++)
+		written += write_record(xecore, next_seq, sample);
+	dropped += MODEL_XECORES - written;
+	next_seq++;
+	return written;
+}
+
+/*
+ * Unlike the hardware, a launch waits while a ring is full, so that a slow guest loses nothing.
+ * Once the reader has let the time-out pass, launches overflow at once, until it reads again.
+ */
+bool stall_awaits_reader(void)
+{
+	unsigned int xecore;
+	bool full = false;
+
+	for (xecore = 0; xecore < MODEL_XECORES; xecore++)
+		full |= is_full(&regs.xecores[xecore]);
+	if (!full || !(regs.base & BASE_ENABLE))
+		return false;
+	if (!regs.full_since_ns)
+		regs.full_since_ns = now_ns();
+	return now_ns() - regs.full_since_ns < READER_TIMEOUT_NS;
 }
 
 void stall_flag_overflow(void)
@@ -165,10 +215,12 @@ static bool stall_read(uint32_t reg, uint32_t *value)
 
 static void xecore_write(struct xecore *ring, uint32_t reg, uint32_t value)
 {
-	if (reg == REPORT1)
+	if (reg == REPORT1) {
 		ring->read = masked_write(ring->read << POINTER_SHIFT, value) >> POINTER_SHIFT;
-	else if (!(masked_write(REPORT_OVERFLOW, value) & REPORT_OVERFLOW))
+		regs.full_since_ns = 0;
+	} else if (!(masked_write(REPORT_OVERFLOW, value) & REPORT_OVERFLOW)) {
 		ring->overflow = false;
+	}
 }
 
 static bool stall_write(uint32_t reg, uint32_t value)

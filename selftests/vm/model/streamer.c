@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: MIT
 /*
  * The command streamers. They follow a context's ring and batches, and carry out the commands that
- * store to memory, reach registers, wait, report counters or interrupt. All others are skipped.
+ * store to memory, reach registers, wait, launch a kernel, report counters or interrupt. All others
+ * are skipped.
  */
 #include <string.h>
 
@@ -49,7 +50,36 @@ enum opcode {
 #define REGISTER_OFFSET 0x7ffffc
 #define REGISTER_OF_ENGINE BIT(19)
 #define REPORT_IN_GGTT BIT(0)
-#define WAIT_FOR_EQUAL(header) (((header) >> 12 & 7) == 4)
+
+/* A semaphore waits until the value in memory compares so to the value in the command. */
+#define COMPARISON(header) ((header) >> 12 & 7)
+enum comparison {
+	GREATER,
+	GREATER_OR_EQUAL,
+	LESS,
+	LESS_OR_EQUAL,
+	EQUAL,
+	NOT_EQUAL,
+};
+
+/* Whole headers, since their lengths fix the layouts of Xe2. */
+#define STATE_BASE_ADDRESS 0x61010014
+#define COMPUTE_WALKER 0x72080026
+
+/* The words of these commands. */
+#define INSTRUCTION_BASE 10
+#define BASE_IS_SET BIT(0)
+enum {
+	WALKER_GROUPS = 7, /* in X, Y and Z */
+	WALKER_KERNEL_START = 19,
+	WALKER_POST_SYNC = 27,
+	WALKER_POST_SYNC_ADDRESS = 28,
+	WALKER_POST_SYNC_DATA = 30,
+};
+
+#define POST_SYNC_OPERATION(word) ((word)&3)
+#define POST_SYNC_STORE 1
+#define POST_SYNC_TIMESTAMPS 3
 
 #define MAX_COMMAND_WORDS (0x3ff + 2)
 #define OA_CONTROL 0x360
@@ -70,6 +100,8 @@ static struct context {
 	unsigned int depth; /* 0 in the ring */
 	struct position batches[MAX_DEPTH];
 	struct oa_context oa;
+	uint64_t instruction_base;
+	struct launch launch;
 } contexts[UINT16_MAX + 1];
 
 static unsigned int nr_contexts; /* one above the highest id in use */
@@ -199,12 +231,92 @@ static void store_register(const struct context *context, const uint32_t *comman
 			     address_at(command + 2), register_read(reg));
 }
 
-/* Only a user's wait for a value holds a context up. The drivers' own waits pass at once. */
-static bool must_wait(const struct context *context, const uint32_t *command)
+static bool semaphore_is_open(const struct context *context, const uint32_t *command)
 {
-	return OPCODE(command[0]) == MI_SEMAPHORE_WAIT && WAIT_FOR_EQUAL(command[0]) &&
-	       in_user_batch(context) &&
-	       memory_load(pick_space(context, false), address_at(command + 2)) != command[1];
+	uint32_t value = memory_load(pick_space(context, false), address_at(command + 2));
+
+	switch (COMPARISON(command[0])) {
+	case GREATER:
+		return value > command[1];
+	case GREATER_OR_EQUAL:
+		return value >= command[1];
+	case LESS:
+		return value < command[1];
+	case LESS_OR_EQUAL:
+		return value <= command[1];
+	case EQUAL:
+		return value == command[1];
+	case NOT_EQUAL:
+		return value != command[1];
+	default:
+		return true;
+	}
+}
+
+/* What a launch writes when it is done. */
+static void post_sync(const struct context *context, const uint32_t *command)
+{
+	uint64_t address = address_at(command + WALKER_POST_SYNC_ADDRESS);
+	uint64_t start = context->launch.start_timestamp, end = timestamp_at(now_ticks());
+	uint64_t space = pick_space(context, false);
+
+	switch (POST_SYNC_OPERATION(command[WALKER_POST_SYNC])) {
+	case POST_SYNC_STORE:
+		memory_write(space, address, command + WALKER_POST_SYNC_DATA, sizeof(uint64_t));
+		break;
+	case POST_SYNC_TIMESTAMPS:
+		/*
+		 * The context's start, the global start, the context's end and the global end.
+		 * The runtime waits for the third, so that is written last.
+		 */
+		memory_write(space, address, &start, sizeof(start));
+		memory_write(space, address + 8, &start, sizeof(start));
+		memory_write(space, address + 24, &end, sizeof(end));
+		__atomic_thread_fence(__ATOMIC_RELEASE);
+		memory_write(space, address + 16, &end, sizeof(end));
+		break;
+	default:
+		break;
+	}
+}
+
+/* Begins the launch, or goes on with it. Returns true when it is done. */
+static bool run_walker(struct context *context, const uint32_t *command)
+{
+	const uint32_t *groups = command + WALKER_GROUPS;
+
+	if (!context->launch.running)
+		launch_begin(&context->launch,
+			     kernel_read(pick_space(context, false), context->instruction_base,
+					 command[WALKER_KERNEL_START] & ~63U),
+			     (uint64_t)groups[0] * groups[1] * groups[2]);
+	if (!launch_advance(&context->launch))
+		return false;
+	post_sync(context, command);
+	launch_end(&context->launch);
+	return true;
+}
+
+/*
+ * Runs the commands that take time, and returns false if this one must be fetched again. Only a
+ * user's batch is held up. The drivers' own waits pass at once.
+ */
+static bool try_to_finish(struct context *context, const uint32_t *command)
+{
+	if (!in_user_batch(context))
+		return true;
+	if (OPCODE(command[0]) == MI_SEMAPHORE_WAIT)
+		return semaphore_is_open(context, command);
+	if (command[0] == COMPUTE_WALKER)
+		return run_walker(context, command);
+	return true;
+}
+
+static void set_base_addresses(struct context *context, const uint32_t *command)
+{
+	if (command[INSTRUCTION_BASE] & BASE_IS_SET)
+		context->instruction_base = address_at(command + INSTRUCTION_BASE) &
+					    ~(GPU_PAGE_BYTES - 1ULL);
 }
 
 static void execute(struct context *context, const uint32_t *command, const uint32_t *end)
@@ -244,6 +356,8 @@ static void execute(struct context *context, const uint32_t *command, const uint
 	default:
 		if (IS_PIPE_CONTROL(command[0]))
 			pipe_control(context, command, end);
+		else if (command[0] == STATE_BASE_ADDRESS)
+			set_base_addresses(context, command);
 	}
 }
 
@@ -261,7 +375,7 @@ static bool take_turn(struct context *context)
 		words = command_words(command[0]);
 		for (i = 1; i < words; i++)
 			command[i] = fetch(context);
-		if (must_wait(context, command)) {
+		if (!try_to_finish(context, command)) {
 			context->batches[context->depth - 1].address -= 4ULL * words;
 			break;
 		}
@@ -284,6 +398,7 @@ static void set_running(struct context *context, bool running)
 void context_register(uint16_t id, const struct engine *engine, uint32_t image)
 {
 	context_stop(id);
+	launch_end(&contexts[id].launch);
 	contexts[id] = (struct context){ .engine = engine, .image = image };
 	if (id >= nr_contexts)
 		nr_contexts = id + 1;
@@ -358,8 +473,10 @@ static void streamer_reset(void)
 {
 	unsigned int id;
 
-	for (id = 0; id < nr_contexts; id++)
+	for (id = 0; id < nr_contexts; id++) {
 		context_stop(id);
+		launch_end(&contexts[id].launch);
+	}
 	memset(contexts, 0, nr_contexts * sizeof(contexts[0]));
 	nr_contexts = 0;
 }

@@ -1,0 +1,83 @@
+// SPDX-License-Identifier: MIT
+/*
+ * Makes up the stall samples of a kernel launch. No shader runs: a launch makes a few passes over
+ * its kernel, and each pass gives one record for each instruction on each XeCore.
+ */
+#include <stdlib.h>
+
+#include "model.h"
+
+/* A pass for each work group, but few enough for an emulated CPU to keep up. */
+#define MAX_PASSES 4
+#define MAX_RECORDS_TO_REPEAT 512
+
+/* What a record counts beside one active sample. In a loop, all counts are multiplied. */
+static const uint8_t stall_samples[MODEL_COUNTS] = {
+	[MODEL_SBID] = 24,   [MODEL_SYNC] = 12, [MODEL_SEND] = 4,
+	[MODEL_CONTROL] = 2, [MODEL_DIST] = 1,
+};
+
+#define LOOP_WEIGHT 10
+#define IP_SHIFT 3
+
+static struct model_entry make_sample(const struct kernel *kernel, size_t index)
+{
+	const struct instruction *instruction = &kernel->instructions[index];
+	struct model_entry sample = { .ip = (kernel->start + instruction->offset) >> IP_SHIFT };
+	unsigned int weight = instruction->in_loop ? LOOP_WEIGHT : 1;
+
+	sample.counts[MODEL_ACTIVE] = weight;
+	sample.counts[instruction->reason] += weight * stall_samples[instruction->reason];
+	return sample;
+}
+
+static uint64_t sum_counts(const struct model_entry *sample)
+{
+	uint64_t sum = 0;
+	int i;
+
+	for (i = 0; i < MODEL_COUNTS; i++)
+		sum += sample->counts[i];
+	return sum;
+}
+
+/* The launch takes the kernel over. */
+void launch_begin(struct launch *launch, struct kernel kernel, uint64_t groups)
+{
+	uint64_t passes = groups < MAX_PASSES ? groups : MAX_PASSES;
+
+	while (passes > 1 && passes * kernel.count > MAX_RECORDS_TO_REPEAT)
+		passes--;
+	*launch = (struct launch){
+		.running = true,
+		.kernel = kernel,
+		.records = passes * kernel.count,
+		.start_timestamp = timestamp_at(now_ticks()),
+	};
+}
+
+/* Returns true once all records are out, and false while the launch waits for the reader. */
+bool launch_advance(struct launch *launch)
+{
+	struct model_entry sample;
+	uint64_t *totals;
+	size_t index;
+
+	if (!launch->records)
+		return true;
+	totals = ledger_find(&launch->kernel);
+	for (; launch->records_done < launch->records; launch->records_done++) {
+		if (stall_awaits_reader())
+			return false;
+		index = launch->records_done % launch->kernel.count;
+		sample = make_sample(&launch->kernel, index);
+		totals[index] += stall_emit_sample(&sample) * sum_counts(&sample);
+	}
+	return true;
+}
+
+void launch_end(struct launch *launch)
+{
+	free(launch->kernel.instructions);
+	*launch = (struct launch){ 0 };
+}
