@@ -12,7 +12,7 @@ $(call objects,tools/gputap/format-html.c): $(wildcard tools/gputap/page/*) $(D3
 
 # The libraries are linked in, since the loader ignores $ORIGIN and LD_LIBRARY_PATH for a program
 # with file capabilities. So the command runs in place, and so does any copy of it.
-$(GPUTAP): private LINK_FLAGS = $(CORE_LIBS) $(CAPTURE_LIBS) -lsupc++ -lm \
+$(GPUTAP): private LINK_FLAGS = $(CORE_LIBS) $(CAPTURE_LIBS) -lm \
 	$(shell pkg-config --libs $(COMMAND_PACKAGES))
 $(GPUTAP): $(call objects,$(COMMAND_SOURCES) $(LIB_SOURCES) $(CAPTURE_SOURCES))
 	$(link)

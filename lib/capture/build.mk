@@ -2,7 +2,8 @@
 
 LIBCAPTURE := $(O)/lib/libgputap-capture.so
 CAPTURE_SOURCES := $(wildcard lib/capture/*.c lib/symbol/*.c)
-CAPTURE_LIBS = $(shell pkg-config --libs libzstd libxxhash libdw libelf)
+# libsupc++ has the C++ demangler.
+CAPTURE_LIBS = $(shell pkg-config --libs libzstd libxxhash libdw libelf) -lsupc++
 CAPTURE_MAP := lib/capture/libgputap-capture.map
 
 $(call objects,$(CAPTURE_SOURCES)): DIR_FLAGS = $(LIB_FLAGS) \
