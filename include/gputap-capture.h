@@ -27,6 +27,8 @@ struct gputap_writer;
 
 #define GPUTAP_MAX_BINARY_BYTES (512 << 20)
 #define GPUTAP_MAX_FRAMES 64
+/* In place of a path, the file of source that the program gave to the compiler as a string. */
+#define GPUTAP_SOURCE_STRING "[source string]"
 
 /* Why a kernel has no source lines. Later releases may add reasons. */
 enum gputap_no_lines {
@@ -36,11 +38,12 @@ enum gputap_no_lines {
 	GPUTAP_NO_LINES_RUNTIME_CODE = 4, /* it stands for the runtime's copy and fill kernels */
 };
 
+/* A kernel, or a function that the compiler keeps outside the kernels for all of them to call. */
 struct gputap_kernel {
 	size_t size;
 	const char *name; /* mangled, as in the file: escape it */
 	uint64_t address; /* 0 unless it is loaded */
-	uint64_t bytes;
+	uint64_t bytes; /* with the functions that the compiler put after it for it to call */
 	const void *code; /* NULL for GPUTAP_NO_LINES_RUNTIME_CODE */
 	uint32_t graphics_version; /* times 100; 0 if unknown */
 	uint32_t loaded; /* 1 for a file from the runtime, 0 for one from the compiler */
@@ -67,6 +70,12 @@ const char *gputap_binary_problem(const struct gputap_binary *binary);
  */
 size_t gputap_kernel_locate(const struct gputap_kernel *kernel, uint64_t offset,
 			    struct gputap_frame frames[GPUTAP_MAX_FRAMES]);
+/*
+ * The index of the first of @count frames of @kernel that lies in the user's own source, and not in
+ * a header of the compiler or the system. @count if there is none.
+ */
+size_t gputap_kernel_user_frame(const struct gputap_kernel *kernel,
+				const struct gputap_frame *frames, size_t count);
 
 /*
  * What profiled programs do

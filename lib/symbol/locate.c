@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* From an offset in a kernel to its line, and the chain of calls that were inlined there. */
 #include <dwarf.h>
-#include <search.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -11,73 +9,29 @@
 /* Of DIEs within each other; it bounds the recursion. */
 #define MAX_NESTING 512
 
-/* A function whose code lies within the kernel's. */
+/* A function, or an inlined call of one, whose code lies in the section. */
 struct scope {
-	uint32_t parent; /* plus 1 */
-	const char *function;
-	const char *call_file; /* as the line table has it; NULL unless it was inlined */
+	uint32_t caller; /* the scope that it was inlined into, plus 1; else 0 */
 	uint32_t call_line;
+	const char *call_file; /* as the line table has it */
+	const char *function;
+	uint64_t offset; /* in the section, unless it was inlined */
 };
 
-struct path {
-	const char *raw;
-	char tidy[];
+struct walk {
+	struct gputap_binary *binary;
+	struct code_section *section;
+	Dwarf_Files *files;
 };
 
-static int compare_paths(const void *left, const void *right)
+const char *function_linkage_name(Dwarf_Die *function)
 {
-	return order((uintptr_t)((const struct path *)left)->raw,
-		     (uintptr_t)((const struct path *)right)->raw);
-}
-
-/* Drop each "./" and repeated slash. ".." stays, since it may follow a link. */
-static void tidy(char *path)
-{
-	const char *from = path;
-	char *to = path;
-
-	while (*from) {
-		if ((to == path || to[-1] == '/') && from[0] == '.' && from[1] == '/')
-			from += 1 + strspn(from + 1, "/");
-		else if (*from == '/' && to > path && to[-1] == '/')
-			from++;
-		else
-			*to++ = *from++;
-	}
-	*to = '\0';
-}
-
-static const char *path_of(struct kernel *kernel, const char *raw)
-{
-	const struct path key = { .raw = raw };
-	struct path *made, **found;
 	Dwarf_Attribute attribute;
-	const char *folder;
-	size_t bytes;
 
-	if (!raw)
-		return NULL;
-	found = tfind(&key, &kernel->binary->paths, compare_paths);
-	if (found)
-		return (*found)->tidy;
-
-	folder = dwarf_formstring(dwarf_attr(&kernel->unit, DW_AT_comp_dir, &attribute));
-	if (!folder || *raw == '/' || *folder != '/')
-		folder = "";
-	bytes = strlen(folder) + strlen(raw) + 2;
-	made = malloc(sizeof(*made) + bytes);
-	if (!made)
-		return raw;
-	made->raw = raw;
-	snprintf(made->tidy, bytes, "%s%s%s", folder, *folder ? "/" : "", raw);
-	tidy(made->tidy);
-	if (tsearch(made, &kernel->binary->paths, compare_paths))
-		return made->tidy;
-	free(made);
-	return raw;
+	return dwarf_formstring(dwarf_attr_integrate(function, DW_AT_linkage_name, &attribute));
 }
 
-static Dwarf_Word number_of(Dwarf_Die *die, unsigned int name)
+Dwarf_Word die_number(Dwarf_Die *die, unsigned int name)
 {
 	Dwarf_Attribute attribute;
 	Dwarf_Word number;
@@ -85,42 +39,54 @@ static Dwarf_Word number_of(Dwarf_Die *die, unsigned int name)
 	return dwarf_formudata(dwarf_attr(die, name, &attribute), &number) ? 0 : number;
 }
 
-struct walk {
-	struct kernel *kernel;
-	Dwarf_Addr low;
-	Dwarf_Files *files;
-};
-
-/* Inner scopes come later, and so paint over the outer. */
-static void paint(const struct walk *walk, Dwarf_Die *die, uint32_t scope)
+/* Adds @scope, and makes it that of the DIE's slots: inner scopes come later, and so prevail. */
+static uint32_t add_scope(const struct walk *walk, Dwarf_Die *die, struct scope *scope)
 {
-	const uint64_t bytes = walk->kernel->public.bytes;
+	struct code_section *section = walk->section;
 	Dwarf_Addr base, from, to;
 	ptrdiff_t next = 0;
+	uint32_t number;
 
-	while ((next = dwarf_ranges(die, next, &base, &from, &to)) > 0)
-		for (from -= walk->low; from < MIN(to - walk->low, bytes); from += SLOT_BYTES)
-			walk->kernel->scope_at[from / SLOT_BYTES] = scope;
+	scope->function = dwarf_diename(die) ?: function_linkage_name(die);
+	if (buffer_append(&section->scopes, scope, sizeof(*scope))) {
+		binary_degrade(walk->binary, "out of memory", NULL);
+		return 0;
+	}
+	number = buffer_count(&section->scopes, *scope);
+	while ((next = dwarf_ranges(die, next, &base, &from, &to)) > 0) {
+		to = MIN(to - section->unit_address, section->bytes);
+		for (from -= section->unit_address; from < to; from += SLOT_BYTES)
+			section->scope_at[from / SLOT_BYTES] = number;
+	}
+	return number;
 }
 
-/* Returns the scope of the DIE's children. The kernel's own function is no scope. */
-static uint32_t enter(const struct walk *walk, Dwarf_Die *die, uint32_t parent)
+/* Sets *@scope to that of the DIE's children. Returns false if they have no code in the section. */
+static bool enter(const struct walk *walk, Dwarf_Die *die, uint32_t *scope)
 {
-	struct scope scope = { .parent = parent, .function = dwarf_diename(die) };
-	const int tag = dwarf_tag(die);
-	Dwarf_Addr low;
+	struct scope inner = {};
+	Dwarf_Addr address;
 
-	if (tag == DW_TAG_inlined_subroutine) {
-		scope.call_file = dwarf_filesrc(walk->files, number_of(die, DW_AT_call_file), NULL,
+	switch (dwarf_tag(die)) {
+	case DW_TAG_inlined_subroutine:
+		inner.caller = *scope;
+		inner.call_file = dwarf_filesrc(walk->files, die_number(die, DW_AT_call_file), NULL,
 						NULL);
-		scope.call_line = number_of(die, DW_AT_call_line);
-	} else if (tag != DW_TAG_subprogram || dwarf_lowpc(die, &low) || low == walk->low) {
-		return parent;
+		inner.call_line = die_number(die, DW_AT_call_line);
+		break;
+	case DW_TAG_subprogram:
+		/* One with no code can hold a local class, and so that class's functions. */
+		if (dwarf_lowpc(die, &address))
+			return true;
+		inner.offset = address - walk->section->unit_address;
+		if (inner.offset >= walk->section->bytes)
+			return false;
+		break;
+	default:
+		return true;
 	}
-	if (buffer_append(&walk->kernel->scopes, &scope, sizeof(scope)))
-		return parent;
-	paint(walk, die, buffer_count(&walk->kernel->scopes, scope));
-	return buffer_count(&walk->kernel->scopes, scope);
+	*scope = add_scope(walk, die, &inner);
+	return true;
 }
 
 /* NOLINTNEXTLINE(misc-no-recursion) */
@@ -130,55 +96,120 @@ static void walk_children(const struct walk *walk, Dwarf_Die *die, uint32_t scop
 	int result;
 
 	for (result = nesting < MAX_NESTING ? dwarf_child(die, &child) : 1; !result;
-	     result = dwarf_siblingof(&child, &child))
-		walk_children(walk, &child, enter(walk, &child, scope), nesting + 1);
+	     result = dwarf_siblingof(&child, &child)) {
+		uint32_t inner = scope;
+
+		if (enter(walk, &child, &inner))
+			walk_children(walk, &child, inner, nesting + 1);
+	}
 	if (result < 0)
-		binary_degrade(walk->kernel->binary, "its debug data is damaged", dwarf_errmsg(-1));
+		binary_degrade(walk->binary, "its debug data is damaged", dwarf_errmsg(-1));
 }
 
-static void index_scopes(struct kernel *kernel, Dwarf_Addr low)
+static void index_scopes(struct kernel *kernel)
 {
-	struct walk walk = { .kernel = kernel, .low = low };
+	struct code_section *section = kernel->section;
+	struct walk walk = { .binary = kernel->binary, .section = section };
+	size_t file_count;
 
-	kernel->scope_at = calloc(kernel->public.bytes / SLOT_BYTES + 1, sizeof(*kernel->scope_at));
-	if (!kernel->scope_at)
+	section->scope_at = calloc(section->bytes / SLOT_BYTES + 1, sizeof(*section->scope_at));
+	if (!section->scope_at) {
 		binary_degrade(kernel->binary, "out of memory", NULL);
-	else if (dwarf_getsrcfiles(&kernel->unit, &walk.files, NULL))
+		return;
+	}
+	if (dwarf_getsrcfiles(&section->unit, &walk.files, &file_count)) {
 		binary_degrade(kernel->binary, "its line table is damaged", dwarf_errmsg(-1));
-	else
-		walk_children(&walk, &kernel->unit, 0, 0);
+		return;
+	}
+	find_sycl_headers(kernel, walk.files, file_count);
+	walk_children(&walk, &section->unit, 0, 0);
+}
+
+static Dwarf_Addr row_address(Dwarf_Lines *rows, size_t index)
+{
+	Dwarf_Addr address = 0;
+
+	dwarf_lineaddr(dwarf_onesrcline(rows, index), &address);
+	return address;
+}
+
+bool kernel_has_line(const struct kernel *kernel, Dwarf_Lines *rows, size_t count)
+{
+	const Dwarf_Addr start = kernel->section->unit_address + kernel->offset;
+	size_t first = 0, end = count;
+
+	while (first < end) {
+		const size_t middle = first + (end - first) / 2;
+
+		if (row_address(rows, middle) < start)
+			first = middle + 1;
+		else
+			end = middle;
+	}
+	for (; first < count && row_address(rows, first) - start < kernel->public.bytes; first++) {
+		Dwarf_Line *row = dwarf_onesrcline(rows, first);
+		bool ends_sequence;
+		int line;
+
+		if (!dwarf_lineendsequence(row, &ends_sequence) && !ends_sequence &&
+		    !dwarf_lineno(row, &line) && line > 0)
+			return true;
+	}
+	return false;
+}
+
+/*
+ * Adds a frame, unless it has no line and would be the first: the compiler gives line 0 to code that
+ * it merged from several lines. Of a chain that is too long, the middle goes.
+ */
+static size_t add_frame(struct gputap_frame *frames, size_t count, const struct gputap_frame *frame)
+{
+	if (!count && (!frame->file || !frame->line))
+		return 0;
+	count = MIN(count, GPUTAP_MAX_FRAMES - 1);
+	frames[count] = *frame;
+	return count + 1;
 }
 
 size_t gputap_kernel_locate(const struct gputap_kernel *public, uint64_t offset,
 			    struct gputap_frame frames[GPUTAP_MAX_FRAMES])
 {
 	struct kernel *kernel = to_kernel(public);
-	const struct scope *scopes;
+	struct code_section *section = kernel->section;
+	const struct scope *scopes, *scope;
+	struct gputap_frame frame;
 	size_t count = 0;
-	Dwarf_Line *line;
-	Dwarf_Addr low;
-	uint32_t scope;
-	int number;
+	Dwarf_Line *row;
+	int line;
 
-	if (!public->has_lines || offset >= public->bytes || dwarf_lowpc(&kernel->unit, &low))
+	if (!public->has_lines || offset >= public->bytes)
 		return 0;
-	if (!kernel->scope_at)
-		index_scopes(kernel, low);
-	line = dwarf_getsrc_die(&kernel->unit, low + offset);
-	if (!kernel->scope_at || !line || dwarf_lineno(line, &number) || number <= 0)
+	offset += kernel->offset;
+	if (!section->scope_at)
+		index_scopes(kernel);
+	/* The last row of the line table also covers the compiler's built-in functions after it. */
+	if (!section->scope_at || !section->scope_at[offset / SLOT_BYTES])
+		return 0;
+	row = dwarf_getsrc_die(&section->unit, section->unit_address + offset);
+	if (!row || dwarf_lineno(row, &line))
 		return 0;
 
-	scopes = kernel->scopes.data;
-	frames[0].file = path_of(kernel, dwarf_linesrc(line, NULL, NULL));
-	frames[0].line = number;
-	for (scope = kernel->scope_at[offset / SLOT_BYTES]; scope;
-	     scope = scopes[scope - 1].parent) {
-		/* Of a chain that is too long, the middle goes. */
-		if (count < GPUTAP_MAX_FRAMES - 1)
-			frames[count++].function = scopes[scope - 1].function ?: "?";
-		frames[count].file = path_of(kernel, scopes[scope - 1].call_file);
-		frames[count].line = scopes[scope - 1].call_line;
+	frame.file = source_path(kernel, dwarf_linesrc(row, NULL, NULL));
+	frame.line = MAX(line, 0);
+	scopes = section->scopes.data;
+	for (scope = &scopes[section->scope_at[offset / SLOT_BYTES] - 1]; scope->caller;
+	     scope = &scopes[scope->caller - 1]) {
+		frame.function = scope->function ?: "?";
+		count = add_frame(frames, count, &frame);
+		frame.file = source_path(kernel, scope->call_file);
+		frame.line = scope->call_line;
 	}
-	frames[count].function = public->name;
-	return frames[0].file ? count + 1 : 0;
+	/* A sample does not tell from where a function was really called. */
+	if (scope->offset != kernel->offset) {
+		frame.function = scope->function ?: "?";
+		count = add_frame(frames, count, &frame);
+		frame = (struct gputap_frame){};
+	}
+	frame.function = public->name;
+	return add_frame(frames, count, &frame);
 }

@@ -14,23 +14,46 @@
 
 /* The size of a compacted instruction, and the unit of an IP. */
 #define SLOT_BYTES 8
+#define CODE_PREFIX ".text."
 
-struct kernel {
-	struct gputap_kernel public;
-	struct gputap_binary *binary;
-	uint64_t code_hash;
-	size_t section; /* its place among the code sections of its ELF file */
-	Dwarf_Die unit; /* if public.has_lines */
+/*
+ * A section ".text.NAME". It holds the kernel NAME and the functions that only it calls, or else
+ * the functions that all kernels share.
+ */
+struct code_section {
+	const char *name; /* without ".text."; NULL for a section that holds no code */
+	const char *code;
+	uint64_t address; /* 0 unless it is loaded */
+	uint64_t bytes; /* without the padding at its end */
+
+	/* The unit of debug data that describes it, and the address that its start has there. */
+	bool has_unit;
+	Dwarf_Die unit;
+	Dwarf_Addr unit_address;
 
 	/* Made at the first lookup. */
 	struct buffer scopes;
 	uint32_t *scope_at; /* for each slot, its innermost scope plus 1 */
+	const char *sycl_headers; /* a path that begins with the folder of SYCL's headers */
+	size_t sycl_folder_bytes; /* the length of that beginning; 0 if the unit uses none */
+};
+
+struct kernel {
+	struct gputap_kernel public;
+	struct gputap_binary *binary;
+	uint64_t
+		code_hash; /* equal for equal code, wherever it was loaded and with or without -g */
+	struct code_section *section; /* NULL for the runtime's own code */
+	uint64_t offset; /* in the section: 0, except for a shared function */
 };
 
 /* One ELF file, of the several that an archive has. */
 struct object {
 	Elf *elf;
 	Dwarf *dwarf;
+	bool loaded;
+	struct code_section *sections; /* one for each ELF section, by its index */
+	size_t section_count;
 };
 
 struct gputap_binary {
@@ -61,8 +84,52 @@ void binary_degrade(struct gputap_binary *binary, const char *problem, const cha
 /* "" if it has none, or @header cannot be read. */
 const char *section_name(Elf *elf, Elf_Scn *section, GElf_Shdr *header);
 
-/* units.c. Give each of @count kernels, which are all of @object, its unit of debug data. */
-void units_attach(struct gputap_binary *binary, struct object *object, struct kernel *kernels,
-		  size_t count);
+/* kernels.c. Fill in the sections of @object, and append its kernels to those of @binary. */
+int kernels_read(struct gputap_binary *binary, struct object *object);
+
+/* code-hash.c. Set code_hash in each of @count kernels, which are all of @object. */
+int kernels_hash(struct object *object, struct kernel *kernels, size_t count);
+
+/* A place in .debug_info that holds an address in a section of code. */
+struct code_reference {
+	uint64_t offset; /* first, for buffer_count_below() */
+	const char *section; /* its name, without ".text." */
+};
+
+struct debug_relocations {
+	bool applied; /* so every section of code begins at address 0 in the debug data */
+	const char *damaged; /* NULL, or the name of a section of relocations that is */
+	struct buffer references; /* by rising offset; the caller frees it */
+};
+
+/* debug-relocate.c. Relocate the debug sections in place. @result must be zeroed. */
+int debug_relocate(const struct object *object, struct debug_relocations *result);
+
+/* units.c. Pair the sections of those kernels with units of debug data, and set has_lines. */
+int units_pair(struct gputap_binary *binary, struct object *object, struct kernel *kernels,
+	       size_t count);
+
+enum key_form {
+	KEY_FULL,
+	KEY_SHORT /* leaves out the parts that compilers spell in several ways */
+};
+
+/*
+ * name-key.c. The symbol of a SYCL or OpenMP kernel, and the name and line that debug data has for
+ * it, give equal keys. *@key is to free(), or NULL for a name of another kind.
+ */
+int key_of_symbol(const char *name, enum key_form form, char **key);
+int key_of_function(const char *name, unsigned long line, enum key_form form, char **key);
+
+/* locate.c. These give NULL and 0 if the DIE lacks the attribute. */
+Dwarf_Word die_number(Dwarf_Die *die, unsigned int name);
+const char *function_linkage_name(Dwarf_Die *function);
+/* Whether one of @count rows, which libdw has sorted, gives a line to an address of the kernel. */
+bool kernel_has_line(const struct kernel *kernel, Dwarf_Lines *rows, size_t count);
+
+/* source-path.c. The path to show for a file of the line table. It lives as long as the binary. */
+const char *source_path(struct kernel *kernel, const char *raw);
+/* Set sycl_headers and sycl_folder_bytes of the kernel's section. */
+void find_sycl_headers(struct kernel *kernel, Dwarf_Files *files, size_t count);
 
 #endif /* GPUTAP_SYMBOL_SYMBOL_H */

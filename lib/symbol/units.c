@@ -1,123 +1,405 @@
 // SPDX-License-Identifier: MIT
 /*
- * Which unit of debug data describes which kernel. The compiler often misnames a relocation's
- * symbol, and the runtime then leaves that unit at address 0. So neither names nor addresses decide:
- * unit n is for the n-th section of code, if their sizes agree.
+ * Decides which unit of debug data describes which section of code. The units come in no fixed
+ * order, sections can be of equal size, and the compiler often misnames the symbol that should tie
+ * a unit to its section, so that the runtime leaves the unit at address 0. The evidence, best first:
+ *
+ * 1. The unit defines a function with the name of a kernel, at the place of that kernel.
+ * 2. The unit's first function and one kernel have the same full key (see name-key.c).
+ * 3. The unit's addresses are relocated by the symbol of the section.
+ * 4. Of what is left, one unit and one kernel have the same short key.
+ * 5. One unit and one section are left.
+ *
+ * A unit that does not span the section exactly is never paired with it.
  */
-#include <gelf.h>
+#include <dwarf.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "symbol/symbol.h"
 
-enum {
-	RELOCATE_64 = 1,
-	RELOCATE_LOW = 2,
-	RELOCATE_HIGH = 3
+#define DAMAGED "its debug data is damaged"
+
+struct unit {
+	Dwarf_Die die;
+	Dwarf_Off end;
+	bool has_code, has_entry, paired;
+	Dwarf_Die entry; /* the function at its very start, where only a kernel can be */
 };
 
-static bool apply(Elf_Data *target, Elf_Data *symbols, const GElf_Rela *relocation)
+/* A kernel or a unit, under its key. */
+struct candidate {
+	char *key;
+	struct kernel *kernel;
+	struct unit *unit;
+};
+
+struct pairing {
+	struct gputap_binary *binary;
+	struct object *object;
+	struct kernel *kernels;
+	size_t kernel_count;
+	struct buffer by_name; /* pointers to the kernels, sorted */
+	struct debug_relocations relocations;
+	struct buffer units;
+	bool damaged;
+};
+
+static void report_damage(struct pairing *pairing, const char *problem, const char *detail)
 {
-	const unsigned int type = GELF_R_TYPE(relocation->r_info);
-	const size_t bytes = type == RELOCATE_64 ? sizeof(uint64_t) : sizeof(uint32_t);
-	GElf_Sym symbol;
-	uint64_t value;
-
-	if (type < RELOCATE_64 || type > RELOCATE_HIGH)
-		return true;
-	if (!gelf_getsym(symbols, (int)GELF_R_SYM(relocation->r_info), &symbol) ||
-	    target->d_size < bytes || relocation->r_offset > target->d_size - bytes)
-		return false;
-
-	value = symbol.st_value + relocation->r_addend;
-	value = htole64(type == RELOCATE_HIGH ? value >> 32 : value);
-	memcpy((char *)target->d_buf + relocation->r_offset, &value, bytes);
-	return true;
+	binary_degrade(pairing->binary, problem, detail);
+	pairing->damaged = true;
 }
 
-static bool relocate(Elf *elf, Elf_Scn *section, const GElf_Shdr *header)
+static int compare_names(const void *left, const void *right)
 {
-	Elf_Data *target = elf_getdata(elf_getscn(elf, header->sh_info), NULL);
-	Elf_Data *symbols = elf_getdata(elf_getscn(elf, header->sh_link), NULL);
-	Elf_Data *list = elf_getdata(section, NULL);
-	GElf_Rela relocation;
-	int i;
-
-	if (!target || !target->d_buf || !symbols || !list)
-		return false;
-	for (i = 0; gelf_getrela(list, i, &relocation); i++)
-		if (!apply(target, symbols, &relocation))
-			return false;
-	return true;
+	return strcmp((*(struct kernel *const *)left)->public.name,
+		      (*(struct kernel *const *)right)->public.name);
 }
 
-/* Returns whether there is debug data that can be read. */
-static bool prepare(struct gputap_binary *binary, Elf *elf, bool loaded)
+static int index_names(struct pairing *pairing)
 {
-	Elf_Scn *section = NULL;
-	bool found = false;
-	GElf_Shdr header;
+	struct kernel *kernel, *end = pairing->kernels + pairing->kernel_count;
+	int err = 0;
 
-	while ((section = elf_nextscn(elf, section))) {
-		const char *name = section_name(elf, section, &header);
+	for (kernel = pairing->kernels; !err && kernel < end; kernel++)
+		err = buffer_append(&pairing->by_name, &kernel, sizeof(void *));
+	buffer_sort(&pairing->by_name, sizeof(void *), compare_names);
+	return err;
+}
 
-		found |= !strcmp(name, ".debug_info");
-		if (!loaded && !strncmp(name, ".rela.debug_", strlen(".rela.debug_")) &&
-		    !relocate(elf, section, &header)) {
-			binary_degrade(binary, "its relocations are damaged", name);
-			return false;
+/* NULL unless exactly one kernel has that name. */
+static struct kernel *find_kernel(const struct pairing *pairing, const char *name)
+{
+	const struct kernel wanted = { .public.name = name }, *key = &wanted;
+	struct kernel **first = pairing->by_name.data, **last = first + pairing->kernel_count - 1;
+	struct kernel **found;
+
+	if (!name)
+		return NULL;
+	found = bsearch(&key, first, pairing->kernel_count, sizeof(void *), compare_names);
+	if (!found || (found > first && !compare_names(found - 1, found)) ||
+	    (found < last && !compare_names(found + 1, found)))
+		return NULL;
+	return *found;
+}
+
+static Dwarf_Addr address_in_units(const struct pairing *pairing,
+				   const struct code_section *section)
+{
+	return pairing->relocations.applied ? 0 : section->address;
+}
+
+static bool spans(const struct pairing *pairing, struct unit *unit,
+		  const struct code_section *section)
+{
+	const Dwarf_Addr start = address_in_units(pairing, section);
+	Dwarf_Addr base, from, to;
+	ptrdiff_t next = 0;
+
+	while ((next = dwarf_ranges(&unit->die, next, &base, &from, &to)) > 0)
+		if (from == start && to - from == section->bytes)
+			return true;
+	return false;
+}
+
+static void pair(const struct pairing *pairing, struct unit *unit, struct code_section *section)
+{
+	if (section->has_unit || !spans(pairing, unit, section))
+		return;
+	section->has_unit = true;
+	section->unit = unit->die;
+	section->unit_address = address_in_units(pairing, section);
+	unit->paired = true;
+}
+
+struct name_search {
+	struct pairing *pairing;
+	struct unit *unit;
+	struct kernel *shared; /* a shared function that the unit defines */
+};
+
+static int pair_by_name(Dwarf_Die *function, void *context)
+{
+	struct name_search *search = context;
+	struct pairing *pairing = search->pairing;
+	struct unit *unit = search->unit;
+	struct kernel *kernel;
+	Dwarf_Addr address;
+
+	if (dwarf_lowpc(function, &address))
+		return DWARF_CB_OK;
+	unit->has_code = true;
+
+	kernel = find_kernel(pairing, function_linkage_name(function));
+	if (!kernel)
+		kernel = find_kernel(pairing, dwarf_diename(function));
+	if (kernel && address == address_in_units(pairing, kernel->section) + kernel->offset) {
+		if (kernel->offset)
+			search->shared = kernel;
+		else
+			pair(pairing, unit, kernel->section);
+	}
+	if (address)
+		return DWARF_CB_OK;
+	unit->has_entry = true;
+	unit->entry = *function;
+	return DWARF_CB_ABORT;
+}
+
+static int read_unit(struct pairing *pairing, struct unit *unit)
+{
+	struct name_search search = { .pairing = pairing, .unit = unit };
+
+	if (dwarf_getfuncs(&unit->die, pair_by_name, &search, 0) < 0)
+		report_damage(pairing, DAMAGED, dwarf_errmsg(-1));
+	/* A kernel can have a copy of its own of a shared function. */
+	if (search.shared && !unit->has_entry)
+		pair(pairing, unit, search.shared->section);
+	return buffer_append(&pairing->units, unit, sizeof(*unit));
+}
+
+static int read_units(struct pairing *pairing)
+{
+	Dwarf *dwarf = pairing->object->dwarf;
+	Dwarf_Off offset = 0, end;
+	size_t header_bytes;
+	int result, err = 0;
+
+	while (!err &&
+	       !(result = dwarf_nextcu(dwarf, offset, &end, &header_bytes, NULL, NULL, NULL))) {
+		struct unit unit = { .end = end };
+
+		if (end <= offset || !dwarf_offdie(dwarf, offset + header_bytes, &unit.die)) {
+			result = -1;
+			break;
+		}
+		err = read_unit(pairing, &unit);
+		offset = end;
+	}
+	if (result < 0)
+		report_damage(pairing, DAMAGED, dwarf_errmsg(-1));
+	return err;
+}
+
+/* Takes over the key, which may be NULL. */
+static int add_candidate(struct buffer *candidates, const struct candidate *candidate)
+{
+	int err = candidate->key ? buffer_append(candidates, candidate, sizeof(*candidate)) : 0;
+
+	if (err)
+		free(candidate->key);
+	return err;
+}
+
+static int list_candidates(const struct pairing *pairing, enum key_form form,
+			   struct buffer *candidates)
+{
+	struct unit *units = pairing->units.data;
+	int err = 0;
+	size_t i;
+
+	for (i = 0; !err && i < pairing->kernel_count; i++) {
+		struct candidate candidate = { .kernel = &pairing->kernels[i] };
+
+		if (!candidate.kernel->section->has_unit && !candidate.kernel->offset)
+			err = key_of_symbol(candidate.kernel->public.name, form, &candidate.key);
+		if (!err)
+			err = add_candidate(candidates, &candidate);
+	}
+	for (i = 0; !err && i < buffer_count(&pairing->units, *units); i++) {
+		struct candidate candidate = { .unit = &units[i] };
+		const char *name = units[i].has_entry ? dwarf_diename(&units[i].entry) : NULL;
+
+		if (name && !units[i].paired)
+			err = key_of_function(name, die_number(&units[i].entry, DW_AT_decl_line),
+					      form, &candidate.key);
+		if (!err)
+			err = add_candidate(candidates, &candidate);
+	}
+	return err;
+}
+
+/* By key, and then kernels before units. */
+static int compare_candidates(const void *left, const void *right)
+{
+	const struct candidate *a = left, *b = right;
+	const int result = strcmp(a->key, b->key);
+
+	return result ? result : order(!a->kernel, !b->kernel);
+}
+
+/* Pairs where a key belongs to exactly one kernel and one unit of those that are left. */
+static int pair_by_key(const struct pairing *pairing, enum key_form form)
+{
+	struct buffer list = {};
+	const int err = list_candidates(pairing, form, &list);
+	const size_t count = buffer_count(&list, struct candidate);
+	struct candidate *all = list.data;
+	size_t first, end;
+
+	buffer_sort(&list, sizeof(*all), compare_candidates);
+	for (first = 0; !err && first < count; first = end) {
+		for (end = first + 1; end < count && !strcmp(all[end].key, all[first].key); end++)
+			;
+		if (end == first + 2 && all[first].kernel && all[first + 1].unit)
+			pair(pairing, all[first + 1].unit, all[first].kernel->section);
+	}
+	for (first = 0; first < count; first++)
+		free(all[first].key);
+	buffer_free(&list);
+	return err;
+}
+
+static void pair_by_reference(const struct pairing *pairing)
+{
+	const struct buffer *list = &pairing->relocations.references;
+	const struct code_reference *references = list->data;
+	struct unit *units = pairing->units.data;
+	size_t i;
+
+	for (i = 0; i < buffer_count(&pairing->units, *units); i++) {
+		const size_t first = buffer_count_below(list, sizeof(*references),
+							dwarf_dieoffset(&units[i].die));
+		const struct kernel *kernel;
+
+		if (units[i].paired || first == buffer_count(list, *references) ||
+		    references[first].offset >= units[i].end)
+			continue;
+		kernel = find_kernel(pairing, references[first].section);
+		if (kernel)
+			pair(pairing, &units[i], kernel->section);
+	}
+}
+
+/* The section that has kernels and no unit, if there is exactly one. */
+static struct code_section *last_section(const struct pairing *pairing)
+{
+	struct code_section *last = NULL;
+	size_t i;
+
+	for (i = 0; i < pairing->kernel_count; i++) {
+		struct code_section *section = pairing->kernels[i].section;
+
+		if (section->has_unit)
+			continue;
+		if (last && last != section)
+			return NULL;
+		last = section;
+	}
+	return last;
+}
+
+/* Returns whether a unit that describes code is left over. */
+static bool pair_the_last(const struct pairing *pairing)
+{
+	struct unit *units = pairing->units.data, *last = NULL;
+	struct code_section *section;
+	size_t left = 0, i;
+
+	for (i = 0; i < buffer_count(&pairing->units, *units); i++) {
+		if (!units[i].paired && units[i].has_code) {
+			last = &units[i];
+			left++;
 		}
 	}
-	return found;
+	section = last_section(pairing);
+	if (left != 1 || !section || pairing->damaged)
+		return left;
+	pair(pairing, last, section);
+	return !last->paired;
 }
 
-static bool fits(Dwarf_Die *unit, const struct kernel *kernel)
+/* Returns an enum gputap_no_lines, or 0. */
+static uint32_t why_no_lines(const struct pairing *pairing, const struct kernel *kernel,
+			     bool units_left)
 {
-	Dwarf_Addr low, high;
+	struct code_section *section = kernel->section;
+	Dwarf_Lines *rows;
+	size_t count;
 
-	return !dwarf_lowpc(unit, &low) && !dwarf_highpc(unit, &high) &&
-	       high - low == kernel->public.bytes;
-}
-
-static int compare_sections(const void *left, const void *right)
-{
-	return order(((const struct kernel *)left)->section,
-		     ((const struct kernel *)right)->section);
-}
-
-void units_attach(struct gputap_binary *binary, struct object *object, struct kernel *kernels,
-		  size_t count)
-{
-	struct kernel *kernel = kernels, *end = kernels + count;
-	Dwarf_CU *cu = NULL;
-	size_t place;
-	Dwarf_Die unit;
-
-	if (!prepare(binary, object->elf, kernels->public.loaded))
-		return;
-	object->dwarf = dwarf_begin_elf(object->elf, DWARF_C_READ, NULL);
-	qsort(kernels, count, sizeof(*kernels), compare_sections);
-
-	for (place = 0; object->dwarf && kernel < end; place++) {
-		if (dwarf_get_units(object->dwarf, cu, &cu, NULL, NULL, &unit, NULL))
-			break;
-		if (kernel->section != place)
-			continue;
-		kernel->unit = unit;
-		kernel->public.has_lines = fits(&unit, kernel);
-		kernel++;
+	if (!section->has_unit) {
+		/* A program can be linked from files that were compiled with and without -g. */
+		if (!units_left && !pairing->damaged)
+			return GPUTAP_NO_LINES_NO_DEBUG_DATA;
+		binary_degrade(pairing->binary,
+			       "nothing shows which part of its debug data describes a kernel",
+			       kernel->public.name);
+		return GPUTAP_NO_LINES_BAD_DEBUG_DATA;
 	}
+	if (!dwarf_hasattr(&section->unit, DW_AT_stmt_list))
+		return GPUTAP_NO_LINES_NOT_DESCRIBED;
+	if (dwarf_getsrclines(&section->unit, &rows, &count)) {
+		binary_degrade(pairing->binary, "its line table is damaged", dwarf_errmsg(-1));
+		return GPUTAP_NO_LINES_BAD_DEBUG_DATA;
+	}
+	return kernel_has_line(kernel, rows, count) ? 0 : GPUTAP_NO_LINES_NOT_DESCRIBED;
+}
 
-	for (kernel = kernels; kernel < end; kernel++)
-		kernel->public.why_no_lines = kernel->public.has_lines ?
-						      0 :
-						      GPUTAP_NO_LINES_BAD_DEBUG_DATA;
+static bool has_debug_data(Elf *elf)
+{
+	Elf_Scn *section = NULL;
+	GElf_Shdr header;
 
-	/* That one is the compiler's holder for shared functions, which often has no lines. */
-	for (kernel = kernels; kernel < end; kernel++)
-		if (!kernel->public.has_lines &&
-		    strcmp(kernel->public.name, "Intel_Symbol_Table_Void_Program") != 0)
-			binary_degrade(binary,
-				       "its debug data is damaged, or does not fit a kernel",
-				       kernel->public.name);
+	while ((section = elf_nextscn(elf, section)))
+		if (!strcmp(section_name(elf, section, &header), ".debug_info") && header.sh_size)
+			return true;
+	return false;
+}
+
+static int pair_units(struct pairing *pairing)
+{
+	struct object *object = pairing->object;
+	bool units_left;
+	size_t i;
+	int err;
+
+	err = debug_relocate(object, &pairing->relocations);
+	if (err)
+		return err;
+	if (pairing->relocations.damaged)
+		report_damage(pairing, "its relocations are damaged", pairing->relocations.damaged);
+	else
+		object->dwarf = dwarf_begin_elf(object->elf, DWARF_C_READ, NULL);
+	if (object->dwarf)
+		err = read_units(pairing);
+	else
+		report_damage(pairing, DAMAGED, dwarf_errmsg(-1));
+	if (!err)
+		err = pair_by_key(pairing, KEY_FULL);
+	if (err)
+		return err;
+	pair_by_reference(pairing);
+	err = pair_by_key(pairing, KEY_SHORT);
+	if (err)
+		return err;
+
+	units_left = pair_the_last(pairing);
+	for (i = 0; i < pairing->kernel_count; i++) {
+		struct kernel *kernel = &pairing->kernels[i];
+
+		kernel->public.why_no_lines = why_no_lines(pairing, kernel, units_left);
+		kernel->public.has_lines = !kernel->public.why_no_lines;
+	}
+	return 0;
+}
+
+int units_pair(struct gputap_binary *binary, struct object *object, struct kernel *kernels,
+	       size_t count)
+{
+	struct pairing pairing = {
+		.binary = binary, .object = object, .kernels = kernels, .kernel_count = count
+	};
+	int err;
+
+	if (!has_debug_data(object->elf))
+		return 0;
+	err = index_names(&pairing);
+	if (!err)
+		err = pair_units(&pairing);
+
+	buffer_free(&pairing.by_name);
+	buffer_free(&pairing.relocations.references);
+	buffer_free(&pairing.units);
+	return err;
 }

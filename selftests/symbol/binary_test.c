@@ -53,7 +53,7 @@ static void expect_row(struct __test_metadata *_metadata, const struct gputap_bi
 		EXPECT_STREQ("mix_step", frames[0].function);
 }
 
-TEST(all_591_rows_resolve)
+TEST(all_589_rows_resolve)
 {
 	static struct file table, zebin;
 	char *rest = (char *)table.data, *line, *cells[COLUMNS];
@@ -71,7 +71,7 @@ TEST(all_591_rows_resolve)
 		EXPECT_EQ(NULL, gputap_binary_problem(binary));
 		gputap_binary_close(binary);
 	}
-	EXPECT_EQ(591, rows);
+	EXPECT_EQ(589, rows);
 }
 
 /* Returns how many instructions have a line, or -1 if the binary is refused. */

@@ -1,0 +1,148 @@
+// SPDX-License-Identifier: MIT
+/* The paths of source files: how they are shown, and which of them are the user's own. */
+#include <dwarf.h>
+#include <search.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "symbol/symbol.h"
+
+/* What Intel's OpenCL compiler calls a unit that it was given as a string. */
+#define STRING_UNIT "<stdin>"
+#define INCLUDE_FOLDER "/include/"
+
+struct path {
+	const char *raw;
+	char tidy[];
+};
+
+static int compare_paths(const void *left, const void *right)
+{
+	return order((uintptr_t)((const struct path *)left)->raw,
+		     (uintptr_t)((const struct path *)right)->raw);
+}
+
+/* Drop each "./" and repeated slash. ".." stays, since it may follow a link. */
+static void tidy(char *path)
+{
+	const char *from = path;
+	char *to = path;
+
+	while (*from) {
+		if ((to == path || to[-1] == '/') && from[0] == '.' && from[1] == '/')
+			from += 1 + strspn(from + 1, "/");
+		else if (*from == '/' && to > path && to[-1] == '/')
+			from++;
+		else
+			*to++ = *from++;
+	}
+	*to = '\0';
+}
+
+/* The compiler gives each such string a serial number for a name, in the current folder. */
+static bool is_source_string(Dwarf_Die *unit, const char *folder, const char *raw)
+{
+	const char *unit_name = dwarf_diename(unit), *name = raw;
+
+	if (!unit_name || strcmp(unit_name, STRING_UNIT) != 0)
+		return false;
+	if (!strncmp(raw, folder, strlen(folder)))
+		name += strlen(folder) + strspn(raw + strlen(folder), "/");
+	return !strcmp(name, STRING_UNIT) || (*name && !name[strspn(name, "0123456789")]);
+}
+
+const char *source_path(struct kernel *kernel, const char *raw)
+{
+	Dwarf_Die *unit = &kernel->section->unit;
+	const struct path key = { .raw = raw };
+	struct path *made, **found;
+	Dwarf_Attribute attribute;
+	const char *folder;
+	size_t bytes;
+
+	if (!raw)
+		return NULL;
+	found = tfind(&key, &kernel->binary->paths, compare_paths);
+	if (found)
+		return (*found)->tidy;
+
+	folder = dwarf_formstring(dwarf_attr(unit, DW_AT_comp_dir, &attribute)) ?: "";
+	if (is_source_string(unit, folder, raw))
+		return GPUTAP_SOURCE_STRING;
+	if (*raw == '/' || *folder != '/')
+		folder = "";
+	bytes = strlen(folder) + strlen(raw) + 2;
+	made = malloc(sizeof(*made) + bytes);
+	if (!made)
+		return raw;
+	made->raw = raw;
+	snprintf(made->tidy, bytes, "%s%s%s", folder, *folder ? "/" : "", raw);
+	tidy(made->tidy);
+	if (tsearch(made, &kernel->binary->paths, compare_paths))
+		return made->tidy;
+	free(made);
+	return raw;
+}
+
+/* Where in @path the first of @parts occurs that does, or NULL. The list ends with NULL. */
+static const char *find_any(const char *path, const char *const *parts)
+{
+	const char *found = NULL;
+
+	while (*parts && !found)
+		found = strstr(path, *parts++);
+	return found;
+}
+
+/*
+ * A SYCL compiler can be installed anywhere, and a project may have an include/sycl/ of its own. So
+ * the compiler's folder is known by files that only it has.
+ */
+void find_sycl_headers(struct kernel *kernel, Dwarf_Files *files, size_t count)
+{
+	static const char *const marks[] = { INCLUDE_FOLDER "sycl/__spirv/",
+					     INCLUDE_FOLDER "CL/__spirv/",
+					     INCLUDE_FOLDER "sycl/ext/oneapi/",
+					     INCLUDE_FOLDER "sycl/ext/intel/",
+					     INCLUDE_FOLDER "sycl/handler.hpp",
+					     INCLUDE_FOLDER "sycl/access/access.hpp",
+					     NULL };
+	size_t i;
+
+	for (i = 0; i < count; i++) {
+		const char *path = source_path(kernel, dwarf_filesrc(files, i, NULL, NULL));
+		const char *mark = path ? find_any(path, marks) : NULL;
+
+		if (mark) {
+			kernel->section->sycl_headers = path;
+			kernel->section->sycl_folder_bytes = mark - path + strlen(INCLUDE_FOLDER);
+			return;
+		}
+	}
+}
+
+static bool is_users(const struct code_section *section, const char *path)
+{
+	/* Anywhere in a path, since a toolchain can have a root of its own. */
+	static const char *const system_parts[] = { "/usr/include/",	"/usr/local/include/",
+						    "/include/c++/",	"/lib/gcc/",
+						    "/lib/clang/",	"/opencl-c.h",
+						    "/opencl-c-base.h", NULL };
+
+	if (section->sycl_headers &&
+	    !strncmp(path, section->sycl_headers, section->sycl_folder_bytes))
+		return false;
+	return !find_any(path, system_parts);
+}
+
+size_t gputap_kernel_user_frame(const struct gputap_kernel *kernel,
+				const struct gputap_frame *frames, size_t count)
+{
+	size_t i;
+
+	for (i = 0; i < count; i++)
+		if (frames[i].file && is_users(to_kernel(kernel)->section, frames[i].file))
+			break;
+	return i;
+}
