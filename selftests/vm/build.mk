@@ -4,11 +4,24 @@
 VM_OUT := $(O)/selftests/vm
 SELFTEST_INCLUDE := $(O)/selftests/include
 
-.PHONY: vm-tools vm-tests vm-shell
+.PHONY: vm-tools vm-tests vm-runtime vm-shell
 
 vm-tools: $(VM_OUT)/gpu-model $(VM_OUT)/gpuctl
 
-vm-tests: $(VM_OUT)/gpu-spin $(VM_OUT)/model_test $(VM_OUT)/oa_test
+vm-tests: $(addprefix $(VM_OUT)/,gpu-spin model_test launch_test oa_test \
+	list-kernel with-stalls ze-launch cl-launch)
+
+vm-runtime:
+	$(Q)selftests/intel-runtime.sh >/dev/null
+
+# Links a program for `run.sh --runtime` with the runtime's RUNTIME_LIBRARY. That needs a newer libc
+# than the host may have, so its own symbols are left for the guest to resolve.
+define link_with_runtime
+	$(call say,LD,$@)
+	@mkdir -p $(@D)
+	$(Q)runtime=$$(selftests/intel-runtime.sh) && $(CC) $(CFLAGS) $(LDFLAGS) -o $@ $(filter %.o,$^) \
+		"$$runtime/usr/lib/x86_64-linux-gnu/$(RUNTIME_LIBRARY)" -Wl,--allow-shlib-undefined
+endef
 
 vm-shell: all vm-kmod vm-tools
 	$(Q)O=$(O) selftests/vm/run.sh
@@ -22,13 +35,29 @@ $(VM_OUT)/gpuctl: $(call objects,selftests/vm/gpuctl.c selftests/vm/control.c)
 $(VM_OUT)/gpu-spin: $(call objects,$(addprefix selftests/vm/,gpu-spin.c queue.c control.c))
 	$(link)
 
-$(VM_OUT)/model_test: $(call objects,selftests/vm/model_test.c selftests/vm/control.c)
+$(VM_OUT)/model_test: $(call objects,$(addprefix selftests/vm/,model_test.c stall_stream.c control.c))
 	$(link)
+
+$(VM_OUT)/launch_test: $(call objects,$(addprefix selftests/vm/,launch_test.c stall_stream.c \
+		queue.c control.c))
+	$(link)
+
+$(VM_OUT)/list-kernel: $(call objects,selftests/vm/list-kernel.c selftests/vm/model/kernel.c)
+	$(link)
+
+$(VM_OUT)/with-stalls: $(call objects,$(addprefix selftests/vm/,with-stalls.c stall_stream.c control.c))
+	$(link)
+
+$(VM_OUT)/ze-launch: private RUNTIME_LIBRARY := libze_loader.so.1
+$(VM_OUT)/cl-launch: private RUNTIME_LIBRARY := libOpenCL.so.1
+$(VM_OUT)/ze-launch $(VM_OUT)/cl-launch: $(O)/%: $(O)/obj/%.o selftests/intel-runtime.sh
+	$(link_with_runtime)
 
 $(VM_OUT)/oa_test: $(call objects,$(addprefix selftests/vm/,oa_test.c oa_stream.c control.c))
 	$(link)
 
-VM_TEST_OBJECTS := $(call objects,$(addprefix selftests/vm/,model_test.c oa_test.c oa_stream.c queue.c))
+VM_TEST_OBJECTS := $(call objects,$(addprefix selftests/vm/,model_test.c launch_test.c \
+	stall_stream.c oa_test.c oa_stream.c queue.c))
 $(VM_TEST_OBJECTS): DIR_FLAGS := -isystem $(SELFTEST_INCLUDE)
 $(VM_TEST_OBJECTS): $(SELFTEST_INCLUDE)/.stamp
 

@@ -9,83 +9,11 @@
 #include "control.h"
 #include "guest.h"
 #include "kselftest_harness.h"
+#include "stall_stream.h"
 
-#define RING_RECORDS (MODEL_XECORES * MODEL_XECORE_RECORDS)
-#define PERIOD_CYCLES 1004
 #define TEST_SECONDS 90
 
-/* The counts in the order of the driver's struct xe_eu_stall_data_xe2. */
-static const enum model_count record_order[MODEL_COUNTS] = {
-	MODEL_TDR,  MODEL_OTHER, MODEL_CONTROL, MODEL_PIPE,	  MODEL_SEND,
-	MODEL_DIST, MODEL_SBID,	 MODEL_SYNC,	MODEL_INST_FETCH, MODEL_ACTIVE,
-};
-
 static struct model_record records[RING_RECORDS];
-
-static uint32_t field(const struct model_record *record, unsigned int first, unsigned int bits)
-{
-	uint32_t value = 0;
-
-	while (bits--)
-		value = value << 1 | (record->sample[(first + bits) / 8] >> (first + bits) % 8 & 1);
-	return value;
-}
-
-static bool carries(const struct model_record *record, const struct model_entry *entry)
-{
-	unsigned int i;
-
-	for (i = 0; i < MODEL_COUNTS; i++)
-		if (field(record, 29 + 8 * i, 8) != entry->counts[record_order[i]])
-			return false;
-	return field(record, 0, 29) == entry->ip;
-}
-
-/* Returns an enabled stream that does not block, or -1. */
-static int open_stream(unsigned int gpu)
-{
-	struct drm_xe_ext_set_property period = {
-		.base.name = DRM_XE_EU_STALL_EXTENSION_SET_PROPERTY,
-		.property = DRM_XE_EU_STALL_PROP_SAMPLE_RATE,
-		.value = PERIOD_CYCLES,
-	};
-	struct drm_xe_ext_set_property gt = {
-		.base.next_extension = (uintptr_t)&period,
-		.base.name = DRM_XE_EU_STALL_EXTENSION_SET_PROPERTY,
-		.property = DRM_XE_EU_STALL_PROP_GT_ID,
-	};
-	struct drm_xe_observation_param param = {
-		.observation_type = DRM_XE_OBSERVATION_TYPE_EU_STALL,
-		.observation_op = DRM_XE_OBSERVATION_OP_STREAM_OPEN,
-		.param = (uintptr_t)&gt,
-	};
-	char node[MODEL_NAME_BYTES];
-	int device, stream;
-
-	if (model_get_render_node(gpu, node))
-		return -1;
-	device = open(node, O_RDWR);
-	if (device < 0)
-		return -1;
-	stream = ioctl(device, DRM_IOCTL_XE_OBSERVATION, &param);
-	close(device);
-	if (stream < 0 || fcntl(stream, F_SETFL, O_NONBLOCK) ||
-	    ioctl(stream, DRM_XE_OBSERVATION_IOCTL_ENABLE, 0))
-		return -1;
-	return stream;
-}
-
-/* Waits for news, and returns the number of records read into records[] or a negative errno. */
-static ssize_t read_records(int stream)
-{
-	struct pollfd ready = { .fd = stream, .events = POLLIN };
-	ssize_t bytes;
-
-	if (poll(&ready, 1, WAIT_MS) != 1)
-		return -ETIMEDOUT;
-	bytes = read(stream, records, sizeof(records));
-	return bytes < 0 ? -errno : bytes / MODEL_RECORD_BYTES;
-}
 
 /* What a stream should deliver next. */
 struct expectation {
@@ -114,7 +42,7 @@ static ssize_t collect(int stream, struct expectation *next, ssize_t wanted)
 	ssize_t total, count, i;
 
 	for (total = 0; total < wanted; total += count) {
-		count = read_records(stream);
+		count = read_records(stream, records);
 		if (count < 0)
 			return count;
 		for (i = 0; i < count; i++)
@@ -254,7 +182,7 @@ TEST_F(idle, overflow_drops_new_records_and_leaves_a_gap)
 
 	ASSERT_EQ(0, model_burst(0, 8192 + 100));
 	let_driver_poll();
-	ASSERT_EQ(-EIO, read_records(self->stream));
+	ASSERT_EQ(-EIO, read_records(self->stream, records));
 	ASSERT_EQ(RING_RECORDS, collect(self->stream, &self->next, RING_RECORDS));
 	ASSERT_EQ(0, model_get_produced(0, &produced));
 	ASSERT_EQ(0, model_get_dropped(0, &dropped));
@@ -309,7 +237,7 @@ TEST_F_TIMEOUT(idle, largest_table_is_cycled, TEST_SECONDS)
 TEST_F(idle, gt_reset_ends_the_stream)
 {
 	ASSERT_TRUE(write_file("/sys/kernel/debug/dri/0000:00:02.0/gt0/force_reset_sync", "1"));
-	EXPECT_EQ(-ENODEV, read_records(self->stream));
+	EXPECT_EQ(-ENODEV, read_records(self->stream, records));
 	close(self->stream);
 	self->stream = -1;
 	EXPECT_TRUE(streams(0));

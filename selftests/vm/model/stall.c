@@ -21,8 +21,11 @@
 #define POINTER_MASK (2 * MODEL_XECORE_RECORDS - 1)
 #define POINTER_SHIFT 2
 
-/* How long a launch waits for room in a ring. It is long, as the guest may be short of CPU time. */
-#define READER_TIMEOUT_NS (5 * NS_PER_S)
+/*
+ * How long a launch waits for room in a ring: long, as the guest may be short of CPU time, but less
+ * than the 5 s after which xe ends a job.
+ */
+#define READER_TIMEOUT_NS (3 * NS_PER_S)
 
 static struct {
 	uint32_t base, control;
