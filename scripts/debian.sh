@@ -9,26 +9,70 @@ fail() {
 	exit 1
 }
 
-# It knows no installed package, so it downloads all that a package needs.
-private_apt() {
-	apt-get -qq -o Dir::Etc::SourceList="$work/sources.list" -o Dir::Etc::SourceParts=- \
-		-o Dir::State::Lists="$work/lists" -o Dir::State::status=/dev/null \
-		-o Dir::Cache="$work/cache" -o APT::Sandbox::User="$(id -un)" \
-		-o Acquire::Retries=3 "$@"
+# Usage: require_tools PROGRAM...
+require_tools() {
+	local tool
+
+	for tool in "$@"; do
+		command -v "$tool" >/dev/null || fail "$tool is not installed; run 'make deps'"
+	done
 }
 
-# Usage: get_index deb|deb-src SUITE, from the mirror that apt uses
-get_index() {
-	local keyring=/usr/share/keyrings/debian-archive-keyring.gpg mirror
+# Usage: with_private_state apt-get|apt-cache ARGUMENT...
+# apt then knows no installed package, so it downloads all that a package needs.
+with_private_state() {
+	"$1" -o Dir::Etc::SourceList="$work/sources.list" -o Dir::Etc::SourceParts=- \
+		-o Dir::Etc::Preferences="$work/preferences" -o Dir::Etc::PreferencesParts=/dev/null \
+		-o Dir::State::Lists="$work/lists" -o Dir::State::status=/dev/null \
+		-o Dir::Cache="$work/cache" -o Dir::Cache::pkgcache=pkgcache.bin \
+		-o APT::Sandbox::User="$(id -un)" -o Acquire::Retries=3 \
+		-o Acquire::Languages=none "${@:2}"
+}
+
+private_apt() {
+	with_private_state apt-get -qq "$@"
+}
+
+# Prints the Debian mirror that the host's apt uses.
+find_mirror() {
+	local mirror
 
 	# shellcheck disable=SC2016 # apt expands the format.
 	mirror=$(apt-get indextargets --format '$(REPO_URI)' 'Origin: Debian' 'Label: Debian' |
 		sed -n 1p)
 	[[ -n $mirror ]] || fail "apt knows no Debian mirror; add one and run 'apt-get update'"
+	echo "$mirror"
+}
+
+# Usage: get_index deb|deb-src SUITE...
+get_index() {
+	local keyring=/usr/share/keyrings/debian-archive-keyring.gpg mirror suite
+
+	mirror=$(find_mirror) || exit
 	[[ -r $keyring ]] || fail "$keyring is missing; install debian-archive-keyring"
 	mkdir -p "$work"/{lists,cache/archives}/partial
-	echo "$1 [signed-by=$keyring] $mirror $2 main" >"$work/sources.list"
+	for suite in "${@:2}"; do
+		echo "$1 [signed-by=$keyring] $mirror $suite main"
+	done >"$work/sources.list"
 	private_apt update --error-on=any || fail "cannot get the signed index of $mirror"
+}
+
+# Usage: unpack_deb FILE [TAR_OPTION]... Into ./out, as the caller's files and without the manuals.
+unpack_deb() {
+	dpkg-deb --fsys-tarfile "$1" |
+		tar -x -C out --no-same-owner --no-same-permissions --keep-directory-symlink \
+			--exclude=./usr/share/{doc,info,locale,man} "${@:2}"
+}
+
+# Usage: unpack_packages PACKAGE... With all that they depend on. No script of theirs is run.
+unpack_packages() {
+	local deb
+
+	private_apt install --yes --download-only --no-install-recommends "$@" ||
+		fail "cannot get the packages $*"
+	for deb in "$work"/cache/archives/*.deb; do
+		unpack_deb "$deb"
+	done
 }
 
 # Usage: cached NAME FUNCTION
@@ -41,7 +85,10 @@ cached() {
 	if [[ ! -d $folder ]]; then
 		mkdir -p "${folder%/*}"
 		exec {lock}>"$folder.lock"
-		flock "$lock"
+		if ! flock --nonblock "$lock"; then
+			echo "Waiting for another process to fill $folder." >&2
+			flock "$lock"
+		fi
 	fi
 	if [[ ! -d $folder ]]; then
 		trap 'rm -rf "$work"' EXIT

@@ -14,17 +14,9 @@ packages=(
 )
 
 unpack() {
-	local deb
-
 	echo "Getting Intel's GPU runtime from Debian sid, once."
 	get_index deb sid
-	private_apt install --yes --download-only --no-install-recommends "${packages[@]}" ||
-		fail "cannot get the packages"
-	for deb in cache/archives/*.deb; do
-		dpkg-deb --fsys-tarfile "$deb" |
-			tar -x -C out --no-same-owner --no-same-permissions \
-				--exclude=./usr/share/{doc,info,locale,man}
-	done
+	unpack_packages "${packages[@]}"
 	ln -s usr/{bin,lib,lib64} out
 	mkdir out/host
 	cat >out/host/iga64 <<-'WRAPPER'

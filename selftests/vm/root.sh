@@ -1,37 +1,19 @@
 #!/bin/bash
 # SPDX-License-Identifier: MIT
 # Prints the path of the test machine's root, after making it if the cache lacks it.
+# GPUTAP_ROOT=small picks a root that is quick to make, but only builds modules and boots.
 set -euo pipefail
+here=$(dirname "$(realpath "$0")")
+# shellcheck source=scripts/debian.sh
+source "$here/../../scripts/debian.sh"
 
-recipe=$(dirname "$(realpath "$0")")/root-recipe.sh
-cache=$(realpath -m "${GPUTAP_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/gputap}")
-hash=$(sha256sum <"$recipe")
-root=$cache/root-${hash:0:12}
+size=${GPUTAP_ROOT:-full}
+[[ $size =~ ^(full|small)$ ]] || fail "GPUTAP_ROOT must be full or small, not '$size'"
 
 make_root() {
-	local tool
-
-	for tool in mmdebstrap bwrap xz; do
-		if ! command -v "$tool" >/dev/null; then
-			echo "root.sh: $tool is not installed; run 'make deps'"
-			exit 1
-		fi
-	done
-	echo "Making the test machine's root in $root. This takes a few minutes, once."
-	trap 'rm -rf "$root.new"' EXIT
-	rm -rf "$root.new"
-	mkdir -m 755 "$root.new"
-	"$recipe" "$root.new" </dev/null
-	mv "$root.new" "$root"
+	echo "Making the test machine's $size root, once."
+	"$here/root-recipe.sh" "$size" </dev/null
 }
 
-if [[ ! -d $root ]]; then
-	mkdir -p "$cache"
-	exec {lock}>"$cache/lock"
-	if ! flock --nonblock "$lock"; then
-		echo "Waiting for another process to make the test machine's root." >&2
-		flock "$lock"
-	fi
-	[[ -d $root ]] || make_root >&2
-fi
-echo "$root"
+hash=$(sha256sum <"$here/root-recipe.sh")
+cached "root-$size-${hash:0:12}" make_root
