@@ -40,7 +40,7 @@ install-dkms:
 	$(Q)$(call fill_in,packaging/dkms.conf.in,$(DKMS_DIR)/dkms.conf)
 
 # dpkg-buildpackage writes into its tree and beside it, so it gets a copy.
-deb: deps
+deb: deps-deb
 	$(call build_then,metrics)
 	$(Q)rm -rf $(O)/deb && mkdir -p $(O)/deb/gputap/build
 	$(Q)cp -R Makefile Documentation include kmod lib metrics packaging tools \

@@ -1,20 +1,35 @@
 # SPDX-License-Identifier: MIT
 # The targets that take a fresh machine all the way.
 
-.PHONY: deps demo check check-build lint check-debug check-packages soak
+.PHONY: deps deps-build deps-demo deps-deb demo demo-build
+.PHONY: check check-build lint check-debug check-packages soak
 
 # A make of its own, since the packages must be there before anything asks pkg-config.
 build_then = +$(Q)$(MAKE) --no-print-directory $(if $(findstring -j,$(MAKEFLAGS)),,-j$$(nproc)) $(1)
 
-deps:
-	$(Q)scripts/deps.sh
+# Plain `make` installs nothing: `make deps-build` gets what it needs. `make deps` gets everything.
+deps-build deps-demo deps-deb: deps-%:
+	$(Q)scripts/deps.sh $*
 
-demo: deps
-	$(call build_then,all vm-tools vm-kmod)
-	$(Q)O=$(O) selftests/vm/run.sh -- selftests/command/demo.sh
+deps:
+	$(Q)scripts/deps.sh check
+
+GUIDE_PROGRAM := $(O)/guide/rows
+
+$(GUIDE_PROGRAM): private RUNTIME_LIBRARY := libOpenCL.so.1
+$(GUIDE_PROGRAM): $(call objects,Documentation/guide/rows.c) selftests/intel-runtime.sh
+	$(link_with_runtime)
+
+# The first two download the guest's root and the runtime, while the rest compiles.
+demo-build: vm-kmod vm-runtime all vm-tools $(GUIDE_PROGRAM)
+
+demo: export GPUTAP_ROOT := small
+demo: deps-demo
+	$(call build_then,demo-build)
+	$(Q)O=$(O) selftests/vm/run.sh --runtime -- scripts/demo.sh $(GUIDE_PROGRAM)
 
 check-build: all metrics selftests vm-tools vm-tests vm-kmod-newest vm-kmod-stable \
-	vm-standin-stable vm-amdgpu sanitized fuzzers man
+	vm-standin-stable vm-amdgpu sanitized fuzzers man $(GUIDE_PROGRAM)
 	+$(Q)$(MAKE) --no-print-directory install-selftests
 
 # TESTS is a pattern that picks some, such as TESTS=ring/.

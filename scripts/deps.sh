@@ -1,30 +1,30 @@
 #!/bin/bash
 # SPDX-License-Identifier: MIT
-# Installs the Debian packages that the make targets need. It asks for sudo only if one is missing.
+# Usage: deps.sh [--list] build|demo|deb|check
+# Installs the Debian packages that `make`, `make demo`, `make deb` or `make check` needs, or only
+# lists them. It asks for sudo only if one is missing.
 set -euo pipefail
 
-packages=(
-	# To build.
-	gcc make libc6-dev pkg-config libdrm-dev libexpat1-dev libjansson-dev liburing-dev
-	libxxhash-dev libzstd-dev libdw-dev libelf-dev libze-dev opencl-c-headers node-d3 g++
-	libevent-dev libncurses-dev
-	# To make and check the packages.
-	build-essential debhelper dh-dkms lintian
-	# To make and run the test machine.
-	bubblewrap debian-archive-keyring mmdebstrap uidmap xz-utils
-	# To test. The host's kernel headers are the oldest that the module must build against.
+to_build=(
+	gcc g++ make libc6-dev pkg-config libdrm-dev libexpat1-dev libjansson-dev liburing-dev
+	libxxhash-dev libzstd-dev libdw-dev libelf-dev libevent-dev libncurses-dev
+	libze-dev opencl-c-headers node-d3
+)
+# From Debian's archive into the cache: the metric sets, Intel's runtime and the guest's root.
+to_download=(debian-archive-keyring xz-utils)
+to_boot=(bubblewrap)
+to_package=(build-essential debhelper dh-dkms)
+to_test=(
+	# To make the test machine's full root.
+	mmdebstrap uidmap
+	# The host's kernel headers are the oldest that the module must build against.
 	binutils gcc-multilib jq linux-headers-amd64 qemu-user time
 	abigail-tools clang libclang-rt-dev git groff-base man-db
 	# To read what the command exports.
 	chromium chromium-driver python3-selenium libdevel-nytprof-perl golang-go protobuf-compiler
 	# To lint.
-	clang-format clang-tidy perl shellcheck sparse
+	clang-format clang-tidy lintian perl shellcheck sparse
 )
-
-if ! command -v apt-get >/dev/null; then
-	echo "deps: this is not Debian; install what these packages hold: ${packages[*]}" >&2
-	exit 1
-fi
 
 as_root() {
 	if ((EUID == 0)); then
@@ -34,14 +34,43 @@ as_root() {
 	fi
 }
 
+is_installed() {
+	dpkg-query --show --showformat='${db:Status-Status}\n' "$1" 2>/dev/null | grep -x installed
+} >/dev/null
+
+only_list=
+if [[ ${1-} == --list ]]; then
+	only_list=yes
+	shift
+fi
+packages=("${to_build[@]}")
+case $* in
+build) ;;
+demo) packages+=("${to_download[@]}" "${to_boot[@]}") ;;
+deb) packages+=("${to_download[@]}" "${to_package[@]}") ;;
+check) packages+=("${to_download[@]}" "${to_boot[@]}" "${to_package[@]}" "${to_test[@]}") ;;
+*)
+	echo "usage: deps.sh [--list] build|demo|deb|check" >&2
+	exit 2
+	;;
+esac
+
+if [[ -n $only_list ]]; then
+	printf '%s\n' "${packages[@]}"
+	exit
+fi
+if ! command -v apt-get >/dev/null; then
+	echo "deps: this is not Debian; install what these packages hold: ${packages[*]}" >&2
+	exit 1
+fi
+
 missing=()
 for package in "${packages[@]}"; do
-	status=$(dpkg-query --show --showformat='${db:Status-Status}\n' "$package" 2>/dev/null) || true
-	grep -qx installed <<<"$status" || missing+=("$package")
+	is_installed "$package" || missing+=("$package")
 done
 
-# The test machine's root learns the mirror from apt's lists, so they are needed in any case.
-if ((${#missing[@]})) || [[ -z $(apt-get indextargets 'Origin: Debian') ]]; then
+# Downloads into the cache learn the mirror from apt's lists, so they need these in any case.
+if ((${#missing[@]})) || [[ $1 != build && -z $(apt-get indextargets 'Origin: Debian') ]]; then
 	as_root apt-get update
 fi
 if ((${#missing[@]})); then
