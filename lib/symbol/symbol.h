@@ -41,8 +41,7 @@ struct code_section {
 struct kernel {
 	struct gputap_kernel public;
 	struct gputap_binary *binary;
-	uint64_t
-		code_hash; /* equal for equal code, wherever it was loaded and with or without -g */
+	uint64_t code_hash; /* equal for equal code, whatever its address and its debug data */
 	struct code_section *section; /* NULL for the runtime's own code */
 	uint64_t offset; /* in the section: 0, except for a shared function */
 };
