@@ -38,7 +38,7 @@ static int print_hottest(struct gputap_group *group, const void *data, size_t by
 	if (gputap_group_calculate(group, NULL, data, bytes, &count, NULL))
 		return fail(gputap_last_error());
 	if (!count)
-		return fail("no samples; the GPU was idle");
+		return fail("no samples; did a kernel run on the GPU?");
 	values = calloc(count, sizeof(*values));
 	if (!values)
 		return fail("out of memory");

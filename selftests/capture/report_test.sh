@@ -41,6 +41,7 @@ test_table() {
 test_table_fits_80_columns() {
 	local i
 
+	export COLUMNS=80
 	for i in {1..6}; do
 		write uuid="$i" host="$(printf 'node%060d' "$i")" device="0000:0$i:00.0" \
 			tile=$((i % 2)) layout=3 base=0x1fffffffffffff00 ips=255 batches=9 >"$i.data"
@@ -105,7 +106,7 @@ test_each_format_warns() {
 test_no_samples_is_explained() {
 	write batches=0 >a
 	expect_status 0 gputap report --format json a
-	expect_grep 'no samples: no GPU kernel ran' stderr
+	expect_grep 'no samples: the GPU gave none; perhaps no kernel ran' stderr
 	expect_eq "$(jq -c . stdout)" '{"version":1,"records":0,"lost_records":0,'\
 '"hardware_overflows":0,"truncated":false,"gaps":[],"rows":[]}'
 }

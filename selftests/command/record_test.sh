@@ -202,7 +202,7 @@ test_four_overlapping_captures_merge_to_one_that_spans_them() {
 
 test_no_samples_says_why() {
 	expect_status 0 gputap record -D "$GPU0" -d 50ms
-	expect_grep "warning: $GPU0 gave no samples.*idle" stderr
+	expect_grep "warning: $GPU0 gave no samples.*perhaps no kernel ran" stderr
 	expect_totals gputap.data 0
 }
 

@@ -8,7 +8,7 @@ source selftests/live/common.sh
 test_shows_each_gpu_beside_a_recorder() {
 	start other -D "$GPU0" -e stall,oa:RenderBasic
 	start_top 80 24
-	wait_for_screen 'no samples: the GPU is idle'
+	wait_for_screen 'no samples: the GPU gave none'
 	gpuctl rate 4000
 	wait_for_screen '^  sbid +(59|60)\.[0-9]% [| ]+ 7[45]\.[0-9]%  0x2028 +sbid 80%$'
 	cat shown
@@ -38,7 +38,7 @@ test_shows_each_gpu_beside_a_recorder() {
 # 64,000 records at once are more than it keeps. A stride of 2 or 4 would see one line only.
 test_a_choice_of_records_gives_the_same_shares() {
 	start_top 80 24 -D "$GPU0" -e stall -I 2s
-	wait_for_screen 'the GPU is idle'
+	wait_for_screen 'the GPU gave none'
 	while sleep 1; do gpuctl burst 8000; done &
 	wait_for_screen '^  sbid +60\.0% [| ]+ 7[2-7]\.[0-9]%  0x2028 '
 }

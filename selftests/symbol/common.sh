@@ -8,6 +8,8 @@ readonly ZEBINS=$TOP/selftests/data/zebin
 # shellcheck disable=SC2034 # For the tests.
 readonly MIX=0x1ff7c042
 
+unset COLUMNS
+
 setup() {
 	ln -s "$ZEBINS/pair-bmg-loaded.zebin" pair
 	ln -s "$ZEBINS/pair-bmg-nodebug-loaded.zebin" swapped
@@ -37,4 +39,33 @@ total_of() {
 # Usage: rename ZEBIN OLD NEW. The names must be equally long.
 rename() {
 	OLD=$2 NEW=$3 perl -0777 -pe 's/\Q$ENV{OLD}\E/$ENV{NEW}/g' "$1"
+}
+
+# Usage: unpack NAME... Makes the file NAME of each stored NAME.zebin.xz.
+unpack() {
+	local name
+
+	for name; do
+		xz -dc "$ZEBINS/$name.zebin.xz" >"$name"
+	done
+}
+
+# Usage: address_of ZEBIN PATTERN [OFFSET]. Of the first function whose symbol matches.
+address_of() {
+	local start
+
+	start=$(readelf -sW "$1" | awk -v name="$2" '$4 == "FUNC" && $8 ~ name && !seen++ { print $2 }')
+	printf '%#x\n' $((0x$start + ${3:-0}))
+}
+
+# Usage: import_at ZEBIN ADDRESS... Makes the file "capture". The first address gets a sample of
+# "other" for each address that is named, the next one fewer, and so on, up to 255.
+import_at() {
+	perl -e '$n = @ARGV; print pack "Q<x56", (hex($_) & 0xffffffff) >> 3 | ($n-- % 256 || 1) << 37 for @ARGV' \
+		"${@:2}" | gputap import --from stall-raw --layout xe2 --binary "$1" -o capture - 2>/dev/null
+}
+
+# Usage: mark_as_zebin ELF. Gives a file of the host's tools the machine number of an Intel GPU.
+mark_as_zebin() {
+	printf '\xcd\0' | dd of="$1" bs=1 seek=18 conv=notrunc status=none
 }

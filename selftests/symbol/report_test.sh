@@ -24,7 +24,7 @@ test_rows_sum_to_the_total_by_every_key() {
 	for key in ip kernel line; do
 		expect_eq "$(gputap report --by $key --format json capture | jq '[.rows[].samples] | add')" \
 			$(($(total_of pair-bmg-loaded.zebin) + 7))
-		expect_status 0 gputap report --by $key capture
+		COLUMNS=80 expect_status 0 gputap report --by $key capture
 		expect_no_grep '^.{81}' stdout
 		expect_grep '^sbid +waits for a load' stdout
 	done

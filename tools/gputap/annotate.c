@@ -31,7 +31,7 @@ struct listing {
 	struct disassembly code;
 	struct file *files;
 	size_t file_count;
-	struct gputap_frame shown[2]; /* the latest line, and the kernel's own that led there */
+	struct gputap_frame shown[2]; /* the latest line, and the outermost call that led there */
 	uint32_t leaders; /* a bit for each stall reason that was shown */
 };
 
@@ -54,7 +54,7 @@ static void read_sources(struct listing *l, uint64_t recorded_ns)
 	uint64_t offset;
 
 	for (offset = 0; offset < l->kernel->bytes; offset += SLOT_BYTES) {
-		if (!gputap_kernel_locate(l->kernel, offset, frames))
+		if (!shown_frames(l->request, l->kernel, offset, frames))
 			continue;
 		file = file_of(l, frames[0].file);
 		file->highest_line = MAX(file->highest_line, frames[0].line);
@@ -73,22 +73,44 @@ static void print_place(const char *before, const struct gputap_frame *frame)
 	printf(":%" PRIu32, frame->line);
 }
 
+/* The outermost of the calls that were inlined, leaving out a header's wrapper round the kernel. */
+static struct gputap_frame outermost_call(const struct listing *l,
+					  const struct gputap_frame *frames, size_t count)
+{
+	while (--count)
+		if (frames[count].file && (l->request->innermost ||
+					   !gputap_kernel_user_frame(l->kernel, &frames[count], 1)))
+			return frames[count];
+	return (struct gputap_frame){};
+}
+
+static bool same_line(const struct gputap_frame *a, const struct gputap_frame *b)
+{
+	return a->line == b->line && !compare_texts(a->file, b->file);
+}
+
 static void print_source(struct listing *l, uint64_t offset)
 {
-	struct gputap_frame frames[GPUTAP_MAX_FRAMES];
-	const size_t count = gputap_kernel_locate(l->kernel, offset, frames);
+	struct gputap_frame frames[GPUTAP_MAX_FRAMES], call;
+	const size_t count = shown_frames(l->request, l->kernel, offset, frames);
 	const char *text;
 
-	if (!count ||
-	    (frames[0].line == l->shown[0].line && frames[count - 1].line == l->shown[1].line &&
-	     !compare_texts(frames[0].file, l->shown[0].file)))
+	if (!count) {
+		/* Else the instruction would seem to be of the line above it. */
+		if (l->shown[0].file)
+			puts("\n[no line]");
+		l->shown[0] = (struct gputap_frame){};
+		return;
+	}
+	call = outermost_call(l, frames, count);
+	if (same_line(&frames[0], &l->shown[0]) && same_line(&call, &l->shown[1]))
 		return;
 	l->shown[0] = frames[0];
-	l->shown[1] = frames[count - 1];
+	l->shown[1] = call;
 
 	print_place("\n", &frames[0]);
-	if (count > 1 && frames[count - 1].file)
-		print_place(", inlined at ", &frames[count - 1]);
+	if (call.file)
+		print_place(", inlined at ", &call);
 	text = source_line(&file_of(l, frames[0].file)->source, frames[0].line);
 	fputs(*text ? ":  " : "", stdout);
 	cli_print_text(stdout, text + strspn(text, " "));
@@ -128,7 +150,7 @@ static void print_awaited(struct listing *l, size_t index)
 			continue;
 		printf(MARGIN "   waits for $%d of 0x%04" PRIx64, __builtin_ctz(tokens),
 		       setter->offset);
-		if (gputap_kernel_locate(l->kernel, setter->offset, frames))
+		if (shown_frames(l->request, l->kernel, setter->offset, frames))
 			print_place(" at ", frames);
 		fputs(": ", stdout);
 		cli_print_text(stdout, setter->text);
@@ -136,7 +158,7 @@ static void print_awaited(struct listing *l, size_t index)
 	}
 }
 
-/* A sample at no instruction's start is another program's, and still gets its line. */
+/* A sample at no instruction's start cannot be this kernel's, and still gets a row. */
 static void print_code(struct listing *l)
 {
 	uint64_t offset;
@@ -164,10 +186,6 @@ static void list_kernel(struct gputap_profile *profile, struct profile_request *
 	const struct gputap_profile_row *row;
 	size_t i, stall;
 
-	if (is_runtime_code(kernel)) {
-		printf("%s has no source or instructions to show\n", kernel->name);
-		return;
-	}
 	l.slots = cli_need(calloc(kernel->bytes / SLOT_BYTES + 1, sizeof(*l.slots)));
 	for (i = 0; (row = gputap_profile_row(profile, i)); i++) {
 		struct gputap_stall_row *slot;
@@ -204,7 +222,7 @@ static size_t find_kernels(struct gputap_profile *profile, struct profile_reques
 	size_t count = 0, i, j;
 
 	for (i = 0; (row = gputap_profile_row(profile, i)); i++) {
-		if (!row->kernel || !request_wants(request, row))
+		if (!row->kernel || is_runtime_code(row->kernel) || !request_wants(request, row))
 			continue;
 		for (j = 0; j < count && (*kernels)[j] != row->kernel; j++)
 			;
@@ -232,10 +250,10 @@ static int annotate(struct profile_request *request, char **paths, size_t path_c
 	}
 	if (count)
 		profile_warn_stalls(profile, request);
-	profile_explain_unknown(profile, true, true);
+	profile_explain_unknown(profile, request, true, true);
 	if (!count)
 		cli_error(
-			"no kernel '%s' has samples; 'gputap report --by kernel' shows those that have, and '*PART*' matches a part",
+			"no kernel '%s' has samples and code to show; 'gputap report --by kernel' lists the kernels, and '*PART*' matches a part",
 			request->kernel);
 	free(kernels);
 	gputap_profile_destroy(profile);

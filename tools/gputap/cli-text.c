@@ -2,12 +2,17 @@
 /* Text of unknown origin, made fit for a terminal or for JSON. */
 #include <limits.h>
 #include <string.h>
+#include <sys/ioctl.h>
+#include <sys/param.h>
+#include <unistd.h>
 #include <wchar.h>
 #include <wctype.h>
 
 #include "cli.h"
 
-#define COLUMNS 80
+/* Prose is hard to read in longer lines. */
+#define PROSE_COLUMNS 80
+#define MAX_SCREEN_COLUMNS 100000
 #define LAST_CODE_POINT 0x10ffff
 #define REPLACEMENT_CHARACTER "\xef\xbf\xbd"
 /* No byte grows into more than this, which is \xNN. */
@@ -97,6 +102,37 @@ char *cli_fit(const char *text, int columns)
 	return cut;
 }
 
+const char *cli_tail(const char *safe, int columns)
+{
+	int excess = cli_columns(safe) - columns;
+
+	/* A wide character can straddle the cut, and then goes whole. */
+	if (excess > 0 && advance(&safe, excess) < excess)
+		advance(&safe, 2);
+	return safe;
+}
+
+static int terminal_columns(int fd)
+{
+	struct winsize size;
+
+	return ioctl(fd, TIOCGWINSZ, &size) ? 0 : size.ws_col;
+}
+
+int cli_screen_columns(FILE *file, int fallback)
+{
+	const char *variable = getenv("COLUMNS") ?: "";
+	char *end;
+	long columns = strtol(variable, &end, 10);
+
+	if (*end || columns <= 0)
+		columns = terminal_columns(fileno(file));
+	/* What goes through a pipe, as to a pager, mostly ends on the terminal that has the messages. */
+	if (!columns)
+		columns = terminal_columns(STDERR_FILENO);
+	return columns ? (int)MIN(columns, MAX_SCREEN_COLUMNS) : fallback;
+}
+
 int compare_texts(const char *a, const char *b)
 {
 	if (a == b)
@@ -115,6 +151,7 @@ static int word_length(const char *text)
 
 void cli_print_wrapped(FILE *file, const char *label, const char *text)
 {
+	const int width = MIN(cli_screen_columns(file, PROSE_COLUMNS), PROSE_COLUMNS);
 	int indent = (int)strlen(label), column = indent, length;
 	char *safe = cli_safe_text(text);
 	const char *word;
@@ -122,7 +159,7 @@ void cli_print_wrapped(FILE *file, const char *label, const char *text)
 	fputs(label, file);
 	for (word = safe; *word; word += length + strspn(word + length, " ")) {
 		length = word_length(word);
-		if (column > indent && column + 1 + length > COLUMNS) {
+		if (column > indent && column + 1 + length > width) {
 			fprintf(file, "\n%*s", indent, "");
 			column = indent;
 		}

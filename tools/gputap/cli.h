@@ -66,9 +66,13 @@ void cli_print_text(FILE *file, const char *text);
 /* Safe text, cut to @columns with "..." at its end; to free(). And the columns of such text. */
 char *cli_fit(const char *text, int columns);
 int cli_columns(const char *safe);
+/* The longest end of safe text that fits @columns. */
+const char *cli_tail(const char *safe, int columns);
+/* The width for output to @file: COLUMNS, else that of the terminal, else @fallback. */
+int cli_screen_columns(FILE *file, int fallback);
 /* As strcmp(), with NULL last. */
 int compare_texts(const char *a, const char *b);
-/* Print safe text after @label, wrapped at 80 columns and indented to the label's width. */
+/* Print safe text after @label, wrapped at 80 columns or fewer, and indented to the label's width. */
 void cli_print_wrapped(FILE *file, const char *label, const char *text);
 /* A JSON string, with U+FFFD for each byte that is not UTF-8. */
 json_t *cli_json_string(const char *text);

@@ -3,13 +3,14 @@
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>
+#include <sys/param.h>
 
+#include "code-column.h"
 #include "format-text.h"
-#include "rows.h"
 #include "totals.h"
 
 #define TABLE_ROWS 20
-#define CODE_COLUMNS 34
+#define CHANGE_COLUMNS 9
 
 static const char help[] =
 	"usage: gputap diff [OPTION]... BEFORE AFTER\n\n"
@@ -91,32 +92,47 @@ static void match(struct comparison *c)
 	qsort(c->changes, c->count, sizeof(*c->changes), compare_changes);
 }
 
-static void print_line(const uint64_t samples[2], const char *code)
+static void print_line(const uint64_t samples[2], int count_width, const char *code)
 {
 	char change[16] = "new";
 
 	if (samples[0] || !samples[1])
 		snprintf(change, sizeof(change), "%+.1f%%",
 			 samples[0] ? percent(samples[1], samples[0]) - 100 : 0);
-	printf("%15s %15s %9s  %s\n", cli_count(samples[0]).text, cli_count(samples[1]).text,
+	printf("%*s  %*s %*s  %s\n", count_width, cli_count(samples[0]).text, count_width,
+	       cli_count(samples[1]).text, CHANGE_COLUMNS,
 	       samples[0] && !samples[1] ? "gone" : change, code);
 }
 
 static void print_table(const struct comparison *c)
 {
+	const uint64_t largest = MAX(c->totals[0], c->totals[1]);
+	const int count_width = (int)MAX(strlen(cli_count(largest).text), strlen("Before"));
+	const size_t rows = MIN(c->count, TABLE_ROWS);
+	struct code_column column;
+	int used;
 	size_t i;
 
-	printf("%15s %15s %9s  Code\n", "Before", "After", "Change");
-	print_line(c->totals, "all samples");
-	for (i = 0; i < c->count && i < TABLE_ROWS; i++) {
-		char *code = row_code_text(&c->changes[i].key, CODE_COLUMNS);
+	code_column_init(&column);
+	for (i = 0; i < rows; i++)
+		code_column_add(&column, &c->changes[i].key);
+	used = printf("%*s  %*s %*s  ", count_width, "Before", count_width, "After", CHANGE_COLUMNS,
+		      "Change");
+	puts("Code");
+	code_column_fit(&column, cli_screen_columns(stdout, DEFAULT_TABLE_COLUMNS) - used);
 
-		print_line(c->changes[i].samples, code);
+	print_line(c->totals, count_width, "all samples");
+	for (i = 0; i < rows; i++) {
+		char *code = code_column_text(&column, &c->changes[i].key);
+
+		print_line(c->changes[i].samples, count_width, code);
 		free(code);
 	}
-	if (i < c->count)
+	if (rows < c->count)
 		printf("... and %s more; '--format csv' shows every row.\n",
-		       cli_count(c->count - i).text);
+		       cli_count(c->count - rows).text);
+	code_column_explain(&column);
+	code_column_free(&column);
 }
 
 static void print_csv(const struct comparison *c)
@@ -179,7 +195,7 @@ static int compare(struct comparison *c, char **paths)
 			return EXIT_FAILURE;
 		add_side(c, side);
 		profile_warn_stalls(c->profiles[side], &c->request);
-		profile_explain_unknown(c->profiles[side], true, c->key == BY_LINE);
+		profile_explain_unknown(c->profiles[side], &c->request, true, c->key == BY_LINE);
 	}
 	if (period_of(c->profiles[0]) != period_of(c->profiles[1]))
 		cli_warning(

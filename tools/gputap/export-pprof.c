@@ -61,10 +61,16 @@ static uint64_t add_type(struct pprof *p, const char *name)
 	return index;
 }
 
-/* A leaf is a place within its parent's function. Each location has a function of the same id. */
+/* A line or an address is a place within its parent's function. */
+static const struct node *function_of(const struct node *node)
+{
+	return node->kind >= NODE_LINE ? node->parent : node;
+}
+
+/* Each location has a function of the same id. */
 static void add_location(struct pprof *p, const struct node *node)
 {
-	const struct node *named = node->kind >= NODE_LINE ? node->parent : node;
+	const struct node *named = function_of(node);
 	struct message function = {}, location = {}, line = {};
 
 	put_number(&function, FUNCTION_ID, node->index + 1);
@@ -90,7 +96,7 @@ static void add_sample(struct pprof *p, const struct node *leaf)
 	unsigned int i;
 
 	put_number(&sample, SAMPLE_LOCATION, leaf->index + 1);
-	for (node = leaf->parent->parent; node; node = node->parent)
+	for (node = function_of(leaf)->parent; node; node = node->parent)
 		put_number(&sample, SAMPLE_LOCATION, node->index + 1);
 	for (i = 0; i < GPUTAP_STALL_COUNTS; i++)
 		total += leaf->counts[i];
@@ -119,7 +125,7 @@ void encode_pprof(struct message *out, const struct stacks *stacks,
 
 	for (i = 0; i < stacks->count; i++) {
 		add_location(&p, stacks->nodes[i]);
-		if (stacks->nodes[i]->kind >= NODE_LINE)
+		if (stacks->nodes[i]->kind == NODE_LINE || stacks->nodes[i]->why_no_line)
 			add_sample(&p, stacks->nodes[i]);
 	}
 }

@@ -47,7 +47,7 @@ int export_profile(enum profile_export format, struct profile_request *request, 
 	}
 	if (profile) {
 		profile_warn_stalls(profile, request);
-		profile_explain_unknown(profile, true, format == EXPORT_PPROF);
+		profile_explain_unknown(profile, request, true, format == EXPORT_PPROF);
 		status = write_export(&message, paths, count, output_path);
 	}
 	free(message.data);

@@ -16,7 +16,7 @@ static const char help[] =
 	"      --to FORMAT       raw: bare stall records or OA reports, byte for byte\n"
 	"                        xe-perf, i915-perf: an OA recording for IGT's readers\n"
 	"                        pprof, perfetto: a profile of any captures, raw or not;\n"
-	"                        these take --binary and the filters of report\n"
+	"                        these take --binary, --innermost and report's filters\n"
 	"      --only stall|oa   only the records of this unit\n"
 	"  -D, --device ADDRESS  only those of the GPU at this PCI address\n"
 	"      --tile N          only those of this tile\n"

@@ -20,7 +20,21 @@ EMBED(page_style, "tools/gputap/page/style.css");
 EMBED(page_script, "tools/gputap/page/page.js");
 EMBED(page_d3, D3_FILE);
 
-static json_t *describe_nodes(const struct stacks *stacks, json_t *files)
+/* The place of @text in the array @texts, which stays short. It is added if it is new. */
+static size_t text_index(json_t *texts, const char *text)
+{
+	json_t *each;
+	size_t i;
+
+	json_array_foreach(texts, i, each)
+		if (!strcmp(json_string_value(each), text))
+			return i;
+	format_append(texts, json_string(text));
+	return i;
+}
+
+/* Each is [parent, label], and for a leaf also file and line, or null, null and why it has none. */
+static json_t *describe_nodes(const struct stacks *stacks, json_t *files, json_t *why_no_lines)
 {
 	json_t *nodes = cli_need(json_array());
 	size_t i;
@@ -43,6 +57,11 @@ static json_t *describe_nodes(const struct stacks *stacks, json_t *files)
 			format_append(json_object_get(file, "wanted"), format_number(node->number));
 			format_append(item, json_incref(json_object_get(file, "index")));
 			format_append(item, format_number(node->number));
+		} else if (node->why_no_line) {
+			format_append(item, json_null());
+			format_append(item, json_null());
+			format_append(item,
+				      format_number(text_index(why_no_lines, node->why_no_line)));
 		}
 		format_append(nodes, item);
 		free(label);
@@ -119,7 +138,9 @@ static void describe_lists(json_t *page, const struct report *report)
 	const char *text;
 	size_t i;
 
-	format_set(page, "nodes", describe_nodes(&timeline->stacks, files));
+	format_set(page, "whyNoLine", json_array());
+	format_set(page, "nodes",
+		   describe_nodes(&timeline->stacks, files, json_object_get(page, "whyNoLine")));
 	json_object_foreach(files, text, file)
 		format_append(json_object_get(page, "files"),
 			      describe_file(report, text, json_object_get(file, "wanted")));

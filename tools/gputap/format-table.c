@@ -1,14 +1,14 @@
 // SPDX-License-Identifier: MIT
-/* A summary and the hottest rows, in 80 columns. */
+/* A summary and the hottest rows, in the width of the terminal. */
 #include <ctype.h>
 #include <inttypes.h>
+#include <limits.h>
 #include <string.h>
 #include <sys/param.h>
 
-#include "cli.h"
+#include "code-column.h"
 #include "format.h"
 
-#define COLUMNS 80
 /* The share, the leading stall, and the space after the share and after the samples. */
 #define FIXED_COLUMNS (6 + 17 + 2 * 2)
 #define MIN_CODE_COLUMNS 24
@@ -28,6 +28,8 @@ struct table {
 	int ip_width; /* 0 if no row shows an IP, and likewise the next two */
 	int launches_width;
 	int code_width;
+	struct code_column code;
+	bool has_kernels;
 	uint32_t leaders; /* a bit for each stall reason that is shown */
 	int place_width;
 };
@@ -165,7 +167,6 @@ static void measure_place(struct table *table, const struct row *row)
 static void measure_row(struct table *table, const struct row *row)
 {
 	const uint64_t launches = report_launches(table->report, row);
-	char *code = row->kernel ? row_code_text(row, COLUMNS) : NULL;
 
 	table->samples_width = MAX(table->samples_width, (int)strlen(cli_count(row->samples).text));
 	if (row->has_ip)
@@ -174,17 +175,28 @@ static void measure_row(struct table *table, const struct row *row)
 	if (launches)
 		table->launches_width = MAX(MAX(table->launches_width, (int)strlen("Launches")),
 					    (int)strlen(cli_count(launches).text));
-	if (code)
-		table->code_width = MAX(MAX(table->code_width, (int)strlen(UNKNOWN_NAME)),
-					cli_columns(code));
+	code_column_add(&table->code, row);
+	table->has_kernels |= !!row->kernel;
 	if (table->hosts || table->devices || table->tiles)
 		measure_place(table, row);
-	free(code);
 }
 
 static int spaced(int width)
 {
 	return width ? width + 2 : 0;
+}
+
+static void fit_code(struct table *table, int columns)
+{
+	table->code_width = code_column_fit(&table->code, columns);
+	/* A kernel and an offset say as much as an IP, so that column is the one to give way. */
+	if (table->code_width > columns && table->ip_width) {
+		table->code.with_ips = true;
+		table->code_width = code_column_fit(&table->code,
+						    columns + spaced(table->ip_width));
+		table->ip_width = 0;
+	}
+	table->code_width = MAX(table->code_width, (int)strlen("Kernel"));
 }
 
 static void measure(struct table *table)
@@ -196,9 +208,11 @@ static void measure(struct table *table)
 	find_differences(table);
 	for (i = 0; i < table->report->rows; i++)
 		measure_row(table, &table->report->all.items[i]);
+	if (table->has_kernels)
+		table->code_width = code_column_fit(&table->code, INT_MAX);
 
-	room = COLUMNS - FIXED_COLUMNS - table->samples_width - spaced(table->ip_width) -
-	       spaced(table->launches_width);
+	room = cli_screen_columns(stdout, DEFAULT_TABLE_COLUMNS) - FIXED_COLUMNS -
+	       table->samples_width - spaced(table->ip_width) - spaced(table->launches_width);
 	table->numbered |= table->place_width &&
 			   spaced(table->place_width) +
 					   spaced(MIN(table->code_width, MIN_CODE_COLUMNS)) >
@@ -207,8 +221,8 @@ static void measure(struct table *table)
 		table->place_width = snprintf(NULL, 0, "[%zu]", json_object_size(table->places));
 	if (table->place_width)
 		table->place_width = MAX(table->place_width, (int)strlen("Where"));
-	table->code_width = MIN(table->code_width, MAX(room - spaced(table->place_width) - 2,
-						       (int)strlen(UNKNOWN_NAME)));
+	if (table->has_kernels)
+		fit_code(table, room - spaced(table->place_width) - 2);
 }
 
 static char *place_number(const json_t *number)
@@ -228,7 +242,7 @@ static void print_place(const struct table *table, const struct row *row)
 
 static void print_code(const struct table *table, const struct row *row)
 {
-	char *code = row_code_text(row, table->code_width);
+	char *code = code_column_text(&table->code, row);
 
 	printf("%s%*s  ", code, MAX(table->code_width - cli_columns(code), 0), "");
 	free(code);
@@ -246,7 +260,7 @@ static void print_row(struct table *table, const struct row *row)
 		printf("%*s  ", table->launches_width, launches ? cli_count(launches).text : "");
 	if (table->place_width)
 		print_place(table, row);
-	if (row->has_ip)
+	if (row->has_ip && table->ip_width)
 		printf("0x%-*" PRIx64 "  ", table->ip_width - 2, row->stalls.ip);
 	else
 		printf("%*s", spaced(table->ip_width), "");
@@ -288,6 +302,7 @@ static void print_rows(const struct report *report)
 	struct table table = { .report = report };
 
 	table.places = cli_need(json_object());
+	code_column_init(&table.code);
 	measure(&table);
 	printf("\n Share  %*s  ", table.samples_width, "Samples");
 	print_heading(table.launches_width, "Launches");
@@ -300,9 +315,11 @@ static void print_rows(const struct report *report)
 
 	if (more)
 		printf("... and %s more; '--rows all' shows every row.\n", cli_count(more).text);
+	code_column_explain(&table.code);
 	if (table.numbered)
 		print_legend(&table);
 	print_advice(table.leaders);
+	code_column_free(&table.code);
 	json_decref(table.places);
 }
 

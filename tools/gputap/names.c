@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* How kernels and stall reasons are put to the user. */
+/* How kernels, lines and stall reasons are put to the user. */
 #include <fnmatch.h>
 #include <string.h>
 
@@ -35,6 +35,19 @@ const char *shown_name(struct profile_request *request, const char *name)
 	if (json_object_set_new_nocheck(request->names, name, shown))
 		cli_need(NULL);
 	return json_string_value(shown);
+}
+
+size_t shown_frames(const struct profile_request *request, const struct gputap_kernel *kernel,
+		    uint64_t offset, struct gputap_frame frames[GPUTAP_MAX_FRAMES])
+{
+	const size_t count = gputap_kernel_locate(kernel, offset, frames);
+	const size_t first = request->innermost ? 0 :
+						  gputap_kernel_user_frame(kernel, frames, count);
+
+	if (first == count)
+		return count;
+	memmove(frames, frames + first, (count - first) * sizeof(*frames));
+	return count - first;
 }
 
 static bool matches(const char *pattern, const char *name)
@@ -75,7 +88,7 @@ enum gputap_stall leading_stall(const uint64_t *counts)
 	for (i = leader; i < GPUTAP_STALL_COUNTS; i++)
 		if (counts[i] > counts[leader])
 			leader = i;
-	return leader;
+	return counts[GPUTAP_STALL_ACTIVE] > counts[leader] ? GPUTAP_STALL_ACTIVE : leader;
 }
 
 double percent(uint64_t part, uint64_t whole)
@@ -87,7 +100,10 @@ void print_advice(uint32_t stalls)
 {
 	if (stalls)
 		putchar('\n');
-	for (; stalls; stalls &= stalls - 1)
-		printf("%-10s  %s\n", gputap_stall_name(__builtin_ctz(stalls)),
-		       stall_advice(__builtin_ctz(stalls)));
+	for (; stalls; stalls &= stalls - 1) {
+		char *label = cli_format("%-10s  ", gputap_stall_name(__builtin_ctz(stalls)));
+
+		cli_print_wrapped(stdout, label, stall_advice(__builtin_ctz(stalls)));
+		free(label);
+	}
 }

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* From a command line to a profile, and the warnings that go with one. */
+/* From a command line to a profile. */
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
@@ -109,6 +109,9 @@ int profile_option(struct profile_request *request, int option, char **argv)
 	case OPTION_PHASE:
 		request->opts.phase = optarg;
 		return 0;
+	case OPTION_INNERMOST:
+		request->innermost = true;
+		return 0;
 	case OPTION_MANGLED:
 		request->mangled = true;
 		return 0;
@@ -156,87 +159,4 @@ void profile_request_free(struct profile_request *request)
 {
 	binaries_free(&request->binaries);
 	json_decref(request->names);
-}
-
-static const char *why_no_samples(const struct gputap_profile_info *info,
-				  struct profile_request *request)
-{
-	if (info->stream_count == info->oa_stream_count &&
-	    (info->oa_stream_count || info->counter_count))
-		return "stalls were not recorded; record with -e stall";
-	if (request->filtered)
-		return "none is of that kernel, device, phase and time";
-	if (info->records)
-		return "every count in the records is 0; check that they are stall records, and their layout";
-	if (info->lost_records || info->hardware_overflows)
-		return "all records were lost";
-	if (info->truncated_count)
-		return "none lie in the intact parts";
-	return "no GPU kernel ran while it was recorded, it ran on another GPU, or the input of an import was empty; 'gputap doctor' checks the machine";
-}
-
-void profile_warn_stalls(struct gputap_profile *profile, struct profile_request *request)
-{
-	const struct gputap_profile_info *info = gputap_profile_info(profile);
-	const struct gputap_profile_row *row;
-	size_t i = 0;
-
-	warn_loss(info->lost_records - info->unmerged_records, info->hardware_overflows);
-	warn_unmerged(info->unmerged_records, "records");
-	while ((row = gputap_profile_row(profile, i)) && !request_wants(request, row))
-		i++;
-	if (!row || !row->samples)
-		cli_warning("there are no samples: %s", why_no_samples(info, request));
-}
-
-/* What is not nothing must not be rounded to it. */
-static struct cli_quantity share(uint64_t part, uint64_t whole)
-{
-	struct cli_quantity text = { "under 0.1%" };
-
-	if (percent(part, whole) >= 0.05)
-		snprintf(text.text, sizeof(text.text), "%.1f%%", percent(part, whole));
-	return text;
-}
-
-void profile_explain_unknown(struct gputap_profile *profile, bool needs_kernels, bool needs_lines)
-{
-	const struct gputap_profile_info *info = gputap_profile_info(profile);
-	uint64_t unknown = 0, ambiguous = 0, lineless = 0, runtime = 0;
-	const struct gputap_profile_row *row;
-	const char *note;
-	size_t i;
-
-	for (i = 0; (note = gputap_profile_note(profile, i)); i++)
-		cli_warning("%s", note);
-	for (i = 0; (row = gputap_profile_row(profile, i)); i++) {
-		if (row->ambiguous)
-			ambiguous += row->samples;
-		else if (!row->kernel)
-			unknown += row->samples;
-		else if (is_runtime_code(row->kernel))
-			runtime += row->samples;
-		else if (row->kernel->why_no_lines == GPUTAP_NO_LINES_NO_DEBUG_DATA)
-			lineless += row->samples;
-	}
-
-	if (ambiguous)
-		cli_warning(
-			"%s of the samples are ambiguous: different code was loaded at their IPs at the same time; record one process at a time",
-			share(ambiguous, info->samples).text);
-	if (unknown && (info->module_count || unknown < info->samples))
-		cli_notice(
-			"%s of the samples are in no known kernel: another process used the GPU, whose samples can fall within known kernels too, or the runtime ran kernels of its own",
-			share(unknown, info->samples).text);
-	else if (unknown && needs_kernels)
-		cli_warning(
-			"no kernel is known, as no program told of a module: use 'gputap record -- COMMAND' or --binary; the shim cannot attach through a cleared environment, a container or a static Level Zero loader");
-	if (runtime)
-		cli_notice(
-			"%s of the samples are in [runtime copy/fill], the kernels that Intel's runtime itself runs to copy and fill memory",
-			share(runtime, info->samples).text);
-	if (lineless && needs_lines)
-		cli_notice(
-			"%s of the samples are in kernels with no debug data; compile them with -g for lines",
-			share(lineless, info->samples).text);
 }

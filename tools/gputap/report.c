@@ -204,7 +204,8 @@ static int print_parts(struct report_options *options, struct report *report)
 		report->rows = MIN(options->rows ?: format->default_rows, report->all.count);
 		profile_warn_stalls(report->profile, report->request);
 		format->print(report);
-		profile_explain_unknown(report->profile, !has_rows || report->key != BY_IP,
+		profile_explain_unknown(report->profile, report->request,
+					!has_rows || report->key != BY_IP,
 					!has_rows || report->key == BY_LINE);
 		free(report->all.items);
 	}

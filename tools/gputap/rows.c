@@ -1,11 +1,7 @@
 // SPDX-License-Identifier: MIT
-#include <inttypes.h>
 #include <string.h>
-#include <sys/param.h>
 
 #include "rows.h"
-
-#define MIN_NAME_COLUMNS 8
 
 int rows_parse_key(const char *text, enum row_key *key)
 {
@@ -38,7 +34,7 @@ static struct row make_row(const struct gputap_profile_row *from, struct profile
 		return row;
 	row.symbol = from->kernel->name;
 	row.kernel = shown_name(request, row.symbol);
-	if (key != BY_KERNEL && gputap_kernel_locate(from->kernel, from->offset, frames)) {
+	if (key != BY_KERNEL && shown_frames(request, from->kernel, from->offset, frames)) {
 		row.file = frames[0].file;
 		row.line = frames[0].line;
 	}
@@ -108,21 +104,4 @@ void rows_make(struct rows *rows, const struct gputap_profile *profile,
 	}
 	if (any_kernel)
 		join(rows);
-}
-
-char *row_code_text(const struct row *row, int columns)
-{
-	char *line = row->file ? cli_format("%s:%" PRIu32, basename(row->file), row->line) : NULL;
-	char *before = line ? cli_fit(line, columns / 2) : NULL, *name, *text;
-	char after[32] = "";
-
-	if (row->has_offset)
-		snprintf(after, sizeof(after), "+0x%" PRIx64, row->offset);
-	columns -= (int)strlen(after) + (before ? cli_columns(before) + (int)strlen(" in ") : 0);
-	name = cli_fit(row->kernel ?: UNKNOWN_NAME, MAX(columns, MIN_NAME_COLUMNS));
-	text = cli_format("%s%s%s%s", before ?: "", before ? " in " : "", name, after);
-	free(name);
-	free(before);
-	free(line);
-	return text;
 }

@@ -36,7 +36,5 @@ struct rows {
 int rows_parse_key(const char *text, enum row_key *key);
 void rows_make(struct rows *rows, const struct gputap_profile *profile,
 	       struct profile_request *request, enum row_key key);
-/* Such as "mix.h:8 in reduce" or "reduce+0x210", in at most @columns; to free(). */
-char *row_code_text(const struct row *row, int columns);
 
 #endif /* GPUTAP_ROWS_H */

@@ -57,11 +57,17 @@ void source_read(struct source *source, const struct profile_request *request, c
 		 uint32_t highest_line, uint64_t recorded_ns)
 {
 	struct stat status;
-	FILE *file = find(request->source_dir, path, &status);
 	size_t room = 0, i;
 	char *text = NULL;
+	FILE *file;
 
 	*source = (struct source){};
+	if (!strcmp(path, GPUTAP_SOURCE_STRING)) {
+		source->problem = cli_format(
+			"the source was given to the compiler as a string, so there is no file to show; OpenCL's build option '-s FILE' names one");
+		return;
+	}
+	file = find(request->source_dir, path, &status);
 	if (!file) {
 		source->problem = cli_format(
 			"the source file %s is missing; name its folder with --source-dir", path);

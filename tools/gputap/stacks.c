@@ -42,13 +42,19 @@ static struct node *find_leaf(struct stacks *stacks, const struct gputap_profile
 	if (!row->kernel) {
 		node = child(stacks, NULL, NODE_KERNEL,
 			     row->ambiguous ? AMBIGUOUS_NAME : UNKNOWN_NAME, 0);
-		return child(stacks, node, NODE_ADDRESS, NULL, row->stalls.ip);
+		node = child(stacks, node, NODE_ADDRESS, NULL, row->stalls.ip);
+		node->why_no_line = "in no known kernel";
+		return node;
 	}
 
 	node = child(stacks, NULL, NODE_KERNEL, shown_name(stacks->request, row->kernel->name), 0);
-	count = gputap_kernel_locate(row->kernel, row->offset, frames);
-	if (!count)
-		return child(stacks, node, NODE_ADDRESS, NULL, row->offset);
+	count = shown_frames(stacks->request, row->kernel, row->offset, frames);
+	if (!count) {
+		if (!is_runtime_code(row->kernel))
+			node = child(stacks, node, NODE_ADDRESS, NULL, row->offset);
+		node->why_no_line = why_no_line(row->kernel->why_no_lines);
+		return node;
+	}
 	while (--count)
 		node = child(stacks, node, NODE_FUNCTION,
 			     shown_name(stacks->request, frames[count - 1].function), 0);

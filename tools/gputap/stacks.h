@@ -17,6 +17,7 @@ struct node {
 	enum node_kind kind;
 	const char *text; /* a name, or a line's file; NULL for an address */
 	uint64_t number; /* the line or address */
+	const char *why_no_line; /* of a leaf that is no line, as why_no_line() gives it */
 	size_t index;
 	uint64_t counts[GPUTAP_STALL_COUNTS]; /* of a leaf */
 };

@@ -123,12 +123,13 @@ static void explain_silence(const struct tap *tap, void (*say)(const char *forma
 	if (probe_try(&probe, tap->event, &stream))
 		say("%s gave no samples: %s", tap->name, probe.problem);
 	else if (tap->gaps)
-		say("%s gave no samples: it was idle, or in a gap", tap->name);
+		say("%s gave no samples: it went unsampled for a time, and gave none in the rest",
+		    tap->name);
 	else if (tap->kind == EVENT_OA)
 		say("%s gave no samples: the stream opens, but no report came; record for longer, or with a shorter --period",
 		    tap->name);
 	else
-		say("%s gave no samples: sampling works, so the GPU was idle; check that the program runs its kernels on this GPU, and while it is recorded",
+		say("%s gave no samples: the stream opens, so perhaps no kernel ran on this GPU while it was recorded, or none for as long as the --period",
 		    tap->name);
 	probe_close(&probe);
 }

@@ -119,8 +119,6 @@ static void put_reason(const struct pen *pen, uint64_t *left, uint64_t samples)
 	enum gputap_stall reason = leading_stall(left);
 	double share;
 
-	if (left[GPUTAP_STALL_ACTIVE] > left[reason])
-		reason = GPUTAP_STALL_ACTIVE;
 	if (!left[reason])
 		return;
 	share = percent(left[reason], samples);
@@ -137,9 +135,8 @@ static void put_hot_ip(const struct pen *pen, const struct hot_ip *ip, uint64_t 
 	if (!ip->samples)
 		return;
 	put(pen, HOT_COLUMN, A_NORMAL, "%5.1f%%  0x%-9" PRIx64 " %s %.0f%%",
-	    percent(ip->samples, samples), ip->stalls.ip,
-	    gputap_stall_name(count[leader] ? leader : GPUTAP_STALL_ACTIVE),
-	    percent(count[leader] ?: ip->samples, ip->samples));
+	    percent(ip->samples, samples), ip->stalls.ip, gputap_stall_name(leader),
+	    percent(count[leader], ip->samples));
 }
 
 static void draw_stalls(struct pen *pen, const struct block *block)
@@ -152,7 +149,7 @@ static void draw_stalls(struct pen *pen, const struct block *block)
 		samples += left.stalls[i];
 	if (!samples) {
 		put_wrapped(pen, left.lost ? "no samples: all were lost" :
-					     "no samples: the GPU is idle");
+					     "no samples: the GPU gave none, and may be idle");
 		return;
 	}
 	put(pen, INDENT, A_UNDERLINE, "Reason      Share");

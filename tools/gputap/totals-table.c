@@ -7,7 +7,7 @@
 
 #include "totals-format.h"
 
-#define COLUMNS 80
+#define DEFAULT_COLUMNS 80
 #define VALUE_COLUMNS 18
 #define UNIT_COLUMNS 8
 #define NAME_COLUMN (VALUE_COLUMNS + 1 + UNIT_COLUMNS + 1)
@@ -39,14 +39,15 @@ static void print_row(FILE *file, const struct total *total)
 {
 	char *value = total_text(total), *name = cli_safe_text(total->name);
 	char *unit = cli_safe_text(total->unit ?: "");
+	const int width = cli_screen_columns(file, DEFAULT_COLUMNS);
 	bool phrase = strlen(unit) > UNIT_COLUMNS;
 	int length = (int)strlen(name), column;
 
 	column = fprintf(file, "%*s %-*s", VALUE_COLUMNS, value, UNIT_COLUMNS, phrase ? "" : unit);
-	if (column + 1 + length > COLUMNS)
-		column = fprintf(file, "\n%*s", MAX(COLUMNS - 1 - length, 0), "") - 1;
+	if (column + 1 + length > width)
+		column = fprintf(file, "\n%*s", MAX(width - 1 - length, 0), "") - 1;
 	column += fprintf(file, " %s", name);
-	if (phrase && column + strlen("  # ") + strlen(unit) > COLUMNS)
+	if (phrase && column + strlen("  # ") + strlen(unit) > (size_t)width)
 		fprintf(file, "\n%*s", NAME_COLUMN, "");
 	if (phrase)
 		fprintf(file, "  # %s", unit);

@@ -13,7 +13,8 @@
   const $ = id => d3.select(`#${id}`);
 
   const top = { label: "all samples", children: [], depth: 0 };
-  const nodes = data.nodes.map(([, label, file, line]) => ({ label, file, line, children: [] }));
+  const nodes = data.nodes.map(([, label, file, line, why]) =>
+    ({ label, file, line, whyNoLine: data.whyNoLine[why], children: [] }));
   nodes.forEach((node, i) => {
     node.parent = nodes[data.nodes[i][0]] || top;
     node.parent.children.push(node);
@@ -215,7 +216,8 @@
       drawTables();
     }).selectAll("option").data(byFile).join("option").property("selected", entry => entry === chosen)
       .text(entry => `${share(entry.total / top.total)} ${entry.file.path}`);
-    $("problem").text(chosen ? chosen.file.problem : "These samples have no lines; compile with -g.");
+    const whyNoLine = [...new Set(leaves.map(leaf => leaf.whyNoLine))].filter(Boolean);
+    $("problem").text(chosen ? chosen.file.problem : whyNoLine.map(why => `Samples are ${why}.`).join(" "));
     const table = $("source").html("");
     if (!chosen) return;
 
