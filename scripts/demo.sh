@@ -19,7 +19,7 @@ hot_part() {
 		/^[^ ].*:[0-9]+:/ { source = $0; hot = 0; next }
 		/ 0x[0-9a-f]+  / { hot = $1 ~ /%$/ && $1 + 0 >= 5 }
 		!NF { hot = 0 }
-		hot && source { print source; source = "" }
+		hot && source != shown { print source; shown = source }
 		hot'
 }
 
