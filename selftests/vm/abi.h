@@ -118,6 +118,7 @@ enum model_control {
 	MODEL_CTL_DROPPED, /* read: likewise */
 	MODEL_CTL_HIGH, /* read: the latched half; write: the high half of the next write */
 	MODEL_CTL_ENABLED, /* read */
+	MODEL_CTL_UNREAD, /* read: stall records that the driver has yet to take */
 	MODEL_CTL_PERIOD, /* read: in GPU cycles */
 	MODEL_CTL_TIMESTAMP, /* read, write: the low half */
 	MODEL_CTL_OA_RATE, /* write: the high half is the counter */

@@ -14,13 +14,15 @@ vm-tests: $(addprefix $(VM_OUT)/,gpu-spin model_test launch_test oa_test \
 vm-runtime:
 	$(Q)selftests/intel-runtime.sh >/dev/null
 
-# Links a program for `run.sh --runtime` with the runtime's RUNTIME_LIBRARY. That needs a newer libc
-# than the host may have, so its own symbols are left for the guest to resolve.
+# $(call runtime_libraries,FILES): what links a program for `run.sh --runtime` with these libraries.
+# They need a newer libc than the host may have, so their own symbols are left for the guest.
+runtime_libraries = $(addprefix "$$(selftests/intel-runtime.sh)"/usr/lib/x86_64-linux-gnu/,$(1)) \
+	-Wl,--allow-shlib-undefined
+
 define link_with_runtime
 	$(call say,LD,$@)
 	@mkdir -p $(@D)
-	$(Q)runtime=$$(selftests/intel-runtime.sh) && $(CC) $(CFLAGS) $(LDFLAGS) -o $@ $(filter %.o,$^) \
-		"$$runtime/usr/lib/x86_64-linux-gnu/$(RUNTIME_LIBRARY)" -Wl,--allow-shlib-undefined
+	$(Q)$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $(filter %.o,$^) $(call runtime_libraries,$(RUNTIME_LIBRARY))
 endef
 
 vm-shell: all vm-kmod vm-tools

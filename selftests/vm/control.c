@@ -273,6 +273,11 @@ int model_get_enabled(unsigned int gpu, bool *enabled)
 	return get_flag(gpu, MODEL_CTL_ENABLED, enabled);
 }
 
+int model_get_unread(unsigned int gpu, uint32_t *records)
+{
+	return get_control(gpu, MODEL_CTL_UNREAD, records, NULL);
+}
+
 int model_get_period(unsigned int gpu, uint32_t *cycles)
 {
 	return get_control(gpu, MODEL_CTL_PERIOD, cycles, NULL);

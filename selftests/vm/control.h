@@ -53,6 +53,8 @@ int model_get_sampled(unsigned int gpu, struct model_sampled **lines, size_t *co
 
 int model_get_enabled(unsigned int gpu, bool *enabled);
 
+/* The records that wait in the rings of all XeCores. */
+int model_get_unread(unsigned int gpu, uint32_t *records);
 /* The sampling period that the driver last programmed. It has no effect on the rate. */
 int model_get_period(unsigned int gpu, uint32_t *cycles);
 

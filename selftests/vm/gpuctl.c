@@ -15,7 +15,7 @@
 static const char usage[] =
 	"usage: gpuctl [-g GPU] COMMAND\n"
 	"  reset | rate RECORDS_PER_S | burst RECORDS_PER_XECORE | table FILE|- | overflow\n"
-	"  produced | dropped | enabled | period | sampled\n"
+	"  produced | dropped | unread | enabled | period | sampled\n"
 	"  oa-rate COUNTER PER_TICK | oa-idle | oa-busy | oa-pause | oa-resume\n"
 	"  oa-drop REPORTS | oa-overflow REPORTS | oa-produced | oa-enabled | oa-exponent\n"
 	"  timestamp [TICKS] | wrap BITS MS | kind | address | node\n"
@@ -112,6 +112,7 @@ static const struct reading {
 } readings[] = {
 	{ "produced", .get_64 = model_get_produced },
 	{ "dropped", .get_64 = model_get_dropped },
+	{ "unread", .get_32 = model_get_unread },
 	{ "enabled", .get_flag = model_get_enabled },
 	{ "period", .get_32 = model_get_period },
 	{ "oa-produced", .get_64 = model_oa_get_produced },

@@ -32,6 +32,8 @@ uint32_t control_read(uint32_t number)
 		return high_half;
 	case MODEL_CTL_ENABLED:
 		return status.enabled;
+	case MODEL_CTL_UNREAD:
+		return status.unread;
 	case MODEL_CTL_PERIOD:
 		return status.period_cycles;
 	case MODEL_CTL_TIMESTAMP:

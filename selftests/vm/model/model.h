@@ -217,7 +217,7 @@ uint32_t ledger_read_word(void);
 /* stall.c */
 struct stall_status {
 	uint64_t produced, dropped;
-	uint32_t rate, period_cycles;
+	uint32_t rate, period_cycles, unread;
 	bool enabled;
 };
 

@@ -84,9 +84,14 @@ void stall_set_defaults(void)
 	rate = default_rate;
 }
 
+static uint32_t count_unread(const struct xecore *ring)
+{
+	return (ring->write - ring->read) & POINTER_MASK;
+}
+
 static bool is_full(const struct xecore *ring)
 {
-	return ((ring->write - ring->read) & POINTER_MASK) >= MODEL_XECORE_RECORDS;
+	return count_unread(ring) >= MODEL_XECORE_RECORDS;
 }
 
 /* Returns false, and flags an overflow, if the ring is full. */
@@ -174,7 +179,13 @@ void stall_flag_overflow(void)
 
 struct stall_status stall_get_status(void)
 {
+	uint32_t unread = 0;
+	unsigned int xecore;
+
+	for (xecore = 0; xecore < MODEL_XECORES; xecore++)
+		unread += count_unread(&regs.xecores[xecore]);
 	return (struct stall_status){
+		.unread = unread,
 		.produced = next_seq * MODEL_XECORES,
 		.dropped = dropped,
 		.rate = rate,
