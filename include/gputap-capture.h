@@ -89,6 +89,9 @@ enum gputap_event_kind {
 	GPUTAP_EVENT_MARK = 3, /* the phase `text` begins; "" is none */
 	GPUTAP_EVENT_LAUNCHES = 4, /* the kernel `text` was launched `number` more times */
 	GPUTAP_EVENT_NOTE = 5, /* `text` says why some code may be unknown */
+	GPUTAP_EVENT_FIRST_LAUNCH = 6, /* the code of the module `number` may run from now on */
+	/* As a load, of `bytes` at `address` in which the runtime keeps its copy and fill kernels. */
+	GPUTAP_EVENT_RUNTIME_CODE = 7,
 };
 
 /*
@@ -106,6 +109,13 @@ struct gputap_event {
 	uint64_t number;
 	struct gputap_address device;
 	uint8_t binary[16];
+	/*
+	 * Of a load: the GPU address from which its IPs count, or 0 if that is unknown. A load that
+	 * has one lasts until its unload, and comes with a first launch if its code runs.
+	 */
+	uint64_t heap_base;
+	uint64_t address;
+	uint64_t bytes;
 };
 
 /*

@@ -45,6 +45,9 @@ int encode_event(struct encoder *encoder, const char *host, const struct gputap_
 		.from_ns = htole64(event->from_ns),
 		.to_ns = htole64(event->to_ns),
 		.number = htole64(event->number),
+		.heap_base = htole64(event->heap_base),
+		.address = htole64(event->address),
+		.bytes = htole64(event->bytes),
 	};
 
 	memcpy(fields.binary, event->binary, sizeof(fields.binary));
@@ -69,7 +72,7 @@ int gputap_writer_add_event(struct gputap_writer *writer, const struct gputap_ev
 	if (err)
 		return err;
 	if (!own.kind || !own.process || own.from_ns > own.to_ns || own.to_ns > INT64_MAX ||
-	    strlen(own.text ?: "") > GPUTAP_MAX_EVENT_TEXT)
+	    own.bytes > UINT32_MAX || strlen(own.text ?: "") > GPUTAP_MAX_EVENT_TEXT)
 		return gputap_fail(-EINVAL,
 				   "an event lacks its kind or process, or is out of range");
 	if (own.from_ns < own.to_ns)
@@ -120,12 +123,15 @@ int reader_read_event(struct gputap_reader *reader)
 		.from_ns = le64toh(fields->from_ns),
 		.to_ns = le64toh(fields->to_ns),
 		.number = le64toh(fields->number),
+		.heap_base = le64toh(fields->heap_base),
+		.address = le64toh(fields->address),
+		.bytes = le64toh(fields->bytes),
 	};
 	memcpy(event->device.text, fields->device, sizeof(fields->device));
 	memcpy(event->binary, fields->binary, sizeof(fields->binary));
 	if (event->from_ns > event->to_ns || (event->to_ns | event->number) > INT64_MAX ||
-	    reader->chunk.plain_bytes > GPUTAP_MAX_EVENT_TEXT)
-		return reader_fail_malformed(reader, "its times, number or text make no sense");
+	    event->bytes > UINT32_MAX || reader->chunk.plain_bytes > GPUTAP_MAX_EVENT_TEXT)
+		return reader_fail_malformed(reader, "its times, numbers or text make no sense");
 
 	if (reader->chunk.plain_bytes) {
 		err = reader_load_payload(reader);

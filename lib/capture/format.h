@@ -156,9 +156,12 @@ struct event_fields {
 	uint8_t binary[BINARY_ID_BYTES];
 	char device[16];
 	char host[HOST_BYTES];
+	uint64_t heap_base;
+	uint64_t address;
+	uint64_t bytes;
 };
 
-_Static_assert(sizeof(struct event_fields) == 320, "event fields");
+_Static_assert(sizeof(struct event_fields) == 344, "event fields");
 _Static_assert(sizeof(struct file_header) == 32, "file header");
 _Static_assert(sizeof(struct chunk_header) == 56, "chunk header");
 _Static_assert(sizeof(struct info_fields) == 32, "info fields");

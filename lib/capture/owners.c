@@ -7,6 +7,11 @@
 
 #define FIRST_XE2_VERSION 2000
 
+#define GPU_ADDRESS_MASK ((1ULL << 48) - 1)
+#define TIB (1ULL << 40)
+#define FIRST_HEAPS (1ULL << 47)
+#define SECOND_HEAPS_OFFSET (64ULL << 10)
+
 /* An IP of 29 bits is an offset in a heap of 4 GiB. Above bit 47, addresses repeat their sign. */
 static uint64_t key_mask(enum gputap_layout layout)
 {
@@ -16,6 +21,23 @@ static uint64_t key_mask(enum gputap_layout layout)
 uint64_t offset_in_kernel(enum gputap_layout layout, uint64_t ip, uint64_t base)
 {
 	return (ip * SLOT_BYTES - base) & key_mask(layout);
+}
+
+/*
+ * For code that comes with no heap base. With 5-level paging, a process's second runtime has its
+ * heaps some TiB above the first one's, and 64 KiB off the alignment of 4 GiB.
+ */
+static uint64_t assume_heap_offset(uint64_t address)
+{
+	return (address & GPU_ADDRESS_MASK) >= FIRST_HEAPS + TIB ? SECOND_HEAPS_OFFSET : 0;
+}
+
+/* What the IP of the instruction at @address is, in bytes. */
+static uint64_t key_of(enum gputap_layout layout, const struct mapping *mapping, uint64_t address)
+{
+	if (layout != GPUTAP_LAYOUT_XE3P)
+		address -= mapping->heap_base ?: assume_heap_offset(address);
+	return address & key_mask(layout);
 }
 
 /* A recorder writes an unload after a flush, which takes from the event's first time to its last. */
@@ -36,21 +58,29 @@ static bool same_shape(const struct gputap_kernel *a, const struct gputap_kernel
 	return a->bytes == b->bytes && !strcmp(a->name, b->name);
 }
 
-/* Later loads come first. Within a process, one that took an address has ended the one before. */
+/* A capture with no heap bases does not tell of each unload, so a later load there implies one. */
+static bool has_replaced(const struct mapping *later, const struct mapping *earlier)
+{
+	return earlier->process && !earlier->heap_base && earlier != later &&
+	       earlier->process == later->process && earlier->capture_id == later->capture_id;
+}
+
+/* Later loads come first. Code that was never launched gives way to code that was. */
 static void contest(struct owner *owner, const struct owner *rival)
 {
-	if (!owner->mapping) {
+	if (!owner->mapping || (rival->may_have_run && !owner->may_have_run)) {
 		*owner = *rival;
 		return;
 	}
-	if (owner->ambiguous || (rival->mapping->process && rival->mapping != owner->mapping &&
-				 rival->mapping->process == owner->mapping->process &&
-				 rival->mapping->capture_id == owner->mapping->capture_id))
+	if (owner->ambiguous || (owner->may_have_run && !rival->may_have_run) ||
+	    has_replaced(owner->mapping, rival->mapping))
 		return;
 
 	if (owner->base != rival->base || !same_shape(owner->kernel, rival->kernel) ||
 	    to_kernel(owner->kernel)->code_hash != to_kernel(rival->kernel)->code_hash)
-		*owner = (struct owner){ .mapping = owner->mapping, .ambiguous = true };
+		*owner = (struct owner){ .mapping = owner->mapping,
+					 .may_have_run = owner->may_have_run,
+					 .ambiguous = true };
 	else if (rival->kernel->has_lines && !owner->kernel->has_lines)
 		owner->kernel = rival->kernel;
 }
@@ -95,7 +125,10 @@ static void claim_range(const struct claim *c, struct owner rival, uint64_t addr
 static void claim_for(const struct claim *c, const struct mapping *mapping)
 {
 	const enum gputap_layout layout = c->scene->stream->info->layout;
-	struct owner rival = { .mapping = mapping };
+	struct owner rival = {
+		.mapping = mapping,
+		.may_have_run = !mapping->heap_base || mapping->first_launch_ns < c->scene->to_ns,
+	};
 	size_t i;
 
 	for (i = 0; (rival.kernel = gputap_binary_kernel(mapping->binary, i)); i++) {
@@ -105,7 +138,7 @@ static void claim_for(const struct claim *c, const struct mapping *mapping)
 		if (!rival.kernel->loaded && version &&
 		    (version < FIRST_XE2_VERSION) != (layout == GPUTAP_LAYOUT_PVC))
 			continue;
-		rival.base = rival.kernel->address & key_mask(layout);
+		rival.base = key_of(layout, mapping, rival.kernel->address);
 		claim_range(c, rival, rival.base);
 		if (layout == GPUTAP_LAYOUT_XE3P && rival.base >> 47)
 			claim_range(c, rival, rival.base | ~key_mask(layout));

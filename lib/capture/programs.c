@@ -8,6 +8,7 @@
 #include "capture/programs.h"
 #include "core/error.h"
 #include "core/util.h"
+#include "symbol/symbol.h"
 
 #define MAX_NOTES 16
 
@@ -123,6 +124,7 @@ static int add_mapping(struct programs *programs, struct mapping *key, struct bu
 {
 	struct mapping *mapping;
 
+	key->first_launch_ns = UINT64_MAX;
 	key->unload_from_ns = UINT64_MAX;
 	key->unload_to_ns = UINT64_MAX;
 	mapping = plant(&programs->mappings, key, sizeof(*key), 0, compare_mappings);
@@ -147,34 +149,84 @@ static int add_timed(struct host *host, struct buffer *list, const void *item, s
 	return buffer_append(list, item, bytes);
 }
 
-static int take_load(struct programs *programs, struct host *host, const struct gputap_item *item)
+static struct mapping *find_mapping(const struct programs *programs, const struct gputap_item *item)
+{
+	const struct mapping key = { .capture_id = item->capture_id,
+				     .module = item->event->number };
+
+	return find(&key, &programs->mappings, compare_mappings);
+}
+
+static int map_binary(struct programs *programs, struct host *host, const struct gputap_item *item,
+		      const struct gputap_binary *binary)
 {
 	const struct gputap_event *event = item->event;
-	const struct stored_binary *stored = find(event->binary, &programs->binaries,
-						  compare_binaries);
 	struct mapping key = {
 		.capture_id = item->capture_id,
 		.module = event->number,
 		.process = event->process,
 		.device = event->device,
-		.binary = stored ? stored->binary : NULL,
+		.binary = binary,
+		.heap_base = event->heap_base,
 		.load_ns = event->to_ns,
 	};
+	int err = add_mapping(programs, &key, &host->mappings);
+
+	if (err)
+		return err;
+	return add_timed(host, &host->loads, &key.load_ns, sizeof(uint64_t));
+}
+
+static int take_load(struct programs *programs, struct host *host, const struct gputap_item *item)
+{
+	const struct stored_binary *stored = find(item->event->binary, &programs->binaries,
+						  compare_binaries);
 
 	programs->load_count++;
 	if (!stored)
 		return programs_note(programs, "a GPU binary was in a damaged part of a capture");
-	if (!key.binary || find(&key, &programs->mappings, compare_mappings))
+	if (!stored->binary || find_mapping(programs, item))
 		return 0;
-	return add_mapping(programs, &key, &host->mappings) ?:
-		       add_timed(host, &host->loads, &key.load_ns, sizeof(uint64_t));
+	return map_binary(programs, host, item, stored->binary);
+}
+
+static int take_first_launch(struct programs *programs, struct host *host,
+			     const struct gputap_item *item)
+{
+	struct mapping *mapping = find_mapping(programs, item);
+
+	if (!mapping || mapping->first_launch_ns != UINT64_MAX)
+		return 0;
+	mapping->first_launch_ns = item->event->to_ns;
+	return add_timed(host, &host->loads, &mapping->first_launch_ns, sizeof(uint64_t));
+}
+
+/* The runtime maps its own code in order to launch it. */
+static int take_runtime_code(struct programs *programs, struct host *host,
+			     const struct gputap_item *item)
+{
+	struct gputap_binary *binary;
+	int err;
+
+	if (find_mapping(programs, item))
+		return 0;
+	err = binary_of_runtime_code(item->event->address, item->event->bytes, &binary);
+	if (err)
+		return err;
+	err = buffer_append(&programs->runtime_code, &binary, sizeof(void *));
+	if (err) {
+		gputap_binary_close(binary);
+		return err;
+	}
+	err = map_binary(programs, host, item, binary);
+	if (err)
+		return err;
+	return take_first_launch(programs, host, item);
 }
 
 static int take_unload(struct programs *programs, struct host *host, const struct gputap_item *item)
 {
-	const struct mapping key = { .capture_id = item->capture_id,
-				     .module = item->event->number };
-	struct mapping *mapping = find(&key, &programs->mappings, compare_mappings);
+	struct mapping *mapping = find_mapping(programs, item);
 
 	if (!mapping)
 		return 0;
@@ -228,6 +280,10 @@ int programs_take(struct programs *programs, struct gputap_reader *reader,
 	switch (item->event->kind) {
 	case GPUTAP_EVENT_LOAD:
 		return take_load(programs, host, item);
+	case GPUTAP_EVENT_RUNTIME_CODE:
+		return take_runtime_code(programs, host, item);
+	case GPUTAP_EVENT_FIRST_LAUNCH:
+		return take_first_launch(programs, host, item);
 	case GPUTAP_EVENT_UNLOAD:
 		return take_unload(programs, host, item);
 	case GPUTAP_EVENT_MARK:
@@ -323,6 +379,12 @@ static void free_host(void *node)
 
 void programs_free(struct programs *programs)
 {
+	struct gputap_binary **runtime_code = programs->runtime_code.data;
+	size_t i;
+
+	for (i = 0; i < buffer_count(&programs->runtime_code, void *); i++)
+		gputap_binary_close(runtime_code[i]);
+	buffer_free(&programs->runtime_code);
 	tdestroy(programs->binaries, free_binary);
 	tdestroy(programs->hosts, free_host);
 	tdestroy(programs->mappings, free);

@@ -16,7 +16,9 @@ struct mapping {
 	uint32_t process;
 	struct gputap_address device; /* "": any */
 	const struct gputap_binary *binary;
+	uint64_t heap_base; /* 0 if the capture does not tell */
 	uint64_t load_ns;
+	uint64_t first_launch_ns; /* UINT64_MAX if there was none, or none was told */
 	uint64_t unload_from_ns, unload_to_ns; /* UINT64_MAX while it stays */
 };
 
@@ -29,7 +31,8 @@ struct phase {
 struct host {
 	char name[HOST_BYTES];
 	struct buffer mappings; /* pointers, by rising load time once `sorted` */
-	struct buffer loads, unloads_from, unloads_to; /* their times */
+	struct buffer loads; /* the times of loads and of first launches */
+	struct buffer unloads_from, unloads_to; /* likewise */
 	struct buffer phases;
 	bool sorted;
 };
@@ -41,6 +44,7 @@ struct programs {
 	void *launches;
 	struct buffer given; /* pointers to the mappings of the user's binaries */
 	struct buffer opened; /* pointers to each binary */
+	struct buffer runtime_code; /* pointers to the binaries that stand for it, owned */
 	struct buffer notes; /* texts, owned */
 	size_t mapping_count;
 	size_t load_count; /* those that a program reported */
@@ -78,6 +82,7 @@ struct owner {
 	const struct gputap_kernel *kernel;
 	uint64_t base; /* the key of its first instruction */
 	const struct mapping *mapping;
+	bool may_have_run; /* by the end of the slice */
 	bool ambiguous;
 };
 

@@ -40,4 +40,8 @@ test_version_1_program() {
 node,0000:03:00.0,0,0x1ff7c042,reduce,0x210,/src/mix.h,8,9,0,0,0,0,0,0,0,9,0,0'
 }
 
+test_version_1_program_whose_heap_is_off_its_alignment() {
+	expect_report 1/second-heap.data '(.rows[] | .kernel, .samples)' '"gather",10408' --by kernel
+}
+
 run_tests
