@@ -13,7 +13,7 @@ fill_in = sed 's|@PREFIX@|$(PREFIX)|g; s|@LIBDIR@|$(LIBDIR)|g; s|@RELEASE@|$(REL
 # The metric sets go with it if `make metrics` has fetched them.
 install: all install-man
 	install -D -t $(ROOTED)/bin $(GPUTAP)
-	$(INSTALL_DATA) -t $(ROOTED)/lib/gputap $(SHIM) $(AUDIT)
+	$(INSTALL_DATA) -t $(ROOTED)/lib/gputap $(SHIM)
 	$(INSTALL_DATA) -t $(DESTDIR)$(LIBDIR) $(LIBGPUTAP).1 $(LIBCAPTURE).1
 	cp -P $(LIBGPUTAP) $(LIBCAPTURE) $(DESTDIR)$(LIBDIR)
 	$(INSTALL_DATA) -t $(ROOTED)/include include/*.h

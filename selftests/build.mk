@@ -38,12 +38,12 @@ $(foreach suite,$(SUITES),$(eval $(call suite_rules,$(suite))))
 # A suite can add rules of its own, such as LINK_FLAGS for a further library.
 -include $(SUITES:%=selftests/%/build.mk) selftests/fuzz/build.mk
 
-# The library's C tests run from this second build, with AddressSanitizer and UBSan.
+# The library's C tests and the shim run from this second build, with AddressSanitizer and UBSan.
 LIBRARY_SUITES := $(filter-out ring,$(SUITES))
 
 .PHONY: sanitized library-tests
 
-library-tests: $(foreach suite,$(LIBRARY_SUITES),$($(suite)_TESTS))
+library-tests: $(SHIM) $(foreach suite,$(LIBRARY_SUITES),$($(suite)_TESTS))
 
 sanitized: $(SELFTEST_INCLUDE)/.stamp
 	+$(Q)$(MAKE) --no-print-directory O=$(O)/sanitized SELFTEST_INCLUDE=$(SELFTEST_INCLUDE) \

@@ -15,6 +15,8 @@ wanted=${1:-.}
 machines_of() {
 	case $1 in
 	hardware/*) ;; # install/ runs these from their collection
+	shim/runtime_lines_*) echo runtime four-level ;;
+	*/runtime_*) echo runtime ;;
 	*/host_*) echo host ;;
 	*/bare_*) echo bare ;;
 	*/stable_*) echo stable ;;
@@ -23,7 +25,7 @@ machines_of() {
 	ring/*) echo newest stable ;;
 	tiles/*) echo stable ;;
 	oa/* | query/* | counter/* | live/* | vm/oa_*) echo oa ;;
-	streamer/* | shim/* | vm/*.c) echo newest ;;
+	streamer/* | vm/*.c) echo newest ;;
 	command/*) echo command ;;
 	lint/*) echo lint ;;
 	*) echo host ;;
@@ -65,6 +67,8 @@ run_machine() {
 	host | lint) run_on "$1" selftests/run-tests.sh ;;
 	bare) run_on bare "${vm[@]}" --gpus 0 --no-driver -- "${guest[@]}" ;;
 	newest | command) run_on "$1" "${vm[@]}" --gpus 2 -- "${guest[@]}" --insmod ;;
+	runtime) run_on runtime "${vm[@]}" --runtime --gpus 2 -- "${guest[@]}" --insmod ;;
+	four-level) run_on "$1" "${vm[@]}" --runtime --gpus 2 --la57 off -- "${guest[@]}" --insmod ;;
 	oa) run_on oa "${vm[@]}" --gpus 1 --tigerlake 1 --amd -- "${guest[@]}" --insmod ;;
 	stable) run_on stable "${vm[@]}" --kernel stable --standin -- "${guest[@]}" --insmod ;;
 	esac
@@ -76,7 +80,7 @@ run_all() {
 	local machine running=0
 
 	(renice -n 19 -p $BASHPID >/dev/null && run_machine lint) >"$logs/lint" &
-	for machine in oa newest command stable host bare; do
+	for machine in runtime oa newest command stable host four-level bare; do
 		if ((running++ >= $(nproc))); then
 			read -r _ <&"$ended"
 		fi

@@ -1,28 +1,26 @@
 # SPDX-License-Identifier: MIT
-# Programs for Intel's runtime, and a copy of its libraries where the guest sees them.
+# One program for Intel's runtime, built in several ways. Each finds the runtime in the guest.
 
 SHIM_OUT := $(O)/selftests/shim
-SHIM_APPS := $(addprefix $(SHIM_OUT)/,ze-linked ze-opened cl-linked)
-INTEL_LIBS := $(SHIM_OUT)/intel
+SHIM_APPS := $(addprefix $(SHIM_OUT)/app-,linked bound opened sanitized)
+INTEL_LOADERS = $(call runtime_libraries,libze_loader.so.1 libOpenCL.so.1)
 
-$(INTEL_LIBS)/.stamp: selftests/intel-runtime.sh
-	$(call say,COPY,$(@D))
-	@rm -rf $(@D) && mkdir -p $(SHIM_OUT)
-	$(Q)libs=$$(selftests/intel-runtime.sh)/usr/lib/x86_64-linux-gnu && \
-		{ cp -al "$$libs" $(@D) 2>/dev/null || cp -aT --remove-destination "$$libs" $(@D); }
-	@touch $@
+$(SHIM_OUT)/app-linked: private APP_FLAGS = $(INTEL_LOADERS)
+$(SHIM_OUT)/app-bound: private APP_FLAGS = -fno-plt -no-pie -Wl,-z,now $(INTEL_LOADERS)
+$(SHIM_OUT)/app-opened: private APP_FLAGS = -DOPENED
+$(SHIM_OUT)/app-sanitized: private APP_FLAGS = -fsanitize=address,undefined $(INTEL_LOADERS)
 
-# -fno-plt keeps LD_AUDIT from seeing a call.
-$(SHIM_OUT)/ze-linked: private APP_FLAGS = -fno-plt $(INTEL_LIBS)/libze_loader.so.1
-$(SHIM_OUT)/ze-opened: private APP_FLAGS = -DOPENED
-$(SHIM_OUT)/cl-linked: private APP_FLAGS = $(INTEL_LIBS)/libOpenCL.so.1
-$(SHIM_OUT)/ze-linked $(SHIM_OUT)/ze-opened: selftests/shim/app/level-zero.c
-$(SHIM_OUT)/cl-linked: selftests/shim/app/opencl.c
-
-$(SHIM_APPS): selftests/shim/app/main.c selftests/shim/app/app.h $(TEST_COMMON) $(LIBGPUTAP) \
-		$(INTEL_LIBS)/.stamp
+$(SHIM_APPS): $(wildcard selftests/shim/app/*) $(TEST_COMMON) $(LIBGPUTAP)
 	$(call say,CC,$@)
+	@mkdir -p $(@D)
 	$(Q)$(CC) $(STD_FLAGS) $(WARN_FLAGS) -Iinclude -Iselftests -o $@ $(filter %.c %.a %.so,$^) \
-		$(APP_FLAGS) -Wl,--allow-shlib-undefined,-rpath,'$$ORIGIN/../../lib'
+		$(APP_FLAGS) -Wl,-rpath,'$$ORIGIN/../../lib'
 
-selftests-shim: $(SHIM_APPS)
+$(SHIM_OUT)/static-tls: $(wildcard selftests/shim/static-tls/*)
+	$(call say,CC,$@)
+	@mkdir -p $(@D)
+	$(Q)$(CC) $(WARN_FLAGS) -shared -fPIC -o $(@D)/libpool.so selftests/shim/static-tls/pool.c
+	$(Q)$(CC) $(WARN_FLAGS) -o $@ selftests/shim/static-tls/main.c -L$(@D) -lpool \
+		-Wl,-rpath,'$$ORIGIN'
+
+selftests-shim: $(SHIM_APPS) $(SHIM_OUT)/static-tls

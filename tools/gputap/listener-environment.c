@@ -8,7 +8,7 @@
 #include "../shim/channel.h"
 #include "listener.h"
 
-#define ADDED_VARIABLES 6
+#define ADDED_VARIABLES 5
 
 /* With @join, the user's value stays, before ours. */
 static void set(char **environment, const char *name, const char *value, bool join)
@@ -27,13 +27,13 @@ static void set(char **environment, const char *name, const char *value, bool jo
 	free(old);
 }
 
-static char *find_file(const char *name, char **problem)
+static char *find_shim(char **problem)
 {
 	char self[PATH_MAX] = "", *wanted, *path;
 
 	if (readlink("/proc/self/exe", self, sizeof(self) - 1) > 0)
 		*strrchr(self, '/') = '\0';
-	wanted = cli_format("%s/../lib/gputap/%s", self, name);
+	wanted = cli_format("%s/../lib/gputap/" SHIM_FILE, self);
 	path = realpath(wanted, NULL);
 	if (!path)
 		*problem = cli_format(
@@ -52,12 +52,11 @@ static char *find_file(const char *name, char **problem)
 
 char **listener_environment(char *const *user, uint64_t name, uint64_t secret, char **problem)
 {
-	char *shim = find_file(SHIM_FILE, problem);
-	char *audit = shim ? find_file(AUDIT_FILE, problem) : NULL;
+	char *shim = find_shim(problem);
 	char **environment = NULL, *channel;
 	size_t count = 0;
 
-	if (audit) {
+	if (shim) {
 		while (user[count])
 			count++;
 		environment = cli_need(calloc(count + ADDED_VARIABLES + 1, sizeof(*environment)));
@@ -68,14 +67,12 @@ char **listener_environment(char *const *user, uint64_t name, uint64_t secret, c
 		set(environment, CHANNEL_VARIABLE, channel, false);
 		free(channel);
 		set(environment, "LD_PRELOAD", shim, true);
-		set(environment, "LD_AUDIT", audit, true);
 		set(environment, "OPENCL_LAYERS", shim, true);
 		set(environment, "ZE_ENABLE_TRACING_LAYER", "1", false);
 		/* Or a program built with AddressSanitizer would refuse to start after a preload. */
 		set(environment, "ASAN_OPTIONS", "verify_asan_link_order=0", true);
 	}
 	free(shim);
-	free(audit);
 	return environment;
 }
 

@@ -2,7 +2,7 @@
 /*
  * Takes the shim's messages. A stall record has no time of its own, so an unload or a mark is a cut:
  * the streams are flushed, and the slices end. An unload does not hold its program up; the next load
- * waits for the cut, so that a freed address is never reused within a slice.
+ * or first launch waits for the cut, so that a freed address is never reused within a slice.
  */
 #include <errno.h>
 #include <string.h>
@@ -16,10 +16,15 @@
 
 /* So that a chatty program does not keep the rings from being read. */
 #define TURN_MESSAGES 256
+/*
+ * A flush cannot wait for a driver whose worker is held up. So while no other code needs its
+ * addresses, a module stays for this long after its unload, and its last samples keep their names.
+ */
+#define UNLOAD_DELAY_NS (150 * 1000 * 1000ULL)
 
 struct module {
-	uint64_t handle;
-	uint32_t number;
+	uint64_t shim_number; /* within its process */
+	uint32_t number; /* within the capture */
 };
 
 struct connection {
@@ -74,6 +79,7 @@ int listener_open(struct listener *listener, struct session *session, struct gpu
 	int err = 0;
 
 	*listener = (struct listener){ .session = session, .writer = writer };
+	listener->causes = cli_need(json_object());
 	TEMP_FAILURE_RETRY(getrandom(random, sizeof(random), 0));
 	listener->secret = random[1];
 	problem = start_listening(listener, random[0]);
@@ -114,24 +120,29 @@ static int cut(struct listener *listener, struct gputap_event *event)
 	return err;
 }
 
-/* All modules of that handle, as OpenCL has one for each device; with 0, all of the process. */
-static void unload(struct listener *listener, struct connection *c, uint64_t handle)
+/* NULL for a module whose load failed. */
+static struct module *find_module(const struct connection *c, uint64_t shim_number)
 {
 	size_t i = c->module_count;
 
-	while (i--) {
-		if (handle && c->modules[i].handle != handle)
-			continue;
-		listener->unloads = cli_need(reallocarray(listener->unloads,
-							  listener->unload_count + 1,
-							  sizeof(*listener->unloads)));
-		listener->unloads[listener->unload_count++] = (struct gputap_event){
-			.kind = GPUTAP_EVENT_UNLOAD,
-			.process = c->process,
-			.number = c->modules[i].number,
-		};
-		c->modules[i] = c->modules[--c->module_count];
-	}
+	while (i--)
+		if (c->modules[i].shim_number == shim_number)
+			return &c->modules[i];
+	return NULL;
+}
+
+static void unload(struct listener *listener, struct connection *c, struct module *module)
+{
+	if (!listener->unload_count)
+		listener->cut_due_ns = io_now() + UNLOAD_DELAY_NS;
+	listener->unloads = cli_need(reallocarray(listener->unloads, listener->unload_count + 1,
+						  sizeof(*listener->unloads)));
+	listener->unloads[listener->unload_count++] = (struct gputap_event){
+		.kind = GPUTAP_EVENT_UNLOAD,
+		.process = c->process,
+		.number = module->number,
+	};
+	*module = c->modules[--c->module_count];
 }
 
 /* A runtime may name a device as this machine does not; its code then counts for any. */
@@ -170,55 +181,95 @@ static int store_binary(struct listener *listener, int file, uint8_t id[16])
 	return result;
 }
 
-static int load(struct listener *listener, struct connection *c, struct channel_message *message,
+/* @file has the binary, unless the code is the runtime's own. */
+static int load(struct listener *listener, struct connection *c, struct channel_header *header,
 		int file)
 {
 	struct gputap_event event = {
 		.kind = GPUTAP_EVENT_LOAD,
 		.process = c->process,
 		.number = ++listener->modules,
-		.device = known_device(message->device),
+		.device = known_device(header->device),
+		.heap_base = header->heap_base,
 	};
-	int err = store_binary(listener, file, event.binary);
+	int err = 0;
 
+	if (header->kind == CHANNEL_RUNTIME_CODE) {
+		event.kind = GPUTAP_EVENT_RUNTIME_CODE;
+		event.address = header->address;
+		event.bytes = (uint32_t)header->bytes;
+	} else {
+		err = store_binary(listener, file, event.binary);
+	}
 	if (err > 0)
 		return add_note(
 			listener,
 			"a module's binary is not in the capture: it is over 512 MiB, or memory or files ran out");
-	if (!err && (listener->unload_count || message->kind == CHANNEL_RELOAD))
+	if (!err && listener->unload_count)
 		err = cut(listener, &event);
 	c->modules = cli_need(reallocarray(c->modules, c->module_count + 1, sizeof(*c->modules)));
-	c->modules[c->module_count++] = (struct module){ message->number, event.number };
+	c->modules[c->module_count++] = (struct module){ header->number, event.number };
 	return err ?: add_event(listener, event);
+}
+
+/* Code of another address space may have lain at the same IPs, so an unload that waits goes first. */
+static int add_first_launch(struct listener *listener, const struct connection *c,
+			    const struct module *module)
+{
+	struct gputap_event event = {
+		.kind = GPUTAP_EVENT_FIRST_LAUNCH,
+		.process = c->process,
+		.number = module->number,
+	};
+	int err = listener->unload_count ? cut(listener, &event) : 0;
+
+	return err ?: add_event(listener, event);
+}
+
+/* Many processes of a job have the same cause, which is said once. */
+static int add_shim_note(struct listener *listener, const char *cause)
+{
+	char *text;
+	int err;
+
+	if (json_object_get(listener->causes, cause))
+		return 0;
+	if (json_object_set_new_nocheck(listener->causes, cause, json_true()))
+		cli_need(NULL);
+	text = cli_format("some GPU code gets no names: %s", cause);
+	err = add_note(listener, text);
+	free(text);
+	return err;
 }
 
 static int take_message(struct listener *listener, struct connection *c,
 			struct channel_message *message, int file)
 {
 	struct gputap_event event = { .process = c->process, .text = message->text };
-	int err;
+	struct module *module;
 
-	switch (message->kind) {
+	switch (message->header.kind) {
 	case CHANNEL_LOAD:
-	case CHANNEL_RELOAD:
-		err = load(listener, c, message, file);
-		break;
+	case CHANNEL_RUNTIME_CODE:
+		return load(listener, c, &message->header, file);
+	case CHANNEL_FIRST_LAUNCH:
+		module = find_module(c, message->header.number);
+		return module ? add_first_launch(listener, c, module) : 0;
+	case CHANNEL_UNLOAD:
+		module = find_module(c, message->header.number);
+		if (module)
+			unload(listener, c, module);
+		return 0;
 	case CHANNEL_MARK:
 		event.kind = GPUTAP_EVENT_MARK;
-		err = cut(listener, &event) ?: add_event(listener, event);
-		break;
-	case CHANNEL_UNLOAD:
-		unload(listener, c, message->number);
-		return 0;
+		return cut(listener, &event) ?: add_event(listener, event);
 	case CHANNEL_LAUNCHES:
 		event.kind = GPUTAP_EVENT_LAUNCHES;
-		event.number = message->number & INT64_MAX;
+		event.number = message->header.number & INT64_MAX;
 		return add_event(listener, event);
 	default:
-		return add_note(listener, message->text);
+		return add_shim_note(listener, message->text);
 	}
-	send(c->fd, "", 1, MSG_NOSIGNAL);
-	return err;
 }
 
 static void hang_up(struct listener *listener, struct connection *c)
@@ -253,8 +304,11 @@ static int receive(struct listener *listener, struct connection *c)
 		memcpy(&file, CMSG_DATA(&control.header), sizeof(file));
 	if (bytes > 0 && message.secret == listener->secret) {
 		err = take_message(listener, c, &message, file);
+		if (channel_has_answer(message.header.kind))
+			send(c->fd, "", 1, MSG_NOSIGNAL);
 	} else if (bytes >= 0 || (errno != EAGAIN && errno != ECONNRESET)) {
-		unload(listener, c, 0);
+		while (c->module_count)
+			unload(listener, c, c->modules);
 		hang_up(listener, c);
 	}
 	if (file >= 0)
@@ -299,7 +353,14 @@ int listener_take(struct listener *listener)
 	       epoll_wait(listener->fd, &ready, 1, 0) > 0)
 		err = ready.data.ptr ? receive(listener, ready.data.ptr) : welcome(listener);
 	/* At the end, what was loaded may as well stay. */
-	return err || stopping || !listener->unload_count ? err : cut(listener, NULL);
+	if (err || stopping || io_now() < listener_deadline(listener))
+		return err;
+	return cut(listener, NULL);
+}
+
+uint64_t listener_deadline(const struct listener *listener)
+{
+	return listener->unload_count ? listener->cut_due_ns : IO_NEVER;
 }
 
 void listener_close(struct listener *listener)
@@ -311,6 +372,7 @@ void listener_close(struct listener *listener)
 	close(listener->socket);
 	close(listener->fd);
 	free(listener->unloads);
+	json_decref(listener->causes);
 	listener_free_environment(listener->environment);
 	*listener = (struct listener){};
 }

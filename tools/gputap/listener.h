@@ -20,6 +20,8 @@ struct listener {
 	uint32_t processes, modules;
 	struct gputap_event *unloads; /* that wait for the next cut */
 	size_t unload_count;
+	uint64_t cut_due_ns;
+	json_t *causes; /* the shims' notes so far, as keys */
 	char **environment; /* for the command */
 };
 
@@ -27,6 +29,8 @@ struct listener {
 int listener_open(struct listener *listener, struct session *session, struct gputap_writer *writer);
 /* Put what has come into the capture. */
 int listener_take(struct listener *listener);
+/* When to call listener_take() even if nothing has come; IO_NEVER if there is no need. */
+uint64_t listener_deadline(const struct listener *listener);
 /* The programs go on unobserved. */
 void listener_close(struct listener *listener);
 

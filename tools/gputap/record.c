@@ -133,9 +133,12 @@ static int meet_programs(struct session *session)
 
 static int hear_programs(struct session *session)
 {
-	if (!io_ready(&session->run.io, WATCH_CONSUMER) && !session->run.stopping)
+	struct listener *listener = &recording_of(&session->run)->listener;
+
+	if (!io_ready(&session->run.io, WATCH_CONSUMER) && !session->run.stopping &&
+	    io_now() < listener_deadline(listener))
 		return 0;
-	return listener_take(&recording_of(&session->run)->listener);
+	return listener_take(listener);
 }
 
 static void leave_programs(struct session *session)
@@ -159,8 +162,8 @@ static uint64_t deadline(struct session *session, uint64_t now_ns, uint64_t dead
 
 	if (recording->last_batch_ns && recording->tick_ns < settled_ns &&
 	    (now_ns < settled_ns || deadline_ns == IO_NEVER))
-		return MIN(deadline_ns, settled_ns);
-	return deadline_ns;
+		deadline_ns = MIN(deadline_ns, settled_ns);
+	return MIN(deadline_ns, listener_deadline(&recording->listener));
 }
 
 /* What a ring lacks of the time that --last asks for is a gap. */

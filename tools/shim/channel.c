@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -95,7 +96,8 @@ static void await_answer(void)
 		channel.owed--;
 }
 
-static void transmit(struct channel_message *message, int file)
+/* @file is -1, or goes along with the message. */
+static void transmit(const struct channel_header *header, const char *text, int file)
 {
 	static pthread_once_t once = PTHREAD_ONCE_INIT;
 	union {
@@ -104,11 +106,15 @@ static void transmit(struct channel_message *message, int file)
 	} control = { { .cmsg_len = CMSG_LEN(sizeof(file)),
 			.cmsg_level = SOL_SOCKET,
 			.cmsg_type = SCM_RIGHTS } };
-	struct iovec body = { message,
-			      offsetof(struct channel_message, text) + strlen(message->text) };
+	/* The parts of a struct channel_message, which is too large for a small thread's stack. */
+	struct iovec parts[] = {
+		{ &channel.secret, sizeof(channel.secret) },
+		{ (void *)header, sizeof(*header) },
+		{ (void *)text, strnlen(text, CHANNEL_TEXT_BYTES - 1) },
+	};
 	const struct msghdr packet = {
-		.msg_iov = &body,
-		.msg_iovlen = 1,
+		.msg_iov = parts,
+		.msg_iovlen = sizeof(parts) / sizeof(*parts),
 		.msg_control = file < 0 ? NULL : &control,
 		.msg_controllen = file < 0 ? 0 : sizeof(control),
 	};
@@ -117,46 +123,73 @@ static void transmit(struct channel_message *message, int file)
 	pthread_once(&once, guard_fork);
 	lock_channel();
 	connect_once();
-	message->secret = channel.secret;
 	if (is_connected() &&
 	    TEMP_FAILURE_RETRY(sendmsg(channel.fd, &packet,
 				       MSG_NOSIGNAL | (channel.owed ? MSG_DONTWAIT : 0))) > 0 &&
-	    (file >= 0 || message->kind == CHANNEL_MARK))
+	    channel_has_answer(header->kind))
 		await_answer();
 	unlock_channel();
 }
 
-void shim_send(enum channel_kind kind, uint64_t number, const char *text)
-{
-	struct channel_message message = { .kind = kind, .number = number };
-	const int error = errno;
+/* What the program's thread must find unchanged after a message. */
+struct thread_state {
+	int error;
+	int cancel_state;
+};
 
-	snprintf(message.text, sizeof(message.text), "%s", text);
-	transmit(&message, -1);
-	errno = error;
+/* A thread that was cancelled in a system call here would leave with the shim's locks held. */
+static struct thread_state save_thread_state(void)
+{
+	struct thread_state state = { .error = errno };
+
+	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &state.cancel_state);
+	return state;
 }
 
-void shim_send_binary(enum channel_kind kind, const void *module, const struct pci_address *device,
-		      const void *data, size_t bytes)
+static void restore_thread_state(struct thread_state state)
 {
-	struct channel_message message = { .kind = kind, .number = (uintptr_t)module };
-	const int error = errno, file = memfd_create("gputap-binary", MFD_CLOEXEC);
+	pthread_setcancelstate(state.cancel_state, NULL);
+	errno = state.error;
+}
 
-	if (device)
-		snprintf(message.device, sizeof(message.device), "%04x:%02x:%02x.%x",
-			 device->domain & 0xfffff, device->bus & 0xff, device->device & 0x1f,
-			 device->function & 7);
-	if (file >= 0 && write(file, data, bytes) == (ssize_t)bytes)
-		transmit(&message, file);
-	else
-		shim_send(CHANNEL_NOTE, 0,
-			  "a program had no memory or file to spare for a copy of a module");
-	if (file >= 0)
+void channel_send(const struct channel_header *header, const char *text)
+{
+	const struct thread_state state = save_thread_state();
+
+	transmit(header, text, -1);
+	restore_thread_state(state);
+}
+
+/* Returns -1 on failure. A memfd counts as a file, so `ulimit -f` would kill the program for it. */
+static int copy_to_file(const void *data, size_t bytes)
+{
+	struct rlimit limit;
+	int file;
+
+	if (getrlimit(RLIMIT_FSIZE, &limit) || bytes > limit.rlim_cur)
+		return -1;
+	file = memfd_create("gputap-binary", MFD_CLOEXEC);
+	if (file >= 0 && write(file, data, bytes) != (ssize_t)bytes) {
 		close(file);
-	errno = error;
+		return -1;
+	}
+	return file;
+}
+
+bool channel_send_binary(const struct channel_header *header, const void *data, size_t bytes)
+{
+	const struct thread_state state = save_thread_state();
+	const int file = copy_to_file(data, bytes);
+
+	if (file >= 0) {
+		transmit(header, "", file);
+		close(file);
+	}
+	restore_thread_state(state);
+	return file >= 0;
 }
 
 void gputap_shim_mark(const char *phase)
 {
-	shim_send(CHANNEL_MARK, 0, phase ?: "");
+	channel_send(&(struct channel_header){ .kind = CHANNEL_MARK }, phase ?: "");
 }

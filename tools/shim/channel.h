@@ -3,6 +3,7 @@
 #ifndef GPUTAP_SHIM_CHANNEL_H
 #define GPUTAP_SHIM_CHANNEL_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -12,25 +13,40 @@
 /* Two numbers in hex, with a colon between. Anyone can see the first, which names the socket. */
 #define CHANNEL_VARIABLE "GPUTAP_CHANNEL"
 #define CHANNEL_TEXT_BYTES 8192
+#define CHANNEL_DEVICE_BYTES 16
 #define SHIM_FILE "libgputap-shim.so"
-#define AUDIT_FILE "libgputap-audit.so"
 
-/* The recorder answers a load and a mark with one byte, once they are in the capture. */
 enum channel_kind {
 	CHANNEL_LOAD = 1, /* of the module `number`; a memfd with its binary comes along */
-	CHANNEL_RELOAD, /* the same, at an address that may have been freed unseen */
-	CHANNEL_UNLOAD,
-	CHANNEL_MARK,
-	CHANNEL_LAUNCHES,
-	CHANNEL_NOTE,
+	CHANNEL_RUNTIME_CODE, /* as a load, of `bytes` at `address` that the runtime keeps for itself */
+	CHANNEL_FIRST_LAUNCH, /* the code of the module `number` is about to run */
+	CHANNEL_UNLOAD, /* of the module `number` */
+	CHANNEL_MARK, /* the phase `text` begins */
+	CHANNEL_LAUNCHES, /* the kernel `text` was launched `number` times */
+	CHANNEL_NOTE, /* `text` says why some code cannot be seen */
+};
+
+/* Samples depend on these, so the program waits for one byte that says they are in the capture. */
+static inline bool channel_has_answer(uint32_t kind)
+{
+	return kind == CHANNEL_LOAD || kind == CHANNEL_RUNTIME_CODE ||
+	       kind == CHANNEL_FIRST_LAUNCH || kind == CHANNEL_MARK;
+}
+
+struct channel_header {
+	uint64_t number;
+	uint64_t heap_base;
+	uint64_t address;
+	uint64_t bytes;
+	uint32_t kind;
+	uint32_t padding;
+	char device[CHANNEL_DEVICE_BYTES];
 };
 
 /* Only as much of the text is sent as it has. */
 struct channel_message {
 	uint64_t secret;
-	uint64_t number;
-	uint32_t kind;
-	char device[16];
+	struct channel_header header;
 	char text[CHANNEL_TEXT_BYTES];
 };
 

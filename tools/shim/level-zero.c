@@ -1,156 +1,252 @@
 // SPDX-License-Identifier: MIT
 /*
- * Level Zero. A tracer can be made only once a driver has started, and starting one would freeze
- * settings that the program has yet to make. So the shim wraps the two calls that start drivers.
+ * Level Zero, through a tracer of its loader.
+ *
+ * A tracer can be made only once the loader has started, and to start it early would freeze
+ * settings that the program has yet to make. As the last step of its start, the loader calls its
+ * own export zelGetTracerApiProcAddrTable(), through the dynamic linker. The shim defines that name
+ * and no other of Level Zero, so it learns of a loader however the program links or opens it, and
+ * is in the way of none of the program's own calls.
  */
 #include <dlfcn.h>
 #include <level_zero/layers/zel_tracing_api.h>
 #include <level_zero/layers/zel_tracing_register_cb.h>
 #include <level_zero/zet_api.h>
-#include <pthread.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "level-zero.h"
+#include "shim.h"
 
-#define LOADER "libze_loader.so.1"
+#define HOOK_NAME "zelGetTracerApiProcAddrTable"
 #define UNUSED __attribute__((unused))
-#define CALLBACK(name, type)                                                                 \
-	static void name(typeof(type) *params, ze_result_t result UNUSED, void *data UNUSED, \
-			 void **instance UNUSED)
+#define CALLBACK(name, type)                                                     \
+	static void name(typeof(type) *params UNUSED, ze_result_t result UNUSED, \
+			 void *data UNUSED, void **instance UNUSED)
 
-/* The shim links no loader, as a machine may have none. */
-static void *loader;
-#define CALL(function, ...)                                                   \
-	({                                                                    \
-		typeof(function) *found_ = dlsym(loader, #function);          \
-		found_ ? found_(__VA_ARGS__) : ZE_RESULT_ERROR_UNINITIALIZED; \
-	})
+/* The loader's zel_tracer_dditable_t, whose header cannot be included as it is installed. */
+struct tracer_table {
+	typeof(zelTracerCreate) *create;
+	void *destroy, *set_prologues, *set_epilogues;
+	typeof(zelTracerSetEnabled) *set_enabled;
+};
 
-static void report_module(ze_module_handle_t module, ze_device_handle_t device)
+SHIM_EXPORT ze_result_t zelGetTracerApiProcAddrTable(ze_api_version_t version,
+						     struct tracer_table *table);
+
+/* The loader's functions. The shim links no loader, as a machine may have none. */
+static typeof(zetModuleGetDebugInfo) *_Atomic get_debug_info;
+static typeof(zeDevicePciGetPropertiesExt) *_Atomic get_pci_properties; /* may be NULL */
+
+static struct address_space space_of(ze_device_handle_t device)
 {
 	ze_pci_ext_properties_t pci = { .stype = ZE_STRUCTURE_TYPE_PCI_EXT_PROPERTIES };
-	const bool placed = !CALL(zeDevicePciGetPropertiesExt, device, &pci);
-	const struct pci_address address = { pci.address.domain, pci.address.bus,
-					     pci.address.device, pci.address.function };
+	struct address_space space = { .runtime = RUNTIME_LEVEL_ZERO };
+
+	if (get_pci_properties && !get_pci_properties(device, &pci))
+		set_device(&space,
+			   &(struct pci_address){ pci.address.domain, pci.address.bus,
+						  pci.address.device, pci.address.function });
+	return space;
+}
+
+/* A module has its addresses from here on, even one that a dynamic link has yet to complete. */
+CALLBACK(after_module_create, ze_module_create_params_t)
+{
 	const zet_module_debug_info_format_t format = ZET_MODULE_DEBUG_INFO_FORMAT_ELF_DWARF;
-	uint8_t *data = NULL;
+	struct address_space space;
+	ze_module_handle_t module;
+	uint8_t *zebin = NULL;
 	size_t bytes = 0;
 
-	if (!CALL(zetModuleGetDebugInfo, module, format, &bytes, NULL) && bytes)
-		data = malloc(bytes);
-	if (data && !CALL(zetModuleGetDebugInfo, module, format, &bytes, data))
-		shim_send_binary(CHANNEL_LOAD, module, placed ? &address : NULL, data, bytes);
+	if (result)
+		return;
+	module = **params->pphModule;
+	space = space_of(*params->phDevice);
+	if (!get_debug_info(module, format, &bytes, NULL) && bytes)
+		zebin = malloc(bytes);
+	if (zebin && !get_debug_info(module, format, &bytes, zebin))
+		modules_load(module, &space, zebin, bytes);
 	else
-		shim_send(CHANNEL_NOTE, 0, "Level Zero gave no binary for a module");
-	free(data);
+		modules_miss(module, "the Level Zero driver does not give out a module's binary");
+	free(zebin);
 }
 
-CALLBACK(after_create, ze_module_create_params_t)
-{
-	if (!result)
-		report_module(**params->pphModule, *params->phDevice);
-}
-
-/* Until this, a module that has imports has no addresses. */
+/* Kernels call the functions of the modules that they are linked to, which no launch names. */
 CALLBACK(after_link, ze_module_dynamic_link_params_t)
 {
 	uint32_t i;
 
 	for (i = 0; !result && i < *params->pnumModules; i++)
-		report_module((*params->pphModules)[i], NULL);
+		modules_will_run((*params->pphModules)[i]);
 }
 
-CALLBACK(before_destroy, ze_module_destroy_params_t)
+/* Likewise for a function that is called through its address. */
+CALLBACK(after_get_function, ze_module_get_function_pointer_params_t)
 {
-	shim_send(CHANNEL_UNLOAD, (uintptr_t)*params->phModule, "");
+	if (!result)
+		modules_will_run(*params->phModule);
 }
 
-static char *name_of(void *kernel)
+CALLBACK(before_module_destroy, ze_module_destroy_params_t)
 {
-	size_t bytes = 0;
-	char *name = CALL(zeKernelGetName, kernel, &bytes, NULL) ? NULL : calloc(1, bytes + 1);
-
-	if (name)
-		CALL(zeKernelGetName, kernel, &bytes, name);
-	return name;
+	modules_unload(*params->phModule);
 }
 
-#define ON_LAUNCH(name, type)                                       \
-	CALLBACK(name, type)                                        \
-	{                                                           \
-		if (!result)                                        \
-			launches_count(*params->phKernel, name_of); \
-	}
-
-ON_LAUNCH(after_launch, ze_command_list_append_launch_kernel_params_t)
-ON_LAUNCH(after_cooperative, ze_command_list_append_launch_cooperative_kernel_params_t)
-ON_LAUNCH(after_indirect, ze_command_list_append_launch_kernel_indirect_params_t)
+CALLBACK(after_kernel_create, ze_kernel_create_params_t)
+{
+	if (!result)
+		kernels_add(**params->pphKernel, *params->phModule, (*params->pdesc)->pKernelName);
+}
 
 CALLBACK(before_kernel_destroy, ze_kernel_destroy_params_t)
 {
-	launches_forget(*params->phKernel);
+	kernels_forget(*params->phKernel);
 }
 
-static void start_tracer(void)
+/* The parameters of each call that launches one kernel begin like this. */
+struct launch_params {
+	ze_command_list_handle_t *list;
+	ze_kernel_handle_t *kernel;
+};
+
+CALLBACK(before_launch, struct launch_params)
 {
+	*instance = kernels_find(*params->kernel);
+	kernel_before_launch(*instance);
+}
+
+static void after_launch(struct launch_params *params UNUSED, ze_result_t result, void *data UNUSED,
+			 void **instance)
+{
+	if (!result)
+		kernel_count_launch(*instance);
+}
+
+/* The GPU decides how many of these run, so they are not counted. */
+CALLBACK(before_launch_several, ze_command_list_append_launch_multiple_kernels_indirect_params_t)
+{
+	uint32_t i;
+
+	for (i = 0; *params->pphKernels && i < *params->pnumKernels; i++)
+		kernel_before_launch(kernels_find((*params->pphKernels)[i]));
+}
+
+CALLBACK(before_copy, void)
+{
+	modules_expect_copies(RUNTIME_LEVEL_ZERO);
+}
+
+/* Calls are named in text, since some are newer than the headers of some distributions. */
+static const struct traced_call {
+	const char *name;
+	void *before, *after;
+} traced_calls[] = {
+	{ "ModuleCreate", NULL, after_module_create },
+	{ "ModuleDynamicLink", NULL, after_link },
+	{ "ModuleGetFunctionPointer", NULL, after_get_function },
+	{ "ModuleDestroy", before_module_destroy, NULL },
+	{ "KernelCreate", NULL, after_kernel_create },
+	{ "KernelDestroy", before_kernel_destroy, NULL },
+	{ "CommandListAppendLaunchKernel", before_launch, after_launch },
+	{ "CommandListAppendLaunchKernelWithArguments", before_launch, after_launch },
+	{ "CommandListAppendLaunchKernelWithParameters", before_launch, after_launch },
+	{ "CommandListAppendLaunchCooperativeKernel", before_launch, after_launch },
+	{ "CommandListAppendLaunchKernelIndirect", before_launch, after_launch },
+	{ "CommandListAppendLaunchMultipleKernelsIndirect", before_launch_several, NULL },
+	{ "CommandListAppendMemoryCopy", before_copy, NULL },
+	{ "CommandListAppendMemoryCopyWithParameters", before_copy, NULL },
+	{ "CommandListAppendMemoryCopyRegion", before_copy, NULL },
+	{ "CommandListAppendMemoryCopyFromContext", before_copy, NULL },
+	{ "CommandListAppendMemoryFill", before_copy, NULL },
+	{ "CommandListAppendMemoryFillWithParameters", before_copy, NULL },
+	{ "CommandListAppendImageCopy", before_copy, NULL },
+	{ "CommandListAppendImageCopyRegion", before_copy, NULL },
+	{ "CommandListAppendImageCopyToMemory", before_copy, NULL },
+	{ "CommandListAppendImageCopyToMemoryExt", before_copy, NULL },
+	{ "CommandListAppendImageCopyFromMemory", before_copy, NULL },
+	{ "CommandListAppendImageCopyFromMemoryExt", before_copy, NULL },
+	{ "CommandListAppendQueryKernelTimestamps", before_copy, NULL },
+	{},
+};
+
+/* A loader that cannot trace a call is too old to have it. */
+static void trace_call(void *layer, zel_tracer_handle_t tracer, const struct traced_call *call)
+{
+	ze_result_t (*add)(zel_tracer_handle_t tracer, zel_tracer_reg_t when, void *callback);
+	char symbol[128];
+
+	snprintf(symbol, sizeof(symbol), "zelTracer%sRegisterCallback", call->name);
+	add = dlsym(layer, symbol);
+	if (!add)
+		return;
+	add(tracer, ZEL_REGISTER_PROLOGUE, call->before);
+	add(tracer, ZEL_REGISTER_EPILOGUE, call->after);
+}
+
+/*
+ * A loader starts once for each of zeInit(), zeInitDrivers() and zesInit(), and again if it is
+ * closed and opened. The tracer lives in the tracing layer's library, which is kept loaded, so one
+ * serves them all.
+ */
+static bool start_tracer(const struct tracer_table *table)
+{
+	static void *_Atomic traced_layer;
 	const zel_tracer_desc_t description = { .stype = ZEL_STRUCTURE_TYPE_TRACER_EXP_DESC,
-						.pUserData = &loader };
-	const zel_tracer_reg_t before = ZEL_REGISTER_PROLOGUE, after = ZEL_REGISTER_EPILOGUE;
+						.pUserData = (void *)traced_calls };
+	void *layer = open_library_at(table->create, RTLD_NODELETE);
+	const struct traced_call *call;
 	zel_tracer_handle_t tracer;
 
-	if (!CALL(zelTracerCreate, &description, &tracer) &&
-	    !CALL(zelTracerModuleCreateRegisterCallback, tracer, after, after_create)) {
-		CALL(zelTracerModuleDynamicLinkRegisterCallback, tracer, after, after_link);
-		CALL(zelTracerModuleDestroyRegisterCallback, tracer, before, before_destroy);
-		CALL(zelTracerKernelDestroyRegisterCallback, tracer, before, before_kernel_destroy);
-		CALL(zelTracerCommandListAppendLaunchKernelRegisterCallback, tracer, after,
-		     after_launch);
-		CALL(zelTracerCommandListAppendLaunchCooperativeKernelRegisterCallback, tracer,
-		     after, after_cooperative);
-		CALL(zelTracerCommandListAppendLaunchKernelIndirectRegisterCallback, tracer, after,
-		     after_indirect);
-		if (getenv("ZE_ENABLE_TRACING_LAYER") && !CALL(zelTracerSetEnabled, tracer, true))
-			return;
-	}
-	shim_send(
-		CHANNEL_NOTE, 0,
-		"the shim could not attach to Level Zero: its loader lacks libze_tracing_layer.so.1, or the program cleared ZE_ENABLE_TRACING_LAYER");
+	if (!layer)
+		return false;
+	if (atomic_exchange(&traced_layer, layer) == layer)
+		return true;
+	if (table->create(&description, &tracer))
+		return false;
+	for (call = traced_calls; call->name; call++)
+		trace_call(layer, tracer, call);
+	return !table->set_enabled(tracer, true);
 }
 
-static bool find_loader(void)
+static void attach(void *loader, const struct tracer_table *table)
 {
-	void *found = dlopen(LOADER, RTLD_LAZY | RTLD_NOLOAD);
+	const char *enabled = getenv("ZE_ENABLE_TRACING_LAYER");
+	void *debug_info = loader ? dlsym(loader, "zetModuleGetDebugInfo") : NULL;
 
-	if (found)
-		__atomic_store_n(&loader, found, __ATOMIC_RELAXED);
-	return found;
+	/* The caller is no loader, but a layer or tool that has its own use for the table. */
+	if (!debug_info)
+		return;
+	get_debug_info = debug_info;
+	get_pci_properties = dlsym(loader, "zeDevicePciGetPropertiesExt");
+
+	if (!enabled || strcmp(enabled, "1") != 0)
+		modules_miss(NULL,
+			     "the program has changed ZE_ENABLE_TRACING_LAYER, which must be 1");
+	else if (!table->create || !start_tracer(table))
+		modules_miss(
+			NULL,
+			"Level Zero's loader lacks libze_tracing_layer.so.1; install it beside the loader");
+	else
+		modules_attach(RUNTIME_LEVEL_ZERO);
 }
 
-static ze_result_t attach(ze_result_t result)
+ze_result_t zelGetTracerApiProcAddrTable(ze_api_version_t version, struct tracer_table *table)
 {
-	static pthread_once_t once = PTHREAD_ONCE_INIT;
+	void *caller = open_library_at(__builtin_return_address(0), 0);
+	/* The dynamic linker's order: the global scope, then the caller and what it needs. */
+	typeof(zelGetTracerApiProcAddrTable) *next = dlsym(RTLD_NEXT, HOOK_NAME);
+	ze_result_t result = ZE_RESULT_ERROR_UNINITIALIZED;
 
+	if (!next && caller)
+		next = dlsym(caller, HOOK_NAME);
+	if (next)
+		result = next(version, table);
 	if (!result)
-		pthread_once(&once, start_tracer);
+		attach(caller, table);
+	if (caller)
+		dlclose(caller);
+	/* The program must not find the shim's failed lookups there. */
+	dlerror();
 	return result;
-}
-
-SHIM_EXPORT ze_result_t zeInit(ze_init_flags_t flags)
-{
-	return find_loader() ? attach(CALL(zeInit, flags)) : ZE_RESULT_ERROR_UNINITIALIZED;
-}
-
-ze_result_t zeInitDrivers(uint32_t *count, ze_driver_handle_t *drivers,
-			  struct _ze_init_driver_type_desc_t *description)
-{
-	return find_loader() ? attach(CALL(zeInitDrivers, count, drivers, description)) :
-			       ZE_RESULT_ERROR_UNINITIALIZED;
-}
-
-void *shim_find_wrapper(const char *name)
-{
-	if (!strcmp(name, "zeInit"))
-		return zeInit;
-	return strcmp(name, "zeInitDrivers") ? NULL : zeInitDrivers;
 }

@@ -1,69 +1,71 @@
 // SPDX-License-Identifier: MIT
 /* OpenCL, whose loader takes the shim as a layer. */
-#define CL_TARGET_OPENCL_VERSION 300
-#include <CL/cl_layer.h>
+#include <dlfcn.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "shim.h"
+#include "opencl.h"
 
-/* Intel's runtime gives the loaded binary of each device for these. */
-#define PROGRAM_DEBUG_INFO 0x4100
-#define PROGRAM_DEBUG_INFO_SIZES 0x4101
-#define MAX_DEVICES 64
+/* While the process exits, the runtime takes releases and no other call. */
+static _Atomic bool exiting;
 
-static cl_icd_dispatch next, ours;
-/* A program's last reference may be a kernel's, whose release shows no unload. */
-static _Atomic bool released_unseen;
-
-static void report_binary(cl_program program, cl_device_id device, const void *data, size_t bytes)
+static __attribute__((destructor)) void note_exit(void)
 {
-	struct pci_address pci;
-	bool placed = !next.clGetDeviceInfo(device, CL_DEVICE_PCI_BUS_INFO_KHR, sizeof(pci), &pci,
-					    NULL);
-
-	shim_send_binary(released_unseen ? CHANNEL_RELOAD : CHANNEL_LOAD, program,
-			 placed ? &pci : NULL, data, bytes);
+	exiting = true;
 }
 
-/* Another vendor's runtime knows no such query, and its GPU is not sampled. */
-static void report_program(cl_program program)
-{
-	cl_device_id devices[MAX_DEVICES];
-	size_t sizes[MAX_DEVICES], count, i;
-	void *binaries[MAX_DEVICES];
-	bool whole = true;
-
-	if (next.clGetProgramInfo(program, CL_PROGRAM_DEVICES, sizeof(devices), devices, &count))
-		return;
-	count /= sizeof(cl_device_id);
-	if (next.clGetProgramInfo(program, PROGRAM_DEBUG_INFO_SIZES, count * sizeof(*sizes), sizes,
-				  NULL))
-		return;
-
-	for (i = 0; i < count; i++) {
-		binaries[i] = malloc(sizes[i] + 1);
-		whole &= !!binaries[i];
-	}
-	whole = whole && !next.clGetProgramInfo(program, PROGRAM_DEBUG_INFO,
-						count * sizeof(*binaries), binaries, NULL);
-	if (!whole)
-		shim_send(CHANNEL_NOTE, 0, "OpenCL gave no binary for a program");
-	for (i = 0; i < count; i++) {
-		if (whole && sizes[i])
-			report_binary(program, devices[i], binaries[i], sizes[i]);
-		free(binaries[i]);
-	}
-}
-
+/*
+ * A callback can release the program before the build returns, and a program from a binary is best
+ * asked late, for the reason below. The first launch loads both.
+ */
 static cl_int build_program(cl_program program, cl_uint count, const cl_device_id *devices,
 			    const char *options, void (*notify)(cl_program, void *), void *data)
 {
-	cl_int result = next.clBuildProgram(program, count, devices, options, notify, data);
+	const bool from_binary = opencl_is_from_binary(program);
+	const bool was_known = modules_know(program);
+	cl_int result;
 
-	if (!result)
-		report_program(program);
+	/* The runtime refuses to build a program that has kernels. */
+	if (modules_have_kernels(program))
+		return next_layer.clBuildProgram(program, count, devices, options, notify, data);
+
+	modules_release(program);
+	/* The runtime makes the loaded form of a given binary once, and keeps it when the code moves. */
+	if (from_binary && was_known)
+		modules_miss(
+			program,
+			"an OpenCL program from a binary was built again after a launch, and the runtime does not tell where its code is now");
+	result = next_layer.clBuildProgram(program, count, devices, options, notify, data);
+	if (!notify && !from_binary)
+		opencl_load_program(program, false);
 	return result;
+}
+
+static cl_int release_program(cl_program program)
+{
+	cl_uint references = 0;
+
+	if (!exiting && modules_know(program))
+		next_layer.clGetProgramInfo(program, CL_PROGRAM_REFERENCE_COUNT, sizeof(references),
+					    &references, NULL);
+	if (references == 1)
+		modules_release(program);
+	return next_layer.clReleaseProgram(program);
+}
+
+/*
+ * A program can end unseen, and a new one get its handle. These two can be launched with no build
+ * from source, which would show that.
+ */
+static cl_program create_with_binary(cl_context context, cl_uint count, const cl_device_id *devices,
+				     const size_t *lengths, const unsigned char **binaries,
+				     cl_int *statuses, cl_int *error)
+{
+	cl_program program = next_layer.clCreateProgramWithBinary(context, count, devices, lengths,
+								  binaries, statuses, error);
+
+	modules_release(program);
+	return program;
 }
 
 static cl_program link_program(cl_context context, cl_uint device_count,
@@ -71,56 +73,87 @@ static cl_program link_program(cl_context context, cl_uint device_count,
 			       const cl_program *inputs, void (*notify)(cl_program, void *),
 			       void *data, cl_int *error)
 {
-	cl_program program = next.clLinkProgram(context, device_count, devices, options, count,
-						inputs, notify, data, error);
+	cl_program program = next_layer.clLinkProgram(context, device_count, devices, options,
+						      count, inputs, notify, data, error);
 
-	if (program)
-		report_program(program);
+	modules_release(program);
 	return program;
-}
-
-static cl_int release_program(cl_program program)
-{
-	cl_uint references = 0;
-
-	next.clGetProgramInfo(program, CL_PROGRAM_REFERENCE_COUNT, sizeof(references), &references,
-			      NULL);
-	if (references == 1)
-		shim_send(CHANNEL_UNLOAD, (uintptr_t)program, "");
-	else
-		released_unseen = true;
-	return next.clReleaseProgram(program);
-}
-
-static char *name_of(void *kernel)
-{
-	size_t bytes = 0;
-	char *name = next.clGetKernelInfo(kernel, CL_KERNEL_FUNCTION_NAME, 0, NULL, &bytes) ?
-			     NULL :
-			     calloc(1, bytes + 1);
-
-	if (name)
-		next.clGetKernelInfo(kernel, CL_KERNEL_FUNCTION_NAME, bytes, name, NULL);
-	return name;
-}
-
-static cl_int launch(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions,
-		     const size_t *offset, const size_t *global, const size_t *local,
-		     cl_uint wait_count, const cl_event *waits, cl_event *event)
-{
-	cl_int result = next.clEnqueueNDRangeKernel(queue, kernel, dimensions, offset, global,
-						    local, wait_count, waits, event);
-
-	if (!result)
-		launches_count(kernel, name_of);
-	return result;
 }
 
 static cl_int release_kernel(cl_kernel kernel)
 {
-	launches_forget(kernel);
-	return next.clReleaseKernel(kernel);
+	cl_uint references = 0;
+
+	if (!exiting && kernels_find(kernel))
+		next_layer.clGetKernelInfo(kernel, CL_KERNEL_REFERENCE_COUNT, sizeof(references),
+					   &references, NULL);
+	if (references == 1)
+		kernels_forget(kernel);
+	return next_layer.clReleaseKernel(kernel);
 }
+
+/* NULL for a bad handle, which the runtime is left to refuse. */
+static struct kernel *add_kernel(cl_kernel handle)
+{
+	struct kernel *kernel = NULL;
+	cl_program program;
+	size_t bytes = 0;
+	char *name;
+
+	if (next_layer.clGetKernelInfo(handle, CL_KERNEL_PROGRAM, sizeof(cl_program), &program,
+				       NULL))
+		return NULL;
+	opencl_load_program(program, true);
+	next_layer.clGetKernelInfo(handle, CL_KERNEL_FUNCTION_NAME, 0, NULL, &bytes);
+	name = calloc(1, bytes + 1);
+	if (name && !next_layer.clGetKernelInfo(handle, CL_KERNEL_FUNCTION_NAME, bytes, name, NULL))
+		kernel = kernels_add(handle, program, name);
+	free(name);
+	return kernel;
+}
+
+static struct kernel *begin_launch(cl_kernel handle)
+{
+	struct kernel *kernel = kernels_find(handle) ?: add_kernel(handle);
+
+	kernel_before_launch(kernel);
+	return kernel;
+}
+
+static cl_int launch_range(cl_command_queue queue, cl_kernel handle, cl_uint dimensions,
+			   const size_t *offset, const size_t *global, const size_t *local,
+			   cl_uint wait_count, const cl_event *waits, cl_event *event)
+{
+	struct kernel *kernel = begin_launch(handle);
+	cl_int result = next_layer.clEnqueueNDRangeKernel(queue, handle, dimensions, offset, global,
+							  local, wait_count, waits, event);
+
+	if (!result)
+		kernel_count_launch(kernel);
+	return result;
+}
+
+static cl_int launch_task(cl_command_queue queue, cl_kernel handle, cl_uint wait_count,
+			  const cl_event *waits, cl_event *event)
+{
+	struct kernel *kernel = begin_launch(handle);
+	cl_int result = next_layer.clEnqueueTask(queue, handle, wait_count, waits, event);
+
+	if (!result)
+		kernel_count_launch(kernel);
+	return result;
+}
+
+/* The loader passes on each call for which a layer has no entry. */
+static const cl_icd_dispatch layer = {
+	.clCreateProgramWithBinary = create_with_binary,
+	.clLinkProgram = link_program,
+	.clBuildProgram = build_program,
+	.clReleaseProgram = release_program,
+	.clReleaseKernel = release_kernel,
+	.clEnqueueNDRangeKernel = launch_range,
+	.clEnqueueTask = launch_task,
+};
 
 SHIM_EXPORT cl_int clGetLayerInfo(cl_layer_info param_name, size_t param_value_size,
 				  void *param_value, size_t *param_value_size_ret)
@@ -137,7 +170,10 @@ SHIM_EXPORT cl_int clGetLayerInfo(cl_layer_info param_name, size_t param_value_s
 	return CL_SUCCESS;
 }
 
-/* The loader passes on each call for which a layer has no entry. */
+/*
+ * A process can have several loaders, as when a Python package brings its own. Each passes a call
+ * to the runtime that owns its handles, so the latest serves for all, and must then stay loaded.
+ */
 SHIM_EXPORT cl_int clInitLayer(cl_uint num_entries, const cl_icd_dispatch *target_dispatch,
 			       cl_uint *num_entries_ret, const cl_icd_dispatch **layer_dispatch_ret)
 {
@@ -145,13 +181,13 @@ SHIM_EXPORT cl_int clInitLayer(cl_uint num_entries, const cl_icd_dispatch *targe
 
 	if (num_entries * sizeof(void *) < needed)
 		return CL_INVALID_VALUE;
-	memcpy(&next, target_dispatch, needed);
-	ours.clBuildProgram = build_program;
-	ours.clLinkProgram = link_program;
-	ours.clReleaseProgram = release_program;
-	ours.clEnqueueNDRangeKernel = launch;
-	ours.clReleaseKernel = release_kernel;
+	if (next_layer.clEnqueueTask)
+		open_library_at(target_dispatch->clEnqueueTask, RTLD_NODELETE);
+	memcpy(&next_layer, target_dispatch, needed);
 	*num_entries_ret = needed / sizeof(void *);
-	*layer_dispatch_ret = &ours;
+	*layer_dispatch_ret = &layer;
+	modules_attach(RUNTIME_OPENCL);
+	/* Too many of its calls can copy for the shim to watch them all. */
+	modules_expect_copies(RUNTIME_OPENCL);
 	return CL_SUCCESS;
 }

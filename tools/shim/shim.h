@@ -1,31 +1,138 @@
 /* SPDX-License-Identifier: MIT */
-/* The shim, which a recorder has loaded into a program. It does nothing until that uses a GPU. */
+/*
+ * The shim, which a recorder has loaded into a program. It does nothing until that uses a GPU, and
+ * never changes the arguments or the result of a call.
+ *
+ * Each function here is safe from any thread. Locks are taken in the order kernels.c, modules.c,
+ * channel.c, and none is held during a call into a runtime.
+ */
 #ifndef GPUTAP_SHIM_SHIM_H
 #define GPUTAP_SHIM_SHIM_H
 
+#include <dlfcn.h>
 #include <stdbool.h>
 
 #include "channel.h"
 
 #define SHIM_EXPORT __attribute__((visibility("default")))
 
+/* Intel's two runtimes can be in one process. Each has its own address space on each GPU. */
+enum runtime {
+	RUNTIME_LEVEL_ZERO,
+	RUNTIME_OPENCL,
+	RUNTIME_COUNT,
+};
+
+struct address_space {
+	enum runtime runtime;
+	char device[CHANNEL_DEVICE_BYTES]; /* the PCI address; "" if it is unknown */
+};
+
+/* GPU addresses, without the copies of bit 47 that the runtime puts above it. */
+struct range {
+	uint64_t start, end;
+};
+
+#define GPU_ADDRESS_MASK ((1ULL << 48) - 1)
+
+/* Both APIs give a PCI address in this form. */
 struct pci_address {
 	uint32_t domain, bus, device, function;
 };
 
-/* channel.c. Each is safe from any thread, keeps errno, and is silent if the recorder has gone. */
-void shim_send(enum channel_kind kind, uint64_t number, const char *text);
-/* @device is NULL if it is unknown. */
-void shim_send_binary(enum channel_kind kind, const void *module, const struct pci_address *device,
-		      const void *data, size_t bytes);
+static inline void set_device(struct address_space *space, const struct pci_address *pci)
+{
+	snprintf(space->device, sizeof(space->device), "%04x:%02x:%02x.%x", pci->domain & 0xfffff,
+		 pci->bus & 0xff, pci->device & 0x1f, pci->function & 7);
+}
+
+/* A handle to the library that holds @address, for dlclose(); or NULL. */
+static inline void *open_library_at(const void *address, int flags)
+{
+	Dl_info info;
+
+	if (!dladdr(address, &info))
+		return NULL;
+	return dlopen(info.dli_fname, RTLD_LAZY | RTLD_NOLOAD | flags);
+}
+
+/*
+ * channel.c. These keep errno, and are silent if the recorder has gone.
+ */
+
+void channel_send(const struct channel_header *header, const char *text);
+/* False if the process has no memory or file to spare for a copy of the binary. */
+bool channel_send_binary(const struct channel_header *header, const void *data, size_t bytes);
 SHIM_EXPORT void gputap_shim_mark(const char *phase);
 
-/* launches.c. @name_of gives a text to free(), or NULL; it is called for the first launch only. */
-void launches_count(void *kernel, char *(*name_of)(void *kernel));
-/* Send the count of a kernel whose handle is about to lose its meaning. */
-void launches_forget(void *kernel);
+/*
+ * heap.c
+ */
 
-/* level-zero.c. The shim's ELF entry point, by which audit.c finds it: NULL for any other name. */
-void *shim_find_wrapper(const char *name);
+enum heap_kind {
+	HEAP_INSTRUCTION,
+	HEAP_OTHER,
+	HEAP_UNKNOWN,
+};
+
+#define HEAP_BYTES (1ULL << 32)
+
+/* Which of the runtime's heaps holds @address. An instruction heap's start goes to @base. */
+enum heap_kind heap_find(uint64_t address, uint64_t *base);
+/* A quick test, which is false for nearly all of a program's data. */
+bool heap_may_hold_code(uint64_t address);
+
+/*
+ * zebin.c
+ */
+
+/*
+ * Finds the code sections of a loaded zebin, or of an archive of them. Stores at most @capacity,
+ * and returns how many there are, or -1 if @data is neither.
+ */
+ssize_t zebin_code_ranges(const void *data, size_t bytes, struct range *ranges, size_t capacity);
+
+/*
+ * modules.c. A handle is a Level Zero module or an OpenCL program.
+ */
+
+/* The shim sees the calls to this runtime from now on. */
+void modules_attach(enum runtime runtime);
+void modules_load(const void *handle, const struct address_space *space, const void *zebin,
+		  size_t bytes);
+/* Some code cannot be seen, for the reason @cause. @handle is NULL unless it is one module's. */
+void modules_miss(const void *handle, const char *cause);
+/* Whether @handle was loaded or missed. */
+bool modules_know(const void *handle);
+bool modules_have_kernels(const void *handle);
+/* Call it before the module's code can first run. */
+void modules_will_run(const void *handle);
+/* The module has @change more kernels. */
+void modules_count_kernels(const void *handle, int change);
+/* The code is gone. */
+void modules_unload(const void *handle);
+/* The handle is gone, but launches that are under way may still use the code. */
+void modules_release(const void *handle);
+/* From now on, the runtime may have reason to run copy and fill kernels of its own. */
+void modules_expect_copies(enum runtime runtime);
+/* The runtime has given the GPU access to @range, or has taken it away. */
+void modules_note_mapping(const struct address_space *space, struct range range);
+void modules_note_unmapping(const struct address_space *space, struct range range);
+
+/*
+ * kernels.c
+ */
+
+struct kernel;
+
+/* NULL if @handle was not added. */
+struct kernel *kernels_find(const void *handle);
+/* @name is copied. NULL if there is no memory. */
+struct kernel *kernels_add(const void *handle, const void *module, const char *name);
+/* These two go around a launch, and accept NULL. Only a launch that succeeded is counted. */
+void kernel_before_launch(struct kernel *kernel);
+void kernel_count_launch(struct kernel *kernel);
+/* Send the count of a kernel whose handle is about to lose its meaning. */
+void kernels_forget(const void *handle);
 
 #endif /* GPUTAP_SHIM_SHIM_H */

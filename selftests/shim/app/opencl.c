@@ -1,56 +1,187 @@
 // SPDX-License-Identifier: MIT
+/* The steps for OpenCL, in one context of all GPUs. Each waits for its GPU work. */
 #define CL_TARGET_OPENCL_VERSION 300
 #include <CL/cl.h>
+#include <stdlib.h>
 
 #include "app.h"
 
-#define KERNEL_ADDRESS 0x10010
+#define cl(name) function_of(loader, cl##name)
 
-static cl_device_id device;
+#ifdef OPENED
+static void *loader;
+#endif
+static cl_uint device_count;
+static cl_device_id devices[MAX_GPUS];
 static cl_context context;
-static cl_command_queue queue;
+static cl_command_queue queues[MAX_GPUS];
 static cl_program program;
 static cl_int error;
 
-void api_start(void)
+static void start(char **arguments __attribute__((unused)))
 {
 	cl_platform_id platform;
 
-	check(clGetPlatformIDs(1, &platform, NULL));
-	check(clGetDeviceIDs(platform, CL_DEVICE_TYPE_GPU, 1, &device, NULL));
-	context = clCreateContext(NULL, 1, &device, NULL, NULL, &error);
-	check(error);
-	queue = clCreateCommandQueueWithProperties(context, device, NULL, &error);
+#ifdef OPENED
+	loader = open_loader("libOpenCL.so.1");
+#endif
+	check(cl(GetPlatformIDs)(1, &platform, NULL));
+	check(cl(GetDeviceIDs)(platform, CL_DEVICE_TYPE_GPU, MAX_GPUS, devices, &device_count));
+	context = cl(CreateContext)(NULL, device_count, devices, NULL, NULL, &error);
 	check(error);
 }
 
-void api_load(const unsigned char *zebin, size_t bytes)
+static cl_command_queue get_queue(void)
 {
-	program = clCreateProgramWithBinary(context, 1, &device, &bytes, &zebin, NULL, &error);
-	check(error);
-	check(clBuildProgram(program, 1, &device, NULL, NULL, NULL));
+	if (!queues[gpu]) {
+		queues[gpu] = cl(CreateCommandQueueWithProperties)(context, devices[gpu], NULL,
+								   &error);
+		check(error);
+	}
+	return queues[gpu];
 }
 
-/* Each argument is a pointer. Nothing is waited for, as a simulated launch never ends. */
-uint64_t api_launch(const char *name, unsigned int times)
+static void build(char **arguments __attribute__((unused)))
 {
-	cl_kernel kernel = clCreateKernel(program, name, &error);
-	const size_t items = 64;
-	uint64_t address;
-	cl_uint i = 0;
+	check(cl(BuildProgram)(program, 1, &devices[gpu], "-g", NULL, NULL));
+}
+
+static void try_build(char **arguments __attribute__((unused)))
+{
+	printf("build: %d\n", cl(BuildProgram)(program, 1, &devices[gpu], "-g", NULL, NULL));
+}
+
+static void create_with_binary(const char *path, cl_uint count, const cl_device_id *list)
+{
+	const struct file zebin = map_file(path);
+
+	program = cl(CreateProgramWithBinary)(context, count, list,
+					      (size_t[]){ zebin.bytes, zebin.bytes },
+					      (const unsigned char *[]){ zebin.data, zebin.data },
+					      NULL, &error);
+	check(error);
+}
+
+static void load(char **arguments)
+{
+	create_with_binary(arguments[0], 1, &devices[gpu]);
+	build(NULL);
+}
+
+static void take_binary(char **arguments)
+{
+	create_with_binary(arguments[0], device_count, devices);
+}
+
+static void take_source(char **arguments)
+{
+	program = cl(CreateProgramWithSource)(context, 1, (const char **)arguments, NULL, &error);
+	check(error);
+}
+
+static void compile_and_link(char **arguments)
+{
+	cl_program object = program;
+
+	check(cl(CompileProgram)(object, 1, &devices[gpu], "-g", 0, NULL, NULL, NULL, NULL));
+	program = cl(LinkProgram)(context, 1, &devices[gpu], arguments[0], 1, &object, NULL, NULL,
+				  &error);
+	printf("link: %d\n", error);
+	check(cl(ReleaseProgram)(object));
+}
+
+static void print_binary(char **arguments __attribute__((unused)))
+{
+	size_t sizes[MAX_GPUS] = {};
+
+	check(cl(GetProgramInfo)(program, CL_PROGRAM_BINARY_SIZES, sizeof(sizes), sizes, NULL));
+	printf("binaries: %zu %zu\n", sizes[0], sizes[1]);
+}
+
+/* A pointer is null, and an integer is 1. */
+static cl_kernel launch(const char *name, unsigned long times, cl_uint wait_count,
+			const cl_event *waits)
+{
+	cl_kernel kernel = cl(CreateKernel)(program, name, &error);
+	const size_t items = GROUP_ITEMS;
+	const cl_int one = 1;
+	cl_uint i;
 
 	check(error);
-	while (!clSetKernelArg(kernel, i++, sizeof(cl_mem), NULL))
-		;
+	for (i = 0; error != CL_INVALID_ARG_INDEX; i++) {
+		error = cl(SetKernelArg)(kernel, i, sizeof(cl_mem), NULL);
+		if (error)
+			error = cl(SetKernelArg)(kernel, i, sizeof(one), &one);
+	}
 	while (times--)
-		check(clEnqueueNDRangeKernel(queue, kernel, 1, NULL, &items, &items, 0, NULL,
-					     NULL));
-	check(clGetKernelInfo(kernel, KERNEL_ADDRESS, sizeof(address), &address, NULL));
-	check(clReleaseKernel(kernel));
-	return address;
+		check(cl(EnqueueNDRangeKernel)(get_queue(), kernel, 1, NULL, &items, &items,
+					       wait_count, waits, NULL));
+	return kernel;
 }
 
-void api_unload(void)
+static void run(char **arguments)
 {
-	check(clReleaseProgram(program));
+	cl_kernel kernel = launch(arguments[0], strtoul(arguments[1], NULL, 10), 0, NULL);
+
+	check(cl(Finish)(get_queue()));
+	check(cl(ReleaseKernel)(kernel));
 }
+
+static void unload(char **arguments __attribute__((unused)))
+{
+	check(cl(ReleaseProgram)(program));
+}
+
+static void run_after_release(char **arguments)
+{
+	cl_event gate = cl(CreateUserEvent)(context, &error);
+
+	check(error);
+	check(cl(ReleaseKernel)(launch(arguments[0], 1, 1, &gate)));
+	unload(NULL);
+	check(cl(SetUserEventStatus)(gate, CL_COMPLETE));
+	check(cl(Finish)(get_queue()));
+}
+
+static void run_and_unload(cl_program built __attribute__((unused)), void *kernel_name)
+{
+	run((char *[]){ kernel_name, "1" });
+	unload(NULL);
+}
+
+static void build_with_callback(char **arguments)
+{
+	check(cl(BuildProgram)(program, 1, &devices[gpu], "-g", run_and_unload, arguments[0]));
+}
+
+static void copy_and_fill(char **arguments __attribute__((unused)))
+{
+	const cl_uint pattern = 7;
+	cl_mem from, to;
+
+	from = cl(CreateBuffer)(context, 0, BUFFER_BYTES, NULL, &error);
+	check(error);
+	to = cl(CreateBuffer)(context, 0, BUFFER_BYTES, NULL, &error);
+	check(error);
+	check(cl(EnqueueFillBuffer)(get_queue(), from, &pattern, sizeof(pattern), 0, BUFFER_BYTES,
+				    0, NULL, NULL));
+	check(cl(EnqueueCopyBuffer)(get_queue(), from, to, 0, 0, BUFFER_BYTES, 0, NULL, NULL));
+	check(cl(Finish)(get_queue()));
+}
+
+const struct step opencl_steps[] = {
+	{ "start", 0, start },
+	{ "load", 1, load }, /* ZEBIN, for one GPU, and builds it; the earlier programs stay */
+	{ "binary", 1, take_binary }, /* ZEBIN, for all GPUs */
+	{ "source", 1, take_source }, /* TEXT, for all GPUs */
+	{ "build", 0, build },
+	{ "try-build", 0, try_build }, /* prints the result */
+	{ "build-with-callback", 1, build_with_callback }, /* KERNEL, which the callback runs */
+	{ "compile-and-link", 1, compile_and_link }, /* OPTIONS; prints the result */
+	{ "print-binary", 0, print_binary },
+	{ "run", 2, run }, /* KERNEL TIMES */
+	{ "run-after-release", 1, run_after_release }, /* KERNEL */
+	{ "copy-and-fill", 0, copy_and_fill },
+	{ "unload", 0, unload },
+	{},
+};

@@ -1,0 +1,132 @@
+// SPDX-License-Identifier: MIT
+/* The program's kernels. Launches are counted here, and sent when their kernel or the program ends. */
+#include <pthread.h>
+#include <search.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "shim.h"
+
+struct kernel {
+	const void *handle; /* first, so that a pointer to a handle serves as a key */
+	const void *module;
+	_Atomic bool launched;
+	_Atomic uint64_t unsent_launches;
+	char name[];
+};
+
+/* Guards the tree. A kernel itself lives as long as its handle, which a launch needs too. */
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static void *tree;
+/* Whose counts they are: a forked child has copies, which it must not send again. */
+static _Atomic pid_t owner;
+
+static int compare_handles(const void *left, const void *right)
+{
+	const uintptr_t a = (uintptr_t)(*(const void *const *)left);
+	const uintptr_t b = (uintptr_t)(*(const void *const *)right);
+
+	return (a > b) - (a < b);
+}
+
+struct kernel *kernels_find(const void *handle)
+{
+	struct kernel **found, *kernel;
+
+	pthread_mutex_lock(&lock);
+	found = tfind(&handle, &tree, compare_handles);
+	kernel = found ? *found : NULL;
+	pthread_mutex_unlock(&lock);
+	return kernel;
+}
+
+struct kernel *kernels_add(const void *handle, const void *module, const char *name)
+{
+	const size_t name_bytes = strlen(name) + 1;
+	struct kernel *made = calloc(1, sizeof(*made) + name_bytes), **found, *kernel;
+
+	if (!made)
+		return NULL;
+	made->handle = handle;
+	made->module = module;
+	memcpy(made->name, name, name_bytes);
+	owner = getpid();
+
+	pthread_mutex_lock(&lock);
+	found = tsearch(made, &tree, compare_handles);
+	kernel = found ? *found : NULL;
+	pthread_mutex_unlock(&lock);
+	if (kernel != made)
+		free(made);
+	else
+		modules_count_kernels(module, 1);
+	return kernel;
+}
+
+void kernel_before_launch(struct kernel *kernel)
+{
+	if (!kernel || kernel->launched)
+		return;
+	modules_will_run(kernel->module);
+	kernel->launched = true;
+}
+
+void kernel_count_launch(struct kernel *kernel)
+{
+	if (kernel)
+		atomic_fetch_add_explicit(&kernel->unsent_launches, 1, memory_order_relaxed);
+}
+
+static void send_launches(struct kernel *kernel)
+{
+	const struct channel_header header = {
+		.kind = CHANNEL_LAUNCHES,
+		.number = atomic_exchange(&kernel->unsent_launches, 0),
+	};
+
+	if (header.number)
+		channel_send(&header, kernel->name);
+}
+
+void kernels_forget(const void *handle)
+{
+	struct kernel **found, *kernel;
+
+	pthread_mutex_lock(&lock);
+	found = tfind(&handle, &tree, compare_handles);
+	kernel = found ? *found : NULL;
+	if (kernel)
+		tdelete(&handle, &tree, compare_handles);
+	pthread_mutex_unlock(&lock);
+	if (!kernel)
+		return;
+	send_launches(kernel);
+	modules_count_kernels(kernel->module, -1);
+	free(kernel);
+}
+
+static void send_node(const void *node, VISIT visit, int depth __attribute__((unused)))
+{
+	if (visit == postorder || visit == leaf)
+		send_launches(*(struct kernel *const *)node);
+}
+
+/*
+ * Nothing is freed, since other threads may still launch. The wait for the lock is bounded, since
+ * exit() may have been called by a signal handler that interrupted its holder.
+ */
+static __attribute__((destructor)) void send_the_rest(void)
+{
+	struct timespec deadline;
+
+	if (!owner || owner != getpid())
+		return;
+	clock_gettime(CLOCK_REALTIME, &deadline);
+	deadline.tv_sec++;
+	if (pthread_mutex_timedlock(&lock, &deadline))
+		return;
+	twalk(tree, send_node);
+	pthread_mutex_unlock(&lock);
+}

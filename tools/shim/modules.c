@@ -1,0 +1,417 @@
+// SPDX-License-Identifier: MIT
+/*
+ * Which code lies where in the process's instruction heaps, and since when. A module is the code
+ * of one handle on one GPU, or a range that the runtime keeps for its own kernels.
+ */
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+
+#include "shim.h"
+
+/* The runtime's copy and fill kernels take far less. Larger ranges hold the arguments of launches. */
+#define MAX_RUNTIME_CODE_BYTES (1 << 20)
+/* Each range of arguments is a multiple of this. */
+#define ARGUMENT_UNIT_BYTES (64 << 10)
+
+struct module {
+	struct module *next;
+	const void *handle; /* NULL for the runtime's own code, and after a release */
+	uint64_t number; /* its name for the recorder; 0 if it was missed */
+	struct address_space space;
+	uint64_t heap_base;
+	size_t kernel_count; /* the kernels of kernels.c that belong to it */
+	bool has_run;
+	bool is_mapped; /* the shim saw that, and so will see its unmapping */
+	struct range span; /* from its lowest range to its highest, with other code in between */
+	size_t range_count;
+	struct range ranges[];
+};
+
+/* Guards all of the following, and keeps the messages about them in order. */
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static struct module *modules;
+static uint64_t last_number;
+static bool attached[RUNTIME_COUNT], may_copy[RUNTIME_COUNT];
+/* Once any code was missed, what the shim does not know need not be the runtime's own. */
+static const char *missed_cause;
+
+static bool overlap(struct range a, struct range b)
+{
+	return a.start < b.end && b.start < a.end;
+}
+
+static bool same_space(const struct address_space *a, const struct address_space *b)
+{
+	return a->runtime == b->runtime &&
+	       (!*a->device || !*b->device || !strcmp(a->device, b->device));
+}
+
+static bool lies_in(const struct module *module, const struct address_space *space,
+		    struct range range)
+{
+	size_t i;
+
+	if (!overlap(module->span, range) || !same_space(&module->space, space))
+		return false;
+	for (i = 0; i < module->range_count; i++)
+		if (overlap(module->ranges[i], range))
+			return true;
+	return false;
+}
+
+static bool collide(const struct module *a, const struct module *b)
+{
+	size_t i;
+
+	if (!overlap(a->span, b->span))
+		return false;
+	for (i = 0; i < b->range_count; i++)
+		if (lies_in(a, &b->space, b->ranges[i]))
+			return true;
+	return false;
+}
+
+static struct channel_header describe(const struct module *module, enum channel_kind kind)
+{
+	struct channel_header header = {
+		.kind = kind,
+		.number = module->number,
+		.heap_base = module->heap_base,
+		.address = module->span.start,
+		.bytes = module->span.end - module->span.start,
+	};
+
+	memcpy(header.device, module->space.device, sizeof(header.device));
+	return header;
+}
+
+static void tell(const struct module *module, enum channel_kind kind)
+{
+	const struct channel_header header = describe(module, kind);
+
+	if (module->number)
+		channel_send(&header, "");
+}
+
+/* Afterwards @link leads to the next module. */
+static void remove_module(struct module **link)
+{
+	struct module *module = *link;
+
+	tell(module, CHANNEL_UNLOAD);
+	*link = module->next;
+	free(module);
+}
+
+/*
+ * A Level Zero module lives until it is destroyed. An OpenCL program is freed when its last user
+ * lets go, which can be a launch that no call waits for. Without a kernel it may go at any time.
+ */
+static bool may_be_freed(const struct module *module)
+{
+	return !module->handle ||
+	       (module->space.runtime == RUNTIME_OPENCL && !module->kernel_count);
+}
+
+/*
+ * For code that the runtime has freed, or only evicted. In the second case the program's next
+ * kernel must load it anew, so its code on the other GPUs loses the handle too.
+ */
+static void remove_freed(struct module **link)
+{
+	const void *handle = (*link)->handle;
+	struct module *module;
+
+	remove_module(link);
+	for (module = modules; handle && module; module = module->next)
+		if (module->handle == handle)
+			module->handle = NULL;
+}
+
+/* The code that lay at the module's addresses must have been freed. */
+static void insert(struct module *module)
+{
+	struct module **link = &modules;
+
+	while (*link) {
+		if ((!module->handle || (*link)->handle != module->handle) &&
+		    collide(*link, module))
+			remove_freed(link);
+		else
+			link = &(*link)->next;
+	}
+	module->next = modules;
+	modules = module;
+}
+
+static struct module *allocate(const void *handle, size_t range_count)
+{
+	struct module *module = calloc(1, sizeof(*module) + range_count * sizeof(struct range));
+
+	if (module) {
+		module->handle = handle;
+		module->range_count = range_count;
+	}
+	return module;
+}
+
+/* A neighbour saves the look at the process's maps. */
+static enum heap_kind find_heap(enum runtime runtime, uint64_t address, uint64_t *base)
+{
+	const struct module *module;
+
+	for (module = modules; module; module = module->next) {
+		if (module->number && module->space.runtime == runtime &&
+		    address - module->heap_base < HEAP_BYTES) {
+			*base = module->heap_base;
+			return HEAP_INSTRUCTION;
+		}
+	}
+	return heap_find(address, base);
+}
+
+static void note_miss(const char *cause)
+{
+	if (cause != missed_cause)
+		channel_send(&(struct channel_header){ .kind = CHANNEL_NOTE }, cause);
+	missed_cause = cause;
+}
+
+void modules_miss(const void *handle, const char *cause)
+{
+	struct module *module = handle ? allocate(handle, 0) : NULL;
+
+	pthread_mutex_lock(&lock);
+	note_miss(cause);
+	if (module)
+		insert(module);
+	pthread_mutex_unlock(&lock);
+}
+
+void modules_attach(enum runtime runtime)
+{
+	pthread_mutex_lock(&lock);
+	attached[runtime] = true;
+	pthread_mutex_unlock(&lock);
+}
+
+void modules_expect_copies(enum runtime runtime)
+{
+	__atomic_store_n(&may_copy[runtime], true, __ATOMIC_RELAXED);
+}
+
+static void measure_span(struct module *module)
+{
+	size_t i;
+
+	module->span = module->ranges[0];
+	for (i = 1; i < module->range_count; i++) {
+		module->span.start = MIN(module->span.start, module->ranges[i].start);
+		module->span.end = MAX(module->span.end, module->ranges[i].end);
+	}
+}
+
+/* Takes @module over. Returns NULL, or why the recorder does not know its code. */
+static const char *add_loaded(struct module *module, const void *zebin, size_t bytes)
+{
+	const enum heap_kind heap = find_heap(module->space.runtime, module->span.start,
+					      &module->heap_base);
+	struct channel_header header;
+
+	insert(module);
+	if (heap != HEAP_INSTRUCTION)
+		return "the runtime's instruction heap is not where gputap expects it, or /proc/self/maps cannot be read";
+	module->number = ++last_number;
+	header = describe(module, CHANNEL_LOAD);
+	if (!channel_send_binary(&header, zebin, bytes))
+		return "the program cannot make a copy of a module; raise 'ulimit -f' and 'ulimit -n'";
+	return NULL;
+}
+
+void modules_load(const void *handle, const struct address_space *space, const void *zebin,
+		  size_t bytes)
+{
+	const ssize_t range_count = zebin_code_ranges(zebin, bytes, NULL, 0);
+	struct module *module;
+	const char *problem;
+
+	/* A library of data or declarations has nothing to sample. */
+	if (!range_count)
+		return;
+	module = range_count > 0 ? allocate(handle, range_count) : NULL;
+	if (!module) {
+		modules_miss(handle, range_count < 0 ? "a module's binary is not a loaded zebin" :
+						       "the program has run out of memory");
+		return;
+	}
+	module->space = *space;
+	zebin_code_ranges(zebin, bytes, module->ranges, range_count);
+	measure_span(module);
+
+	pthread_mutex_lock(&lock);
+	problem = add_loaded(module, zebin, bytes);
+	if (problem)
+		note_miss(problem);
+	pthread_mutex_unlock(&lock);
+}
+
+static const struct module *find_module(const void *handle)
+{
+	const struct module *module = handle ? modules : NULL;
+
+	while (module && module->handle != handle)
+		module = module->next;
+	return module;
+}
+
+bool modules_know(const void *handle)
+{
+	bool found;
+
+	pthread_mutex_lock(&lock);
+	found = find_module(handle);
+	pthread_mutex_unlock(&lock);
+	return found;
+}
+
+bool modules_have_kernels(const void *handle)
+{
+	const struct module *module;
+	bool found;
+
+	pthread_mutex_lock(&lock);
+	module = find_module(handle);
+	found = module && module->kernel_count;
+	pthread_mutex_unlock(&lock);
+	return found;
+}
+
+void modules_will_run(const void *handle)
+{
+	struct module *module;
+
+	pthread_mutex_lock(&lock);
+	for (module = modules; module; module = module->next) {
+		if (module->handle == handle && !module->has_run) {
+			module->has_run = true;
+			tell(module, CHANNEL_FIRST_LAUNCH);
+		}
+	}
+	pthread_mutex_unlock(&lock);
+}
+
+void modules_count_kernels(const void *handle, int change)
+{
+	struct module *module;
+
+	pthread_mutex_lock(&lock);
+	for (module = modules; module; module = module->next)
+		if (module->handle == handle && (change > 0 || module->kernel_count))
+			module->kernel_count += change;
+	pthread_mutex_unlock(&lock);
+}
+
+static void end_handle(const void *handle, bool may_be_running)
+{
+	struct module **link = &modules;
+
+	pthread_mutex_lock(&lock);
+	while (handle && *link) {
+		struct module *module = *link;
+
+		if (module->handle != handle)
+			link = &module->next;
+		else if (may_be_running && module->has_run && module->is_mapped)
+			module->handle = NULL;
+		else
+			remove_module(link);
+	}
+	pthread_mutex_unlock(&lock);
+}
+
+void modules_unload(const void *handle)
+{
+	end_handle(handle, false);
+}
+
+void modules_release(const void *handle)
+{
+	end_handle(handle, true);
+}
+
+/*
+ * Returns whether @range holds known code. The runtime maps code when it first launches it, so a
+ * module that has not run and may be freed is not what it maps: that is other code in its place.
+ */
+static bool mark_mapped(const struct address_space *space, struct range range)
+{
+	struct module *module;
+	bool found = false;
+
+	for (module = modules; module; module = module->next) {
+		if ((module->has_run || !may_be_freed(module)) && lies_in(module, space, range)) {
+			module->is_mapped = true;
+			found = true;
+		}
+	}
+	return found;
+}
+
+static void add_runtime_code(const struct address_space *space, struct range range)
+{
+	struct module *module;
+	uint64_t heap_base;
+
+	if (missed_cause || !__atomic_load_n(&may_copy[space->runtime], __ATOMIC_RELAXED) ||
+	    range.end - range.start > MAX_RUNTIME_CODE_BYTES ||
+	    find_heap(space->runtime, range.start, &heap_base) != HEAP_INSTRUCTION)
+		return;
+	module = allocate(NULL, 1);
+	if (!module)
+		return;
+	module->number = ++last_number;
+	module->space = *space;
+	module->heap_base = heap_base;
+	module->has_run = true;
+	module->span = range;
+	module->ranges[0] = range;
+	insert(module);
+	tell(module, CHANNEL_RUNTIME_CODE);
+}
+
+static const char *const unattached_causes[RUNTIME_COUNT] = {
+	[RUNTIME_LEVEL_ZERO] =
+		"the program uses Level Zero through a loader that the shim cannot enter: one that is static, linked with -Bsymbolic or opened with RTLD_DEEPBIND",
+	[RUNTIME_OPENCL] =
+		"the program uses OpenCL without the shim's layer: it has changed OPENCL_LAYERS, or its loader has no layers",
+};
+
+void modules_note_mapping(const struct address_space *space, struct range range)
+{
+	/* Anything else can be mapped while the runtime starts, before the shim attaches. */
+	const bool is_for_launch = (range.end - range.start) % ARGUMENT_UNIT_BYTES == 0;
+
+	pthread_mutex_lock(&lock);
+	if (attached[space->runtime] && !mark_mapped(space, range))
+		add_runtime_code(space, range);
+	if (!attached[space->runtime] && is_for_launch && !missed_cause)
+		note_miss(unattached_causes[space->runtime]);
+	pthread_mutex_unlock(&lock);
+}
+
+/* A module that cannot have been freed was only evicted, and comes back at the same address. */
+void modules_note_unmapping(const struct address_space *space, struct range range)
+{
+	struct module **link = &modules;
+
+	pthread_mutex_lock(&lock);
+	while (*link) {
+		if (may_be_freed(*link) && lies_in(*link, space, range))
+			remove_freed(link);
+		else
+			link = &(*link)->next;
+	}
+	pthread_mutex_unlock(&lock);
+}

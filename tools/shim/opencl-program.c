@@ -1,0 +1,147 @@
+// SPDX-License-Identifier: MIT
+/* Gets the loaded binaries of an OpenCL program from Intel's runtime, where that is safe. */
+#include <stdlib.h>
+#include <sys/param.h>
+
+#include "opencl.h"
+
+#define INTEL_VENDOR_ID 0x8086
+#define MAX_DEVICES 64
+
+/* Intel's queries for the loaded binaries, and their sizes. */
+#define PROGRAM_DEBUG_INFO 0x4100
+#define PROGRAM_DEBUG_INFO_SIZES 0x4101
+
+cl_icd_dispatch next_layer;
+
+struct device_list {
+	cl_device_id ids[MAX_DEVICES];
+	size_t count;
+};
+
+static bool is_intel_gpu(cl_device_id device)
+{
+	cl_device_type type = 0;
+	cl_uint vendor = 0;
+
+	next_layer.clGetDeviceInfo(device, CL_DEVICE_TYPE, sizeof(type), &type, NULL);
+	next_layer.clGetDeviceInfo(device, CL_DEVICE_VENDOR_ID, sizeof(vendor), &vendor, NULL);
+	return (type & CL_DEVICE_TYPE_GPU) && vendor == INTEL_VENDOR_ID;
+}
+
+/* False for another vendor's program, whose runtime may mean other things by Intel's queries. */
+static bool get_devices(cl_program program, struct device_list *devices)
+{
+	size_t bytes = 0;
+
+	if (next_layer.clGetProgramInfo(program, CL_PROGRAM_DEVICES, sizeof(devices->ids),
+					devices->ids, &bytes))
+		return false;
+	devices->count = bytes / sizeof(cl_device_id);
+	return devices->count && is_intel_gpu(devices->ids[0]);
+}
+
+enum build_state {
+	NO_CODE, /* source, an object or a library */
+	LOADED,
+	NOT_LOADED, /* there may be a binary, with no addresses */
+};
+
+static enum build_state get_build_state(cl_program program, cl_device_id device)
+{
+	cl_program_binary_type type = CL_PROGRAM_BINARY_TYPE_EXECUTABLE;
+	cl_build_status status = CL_BUILD_ERROR;
+
+	next_layer.clGetProgramBuildInfo(program, device, CL_PROGRAM_BUILD_STATUS, sizeof(status),
+					 &status, NULL);
+	next_layer.clGetProgramBuildInfo(program, device, CL_PROGRAM_BINARY_TYPE, sizeof(type),
+					 &type, NULL);
+	if (status == CL_BUILD_ERROR || status == CL_BUILD_IN_PROGRESS)
+		return NOT_LOADED;
+	if (type != CL_PROGRAM_BINARY_TYPE_EXECUTABLE)
+		return NO_CODE;
+	return status == CL_BUILD_SUCCESS ? LOADED : NOT_LOADED;
+}
+
+/* NOT_LOADED if that holds for any device, else LOADED if that does. */
+static enum build_state get_program_state(cl_program program, const struct device_list *devices)
+{
+	enum build_state state = NO_CODE;
+	size_t i;
+
+	for (i = 0; i < devices->count && state != NOT_LOADED; i++)
+		state = get_build_state(program, devices->ids[i]) ?: state;
+	return state;
+}
+
+static void load(cl_program program, cl_device_id device, const void *zebin, size_t bytes)
+{
+	struct address_space space = { .runtime = RUNTIME_OPENCL };
+	struct pci_address pci;
+
+	if (!next_layer.clGetDeviceInfo(device, CL_DEVICE_PCI_BUS_INFO_KHR, sizeof(pci), &pci,
+					NULL))
+		set_device(&space, &pci);
+	modules_load(program, &space, zebin, bytes);
+}
+
+/*
+ * The runtime leaves a device that has no binary out of the sizes, but not out of the buffers. So
+ * each buffer gets the largest size, and the sizes go to those that were filled, in order.
+ */
+static bool load_binaries(cl_program program, const struct device_list *devices)
+{
+	size_t sizes[MAX_DEVICES] = {}, largest = 0, filled = 0, i;
+	char *buffers[MAX_DEVICES], *memory;
+	bool succeeded;
+
+	if (next_layer.clGetProgramInfo(program, PROGRAM_DEBUG_INFO_SIZES,
+					devices->count * sizeof(*sizes), sizes, NULL))
+		return false;
+	for (i = 0; i < devices->count; i++)
+		largest = MAX(largest, sizes[i]);
+	memory = largest ? calloc(devices->count, largest) : NULL;
+	if (!memory)
+		return false;
+	for (i = 0; i < devices->count; i++)
+		buffers[i] = memory + i * largest;
+
+	succeeded = !next_layer.clGetProgramInfo(program, PROGRAM_DEBUG_INFO,
+						 devices->count * sizeof(*buffers), buffers, NULL);
+	/* No binary begins with a zero. */
+	for (i = 0; succeeded && i < devices->count; i++)
+		if (*buffers[i])
+			load(program, devices->ids[i], buffers[i], sizes[filled++]);
+	free(memory);
+	return succeeded;
+}
+
+void opencl_load_program(cl_program program, bool is_launched)
+{
+	struct device_list devices;
+	enum build_state state;
+
+	if (modules_know(program) || !get_devices(program, &devices))
+		return;
+	state = get_program_state(program, &devices);
+
+	/* The queries cover all devices, and abort the process at a binary that is not loaded. */
+	if (state == NOT_LOADED && is_launched)
+		modules_miss(
+			program,
+			"an OpenCL program has a binary or a failed build for a GPU that it is not built for, so the runtime cannot give out its code; make a program for each GPU");
+	else if (state == LOADED && !load_binaries(program, &devices))
+		modules_miss(
+			program,
+			"the OpenCL runtime does not give out a program's binary; if it is Intel's on top of Level Zero, as for Crescent Island, set EnableLEO=0");
+}
+
+bool opencl_is_from_binary(cl_program program)
+{
+	size_t source_bytes = 0, il_bytes = 0;
+
+	next_layer.clGetProgramInfo(program, CL_PROGRAM_SOURCE, 0, NULL, &source_bytes);
+	if (source_bytes <= 1)
+		next_layer.clGetProgramInfo(program, CL_PROGRAM_IL, 0, NULL, &il_bytes);
+	return source_bytes <= 1 && !il_bytes;
+}
