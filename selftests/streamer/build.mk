@@ -7,3 +7,9 @@ $(O)/selftests/streamer/example: Documentation/example.c $(LIBGPUTAP)
 		-L$(O)/lib -lgputap -Wl,-rpath,$(abspath $(O))/lib
 
 selftests-streamer: $(O)/selftests/streamer/example
+
+$(O)/selftests/streamer/ze-streamer: private RUNTIME_LIBRARY := libze_loader.so.1
+$(O)/selftests/streamer/ze-streamer: $(call objects,selftests/streamer/peer/level-zero.c)
+	$(link_with_runtime)
+
+selftests-streamer: $(O)/selftests/streamer/ze-streamer
