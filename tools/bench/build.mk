@@ -19,6 +19,6 @@ bench: deps
 	$(Q)$(O)/bench/stall_bench
 	$(Q)O=$(O) selftests/vm/enter.sh $(O)/bench/oa_bench
 	$(Q)tools/bench/command_bench.sh $(O)
-	$(Q)$(O)/bench/shim_bench
+	$(Q)tools/bench/shim_bench.sh $(O)
 	$(Q)tools/bench/symbol_bench.sh $(O)
 	$(Q)O=$(O) selftests/vm/run.sh -- tools/bench/guest_bench.sh

@@ -1,57 +1,138 @@
 // SPDX-License-Identifier: MIT
-/* What the shim adds to a launch, as an OpenCL layer over a runtime that does nothing. */
+/*
+ * Usage: shim_bench ZEBIN KERNEL
+ *
+ * Prints the nanoseconds that a launch takes through the real loaders, for Level Zero and then for
+ * OpenCL. shim_bench.sh runs it on Intel's runtime, with the shim and without.
+ */
 #define CL_TARGET_OPENCL_VERSION 300
-#include <CL/cl_layer.h>
+#include <CL/cl.h>
 #include <dlfcn.h>
 #include <err.h>
+#include <level_zero/ze_api.h>
 #include <stdio.h>
 #include <stdlib.h>
 
 #include "measure.h"
 
-#define LAUNCHES 2000000
 #define KERNELS 200
+#define ROUNDS 500
 
-static cl_int enqueue(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions,
-		      const size_t *offset, const size_t *global, const size_t *local,
-		      cl_uint wait_count, const cl_event *waits, cl_event *event)
+#define check(call)                                                    \
+	do {                                                           \
+		int result_ = (call);                                  \
+		if (result_)                                           \
+			errx(EXIT_FAILURE, "%s: %#x", #call, result_); \
+	} while (0)
+
+#define ze(name) ((typeof(ze##name) *)find("libze_loader.so.1", "ze" #name))
+#define cl(name) ((typeof(cl##name) *)find("libOpenCL.so.1", "cl" #name))
+
+static unsigned char zebin[1 << 20];
+static size_t zebin_bytes;
+static void *kernels[KERNELS];
+
+static void *find(const char *library, const char *name)
 {
-	(void)queue, (void)kernel, (void)dimensions, (void)offset, (void)global, (void)local;
-	(void)wait_count, (void)waits, (void)event;
-	return CL_SUCCESS;
+	void *loader = dlopen(library, RTLD_LAZY);
+	void *function = loader ? dlsym(loader, name) : NULL;
+
+	if (!function)
+		errx(EXIT_FAILURE, "%s", dlerror());
+	return function;
 }
 
-static cl_int kernel_info(cl_kernel kernel, cl_kernel_info name, size_t room, void *value,
-			  size_t *bytes)
+/* Each launch is appended to a list that never runs. */
+static void launch_level_zero(void *list)
 {
-	(void)kernel, (void)name, (void)room, (void)value, (void)bytes;
-	return CL_SUCCESS;
+	typeof(zeCommandListAppendLaunchKernel) *launch = ze(CommandListAppendLaunchKernel);
+	typeof(zeCommandListReset) *reset = ze(CommandListReset);
+	const ze_group_count_t groups = { 1, 1, 1 };
+	int round, i;
+
+	for (round = 0; round < ROUNDS; round++) {
+		for (i = 0; i < KERNELS; i++)
+			check(launch(list, kernels[i], &groups, NULL, 0, NULL));
+		check(reset(list));
+	}
 }
 
-static void launch_all(void *context)
+static double measure_level_zero(const char *name)
 {
-	const cl_icd_dispatch *calls = context;
-	static long kernels[KERNELS];
-	size_t i;
+	const ze_context_desc_t for_context = { .stype = ZE_STRUCTURE_TYPE_CONTEXT_DESC };
+	const ze_command_list_desc_t for_list = { .stype = ZE_STRUCTURE_TYPE_COMMAND_LIST_DESC };
+	const ze_kernel_desc_t for_kernel = { .stype = ZE_STRUCTURE_TYPE_KERNEL_DESC,
+					      .pKernelName = name };
+	const ze_module_desc_t for_module = { .stype = ZE_STRUCTURE_TYPE_MODULE_DESC,
+					      .format = ZE_MODULE_FORMAT_NATIVE,
+					      .inputSize = zebin_bytes,
+					      .pInputModule = zebin };
+	ze_command_list_handle_t list;
+	ze_context_handle_t context;
+	ze_driver_handle_t driver;
+	ze_device_handle_t device;
+	ze_module_handle_t module;
+	uint32_t one = 1, i;
 
-	for (i = 0; i < LAUNCHES; i++)
-		calls->clEnqueueNDRangeKernel(NULL, (cl_kernel)&kernels[i % KERNELS], 1, NULL, NULL,
-					      NULL, 0, NULL, NULL);
+	check(ze(Init)(0));
+	check(ze(DriverGet)(&one, &driver));
+	check(ze(DeviceGet)(driver, &one, &device));
+	check(ze(ContextCreate)(driver, &for_context, &context));
+	check(ze(ModuleCreate)(context, device, &for_module, &module, NULL));
+	check(ze(CommandListCreate)(context, device, &for_list, &list));
+	for (i = 0; i < KERNELS; i++)
+		check(ze(KernelCreate)(module, &for_kernel, (ze_kernel_handle_t *)&kernels[i]));
+	return measure(launch_level_zero, list, ROUNDS * KERNELS).best_ns;
 }
 
-int main(void)
+/* A simulated launch never ends. So these lack their arguments, and the runtime refuses them. */
+static void launch_opencl(void *queue)
 {
-	cl_icd_dispatch runtime = { .clEnqueueNDRangeKernel = enqueue,
-				    .clGetKernelInfo = kernel_info };
-	void *shim = dlopen("$ORIGIN/../lib/gputap/libgputap-shim.so", RTLD_NOW);
-	typeof(clInitLayer) *start = shim ? dlsym(shim, "clInitLayer") : NULL;
-	const cl_icd_dispatch *layer;
-	cl_uint count;
+	typeof(clEnqueueNDRangeKernel) *launch = cl(EnqueueNDRangeKernel);
+	const size_t items = 64;
+	int i;
 
-	if (!start || start(sizeof(runtime) / sizeof(void *), &runtime, &count, &layer))
-		errx(EXIT_FAILURE, "cannot start the shim: %s", dlerror() ?: "it refuses");
-	printf("A launch of one of %d kernels: %.1f ns alone, %.1f ns through the shim\n", KERNELS,
-	       measure(launch_all, &runtime, LAUNCHES).median_ns,
-	       measure(launch_all, (void *)layer, LAUNCHES).median_ns);
+	for (i = 0; i < ROUNDS * KERNELS; i++)
+		check(launch(queue, kernels[i % KERNELS], 1, NULL, &items, NULL, 0, NULL, NULL) !=
+		      CL_INVALID_KERNEL_ARGS);
+}
+
+static double measure_opencl(const char *name)
+{
+	const unsigned char *binary = zebin;
+	cl_platform_id platform;
+	cl_command_queue queue;
+	cl_device_id device;
+	cl_context context;
+	cl_program program;
+	cl_int error, i;
+
+	check(cl(GetPlatformIDs)(1, &platform, NULL));
+	check(cl(GetDeviceIDs)(platform, CL_DEVICE_TYPE_GPU, 1, &device, NULL));
+	context = cl(CreateContext)(NULL, 1, &device, NULL, NULL, &error);
+	check(error);
+	queue = cl(CreateCommandQueueWithProperties)(context, device, NULL, &error);
+	check(error);
+	program = cl(CreateProgramWithBinary)(context, 1, &device, &zebin_bytes, &binary, NULL,
+					      &error);
+	check(error);
+	check(cl(BuildProgram)(program, 1, &device, NULL, NULL, NULL));
+	for (i = 0; i < KERNELS; i++) {
+		kernels[i] = cl(CreateKernel)(program, name, &error);
+		check(error);
+	}
+	return measure(launch_opencl, queue, ROUNDS * KERNELS).best_ns;
+}
+
+int main(int argc, char **argv)
+{
+	FILE *file = argc == 3 ? fopen(argv[1], "re") : NULL;
+
+	if (!file)
+		errx(EXIT_FAILURE, "usage: shim_bench ZEBIN KERNEL");
+	zebin_bytes = fread(zebin, 1, sizeof(zebin), file);
+	fclose(file);
+	printf("%.0f ", measure_level_zero(argv[2]));
+	printf("%.0f\n", measure_opencl(argv[2]));
 	return EXIT_SUCCESS;
 }
