@@ -14,7 +14,8 @@ expect_same() {
 	cat stdout stderr >alone
 	forget_samples
 	LD_PRELOAD=${PRELOAD-} expect_status "$1" "${RECORDER:-gputap}" record -- "${@:2}"
-	sed '/^gputap: \(recording\|wrote\) /d' stdout stderr | diff alone -
+	expect_no_grep '^gputap: warning' stderr
+	sed '/^gputap: /d' stdout stderr | diff alone -
 }
 
 test_a_program_with_no_gpu() {
