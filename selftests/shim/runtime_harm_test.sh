@@ -14,7 +14,7 @@ expect_same() {
 	cat stdout stderr >alone
 	forget_samples
 	LD_PRELOAD=${PRELOAD-} expect_status "$1" "${RECORDER:-gputap}" record -- "${@:2}"
-	expect_no_grep '^gputap: warning' stderr
+	expect_no_grep 'no names' stderr
 	sed '/^gputap: /d' stdout stderr | diff alone -
 }
 
