@@ -23,7 +23,7 @@ require_tools() {
 with_private_state() {
 	"$1" -o Dir::Etc::SourceList="$work/sources.list" -o Dir::Etc::SourceParts=- \
 		-o Dir::Etc::Preferences="$work/preferences" -o Dir::Etc::PreferencesParts=/dev/null \
-		-o Dir::State::Lists="$work/lists" -o Dir::State::status=/dev/null \
+		-o Dir::State::Lists="$work/lists" -o Dir::State::status="$work/status" \
 		-o Dir::Cache="$work/cache" -o Dir::Cache::pkgcache=pkgcache.bin \
 		-o APT::Sandbox::User="$(id -un)" -o Acquire::Retries=3 \
 		-o Acquire::Languages=none "${@:2}"
@@ -51,6 +51,8 @@ get_index() {
 	mirror=$(find_mirror) || exit
 	[[ -r $keyring ]] || fail "$keyring is missing; install debian-archive-keyring"
 	mkdir -p "$work"/{lists,cache/archives}/partial
+	# apt takes its lock beside this file, so each download needs one of its own.
+	touch "$work/status"
 	for suite in "${@:2}"; do
 		echo "$1 [signed-by=$keyring] $mirror $suite main"
 	done >"$work/sources.list"
