@@ -37,7 +37,6 @@ define link
 endef
 
 -include lib/build.mk
--include lib/capture/build.mk
 -include metrics/build.mk
 -include kmod/build.mk
 -include tools/build.mk

@@ -5,8 +5,10 @@ METRICS_DIR := $(PREFIX)/share/gputap/metrics
 
 # Programs in $(O) find the libraries beside them, and so run in place.
 LIBGPUTAP := $(O)/lib/libgputap.so
-LIB_FOLDERS := core decode driver metric stream counter query
-LIB_SOURCES := $(wildcard $(LIB_FOLDERS:%=lib/%/*.c))
+LIB_FOLDERS := base decode driver metric stream counter query
+# Of the two libraries, only libgputap-capture needs these.
+CONTAINER_SOURCES := $(wildcard $(addprefix lib/base/,buffer.c map.c vector.c))
+LIB_SOURCES := $(filter-out $(CONTAINER_SOURCES),$(wildcard $(LIB_FOLDERS:%=lib/%/*.c)))
 LIB_FLAGS = -fPIC -fno-semantic-interposition -Iinclude -Iinclude/uapi -Ilib
 
 # $(call shared_library_flags,NAME,VERSION SCRIPT)
@@ -34,3 +36,20 @@ $(O)/lib/%.so: $(O)/lib/%.so.1
 	$(Q)ln -sf $(<F) $@
 
 all: $(LIBGPUTAP)
+
+LIBCAPTURE := $(O)/lib/libgputap-capture.so
+CAPTURE_FOLDERS := symbol capture convert profile trace record
+CAPTURE_SOURCES := $(CONTAINER_SOURCES) $(wildcard $(CAPTURE_FOLDERS:%=lib/%/*.c))
+# libsupc++ has the C++ demangler.
+CAPTURE_LIBS = $(shell pkg-config --libs libzstd libxxhash libdw libelf) -lsupc++
+CAPTURE_MAP := lib/libgputap-capture.map
+
+$(call objects,$(CAPTURE_SOURCES)): DIR_FLAGS = $(LIB_FLAGS) \
+	$(shell pkg-config --cflags libzstd libxxhash libdw)
+
+$(LIBCAPTURE).1: private LINK_FLAGS = $(call shared_library_flags,libgputap-capture,$(CAPTURE_MAP)) \
+	-Wl,-rpath,'$$ORIGIN' $(CAPTURE_LIBS)
+$(LIBCAPTURE).1: $(call objects,$(CAPTURE_SOURCES)) $(LIBGPUTAP) $(CAPTURE_MAP)
+	$(link)
+
+all: $(LIBCAPTURE)

@@ -2,13 +2,13 @@
 
 GPUTAP := $(O)/bin/gputap
 D3_FILE ?= /usr/share/nodejs/d3/dist/d3.min.js
-COMMAND_SOURCES := $(wildcard tools/gputap/*.c)
+COMMAND_SOURCES := $(wildcard tools/gputap/*.c tools/gputap/*/*.c)
 COMMAND_PACKAGES := liburing jansson ncursesw libevent_extra libevent_core
 
-$(call objects,$(COMMAND_SOURCES)): DIR_FLAGS = -Iinclude -DD3_FILE='"$(D3_FILE)"' \
+$(call objects,$(COMMAND_SOURCES)): DIR_FLAGS = -Iinclude -Ilib -Itools/gputap -DD3_FILE='"$(D3_FILE)"' \
 	$(patsubst -I%,-isystem %,$(shell pkg-config --cflags-only-I $(COMMAND_PACKAGES)))
 
-$(call objects,tools/gputap/format-html.c): $(wildcard tools/gputap/page/*) $(D3_FILE)
+$(call objects,tools/gputap/output/format-html.c): $(wildcard tools/gputap/page/*) $(D3_FILE)
 
 # The libraries are linked in, since the loader ignores $ORIGIN and LD_LIBRARY_PATH for a program
 # with file capabilities. So the command runs in place, and so does any copy of it.

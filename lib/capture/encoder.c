@@ -8,8 +8,8 @@
 #include "capture/format.h"
 #include "capture/reports.h"
 #include "capture/varint.h"
-#include "core/error.h"
-#include "core/util.h"
+#include "base/error.h"
+#include "base/util.h"
 
 /* The recorder compresses while the GPU goes on, so speed comes first. */
 #define COMPRESSION_LEVEL 1

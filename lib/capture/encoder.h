@@ -6,7 +6,7 @@
 #include <gputap-capture.h>
 #include <zstd.h>
 
-#include "capture/buffer.h"
+#include "base/buffer.h"
 #include "capture/format.h"
 
 #define set_text(field, text) memcpy(field, text, strnlen(text, sizeof(field) - 1))

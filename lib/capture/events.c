@@ -6,7 +6,7 @@
 
 #include "capture/reader.h"
 #include "capture/writer.h"
-#include "core/error.h"
+#include "base/error.h"
 
 static int compare_ids(const void *left, const void *right)
 {

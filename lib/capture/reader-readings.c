@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "capture/reader.h"
-#include "core/util.h"
+#include "base/util.h"
 
 int reader_first_reading(struct gputap_reader *reader)
 {

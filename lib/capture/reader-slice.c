@@ -3,8 +3,8 @@
 #include "capture/reader.h"
 #include "capture/reports.h"
 #include "capture/varint.h"
-#include "core/error.h"
-#include "core/util.h"
+#include "base/error.h"
+#include "base/util.h"
 
 /* @unit is 0 if any will do. */
 static int load_slice(struct gputap_reader *reader, uint32_t unit)

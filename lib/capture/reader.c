@@ -10,8 +10,8 @@
 #include "capture/reader.h"
 #include "capture/reports.h"
 #include "capture/streams.h"
-#include "core/error.h"
-#include "core/util.h"
+#include "base/error.h"
+#include "base/util.h"
 
 struct own_stream {
 	struct known_stream known;

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include "capture/reports.h"
-#include "core/util.h"
+#include "base/util.h"
 
 /* The formats of this size have 32-bit timestamps. */
 #define SHORT_HEADER_REPORT_BYTES 256

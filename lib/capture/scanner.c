@@ -9,8 +9,8 @@
 
 #include "capture/format.h"
 #include "capture/scanner.h"
-#include "core/error.h"
-#include "core/util.h"
+#include "base/error.h"
+#include "base/util.h"
 
 #define READ_BYTES (64UL << 10)
 #define PROBLEMS_NAMED 3

@@ -6,7 +6,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "capture/buffer.h"
+#include "base/buffer.h"
 
 /* In the host's byte order. The body is valid until the next call. */
 struct chunk {

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "capture/streams.h"
-#include "core/error.h"
+#include "base/error.h"
 
 /* A known_stream begins with its info, so an info alone serves as a key. */
 static int compare_uuids(const void *left, const void *right)

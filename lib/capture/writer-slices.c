@@ -8,7 +8,7 @@
  */
 #include "capture/reports.h"
 #include "capture/writer.h"
-#include "core/error.h"
+#include "base/error.h"
 
 static bool is_oa(const struct track *track)
 {

@@ -6,8 +6,8 @@
 #include <string.h>
 
 #include "capture/writer.h"
-#include "core/error.h"
-#include "core/util.h"
+#include "base/error.h"
+#include "base/util.h"
 
 /* A window's last drain comes after its end; a tick that did not wait would split it off. */
 #define TICK_GRACE_NS (50 * NSEC_PER_MSEC)

@@ -8,7 +8,7 @@
 
 #include "capture/encoder.h"
 #include "capture/format.h"
-#include "core/util.h"
+#include "base/util.h"
 
 #define DEFAULT_SLICE_NS (100 * NSEC_PER_MSEC)
 

@@ -5,7 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "core/util.h"
+#include "base/util.h"
 #include "counter/counter.h"
 
 static const struct counter_ops *const kinds[COUNTER_KINDS] = {

@@ -3,7 +3,7 @@
 #ifndef GPUTAP_COUNTER_COUNTER_H
 #define GPUTAP_COUNTER_COUNTER_H
 
-#include "core/error.h"
+#include "base/error.h"
 #include "driver/counters.h"
 
 struct gputap_counter {

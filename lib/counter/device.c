@@ -2,8 +2,8 @@
 /* The counters of a device. */
 #include <string.h>
 
-#include "core/near.h"
-#include "core/util.h"
+#include "base/near.h"
+#include "base/util.h"
 #include "counter/counter.h"
 #include "metric/model.h"
 

@@ -8,7 +8,7 @@
 #include <signal.h>
 #include <string.h>
 
-#include "core/util.h"
+#include "base/util.h"
 #include "counter/counter.h"
 
 #define TURN_NS (20 * NSEC_PER_MSEC)

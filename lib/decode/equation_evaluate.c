@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* Runs compiled equations. Every input has a defined result. */
-#include "core/util.h"
+#include "base/util.h"
 #include "decode/equation.h"
 
 #define TWO_TO_THE_64 18446744073709551616.0

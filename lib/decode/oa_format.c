@@ -2,8 +2,8 @@
 /* Where each format puts its counters, and their differences from one report to the next. */
 #include <string.h>
 
-#include "core/error.h"
-#include "core/util.h"
+#include "base/error.h"
+#include "base/util.h"
 #include "decode/bytes.h"
 #include "decode/oa.h"
 

@@ -3,7 +3,7 @@
 #include <endian.h>
 #include <string.h>
 
-#include "core/util.h"
+#include "base/util.h"
 #include "decode/stall.h"
 
 /* A u16 core number and u16 flags, read as one word. */

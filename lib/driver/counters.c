@@ -5,8 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "core/error.h"
-#include "core/util.h"
+#include "base/error.h"
+#include "base/util.h"
 #include "driver/counters.h"
 
 static const struct counter_driver *const drivers[] = { &xe_counters, &i915_counters,

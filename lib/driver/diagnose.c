@@ -7,7 +7,7 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
-#include "core/error.h"
+#include "base/error.h"
 #include "driver/driver.h"
 
 #define BACKPORTS "Intel's out-of-tree i915 (package intel-i915-dkms)"

@@ -9,8 +9,8 @@
 #include <unistd.h>
 #include <xf86drm.h>
 
-#include "core/error.h"
-#include "core/util.h"
+#include "base/error.h"
+#include "base/util.h"
 #include "driver/driver.h"
 
 #define PCI_VENDOR_INTEL 0x8086

@@ -3,7 +3,7 @@
  * Names for PCI ids, and which driver could sample them. This only words a diagnosis: under xe, the
  * driver's own answers decide, so a GPU that is newer than this table still works.
  */
-#include "core/util.h"
+#include "base/util.h"
 #include "driver/driver.h"
 
 static const struct {

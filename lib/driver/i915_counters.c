@@ -2,7 +2,7 @@
 /* i915's PMU has an event for each counter. */
 #include <string.h>
 
-#include "core/error.h"
+#include "base/error.h"
 #include "driver/counters.h"
 
 /* An integrated GPU's PMU has the driver's bare name. */

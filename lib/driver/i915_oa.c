@@ -4,7 +4,7 @@
 #include <string.h>
 #include <xf86drm.h>
 
-#include "core/util.h"
+#include "base/util.h"
 #include "driver/i915.h"
 
 /* These are newer than the libdrm of some distributions. */

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <xf86drm.h>
 
-#include "core/util.h"
+#include "base/util.h"
 #include "driver/i915.h"
 
 #define PRELIM_QUERY_DISTANCE 0x10005

@@ -3,8 +3,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "core/error.h"
-#include "core/util.h"
+#include "base/error.h"
+#include "base/util.h"
 #include "driver/driver.h"
 
 const char *format_uuid(const uint8_t uuid[16], char text[OA_UUID_TEXT_BYTES])

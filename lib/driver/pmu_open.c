@@ -7,7 +7,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "core/error.h"
+#include "base/error.h"
 #include "driver/counters.h"
 
 #define PARANOID_FILE "/proc/sys/kernel/perf_event_paranoid"

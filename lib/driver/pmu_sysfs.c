@@ -10,8 +10,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "core/error.h"
-#include "core/near.h"
+#include "base/error.h"
+#include "base/near.h"
 #include "driver/counters.h"
 
 #define PATH_BYTES (sizeof(PMU_FOLDER "//events/.scale") + PMU_NAME_BYTES + PMU_TEXT_BYTES)

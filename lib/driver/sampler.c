@@ -5,7 +5,7 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-#include "core/error.h"
+#include "base/error.h"
 #include "driver/driver.h"
 
 #define STREAM_IOCTL_ENABLE _IO('i', 0x0)

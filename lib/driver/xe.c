@@ -4,7 +4,7 @@
 #include <string.h>
 #include <xf86drm.h>
 
-#include "core/util.h"
+#include "base/util.h"
 #include "driver/xe.h"
 
 int xe_query(const struct gpu *gpu, uint32_t id, size_t min_bytes, struct xe_answer *answer)

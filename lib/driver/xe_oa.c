@@ -5,7 +5,7 @@
 #include <sys/ioctl.h>
 #include <xf86drm.h>
 
-#include "core/util.h"
+#include "base/util.h"
 #include "driver/xe.h"
 
 /* Type, counter select and counter size. The GPU decides what the first value means. */

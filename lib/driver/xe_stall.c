@@ -2,7 +2,7 @@
 /* The stall stream of the xe driver. */
 #include <stdlib.h>
 
-#include "core/util.h"
+#include "base/util.h"
 #include "driver/xe.h"
 
 #define FIRST_XE2_VERSION 20

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "core/util.h"
+#include "base/util.h"
 #include "metric/model.h"
 
 int list_begin(uint32_t *count, const void *items, uint32_t total)

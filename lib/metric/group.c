@@ -2,8 +2,8 @@
 /* Sources, groups and metrics, whatever their kind. */
 #include <string.h>
 
-#include "core/near.h"
-#include "core/util.h"
+#include "base/near.h"
+#include "base/util.h"
 #include "metric/model.h"
 
 const struct gputap_source_info *gputap_source_info(const struct gputap_source *source)

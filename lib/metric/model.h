@@ -5,7 +5,7 @@
 
 #include <pthread.h>
 
-#include "core/error.h"
+#include "base/error.h"
 #include "driver/counters.h"
 
 struct gputap_metric {

@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-#include "core/util.h"
+#include "base/util.h"
 #include "decode/equation.h"
 #include "metric/model.h"
 

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* Stall records, bare or in chunks, to the values of the stall group. */
-#include "core/util.h"
+#include "base/util.h"
 #include "metric/model.h"
 
 static int add_records(void *sums, uint32_t tile, const unsigned char *data, size_t bytes)

@@ -2,7 +2,7 @@
 /* The stall source, with its one group. The metrics have Level Zero's names and order. */
 #include <stdio.h>
 
-#include "core/util.h"
+#include "base/util.h"
 #include "decode/stall.h"
 #include "metric/model.h"
 

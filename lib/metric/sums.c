@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <strings.h>
 
-#include "core/error.h"
-#include "core/util.h"
+#include "base/error.h"
+#include "base/util.h"
 #include "decode/stall.h"
 
 /* Loss flags are counted while their records are still in the cache. */

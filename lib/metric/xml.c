@@ -5,7 +5,7 @@
 #include <gputap.h>
 #include <string.h>
 
-#include "core/error.h"
+#include "base/error.h"
 #include "metric/xml.h"
 
 #define READ_BYTES (256 << 10)

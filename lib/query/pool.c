@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "core/util.h"
+#include "base/util.h"
 #include "query/query.h"
 
 #define MAX_POOL_QUERIES (1u << 20)

@@ -5,7 +5,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "core/util.h"
+#include "base/util.h"
 #include "query/query.h"
 
 #define SEQUENCE_BITS 12

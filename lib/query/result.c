@@ -2,7 +2,7 @@
 /* From what the GPU wrote to a query's result. */
 #include <string.h>
 
-#include "core/util.h"
+#include "base/util.h"
 #include "query/query.h"
 
 #define POINTER_MASK (~63u)

@@ -8,7 +8,7 @@
 #include <sys/eventfd.h>
 #include <unistd.h>
 
-#include "core/util.h"
+#include "base/util.h"
 #include "stream/module.h"
 #include "stream/sentry.h"
 

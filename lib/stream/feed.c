@@ -3,7 +3,7 @@
 #include <string.h>
 #include <sys/epoll.h>
 
-#include "core/util.h"
+#include "base/util.h"
 #include "stream/feed.h"
 
 #define SILENT_PERIODS 4

@@ -5,7 +5,7 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-#include "core/util.h"
+#include "base/util.h"
 #include "stream/module.h"
 
 #define MIB (1024 * 1024ULL)

@@ -4,7 +4,7 @@
  * timestamp at a drain, and the last report of that drain is so near that the low 32 bits tell the
  * difference. So no wrap is ever counted, and none can be missed.
  */
-#include "core/util.h"
+#include "base/util.h"
 #include "stream/oa_clock.h"
 
 /* The two clocks drift apart, the more while NTP steers the host's. */

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "stream/plan.h"
 
-#include "core/util.h"
+#include "base/util.h"
 
 #define DEFAULT_OA_PERIOD_NS NSEC_PER_MSEC
 

@@ -6,7 +6,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "core/util.h"
+#include "base/util.h"
 #include "stream/module.h"
 
 #define load_acquire(field) __atomic_load_n(&(field), __ATOMIC_ACQUIRE)

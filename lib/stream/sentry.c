@@ -5,7 +5,7 @@
 #include <sys/timerfd.h>
 #include <unistd.h>
 
-#include "core/util.h"
+#include "base/util.h"
 #include "stream/sentry.h"
 
 int sentry_open(struct sentry *sentry, const struct feed_request *request)

@@ -7,7 +7,7 @@
 #include <sys/epoll.h>
 #include <unistd.h>
 
-#include "core/util.h"
+#include "base/util.h"
 #include "stream/module.h"
 #include "stream/plan.h"
 #include "stream/relay.h"

@@ -69,7 +69,7 @@ static int compare_references(const void *left, const void *right)
 {
 	const struct code_reference *a = left, *b = right;
 
-	return order(a->offset, b->offset);
+	return ORDER(a->offset, b->offset);
 }
 
 int debug_relocate(const struct object *object, struct debug_relocations *result)

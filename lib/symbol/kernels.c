@@ -236,9 +236,9 @@ static int compare_functions(const void *left, const void *right)
 	const struct function *a = left, *b = right;
 
 	if (a->section != b->section)
-		return order(a->section, b->section);
+		return ORDER(a->section, b->section);
 	if (a->offset != b->offset)
-		return order(a->offset, b->offset);
+		return ORDER(a->offset, b->offset);
 	return strcmp(a->name, b->name);
 }
 

@@ -19,7 +19,7 @@ struct path {
 
 static int compare_paths(const void *left, const void *right)
 {
-	return order((uintptr_t)((const struct path *)left)->raw,
+	return ORDER((uintptr_t)((const struct path *)left)->raw,
 		     (uintptr_t)((const struct path *)right)->raw);
 }
 

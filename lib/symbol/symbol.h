@@ -8,9 +8,9 @@
 #include <gputap-capture.h>
 #include <stdbool.h>
 
-#include "capture/buffer.h"
-#include "core/error.h"
-#include "core/util.h"
+#include "base/buffer.h"
+#include "base/error.h"
+#include "base/util.h"
 
 /* The size of a compacted instruction, and the unit of an IP. */
 #define SLOT_BYTES 8

@@ -226,7 +226,7 @@ static int compare_candidates(const void *left, const void *right)
 	const struct candidate *a = left, *b = right;
 	const int result = strcmp(a->key, b->key);
 
-	return result ? result : order(!a->kernel, !b->kernel);
+	return result ? result : ORDER(!a->kernel, !b->kernel);
 }
 
 /* Pairs where a key belongs to exactly one kernel and one unit of those that are left. */

@@ -2,7 +2,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "core/error.h"
+#include "base/error.h"
 #include "fuzz.h"
 
 struct memory_file memory_file(const void *data, size_t bytes)

@@ -7,7 +7,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "cli.h"
+#include "util/cli.h"
 
 static const struct subcommand {
 	const char *name;

@@ -1,0 +1,71 @@
+/* SPDX-License-Identifier: MIT */
+/* GPU binaries: their kernels and source lines. Include gputap-capture.h for it. */
+#ifndef GPUTAP_BINARY_H
+#define GPUTAP_BINARY_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+struct gputap_binary;
+
+#define GPUTAP_MAX_BINARY_BYTES (512 << 20)
+#define GPUTAP_MAX_FRAMES 64
+/* In place of a path, the file of source that the program gave to the compiler as a string. */
+#define GPUTAP_SOURCE_STRING "[source string]"
+
+/* Why a kernel has no source lines. Later releases may add reasons. */
+enum gputap_no_lines {
+	GPUTAP_NO_LINES_NO_DEBUG_DATA = 1, /* it was compiled without -g */
+	GPUTAP_NO_LINES_NOT_DESCRIBED = 2, /* the debug data is sound, and has no line for it */
+	GPUTAP_NO_LINES_BAD_DEBUG_DATA = 3, /* damaged or not paired: see gputap_binary_problem() */
+	GPUTAP_NO_LINES_RUNTIME_CODE = 4, /* it stands for the runtime's copy and fill kernels */
+};
+
+/* A kernel, or a function that the compiler keeps outside the kernels for all of them to call. */
+struct gputap_kernel {
+	size_t size;
+	const char *name; /* mangled, as in the file: escape it */
+	uint64_t address; /* 0 unless it is loaded */
+	uint64_t bytes; /* with the functions that the compiler put after it for it to call */
+	const void *code; /* NULL for GPUTAP_NO_LINES_RUNTIME_CODE */
+	uint32_t graphics_version; /* times 100; 0 if unknown */
+	uint32_t loaded; /* 1 for a file from the runtime, 0 for one from the compiler */
+	uint32_t has_lines;
+	uint32_t why_no_lines; /* enum gputap_no_lines; 0 if it has lines */
+};
+
+struct gputap_frame {
+	const char *function;
+	const char *file; /* of an outer frame, NULL if the call was not inlined */
+	uint32_t line;
+};
+
+/* A zebin or an `ar` archive of them, which is copied. One that is damaged gives what it can. */
+int gputap_binary_open(const void *data, size_t bytes, struct gputap_binary **binary);
+void gputap_binary_close(struct gputap_binary *binary);
+/* NULL past the last. */
+const struct gputap_kernel *gputap_binary_kernel(const struct gputap_binary *binary, size_t index);
+/* NULL, or the first damage that was found. A lookup can find some too. */
+const char *gputap_binary_problem(const struct gputap_binary *binary);
+/*
+ * The source of the instruction at @offset, innermost first: each further frame is the call of the
+ * one before, and the last is the kernel's. Returns their number, which is 0 if there is no line.
+ */
+size_t gputap_kernel_locate(const struct gputap_kernel *kernel, uint64_t offset,
+			    struct gputap_frame frames[GPUTAP_MAX_FRAMES]);
+/*
+ * The index of the first of @count frames of @kernel that lies in the user's own source, and not in
+ * a header of the compiler or the system. @count if there is none.
+ */
+size_t gputap_kernel_user_frame(const struct gputap_kernel *kernel,
+				const struct gputap_frame *frames, size_t count);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif /* GPUTAP_BINARY_H */

@@ -1,0 +1,237 @@
+/* SPDX-License-Identifier: MIT */
+/* Writing and reading capture files. Include gputap-capture.h for it. */
+#ifndef GPUTAP_CAPTURE_H
+#define GPUTAP_CAPTURE_H
+
+#include <gputap.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+struct gputap_reader;
+struct gputap_writer;
+
+/* The tile of data that does not say which it came from, or of a row that sums over tiles. */
+#define GPUTAP_TILE_UNKNOWN UINT32_MAX
+
+/*
+ * What profiled programs do
+ */
+
+#define GPUTAP_MAX_EVENT_TEXT 65535
+
+enum gputap_event_kind {
+	GPUTAP_EVENT_LOAD = 1, /* of `binary`, as the module `number`, on `device` ("": any) */
+	GPUTAP_EVENT_UNLOAD = 2, /* of the module `number` */
+	GPUTAP_EVENT_MARK = 3, /* the phase `text` begins; "" is none */
+	GPUTAP_EVENT_LAUNCHES = 4, /* the kernel `text` was launched `number` more times */
+	GPUTAP_EVENT_NOTE = 5, /* `text` says why some code may be unknown */
+	GPUTAP_EVENT_FIRST_LAUNCH = 6, /* the code of the module `number` may run from now on */
+	/* As a load, of `bytes` at `address` in which the runtime keeps its copy and fill kernels. */
+	GPUTAP_EVENT_RUNTIME_CODE = 7,
+};
+
+/*
+ * An event that parts samples has the times before and after a flush, all of whose batches were
+ * committed in between; it ends the open slices. Any other has the same time twice.
+ */
+struct gputap_event {
+	size_t size;
+	const char *host; /* a writer puts its own */
+	const char *text;
+	uint32_t kind; /* enum gputap_event_kind */
+	uint32_t process; /* numbered from 1 within the capture, as are modules */
+	uint64_t from_ns; /* on the host's CLOCK_MONOTONIC */
+	uint64_t to_ns;
+	uint64_t number;
+	struct gputap_address device;
+	uint8_t binary[16];
+	/*
+	 * Of a load: the GPU address from which its IPs count, or 0 if that is unknown. A load that
+	 * has one lasts until its unload, and comes with a first launch if its code runs.
+	 */
+	uint64_t heap_base;
+	uint64_t address;
+	uint64_t bytes;
+};
+
+/*
+ * Writing
+ */
+
+/* Append all @bytes to the capture and return 0, or return a negative errno. */
+typedef int (*gputap_sink_fn)(void *context, const void *data, size_t bytes);
+
+/* Keep every record, not just the sums of each slice. */
+#define GPUTAP_WRITER_RAW (1u << 0)
+
+struct gputap_writer_opts {
+	size_t size;
+	gputap_sink_fn sink; /* required; it is given whole chunks */
+	void *context;
+	const char *host; /* at most 255 bytes; default: unknown */
+	uint64_t slice_ns; /* default: 100 ms */
+	uint32_t flags; /* GPUTAP_WRITER_* */
+	uint32_t reserved;
+	uint64_t history_ns; /* how long ago the capture begins, if its batches are older than it */
+};
+
+/* Once the sink has failed, every call returns its error and writes nothing more. */
+int gputap_writer_open(const struct gputap_writer_opts *opts, struct gputap_writer **writer);
+/* Describe a stall stream, before its first batch. @stream is copied. */
+int gputap_writer_add_stream(struct gputap_writer *writer, const struct gputap_stream_info *stream);
+/* The same for an OA stream. The definitions of @group, which it samples, go into the capture. */
+int gputap_writer_add_oa_stream(struct gputap_writer *writer,
+				const struct gputap_stream_info *stream,
+				const struct gputap_group *group);
+/*
+ * Take a batch in two steps, around gputap_streamer_release(). Stage reads the bytes and keeps no
+ * pointer; commit makes them part of the capture. A staged batch that is not committed is dropped.
+ */
+int gputap_writer_stage(struct gputap_writer *writer, const struct gputap_batch *batch);
+int gputap_writer_commit(struct gputap_writer *writer);
+/*
+ * Write the slices whose time is over at @now_ns, so that an idle GPU holds nothing back. A slice
+ * gets up to 50 ms more for its last drain. Commit the batches that wait first.
+ */
+int gputap_writer_tick(struct gputap_writer *writer, uint64_t now_ns);
+/*
+ * Keep what @counter did between two times on CLOCK_MONOTONIC. Of @counter, the name (at most 255
+ * bytes), unit (63), device, conversion and scale are stored. It is written by the next tick.
+ */
+int gputap_writer_add_reading(struct gputap_writer *writer,
+			      const struct gputap_counter_info *counter,
+			      const struct gputap_reading *reading, uint64_t from_ns,
+			      uint64_t to_ns);
+/* Note that @device went unsampled between two times on CLOCK_MONOTONIC, and why. */
+int gputap_writer_add_gap(struct gputap_writer *writer, const struct gputap_address *device,
+			  uint64_t from_ns, uint64_t to_ns, const char *cause);
+/* Keep a loaded binary, once however often it is added. @id receives its name for events. */
+int gputap_writer_add_binary(struct gputap_writer *writer, const void *data, size_t bytes,
+			     uint8_t id[16]);
+int gputap_writer_add_event(struct gputap_writer *writer, const struct gputap_event *event);
+/* Write what is left, and the mark that the capture is whole. */
+int gputap_writer_finish(struct gputap_writer *writer);
+/* Free the writer. A capture that was not finished reads as truncated. */
+void gputap_writer_close(struct gputap_writer *writer);
+
+/*
+ * Reading one capture, item by item
+ */
+
+struct gputap_capture_info {
+	size_t size;
+	uint64_t slice_ns; /* 0 for imported stall records */
+	uint64_t monotonic_ns; /* one moment on both clocks; 0 for imported data */
+	uint64_t realtime_ns;
+	uint32_t flags; /* GPUTAP_WRITER_* */
+	uint32_t reserved;
+};
+
+/* What is unknown is "", 0 or GPUTAP_TILE_UNKNOWN. The texts come from the file: escape them. */
+struct gputap_capture_stream {
+	size_t size;
+	const char *host;
+	const struct gputap_stream_info *info;
+	uint32_t described; /* 0 if the description is lost, and only UUID and layout are known */
+	uint32_t reserved;
+	const char *definitions; /* from a reader, of a described OA stream: gputap_group_save() */
+};
+
+/* A range of a stream's records, kept as sums (by IP, or of OA deltas) or as they are. */
+struct gputap_slice {
+	size_t size;
+	uint64_t position; /* the records of the stream before this slice */
+	uint64_t records; /* 0 in a slice that only reports loss */
+	uint64_t lost_records; /* the recorder missed the ones just before `position` */
+	uint64_t overflows; /* hardware overflows in this slice */
+	uint64_t overflow_total; /* and since the stream began, those included */
+	uint64_t from_ns; /* on CLOCK_MONOTONIC; both are 0 if unknown */
+	uint64_t to_ns;
+	uint32_t raw; /* 1 if gputap_reader_records() can give the records */
+	uint32_t reserved;
+	/* The rest is for OA. */
+	uint64_t lost_buffers; /* those of `overflows` that lost the whole buffer */
+	uint64_t lost_buffer_total;
+	uint64_t pairs; /* as many as `records` if the first report follows on the one before it */
+	/* When the GPU took the first report of its first pair, and its last one; as from_ns. */
+	uint64_t first_report_ns;
+	uint64_t last_report_ns;
+};
+
+/* A time in which a device went unsampled. */
+struct gputap_gap {
+	size_t size;
+	const char *host;
+	struct gputap_address device;
+	uint64_t from_ns; /* on the host's CLOCK_MONOTONIC */
+	uint64_t to_ns;
+	const char *cause;
+};
+
+/* What a counter did in a time. Of `counter`, what the writer does not store is "" or 0. */
+struct gputap_capture_reading {
+	size_t size;
+	const char *host;
+	const struct gputap_counter_info *counter;
+	uint64_t from_ns; /* on the host's CLOCK_MONOTONIC */
+	uint64_t to_ns;
+	struct gputap_reading reading;
+};
+
+/* Later releases add kinds: pass over those that you do not know. */
+enum gputap_item_kind {
+	GPUTAP_ITEM_INFO = 1,
+	GPUTAP_ITEM_STREAM = 2,
+	GPUTAP_ITEM_SLICE = 3,
+	GPUTAP_ITEM_GAP = 4,
+	GPUTAP_ITEM_READING = 5,
+	GPUTAP_ITEM_BINARY = 6,
+	GPUTAP_ITEM_EVENT = 7,
+};
+
+struct gputap_item {
+	size_t size;
+	uint64_t capture_id; /* random, and the same in each copy of a capture */
+	uint32_t kind; /* enum gputap_item_kind, which says which of the pointers are set */
+	uint32_t reserved;
+	const struct gputap_capture_info *info;
+	const struct gputap_capture_stream *stream; /* for a slice too */
+	const struct gputap_slice *slice;
+	const struct gputap_gap *gap;
+	const struct gputap_capture_reading *reading;
+	const uint8_t *binary; /* its id */
+	const struct gputap_event *event;
+};
+
+/*
+ * @path may be a pipe, and "-" is standard input. -EINVAL if it is no capture, -EPROTONOSUPPORT if
+ * it needs a later release. The reader's messages do not name the file.
+ */
+int gputap_reader_open(const char *path, struct gputap_reader **reader);
+void gputap_reader_close(struct gputap_reader *reader);
+/*
+ * 1 and the next intact item, valid until the next call, or 0 at the end. Damage is passed over.
+ * -EBADMSG for a chunk that has the right checksums and makes no sense.
+ */
+int gputap_reader_next(struct gputap_reader *reader, const struct gputap_item **item);
+/* Add the current slice, raw or summed, to @sums, which must have the stream's layout. */
+int gputap_reader_sum(struct gputap_reader *reader, struct gputap_sums *sums);
+/* The same for a slice of OA reports. */
+int gputap_reader_accumulate(struct gputap_reader *reader, struct gputap_oa_deltas *deltas);
+/*
+ * The records of the current slice, valid as long as the item. -ENODATA if it is summed. Where an
+ * OA slice has as many pairs as records, the report that came before lies just before @data.
+ */
+int gputap_reader_records(struct gputap_reader *reader, const void **data, size_t *bytes);
+/* The bytes of the current binary, valid as long as the item. */
+int gputap_reader_binary(struct gputap_reader *reader, const void **data, size_t *bytes);
+/* Once the end is reached: NULL if the capture is whole, else what is wrong and where. */
+const char *gputap_reader_damage(const struct gputap_reader *reader);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif /* GPUTAP_CAPTURE_H */

@@ -1,0 +1,255 @@
+// SPDX-License-Identifier: MIT
+/* Turns the samples of an IGT recording into the batches that a streamer would have given. */
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "convert/igt.h"
+#include "capture/reports.h"
+#include "capture/writer.h"
+#include "base/error.h"
+#include "base/util.h"
+
+#define BATCH_BYTES (256UL << 10)
+
+/* Dates each report from the latest correlation, to which the next report is always near. */
+struct clock {
+	unsigned int shift;
+	bool known;
+	bool fresh; /* no report has followed the correlation */
+	struct igt_correlation anchor;
+	uint64_t timestamp; /* of the latest report */
+	uint64_t ticks; /* from the anchor to that report, in two's complement */
+};
+
+struct import {
+	const struct gputap_import_opts *opts;
+	struct igt_input input;
+	struct gputap_writer *writer;
+	struct gputap_stream_info stream;
+	struct clock clock;
+	struct gputap_batch batch; /* the one that is being gathered */
+	struct buffer reports;
+	unsigned char previous[GPUTAP_OA_MAX_REPORT_BYTES];
+	uint64_t correlations;
+	uint64_t unknown;
+	bool open_ended; /* a sample or a loss follows the last correlation */
+};
+
+static void set_anchor(struct clock *clock, struct igt_correlation correlation)
+{
+	clock->anchor = correlation;
+	clock->anchor.cpu_ns = MIN(correlation.cpu_ns, INT64_MAX);
+	clock->known = true;
+	clock->fresh = true;
+}
+
+static uint64_t date_report(struct clock *clock, const struct gputap_stream_info *stream,
+			    const void *report)
+{
+	uint64_t timestamp = gputap_oa_timestamp(stream->layout, report), at = clock->anchor.cpu_ns;
+
+	/* The two counters have only their low 32 bits in common. */
+	if (clock->fresh)
+		clock->ticks = (int32_t)(timestamp - (clock->anchor.gpu_ticks << clock->shift));
+	else
+		clock->ticks += ticks_between(stream->layout, clock->timestamp, timestamp);
+	clock->fresh = false;
+	clock->timestamp = timestamp;
+
+	if (!clock->known)
+		return 0;
+	if (clock->ticks > INT64_MAX)
+		return at - MIN(at, ticks_to_ns(-clock->ticks, stream->clock_hz));
+	return MIN(at + ticks_to_ns(clock->ticks, stream->clock_hz), INT64_MAX);
+}
+
+static int flush(struct import *import)
+{
+	struct gputap_batch *batch = &import->batch;
+	size_t bytes = import->stream.record_bytes;
+	int err;
+
+	batch->data = import->reports.data;
+	err = gputap_writer_stage(import->writer, batch) ?: gputap_writer_commit(import->writer);
+	if (batch->records) {
+		memcpy(import->previous,
+		       (char *)import->reports.data + import->reports.bytes - bytes, bytes);
+		batch->previous = import->previous;
+	}
+	import->reports.bytes = 0;
+	batch->position += batch->records;
+	batch->records = 0;
+	batch->overflows = 0;
+	batch->lost_buffers = 0;
+	batch->prev_time_ns = batch->time_ns;
+	return err;
+}
+
+static int take_sample(struct import *import, const void *report)
+{
+	uint64_t ns = date_report(&import->clock, &import->stream, report);
+	struct gputap_batch *batch = &import->batch;
+	int err;
+
+	if (!batch->time_ns)
+		batch->prev_time_ns = ns;
+	batch->time_ns = ns;
+	batch->last_report_ns = ns;
+	err = buffer_append(&import->reports, report, import->stream.record_bytes);
+	if (err)
+		return err;
+	batch->records++;
+	if (import->reports.bytes >= BATCH_BYTES ||
+	    ns / DEFAULT_SLICE_NS > batch->prev_time_ns / DEFAULT_SLICE_NS)
+		return flush(import);
+	return 0;
+}
+
+/* A batch's loss lies before its reports. */
+static int take_loss(struct import *import, bool whole_buffer)
+{
+	struct gputap_batch *batch = &import->batch;
+	int err = batch->records ? flush(import) : 0;
+
+	batch->overflows++;
+	batch->overflow_total++;
+	if (whole_buffer) {
+		batch->lost_buffers++;
+		batch->lost_buffer_total++;
+		batch->previous = NULL;
+	}
+	return err;
+}
+
+/* Returns 1 to go on, and 0 at damage. */
+static int take_record(struct import *import, const struct igt_record *record)
+{
+	struct igt_input *input = &import->input;
+
+	switch (record->kind) {
+	case IGT_SAMPLE:
+		import->open_ended = true;
+		return take_sample(import, record->payload) ?: 1;
+	case IGT_REPORT_LOST:
+	case IGT_BUFFER_LOST:
+		import->open_ended = true;
+		return take_loss(import, record->kind == IGT_BUFFER_LOST) ?: 1;
+	case IGT_CORRELATION:
+		import->open_ended = false;
+		import->correlations++;
+		set_anchor(&import->clock, igt_correlation_of(record));
+		return 1;
+	case IGT_UNKNOWN:
+		import->unknown++;
+		return 1;
+	default:
+		snprintf(input->damage, sizeof(input->damage),
+			 "the header of another %s recording begins at byte %" PRIu64,
+			 input->dialect->name, input->offset - record->size);
+		return 0;
+	}
+}
+
+static int start(struct import *import, const struct gputap_group *group)
+{
+	const struct gputap_oa_info *oa = gputap_group_oa_info(group);
+	struct gputap_writer_opts opts = {
+		.size = sizeof(opts),
+		.sink = import->opts->sink,
+		.context = import->opts->context,
+		.flags = import->opts->flags,
+	};
+	struct igt_correlation first;
+	size_t ahead = 0;
+	int result;
+
+	import->stream = (struct gputap_stream_info){
+		.size = sizeof(import->stream),
+		.pci_id = oa->device->pci_id,
+		.tile = GPUTAP_TILE_UNKNOWN,
+		.unit = GPUTAP_UNIT_OA,
+		.layout = oa->format,
+		.record_bytes = gputap_oa_report_bytes(oa->format),
+		.clock_hz = oa->timestamp_hz,
+	};
+	random_bytes(import->stream.uuid, sizeof(import->stream.uuid));
+	import->batch = (struct gputap_batch){ .size = sizeof(import->batch),
+					       .stream = &import->stream };
+	import->clock.shift = igt_timestamp_shift(oa);
+
+	/* The dump of a recorder's circular buffer can begin with samples. */
+	result = igt_find_correlation(&import->input, &ahead, &first);
+	if (result < 0)
+		return result;
+	if (result)
+		set_anchor(&import->clock, first);
+	return writer_open(&opts, true, &import->writer) ?:
+		       gputap_writer_add_oa_stream(import->writer, &import->stream, group);
+}
+
+static int finish(struct import *import)
+{
+	const struct gputap_import_opts *opts = import->opts;
+	const struct gputap_batch *batch = &import->batch;
+	struct igt_input *input = &import->input;
+	int err = flush(import);
+
+	if (err)
+		return err;
+	if (!*input->damage && (import->open_ended || import->correlations < 2))
+		snprintf(input->damage, sizeof(input->damage),
+			 "the %s recording ends at byte %" PRIu64
+			 " without its closing correlation",
+			 input->dialect->name, input->offset);
+	if (*input->damage)
+		igt_warn(opts->warn, opts->context,
+			 "%s; the capture has the %" PRIu64
+			 " samples before that, and is marked as truncated",
+			 input->damage, batch->position);
+	if (import->unknown)
+		igt_warn(opts->warn, opts->context,
+			 "records of unknown types were passed over: %" PRIu64, import->unknown);
+	if (batch->overflow_total)
+		igt_warn(opts->warn, opts->context,
+			 "the recorder noted loss (reports: %" PRIu64 ", whole buffers: %" PRIu64
+			 "), which the capture keeps",
+			 batch->overflow_total - batch->lost_buffer_total,
+			 batch->lost_buffer_total);
+	return writer_finish(import->writer, *input->damage ? input->damage : NULL);
+}
+
+static int convert(struct import *import)
+{
+	struct igt_setup setup = {};
+	struct igt_record record;
+	int result;
+
+	result = igt_read_setup(&import->input, import->opts, &setup) ?: start(import, setup.group);
+	gputap_source_close(setup.source);
+	if (result)
+		return result;
+	do {
+		result = igt_next(&import->input, &record);
+		if (result > 0)
+			result = take_record(import, &record);
+	} while (result > 0);
+	return result ?: finish(import);
+}
+
+int igt_import(const struct gputap_import_opts *opts, int fd, uint64_t *records)
+{
+	struct import import = {
+		.opts = opts,
+		.input.dialect = opts->format == GPUTAP_IMPORT_XE_PERF ? &igt_xe : &igt_i915,
+		.input.fd = fd,
+	};
+	int err = convert(&import);
+
+	*records = import.batch.position;
+	gputap_writer_close(import.writer);
+	buffer_free(&import.reports);
+	buffer_free(&import.input.window);
+	return err;
+}

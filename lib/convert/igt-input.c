@@ -1,0 +1,166 @@
+// SPDX-License-Identifier: MIT
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "convert/igt.h"
+#include "base/error.h"
+#include "base/util.h"
+
+#define READ_BYTES (128UL << 10)
+/* A recorder writes a correlation each second: this is a second of reports that are 10 us apart. */
+#define LOOK_AHEAD_BYTES (64UL << 20)
+
+static size_t available(const struct igt_input *input)
+{
+	return input->window.bytes - input->start;
+}
+
+/* Make @bytes available, or all that is left. */
+static int fill(struct igt_input *input, size_t bytes)
+{
+	struct buffer *window = &input->window;
+
+	if (available(input) >= bytes)
+		return 0;
+	if (input->start) {
+		window->bytes = available(input);
+		memmove(window->data, (char *)window->data + input->start, window->bytes);
+		input->start = 0;
+	}
+	while (window->bytes < bytes && !input->at_eof) {
+		int err = buffer_reserve(window, window->bytes + READ_BYTES);
+		char *end = (char *)window->data + window->bytes;
+		ssize_t got;
+
+		if (err)
+			return err;
+		got = TEMP_FAILURE_RETRY(read(input->fd, end, READ_BYTES));
+		if (got < 0)
+			return gputap_fail(-errno, "cannot read: %m");
+		input->at_eof = !got;
+		window->bytes += got;
+	}
+	return 0;
+}
+
+static enum igt_kind kind_of(const struct igt_dialect *dialect, uint32_t type)
+{
+	if (type < IGT_VERSION)
+		return type;
+	if (type - dialect->version_type <= IGT_CORRELATION - IGT_VERSION)
+		return IGT_VERSION + type - dialect->version_type;
+	return IGT_UNKNOWN;
+}
+
+static bool size_fits(const struct igt_input *input, const struct igt_record *record)
+{
+	size_t bytes = record->size - sizeof(struct igt_header);
+
+	if (record->size < sizeof(struct igt_header))
+		return false;
+	switch (record->kind) {
+	case IGT_SAMPLE:
+		return !input->report_bytes || bytes == input->report_bytes;
+	case IGT_REPORT_LOST:
+	case IGT_BUFFER_LOST:
+		return !bytes;
+	case IGT_VERSION:
+		return bytes == sizeof(struct igt_version);
+	case IGT_DEVICE:
+		return bytes == sizeof(struct igt_device);
+	case IGT_TOPOLOGY:
+		return bytes > sizeof(struct igt_topology);
+	case IGT_CORRELATION:
+		return bytes == sizeof(struct igt_correlation);
+	default:
+		return true;
+	}
+}
+
+static int note_cut(struct igt_input *input, size_t ahead)
+{
+	snprintf(input->damage, sizeof(input->damage),
+		 "the %s recording ends inside the record at byte %" PRIu64, input->dialect->name,
+		 input->offset + ahead);
+	return 0;
+}
+
+static int note_size(struct igt_input *input, size_t ahead, const struct igt_record *record)
+{
+	char expected[48] = "";
+
+	if (record->kind == IGT_SAMPLE && input->report_bytes)
+		snprintf(expected, sizeof(expected), ", but a sample of its set has %zu",
+			 sizeof(struct igt_header) + input->report_bytes);
+	snprintf(input->damage, sizeof(input->damage),
+		 "the %s record at byte %" PRIu64 ", of type %u, has the wrong size of %zu bytes%s",
+		 input->dialect->name, input->offset + ahead, record->type, record->size, expected);
+	return 0;
+}
+
+/* As igt_next(), for the record that begins @ahead bytes on. It consumes nothing. */
+static int igt_look(struct igt_input *input, size_t ahead, struct igt_record *record)
+{
+	struct igt_header header;
+	int err = fill(input, ahead + sizeof(header));
+
+	*record = (struct igt_record){};
+	*input->damage = '\0';
+	if (err || available(input) == ahead)
+		return err;
+	if (available(input) < ahead + sizeof(header))
+		return note_cut(input, ahead);
+
+	memcpy(&header, (char *)input->window.data + input->start + ahead, sizeof(header));
+	record->type = le32toh(header.type);
+	record->size = le16toh(header.size);
+	record->kind = kind_of(input->dialect, record->type);
+	if (!size_fits(input, record))
+		return note_size(input, ahead, record);
+	err = fill(input, ahead + record->size);
+	if (err)
+		return err;
+	if (available(input) < ahead + record->size)
+		return note_cut(input, ahead);
+	record->payload = (unsigned char *)input->window.data + input->start + ahead +
+			  sizeof(header);
+	return 1;
+}
+
+int igt_next(struct igt_input *input, struct igt_record *record)
+{
+	int result = igt_look(input, 0, record);
+
+	if (result > 0) {
+		input->start += record->size;
+		input->offset += record->size;
+	}
+	return result;
+}
+
+struct igt_correlation igt_correlation_of(const struct igt_record *record)
+{
+	struct igt_correlation stored;
+
+	memcpy(&stored, record->payload, sizeof(stored));
+	return (struct igt_correlation){ le64toh(stored.cpu_ns), le64toh(stored.gpu_ticks) };
+}
+
+int igt_find_correlation(struct igt_input *input, size_t *ahead, struct igt_correlation *found)
+{
+	while (*ahead < LOOK_AHEAD_BYTES) {
+		struct igt_record record = {};
+		int result = igt_look(input, *ahead, &record);
+
+		if (result <= 0)
+			return result;
+		*ahead += record.size;
+		if (record.payload && record.kind == IGT_CORRELATION) {
+			*found = igt_correlation_of(&record);
+			return 1;
+		}
+	}
+	return 0;
+}

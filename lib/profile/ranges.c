@@ -1,0 +1,125 @@
+// SPDX-License-Identifier: MIT
+#include <stdbool.h>
+#include <stdlib.h>
+
+#include "profile/ranges.h"
+#include "base/error.h"
+#include "base/util.h"
+
+int ranges_add(struct buffer *set, uint64_t from, uint64_t to)
+{
+	struct range range = { .from = from, .to = to }, *ranges = set->data;
+	size_t count = buffer_count(set, struct range);
+
+	if (from >= to)
+		return 0;
+	if (!count || from < ranges[count - 1].from || from > ranges[count - 1].to)
+		return buffer_append(set, &range, sizeof(range));
+	ranges[count - 1].to = MAX(ranges[count - 1].to, to);
+	return 0;
+}
+
+static int compare_starts(const void *left, const void *right)
+{
+	const struct range *a = left, *b = right;
+
+	return ORDER(a->from, b->from);
+}
+
+static int compare_starts_falling(const void *left, const void *right)
+{
+	return -compare_starts(left, right);
+}
+
+static int compare_ends(const void *left, const void *right)
+{
+	const struct range *a = left, *b = right;
+
+	return ORDER(a->to, b->to) ?: ORDER(a->tag, b->tag);
+}
+
+uint64_t ranges_union(struct buffer *set)
+{
+	const struct range *ranges = set->data;
+	uint64_t length = 0, end = 0;
+	size_t i;
+
+	buffer_sort(set, sizeof(*ranges), compare_starts);
+	for (i = 0; i < buffer_count(set, struct range); i++) {
+		if (ranges[i].to <= end)
+			continue;
+		length += ranges[i].to - MAX(ranges[i].from, end);
+		end = ranges[i].to;
+	}
+	return length;
+}
+
+/* Of ranges in order of their ends, how many end before range @index begins. */
+static size_t count_before(const struct range *ranges, size_t index)
+{
+	size_t low = 0, high = index;
+
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+
+		if (ranges[middle].to <= ranges[index].from)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
+struct score {
+	uint64_t length;
+	uint64_t merit;
+};
+
+static bool is_better(struct score a, struct score b)
+{
+	return (ORDER(a.length, b.length) ?: ORDER(a.merit, b.merit)) > 0;
+}
+
+/* Weighted interval scheduling: best[i] is the most that the first i ranges can cover. */
+int ranges_choose(struct buffer *set)
+{
+	size_t count = buffer_count(set, struct range), i;
+	struct score *best = calloc(count + 1, sizeof(*best));
+	const struct range *ranges = set->data;
+	struct buffer chosen = {};
+	int err = 0;
+
+	if (!best)
+		return gputap_fail_memory();
+	buffer_sort(set, sizeof(*ranges), compare_ends);
+	for (i = 0; i < count; i++) {
+		struct score with = best[count_before(ranges, i)];
+
+		with.length += ranges[i].to - ranges[i].from;
+		with.merit += ranges[i].merit;
+		best[i + 1] = is_better(with, best[i]) ? with : best[i];
+	}
+
+	for (i = count; i && !err;) {
+		if (!is_better(best[i], best[i - 1])) {
+			i--;
+			continue;
+		}
+		err = buffer_append(&chosen, &ranges[i - 1], sizeof(*ranges));
+		i = count_before(ranges, i - 1);
+	}
+	free(best);
+	buffer_free(set);
+	*set = chosen;
+	return err;
+}
+
+const struct range *ranges_find(const struct buffer *set, uint64_t from)
+{
+	struct range key = { .from = from };
+
+	if (!set->bytes)
+		return NULL;
+	return bsearch(&key, set->data, buffer_count(set, struct range), sizeof(key),
+		       compare_starts_falling);
+}

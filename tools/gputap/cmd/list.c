@@ -1,0 +1,325 @@
+// SPDX-License-Identifier: MIT
+/* gputap list: what this machine offers, and who uses it. */
+#include <string.h>
+
+#include "util/event.h"
+#include "output/format-text.h"
+#include "output/list.h"
+#include "util/selection.h"
+
+#define LIST_VERSION 1
+
+static const char help[] =
+	"usage: gputap list [OPTION]... [stall | oa | oa:SET | counters]...\n\n"
+	"Show the module, the GPUs, their running streams, metrics and counters.\n\n"
+	"      --json         print one JSON object\n"
+	"      --metrics DIR  the folder of metric XML\n"
+	"  -h, --help         show this text\n";
+
+struct listing {
+	struct events only; /* none: everything */
+	struct gputap_device_opts opts;
+	bool failed;
+};
+
+static bool wants(const struct listing *listing, enum event_kind kind)
+{
+	return !listing->only.count || events_have(&listing->only, kind);
+}
+
+static void note_failure(struct listing *listing)
+{
+	cli_error("%s", gputap_last_error());
+	listing->failed = true;
+}
+
+static json_t *describe_metrics(struct gputap_group *group)
+{
+	uint32_t count = gputap_group_info(group)->metric_count, i;
+	struct gputap_metric **metrics = cli_need(calloc(count + 1, sizeof(void *)));
+	json_t *array = cli_need(json_array());
+
+	gputap_group_metrics(group, &count, metrics);
+	for (i = 0; i < count; i++) {
+		const struct gputap_metric_info *info = gputap_metric_info(metrics[i]);
+
+		format_append(array,
+			      json_pack("{s:o, s:o, s:o}", "name", cli_json_string(info->name),
+					"unit", format_string(info->unit), "description",
+					cli_json_string(info->description)));
+	}
+	free(metrics);
+	return array;
+}
+
+static json_t *describe_group(struct gputap_group *group)
+{
+	const struct gputap_group_info *info = gputap_group_info(group);
+
+	return json_pack("{s:o, s:o, s:o}", "name", cli_json_string(info->name), "description",
+			 cli_json_string(info->description), "metrics", describe_metrics(group));
+}
+
+/* Returns whether the command line names sets. */
+static bool add_named_sets(struct listing *listing, struct gputap_source *source, json_t *array)
+{
+	const struct event *event, *end = listing->only.items + listing->only.count;
+	struct gputap_group *group;
+	bool any = false;
+
+	for (event = listing->only.items; event < end; event++) {
+		if (!event->set)
+			continue;
+		any = true;
+		if (gputap_source_find_group(source, event->set, GPUTAP_SAMPLING_TIME, &group))
+			note_failure(listing);
+		else
+			format_append(array, describe_group(group));
+	}
+	return any;
+}
+
+static void warn_of_faults(struct gputap_source *source)
+{
+	const char **faults;
+	uint32_t count = 0, i;
+
+	gputap_source_faults(source, &count, NULL);
+	faults = cli_need(calloc(count + 1, sizeof(*faults)));
+	gputap_source_faults(source, &count, faults);
+	for (i = 0; i < count; i++)
+		cli_warning("%s", faults[i]);
+	free(faults);
+}
+
+static json_t *describe_groups(struct listing *listing, struct gputap_source *source)
+{
+	const struct gputap_source_info *info = gputap_source_info(source);
+	json_t *array = cli_need(json_array());
+	struct gputap_group **groups;
+	uint32_t count = 0, i;
+
+	if (info->status ||
+	    (info->unit == GPUTAP_UNIT_OA && add_named_sets(listing, source, array)))
+		return array;
+	if (gputap_source_groups(source, &count, NULL)) {
+		note_failure(listing);
+		return array;
+	}
+
+	groups = cli_need(calloc(count + 1, sizeof(void *)));
+	gputap_source_groups(source, &count, groups);
+	for (i = 0; i < count; i++)
+		format_append(array, describe_group(groups[i]));
+	free(groups);
+	warn_of_faults(source);
+	return array;
+}
+
+static json_t *describe_source(struct listing *listing, struct gputap_source *source)
+{
+	const struct gputap_source_info *info = gputap_source_info(source);
+	const char *layout = info->unit == GPUTAP_UNIT_OA ? gputap_oa_format_name(info->layout) :
+							    gputap_layout_name(info->layout);
+	json_t *periods = cli_need(json_array());
+	uint32_t i;
+
+	for (i = 0; i < info->period_count; i++)
+		format_append(periods, format_number(info->period_cycles[i]));
+	return json_pack("{s:o, s:o, s:b, s:o, s:o, s:o, s:o, s:o}", "name",
+			 cli_json_string(info->name), "description",
+			 cli_json_string(info->description), "available", !info->status, "problem",
+			 format_string(info->problem), "layout", format_string(layout), "clock_hz",
+			 info->clock_hz ? format_number(info->clock_hz) : json_null(),
+			 "period_cycles", periods, "groups", describe_groups(listing, source));
+}
+
+static json_t *describe_sources(struct listing *listing, struct gputap_device *device)
+{
+	json_t *array = cli_need(json_array());
+	struct gputap_source **sources;
+	uint32_t count = 0, i;
+
+	gputap_device_sources(device, &count, NULL);
+	sources = cli_need(calloc(count + 1, sizeof(void *)));
+	gputap_device_sources(device, &count, sources);
+	for (i = 0; i < count; i++)
+		if (wants(listing, gputap_source_info(sources[i])->unit == GPUTAP_UNIT_OA ?
+					   EVENT_OA :
+					   EVENT_STALL))
+			format_append(array, describe_source(listing, sources[i]));
+	free(sources);
+	return array;
+}
+
+static void add_counters(json_t *description, struct gputap_device *device)
+{
+	const struct gputap_counter_info **infos, *info;
+	json_t *array = cli_need(json_array());
+	uint32_t count = 0, i;
+	int err = gputap_device_counters(device, NULL, &count, NULL);
+
+	json_object_set_new(description, "counters_problem",
+			    format_string(err ? gputap_last_error() : NULL));
+	infos = cli_need(calloc(count + 1, sizeof(void *)));
+	if (!err)
+		gputap_device_counters(device, NULL, &count, infos);
+	for (i = 0; i < count; i++) {
+		info = infos[i];
+		format_append(array,
+			      json_pack("{s:o, s:s, s:o, s:s, s:o}", "name",
+					cli_json_string(info->name), "group", info->group, "unit",
+					format_string(info->unit), "description", info->description,
+					"event", format_string(info->event)));
+	}
+	json_object_set_new(description, "counters", array);
+	if (!gputap_device_free_counters(device, &count))
+		json_object_set_new(description, "free_counters", format_number(count));
+	free(infos);
+}
+
+static json_t *describe_reader(int32_t pid)
+{
+	char *path = cli_format("/proc/%d/comm", pid);
+	FILE *file = fopen(path, "re");
+	char name[64] = "";
+
+	if (file) {
+		size_t length = fread(name, 1, sizeof(name) - 1, file);
+
+		name[length ? length - 1 : 0] = '\0';
+		fclose(file);
+	}
+	free(path);
+	return json_pack("{s:o, s:o}", "pid", pid ? format_number(pid) : json_null(), "command",
+			 format_string(name));
+}
+
+static int describe_stream(const struct gputap_running_stream *running, void *array)
+{
+	const struct gputap_stream_info *info = running->stream;
+	json_t *readers = cli_need(json_array());
+	uint32_t i;
+
+	for (i = 0; i < running->reader_count; i++)
+		format_append(readers, describe_reader(running->reader_pids[i]));
+	format_append(array, json_pack("{s:s, s:o, s:o, s:o, s:o, s:o, s:o, s:o}", "source",
+				       info->unit == GPUTAP_UNIT_OA ? GPUTAP_OA_SOURCE :
+								      GPUTAP_STALL_SOURCE,
+				       "set", format_string(running->set), "tile",
+				       format_number(info->tile), "period_cycles",
+				       format_number(info->period_cycles), "ring_bytes",
+				       format_number(info->ring_bytes), "records",
+				       format_number(running->records), "hardware_overflows",
+				       format_number(running->overflows), "readers", readers));
+	return 0;
+}
+
+static void describe_device(struct listing *listing, const struct gputap_address *address,
+			    json_t *devices)
+{
+	const struct gputap_device_info *info;
+	struct gputap_device *device;
+	json_t *streams, *description;
+
+	if (gputap_device_open_opts(address->text, &listing->opts, &device)) {
+		note_failure(listing);
+		return;
+	}
+	streams = cli_need(json_array());
+	if (gputap_device_walk_streams(device, describe_stream, streams))
+		note_failure(listing);
+	info = gputap_device_info(device);
+	description = json_pack("{s:s, s:o, s:o, s:o, s:o, s:o, s:o, s:o}", "address",
+				info->address.text, "name", cli_json_string(info->name), "pci_id",
+				json_sprintf("0x%04x", info->pci_id), "driver",
+				format_string(info->driver), "node", format_string(info->node),
+				"tiles", format_number(info->tiles), "sources",
+				describe_sources(listing, device), "streams", streams);
+	if (wants(listing, EVENT_COUNTER))
+		add_counters(description, device);
+	format_append(devices, description);
+	gputap_device_close(device);
+}
+
+static json_t *describe_module(void)
+{
+	struct gputap_module_info info = { .size = sizeof(info) };
+
+	if (gputap_module_query(&info))
+		return json_pack("{s:b, s:o}", "loaded", false, "problem",
+				 cli_json_string(gputap_last_error()));
+	return json_pack("{s:b, s:o, s:o, s:o}", "loaded", true, "max_ring_bytes",
+			 format_number(info.max_ring_bytes), "max_total_bytes",
+			 format_number(info.max_total_bytes), "total_bytes",
+			 format_number(info.total_bytes));
+}
+
+static int list(struct listing *listing, bool as_json)
+{
+	json_t *devices = cli_need(json_array()), *machine;
+	struct selection selection = {};
+	uint32_t i;
+
+	listing->failed = selection_list(&selection);
+	for (i = 0; i < selection.count; i++)
+		describe_device(listing, &selection.addresses[i], devices);
+	machine = cli_need(json_pack("{s:i, s:o, s:o}", "version", LIST_VERSION, "module",
+				     describe_module(), "devices", devices));
+	if (as_json) {
+		json_dumpf(machine, stdout, JSON_INDENT(2) | JSON_ENSURE_ASCII);
+		putchar('\n');
+	} else {
+		list_print_text(machine);
+	}
+	if (!listing->failed && !selection.count)
+		cli_warning("%s", selection_no_gpu);
+	json_decref(machine);
+	free(selection.addresses);
+	return listing->failed ? EXIT_FAILURE : EXIT_SUCCESS;
+}
+
+static int add_filter(struct listing *listing, const char *text)
+{
+	const struct event *event;
+	int status = events_add(&listing->only, text);
+
+	for (event = listing->only.items;
+	     !status && event < listing->only.items + listing->only.count; event++)
+		if (event->kind == EVENT_COUNTER && strcasecmp(event->name, EVENT_OVERVIEW) != 0)
+			status = cli_usage_error(
+				"unexpected argument '%s'; there are stall, oa, oa:SET and counters",
+				text);
+	return status;
+}
+
+int cmd_list(int argc, char **argv)
+{
+	static const struct option options[] = {
+		{ "json", no_argument, NULL, 'J' },
+		{ "metrics", required_argument, NULL, 'M' },
+		{ "help", no_argument, NULL, 'h' },
+		{},
+	};
+	struct listing listing = { .opts.size = sizeof(listing.opts) };
+	bool as_json = false;
+	int option, status = 0;
+
+	while (!status && (option = getopt_long(argc, argv, ":h", options, NULL)) != -1) {
+		if (option == 'h') {
+			fputs(help, stdout);
+			return EXIT_SUCCESS;
+		}
+		if (option == 'J')
+			as_json = true;
+		else if (option == 'M')
+			status = cli_parse_folder("--metrics", optarg, &listing.opts.metrics_dir);
+		else
+			status = cli_option_error(option, argv);
+	}
+	while (!status && optind < argc)
+		status = add_filter(&listing, argv[optind++]);
+	status = status ?: list(&listing, as_json);
+	events_free(&listing.only);
+	return status;
+}

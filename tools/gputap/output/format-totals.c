@@ -1,0 +1,121 @@
+// SPDX-License-Identifier: MIT
+/* The totals of a profile, in any format. */
+#include "output/format.h"
+
+static struct totals_place oa_place(const struct gputap_profile_totals *oa)
+{
+	return (struct totals_place){ oa->host, oa->device, oa->tile, oa->set, 0 };
+}
+
+static struct totals_place counter_place(const struct gputap_profile_counter *counter)
+{
+	return (struct totals_place){ .host = counter->host,
+				      .device = counter->counter->device.text,
+				      .tile = GPUTAP_TILE_UNKNOWN };
+}
+
+static unsigned int find_columns(const struct report *report)
+{
+	const struct gputap_profile_counter *counter;
+	struct totals_place first = {};
+	unsigned int columns = 0;
+	size_t i;
+
+	for (i = 0; i < report->info->totals_count; i++) {
+		struct totals_place place = oa_place(gputap_profile_totals(report->profile, i));
+
+		if (!i)
+			first = place;
+		columns |= totals_columns(&first, &place);
+	}
+	/* A counter's name tells it from those of other tiles, and from OA metrics. */
+	for (i = 0; (counter = gputap_profile_counter(report->profile, i)); i++) {
+		struct totals_place place = counter_place(counter);
+
+		first.host = first.host ?: place.host;
+		if (!first.device && *place.device)
+			first.device = place.device;
+		columns |= totals_columns(&first, &place) &
+			   (TOTALS_HOST | (*place.device ? TOTALS_DEVICE : 0));
+		if (totals_of_counter(counter->counter, &counter->reading).running)
+			columns |= TOTALS_RUNNING;
+	}
+	return columns;
+}
+
+static int print_oa(const struct report *report, struct totals *totals)
+{
+	const struct gputap_profile_totals *oa;
+	bool apart = false;
+	int err = 0;
+	size_t i;
+
+	for (i = 0; !err && (oa = gputap_profile_totals(report->profile, i)); i++) {
+		struct totals_place place = oa_place(oa);
+		struct total_list list;
+
+		apart |= oa->apart;
+		err = totals_of_oa(oa->groups, oa->group_count, &oa->deltas,
+				   oa->counts.lost_records || oa->counts.hardware_overflows, &list);
+		if (!err)
+			totals_print_list(totals, &place, &list);
+		free(list.values);
+	}
+	if (apart)
+		cli_notice(
+			"some totals of one set stay apart, because their GPUs or their definitions differ");
+	return err;
+}
+
+/* A block for each place. */
+static void print_counters(const struct report *report, struct totals *totals)
+{
+	struct total *values = cli_need(calloc(report->info->counter_count + 1, sizeof(*values)));
+	const struct gputap_profile_counter *counter;
+	struct totals_place place = {};
+	size_t count = 0, i;
+
+	for (i = 0; (counter = gputap_profile_counter(report->profile, i)); i++) {
+		struct totals_place next = counter_place(counter);
+
+		if (count && totals_columns(&place, &next)) {
+			totals_print(totals, &place, values, count);
+			count = 0;
+		}
+		place = next;
+		values[count++] = totals_of_counter(counter->counter, &counter->reading);
+	}
+	if (count)
+		totals_print(totals, &place, values, count);
+	free(values);
+}
+
+int format_totals(const struct report *report, enum totals_format format, bool nested)
+{
+	const struct gputap_profile_info *info = report->info;
+	struct totals totals = {
+		.file = stdout,
+		.format = format,
+		.columns = find_columns(report),
+		.nested = nested,
+	};
+	struct totals_summary summary = {
+		.records = info->oa.records,
+		.lost_records = info->oa.lost_records,
+		.unmerged_records = info->oa.unmerged_records,
+		.hardware_overflows = info->oa.hardware_overflows,
+		.lost_buffers = info->oa.lost_buffers,
+		.duration_ns = info->duration_ns,
+		.counters_only = info->counter_count && !info->oa_stream_count,
+		.truncated = info->truncated_count,
+		.gap_count = info->gap_count,
+		.gaps = info->gaps,
+	};
+	int err;
+
+	totals_begin(&totals);
+	err = print_oa(report, &totals);
+	print_counters(report, &totals);
+	totals_end(&totals, &summary);
+	return err;
+}

@@ -1,0 +1,10 @@
+/* SPDX-License-Identifier: MIT */
+/* gputap list gathers one JSON object. Its text is made from that, so the two cannot differ. */
+#ifndef GPUTAP_LIST_H
+#define GPUTAP_LIST_H
+
+#include "util/cli.h"
+
+void list_print_text(const json_t *machine);
+
+#endif /* GPUTAP_LIST_H */

@@ -1,0 +1,179 @@
+// SPDX-License-Identifier: MIT
+/* Text of unknown origin, made fit for a terminal or for JSON. */
+#include <limits.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/param.h>
+#include <unistd.h>
+#include <wchar.h>
+#include <wctype.h>
+
+#include "util/cli.h"
+
+/* Prose is hard to read in longer lines. */
+#define PROSE_COLUMNS 80
+#define MAX_SCREEN_COLUMNS 100000
+#define LAST_CODE_POINT 0x10ffff
+#define REPLACEMENT_CHARACTER "\xef\xbf\xbd"
+/* No byte grows into more than this, which is \xNN. */
+#define MAX_GROWTH 4
+
+/* The length of the character at @text, or 0 if there is none. */
+static size_t decode(const char *text, wchar_t *character)
+{
+	size_t room = strnlen(text, MB_CUR_MAX);
+	mbstate_t state = {};
+	size_t bytes = mbrtowc(character, text, room, &state);
+
+	return bytes <= room && *character <= LAST_CODE_POINT ? bytes : 0;
+}
+
+/* These count as printable, but turn round the text that follows them. */
+static bool changes_direction(wchar_t c)
+{
+	return (c >= 0x202a && c <= 0x202e) || (c >= 0x2066 && c <= 0x2069);
+}
+
+static char *clean(const char *text, bool for_terminal)
+{
+	char *copy = cli_need(calloc(strlen(text) + 1, MAX_GROWTH));
+	char *end = copy;
+
+	while (*text) {
+		wchar_t c = 0;
+		size_t bytes = decode(text, &c);
+
+		if (bytes && (!for_terminal || (iswprint(c) && !changes_direction(c)))) {
+			end = mempcpy(end, text, bytes);
+			text += bytes;
+			continue;
+		}
+		if (for_terminal)
+			end += snprintf(end, MAX_GROWTH + 1, "\\x%02x", (unsigned char)*text);
+		else
+			end = stpcpy(end, REPLACEMENT_CHARACTER);
+		text++;
+	}
+	return copy;
+}
+
+char *cli_safe_text(const char *text)
+{
+	return clean(text, true);
+}
+
+void cli_print_text(FILE *file, const char *text)
+{
+	char *safe = cli_safe_text(text);
+
+	fputs(safe, file);
+	free(safe);
+}
+
+/* Step *@text over as many characters as fit, and return their columns. */
+static int advance(const char **text, int columns)
+{
+	wchar_t c = 0;
+	size_t bytes;
+	int used = 0;
+
+	while (**text && (bytes = decode(*text, &c)) && wcwidth(c) <= columns - used) {
+		used += wcwidth(c);
+		*text += bytes;
+	}
+	return used;
+}
+
+int cli_columns(const char *safe)
+{
+	return advance(&safe, INT_MAX);
+}
+
+char *cli_fit(const char *text, int columns)
+{
+	char *safe = cli_safe_text(text), *cut;
+	const char *end = safe;
+
+	if (cli_columns(safe) <= columns)
+		return safe;
+	advance(&end, columns - (int)strlen("..."));
+	cut = cli_format("%.*s...", (int)(end - safe), safe);
+	free(safe);
+	return cut;
+}
+
+const char *cli_tail(const char *safe, int columns)
+{
+	int excess = cli_columns(safe) - columns;
+
+	/* A wide character can straddle the cut, and then goes whole. */
+	if (excess > 0 && advance(&safe, excess) < excess)
+		advance(&safe, 2);
+	return safe;
+}
+
+static int terminal_columns(int fd)
+{
+	struct winsize size;
+
+	return ioctl(fd, TIOCGWINSZ, &size) ? 0 : size.ws_col;
+}
+
+int cli_screen_columns(FILE *file, int fallback)
+{
+	const char *variable = getenv("COLUMNS") ?: "";
+	char *end;
+	long columns = strtol(variable, &end, 10);
+
+	if (*end || columns <= 0)
+		columns = terminal_columns(fileno(file));
+	/* What goes through a pipe, as to a pager, mostly ends on the terminal that has the messages. */
+	if (!columns)
+		columns = terminal_columns(STDERR_FILENO);
+	return columns ? (int)MIN(columns, MAX_SCREEN_COLUMNS) : fallback;
+}
+
+int compare_texts(const char *a, const char *b)
+{
+	if (a == b)
+		return 0;
+	return a && b ? strcmp(a, b) : !a - !b;
+}
+
+/* The length of the word at @text. A command in quotes is one word, so that it can be copied. */
+static int word_length(const char *text)
+{
+	const char *close = *text == '\'' || *text == '`' ? strchr(text + 1, *text) : NULL;
+	const char *rest = close ?: text;
+
+	return (int)(rest - text + strcspn(rest, " "));
+}
+
+void cli_print_wrapped(FILE *file, const char *label, const char *text)
+{
+	const int width = MIN(cli_screen_columns(file, PROSE_COLUMNS), PROSE_COLUMNS);
+	int indent = (int)strlen(label), column = indent, length;
+	char *safe = cli_safe_text(text);
+	const char *word;
+
+	fputs(label, file);
+	for (word = safe; *word; word += length + strspn(word + length, " ")) {
+		length = word_length(word);
+		if (column > indent && column + 1 + length > width) {
+			fprintf(file, "\n%*s", indent, "");
+			column = indent;
+		}
+		column += fprintf(file, "%s%.*s", column > indent ? " " : "", length, word);
+	}
+	fputc('\n', file);
+	free(safe);
+}
+
+json_t *cli_json_string(const char *text)
+{
+	char *valid = clean(text, false);
+	json_t *string = cli_need(json_string(valid));
+
+	free(valid);
+	return string;
+}

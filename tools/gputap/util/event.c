@@ -1,0 +1,228 @@
+// SPDX-License-Identifier: MIT
+#include <gputap.h>
+#include <string.h>
+
+#include "util/event.h"
+
+#define BLANKS " \t\r\n"
+#define PERIOD_TERM "period"
+
+static char *trim(char *text)
+{
+	char *end;
+
+	text += strspn(text, BLANKS);
+	end = text + strlen(text);
+	while (end > text && strchr(BLANKS, end[-1]))
+		*--end = '\0';
+	return text;
+}
+
+/* Whether @text begins with @word, and then ends or goes on with one of @ends. */
+static bool begins_with(const char *text, const char *word, const char *ends)
+{
+	text += strspn(text, BLANKS);
+	if (strncasecmp(text, word, strlen(word)))
+		return false;
+	text += strlen(word);
+	return strchr(ends, text[strspn(text, BLANKS)]);
+}
+
+static enum event_kind kind_of(const char *text)
+{
+	if (begins_with(text, GPUTAP_STALL_SOURCE, ",/") ||
+	    begins_with(text, GPUTAP_STALL_GROUP, ",/"))
+		return EVENT_STALL;
+	return begins_with(text, GPUTAP_OA_SOURCE, ",/:") ? EVENT_OA : EVENT_COUNTER;
+}
+
+/* Up to the first comma that is not between slashes. */
+static size_t item_length(const char *text)
+{
+	bool in_terms = false;
+	size_t length;
+
+	for (length = 0; text[length] && (in_terms || text[length] != ','); length++)
+		in_terms ^= text[length] == '/';
+	return length;
+}
+
+/* The name of a metric has no '-', as that of most counters has, and no terms but a period. */
+static bool may_be_metric(const char *item)
+{
+	const char *end = item + strcspn(item, ",/-");
+
+	if (*end == '-' || kind_of(item) != EVENT_COUNTER || begins_with(item, EVENT_OVERVIEW, ","))
+		return false;
+	return *end != '/' || begins_with(end + 1, PERIOD_TERM, "=") || end[1] == '/';
+}
+
+/* Commas part both events and the metrics of one. */
+static size_t event_length(const char *text)
+{
+	size_t length = item_length(text), colon = strcspn(text, ":");
+
+	if (kind_of(text) != EVENT_OA || colon >= length ||
+	    !memchr(text + colon + 1, ':', length - colon - 1))
+		return length;
+	while (text[length] && !memchr(text, '/', length) && may_be_metric(text + length + 1))
+		length += 1 + item_length(text + length + 1);
+	return length;
+}
+
+static void add_metric(struct event *event, const char *name)
+{
+	size_t i;
+
+	for (i = 0; i < event->metric_count; i++)
+		if (!strcmp(event->metrics[i], name))
+			return;
+	event->metrics = cli_need(reallocarray(event->metrics, i + 1, sizeof(*event->metrics)));
+	event->metrics[event->metric_count++] = cli_need(strdup(name));
+}
+
+static void drop_metrics(struct event *event)
+{
+	while (event->metric_count)
+		free(event->metrics[--event->metric_count]);
+	free(event->metrics);
+	event->metrics = NULL;
+}
+
+static void event_free(struct event *event)
+{
+	drop_metrics(event);
+	free(event->name);
+}
+
+/* @rest follows "oa:". */
+static int parse_set(struct event *event, char *rest, const char *whole)
+{
+	const char *set = trim(strsep(&rest, ":"));
+	bool has_metrics = rest;
+
+	event->name = cli_format(GPUTAP_OA_SOURCE ":%s", set);
+	event->set = strchr(event->name, ':') + 1;
+	if (!*set)
+		return cli_usage_error("'%s' names no metric set; 'gputap list oa' shows them",
+				       whole);
+	while (rest) {
+		const char *metric = trim(strsep(&rest, ","));
+
+		if (*metric)
+			add_metric(event, metric);
+	}
+	if (has_metrics && !event->metric_count)
+		return cli_usage_error("'%s' names no metric after its second ':'", whole);
+	return 0;
+}
+
+static int parse_terms(struct event *event, char *rest, const char *whole)
+{
+	char *term = trim(strsep(&rest, "/"));
+
+	if (rest && *rest)
+		return cli_usage_error("'%s' goes on after its closing '/'", whole);
+	if (!*term)
+		return 0;
+	if (!strchr(term, '=') || !begins_with(term, PERIOD_TERM, "="))
+		return cli_usage_error("unknown term '%s'; there is only period, as in %s/%s=%s/",
+				       term, event->name, PERIOD_TERM,
+				       event->kind == EVENT_OA ? "10ms" : "1004cycles");
+	return cli_parse_period(event->name, strchr(term, '=') + 1, &event->period);
+}
+
+static int parse_event(struct event *event, const char *whole)
+{
+	char *copy = cli_need(strdup(whole)), *terms = copy;
+	char *colon = strchr(strsep(&terms, "/"), ':');
+	int status = 0;
+
+	*event = (struct event){ .kind = kind_of(whole) };
+	if (event->kind == EVENT_COUNTER)
+		event->name = cli_need(strdup(whole));
+	else if (event->kind == EVENT_STALL)
+		event->name = cli_need(strdup(GPUTAP_STALL_SOURCE));
+	else if (!colon)
+		event->name = cli_need(strdup(GPUTAP_OA_SOURCE));
+	else
+		status = parse_set(event, colon + 1, whole);
+	if (!status && terms && event->kind != EVENT_COUNTER)
+		status = parse_terms(event, terms, whole);
+	free(copy);
+	return status;
+}
+
+static int merge(struct event *into, const struct event *from)
+{
+	size_t i;
+
+	if (cli_period_is_set(&into->period) && cli_period_is_set(&from->period) &&
+	    (into->period.ns != from->period.ns || into->period.cycles != from->period.cycles))
+		return cli_usage_error("%s has one period, and two were given", into->name);
+	if (cli_period_is_set(&from->period))
+		into->period = from->period;
+	if (!from->metric_count)
+		drop_metrics(into);
+	for (i = 0; into->metric_count && i < from->metric_count; i++)
+		add_metric(into, from->metrics[i]);
+	return 0;
+}
+
+static int add_event(struct events *events, const char *text)
+{
+	struct event event;
+	int status = parse_event(&event, text);
+	unsigned int i = 0;
+
+	while (i < events->count && strcmp(events->items[i].name, event.name) != 0)
+		i++;
+	if (!status && i == events->count && i < MAX_EVENTS) {
+		events->items[events->count++] = event;
+		return 0;
+	}
+	if (!status && i == MAX_EVENTS)
+		status = cli_usage_error("there can be at most %d events", MAX_EVENTS);
+	else if (!status)
+		status = merge(&events->items[i], &event);
+	event_free(&event);
+	return status;
+}
+
+int events_add(struct events *events, const char *list)
+{
+	int status = 0;
+
+	if (!list[strspn(list, BLANKS ",")])
+		return cli_usage_error("an event needs a name; 'gputap list' shows them");
+	while (!status && *(list += strspn(list, BLANKS ","))) {
+		size_t length = event_length(list);
+		char *text = cli_need(strndup(list, length));
+
+		status = add_event(events, trim(text));
+		free(text);
+		list += length;
+	}
+	return status;
+}
+
+void events_free(struct events *events)
+{
+	while (events->count)
+		event_free(&events->items[--events->count]);
+}
+
+bool event_names_pmu(const struct event *event)
+{
+	return event->kind == EVENT_COUNTER && strchr(event->name, '/');
+}
+
+bool events_have(const struct events *events, enum event_kind kind)
+{
+	unsigned int i;
+
+	for (i = 0; i < events->count; i++)
+		if (events->items[i].kind == kind)
+			return true;
+	return false;
+}

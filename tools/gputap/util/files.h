@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: MIT */
+/* What report, import and export share about their files. */
+#ifndef GPUTAP_FILES_H
+#define GPUTAP_FILES_H
+
+#include <gputap-capture.h>
+
+#include "util/cli.h"
+
+#define DEFAULT_CAPTURE "gputap.data"
+
+/* The name of an input in messages. */
+const char *input_name(const char *path);
+/* cli_output_open(), unless writing @path would replace or change the file @input. */
+int open_output_of(struct cli_output *output, const char *path, const char *input);
+
+/* The first three are silent if there is nothing to warn of. */
+void warn_damage(const char *path, const char *damage);
+void warn_loss(uint64_t lost_records, uint64_t overflows);
+void warn_unmerged(uint64_t records, const char *what);
+void warn_gap(const struct gputap_gap *gap);
+
+#endif /* GPUTAP_FILES_H */

@@ -1,0 +1,196 @@
+// SPDX-License-Identifier: MIT
+/* Says why a profile lacks samples, kernels or lines. What it cannot know, it gives as possible. */
+#include <string.h>
+
+#include "util/files.h"
+#include "util/profile.h"
+
+/* How the stall records of a profile came about. Several captures can be of both kinds. */
+struct origins {
+	bool recorded, imported;
+};
+
+static struct origins find_origins(const struct gputap_profile_info *info)
+{
+	struct origins origins = {};
+	size_t i;
+
+	for (i = 0; i < info->stream_count - info->oa_stream_count; i++) {
+		const struct gputap_capture_stream *stream = info->streams[i];
+
+		if (stream->described && !*stream->info->device.text)
+			origins.imported = true;
+		else
+			origins.recorded = true;
+	}
+	return origins;
+}
+
+static const char *why_no_samples(const struct gputap_profile_info *info,
+				  const struct profile_request *request)
+{
+	if (info->stream_count == info->oa_stream_count &&
+	    (info->oa_stream_count || info->counter_count))
+		return "stalls were not recorded; record with -e stall";
+	if (request->filtered)
+		return "none is of that kernel, device, phase and time";
+	if (info->records)
+		return "every count in the records is 0; check that they are stall records, and their layout";
+	if (info->lost_records || info->hardware_overflows)
+		return "all records were lost";
+	if (info->truncated_count)
+		return "none lie in the intact parts";
+	if (!info->start_ns)
+		return "the input of the import was empty";
+	if (info->gap_count)
+		return "the GPU went unsampled for a time, and gave none in the rest";
+	return "the GPU gave none; perhaps no kernel ran on it while it was recorded, or none for as long as the period; 'gputap doctor' checks the machine";
+}
+
+void profile_warn_stalls(struct gputap_profile *profile, struct profile_request *request)
+{
+	const struct gputap_profile_info *info = gputap_profile_info(profile);
+	const struct gputap_profile_row *row;
+	size_t i = 0;
+
+	warn_loss(info->lost_records - info->unmerged_records, info->hardware_overflows);
+	warn_unmerged(info->unmerged_records, "records");
+	while ((row = gputap_profile_row(profile, i)) && !request_wants(request, row))
+		i++;
+	if (!row || !row->samples)
+		cli_warning("there are no samples: %s", why_no_samples(info, request));
+}
+
+/* Prints "under 0.1%" for a small share, so that it is not taken for zero. */
+static struct cli_quantity share(uint64_t part, uint64_t whole)
+{
+	struct cli_quantity text = { "under 0.1%" };
+
+	if (percent(part, whole) >= 0.05)
+		snprintf(text.text, sizeof(text.text), "%.1f%%", percent(part, whole));
+	return text;
+}
+
+static void add_cause(char **list, const char *cause)
+{
+	char *old = *list;
+
+	*list = cli_format("%s%s%s", old ?: "", old ? "; or " : "", cause);
+	free(old);
+}
+
+/* All that could have kept samples from their kernels, the most specific first. To free(). */
+static char *causes_of_unknown(const struct gputap_profile_info *info,
+			       const struct profile_request *request, bool has_notes)
+{
+	const struct origins origins = find_origins(info);
+	char *list = NULL;
+
+	if (has_notes)
+		add_cause(&list, "the cause is in a warning above");
+	if (info->truncated_count)
+		add_cause(&list, "their code was in the damaged part of a capture");
+	if (request->binaries.count || (origins.imported && info->module_count))
+		add_cause(&list, "--binary did not name their code, as the runtime loaded it");
+	else if (origins.imported)
+		add_cause(&list, "they were imported without their code, which --binary adds");
+	if (!origins.recorded)
+		return list;
+
+	if (!info->module_count && !has_notes)
+		add_cause(
+			&list,
+			"they were recorded with --no-shim, or without 'gputap record -- COMMAND'");
+	if (!has_notes)
+		add_cause(
+			&list,
+			"the shim did not reach a process, as after a cleared environment or in a container");
+	add_cause(&list,
+		  "another process used the GPU, whose samples can fall within known kernels too");
+	return list;
+}
+
+static void explain_unknown(const struct gputap_profile_info *info,
+			    const struct profile_request *request, uint64_t samples, bool has_notes)
+{
+	char *causes = causes_of_unknown(info, request, has_notes);
+	const char *perhaps = find_origins(info).recorded ? "perhaps " : "";
+
+	if (info->module_count || samples < info->samples)
+		cli_notice("%s of the samples are in no known kernel: %s%s",
+			   share(samples, info->samples).text, perhaps, causes);
+	else
+		cli_warning("no kernel is known: %s%s", perhaps, causes);
+	free(causes);
+}
+
+const char *why_no_line(uint32_t why_no_lines)
+{
+	switch (why_no_lines) {
+	case GPUTAP_NO_LINES_NO_DEBUG_DATA:
+		return "in kernels with no debug data; compile them with -g for lines";
+	case GPUTAP_NO_LINES_BAD_DEBUG_DATA:
+		return "in kernels whose debug data is damaged, or cannot be paired with their code";
+	case GPUTAP_NO_LINES_RUNTIME_CODE:
+		return "in [runtime copy/fill], the kernels that Intel's runtime itself runs to copy and fill memory";
+	default:
+		return "in code to which its debug data gives no line, such as generated code or the compiler's own";
+	}
+}
+
+struct unexplained {
+	uint64_t ambiguous, unknown;
+	uint64_t no_line[GPUTAP_NO_LINES_RUNTIME_CODE + 1]; /* by enum gputap_no_lines */
+};
+
+static void count_row(struct unexplained *counts, struct profile_request *request,
+		      const struct gputap_profile_row *row, bool needs_lines)
+{
+	struct gputap_frame frames[GPUTAP_MAX_FRAMES];
+
+	/* These two count in spite of --kernel, as they may be of that kernel. */
+	if (row->ambiguous)
+		counts->ambiguous += row->samples;
+	else if (!row->kernel)
+		counts->unknown += row->samples;
+	if (!row->kernel || !request_wants(request, row))
+		return;
+
+	if (is_runtime_code(row->kernel) || (needs_lines && !row->kernel->has_lines))
+		counts->no_line[row->kernel->why_no_lines] += row->samples;
+	else if (needs_lines && !gputap_kernel_locate(row->kernel, row->offset, frames))
+		counts->no_line[GPUTAP_NO_LINES_NOT_DESCRIBED] += row->samples;
+}
+
+void profile_explain_unknown(struct gputap_profile *profile, struct profile_request *request,
+			     bool needs_kernels, bool needs_lines)
+{
+	const struct gputap_profile_info *info = gputap_profile_info(profile);
+	const struct gputap_profile_row *row;
+	struct unexplained counts = {};
+	size_t notes, i;
+	const char *note;
+
+	for (i = 0; (row = gputap_profile_row(profile, i)); i++)
+		count_row(&counts, request, row, needs_lines);
+	for (notes = 0; (note = gputap_profile_note(profile, notes)); notes++)
+		cli_warning("%s", note);
+
+	if (counts.ambiguous)
+		cli_warning(
+			"%s of the samples are ambiguous: different code was at their IPs at the same time; %s",
+			share(counts.ambiguous, info->samples).text,
+			request->binaries.count || !find_origins(info).recorded ?
+				"give --binary the files of one process, as the runtime loaded them" :
+				"record one process at a time");
+	if (counts.unknown &&
+	    (needs_kernels || info->module_count || counts.unknown < info->samples))
+		explain_unknown(info, request, counts.unknown, notes);
+	for (i = 0; i < ARRAY_SIZE(counts.no_line); i++)
+		if (counts.no_line[i])
+			cli_notice("%s of the samples are %s",
+				   share(counts.no_line[i], info->samples).text, why_no_line(i));
+	if (counts.no_line[GPUTAP_NO_LINES_NO_DEBUG_DATA] && request->binaries.count)
+		cli_notice(
+			"--binary lends its lines only to a kernel with the same name and instructions");
+}

@@ -1,0 +1,77 @@
+/* SPDX-License-Identifier: MIT */
+/* The command lines of record, stat, top and serve. */
+#ifndef GPUTAP_SESSION_OPTIONS_H
+#define GPUTAP_SESSION_OPTIONS_H
+
+#include "util/event.h"
+
+/* The drivers hand over their reports every 5 ms. */
+#define SHORTEST_STEP_NS (10 * NSEC_PER_MSEC)
+
+struct session_options {
+	struct events events;
+	char *devices; /* for selection_resolve() */
+	const char *metrics_dir;
+	char *output; /* with its patterns expanded */
+	char **command; /* NULL if there is none */
+	char **environment; /* as the user gave it, before the loader took anything out */
+	struct cli_period period; /* of the events that have none of their own */
+	uint64_t duration_ns; /* 0: no limit */
+	uint64_t delay_ns;
+	uint64_t last_ns; /* how much of the rings' history to take */
+	uint64_t slice_ns;
+	uint64_t interval_ns; /* 0: none */
+	uint64_t ring_bytes;
+	const char *format;
+	const char *listen;
+	bool all_events; /* none was named, so each GPU gives what it can */
+	bool raw;
+	bool direct;
+	bool no_shim;
+	bool help; /* has been printed */
+};
+
+enum {
+	OPTION_DELAY = 0x100,
+	OPTION_PERIOD,
+	OPTION_RING_SIZE,
+	OPTION_DIRECT,
+	OPTION_METRICS,
+	OPTION_SLICE,
+	OPTION_RAW,
+	OPTION_FORMAT,
+	OPTION_NO_SHIM,
+	OPTION_LAST,
+	OPTION_LISTEN,
+};
+
+/* The help of the options that top and serve share. */
+#define WATCHER_HELP                                                                      \
+	"  -e, --event EVENT,...  stall, oa, oa:SET[:METRIC,...] or counters (default:\n" \
+	"                         what each GPU has of " EVENT_ALL_KINDS ")\n"            \
+	"  -D, --device DEVICE    PCI addresses, DRM nodes or 'all' (the default)\n"      \
+	"  -d, --duration TIME    stop after TIME\n"                                      \
+	"  -I, --interval TIME    between updates (default: 1s)\n"                        \
+	"      --period PERIOD    of the streams that it starts\n"                        \
+	"      --ring-size SIZE   their ring on each tile (default: 64M or more)\n"       \
+	"      --direct           read the driver's own buffer, without gputap.ko\n"      \
+	"      --metrics DIR      the folder of metric XML\n"                             \
+	"  -h, --help             show this text\n"
+
+/* What a subcommand has beyond the options that all take. */
+struct session_syntax {
+	const char *help;
+	const char *short_options;
+	struct option long_options[6];
+	const char *default_event; /* NULL for one that watches: it runs no command */
+	const char *default_output;
+};
+
+/* Parse @argv, which must be the tail of main()'s, and call @run. Returns the exit status. */
+int session_command(const struct session_syntax *syntax, int argc, char **argv,
+		    int (*run)(const struct session_options *options));
+
+/* session-name.c: expand %h, %p, %q{VAR} and %%. Returns NULL after a usage error. */
+char *session_name_expand(const char *pattern, char *const *environment);
+
+#endif /* GPUTAP_SESSION_OPTIONS_H */

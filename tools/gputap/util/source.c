@@ -1,0 +1,108 @@
+// SPDX-License-Identifier: MIT
+/* Finds and reads the source files that debug data names. */
+#include <fcntl.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "util/profile.h"
+
+#define MAX_SOURCE_BYTES (64 << 20)
+#define BOM "\xef\xbb\xbf"
+#define TAB_COLUMNS 8
+
+static FILE *open_regular(const char *path, struct stat *status)
+{
+	int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+
+	if (fd >= 0 && !fstat(fd, status) && S_ISREG(status->st_mode) &&
+	    status->st_size <= MAX_SOURCE_BYTES)
+		return cli_need(fdopen(fd, "r"));
+	if (fd >= 0)
+		close(fd);
+	return NULL;
+}
+
+/* Below the folder, the longest end of the path that exists. */
+static FILE *find(const char *folder, const char *path, struct stat *status)
+{
+	const char *end = path;
+	FILE *file = NULL;
+
+	while (folder && *end && !file) {
+		char *candidate = cli_format("%s/%s", folder, end);
+
+		file = open_regular(candidate, status);
+		free(candidate);
+		end = strchrnul(end + 1, '/');
+	}
+	return file ?: open_regular(path, status);
+}
+
+static char *expand_tabs(const char *text)
+{
+	char *line = cli_need(malloc(strlen(text) * TAB_COLUMNS + 1));
+	size_t at = 0;
+
+	for (; *text && !strchr("\r\n", *text); text++) {
+		do {
+			line[at++] = *text == '\t' ? ' ' : *text;
+		} while (*text == '\t' && at % TAB_COLUMNS);
+	}
+	line[at] = '\0';
+	return cli_need(realloc(line, at + 1));
+}
+
+void source_read(struct source *source, const struct profile_request *request, const char *path,
+		 uint32_t highest_line, uint64_t recorded_ns)
+{
+	struct stat status;
+	size_t room = 0, i;
+	char *text = NULL;
+	FILE *file;
+
+	*source = (struct source){};
+	if (!strcmp(path, GPUTAP_SOURCE_STRING)) {
+		source->problem = cli_format(
+			"the source was given to the compiler as a string, so there is no file to show; OpenCL's build option '-s FILE' names one");
+		return;
+	}
+	file = find(request->source_dir, path, &status);
+	if (!file) {
+		source->problem = cli_format(
+			"the source file %s is missing; name its folder with --source-dir", path);
+		return;
+	}
+	while (getline(&text, &room, file) >= 0) {
+		i = source->count++;
+		if (!(i & (i - 1)))
+			source->lines =
+				cli_need(reallocarray(source->lines, 2 * i + 1, sizeof(char *)));
+		source->lines[i] = expand_tabs(text + (!i && !strncmp(text, BOM, 3) ? 3 : 0));
+	}
+	free(text);
+	fclose(file);
+
+	if (source->count < highest_line)
+		source->problem =
+			cli_format("the source file %s has changed: it ends before line %u", path,
+				   highest_line);
+	else if (recorded_ns &&
+		 status.st_mtim.tv_sec * NSEC_PER_SEC + status.st_mtim.tv_nsec > recorded_ns)
+		source->problem = cli_format(
+			"the source file %s is newer than the capture, so it may have changed",
+			path);
+}
+
+const char *source_line(const struct source *source, uint32_t line)
+{
+	return line && line <= source->count ? source->lines[line - 1] : "";
+}
+
+void source_free(struct source *source)
+{
+	while (source->count)
+		free(source->lines[--source->count]);
+	free(source->lines);
+	free(source->problem);
+}
