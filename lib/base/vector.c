@@ -1,0 +1,86 @@
+// SPDX-License-Identifier: MIT
+/* utarray would exit the process. */
+#define utarray_oom() goto out_of_memory
+
+#include "base/vector.h"
+
+#include "base/error.h"
+
+int vector_reserve(struct vector *vector, size_t count, size_t item_bytes)
+{
+	UT_array grown = vector->array;
+
+	grown.icd.sz = item_bytes;
+	if (count > VECTOR_MAX_ITEMS || count > SIZE_MAX / 2 / item_bytes)
+		goto out_of_memory;
+	if (count > utarray_len(&grown))
+		utarray_reserve(&grown, count - utarray_len(&grown));
+	vector->array = grown;
+	return 0;
+
+out_of_memory:
+	return gputap_fail_memory();
+}
+
+int vector_resize(struct vector *vector, size_t count, size_t item_bytes)
+{
+	int err = vector_reserve(vector, count, item_bytes);
+
+	/* Not utarray_resize(), which would clear memory that the caller is about to fill. */
+	if (!err)
+		vector->array.i = count;
+	return err;
+}
+
+int vector_append(struct vector *vector, const void *items, size_t count, size_t item_bytes)
+{
+	const size_t old_count = vector_count(vector);
+	int err = vector_resize(vector, old_count + count, item_bytes);
+
+	if (!err && count)
+		memcpy((char *)vector_items(vector) + old_count * item_bytes, items,
+		       count * item_bytes);
+	return err;
+}
+
+void vector_truncate(struct vector *vector, size_t count)
+{
+	vector->array.i = count;
+}
+
+void vector_sort(struct vector *vector, int (*compare)(const void *, const void *))
+{
+	if (vector_count(vector))
+		utarray_sort(&vector->array, compare);
+}
+
+size_t vector_count_below(const struct vector *vector, uint64_t limit)
+{
+	size_t low = 0, high = vector_count(vector);
+
+	while (low < high) {
+		const size_t middle = low + (high - low) / 2;
+		const char *item = (char *)vector_items(vector) + middle * vector->array.icd.sz;
+
+		if (*(const uint64_t *)item < limit)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
+void vector_free(struct vector *vector)
+{
+	utarray_done(&vector->array);
+	*vector = (struct vector){};
+}
+
+void vector_free_each(struct vector *pointers)
+{
+	void **pointer;
+
+	vector_for_each(pointer, pointers)
+		free(*pointer);
+	vector_free(pointers);
+}

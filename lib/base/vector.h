@@ -1,0 +1,59 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * An array that grows, on utarray. All zeros is an empty vector. Its items have one size, which the
+ * first call that adds room sets. A call that adds room can move the items.
+ */
+#ifndef GPUTAP_BASE_VECTOR_H
+#define GPUTAP_BASE_VECTOR_H
+
+#include <stddef.h>
+#include <stdint.h>
+#include <utarray.h>
+
+struct vector {
+	UT_array array;
+};
+
+/* utarray counts in an unsigned int, and doubles it. */
+#define VECTOR_MAX_ITEMS (1U << 31)
+
+static inline size_t vector_count(const struct vector *vector)
+{
+	return utarray_len(&vector->array);
+}
+
+/* May be NULL while the vector is empty. */
+static inline void *vector_items(const struct vector *vector)
+{
+	return vector->array.d;
+}
+
+/* NULL past the last. */
+static inline void *vector_at(const struct vector *vector, size_t index)
+{
+	return utarray_eltptr(&vector->array, index);
+}
+
+/* @item is a pointer to the items' type. The loop must not add to the vector. */
+#define vector_for_each(item, vector) \
+	for (size_t item##_index = 0; ((item) = vector_at(vector, item##_index)); item##_index++)
+
+/* These return 0, or -ENOMEM with a message and the vector as it was. */
+/* Makes room for @count items in all. */
+int vector_reserve(struct vector *vector, size_t count, size_t item_bytes);
+/* Sets the number of items. Those that it adds have no defined content. */
+int vector_resize(struct vector *vector, size_t count, size_t item_bytes);
+int vector_append(struct vector *vector, const void *items, size_t count, size_t item_bytes);
+/* Appends a copy of what @item points to. */
+#define vector_push(vector, item) vector_append(vector, item, 1, sizeof(typeof(*(item))))
+
+/* Keeps the first @count items, which it must have, and all its room. */
+void vector_truncate(struct vector *vector, size_t count);
+void vector_sort(struct vector *vector, int (*compare)(const void *, const void *));
+/* For items that begin with a uint64_t and are sorted by it: how many have it below @limit. */
+size_t vector_count_below(const struct vector *vector, uint64_t limit);
+/* Both leave it empty. The second is for pointers that it owns. */
+void vector_free(struct vector *vector);
+void vector_free_each(struct vector *pointers);
+
+#endif /* GPUTAP_BASE_VECTOR_H */
