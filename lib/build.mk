@@ -49,7 +49,9 @@ $(call objects,$(CAPTURE_SOURCES)): DIR_FLAGS = $(LIB_FLAGS) \
 
 $(LIBCAPTURE).1: private LINK_FLAGS = $(call shared_library_flags,libgputap-capture,$(CAPTURE_MAP)) \
 	-Wl,-rpath,'$$ORIGIN' $(CAPTURE_LIBS)
-$(LIBCAPTURE).1: $(call objects,$(CAPTURE_SOURCES)) $(LIBGPUTAP) $(CAPTURE_MAP)
+# libgputap does not export its parser of PCI addresses, so both libraries link that object.
+$(LIBCAPTURE).1: $(call objects,$(CAPTURE_SOURCES) lib/base/pci-address.c) $(LIBGPUTAP) \
+		$(CAPTURE_MAP)
 	$(link)
 
 all: $(LIBCAPTURE)

@@ -10,6 +10,7 @@
 #include <xf86drm.h>
 
 #include "base/error.h"
+#include "base/pci-address.h"
 #include "base/util.h"
 #include "driver/driver.h"
 
@@ -27,18 +28,11 @@ struct gpu_list {
 	int count;
 };
 
-static void format_address(struct gputap_address *address, unsigned int domain, unsigned int bus,
-			   unsigned int device, unsigned int function)
-{
-	snprintf(address->text, sizeof(address->text), "%04x:%02x:%02x.%x", domain & 0xfffff,
-		 bus & 0xff, device & 0x1f, function & 7);
-}
-
 static void drm_address(struct gputap_address *address, const drmDevice *device)
 {
 	const drmPciBusInfo *pci = device->businfo.pci;
 
-	format_address(address, pci->domain, pci->bus, pci->dev, pci->func);
+	pci_address_format(address, pci->domain, pci->bus, pci->dev, pci->func);
 }
 
 static struct gpu *find_gpu(const struct gpu_list *list, const char *address)
@@ -145,24 +139,6 @@ int gpu_discover(struct gpu **gpus)
 	return list.count;
 }
 
-/* [DOMAIN:]BUS:DEVICE.FUNCTION, in hex of either case. */
-static bool parse_address(const char *name, struct gputap_address *address)
-{
-	static const char separators[] = { ':', ':', '.', '\0' };
-	static const unsigned long limits[] = { 0xfffff, 0xff, 0x1f, 7 };
-	unsigned long fields[4] = {};
-	size_t i = strchr(name, ':') == strrchr(name, ':');
-	char *end;
-
-	for (; i < ARRAY_SIZE(fields); i++, name = end + 1) {
-		fields[i] = strtoul(name, &end, 16);
-		if (end == name || *end != separators[i] || fields[i] > limits[i])
-			return false;
-	}
-	format_address(address, fields[0], fields[1], fields[2], fields[3]);
-	return true;
-}
-
 static int resolve_node(const char *name, struct gputap_address *address)
 {
 	drmDevicePtr device = NULL;
@@ -189,7 +165,7 @@ int gpu_init(const char *name, struct gpu *gpu)
 	struct gpu_list list = {};
 	const struct gpu *found;
 
-	if (!parse_address(name, &address) && resolve_node(name, &address))
+	if (!pci_address_parse(name, &address) && resolve_node(name, &address))
 		return -ENODEV;
 
 	list.count = gpu_discover(&list.gpus);
