@@ -21,7 +21,7 @@
 
 static const struct driver_ops *const drivers[] = { &xe_ops, &i915_ops };
 
-static const struct gpu_family amd = { "AMD GPU", STALL_NONE };
+static const struct gpu_family amd = { .name = "AMD GPU", .stall = STALL_NONE };
 
 struct gpu_list {
 	struct gpu *gpus;

@@ -19,9 +19,13 @@ enum stall_support {
 	STALL_XE,
 };
 
+/* What a PCI device id tells about a GPU: a row of the table in gpu_table.c. */
 struct gpu_family {
 	const char *name;
 	enum stall_support stall;
+	uint32_t graphics_version; /* times 100; meaningful only with @metric_file */
+	const char *metric_file; /* its OA metric sets are in oa-NAME.xml; NULL if there are none */
+	const char *large_metric_file; /* for its models with many EUs; NULL if one file serves */
 };
 
 struct gpu {
@@ -188,7 +192,7 @@ int gpu_init(const char *name, struct gpu *gpu);
 int gpu_borrow_fd(const struct gpu *gpu, int fd, struct gpu *copy);
 void gpu_fini(struct gpu *gpu);
 
-/* family.c */
+/* gpu_table.c. Never NULL: an unknown id gets a generic row. */
 const struct gpu_family *gpu_family_find(uint32_t pci_id);
 
 /* sysfs.c: files below the GPU's PCI folder, named by glob patterns. These leave no message. */
