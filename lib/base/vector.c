@@ -10,11 +10,14 @@ int vector_reserve(struct vector *vector, size_t count, size_t item_bytes)
 {
 	UT_array grown = vector->array;
 
-	grown.icd.sz = item_bytes;
+	if (count <= grown.n)
+		return 0;
 	if (count > VECTOR_MAX_ITEMS || count > SIZE_MAX / 2 / item_bytes)
 		goto out_of_memory;
-	if (count > utarray_len(&grown))
-		utarray_reserve(&grown, count - utarray_len(&grown));
+
+	/* On a copy, since utarray raises its capacity before it knows that it has the memory. */
+	grown.icd.sz = item_bytes;
+	utarray_reserve(&grown, count - utarray_len(&grown));
 	vector->array = grown;
 	return 0;
 
@@ -35,8 +38,12 @@ int vector_resize(struct vector *vector, size_t count, size_t item_bytes)
 int vector_append(struct vector *vector, const void *items, size_t count, size_t item_bytes)
 {
 	const size_t old_count = vector_count(vector);
-	int err = vector_resize(vector, old_count + count, item_bytes);
+	int err;
 
+	/* Or the sum could wrap around. */
+	if (count > VECTOR_MAX_ITEMS)
+		return gputap_fail_memory();
+	err = vector_resize(vector, old_count + count, item_bytes);
 	if (!err && count)
 		memcpy((char *)vector_items(vector) + old_count * item_bytes, items,
 		       count * item_bytes);

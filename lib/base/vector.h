@@ -43,6 +43,7 @@ static inline void *vector_at(const struct vector *vector, size_t index)
 int vector_reserve(struct vector *vector, size_t count, size_t item_bytes);
 /* Sets the number of items. Those that it adds have no defined content. */
 int vector_resize(struct vector *vector, size_t count, size_t item_bytes);
+/* @items must not lie in the vector itself. */
 int vector_append(struct vector *vector, const void *items, size_t count, size_t item_bytes);
 /* Appends a copy of what @item points to. */
 #define vector_push(vector, item) vector_append(vector, item, 1, sizeof(typeof(*(item))))

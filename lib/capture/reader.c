@@ -2,7 +2,6 @@
 /* Turns the chunks of one capture into items. */
 #include <fcntl.h>
 #include <inttypes.h>
-#include <search.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -52,7 +51,6 @@ static void free_stream(void *node)
 	struct own_stream *stream = node;
 
 	free(stream->definitions);
-	free(stream);
 }
 
 void gputap_reader_close(struct gputap_reader *reader)
@@ -62,7 +60,7 @@ void gputap_reader_close(struct gputap_reader *reader)
 	close(reader->scanner.fd);
 	scanner_free(&reader->scanner);
 	ZSTD_freeDCtx(reader->zstd);
-	tdestroy(reader->streams, free_stream);
+	map_free(&reader->streams, free_stream);
 	buffer_free(&reader->plain);
 	free(reader);
 }

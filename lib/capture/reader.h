@@ -6,6 +6,7 @@
 #include <gputap-capture.h>
 #include <zstd.h>
 
+#include "base/map.h"
 #include "capture/format.h"
 #include "capture/scanner.h"
 
@@ -23,7 +24,7 @@ struct readings {
 struct gputap_reader {
 	struct scanner scanner;
 	ZSTD_DCtx *zstd;
-	void *streams;
+	struct map streams; /* for streams_learn() */
 	struct buffer plain;
 	/* The current item, and what it points to. */
 	struct chunk chunk;

@@ -1,19 +1,9 @@
 // SPDX-License-Identifier: MIT
-#include <search.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "capture/streams.h"
 #include "base/error.h"
-
-/* A known_stream begins with its info, so an info alone serves as a key. */
-static int compare_uuids(const void *left, const void *right)
-{
-	const struct gputap_stream_info *a = left, *b = right;
-
-	return memcmp(a->uuid, b->uuid, sizeof(a->uuid));
-}
 
 static void describe(struct known_stream *known, const struct gputap_capture_stream *stream)
 {
@@ -52,27 +42,18 @@ static const char *difference(const struct gputap_capture_stream *left,
 	return a->mode != b->mode ? "mode" : NULL;
 }
 
-int streams_learn(void **set, const struct gputap_capture_stream *stream, size_t bytes,
+int streams_learn(struct map *streams, const struct gputap_capture_stream *stream, size_t bytes,
 		  struct known_stream **known)
 {
-	struct known_stream **found = tfind(stream->info, set, compare_uuids);
 	const char *differs;
+	int added;
 
-	if (!found) {
-		struct known_stream *made = calloc(1, bytes);
+	added = map_add(streams, stream->info->uuid, sizeof(stream->info->uuid), bytes, known);
+	if (added > 0)
+		describe(*known, stream);
+	if (added)
+		return added;
 
-		if (!made)
-			return gputap_fail_memory();
-		describe(made, stream);
-		if (!tsearch(made, set, compare_uuids)) {
-			free(made);
-			return gputap_fail_memory();
-		}
-		*known = made;
-		return 1;
-	}
-
-	*known = *found;
 	differs = difference(&(*known)->public, stream);
 	if (differs)
 		return gputap_fail(-EBADMSG, "two descriptions of one stream disagree on its %s",

@@ -1,10 +1,11 @@
 /* SPDX-License-Identifier: MIT */
-/* Descriptions of streams, in a set that is searched by UUID. */
+/* The streams that a reader or a profile has seen, in a map from their UUIDs. */
 #ifndef GPUTAP_CAPTURE_STREAMS_H
 #define GPUTAP_CAPTURE_STREAMS_H
 
 #include <gputap-capture.h>
 
+#include "base/map.h"
 #include "capture/format.h"
 
 struct known_stream {
@@ -14,11 +15,12 @@ struct known_stream {
 };
 
 /*
- * Find @stream's UUID in the tsearch() tree @set, or add it in a zeroed allocation of @bytes that
- * begins with a struct known_stream. A description replaces the lack of one. Returns 1 if it was
- * added, 0 if it was there, and -EBADMSG, with @known set, if the two disagree.
+ * Sets @known to the entry of @stream in @streams. A new entry has @bytes: a struct known_stream,
+ * then zeros for the caller's own use. If the entry lacks a description, it takes that of @stream.
+ * Returns 1 if the entry is new, 0 if it was there, -ENOMEM, or -EBADMSG (with @known set) if
+ * @stream contradicts it.
  */
-int streams_learn(void **set, const struct gputap_capture_stream *stream, size_t bytes,
+int streams_learn(struct map *streams, const struct gputap_capture_stream *stream, size_t bytes,
 		  struct known_stream **known);
 
 #endif /* GPUTAP_CAPTURE_STREAMS_H */

@@ -304,7 +304,7 @@ void gputap_profile_destroy(struct gputap_profile *profile)
 	buffer_free(&profile->shown);
 	oa_totals_free(profile);
 	counter_totals_free(profile);
-	tdestroy(profile->stream_set, free);
+	map_free(&profile->stream_set, NULL);
 	tdestroy(profile->place_set, free_place);
 	buffer_free(&profile->streams);
 	buffer_free(&profile->places);

@@ -12,7 +12,7 @@ struct gputap_profile {
 	struct gputap_profile_opts opts; /* its texts are valid during the load only */
 	struct programs programs;
 	struct buffer pending, owners, shown; /* for attribute.c */
-	void *stream_set; /* for streams_learn() */
+	struct map stream_set; /* for streams_learn() */
 	struct buffer streams; /* pointers to the public part of each */
 	void *place_set;
 	struct buffer places; /* pointers, owned by place_set */

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* Opens a zebin, or an archive of them, and owns all that is read from it. */
 #include <gelf.h>
-#include <search.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -29,7 +28,7 @@ const char *section_name(Elf *elf, Elf_Scn *section, GElf_Shdr *header)
 /* Takes over @elf. What is not for an Intel GPU is passed over, as an archive holds such too. */
 static int add_object(struct gputap_binary *binary, Elf *elf)
 {
-	const size_t first = buffer_count(&binary->kernels, struct kernel);
+	const size_t first = vector_count(&binary->kernels);
 	struct kernel *kernels;
 	struct object *object;
 	GElf_Ehdr header; /* a copy, since a member of an archive is not aligned */
@@ -41,22 +40,20 @@ static int add_object(struct gputap_binary *binary, Elf *elf)
 		elf_end(elf);
 		return 0;
 	}
-	err = buffer_append(&binary->objects,
-			    &(struct object){ .elf = elf, .loaded = header.e_type == ET_EXEC },
-			    sizeof(*object));
+	err = vector_push(&binary->objects, &(struct object){ .elf = elf });
 	if (err) {
 		elf_end(elf);
 		return err;
 	}
-	object = (struct object *)binary->objects.data + buffer_count(&binary->objects, *object) -
-		 1;
+	object = vector_at(&binary->objects, vector_count(&binary->objects) - 1);
+	object->loaded = header.e_type == ET_EXEC;
 
 	err = kernels_read(binary, object);
-	count = buffer_count(&binary->kernels, struct kernel) - first;
+	count = vector_count(&binary->kernels) - first;
 	if (err || !count)
 		return err;
 
-	kernels = (struct kernel *)binary->kernels.data + first;
+	kernels = vector_at(&binary->kernels, first);
 	err = kernels_hash(object, kernels, count);
 	if (err)
 		return err;
@@ -105,7 +102,7 @@ int gputap_binary_open(const void *data, size_t bytes, struct gputap_binary **bi
 	made->length = bytes;
 	elf_version(EV_CURRENT);
 	err = add_objects(made, bytes);
-	if (!err && !made->objects.bytes)
+	if (!err && !vector_count(&made->objects))
 		err = gputap_fail(
 			-EINVAL,
 			"it is not a zebin, the ELF file of an Intel GPU, nor an archive of them; or it is cut");
@@ -134,7 +131,7 @@ int binary_of_runtime_code(uint64_t address, uint64_t bytes, struct gputap_binar
 		.loaded = 1,
 		.why_no_lines = GPUTAP_NO_LINES_RUNTIME_CODE,
 	};
-	err = buffer_append(&made->kernels, &kernel, sizeof(kernel));
+	err = vector_push(&made->kernels, &kernel);
 	if (err) {
 		gputap_binary_close(made);
 		return err;
@@ -148,7 +145,7 @@ static void close_object(struct object *object)
 	size_t i;
 
 	for (i = 0; i < object->section_count; i++) {
-		buffer_free(&object->sections[i].scopes);
+		vector_free(&object->sections[i].scopes);
 		free(object->sections[i].scope_at);
 	}
 	free(object->sections);
@@ -158,26 +155,26 @@ static void close_object(struct object *object)
 
 void gputap_binary_close(struct gputap_binary *binary)
 {
-	size_t i;
+	struct object *object;
 
 	if (!binary)
 		return;
 
-	for (i = 0; i < buffer_count(&binary->objects, struct object); i++)
-		close_object((struct object *)binary->objects.data + i);
+	vector_for_each(object, &binary->objects)
+		close_object(object);
 	elf_end(binary->archive);
-	tdestroy(binary->paths, free);
-	buffer_free(&binary->kernels);
-	buffer_free(&binary->objects);
+	map_free(&binary->paths, NULL);
+	vector_free(&binary->kernels);
+	vector_free(&binary->objects);
 	free(binary->bytes);
 	free(binary);
 }
 
 const struct gputap_kernel *gputap_binary_kernel(const struct gputap_binary *binary, size_t index)
 {
-	const struct kernel *kernels = binary->kernels.data;
+	const struct kernel *kernel = vector_at(&binary->kernels, index);
 
-	return index < buffer_count(&binary->kernels, *kernels) ? &kernels[index].public : NULL;
+	return kernel ? &kernel->public : NULL;
 }
 
 const char *gputap_binary_problem(const struct gputap_binary *binary)

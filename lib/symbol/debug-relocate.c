@@ -31,7 +31,7 @@ static int add_reference(struct debug_relocations *result, const struct relocati
 		reference.section = relocation->name + strlen(CODE_PREFIX);
 	else
 		return 0;
-	return buffer_append(&result->references, &reference, sizeof(reference));
+	return vector_push(&result->references, &reference);
 }
 
 static int relocate(const struct object *object, Elf_Scn *section, Elf_Scn *target,
@@ -86,6 +86,6 @@ int debug_relocate(const struct object *object, struct debug_relocations *result
 			err = relocate(object, section, elf_getscn(object->elf, header.sh_info),
 				       name, result);
 	}
-	buffer_sort(&result->references, sizeof(struct code_reference), compare_references);
+	vector_sort(&result->references, compare_references);
 	return err;
 }

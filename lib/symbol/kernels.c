@@ -22,7 +22,7 @@ struct kernel_reader {
 	struct object *object;
 	uint32_t graphics_version;
 	Elf_Scn *symbols;
-	struct buffer shared; /* of struct function */
+	struct vector shared; /* of struct function */
 };
 
 /* Takes a GFXCORE_FAMILY of Intel's runtime, and gives the first graphics version that it has. */
@@ -151,7 +151,7 @@ static int read_function(struct kernel_reader *reader, const GElf_Sym *symbol, c
 
 	if (!holds_shared_functions(function.section) || !strcmp(name, SHARED_FUNCTIONS))
 		return 0;
-	return buffer_append(&reader->shared, &function, sizeof(function));
+	return vector_push(&reader->shared, &function);
 }
 
 /* Padding is zeros, and so can the end of an instruction be. So only a symbol can rule it out. */
@@ -213,7 +213,7 @@ static int add_kernel(struct kernel_reader *reader, const struct function *funct
 		.loaded = reader->object->loaded,
 		.why_no_lines = GPUTAP_NO_LINES_NO_DEBUG_DATA,
 	};
-	return buffer_append(&reader->binary->kernels, &kernel, sizeof(kernel));
+	return vector_push(&reader->binary->kernels, &kernel);
 }
 
 static int add_kernels(struct kernel_reader *reader)
@@ -245,12 +245,12 @@ static int compare_functions(const void *left, const void *right)
 /* Each reaches to the next, as subroutines with no symbol may follow it. Of aliases, one is kept. */
 static int add_shared_functions(struct kernel_reader *reader)
 {
-	const size_t count = buffer_count(&reader->shared, struct function);
-	const struct function *functions = reader->shared.data;
+	const size_t count = vector_count(&reader->shared);
+	const struct function *functions = vector_items(&reader->shared);
 	int err = 0;
 	size_t i;
 
-	buffer_sort(&reader->shared, sizeof(*functions), compare_functions);
+	vector_sort(&reader->shared, compare_functions);
 	for (i = 0; !err && i < count; i++) {
 		uint64_t end = functions[i].section->bytes;
 
@@ -273,6 +273,6 @@ int kernels_read(struct gputap_binary *binary, struct object *object)
 		err = add_kernels(&reader);
 	if (!err)
 		err = add_shared_functions(&reader);
-	buffer_free(&reader.shared);
+	vector_free(&reader.shared);
 	return err;
 }

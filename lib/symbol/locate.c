@@ -48,11 +48,11 @@ static uint32_t add_scope(const struct walk *walk, Dwarf_Die *die, struct scope 
 	uint32_t number;
 
 	scope->function = dwarf_diename(die) ?: function_linkage_name(die);
-	if (buffer_append(&section->scopes, scope, sizeof(*scope))) {
+	if (vector_push(&section->scopes, scope)) {
 		binary_degrade(walk->binary, "out of memory", NULL);
 		return 0;
 	}
-	number = buffer_count(&section->scopes, *scope);
+	number = vector_count(&section->scopes);
 	while ((next = dwarf_ranges(die, next, &base, &from, &to)) > 0) {
 		to = MIN(to - section->unit_address, section->bytes);
 		for (from -= section->unit_address; from < to; from += SLOT_BYTES)
@@ -196,7 +196,7 @@ size_t gputap_kernel_locate(const struct gputap_kernel *public, uint64_t offset,
 
 	frame.file = source_path(kernel, dwarf_linesrc(row, NULL, NULL));
 	frame.line = MAX(line, 0);
-	scopes = section->scopes.data;
+	scopes = vector_items(&section->scopes);
 	for (scope = &scopes[section->scope_at[offset / SLOT_BYTES] - 1]; scope->caller;
 	     scope = &scopes[scope->caller - 1]) {
 		frame.function = scope->function ?: "?";

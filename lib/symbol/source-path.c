@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* The paths of source files: how they are shown, and which of them are the user's own. */
 #include <dwarf.h>
-#include <search.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -11,17 +10,6 @@
 /* What Intel's OpenCL compiler calls a unit that it was given as a string. */
 #define STRING_UNIT "<stdin>"
 #define INCLUDE_FOLDER "/include/"
-
-struct path {
-	const char *raw;
-	char tidy[];
-};
-
-static int compare_paths(const void *left, const void *right)
-{
-	return ORDER((uintptr_t)((const struct path *)left)->raw,
-		     (uintptr_t)((const struct path *)right)->raw);
-}
 
 /* Drop each "./" and repeated slash. ".." stays, since it may follow a link. */
 static void tidy(char *path)
@@ -55,17 +43,17 @@ static bool is_source_string(Dwarf_Die *unit, const char *folder, const char *ra
 const char *source_path(struct kernel *kernel, const char *raw)
 {
 	Dwarf_Die *unit = &kernel->section->unit;
-	const struct path key = { .raw = raw };
-	struct path *made, **found;
+	struct map *paths = &kernel->binary->paths;
 	Dwarf_Attribute attribute;
 	const char *folder;
 	size_t bytes;
+	char *path;
 
 	if (!raw)
 		return NULL;
-	found = tfind(&key, &kernel->binary->paths, compare_paths);
-	if (found)
-		return (*found)->tidy;
+	path = map_find(paths, &raw, sizeof(raw));
+	if (path)
+		return path;
 
 	folder = dwarf_formstring(dwarf_attr(unit, DW_AT_comp_dir, &attribute)) ?: "";
 	if (is_source_string(unit, folder, raw))
@@ -73,16 +61,11 @@ const char *source_path(struct kernel *kernel, const char *raw)
 	if (*raw == '/' || *folder != '/')
 		folder = "";
 	bytes = strlen(folder) + strlen(raw) + 2;
-	made = malloc(sizeof(*made) + bytes);
-	if (!made)
+	if (map_add(paths, &raw, sizeof(raw), bytes, &path) < 0)
 		return raw;
-	made->raw = raw;
-	snprintf(made->tidy, bytes, "%s%s%s", folder, *folder ? "/" : "", raw);
-	tidy(made->tidy);
-	if (tsearch(made, &kernel->binary->paths, compare_paths))
-		return made->tidy;
-	free(made);
-	return raw;
+	snprintf(path, bytes, "%s%s%s", folder, *folder ? "/" : "", raw);
+	tidy(path);
+	return path;
 }
 
 /* Where in @path the first of @parts occurs that does, or NULL. The list ends with NULL. */

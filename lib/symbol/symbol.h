@@ -8,9 +8,10 @@
 #include <gputap-capture.h>
 #include <stdbool.h>
 
-#include "base/buffer.h"
 #include "base/error.h"
+#include "base/map.h"
 #include "base/util.h"
+#include "base/vector.h"
 
 /* The size of a compacted instruction, and the unit of an IP. */
 #define SLOT_BYTES 8
@@ -32,7 +33,7 @@ struct code_section {
 	Dwarf_Addr unit_address;
 
 	/* Made at the first lookup. */
-	struct buffer scopes;
+	struct vector scopes;
 	uint32_t *scope_at; /* for each slot, its innermost scope plus 1 */
 	const char *sycl_headers; /* a path that begins with the folder of SYCL's headers */
 	size_t sycl_folder_bytes; /* the length of that beginning; 0 if the unit uses none */
@@ -59,9 +60,9 @@ struct gputap_binary {
 	char *bytes; /* relocated, which can be done again to the same effect */
 	size_t length;
 	Elf *archive;
-	struct buffer objects;
-	struct buffer kernels;
-	void *paths; /* the tidy form of each name in the line tables, by its address */
+	struct vector objects; /* struct object */
+	struct vector kernels; /* struct kernel */
+	struct map paths; /* from the address of a name in a line table to the path to show */
 	char problem[GPUTAP_MESSAGE_BYTES];
 };
 
@@ -91,14 +92,14 @@ int kernels_hash(struct object *object, struct kernel *kernels, size_t count);
 
 /* A place in .debug_info that holds an address in a section of code. */
 struct code_reference {
-	uint64_t offset; /* first, for buffer_count_below() */
+	uint64_t offset; /* first, for vector_count_below() */
 	const char *section; /* its name, without ".text." */
 };
 
 struct debug_relocations {
 	bool applied; /* so every section of code begins at address 0 in the debug data */
 	const char *damaged; /* NULL, or the name of a section of relocations that is */
-	struct buffer references; /* by rising offset; the caller frees it */
+	struct vector references; /* by rising offset; the caller frees it */
 };
 
 /* debug-relocate.c. Relocate the debug sections in place. @result must be zeroed. */

@@ -39,9 +39,9 @@ struct pairing {
 	struct object *object;
 	struct kernel *kernels;
 	size_t kernel_count;
-	struct buffer by_name; /* pointers to the kernels, sorted */
+	struct vector by_name; /* pointers to the kernels, sorted */
 	struct debug_relocations relocations;
-	struct buffer units;
+	struct vector units;
 	bool damaged;
 };
 
@@ -63,8 +63,8 @@ static int index_names(struct pairing *pairing)
 	int err = 0;
 
 	for (kernel = pairing->kernels; !err && kernel < end; kernel++)
-		err = buffer_append(&pairing->by_name, &kernel, sizeof(void *));
-	buffer_sort(&pairing->by_name, sizeof(void *), compare_names);
+		err = vector_push(&pairing->by_name, &kernel);
+	vector_sort(&pairing->by_name, compare_names);
 	return err;
 }
 
@@ -72,7 +72,8 @@ static int index_names(struct pairing *pairing)
 static struct kernel *find_kernel(const struct pairing *pairing, const char *name)
 {
 	const struct kernel wanted = { .public.name = name }, *key = &wanted;
-	struct kernel **first = pairing->by_name.data, **last = first + pairing->kernel_count - 1;
+	struct kernel **first = vector_items(&pairing->by_name),
+		      **last = first + pairing->kernel_count - 1;
 	struct kernel **found;
 
 	if (!name)
@@ -156,7 +157,7 @@ static int read_unit(struct pairing *pairing, struct unit *unit)
 	/* A kernel can have a copy of its own of a shared function. */
 	if (search.shared && !unit->has_entry)
 		pair(pairing, unit, search.shared->section);
-	return buffer_append(&pairing->units, unit, sizeof(*unit));
+	return vector_push(&pairing->units, unit);
 }
 
 static int read_units(struct pairing *pairing)
@@ -183,9 +184,9 @@ static int read_units(struct pairing *pairing)
 }
 
 /* Takes over the key, which may be NULL. */
-static int add_candidate(struct buffer *candidates, const struct candidate *candidate)
+static int add_candidate(struct vector *candidates, const struct candidate *candidate)
 {
-	int err = candidate->key ? buffer_append(candidates, candidate, sizeof(*candidate)) : 0;
+	int err = candidate->key ? vector_push(candidates, candidate) : 0;
 
 	if (err)
 		free(candidate->key);
@@ -193,9 +194,9 @@ static int add_candidate(struct buffer *candidates, const struct candidate *cand
 }
 
 static int list_candidates(const struct pairing *pairing, enum key_form form,
-			   struct buffer *candidates)
+			   struct vector *candidates)
 {
-	struct unit *units = pairing->units.data;
+	struct unit *units = vector_items(&pairing->units);
 	int err = 0;
 	size_t i;
 
@@ -207,7 +208,7 @@ static int list_candidates(const struct pairing *pairing, enum key_form form,
 		if (!err)
 			err = add_candidate(candidates, &candidate);
 	}
-	for (i = 0; !err && i < buffer_count(&pairing->units, *units); i++) {
+	for (i = 0; !err && i < vector_count(&pairing->units); i++) {
 		struct candidate candidate = { .unit = &units[i] };
 		const char *name = units[i].has_entry ? dwarf_diename(&units[i].entry) : NULL;
 
@@ -232,13 +233,13 @@ static int compare_candidates(const void *left, const void *right)
 /* Pairs where a key belongs to exactly one kernel and one unit of those that are left. */
 static int pair_by_key(const struct pairing *pairing, enum key_form form)
 {
-	struct buffer list = {};
+	struct vector list = {};
 	const int err = list_candidates(pairing, form, &list);
-	const size_t count = buffer_count(&list, struct candidate);
-	struct candidate *all = list.data;
+	const size_t count = vector_count(&list);
+	struct candidate *all = vector_items(&list);
 	size_t first, end;
 
-	buffer_sort(&list, sizeof(*all), compare_candidates);
+	vector_sort(&list, compare_candidates);
 	for (first = 0; !err && first < count; first = end) {
 		for (end = first + 1; end < count && !strcmp(all[end].key, all[first].key); end++)
 			;
@@ -247,23 +248,22 @@ static int pair_by_key(const struct pairing *pairing, enum key_form form)
 	}
 	for (first = 0; first < count; first++)
 		free(all[first].key);
-	buffer_free(&list);
+	vector_free(&list);
 	return err;
 }
 
 static void pair_by_reference(const struct pairing *pairing)
 {
-	const struct buffer *list = &pairing->relocations.references;
-	const struct code_reference *references = list->data;
-	struct unit *units = pairing->units.data;
+	const struct vector *list = &pairing->relocations.references;
+	const struct code_reference *references = vector_items(list);
+	struct unit *units = vector_items(&pairing->units);
 	size_t i;
 
-	for (i = 0; i < buffer_count(&pairing->units, *units); i++) {
-		const size_t first = buffer_count_below(list, sizeof(*references),
-							dwarf_dieoffset(&units[i].die));
+	for (i = 0; i < vector_count(&pairing->units); i++) {
+		const size_t first = vector_count_below(list, dwarf_dieoffset(&units[i].die));
 		const struct kernel *kernel;
 
-		if (units[i].paired || first == buffer_count(list, *references) ||
+		if (units[i].paired || first == vector_count(list) ||
 		    references[first].offset >= units[i].end)
 			continue;
 		kernel = find_kernel(pairing, references[first].section);
@@ -293,11 +293,11 @@ static struct code_section *last_section(const struct pairing *pairing)
 /* Returns whether a unit that describes code is left over. */
 static bool pair_the_last(const struct pairing *pairing)
 {
-	struct unit *units = pairing->units.data, *last = NULL;
+	struct unit *units = vector_items(&pairing->units), *last = NULL;
 	struct code_section *section;
 	size_t left = 0, i;
 
-	for (i = 0; i < buffer_count(&pairing->units, *units); i++) {
+	for (i = 0; i < vector_count(&pairing->units); i++) {
 		if (!units[i].paired && units[i].has_code) {
 			last = &units[i];
 			left++;
@@ -398,8 +398,8 @@ int units_pair(struct gputap_binary *binary, struct object *object, struct kerne
 	if (!err)
 		err = pair_units(&pairing);
 
-	buffer_free(&pairing.by_name);
-	buffer_free(&pairing.relocations.references);
-	buffer_free(&pairing.units);
+	vector_free(&pairing.by_name);
+	vector_free(&pairing.relocations.references);
+	vector_free(&pairing.units);
 	return err;
 }
