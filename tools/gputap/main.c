@@ -4,10 +4,14 @@
 #include <fcntl.h>
 #include <gputap.h>
 #include <locale.h>
+#include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
-#include "util/cli.h"
+#include "base/util.h"
+#include "cmd/commands.h"
+#include "util/message.h"
+#include "util/output-file.h"
 
 static const struct subcommand {
 	const char *name;
@@ -47,11 +51,10 @@ static int run_subcommand(int argc, char **argv)
 	for (i = 0; i < ARRAY_SIZE(subcommands); i++) {
 		if (strcasecmp(argv[0], subcommands[i].name))
 			continue;
-		cli_set_subcommand(subcommands[i].name);
+		set_usage_subcommand(subcommands[i].name);
 		return subcommands[i].run(argc, argv);
 	}
-	return cli_usage_error("unknown %s '%s'", argv[0][0] == '-' ? "option" : "command",
-			       argv[0]);
+	return usage_error("unknown %s '%s'", argv[0][0] == '-' ? "option" : "command", argv[0]);
 }
 
 static int run(int argc, char **argv)
@@ -98,8 +101,8 @@ int main(int argc, char **argv)
 
 	errno = 0;
 	if (fflush(stdout) || ferror(stdout)) {
-		cli_output_failed(&(struct cli_output){ .name = "standard output" },
-				  errno ? -errno : -EIO);
+		output_file_failed(&(struct output_file){ .name = "standard output" },
+				   errno ? -errno : -EIO);
 		return status ?: EXIT_FAILURE;
 	}
 	return status;

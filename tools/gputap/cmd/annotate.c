@@ -1,11 +1,19 @@
 // SPDX-License-Identifier: MIT
 /* gputap annotate: a kernel's instructions in order, with their source and their samples. */
+#include <getopt.h>
 #include <inttypes.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/param.h>
 
+#include "base/util.h"
+#include "cmd/commands.h"
+#include "util/alloc.h"
 #include "util/disassembly.h"
+#include "util/message.h"
 #include "util/profile.h"
+#include "util/quantity.h"
+#include "util/text.h"
 
 #define SLOT_BYTES 8
 #define MARGIN "                          "
@@ -62,14 +70,14 @@ static void read_sources(struct listing *l, uint64_t recorded_ns)
 	for (file = l->files; file < l->files + l->file_count; file++) {
 		source_read(&file->source, l->request, file->path, file->highest_line, recorded_ns);
 		if (file->source.problem)
-			cli_warning("%s", file->source.problem);
+			print_warning("%s", file->source.problem);
 	}
 }
 
 static void print_place(const char *before, const struct gputap_frame *frame)
 {
 	fputs(before, stdout);
-	cli_print_text(stdout, basename(frame->file));
+	print_escaped(stdout, basename(frame->file));
 	printf(":%" PRIu32, frame->line);
 }
 
@@ -113,7 +121,7 @@ static void print_source(struct listing *l, uint64_t offset)
 		print_place(", inlined at ", &call);
 	text = source_line(&file_of(l, frames[0].file)->source, frames[0].line);
 	fputs(*text ? ":  " : "", stdout);
-	cli_print_text(stdout, text + strspn(text, " "));
+	print_escaped(stdout, text + strspn(text, " "));
 	putchar('\n');
 }
 
@@ -132,7 +140,7 @@ static void print_instruction(struct listing *l, uint64_t offset, const char *te
 		       gputap_stall_name(leader), percent(slot->count[leader], slot->ip));
 	l->leaders |= (uint32_t) !!slot->count[leader] << leader;
 	printf(" 0x%04" PRIx64 "%s", offset, *text ? "  " : "");
-	cli_print_text(stdout, text);
+	print_escaped(stdout, text);
 	putchar('\n');
 }
 
@@ -153,7 +161,7 @@ static void print_awaited(struct listing *l, size_t index)
 		if (shown_frames(l->request, l->kernel, setter->offset, frames))
 			print_place(" at ", frames);
 		fputs(": ", stdout);
-		cli_print_text(stdout, setter->text);
+		print_escaped(stdout, setter->text);
 		putchar('\n');
 	}
 }
@@ -186,7 +194,7 @@ static void list_kernel(struct gputap_profile *profile, struct profile_request *
 	const struct gputap_profile_row *row;
 	size_t i, stall;
 
-	l.slots = cli_need(calloc(kernel->bytes / SLOT_BYTES + 1, sizeof(*l.slots)));
+	l.slots = xalloc(calloc(kernel->bytes / SLOT_BYTES + 1, sizeof(*l.slots)));
 	for (i = 0; (row = gputap_profile_row(profile, i)); i++) {
 		struct gputap_stall_row *slot;
 
@@ -201,9 +209,9 @@ static void list_kernel(struct gputap_profile *profile, struct profile_request *
 	disassemble(&l.code, kernel);
 	read_sources(&l, info->start_ns);
 
-	cli_print_text(stdout, shown_name(request, kernel->name));
+	print_escaped(stdout, shown_name(request, kernel->name));
 	printf(": %s samples, %.1f%% of all\n\n Share  Leading stall      Offset\n",
-	       cli_count(l.samples).text, percent(l.samples, info->samples));
+	       format_count(l.samples).text, percent(l.samples, info->samples));
 	print_code(&l);
 	print_advice(l.leaders);
 
@@ -252,7 +260,7 @@ static int annotate(struct profile_request *request, char **paths, size_t path_c
 		profile_warn_stalls(profile, request);
 	profile_explain_unknown(profile, request, true, true);
 	if (!count)
-		cli_error(
+		print_error(
 			"no kernel '%s' has samples and code to show; 'gputap report --by kernel' lists the kernels, and '*PART*' matches a part",
 			request->kernel);
 	free(kernels);
@@ -281,7 +289,7 @@ int cmd_annotate(int argc, char **argv)
 	if (option == 'h')
 		fputs(help, stdout);
 	else if (!status && !request.kernel)
-		status = cli_usage_error("name a kernel; 'gputap report --by kernel' shows them");
+		status = usage_error("name a kernel; 'gputap report --by kernel' shows them");
 	else if (!status)
 		status = annotate(&request, argv + optind, argc - optind);
 	profile_request_free(&request);

@@ -1,13 +1,22 @@
 // SPDX-License-Identifier: MIT
 /* gputap diff: what changed between two captures, matched by kernel and line and not by address. */
+#include <getopt.h>
 #include <inttypes.h>
+#include <jansson.h>
 #include <math.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/param.h>
 
+#include "base/util.h"
+#include "cmd/commands.h"
 #include "output/code-column.h"
 #include "output/format-text.h"
 #include "output/totals.h"
+#include "util/alloc.h"
+#include "util/message.h"
+#include "util/quantity.h"
+#include "util/text.h"
 
 #define TABLE_ROWS 20
 #define CHANGE_COLUMNS 9
@@ -43,7 +52,7 @@ static void add_side(struct comparison *c, int side)
 	rows_make(&rows, c->profiles[side], &c->request, c->key);
 	c->totals[side] = rows.samples;
 	c->changes =
-		cli_need(reallocarray(c->changes, c->count + rows.count + 1, sizeof(*c->changes)));
+		xalloc(reallocarray(c->changes, c->count + rows.count + 1, sizeof(*c->changes)));
 	for (i = 0; i < rows.count; i++) {
 		const struct row *row = &rows.items[i];
 		struct change *change = &c->changes[c->count++];
@@ -99,15 +108,15 @@ static void print_line(const uint64_t samples[2], int count_width, const char *c
 	if (samples[0] || !samples[1])
 		snprintf(change, sizeof(change), "%+.1f%%",
 			 samples[0] ? percent(samples[1], samples[0]) - 100 : 0);
-	printf("%*s  %*s %*s  %s\n", count_width, cli_count(samples[0]).text, count_width,
-	       cli_count(samples[1]).text, CHANGE_COLUMNS,
+	printf("%*s  %*s %*s  %s\n", count_width, format_count(samples[0]).text, count_width,
+	       format_count(samples[1]).text, CHANGE_COLUMNS,
 	       samples[0] && !samples[1] ? "gone" : change, code);
 }
 
 static void print_table(const struct comparison *c)
 {
 	const uint64_t largest = MAX(c->totals[0], c->totals[1]);
-	const int count_width = (int)MAX(strlen(cli_count(largest).text), strlen("Before"));
+	const int count_width = (int)MAX(strlen(format_count(largest).text), strlen("Before"));
 	const size_t rows = MIN(c->count, TABLE_ROWS);
 	struct code_column column;
 	int used;
@@ -119,7 +128,7 @@ static void print_table(const struct comparison *c)
 	used = printf("%*s  %*s %*s  ", count_width, "Before", count_width, "After", CHANGE_COLUMNS,
 		      "Change");
 	puts("Code");
-	code_column_fit(&column, cli_screen_columns(stdout, DEFAULT_TABLE_COLUMNS) - used);
+	code_column_fit(&column, screen_columns(stdout, DEFAULT_TABLE_COLUMNS) - used);
 
 	print_line(c->totals, count_width, "all samples");
 	for (i = 0; i < rows; i++) {
@@ -130,7 +139,7 @@ static void print_table(const struct comparison *c)
 	}
 	if (rows < c->count)
 		printf("... and %s more; '--format csv' shows every row.\n",
-		       cli_count(c->count - rows).text);
+		       format_count(c->count - rows).text);
 	code_column_explain(&column);
 	code_column_free(&column);
 }
@@ -158,7 +167,7 @@ static void print_json(const struct comparison *c)
 	format_array_begin(stdout, 2, "rows");
 	for (i = 0; i < c->count; i++) {
 		const struct change *change = &c->changes[i];
-		json_t *row = cli_need(json_object());
+		json_t *row = xalloc(json_object());
 
 		format_set(row, "kernel", format_string(change->key.kernel));
 		format_set(row, "file", format_string(change->key.file));
@@ -198,7 +207,7 @@ static int compare(struct comparison *c, char **paths)
 		profile_explain_unknown(c->profiles[side], &c->request, true, c->key == BY_LINE);
 	}
 	if (period_of(c->profiles[0]) != period_of(c->profiles[1]))
-		cli_warning(
+		print_warning(
 			"the captures have different periods, so a sample stands for another time in each");
 	match(c);
 	printers[c->format](c);
@@ -230,10 +239,9 @@ int cmd_diff(int argc, char **argv)
 	if (option == 'h')
 		fputs(help, stdout);
 	else if (!status && c.key == BY_IP)
-		status = cli_usage_error(
-			"addresses differ from run to run; use --by line or kernel");
+		status = usage_error("addresses differ from run to run; use --by line or kernel");
 	else if (!status && argc - optind != 2)
-		status = cli_usage_error("name two captures");
+		status = usage_error("name two captures");
 	else if (!status)
 		status = compare(&c, argv + optind);
 

@@ -1,7 +1,14 @@
 // SPDX-License-Identifier: MIT
 /* gputap doctor: a short trial of each GPU's stream. The library's errors are the diagnosis. */
+#include <getopt.h>
+#include <stdio.h>
+
+#include "cmd/commands.h"
+#include "util/message.h"
 #include "util/probe.h"
+#include "util/quantity.h"
 #include "util/selection.h"
+#include "util/text.h"
 
 static const char help[] =
 	"usage: gputap doctor [OPTION]...\n\n"
@@ -20,7 +27,7 @@ struct examination {
 
 static void print_verdict(const struct event *event, const char *verdict, const char *mode)
 {
-	char *name = cli_safe_text(event->name);
+	char *name = text_escape(event->name);
 
 	printf("  %-8s %s%s%s\n", name, verdict, mode, *mode ? " mode" : "");
 	free(name);
@@ -30,9 +37,9 @@ static void explain_direct(void)
 {
 	char *why = probe_why_direct();
 
-	cli_print_wrapped(stdout, "  limit    ",
-			  "direct mode has one reader, and loses records when that pauses");
-	cli_print_wrapped(stdout, "  cause    ", why);
+	print_wrapped(stdout, "  limit    ",
+		      "direct mode has one reader, and loses records when that pauses");
+	print_wrapped(stdout, "  cause    ", why);
 	free(why);
 }
 
@@ -55,7 +62,7 @@ static bool try_event(struct probe *probe, const struct event *event, bool *dire
 
 	if (err) {
 		print_verdict(event, "cannot be sampled", "");
-		cli_print_wrapped(stdout, "  cause    ", probe->problem);
+		print_wrapped(stdout, "  cause    ", probe->problem);
 	} else if (stream.mode) {
 		print_verdict(event, "can be sampled in ", probe_mode_name(stream.mode));
 	} else {
@@ -121,15 +128,14 @@ int cmd_doctor(int argc, char **argv)
 		else if (option == 'e')
 			status = events_add(&exam.events, optarg);
 		else if (option == 'M')
-			status = cli_parse_folder("--metrics", optarg, &exam.metrics_dir);
+			status = parse_folder("--metrics", optarg, &exam.metrics_dir);
 		else if (option == 'h')
 			wants_help = true;
 		else
-			status = cli_option_error(option, argv);
+			status = option_error(option, argv);
 	}
 	if (!status && optind < argc)
-		status = cli_usage_error("unexpected argument '%s'; name a GPU with -D",
-					 argv[optind]);
+		status = usage_error("unexpected argument '%s'; name a GPU with -D", argv[optind]);
 	if (!status && wants_help)
 		fputs(help, stdout);
 	else if (!status)

@@ -1,11 +1,16 @@
 // SPDX-License-Identifier: MIT
 /* gputap export: write a capture in another format. */
 #include <ctype.h>
+#include <getopt.h>
+#include <stdio.h>
 #include <string.h>
 
+#include "base/util.h"
+#include "cmd/commands.h"
 #include "output/export-profile.h"
 #include "output/export-records.h"
 #include "util/files.h"
+#include "util/message.h"
 
 #define FORMAT_NAMES "raw, xe-perf, i915-perf, pprof or perfetto"
 
@@ -49,7 +54,7 @@ static int parse_to(const char *text, struct export_job *job)
 	for (*format = 0; *format < ARRAY_SIZE(names); ++*format)
 		if (!strcasecmp(text, names[*format]))
 			return 0;
-	return cli_usage_error("unknown format '%s'; use " FORMAT_NAMES, text);
+	return usage_error("unknown format '%s'; use " FORMAT_NAMES, text);
 }
 
 static int parse_unit(const char *text, uint32_t *unit)
@@ -59,7 +64,7 @@ static int parse_unit(const char *text, uint32_t *unit)
 	else if (!strcasecmp(text, GPUTAP_OA_SOURCE))
 		*unit = GPUTAP_UNIT_OA;
 	else
-		return cli_usage_error("--only takes stall or oa, not '%s'", text);
+		return usage_error("--only takes stall or oa, not '%s'", text);
 	return 0;
 }
 
@@ -69,8 +74,8 @@ static int parse_tile(const char *text, uint32_t *tile)
 	unsigned long number = strtoul(text, &end, 10);
 
 	if (!isdigit((unsigned char)*text) || *end || number >= GPUTAP_MAX_TILES)
-		return cli_usage_error("--tile takes a number from 0 to %d, not '%s'",
-				       GPUTAP_MAX_TILES - 1, text);
+		return usage_error("--tile takes a number from 0 to %d, not '%s'",
+				   GPUTAP_MAX_TILES - 1, text);
 	*tile = number;
 	return 0;
 }
@@ -126,14 +131,14 @@ static int parse_options(int argc, char **argv, struct export_job *job)
 static int run_records(struct export_job *job, int argc, char **argv)
 {
 	if (job->has_profile_option)
-		return cli_usage_error(
+		return usage_error(
 			"records are exported whole; --binary and the filters are for pprof and perfetto");
 	if (job->choice.format && job->choice.unit == GPUTAP_UNIT_STALL)
-		return cli_usage_error("IGT's recordings hold no stall records; use --to raw");
+		return usage_error("IGT's recordings hold no stall records; use --to raw");
 	if (job->choice.format)
 		job->choice.unit = GPUTAP_UNIT_OA;
 	if (argc - optind > 1)
-		return cli_usage_error("export takes one capture, not %d", argc - optind);
+		return usage_error("export takes one capture, not %d", argc - optind);
 
 	job->choice.input = optind < argc ? argv[optind] : DEFAULT_CAPTURE;
 	return export_records(&job->choice);
@@ -142,13 +147,13 @@ static int run_records(struct export_job *job, int argc, char **argv)
 static int run_job(struct export_job *job, int argc, char **argv)
 {
 	if (!job->has_format)
-		return cli_usage_error("name the output's format: --to " FORMAT_NAMES);
+		return usage_error("name the output's format: --to " FORMAT_NAMES);
 	if (!job->choice.path)
-		return cli_usage_error("name the output with -o OUT");
+		return usage_error("name the output with -o OUT");
 	if (!job->profile_format)
 		return run_records(job, argc, argv);
 	if (job->choice.unit || job->choice.tile != GPUTAP_TILE_UNKNOWN)
-		return cli_usage_error("--only and --tile are for exports of records");
+		return usage_error("--only and --tile are for exports of records");
 	job->request.opts.device = job->choice.device;
 	return export_profile(job->profile_format, &job->request, argv + optind, argc - optind,
 			      job->choice.path);

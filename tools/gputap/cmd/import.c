@@ -1,11 +1,18 @@
 // SPDX-License-Identifier: MIT
 /* gputap import: make a capture of another tool's data. */
 #include <fcntl.h>
+#include <getopt.h>
+#include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
+#include "base/util.h"
+#include "cmd/commands.h"
 #include "util/files.h"
+#include "util/message.h"
+#include "util/output-file.h"
 #include "util/profile.h"
+#include "util/quantity.h"
 
 #define FORMAT_NAMES "stall-raw, level-zero, xe-perf or i915-perf"
 
@@ -28,7 +35,7 @@ struct import_job {
 	struct binaries binaries;
 	const char *input;
 	const char *path;
-	struct cli_output output;
+	struct output_file output;
 	int write_error;
 	bool help;
 };
@@ -45,7 +52,7 @@ static int parse_from(const char *text, uint32_t *format)
 	for (*format = GPUTAP_IMPORT_STALL_RAW; *format < ARRAY_SIZE(names); ++*format)
 		if (!strcasecmp(text, names[*format]))
 			return 0;
-	return cli_usage_error("unknown format '%s'; use " FORMAT_NAMES, text);
+	return usage_error("unknown format '%s'; use " FORMAT_NAMES, text);
 }
 
 static int parse_layout(const char *text, uint32_t *layout)
@@ -53,7 +60,7 @@ static int parse_layout(const char *text, uint32_t *layout)
 	enum gputap_layout parsed;
 
 	if (gputap_layout_parse(text, &parsed))
-		return cli_usage_error("%s", gputap_last_error());
+		return usage_error("%s", gputap_last_error());
 	*layout = parsed;
 	return 0;
 }
@@ -87,7 +94,7 @@ static int parse_options(int argc, char **argv, struct import_job *job)
 			status = parse_layout(optarg, &job->opts.layout);
 			break;
 		case OPTION_METRICS:
-			status = cli_parse_folder("--metrics", optarg, &job->opts.metrics_dir);
+			status = parse_folder("--metrics", optarg, &job->opts.metrics_dir);
 			break;
 		case OPTION_BINARY:
 			status = binaries_add(&job->binaries, optarg);
@@ -104,7 +111,7 @@ static int parse_options(int argc, char **argv, struct import_job *job)
 			job->help = true;
 			return 0;
 		default:
-			status = cli_option_error(option, argv);
+			status = option_error(option, argv);
 		}
 	}
 	return status;
@@ -115,7 +122,7 @@ static int write_output(void *context, const void *data, size_t bytes)
 {
 	struct import_job *job = context;
 
-	job->write_error = cli_output_write(&job->output, data, bytes);
+	job->write_error = output_file_write(&job->output, data, bytes);
 	return job->write_error;
 }
 
@@ -123,7 +130,7 @@ static void warn(void *context, const char *message)
 {
 	const struct import_job *job = context;
 
-	cli_warning("%s: %s", input_name(job->input), message);
+	print_warning("%s: %s", input_name(job->input), message);
 }
 
 static int import_from(struct import_job *job, int fd)
@@ -138,13 +145,13 @@ static int import_from(struct import_job *job, int fd)
 	job->opts.context = job;
 	if (gputap_import(&job->opts, fd, &records)) {
 		if (!job->write_error)
-			cli_error("%s: %s", input_name(input), gputap_last_error());
-		cli_output_close(&job->output);
+			print_error("%s: %s", input_name(input), gputap_last_error());
+		output_file_close(&job->output);
 		return EXIT_FAILURE;
 	}
 	if (!records)
-		cli_warning("%s holds no records, so the capture is empty", input_name(input));
-	return cli_output_finish(&job->output) ? EXIT_FAILURE : EXIT_SUCCESS;
+		print_warning("%s holds no records, so the capture is empty", input_name(input));
+	return output_file_finish(&job->output) ? EXIT_FAILURE : EXIT_SUCCESS;
 }
 
 static int check_format(const struct gputap_import_opts *opts)
@@ -152,15 +159,15 @@ static int check_format(const struct gputap_import_opts *opts)
 	bool oa = opts->format == GPUTAP_IMPORT_XE_PERF || opts->format == GPUTAP_IMPORT_I915_PERF;
 
 	if (!opts->format)
-		return cli_usage_error("name the input's format: --from " FORMAT_NAMES);
+		return usage_error("name the input's format: --from " FORMAT_NAMES);
 	if (oa && opts->layout)
-		return cli_usage_error("--layout is for stall records; a recording names its GPU");
+		return usage_error("--layout is for stall records; a recording names its GPU");
 	if (oa && opts->binary_count)
-		return cli_usage_error("--binary is for stall records; OA reports have no IP");
+		return usage_error("--binary is for stall records; OA reports have no IP");
 	if (!oa && opts->metrics_dir)
-		return cli_usage_error("--metrics is for OA recordings; stall records need no XML");
+		return usage_error("--metrics is for OA recordings; stall records need no XML");
 	if (!oa && !opts->layout)
-		return cli_usage_error(
+		return usage_error(
 			"records do not tell their layout: give --layout pvc, xe2 or xe3p");
 	return 0;
 }
@@ -172,16 +179,16 @@ static int run_job(struct import_job *job, int argc, char **argv)
 	if (check_format(&job->opts))
 		return EXIT_USAGE;
 	if (!job->path)
-		return cli_usage_error("name the capture with -o FILE");
+		return usage_error("name the capture with -o FILE");
 	if (argc - optind != 1)
-		return cli_usage_error("name one input, or - for standard input");
+		return usage_error("name one input, or - for standard input");
 
 	job->input = argv[optind];
 	if (!strcmp(job->input, "-"))
 		return import_from(job, STDIN_FILENO);
 	fd = open(job->input, O_RDONLY | O_CLOEXEC | O_NOCTTY);
 	if (fd < 0) {
-		cli_error("%s: cannot open: %m", job->input);
+		print_error("%s: cannot open: %m", job->input);
 		return EXIT_FAILURE;
 	}
 	status = import_from(job, fd);

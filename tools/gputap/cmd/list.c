@@ -1,11 +1,19 @@
 // SPDX-License-Identifier: MIT
 /* gputap list: what this machine offers, and who uses it. */
+#include <getopt.h>
+#include <jansson.h>
+#include <stdio.h>
 #include <string.h>
 
-#include "util/event.h"
+#include "cmd/commands.h"
 #include "output/format-text.h"
 #include "output/list.h"
+#include "util/alloc.h"
+#include "util/event.h"
+#include "util/message.h"
+#include "util/quantity.h"
 #include "util/selection.h"
+#include "util/text.h"
 
 #define LIST_VERSION 1
 
@@ -29,24 +37,23 @@ static bool wants(const struct listing *listing, enum event_kind kind)
 
 static void note_failure(struct listing *listing)
 {
-	cli_error("%s", gputap_last_error());
+	print_error("%s", gputap_last_error());
 	listing->failed = true;
 }
 
 static json_t *describe_metrics(struct gputap_group *group)
 {
 	uint32_t count = gputap_group_info(group)->metric_count, i;
-	struct gputap_metric **metrics = cli_need(calloc(count + 1, sizeof(void *)));
-	json_t *array = cli_need(json_array());
+	struct gputap_metric **metrics = xalloc(calloc(count + 1, sizeof(void *)));
+	json_t *array = xalloc(json_array());
 
 	gputap_group_metrics(group, &count, metrics);
 	for (i = 0; i < count; i++) {
 		const struct gputap_metric_info *info = gputap_metric_info(metrics[i]);
 
-		format_append(array,
-			      json_pack("{s:o, s:o, s:o}", "name", cli_json_string(info->name),
-					"unit", format_string(info->unit), "description",
-					cli_json_string(info->description)));
+		format_append(array, json_pack("{s:o, s:o, s:o}", "name", text_to_json(info->name),
+					       "unit", format_string(info->unit), "description",
+					       text_to_json(info->description)));
 	}
 	free(metrics);
 	return array;
@@ -56,8 +63,8 @@ static json_t *describe_group(struct gputap_group *group)
 {
 	const struct gputap_group_info *info = gputap_group_info(group);
 
-	return json_pack("{s:o, s:o, s:o}", "name", cli_json_string(info->name), "description",
-			 cli_json_string(info->description), "metrics", describe_metrics(group));
+	return json_pack("{s:o, s:o, s:o}", "name", text_to_json(info->name), "description",
+			 text_to_json(info->description), "metrics", describe_metrics(group));
 }
 
 /* Returns whether the command line names sets. */
@@ -85,17 +92,17 @@ static void warn_of_faults(struct gputap_source *source)
 	uint32_t count = 0, i;
 
 	gputap_source_faults(source, &count, NULL);
-	faults = cli_need(calloc(count + 1, sizeof(*faults)));
+	faults = xalloc(calloc(count + 1, sizeof(*faults)));
 	gputap_source_faults(source, &count, faults);
 	for (i = 0; i < count; i++)
-		cli_warning("%s", faults[i]);
+		print_warning("%s", faults[i]);
 	free(faults);
 }
 
 static json_t *describe_groups(struct listing *listing, struct gputap_source *source)
 {
 	const struct gputap_source_info *info = gputap_source_info(source);
-	json_t *array = cli_need(json_array());
+	json_t *array = xalloc(json_array());
 	struct gputap_group **groups;
 	uint32_t count = 0, i;
 
@@ -107,7 +114,7 @@ static json_t *describe_groups(struct listing *listing, struct gputap_source *so
 		return array;
 	}
 
-	groups = cli_need(calloc(count + 1, sizeof(void *)));
+	groups = xalloc(calloc(count + 1, sizeof(void *)));
 	gputap_source_groups(source, &count, groups);
 	for (i = 0; i < count; i++)
 		format_append(array, describe_group(groups[i]));
@@ -121,27 +128,27 @@ static json_t *describe_source(struct listing *listing, struct gputap_source *so
 	const struct gputap_source_info *info = gputap_source_info(source);
 	const char *layout = info->unit == GPUTAP_UNIT_OA ? gputap_oa_format_name(info->layout) :
 							    gputap_layout_name(info->layout);
-	json_t *periods = cli_need(json_array());
+	json_t *periods = xalloc(json_array());
 	uint32_t i;
 
 	for (i = 0; i < info->period_count; i++)
 		format_append(periods, format_number(info->period_cycles[i]));
 	return json_pack("{s:o, s:o, s:b, s:o, s:o, s:o, s:o, s:o}", "name",
-			 cli_json_string(info->name), "description",
-			 cli_json_string(info->description), "available", !info->status, "problem",
-			 format_string(info->problem), "layout", format_string(layout), "clock_hz",
+			 text_to_json(info->name), "description", text_to_json(info->description),
+			 "available", !info->status, "problem", format_string(info->problem),
+			 "layout", format_string(layout), "clock_hz",
 			 info->clock_hz ? format_number(info->clock_hz) : json_null(),
 			 "period_cycles", periods, "groups", describe_groups(listing, source));
 }
 
 static json_t *describe_sources(struct listing *listing, struct gputap_device *device)
 {
-	json_t *array = cli_need(json_array());
+	json_t *array = xalloc(json_array());
 	struct gputap_source **sources;
 	uint32_t count = 0, i;
 
 	gputap_device_sources(device, &count, NULL);
-	sources = cli_need(calloc(count + 1, sizeof(void *)));
+	sources = xalloc(calloc(count + 1, sizeof(void *)));
 	gputap_device_sources(device, &count, sources);
 	for (i = 0; i < count; i++)
 		if (wants(listing, gputap_source_info(sources[i])->unit == GPUTAP_UNIT_OA ?
@@ -155,20 +162,20 @@ static json_t *describe_sources(struct listing *listing, struct gputap_device *d
 static void add_counters(json_t *description, struct gputap_device *device)
 {
 	const struct gputap_counter_info **infos, *info;
-	json_t *array = cli_need(json_array());
+	json_t *array = xalloc(json_array());
 	uint32_t count = 0, i;
 	int err = gputap_device_counters(device, NULL, &count, NULL);
 
 	json_object_set_new(description, "counters_problem",
 			    format_string(err ? gputap_last_error() : NULL));
-	infos = cli_need(calloc(count + 1, sizeof(void *)));
+	infos = xalloc(calloc(count + 1, sizeof(void *)));
 	if (!err)
 		gputap_device_counters(device, NULL, &count, infos);
 	for (i = 0; i < count; i++) {
 		info = infos[i];
 		format_append(array,
 			      json_pack("{s:o, s:s, s:o, s:s, s:o}", "name",
-					cli_json_string(info->name), "group", info->group, "unit",
+					text_to_json(info->name), "group", info->group, "unit",
 					format_string(info->unit), "description", info->description,
 					"event", format_string(info->event)));
 	}
@@ -180,7 +187,7 @@ static void add_counters(json_t *description, struct gputap_device *device)
 
 static json_t *describe_reader(int32_t pid)
 {
-	char *path = cli_format("/proc/%d/comm", pid);
+	char *path = xasprintf("/proc/%d/comm", pid);
 	FILE *file = fopen(path, "re");
 	char name[64] = "";
 
@@ -198,7 +205,7 @@ static json_t *describe_reader(int32_t pid)
 static int describe_stream(const struct gputap_running_stream *running, void *array)
 {
 	const struct gputap_stream_info *info = running->stream;
-	json_t *readers = cli_need(json_array());
+	json_t *readers = xalloc(json_array());
 	uint32_t i;
 
 	for (i = 0; i < running->reader_count; i++)
@@ -226,12 +233,12 @@ static void describe_device(struct listing *listing, const struct gputap_address
 		note_failure(listing);
 		return;
 	}
-	streams = cli_need(json_array());
+	streams = xalloc(json_array());
 	if (gputap_device_walk_streams(device, describe_stream, streams))
 		note_failure(listing);
 	info = gputap_device_info(device);
 	description = json_pack("{s:s, s:o, s:o, s:o, s:o, s:o, s:o, s:o}", "address",
-				info->address.text, "name", cli_json_string(info->name), "pci_id",
+				info->address.text, "name", text_to_json(info->name), "pci_id",
 				json_sprintf("0x%04x", info->pci_id), "driver",
 				format_string(info->driver), "node", format_string(info->node),
 				"tiles", format_number(info->tiles), "sources",
@@ -248,7 +255,7 @@ static json_t *describe_module(void)
 
 	if (gputap_module_query(&info))
 		return json_pack("{s:b, s:o}", "loaded", false, "problem",
-				 cli_json_string(gputap_last_error()));
+				 text_to_json(gputap_last_error()));
 	return json_pack("{s:b, s:o, s:o, s:o}", "loaded", true, "max_ring_bytes",
 			 format_number(info.max_ring_bytes), "max_total_bytes",
 			 format_number(info.max_total_bytes), "total_bytes",
@@ -257,15 +264,15 @@ static json_t *describe_module(void)
 
 static int list(struct listing *listing, bool as_json)
 {
-	json_t *devices = cli_need(json_array()), *machine;
+	json_t *devices = xalloc(json_array()), *machine;
 	struct selection selection = {};
 	uint32_t i;
 
 	listing->failed = selection_list(&selection);
 	for (i = 0; i < selection.count; i++)
 		describe_device(listing, &selection.addresses[i], devices);
-	machine = cli_need(json_pack("{s:i, s:o, s:o}", "version", LIST_VERSION, "module",
-				     describe_module(), "devices", devices));
+	machine = xalloc(json_pack("{s:i, s:o, s:o}", "version", LIST_VERSION, "module",
+				   describe_module(), "devices", devices));
 	if (as_json) {
 		json_dumpf(machine, stdout, JSON_INDENT(2) | JSON_ENSURE_ASCII);
 		putchar('\n');
@@ -273,7 +280,7 @@ static int list(struct listing *listing, bool as_json)
 		list_print_text(machine);
 	}
 	if (!listing->failed && !selection.count)
-		cli_warning("%s", selection_no_gpu);
+		print_warning("%s", selection_no_gpu);
 	json_decref(machine);
 	free(selection.addresses);
 	return listing->failed ? EXIT_FAILURE : EXIT_SUCCESS;
@@ -287,7 +294,7 @@ static int add_filter(struct listing *listing, const char *text)
 	for (event = listing->only.items;
 	     !status && event < listing->only.items + listing->only.count; event++)
 		if (event->kind == EVENT_COUNTER && strcasecmp(event->name, EVENT_OVERVIEW) != 0)
-			status = cli_usage_error(
+			status = usage_error(
 				"unexpected argument '%s'; there are stall, oa, oa:SET and counters",
 				text);
 	return status;
@@ -313,9 +320,9 @@ int cmd_list(int argc, char **argv)
 		if (option == 'J')
 			as_json = true;
 		else if (option == 'M')
-			status = cli_parse_folder("--metrics", optarg, &listing.opts.metrics_dir);
+			status = parse_folder("--metrics", optarg, &listing.opts.metrics_dir);
 		else
-			status = cli_option_error(option, argv);
+			status = option_error(option, argv);
 	}
 	while (!status && optind < argc)
 		status = add_filter(&listing, argv[optind++]);

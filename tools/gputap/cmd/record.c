@@ -5,8 +5,12 @@
 #include <sys/param.h>
 #include <sys/utsname.h>
 
+#include "base/util.h"
+#include "cmd/commands.h"
 #include "util/files.h"
 #include "util/listener.h"
+#include "util/message.h"
+#include "util/quantity.h"
 
 static const char help[] =
 	"usage: gputap record [OPTION]... [-- COMMAND [ARGUMENT]...]\n\n"
@@ -177,9 +181,10 @@ static int mark_short_history(const struct session *session, const struct tap *t
 
 	if (tap->history.from_ns <= run->since_ns)
 		return 0;
-	cli_warning("%s has only the last %s of the %s asked for: %s", tap->name,
-		    cli_time(session->start_ns - MIN(session->start_ns, tap->history.from_ns)).text,
-		    cli_time(run->options->last_ns).text, cause);
+	print_warning(
+		"%s has only the last %s of the %s asked for: %s", tap->name,
+		format_time(session->start_ns - MIN(session->start_ns, tap->history.from_ns)).text,
+		format_time(run->options->last_ns).text, cause);
 	return gputap_writer_add_gap(recording_of(run)->writer, &tap->probe.address, run->since_ns,
 				     tap->history.from_ns, cause);
 }
@@ -222,16 +227,16 @@ static void sum_up(struct session *session, bool failed)
 	unsigned int gpus = count_gpus(session);
 
 	if (failed) {
-		cli_notice("%s is cut short; its complete chunks can be read",
-			   session->output.name);
+		print_notice("%s is cut short; its complete chunks can be read",
+			     session->output.name);
 		return;
 	}
 	if (elapsed_ns)
 		taps_warn(session->taps, session->tap_count);
-	cli_notice("wrote %s records (%s lost) from %u GPU%s in %s to %s (%s)",
-		   cli_count(sum.records).text, cli_count(sum.lost_records).text, gpus,
-		   gpus == 1 ? "" : "s", cli_time(elapsed_ns).text, session->output.name,
-		   cli_size(session->run.io.written).text);
+	print_notice("wrote %s records (%s lost) from %u GPU%s in %s to %s (%s)",
+		     format_count(sum.records).text, format_count(sum.lost_records).text, gpus,
+		     gpus == 1 ? "" : "s", format_time(elapsed_ns).text, session->output.name,
+		     format_size(session->run.io.written).text);
 }
 
 static const struct session_ops ops = {
@@ -262,7 +267,7 @@ static int record(const struct session_options *options)
 	int status;
 
 	if (options->command && !strcmp(options->output, "-"))
-		return cli_usage_error(
+		return usage_error(
 			"-o - would mix the capture with the command's output; name a file or a FIFO");
 	if (events_have(&options->events, EVENT_COUNTER))
 		session.step_ns = MAX(options->slice_ns, SHORTEST_STEP_NS);

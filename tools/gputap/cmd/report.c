@@ -1,11 +1,17 @@
 // SPDX-License-Identifier: MIT
 /* gputap report: merge captures, warn of what they lack, and print them in one format. */
 #include <ctype.h>
+#include <getopt.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/param.h>
 
-#include "util/files.h"
+#include "base/util.h"
+#include "cmd/commands.h"
 #include "output/format.h"
+#include "util/files.h"
+#include "util/message.h"
+#include "util/quantity.h"
 #include "util/timeline.h"
 
 /* So that a column of the heat map is some pixels wide. */
@@ -54,7 +60,7 @@ static int parse_format(const char *text, const struct format **format)
 	for (*format = formats; *format < formats + ARRAY_SIZE(formats); ++*format)
 		if (!strcasecmp(text, (*format)->name))
 			return 0;
-	return cli_usage_error("unknown format '%s'; use table, csv, json, folded or html", text);
+	return usage_error("unknown format '%s'; use table, csv, json, folded or html", text);
 }
 
 static int parse_only(const char *text, unsigned int *parts)
@@ -64,7 +70,7 @@ static int parse_only(const char *text, unsigned int *parts)
 	else if (!strcasecmp(text, "totals"))
 		*parts = PART_TOTALS;
 	else
-		return cli_usage_error("--only takes stall or totals, not '%s'", text);
+		return usage_error("--only takes stall or totals, not '%s'", text);
 	return 0;
 }
 
@@ -94,8 +100,8 @@ static int parse_sum(const char *text, uint32_t *flags)
 		uint32_t more = sum_flags(text, length);
 
 		if (!more)
-			return cli_usage_error("--sum takes host, device, tile or all, not '%.*s'",
-					       (int)length, text);
+			return usage_error("--sum takes host, device, tile or all, not '%.*s'",
+					   (int)length, text);
 		*flags |= more;
 		text += length + strspn(text + length, ", ");
 	} while (*text);
@@ -112,7 +118,7 @@ static int parse_rows(const char *text, size_t *rows)
 	}
 	*rows = strtoul(text, &end, 10);
 	if (!isdigit((unsigned char)*text) || *end || !*rows)
-		return cli_usage_error("--rows takes a number from 1 up, or all, not '%s'", text);
+		return usage_error("--rows takes a number from 1 up, or all, not '%s'", text);
 	return 0;
 }
 
@@ -176,15 +182,15 @@ static void warn_totals(const struct gputap_profile_info *info)
 {
 	warn_unmerged(info->oa.unmerged_records, "OA reports");
 	if (info->undefined_records)
-		cli_warning(
+		print_warning(
 			"%s OA reports are in no totals, because the definitions of their metrics are damaged",
-			cli_count(info->undefined_records).text);
+			format_count(info->undefined_records).text);
 	if (info->repeated_readings)
-		cli_notice(
+		print_notice(
 			"%s readings of counters are left out, because a capture named earlier has all or part of their time",
-			cli_count(info->repeated_readings).text);
+			format_count(info->repeated_readings).text);
 	if (!(parts_held(info) & PART_TOTALS))
-		cli_warning(
+		print_warning(
 			"there are no totals: neither OA nor a counter was recorded; name one with 'gputap record -e'");
 }
 
@@ -244,7 +250,7 @@ int cmd_report(int argc, char **argv)
 		fputs(help, stdout);
 	else if (!status && !options.format->default_rows &&
 		 (options.rows || options.parts == PART_TOTALS))
-		status = cli_usage_error("--rows and --only totals are for a table, CSV or JSON");
+		status = usage_error("--rows and --only totals are for a table, CSV or JSON");
 	else if (!status)
 		status = print_report(&options, argv + optind, argc - optind);
 	profile_request_free(&options.request);

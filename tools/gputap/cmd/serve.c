@@ -1,7 +1,12 @@
 // SPDX-License-Identifier: MIT
 /* gputap serve: a session that keeps its streams open, and a page of metrics up to date. */
-#include "util/http.h"
+#include <stdio.h>
+
+#include "cmd/commands.h"
 #include "output/prometheus.h"
+#include "util/alloc.h"
+#include "util/http.h"
+#include "util/message.h"
 #include "util/session.h"
 
 static const char help[] =
@@ -29,11 +34,11 @@ static void publish(const struct session *session)
 	struct service *service = session->run.state;
 	size_t bytes;
 	char *text;
-	FILE *page = cli_need(open_memstream(&text, &bytes));
+	FILE *page = xalloc(open_memstream(&text, &bytes));
 
 	prometheus_print(page, session->taps, session->tap_count, &service->blocks);
 	if (fclose(page))
-		cli_need(NULL);
+		xalloc(NULL);
 	http_publish(service->http, text, bytes);
 }
 
@@ -45,7 +50,7 @@ static int start_serving(struct session *session)
 	publish(session);
 	err = http_start(service->http);
 	if (!err)
-		cli_notice("serving %s/metrics", service->origin);
+		print_notice("serving %s/metrics", service->origin);
 	return err;
 }
 

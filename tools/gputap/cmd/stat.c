@@ -2,7 +2,10 @@
 /* gputap stat: a session that prints totals. */
 #include <string.h>
 
+#include "cmd/commands.h"
+#include "util/alloc.h"
 #include "util/blocks.h"
+#include "util/message.h"
 #include "util/session.h"
 
 static const char help[] =
@@ -74,7 +77,7 @@ static int lay_out(struct session *session)
 static int add_gap(struct tap *tap, uint64_t to_ns)
 {
 	struct statistics *stats = statistics_of(tap->run);
-	struct gputap_gap *gap = cli_need(malloc(sizeof(*gap) + strlen(tap->gap_cause) + 1));
+	struct gputap_gap *gap = xalloc(malloc(sizeof(*gap) + strlen(tap->gap_cause) + 1));
 
 	*gap = (struct gputap_gap){
 		.size = sizeof(*gap),
@@ -84,7 +87,7 @@ static int add_gap(struct tap *tap, uint64_t to_ns)
 		.to_ns = to_ns,
 		.cause = memcpy(gap + 1, tap->gap_cause, strlen(tap->gap_cause) + 1),
 	};
-	stats->gaps = cli_need(reallocarray(stats->gaps, stats->gap_count + 1, sizeof(void *)));
+	stats->gaps = xalloc(reallocarray(stats->gaps, stats->gap_count + 1, sizeof(void *)));
 	stats->gaps[stats->gap_count++] = gap;
 	return 0;
 }
@@ -135,8 +138,8 @@ static ssize_t write_output(void *io, const char *data, size_t bytes)
 static int open_output(struct session *session)
 {
 	statistics_of(&session->run)->totals.file =
-		cli_need(fopencookie(&session->run.io, "w",
-				     (cookie_io_functions_t){ .write = write_output }));
+		xalloc(fopencookie(&session->run.io, "w",
+				   (cookie_io_functions_t){ .write = write_output }));
 	return 0;
 }
 
@@ -174,7 +177,7 @@ static int count(const struct session_options *options)
 	int status;
 
 	if (events_have(&options->events, EVENT_STALL))
-		return cli_usage_error(
+		return usage_error(
 			"stalls have no totals; use 'gputap record' and 'gputap report'");
 	status = totals_parse_format(options->format ?: "table", &stats.totals.format) ?:
 			 session_run(&session);

@@ -5,7 +5,10 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "cmd/commands.h"
 #include "output/top.h"
+#include "util/alloc.h"
+#include "util/message.h"
 
 static const char help[] =
 	"usage: gputap top [OPTION]...\n\n"
@@ -24,7 +27,7 @@ static SCREEN *terminal;
 
 static void leave_screen(struct session *session __attribute__((unused)))
 {
-	cli_divert_messages(NULL);
+	divert_messages(NULL);
 	if (terminal && !isendwin())
 		endwin();
 }
@@ -37,7 +40,7 @@ static bool keep_message(const char *line, bool error)
 		return false;
 	}
 	free(top.message);
-	top.message = cli_need(strdup(line));
+	top.message = xstrdup(line);
 	top.message_ns = io_now();
 	return true;
 }
@@ -50,7 +53,7 @@ static int enter_screen(struct session *session)
 	nodelay(stdscr, true);
 	keypad(stdscr, true);
 	curs_set(0);
-	cli_divert_messages(keep_message);
+	divert_messages(keep_message);
 	io_watch(&session->run.io, WATCH_CONSUMER, STDIN_FILENO);
 	top.interval_from_ns = session->start_ns;
 	top_draw(&top, session);
@@ -133,20 +136,20 @@ static const struct session_ops ops = {
 static int open_terminal(void)
 {
 	if (!isatty(STDIN_FILENO) || !isatty(STDOUT_FILENO)) {
-		cli_error("top needs a terminal; for a file or a pipe, use 'gputap stat -I 1s'");
+		print_error("top needs a terminal; for a file or a pipe, use 'gputap stat -I 1s'");
 		return -ENOTTY;
 	}
 	terminal = newterm(NULL, stdout, stdin);
 	if (terminal)
 		endwin();
 	if (!terminal || !tigetstr("cup")) {
-		cli_error("cannot draw on a terminal of the type '%s'; set TERM, as to xterm",
-			  getenv("TERM") ?: "");
+		print_error("cannot draw on a terminal of the type '%s'; set TERM, as to xterm",
+			    getenv("TERM") ?: "");
 		return -ENOTTY;
 	}
 	if (!top_fits()) {
-		cli_error("the terminal has %d columns and %d lines, and top needs %d and %d", COLS,
-			  LINES, TOP_COLUMNS, TOP_LINES);
+		print_error("the terminal has %d columns and %d lines, and top needs %d and %d",
+			    COLS, LINES, TOP_COLUMNS, TOP_LINES);
 		return -ENOSPC;
 	}
 	return 0;

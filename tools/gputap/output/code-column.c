@@ -1,10 +1,14 @@
 // SPDX-License-Identifier: MIT
 #include <inttypes.h>
 #include <limits.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/param.h>
 
+#include "base/util.h"
 #include "output/code-column.h"
+#include "util/alloc.h"
+#include "util/text.h"
 
 /* Enough for GPUTAP_SOURCE_STRING, and for the start and the end of a name. */
 #define MIN_LABEL_COLUMNS 15
@@ -39,9 +43,9 @@ static char *text_with(const struct code_column *column, const struct row *row, 
 	else if (column->with_ips && row->has_ip)
 		snprintf(offset, sizeof(offset), " 0x%" PRIx64, row->stalls.ip);
 	if (!row->file)
-		return cli_format("%s%s", kernel, offset);
-	return cli_format("%s:%" PRIu32 " in %s%s", labels_get(&column->files, row->file),
-			  row->line, kernel, offset);
+		return xasprintf("%s%s", kernel, offset);
+	return xasprintf("%s:%" PRIu32 " in %s%s", labels_get(&column->files, row->file), row->line,
+			 kernel, offset);
 }
 
 char *code_column_text(const struct code_column *column, const struct row *row)
@@ -58,7 +62,7 @@ static int widest_row(const struct code_column *column, bool with_kernels)
 		char *text = with_kernels ? code_column_text(column, column->rows[i]) :
 					    text_with(column, column->rows[i], "");
 
-		widest = MAX(widest, cli_columns(text));
+		widest = MAX(widest, text_columns(text));
 		free(text);
 	}
 	return widest;
@@ -83,8 +87,7 @@ int code_column_fit(struct code_column *column, int columns)
 void code_column_explain(const struct code_column *column)
 {
 	if (column->kernels.shortened || column->files.shortened)
-		cli_print_wrapped(stdout, "",
-				  "Names are shortened; '--format csv' has them whole.");
+		print_wrapped(stdout, "", "Names are shortened; '--format csv' has them whole.");
 }
 
 void code_column_free(struct code_column *column)

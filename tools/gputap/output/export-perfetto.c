@@ -4,6 +4,7 @@
 
 #include "output/export-profile.h"
 #include "output/format-text.h"
+#include "util/alloc.h"
 
 /* The fields of perfetto_trace.proto. */
 enum {
@@ -87,7 +88,7 @@ static void add_stalls(struct trace *t)
 	const size_t kernels = timeline->stacks.count, total = kernels + GPUTAP_STALL_COUNTS;
 	struct {
 		uint64_t track, now, before;
-	} *counters = cli_need(calloc(total, sizeof(*counters)));
+	} *counters = xalloc(calloc(total, sizeof(*counters)));
 	size_t bin, i;
 
 	for (bin = 0; bin <= timeline->bins; bin++) {
@@ -101,10 +102,10 @@ static void add_stalls(struct trace *t)
 			if (counters[i].now && !counters[i].track)
 				counters[i].track = add_track(
 					t,
-					i < kernels ? cli_format("kernel %s",
-								 timeline->stacks.nodes[i]->text) :
-						      cli_format("stall %s",
-								 gputap_stall_name(i - kernels)),
+					i < kernels ? xasprintf("kernel %s",
+								timeline->stacks.nodes[i]->text) :
+						      xasprintf("stall %s",
+								gputap_stall_name(i - kernels)),
 					"samples");
 			if (counters[i].now || counters[i].before)
 				add_count(t, counters[i].track, bin, counters[i].now);
@@ -118,7 +119,7 @@ static void add_stalls(struct trace *t)
 static void add_series(void *trace, const struct series *series)
 {
 	struct trace *t = trace;
-	const uint64_t track = add_track(t, cli_format("%s on %s", series->name, series->place),
+	const uint64_t track = add_track(t, xasprintf("%s on %s", series->name, series->place),
 					 series->unit);
 	struct message event = {};
 	size_t bin;
@@ -135,7 +136,7 @@ void encode_perfetto(struct message *out, const struct timeline *timeline)
 {
 	struct trace t = { .out = out, .timeline = timeline };
 	const uint64_t track = add_track(
-		&t, cli_format("phases and loss (gputap export version %d)", REPORT_VERSION), NULL);
+		&t, xasprintf("phases and loss (gputap export version %d)", REPORT_VERSION), NULL);
 	struct message event = {};
 	size_t i;
 

@@ -4,6 +4,7 @@
 
 #include "output/export-profile.h"
 #include "output/format-text.h"
+#include "util/alloc.h"
 
 /* The fields of profile.proto. */
 enum {
@@ -109,9 +110,9 @@ static void add_sample(struct pprof *p, const struct node *leaf)
 void encode_pprof(struct message *out, const struct stacks *stacks,
 		  const struct gputap_profile_info *info)
 {
-	char *comment = cli_format("gputap export version %d; %" PRIu64 " records lost, %" PRIu64
-				   " hardware overflows",
-				   REPORT_VERSION, info->lost_records, info->hardware_overflows);
+	char *comment = xasprintf("gputap export version %d; %" PRIu64 " records lost, %" PRIu64
+				  " hardware overflows",
+				  REPORT_VERSION, info->lost_records, info->hardware_overflows);
 	struct pprof p = { .out = out };
 	size_t i;
 

@@ -1,28 +1,31 @@
 // SPDX-License-Identifier: MIT
+#include <stdlib.h>
+
 #include "output/export-profile.h"
 #include "util/files.h"
+#include "util/output-file.h"
 
 /* Nearly two hours of slices of 100 ms. */
 #define TRACE_BINS 65536
 
 static int write_export(const struct message *message, char **paths, size_t count, const char *path)
 {
-	struct cli_output output;
+	struct output_file output;
 	size_t i = 0;
 
 	/* Each input is checked against the output, which the last open leaves ready. */
 	do {
 		if (i)
-			cli_output_close(&output);
+			output_file_close(&output);
 		if (open_output_of(&output, path, count ? paths[i] : DEFAULT_CAPTURE))
 			return EXIT_FAILURE;
 	} while (++i < count);
 
-	if (cli_output_write(&output, message->data, message->bytes)) {
-		cli_output_close(&output);
+	if (output_file_write(&output, message->data, message->bytes)) {
+		output_file_close(&output);
 		return EXIT_FAILURE;
 	}
-	return cli_output_finish(&output) ? EXIT_FAILURE : EXIT_SUCCESS;
+	return output_file_finish(&output) ? EXIT_FAILURE : EXIT_SUCCESS;
 }
 
 int export_profile(enum profile_export format, struct profile_request *request, char **paths,

@@ -3,8 +3,10 @@
 #include <string.h>
 
 #include "output/export-records.h"
-#include "util/files.h"
 #include "output/totals.h"
+#include "util/files.h"
+#include "util/message.h"
+#include "util/output-file.h"
 
 #define DEFAULT_DOMAIN "0000:"
 
@@ -12,7 +14,7 @@ struct export_job {
 	const struct record_choice *choice;
 	struct gputap_reader *reader;
 	struct gputap_exporter *exporter; /* NULL for bare records */
-	struct cli_output output;
+	struct output_file output;
 	int write_error;
 	bool has_unit; /* some stream is of the unit asked for */
 	bool matched; /* and of the device and tile too */
@@ -34,7 +36,7 @@ static bool wants_device(const struct export_job *job, const char *address)
 
 static int fail_input(const struct export_job *job, const char *why)
 {
-	cli_error("%s: %s", input_name(job->choice->input), why);
+	print_error("%s: %s", input_name(job->choice->input), why);
 	return -EINVAL;
 }
 
@@ -43,21 +45,21 @@ static int write_output(void *context, const void *data, size_t bytes)
 {
 	struct export_job *job = context;
 
-	job->write_error = cli_output_write(&job->output, data, bytes);
+	job->write_error = output_file_write(&job->output, data, bytes);
 	return job->write_error;
 }
 
 static void warn(void *context, const char *message)
 {
 	(void)context;
-	cli_warning("%s", message);
+	print_warning("%s", message);
 }
 
 static int check_exporter(const struct export_job *job, int err)
 {
 	if (err && !job->write_error)
-		cli_error("%s: %s%s", input_name(job->choice->input), gputap_last_error(),
-			  err == -EXDEV ? "; choose one with --device and --tile" : "");
+		print_error("%s: %s%s", input_name(job->choice->input), gputap_last_error(),
+			    err == -EXDEV ? "; choose one with --device and --tile" : "");
 	return err;
 }
 
@@ -84,7 +86,7 @@ static int write_bare(struct export_job *job, const struct gputap_stream_info *s
 
 	if (gputap_reader_records(job->reader, &data, &bytes))
 		return fail_input(job, gputap_last_error());
-	return cli_output_write(&job->output, data, bytes);
+	return output_file_write(&job->output, data, bytes);
 }
 
 static int write_slice(struct export_job *job, const struct gputap_item *item)
@@ -143,9 +145,9 @@ static int finish(struct export_job *job)
 		return check_exporter(job, gputap_exporter_finish(job->exporter));
 
 	if (!job->records)
-		cli_warning("there are no records, so the output is empty");
+		print_warning("there are no records, so the output is empty");
 	if (job->mixed)
-		cli_notice(
+		print_notice(
 			"the records of several GPUs or tiles are mixed; --device and --tile choose one");
 	return 0;
 }
@@ -177,10 +179,10 @@ static int export_capture(struct export_job *job)
 	if (open_output_of(&job->output, job->choice->path, job->choice->input))
 		return EXIT_FAILURE;
 	if (export_items(job)) {
-		cli_output_close(&job->output);
+		output_file_close(&job->output);
 		return EXIT_FAILURE;
 	}
-	return cli_output_finish(&job->output) ? EXIT_FAILURE : EXIT_SUCCESS;
+	return output_file_finish(&job->output) ? EXIT_FAILURE : EXIT_SUCCESS;
 }
 
 int export_records(const struct record_choice *choice)

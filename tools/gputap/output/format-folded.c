@@ -1,14 +1,17 @@
 // SPDX-License-Identifier: MIT
 /* Folded stacks, as flamegraph.pl reads them. The stall reason is the last frame. */
 #include <inttypes.h>
+#include <stdio.h>
 #include <string.h>
 
 #include "output/format.h"
+#include "util/alloc.h"
 #include "util/stacks.h"
+#include "util/text.h"
 
 static char *frame_text(const struct node *node)
 {
-	char *label = node_label(node), *text = cli_safe_text(label), *at;
+	char *label = node_label(node), *text = text_escape(label), *at;
 
 	/* The format has no escape for its separator. */
 	while ((at = strchr(text, ';')))
@@ -25,13 +28,13 @@ void format_folded(const struct report *report)
 	size_t i;
 
 	stacks_add_profile(&stacks, report->profile);
-	paths = cli_need(calloc(stacks.count + 1, sizeof(*paths)));
+	paths = xalloc(calloc(stacks.count + 1, sizeof(*paths)));
 	for (i = 0; i < stacks.count; i++) {
 		const struct node *node = stacks.nodes[i];
 		char *frame = frame_text(node);
 
-		paths[i] = cli_format("%s%s;", node->parent ? paths[node->parent->index] : "",
-				      frame);
+		paths[i] = xasprintf("%s%s;", node->parent ? paths[node->parent->index] : "",
+				     frame);
 		free(frame);
 		for (stall = 0; stall < GPUTAP_STALL_COUNTS; stall++)
 			if (node->counts[stall])

@@ -1,12 +1,17 @@
 // SPDX-License-Identifier: MIT
 /* One page that needs nothing else: its style, its data, d3, and the script that draws. */
+#include <jansson.h>
 #include <math.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/param.h>
 
+#include "base/util.h"
 #include "output/format-text.h"
 #include "output/format.h"
 #include "page/parts.h"
+#include "util/alloc.h"
+#include "util/text.h"
 #include "util/timeline.h"
 
 /* Lines shown before and after each that has samples. */
@@ -36,7 +41,7 @@ static size_t text_index(json_t *texts, const char *text)
 /* Each is [parent, label], and for a leaf also file and line, or null, null and why it has none. */
 static json_t *describe_nodes(const struct stacks *stacks, json_t *files, json_t *why_no_lines)
 {
-	json_t *nodes = cli_need(json_array());
+	json_t *nodes = xalloc(json_array());
 	size_t i;
 
 	for (i = 0; i < stacks->count; i++) {
@@ -44,7 +49,7 @@ static json_t *describe_nodes(const struct stacks *stacks, json_t *files, json_t
 		char *label = node_label(node);
 		json_t *item = json_pack("[I, o]",
 					 node->parent ? (json_int_t)node->parent->index : -1,
-					 cli_json_string(label));
+					 text_to_json(label));
 
 		if (node->kind == NODE_LINE) {
 			json_t *file = json_object_get(files, node->text);
@@ -71,7 +76,7 @@ static json_t *describe_nodes(const struct stacks *stacks, json_t *files, json_t
 
 static json_t *describe_file(const struct report *report, const char *path, json_t *wanted)
 {
-	json_t *lines = cli_need(json_object()), *number, *file;
+	json_t *lines = xalloc(json_object()), *number, *file;
 	json_int_t highest = 0, line;
 	struct source source;
 	char key[24];
@@ -87,10 +92,10 @@ static json_t *describe_file(const struct report *report, const char *path, json
 		for (line = MAX(json_integer_value(number) - CONTEXT_LINES, 1); line <= last;
 		     line++) {
 			snprintf(key, sizeof(key), "%" JSON_INTEGER_FORMAT, line);
-			format_set(lines, key, cli_json_string(source_line(&source, line)));
+			format_set(lines, key, text_to_json(source_line(&source, line)));
 		}
 	}
-	file = json_pack("{s:o, s:o, s:o}", "path", cli_json_string(path), "problem",
+	file = json_pack("{s:o, s:o, s:o}", "path", text_to_json(path), "problem",
 			 format_string(source.problem), "lines", lines);
 	source_free(&source);
 	return file;
@@ -102,7 +107,7 @@ static json_t *describe_cells(const struct timeline *timeline)
 	const struct cell *cell, *end = timeline->cells + timeline->cell_count;
 	char *text = NULL;
 	size_t bytes = 0;
-	FILE *file = cli_need(open_memstream(&text, &bytes));
+	FILE *file = xalloc(open_memstream(&text, &bytes));
 	unsigned int i;
 	json_t *cells;
 
@@ -118,7 +123,7 @@ static json_t *describe_cells(const struct timeline *timeline)
 
 static void add_series(void *page, const struct series *series)
 {
-	json_t *values = cli_need(json_array());
+	json_t *values = xalloc(json_array());
 	json_int_t bin;
 
 	for (bin = 0; bin < json_integer_value(json_object_get(page, "bins")); bin++)
@@ -126,15 +131,15 @@ static void add_series(void *page, const struct series *series)
 					      json_real(series->values[bin]) :
 					      json_null());
 	format_append(json_object_get(page, "series"),
-		      json_pack("{s:o, s:o, s:o, s:o}", "name", cli_json_string(series->name),
-				"unit", cli_json_string(series->unit), "place",
-				cli_json_string(series->place), "values", values));
+		      json_pack("{s:o, s:o, s:o, s:o}", "name", text_to_json(series->name), "unit",
+				text_to_json(series->unit), "place", text_to_json(series->place),
+				"values", values));
 }
 
 static void describe_lists(json_t *page, const struct report *report)
 {
 	const struct timeline *timeline = report->timeline;
-	json_t *files = cli_need(json_object()), *file;
+	json_t *files = xalloc(json_object()), *file;
 	const char *text;
 	size_t i;
 
@@ -156,10 +161,10 @@ static void describe_lists(json_t *page, const struct report *report)
 			      json_pack("{s:o, s:o, s:o, s:b}", "from",
 					format_number(each->from_ns), "to",
 					format_number(each->to_ns), "text",
-					cli_json_string(each->text), "phase", each->is_phase));
+					text_to_json(each->text), "phase", each->is_phase));
 	}
 	for (i = 0; (text = gputap_profile_note(report->profile, i)); i++)
-		format_append(json_object_get(page, "notes"), cli_json_string(text));
+		format_append(json_object_get(page, "notes"), text_to_json(text));
 	timeline_walk_series(timeline, add_series, page);
 }
 
@@ -178,9 +183,9 @@ static int write_data(const char *text, size_t bytes, void *unused __attribute__
 void format_html(const struct report *report)
 {
 	const struct gputap_profile_info *info = report->info;
-	json_t *page = cli_need(json_pack("{s:i, s:b, s:[], s:[], s:[], s:[], s:[]}", "version",
-					  REPORT_VERSION, "truncated", !!info->truncated_count,
-					  "files", "reasons", "incidents", "notes", "series"));
+	json_t *page = xalloc(json_pack("{s:i, s:b, s:[], s:[], s:[], s:[], s:[]}", "version",
+					REPORT_VERSION, "truncated", !!info->truncated_count,
+					"files", "reasons", "incidents", "notes", "series"));
 
 	timeline_finish(report->timeline);
 	format_set(page, "records", format_number(info->records));

@@ -1,9 +1,12 @@
 // SPDX-License-Identifier: MIT
 /* One object, printed element by element so that no tree of all rows is built. */
 #include <inttypes.h>
+#include <jansson.h>
+#include <stdio.h>
 
 #include "output/format-text.h"
 #include "output/format.h"
+#include "util/alloc.h"
 
 #define INDENT 2
 
@@ -15,7 +18,7 @@ static json_t *address(bool known, uint64_t value)
 static json_t *row_object(const struct report *report, const struct row *row)
 {
 	uint64_t launches = report_launches(report, row);
-	json_t *object = cli_need(json_object());
+	json_t *object = xalloc(json_object());
 	unsigned int i;
 
 	format_set_place(object, row->host, row->device, row->tile);

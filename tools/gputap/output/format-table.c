@@ -2,12 +2,18 @@
 /* A summary and the hottest rows, in the width of the terminal. */
 #include <ctype.h>
 #include <inttypes.h>
+#include <jansson.h>
 #include <limits.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/param.h>
 
+#include "base/util.h"
 #include "output/code-column.h"
 #include "output/format.h"
+#include "util/alloc.h"
+#include "util/quantity.h"
+#include "util/text.h"
 
 /* The share, the leading stall, and the space after the share and after the samples. */
 #define FIXED_COLUMNS (6 + 17 + 2 * 2)
@@ -37,7 +43,7 @@ struct table {
 /* Add @word, made safe and short, to the allocated @line. */
 static void append(char **line, const char *separator, const char *word)
 {
-	char *safe = cli_safe_text(word), *old = *line;
+	char *safe = text_escape(word), *old = *line;
 	int length = (int)strlen(safe);
 	bool cut = length > NAME_BYTES;
 
@@ -45,8 +51,8 @@ static void append(char **line, const char *separator, const char *word)
 		length = NAME_BYTES - 3;
 	while (cut && (safe[length] & 0xc0) == 0x80)
 		length--;
-	*line = cli_format("%s%s%.*s%s", old, *old && *safe ? separator : "", length, safe,
-			   cut ? "..." : "");
+	*line = xasprintf("%s%s%.*s%s", old, *old && *safe ? separator : "", length, safe,
+			  cut ? "..." : "");
 	free(old);
 	free(safe);
 }
@@ -68,9 +74,9 @@ static char *describe_period(const struct gputap_stream_info *info)
 	uint64_t scaled;
 
 	if (!info->clock_hz || __builtin_mul_overflow(info->period_cycles, NSEC_PER_SEC, &scaled))
-		return cli_format("period %s cycles", cli_count(info->period_cycles).text);
-	return cli_format("period %s cycles (%s)", cli_count(info->period_cycles).text,
-			  cli_time(scaled / info->clock_hz).text);
+		return xasprintf("period %s cycles", format_count(info->period_cycles).text);
+	return xasprintf("period %s cycles (%s)", format_count(info->period_cycles).text,
+			 format_time(scaled / info->clock_hz).text);
 }
 
 /* @streams are all those of one device. */
@@ -78,7 +84,7 @@ static void print_device(const struct gputap_capture_stream *const *streams, siz
 {
 	const struct gputap_stream_info *first = streams[0]->info;
 	bool layouts = false, periods = false;
-	char *line = cli_need(strdup(""));
+	char *line = xstrdup("");
 	size_t tiles = 1, i;
 
 	for (i = 1; i < count; i++) {
@@ -90,12 +96,12 @@ static void print_device(const struct gputap_capture_stream *const *streams, siz
 	append(&line, " on ", streams[0]->host);
 	append(&line, ", ", layouts ? "several layouts" : gputap_layout_name(first->layout));
 	if (tiles > 1)
-		append_free(&line, ", ", cli_format("%zu tiles", tiles));
+		append_free(&line, ", ", xasprintf("%zu tiles", tiles));
 	if (periods)
 		append(&line, ", ", "several periods");
 	else if (first->period_cycles)
 		append_free(&line, ", ", describe_period(first));
-	cli_print_wrapped(stdout, "Device:   ", line);
+	print_wrapped(stdout, "Device:   ", line);
 	free(line);
 }
 
@@ -111,26 +117,26 @@ static void print_summary(const struct gputap_profile_info *info)
 		start = i;
 	}
 	if (devices > DEVICES_SHOWN)
-		printf("          and %s more\n", cli_count(devices - DEVICES_SHOWN).text);
+		printf("          and %s more\n", format_count(devices - DEVICES_SHOWN).text);
 	if (info->duration_ns)
-		printf("Duration: %s\n", cli_time(info->duration_ns).text);
-	printf("Records:  %s", cli_count(info->records).text);
+		printf("Duration: %s\n", format_time(info->duration_ns).text);
+	printf("Records:  %s", format_count(info->records).text);
 	if (info->lost_records)
-		printf(", and %s lost", cli_count(info->lost_records).text);
-	printf("\nSamples:  %s%s\n", cli_count(info->samples).text,
+		printf(", and %s lost", format_count(info->lost_records).text);
+	printf("\nSamples:  %s%s\n", format_count(info->samples).text,
 	       info->truncated_count ? " (truncated)" : "");
 }
 
 static char *place_name(const struct table *table, const struct row *row)
 {
-	char *name = cli_need(strdup(""));
+	char *name = xstrdup("");
 
 	if (table->hosts)
 		append(&name, " ", row->host);
 	if (table->devices)
 		append(&name, " ", row->device);
 	if (table->tiles && row->tile != GPUTAP_TILE_UNKNOWN)
-		append_free(&name, " ", cli_format("tile %" PRIu32, row->tile));
+		append_free(&name, " ", xasprintf("tile %" PRIu32, row->tile));
 	if (!*name)
 		append(&name, "", "unknown");
 	return name;
@@ -156,7 +162,7 @@ static void measure_place(struct table *table, const struct row *row)
 
 	if (!json_object_get(table->places, name) &&
 	    json_object_set_new(table->places, name, json_integer(number)))
-		cli_need(NULL);
+		xalloc(NULL);
 	table->place_width = MAX(table->place_width, (int)strlen(name));
 	/* printf() pads by bytes, which only in ASCII are columns. */
 	for (at = name; *at; at++)
@@ -168,13 +174,14 @@ static void measure_row(struct table *table, const struct row *row)
 {
 	const uint64_t launches = report_launches(table->report, row);
 
-	table->samples_width = MAX(table->samples_width, (int)strlen(cli_count(row->samples).text));
+	table->samples_width = MAX(table->samples_width,
+				   (int)strlen(format_count(row->samples).text));
 	if (row->has_ip)
 		table->ip_width = MAX(table->ip_width,
 				      snprintf(NULL, 0, "0x%" PRIx64, row->stalls.ip));
 	if (launches)
 		table->launches_width = MAX(MAX(table->launches_width, (int)strlen("Launches")),
-					    (int)strlen(cli_count(launches).text));
+					    (int)strlen(format_count(launches).text));
 	code_column_add(&table->code, row);
 	table->has_kernels |= !!row->kernel;
 	if (table->hosts || table->devices || table->tiles)
@@ -211,7 +218,7 @@ static void measure(struct table *table)
 	if (table->has_kernels)
 		table->code_width = code_column_fit(&table->code, INT_MAX);
 
-	room = cli_screen_columns(stdout, DEFAULT_TABLE_COLUMNS) - FIXED_COLUMNS -
+	room = screen_columns(stdout, DEFAULT_TABLE_COLUMNS) - FIXED_COLUMNS -
 	       table->samples_width - spaced(table->ip_width) - spaced(table->launches_width);
 	table->numbered |= table->place_width &&
 			   spaced(table->place_width) +
@@ -227,7 +234,7 @@ static void measure(struct table *table)
 
 static char *place_number(const json_t *number)
 {
-	return cli_format("[%" JSON_INTEGER_FORMAT "]", json_integer_value(number));
+	return xasprintf("[%" JSON_INTEGER_FORMAT "]", json_integer_value(number));
 }
 
 static void print_place(const struct table *table, const struct row *row)
@@ -244,7 +251,7 @@ static void print_code(const struct table *table, const struct row *row)
 {
 	char *code = code_column_text(&table->code, row);
 
-	printf("%s%*s  ", code, MAX(table->code_width - cli_columns(code), 0), "");
+	printf("%s%*s  ", code, MAX(table->code_width - text_columns(code), 0), "");
 	free(code);
 }
 
@@ -255,9 +262,9 @@ static void print_row(struct table *table, const struct row *row)
 	const enum gputap_stall leader = leading_stall(count);
 
 	printf("%5.1f%%  %*s  ", percent(row->samples, table->report->info->samples),
-	       table->samples_width, cli_count(row->samples).text);
+	       table->samples_width, format_count(row->samples).text);
 	if (table->launches_width)
-		printf("%*s  ", table->launches_width, launches ? cli_count(launches).text : "");
+		printf("%*s  ", table->launches_width, launches ? format_count(launches).text : "");
 	if (table->place_width)
 		print_place(table, row);
 	if (row->has_ip && table->ip_width)
@@ -282,9 +289,9 @@ static void print_legend(const struct table *table)
 
 	putchar('\n');
 	json_object_foreach(table->places, name, value) {
-		char *number = place_number(value), *label = cli_format("%-6s ", number);
+		char *number = place_number(value), *label = xasprintf("%-6s ", number);
 
-		cli_print_wrapped(stdout, label, name);
+		print_wrapped(stdout, label, name);
 		free(label);
 		free(number);
 	}
@@ -301,7 +308,7 @@ static void print_rows(const struct report *report)
 	size_t more = report->all.count - report->rows, i;
 	struct table table = { .report = report };
 
-	table.places = cli_need(json_object());
+	table.places = xalloc(json_object());
 	code_column_init(&table.code);
 	measure(&table);
 	printf("\n Share  %*s  ", table.samples_width, "Samples");
@@ -314,7 +321,7 @@ static void print_rows(const struct report *report)
 		print_row(&table, &report->all.items[i]);
 
 	if (more)
-		printf("... and %s more; '--rows all' shows every row.\n", cli_count(more).text);
+		printf("... and %s more; '--rows all' shows every row.\n", format_count(more).text);
 	code_column_explain(&table.code);
 	if (table.numbered)
 		print_legend(&table);

@@ -1,14 +1,18 @@
 // SPDX-License-Identifier: MIT
+#include <jansson.h>
+#include <stdio.h>
 #include <string.h>
 
 #include "output/format-text.h"
+#include "util/alloc.h"
+#include "util/text.h"
 
 /* A spreadsheet would run a cell that begins with one of these, unless an apostrophe leads. */
 #define FORMULA_STARTS "=+-@"
 
 void format_cell(FILE *file, const char *text)
 {
-	char *safe = cli_safe_text(text ?: "");
+	char *safe = text_escape(text ?: "");
 	const char *quote = strpbrk(safe, "\",") ? "\"" : "";
 	const char *at;
 
@@ -27,12 +31,12 @@ void format_cell(FILE *file, const char *text)
 void format_set(json_t *object, const char *key, json_t *value)
 {
 	if (json_object_set_new(object, key, value))
-		cli_need(NULL);
+		xalloc(NULL);
 }
 
 json_t *format_string(const char *text)
 {
-	return text && *text ? cli_json_string(text) : json_null();
+	return text && *text ? text_to_json(text) : json_null();
 }
 
 json_t *format_number(uint64_t value)
@@ -58,7 +62,7 @@ void format_array_element(FILE *file, int indent, size_t index, json_t *element)
 	/* Escaping all but ASCII keeps a terminal safe from C1 controls. */
 	char *text = json_dumps(element, JSON_ENSURE_ASCII | JSON_REAL_PRECISION(REAL_DIGITS));
 
-	fprintf(file, "%s\n%*s%s", index ? "," : "", indent + 2, "", (char *)cli_need(text));
+	fprintf(file, "%s\n%*s%s", index ? "," : "", indent + 2, "", (char *)xalloc(text));
 	free(text);
 	json_decref(element);
 }
@@ -76,7 +80,7 @@ void format_gaps(FILE *file, int indent, const struct gputap_gap *const *gaps, s
 
 	format_array_begin(file, indent, "gaps");
 	for (i = 0; i < count; i++) {
-		json_t *object = cli_need(json_object());
+		json_t *object = xalloc(json_object());
 
 		format_set(object, "host", format_string(gaps[i]->host));
 		format_set(object, "device", format_string(gaps[i]->device.text));
@@ -90,5 +94,5 @@ void format_gaps(FILE *file, int indent, const struct gputap_gap *const *gaps, s
 
 void format_append(json_t *array, json_t *value)
 {
-	cli_need(json_array_append_new(array, value) ? NULL : array);
+	xalloc(json_array_append_new(array, value) ? NULL : array);
 }

@@ -4,8 +4,8 @@
 #define GPUTAP_FORMAT_TEXT_H
 
 #include <gputap-capture.h>
-
-#include "util/cli.h"
+#include <jansson.h>
+#include <stdio.h>
 
 #define REPORT_VERSION 1
 /* All that a double holds for certain, so that 0.1 prints as 0.1. */

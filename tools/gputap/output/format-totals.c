@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: MIT
 /* The totals of a profile, in any format. */
 #include "output/format.h"
+#include "util/alloc.h"
+#include "util/message.h"
 
 static struct totals_place oa_place(const struct gputap_profile_totals *oa)
 {
@@ -62,7 +64,7 @@ static int print_oa(const struct report *report, struct totals *totals)
 		free(list.values);
 	}
 	if (apart)
-		cli_notice(
+		print_notice(
 			"some totals of one set stay apart, because their GPUs or their definitions differ");
 	return err;
 }
@@ -70,7 +72,7 @@ static int print_oa(const struct report *report, struct totals *totals)
 /* A block for each place. */
 static void print_counters(const struct report *report, struct totals *totals)
 {
-	struct total *values = cli_need(calloc(report->info->counter_count + 1, sizeof(*values)));
+	struct total *values = xalloc(calloc(report->info->counter_count + 1, sizeof(*values)));
 	const struct gputap_profile_counter *counter;
 	struct totals_place place = {};
 	size_t count = 0, i;

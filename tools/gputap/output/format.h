@@ -5,8 +5,8 @@
 
 #include <gputap-capture.h>
 
-#include "util/rows.h"
 #include "output/totals.h"
+#include "util/rows.h"
 
 struct timeline;
 

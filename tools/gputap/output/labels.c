@@ -3,7 +3,10 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "base/util.h"
 #include "output/labels.h"
+#include "util/alloc.h"
+#include "util/text.h"
 
 #define DOTS_COLUMNS 3
 /* Each round tells names apart at one more place where they differ. Numbers do the rest. */
@@ -21,7 +24,7 @@ struct label {
 
 void labels_init(struct labels *labels, enum label_kind kind)
 {
-	*labels = (struct labels){ .kind = kind, .indexes = cli_need(json_object()) };
+	*labels = (struct labels){ .kind = kind, .indexes = xalloc(json_object()) };
 }
 
 void labels_add(struct labels *labels, const char *text)
@@ -30,9 +33,9 @@ void labels_add(struct labels *labels, const char *text)
 		return;
 	if (json_object_set_new_nocheck(labels->indexes, text,
 					json_integer((json_int_t)labels->count)))
-		cli_need(NULL);
+		xalloc(NULL);
 	labels->items = cli_grow(labels->items, labels->count, sizeof(*labels->items));
-	labels->items[labels->count] = (struct label){ .full = cli_safe_text(text),
+	labels->items[labels->count] = (struct label){ .full = text_escape(text),
 						       .number = labels->count + 1 };
 	labels->count++;
 }
@@ -52,7 +55,7 @@ static bool is_in_word(char c)
 /* "a::b::Kernel<c::Field>" becomes "Kernel<Field>". The function that holds a lambda stays. */
 static char *without_namespaces(const char *name)
 {
-	char *result = cli_need(strdup(name)), *to = result, *word = result;
+	char *result = xstrdup(name), *to = result, *word = result;
 
 	while (*name) {
 		if (to > word && !strncmp(name, "::", 2) && name[2] != '{') {
@@ -74,10 +77,10 @@ static char *without_middle(const char *text, int columns)
 	const int tail = (columns - DOTS_COLUMNS) / 2;
 	char *head, *result;
 
-	if (cli_columns(text) <= columns)
-		return cli_need(strdup(text));
-	head = cli_fit(text, columns - tail);
-	result = cli_format("%s%s", head, cli_tail(text, tail));
+	if (text_columns(text) <= columns)
+		return xstrdup(text);
+	head = text_fit(text, columns - tail);
+	result = xasprintf("%s%s", head, text_tail(text, tail));
 	free(head);
 	return result;
 }
@@ -98,26 +101,26 @@ static const char *piece_start(const char *text, const char *at, int most)
 static char *join_pieces(const struct label *label, int columns)
 {
 	const char *text = label->base, *from = text;
-	char *result = cli_need(strdup("")), *piece;
+	char *result = xstrdup(""), *piece;
 	size_t i;
 
 	for (i = 0; i < label->difference_count; i++) {
 		const int pieces = (int)(label->difference_count - i) + 1;
-		const int share = (columns - cli_columns(result)) / pieces;
+		const int share = (columns - text_columns(result)) / pieces;
 		const char *next = piece_start(text, text + label->differences[i], share / 3);
 
 		/* The last piece can begin earlier, if there is room for all that follows it. */
 		if (pieces == 2)
-			next = MIN(next, cli_tail(text, columns - cli_columns(result) - share));
+			next = MIN(next, text_tail(text, columns - text_columns(result) - share));
 		if (next - from <= share)
 			continue;
-		piece = cli_fit(from, share);
-		replace(&result, cli_format("%s%s", result, piece));
+		piece = text_fit(from, share);
+		replace(&result, xasprintf("%s%s", result, piece));
 		free(piece);
 		from = next;
 	}
-	piece = cli_fit(from, columns - cli_columns(result));
-	replace(&result, cli_format("%s%s", result, piece));
+	piece = text_fit(from, columns - text_columns(result));
+	replace(&result, xasprintf("%s%s", result, piece));
 	free(piece);
 	return result;
 }
@@ -135,7 +138,7 @@ typedef void (*separate_fn)(struct label **equal, size_t count, int columns);
 /* Calls @separate for each set of labels that look the same. Returns whether there was one. */
 static bool separate_equal(struct labels *labels, separate_fn separate, int columns)
 {
-	struct label **sorted = cli_need(calloc(labels->count + 1, sizeof(void *)));
+	struct label **sorted = xalloc(calloc(labels->count + 1, sizeof(void *)));
 	size_t first, end;
 	bool found = false;
 
@@ -159,7 +162,7 @@ static void restore_namespaces(struct label **equal, size_t count,
 			       int columns __attribute__((unused)))
 {
 	while (count--)
-		replace(&equal[count]->shown, cli_need(strdup(equal[count]->full)));
+		replace(&equal[count]->shown, xstrdup(equal[count]->full));
 }
 
 /* The bytes at the end of @a that @b ends with too. */
@@ -185,7 +188,7 @@ static void restore_folders(struct label **equal, size_t count, int columns __at
 		const size_t different = strlen(full) - common;
 		const char *slash = different ? memrchr(full, '/', different - 1) : NULL;
 
-		replace(&equal[i]->shown, cli_need(strdup(slash ? slash + 1 : full)));
+		replace(&equal[i]->shown, xstrdup(slash ? slash + 1 : full));
 	}
 }
 
@@ -215,10 +218,10 @@ static void add_numbers(struct label **equal, size_t count, int columns)
 {
 	while (count--) {
 		struct label *label = equal[count];
-		char *number = cli_format("[%zu]", label->number);
-		char *start = cli_fit(label->base, columns - (int)strlen(number));
+		char *number = xasprintf("[%zu]", label->number);
+		char *start = text_fit(label->base, columns - (int)strlen(number));
 
-		replace(&label->shown, cli_format("%s%s", start, number));
+		replace(&label->shown, xasprintf("%s%s", start, number));
 		free(start);
 		free(number);
 	}
@@ -241,11 +244,11 @@ static void choose_bases(struct labels *labels, int columns)
 		struct label *label = &labels->items[i];
 
 		if (labels->kind == LABEL_PATH)
-			replace(&label->shown, cli_need(strdup(basename(label->full))));
-		else if (cli_columns(label->full) > columns)
+			replace(&label->shown, xstrdup(basename(label->full)));
+		else if (text_columns(label->full) > columns)
 			replace(&label->shown, without_namespaces(label->full));
 		else
-			replace(&label->shown, cli_need(strdup(label->full)));
+			replace(&label->shown, xstrdup(label->full));
 	}
 	separate_in_rounds(labels,
 			   labels->kind == LABEL_PATH ? restore_folders : restore_namespaces,
@@ -273,7 +276,7 @@ int labels_fit(struct labels *labels, int columns)
 	separate_equal(labels, add_numbers, columns);
 
 	for (i = 0; i < labels->count; i++)
-		widest = MAX(widest, cli_columns(labels->items[i].shown));
+		widest = MAX(widest, text_columns(labels->items[i].shown));
 	return widest;
 }
 

@@ -3,7 +3,9 @@
 #ifndef GPUTAP_LABELS_H
 #define GPUTAP_LABELS_H
 
-#include "util/cli.h"
+#include <jansson.h>
+#include <stdbool.h>
+#include <stddef.h>
 
 enum label_kind {
 	LABEL_NAME, /* of a kernel; its namespaces go first if it is too long */

@@ -3,7 +3,7 @@
 #ifndef GPUTAP_LIST_H
 #define GPUTAP_LIST_H
 
-#include "util/cli.h"
+#include <jansson.h>
 
 void list_print_text(const json_t *machine);
 

@@ -1,9 +1,13 @@
 // SPDX-License-Identifier: MIT
 #include <inttypes.h>
 #include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
+#include "base/util.h"
 #include "output/prometheus.h"
+#include "util/text.h"
 
 /* A family is announced with its first sample, so one that has none is absent. */
 struct family {
@@ -14,7 +18,7 @@ struct family {
 	char separator; /* before the next label */
 };
 
-enum quantity {
+enum quantity_kind {
 	RATIO,
 	HERTZ,
 	BYTES_PER_SECOND,
@@ -43,7 +47,7 @@ static const struct {
 /* Any other unit is not known to add up. Mesa's "gbps" is bytes in a nanosecond. */
 static const struct unit {
 	const char *name;
-	enum quantity quantity;
+	enum quantity_kind quantity;
 	double scale;
 } units[] = {
 	{ "%", RATIO, 0.01 },
@@ -83,7 +87,7 @@ static void begin_sample(struct family *family)
 
 static void add_label(struct family *family, const char *name, const char *value)
 {
-	char *safe = cli_safe_text(value);
+	char *safe = text_escape(value);
 	const char *at;
 
 	fprintf(family->file, "%c%s=\"", family->separator, name);
@@ -248,7 +252,7 @@ static void print_value(struct family *family, const struct block *block, size_t
 }
 
 static void print_values(FILE *file, const struct blocks *blocks, const char *subject,
-			 enum quantity quantity)
+			 enum quantity_kind quantity)
 {
 	struct family family = { .file = file, .help = quantities[quantity].help };
 	const struct block *block;

@@ -3,6 +3,8 @@
 #ifndef GPUTAP_PROMETHEUS_H
 #define GPUTAP_PROMETHEUS_H
 
+#include <stdio.h>
+
 #include "util/blocks.h"
 
 void prometheus_print(FILE *file, const struct tap *taps, unsigned int tap_count,

@@ -3,6 +3,8 @@
 #include <string.h>
 
 #include "output/protobuf.h"
+#include "util/alloc.h"
+#include "util/text.h"
 
 enum {
 	WIRE_VARINT,
@@ -53,7 +55,7 @@ void put_message(struct message *message, unsigned int field, struct message *in
 
 void put_text(struct message *message, unsigned int field, const char *text)
 {
-	char *safe = cli_safe_text(text);
+	char *safe = text_escape(text);
 
 	put_message(message, field, &(struct message){ (unsigned char *)safe, strlen(safe) });
 }

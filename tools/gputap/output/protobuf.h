@@ -3,7 +3,8 @@
 #ifndef GPUTAP_PROTOBUF_H
 #define GPUTAP_PROTOBUF_H
 
-#include "util/cli.h"
+#include <stddef.h>
+#include <stdint.h>
 
 struct message {
 	unsigned char *data;

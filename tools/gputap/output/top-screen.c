@@ -3,11 +3,16 @@
 #include <curses.h>
 #include <inttypes.h>
 #include <stdarg.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/param.h>
 
-#include "util/profile.h"
+#include "base/util.h"
 #include "output/top.h"
+#include "util/alloc.h"
+#include "util/profile.h"
+#include "util/quantity.h"
+#include "util/text.h"
 
 #define INDENT 2
 #define CELL_COLUMNS 39
@@ -35,15 +40,15 @@ int top_body_rows(void)
 
 static void put_text(int line, int column, attr_t style, const char *text)
 {
-	char *fitted = cli_fit(text, COLS - column);
+	char *fitted = text_fit(text, COLS - column);
 
 	attrset(style);
 	mvaddstr(line, column, fitted);
 	free(fitted);
 }
 
-static CLI_PRINTF(4, 5) void put(const struct pen *pen, int column, attr_t style,
-				 const char *format, ...)
+static PRINTF_LIKE(4, 5) void put(const struct pen *pen, int column, attr_t style,
+				  const char *format, ...)
 {
 	const int row = pen->row - pen->top->first_row;
 	char text[1024];
@@ -79,13 +84,13 @@ static void put_value(const struct pen *pen, int column, const struct total *val
 {
 	const bool measured = total_state(value) == TOTAL_MEASURED;
 	char *number = total_text(value);
-	char *unit = cli_fit(is_percent(value) ? "%" : value->unit, 8);
-	char *text = cli_format("%s%s%s", number, measured && *unit ? " " : "",
-				measured ? unit : "");
-	const int room = MAX(CELL_COLUMNS - INDENT - cli_columns(text), 8);
-	char *name = cli_fit(value->name, room - 1);
+	char *unit = text_fit(is_percent(value) ? "%" : value->unit, 8);
+	char *text = xasprintf("%s%s%s", number, measured && *unit ? " " : "",
+			       measured ? unit : "");
+	const int room = MAX(CELL_COLUMNS - INDENT - text_columns(text), 8);
+	char *name = text_fit(value->name, room - 1);
 
-	put(pen, column, A_NORMAL, "%s%*s%s", name, room - cli_columns(name), "", text);
+	put(pen, column, A_NORMAL, "%s%*s%s", name, room - text_columns(name), "", text);
 	free(name);
 	free(text);
 	free(unit);
@@ -180,8 +185,8 @@ static void draw_block(struct pen *pen, const struct block *block)
 	if (tap->event && seconds)
 		put(pen, 0, A_BOLD, "%s%s: %s records/s; %s lost, %s overflow%s%s",
 		    block->place.set ?: title_of(tap), tile,
-		    cli_count((uint64_t)((double)block->ended.records / seconds)).text,
-		    cli_count(totals.lost_records).text, cli_count(totals.overflows).text,
+		    format_count((uint64_t)((double)block->ended.records / seconds)).text,
+		    format_count(totals.lost_records).text, format_count(totals.overflows).text,
 		    totals.overflows == 1 ? "" : "s",
 		    tap->stream.mode == GPUTAP_MODE_DIRECT ? "; direct mode" : "");
 	else
@@ -257,7 +262,7 @@ static void draw_frame(const struct top *top, const struct session *session, int
 	const int below = rows - top->first_row - top_body_rows();
 	char text[80];
 
-	snprintf(text, sizeof(text), "gputap top, every %s", cli_time(session->step_ns).text);
+	snprintf(text, sizeof(text), "gputap top, every %s", format_time(session->step_ns).text);
 	put_text(0, 0, A_BOLD, text);
 	if (below > 0) {
 		snprintf(text, sizeof(text), "%d more line%s below", below, below == 1 ? "" : "s");

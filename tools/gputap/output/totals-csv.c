@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include <inttypes.h>
+#include <stdio.h>
 
+#include "base/util.h"
 #include "output/format-text.h"
 #include "output/totals-format.h"
 

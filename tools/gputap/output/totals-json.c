@@ -1,9 +1,13 @@
 // SPDX-License-Identifier: MIT
 /* The rows come first, since a live run knows its summary only at the end. */
 #include <inttypes.h>
+#include <jansson.h>
+#include <stdio.h>
 
 #include "output/format-text.h"
 #include "output/totals-format.h"
+#include "util/alloc.h"
+#include "util/text.h"
 
 static int indent(const struct totals *totals)
 {
@@ -30,9 +34,9 @@ static void print_block(const struct totals *totals, const struct totals_place *
 	size_t i;
 
 	for (i = 0; i < count; i++) {
-		json_t *row = cli_need(json_object());
+		json_t *row = xalloc(json_object());
 
-		format_set(row, "metric", cli_json_string(values[i].name));
+		format_set(row, "metric", text_to_json(values[i].name));
 		format_set(row, "value", value_of(&values[i]));
 		format_set(row, "unit", format_string(values[i].unit));
 		format_set(row, "state", json_string(total_state_name(total_state(&values[i]))));

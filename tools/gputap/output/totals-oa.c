@@ -1,9 +1,12 @@
 // SPDX-License-Identifier: MIT
 /* Turns summed OA deltas into a block of totals. */
 #include <errno.h>
+#include <jansson.h>
 #include <string.h>
 
 #include "output/totals-format.h"
+#include "util/alloc.h"
+#include "util/message.h"
 
 #define CLOCK_DELTA 1
 
@@ -39,7 +42,7 @@ static void add_value(struct total_list *list, json_t *names, const struct gputa
 	if (json_object_get(names, info->name))
 		return;
 	if (json_object_set_new_nocheck(names, info->name, json_true()))
-		cli_need(NULL);
+		xalloc(NULL);
 	/* Time passes on an idle GPU too; a share of no clocks means nothing. */
 	if (list->state == TOTAL_IDLE && !zero && info->type != GPUTAP_METRIC_RATIO &&
 	    strcmp(info->unit, "percent") != 0)
@@ -51,8 +54,8 @@ static int add_group(struct total_list *list, json_t *names, struct gputap_group
 		     const struct gputap_oa_deltas *deltas)
 {
 	uint32_t count = gputap_group_info(group)->metric_count, i;
-	struct gputap_metric **metrics = cli_need(calloc(count + 1, sizeof(void *)));
-	union gputap_value *values = cli_need(calloc(count + 1, sizeof(*values)));
+	struct gputap_metric **metrics = xalloc(calloc(count + 1, sizeof(void *)));
+	union gputap_value *values = xalloc(calloc(count + 1, sizeof(*values)));
 	int err = gputap_group_metrics(group, &count, metrics);
 
 	if (!err && deltas->pairs)
@@ -80,26 +83,26 @@ static void warn_state(struct totals *totals, const struct totals_place *place,
 		return;
 	totals->warned |= 1u << state;
 	name = totals_place_name(totals, place);
-	cli_warning("%s%s: %s", name, totals->columns & TOTALS_TIME ? ", in an interval" : "",
-		    why[state]);
+	print_warning("%s%s: %s", name, totals->columns & TOTALS_TIME ? ", in an interval" : "",
+		      why[state]);
 	free(name);
 }
 
 int totals_of_oa(struct gputap_group *const *groups, size_t group_count,
 		 const struct gputap_oa_deltas *deltas, bool lost, struct total_list *list)
 {
-	json_t *names = cli_need(json_object());
+	json_t *names = xalloc(json_object());
 	size_t room = 1, i;
 	int err = 0;
 
 	for (i = 0; i < group_count; i++)
 		room += gputap_group_info(groups[i])->metric_count;
-	*list = (struct total_list){ .values = cli_need(calloc(room, sizeof(*list->values))),
+	*list = (struct total_list){ .values = xalloc(calloc(room, sizeof(*list->values))),
 				     .state = block_state(groups[0], deltas, lost) };
 	for (i = 0; i < group_count && !err; i++)
 		err = add_group(list, names, groups[i], deltas);
 	if (err)
-		cli_error("%s", gputap_last_error());
+		print_error("%s", gputap_last_error());
 	json_decref(names);
 	return err;
 }

@@ -2,10 +2,15 @@
 /* Value, unit and name, as perf stat has them. */
 #include <inttypes.h>
 #include <math.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/param.h>
 
+#include "base/util.h"
 #include "output/totals-format.h"
+#include "util/alloc.h"
+#include "util/quantity.h"
+#include "util/text.h"
 
 #define DEFAULT_COLUMNS 80
 #define VALUE_COLUMNS 18
@@ -19,27 +24,27 @@ static char *real_text(double value)
 
 	/* What is not 0 must not be rounded to it. */
 	if (size >= 1e12 || (size > 0 && size < 0.01))
-		return cli_format("%.3g", value);
+		return xasprintf("%.3g", value);
 	hundredths = (uint64_t)(size * 100 + 0.5);
-	return cli_format("%s%s.%02" PRIu64, value < 0 ? "-" : "", cli_count(hundredths / 100).text,
-			  hundredths % 100);
+	return xasprintf("%s%s.%02" PRIu64, value < 0 ? "-" : "",
+			 format_count(hundredths / 100).text, hundredths % 100);
 }
 
 char *total_text(const struct total *total)
 {
 	if (total_state(total) != TOTAL_MEASURED)
-		return cli_format("<%s>", total_state_name(total_state(total)));
+		return xasprintf("<%s>", total_state_name(total_state(total)));
 	if (total->type == GPUTAP_VALUE_DOUBLE)
 		return real_text(total->value.f64);
-	return cli_format("%s", cli_count(total->value.u64).text);
+	return xasprintf("%s", format_count(total->value.u64).text);
 }
 
 /* A unit that is a phrase follows the name, and what passes the margin goes on the next line. */
 static void print_row(FILE *file, const struct total *total)
 {
-	char *value = total_text(total), *name = cli_safe_text(total->name);
-	char *unit = cli_safe_text(total->unit ?: "");
-	const int width = cli_screen_columns(file, DEFAULT_COLUMNS);
+	char *value = total_text(total), *name = text_escape(total->name);
+	char *unit = text_escape(total->unit ?: "");
+	const int width = screen_columns(file, DEFAULT_COLUMNS);
 	bool phrase = strlen(unit) > UNIT_COLUMNS;
 	int length = (int)strlen(name), column;
 
@@ -70,7 +75,7 @@ static void print_block(const struct totals *totals, const struct totals_place *
 		snprintf(label, sizeof(label), "%.3f s: ", (double)place->time_ns / NSEC_PER_SEC);
 	if (totals->blocks)
 		fputc('\n', totals->file);
-	cli_print_wrapped(totals->file, label, name);
+	print_wrapped(totals->file, label, name);
 	fputc('\n', totals->file);
 	for (i = 0; i < count; i++)
 		print_row(totals->file, &values[i]);
@@ -79,7 +84,7 @@ static void print_block(const struct totals *totals, const struct totals_place *
 
 static void print_count(FILE *file, uint64_t count, const char *what)
 {
-	fprintf(file, "%*s %s\n", VALUE_COLUMNS, cli_count(count).text, what);
+	fprintf(file, "%*s %s\n", VALUE_COLUMNS, format_count(count).text, what);
 }
 
 static void print_end(const struct totals *totals, const struct totals_summary *summary)

@@ -1,9 +1,14 @@
 // SPDX-License-Identifier: MIT
 #include <inttypes.h>
 #include <math.h>
+#include <stdio.h>
 #include <string.h>
 
+#include "base/util.h"
 #include "output/totals-format.h"
+#include "util/alloc.h"
+#include "util/message.h"
+#include "util/quantity.h"
 
 static const struct totals_printer *const printers[] = {
 	[TOTALS_TABLE] = &totals_table,
@@ -21,7 +26,7 @@ int totals_parse_format(const char *text, enum totals_format *format)
 			return 0;
 		}
 	}
-	return cli_usage_error("unknown format '%s'; use table, csv or json", text);
+	return usage_error("unknown format '%s'; use table, csv or json", text);
 }
 
 static bool differ(const char *a, const char *b)
@@ -69,9 +74,9 @@ char *totals_place_name(const struct totals *totals, const struct totals_place *
 
 	if ((totals->columns & TOTALS_TILE) && place->tile != GPUTAP_TILE_UNKNOWN)
 		snprintf(tile, sizeof(tile), ", tile %" PRIu32, place->tile);
-	return cli_format("%s%s%s%s%s%s", differ(place->set, "") ? place->set : "Totals",
-			  device ? " on " : "", device ? place->device : "", host ? " of " : "",
-			  host ? place->host : "", tile);
+	return xasprintf("%s%s%s%s%s%s", differ(place->set, "") ? place->set : "Totals",
+			 device ? " on " : "", device ? place->device : "", host ? " of " : "",
+			 host ? place->host : "", tile);
 }
 
 void totals_begin(struct totals *totals)
@@ -85,7 +90,7 @@ static void warn_shared(struct totals *totals, const struct total *total)
 	if (!total->running || totals->warned_shared)
 		return;
 	totals->warned_shared = true;
-	cli_warning(
+	print_warning(
 		"counters such as %s shared their hardware, and so are estimated from the time that they ran; count fewer at once for exact values",
 		total->name);
 }
@@ -109,18 +114,18 @@ void totals_warn_loss(const struct totals_summary *summary)
 	uint64_t missed = summary->lost_records - summary->unmerged_records;
 
 	if (missed)
-		cli_warning(
+		print_warning(
 			"%s OA %s lost, because the reader fell behind, and the totals leave out that time; use a larger --ring-size or a longer --period",
-			cli_count(missed).text, missed == 1 ? "report was" : "reports were");
+			format_count(missed).text, missed == 1 ? "report was" : "reports were");
 	if (summary->lost_buffers)
-		cli_warning(
+		print_warning(
 			"the OA unit lost its whole buffer %s %s, and the totals leave out that time; use a longer --period",
-			cli_count(summary->lost_buffers).text,
+			format_count(summary->lost_buffers).text,
 			summary->lost_buffers == 1 ? "time" : "times");
 	if (reports)
-		cli_warning(
+		print_warning(
 			"the OA unit dropped a report %s %s; its counters ran on, so the totals still cover that time",
-			cli_count(reports).text, reports == 1 ? "time" : "times");
+			format_count(reports).text, reports == 1 ? "time" : "times");
 }
 
 void totals_end(struct totals *totals, const struct totals_summary *summary)

@@ -7,8 +7,8 @@
 #define GPUTAP_TOTALS_H
 
 #include <gputap-capture.h>
-
-#include "util/cli.h"
+#include <stdbool.h>
+#include <stdio.h>
 
 enum totals_format {
 	TOTALS_TABLE,

@@ -2,6 +2,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "util/alloc.h"
 #include "util/blocks.h"
 
 static struct blocks *blocks_of(const struct tap *tap)
@@ -29,8 +30,8 @@ static struct block *add_block(const struct tap *tap, uint32_t tile)
 	*block = (struct block){ .tap = tap,
 				 .place = { .device = tap->probe.address.text, .tile = tile } };
 	if (tap->probe.device) {
-		block->family = cli_need(strdup(gputap_device_info(tap->probe.device)->name));
-		block->driver = cli_need(strdup(gputap_device_info(tap->probe.device)->driver));
+		block->family = xstrdup(gputap_device_info(tap->probe.device)->name);
+		block->driver = xstrdup(gputap_device_info(tap->probe.device)->driver);
 	}
 	return block;
 }
@@ -71,15 +72,15 @@ static void copy_counters(struct block *block, const struct probe *probe)
 	size_t i;
 
 	block->counter_count = probe->meter_count;
-	block->counters = cli_need(calloc(block->counter_count, sizeof(*block->counters)));
-	block->readings = cli_need(calloc(block->counter_count, sizeof(*block->readings)));
+	block->counters = xalloc(calloc(block->counter_count, sizeof(*block->counters)));
+	block->readings = xalloc(calloc(block->counter_count, sizeof(*block->readings)));
 	for (i = 0; i < block->counter_count; i++) {
 		struct gputap_counter_info *info = &block->counters[i];
 
 		*info = *gputap_counter_info(probe->meters[i].counter);
-		info->name = cli_need(strdup(info->name));
-		info->group = cli_need(strdup(info->group));
-		info->unit = cli_need(strdup(info->unit));
+		info->name = xstrdup(info->name);
+		info->group = xstrdup(info->group);
+		info->unit = xstrdup(info->unit);
 	}
 }
 
@@ -163,7 +164,7 @@ static int evaluate(struct block *block)
 				    list);
 
 	list->count = block->counter_count;
-	list->values = cli_need(calloc(list->count + 1, sizeof(*list->values)));
+	list->values = xalloc(calloc(list->count + 1, sizeof(*list->values)));
 	for (i = 0; i < list->count; i++) {
 		list->values[i] = totals_of_counter(&block->counters[i], &block->readings[i]);
 		block->readings[i] = (struct gputap_reading){};
@@ -179,7 +180,7 @@ static void add_to_totals(struct block *block)
 	for (i = 0; i < GPUTAP_STALL_SLOTS; i++)
 		block->stall_totals[i] += block->ended.stalls[i];
 	if (!block->value_totals) {
-		block->value_totals = cli_need(calloc(list->count + 1, sizeof(double)));
+		block->value_totals = xalloc(calloc(list->count + 1, sizeof(double)));
 		for (i = 0; i < list->count; i++)
 			block->value_totals[i] = NAN;
 	}

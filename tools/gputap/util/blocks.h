@@ -3,9 +3,9 @@
 #ifndef GPUTAP_BLOCKS_H
 #define GPUTAP_BLOCKS_H
 
+#include "output/totals.h"
 #include "util/excerpt.h"
 #include "util/tap.h"
-#include "output/totals.h"
 
 /* What is summed of a stream. */
 struct block_sums {

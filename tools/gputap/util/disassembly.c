@@ -2,12 +2,15 @@
 #include <ctype.h>
 #include <errno.h>
 #include <spawn.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "util/alloc.h"
 #include "util/disassembly.h"
+#include "util/message.h"
 
 #define OFFSET_PREFIX "/* ["
 #define TOKENS 32
@@ -63,7 +66,7 @@ static void add_line(struct disassembly *code, char *line)
 		if (*from != ' ' || (from[1] && from[1] != ' '))
 			*to++ = *from;
 	*to = '\0';
-	instruction.text = cli_need(strdup(text));
+	instruction.text = xstrdup(text);
 	find_tokens(&instruction);
 	code->items = cli_grow(code->items, code->count, sizeof(instruction));
 	code->items[code->count++] = instruction;
@@ -104,7 +107,7 @@ void disassemble(struct disassembly *code, const struct gputap_kernel *kernel)
 {
 	int input = memfd_create("code", MFD_CLOEXEC), output = memfd_create("text", MFD_CLOEXEC);
 	int error = run(kernel, input, output);
-	FILE *file = error ? NULL : cli_need(fdopen(output, "r"));
+	FILE *file = error ? NULL : xalloc(fdopen(output, "r"));
 	char *line = NULL;
 	size_t room = 0;
 
@@ -113,10 +116,12 @@ void disassemble(struct disassembly *code, const struct gputap_kernel *kernel)
 	if (!file) {
 		close(output);
 		if (error == ENOENT)
-			cli_notice("install iga64 (package libigc2-tools) to see the instructions");
+			print_notice(
+				"install iga64 (package libigc2-tools) to see the instructions");
 		else
-			cli_warning("iga64 cannot read this kernel: %s",
-				    error > 0 ? strerror(error) : "it may be too old for the GPU");
+			print_warning("iga64 cannot read this kernel: %s",
+				      error > 0 ? strerror(error) :
+						  "it may be too old for the GPU");
 		return;
 	}
 	rewind(file);

@@ -5,8 +5,6 @@
 
 #include <gputap-capture.h>
 
-#include "util/cli.h"
-
 struct instruction {
 	uint64_t offset;
 	char *text;

@@ -2,7 +2,10 @@
 #include <gputap.h>
 #include <string.h>
 
+#include "util/alloc.h"
 #include "util/event.h"
+#include "util/message.h"
+#include "util/quantity.h"
 
 #define BLANKS " \t\r\n"
 #define PERIOD_TERM "period"
@@ -77,8 +80,8 @@ static void add_metric(struct event *event, const char *name)
 	for (i = 0; i < event->metric_count; i++)
 		if (!strcmp(event->metrics[i], name))
 			return;
-	event->metrics = cli_need(reallocarray(event->metrics, i + 1, sizeof(*event->metrics)));
-	event->metrics[event->metric_count++] = cli_need(strdup(name));
+	event->metrics = xalloc(reallocarray(event->metrics, i + 1, sizeof(*event->metrics)));
+	event->metrics[event->metric_count++] = xstrdup(name);
 }
 
 static void drop_metrics(struct event *event)
@@ -101,11 +104,10 @@ static int parse_set(struct event *event, char *rest, const char *whole)
 	const char *set = trim(strsep(&rest, ":"));
 	bool has_metrics = rest;
 
-	event->name = cli_format(GPUTAP_OA_SOURCE ":%s", set);
+	event->name = xasprintf(GPUTAP_OA_SOURCE ":%s", set);
 	event->set = strchr(event->name, ':') + 1;
 	if (!*set)
-		return cli_usage_error("'%s' names no metric set; 'gputap list oa' shows them",
-				       whole);
+		return usage_error("'%s' names no metric set; 'gputap list oa' shows them", whole);
 	while (rest) {
 		const char *metric = trim(strsep(&rest, ","));
 
@@ -113,7 +115,7 @@ static int parse_set(struct event *event, char *rest, const char *whole)
 			add_metric(event, metric);
 	}
 	if (has_metrics && !event->metric_count)
-		return cli_usage_error("'%s' names no metric after its second ':'", whole);
+		return usage_error("'%s' names no metric after its second ':'", whole);
 	return 0;
 }
 
@@ -122,29 +124,29 @@ static int parse_terms(struct event *event, char *rest, const char *whole)
 	char *term = trim(strsep(&rest, "/"));
 
 	if (rest && *rest)
-		return cli_usage_error("'%s' goes on after its closing '/'", whole);
+		return usage_error("'%s' goes on after its closing '/'", whole);
 	if (!*term)
 		return 0;
 	if (!strchr(term, '=') || !begins_with(term, PERIOD_TERM, "="))
-		return cli_usage_error("unknown term '%s'; there is only period, as in %s/%s=%s/",
-				       term, event->name, PERIOD_TERM,
-				       event->kind == EVENT_OA ? "10ms" : "1004cycles");
-	return cli_parse_period(event->name, strchr(term, '=') + 1, &event->period);
+		return usage_error("unknown term '%s'; there is only period, as in %s/%s=%s/", term,
+				   event->name, PERIOD_TERM,
+				   event->kind == EVENT_OA ? "10ms" : "1004cycles");
+	return parse_period(event->name, strchr(term, '=') + 1, &event->period);
 }
 
 static int parse_event(struct event *event, const char *whole)
 {
-	char *copy = cli_need(strdup(whole)), *terms = copy;
+	char *copy = xstrdup(whole), *terms = copy;
 	char *colon = strchr(strsep(&terms, "/"), ':');
 	int status = 0;
 
 	*event = (struct event){ .kind = kind_of(whole) };
 	if (event->kind == EVENT_COUNTER)
-		event->name = cli_need(strdup(whole));
+		event->name = xstrdup(whole);
 	else if (event->kind == EVENT_STALL)
-		event->name = cli_need(strdup(GPUTAP_STALL_SOURCE));
+		event->name = xstrdup(GPUTAP_STALL_SOURCE);
 	else if (!colon)
-		event->name = cli_need(strdup(GPUTAP_OA_SOURCE));
+		event->name = xstrdup(GPUTAP_OA_SOURCE);
 	else
 		status = parse_set(event, colon + 1, whole);
 	if (!status && terms && event->kind != EVENT_COUNTER)
@@ -157,10 +159,10 @@ static int merge(struct event *into, const struct event *from)
 {
 	size_t i;
 
-	if (cli_period_is_set(&into->period) && cli_period_is_set(&from->period) &&
+	if (period_is_set(&into->period) && period_is_set(&from->period) &&
 	    (into->period.ns != from->period.ns || into->period.cycles != from->period.cycles))
-		return cli_usage_error("%s has one period, and two were given", into->name);
-	if (cli_period_is_set(&from->period))
+		return usage_error("%s has one period, and two were given", into->name);
+	if (period_is_set(&from->period))
 		into->period = from->period;
 	if (!from->metric_count)
 		drop_metrics(into);
@@ -182,7 +184,7 @@ static int add_event(struct events *events, const char *text)
 		return 0;
 	}
 	if (!status && i == MAX_EVENTS)
-		status = cli_usage_error("there can be at most %d events", MAX_EVENTS);
+		status = usage_error("there can be at most %d events", MAX_EVENTS);
 	else if (!status)
 		status = merge(&events->items[i], &event);
 	event_free(&event);
@@ -194,10 +196,10 @@ int events_add(struct events *events, const char *list)
 	int status = 0;
 
 	if (!list[strspn(list, BLANKS ",")])
-		return cli_usage_error("an event needs a name; 'gputap list' shows them");
+		return usage_error("an event needs a name; 'gputap list' shows them");
 	while (!status && *(list += strspn(list, BLANKS ","))) {
 		size_t length = event_length(list);
-		char *text = cli_need(strndup(list, length));
+		char *text = xalloc(strndup(list, length));
 
 		status = add_event(events, trim(text));
 		free(text);

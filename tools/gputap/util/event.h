@@ -3,7 +3,10 @@
 #ifndef GPUTAP_EVENT_H
 #define GPUTAP_EVENT_H
 
-#include "util/cli.h"
+#include <stdbool.h>
+#include <stddef.h>
+
+#include "util/quantity.h"
 
 /* So that a word has a bit for each. */
 #define MAX_EVENTS 64
@@ -25,7 +28,7 @@ struct event {
 	const char *set; /* within the name; NULL for a bare "oa" */
 	char **metrics;
 	size_t metric_count; /* 0: the whole set */
-	struct cli_period period;
+	struct period period;
 };
 
 struct events {

@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: MIT
 #include <string.h>
 
+#include "util/alloc.h"
 #include "util/excerpt.h"
+#include "util/message.h"
 
 #define ROOM 16384
 
@@ -27,7 +29,7 @@ void excerpt_stage(struct excerpt *excerpt, const struct excerpt_record *records
 	uint64_t at;
 
 	if (!excerpt->records)
-		excerpt->records = cli_need(calloc(ROOM, sizeof(*records)));
+		excerpt->records = xalloc(calloc(ROOM, sizeof(*records)));
 	/* Twice the expected number leaves room for chance. */
 	while (excerpt->count + (excerpt->halvings ? 2 * count >> excerpt->halvings : count) > ROOM)
 		halve(excerpt);
@@ -79,7 +81,7 @@ int excerpt_end(struct excerpt *excerpt, enum gputap_layout layout)
 	err = gputap_sums_create(layout, &sums) ?:
 		      gputap_sums_add_records(sums, excerpt->records, bytes);
 	if (err) {
-		cli_error("%s", gputap_last_error());
+		print_error("%s", gputap_last_error());
 	} else {
 		rows = gputap_sums_rows(sums, &count);
 		for (i = 0; i < count; i++)

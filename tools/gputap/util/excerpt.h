@@ -8,8 +8,6 @@
 
 #include <gputap.h>
 
-#include "util/cli.h"
-
 #define EXCERPT_HOT_IPS 10
 
 struct excerpt_record {

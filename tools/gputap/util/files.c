@@ -4,7 +4,11 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "util/alloc.h"
 #include "util/files.h"
+#include "util/message.h"
+#include "util/output-file.h"
+#include "util/quantity.h"
 
 const char *input_name(const char *path)
 {
@@ -23,7 +27,7 @@ static bool is_file(const struct stat *file, const char *path, int dash_fd)
 static bool is_old_file(const struct stat *file, const char *path)
 {
 	char *real = strcmp(path, "-") != 0 ? realpath(path, NULL) : NULL;
-	char *old = real ? cli_format("%s.old", real) : NULL;
+	char *old = real ? xasprintf("%s.old", real) : NULL;
 	bool same = old && is_file(file, old, -1);
 
 	free(old);
@@ -31,24 +35,24 @@ static bool is_old_file(const struct stat *file, const char *path)
 	return same;
 }
 
-int open_output_of(struct cli_output *output, const char *path, const char *input)
+int open_output_of(struct output_file *output, const char *path, const char *input)
 {
 	struct stat file;
 	int err = strcmp(input, "-") != 0 ? stat(input, &file) : fstat(STDIN_FILENO, &file);
 
 	if (!err && S_ISREG(file.st_mode) &&
 	    (is_file(&file, path, STDOUT_FILENO) || is_old_file(&file, path))) {
-		cli_error("writing %s would replace the input, %s; choose another output", path,
-			  input_name(input));
+		print_error("writing %s would replace the input, %s; choose another output", path,
+			    input_name(input));
 		return -EINVAL;
 	}
-	return cli_output_open(output, path, CLI_MODE_SHARED);
+	return output_file_open(output, path, OUTPUT_MODE_SHARED);
 }
 
 void warn_damage(const char *path, const char *damage)
 {
 	if (damage)
-		cli_warning(
+		print_warning(
 			"%s is truncated or damaged: %s. Only its intact parts are used; if the recorder has ended, copy the file again or record anew",
 			input_name(path), damage);
 }
@@ -56,27 +60,27 @@ void warn_damage(const char *path, const char *damage)
 void warn_loss(uint64_t lost_records, uint64_t overflows)
 {
 	if (lost_records)
-		cli_warning(
+		print_warning(
 			"%s %s lost, because the recorder fell behind; record with a larger --ring-size or a longer --period",
-			cli_count(lost_records).text,
+			format_count(lost_records).text,
 			lost_records == 1 ? "record was" : "records were");
 	if (overflows)
-		cli_warning(
+		print_warning(
 			"the hardware's buffer overflowed %s %s, and dropped an unknown number of records; record with a longer --period",
-			cli_count(overflows).text, overflows == 1 ? "time" : "times");
+			format_count(overflows).text, overflows == 1 ? "time" : "times");
 }
 
 void warn_gap(const struct gputap_gap *gap)
 {
-	cli_warning("a gap: %s%s%s went unsampled for %s (%s); record again to cover that time",
-		    gap->device.text, *gap->host ? " on " : "", gap->host,
-		    cli_time(gap->to_ns - gap->from_ns).text, gap->cause);
+	print_warning("a gap: %s%s%s went unsampled for %s (%s); record again to cover that time",
+		      gap->device.text, *gap->host ? " on " : "", gap->host,
+		      format_time(gap->to_ns - gap->from_ns).text, gap->cause);
 }
 
 void warn_unmerged(uint64_t records, const char *what)
 {
 	if (records)
-		cli_warning(
+		print_warning(
 			"%s %s count as lost, because they lie in slices that partly overlap; give all recorders the same --slice",
-			cli_count(records).text, what);
+			format_count(records).text, what);
 }

@@ -5,14 +5,14 @@
 
 #include <gputap-capture.h>
 
-#include "util/cli.h"
+#include "util/output-file.h"
 
 #define DEFAULT_CAPTURE "gputap.data"
 
 /* The name of an input in messages. */
 const char *input_name(const char *path);
-/* cli_output_open(), unless writing @path would replace or change the file @input. */
-int open_output_of(struct cli_output *output, const char *path, const char *input);
+/* output_file_open(), unless writing @path would replace or change the file @input. */
+int open_output_of(struct output_file *output, const char *path, const char *input);
 
 /* The first three are silent if there is nothing to warn of. */
 void warn_damage(const char *path, const char *damage);

@@ -1,9 +1,14 @@
 // SPDX-License-Identifier: MIT
 /* Says why a profile lacks samples, kernels or lines. What it cannot know, it gives as possible. */
+#include <stdio.h>
 #include <string.h>
 
+#include "base/util.h"
+#include "util/alloc.h"
 #include "util/files.h"
+#include "util/message.h"
 #include "util/profile.h"
+#include "util/quantity.h"
 
 /* How the stall records of a profile came about. Several captures can be of both kinds. */
 struct origins {
@@ -58,13 +63,13 @@ void profile_warn_stalls(struct gputap_profile *profile, struct profile_request 
 	while ((row = gputap_profile_row(profile, i)) && !request_wants(request, row))
 		i++;
 	if (!row || !row->samples)
-		cli_warning("there are no samples: %s", why_no_samples(info, request));
+		print_warning("there are no samples: %s", why_no_samples(info, request));
 }
 
 /* Prints "under 0.1%" for a small share, so that it is not taken for zero. */
-static struct cli_quantity share(uint64_t part, uint64_t whole)
+static struct quantity share(uint64_t part, uint64_t whole)
 {
-	struct cli_quantity text = { "under 0.1%" };
+	struct quantity text = { "under 0.1%" };
 
 	if (percent(part, whole) >= 0.05)
 		snprintf(text.text, sizeof(text.text), "%.1f%%", percent(part, whole));
@@ -75,7 +80,7 @@ static void add_cause(char **list, const char *cause)
 {
 	char *old = *list;
 
-	*list = cli_format("%s%s%s", old ?: "", old ? "; or " : "", cause);
+	*list = xasprintf("%s%s%s", old ?: "", old ? "; or " : "", cause);
 	free(old);
 }
 
@@ -117,10 +122,10 @@ static void explain_unknown(const struct gputap_profile_info *info,
 	const char *perhaps = find_origins(info).recorded ? "perhaps " : "";
 
 	if (info->module_count || samples < info->samples)
-		cli_notice("%s of the samples are in no known kernel: %s%s",
-			   share(samples, info->samples).text, perhaps, causes);
+		print_notice("%s of the samples are in no known kernel: %s%s",
+			     share(samples, info->samples).text, perhaps, causes);
 	else
-		cli_warning("no kernel is known: %s%s", perhaps, causes);
+		print_warning("no kernel is known: %s%s", perhaps, causes);
 	free(causes);
 }
 
@@ -174,10 +179,10 @@ void profile_explain_unknown(struct gputap_profile *profile, struct profile_requ
 	for (i = 0; (row = gputap_profile_row(profile, i)); i++)
 		count_row(&counts, request, row, needs_lines);
 	for (notes = 0; (note = gputap_profile_note(profile, notes)); notes++)
-		cli_warning("%s", note);
+		print_warning("%s", note);
 
 	if (counts.ambiguous)
-		cli_warning(
+		print_warning(
 			"%s of the samples are ambiguous: different code was at their IPs at the same time; %s",
 			share(counts.ambiguous, info->samples).text,
 			request->binaries.count || !find_origins(info).recorded ?
@@ -188,9 +193,9 @@ void profile_explain_unknown(struct gputap_profile *profile, struct profile_requ
 		explain_unknown(info, request, counts.unknown, notes);
 	for (i = 0; i < ARRAY_SIZE(counts.no_line); i++)
 		if (counts.no_line[i])
-			cli_notice("%s of the samples are %s",
-				   share(counts.no_line[i], info->samples).text, why_no_line(i));
+			print_notice("%s of the samples are %s",
+				     share(counts.no_line[i], info->samples).text, why_no_line(i));
 	if (counts.no_line[GPUTAP_NO_LINES_NO_DEBUG_DATA] && request->binaries.count)
-		cli_notice(
+		print_notice(
 			"--binary lends its lines only to a kernel with the same name and instructions");
 }

@@ -2,10 +2,13 @@
 /* From --listen to a listening socket. */
 #include <errno.h>
 #include <netdb.h>
+#include <stdint.h>
 #include <string.h>
 #include <unistd.h>
 
+#include "util/alloc.h"
 #include "util/http.h"
+#include "util/message.h"
 
 static const char *cure(int error)
 {
@@ -38,14 +41,14 @@ static int listen_at(const char *host, const char *port, int *fd)
 	int result = getaddrinfo(*host ? host : NULL, port, &hints, &list);
 
 	if (result) {
-		cli_error("cannot listen on '%s': %s", host, gai_strerror(result));
+		print_error("cannot listen on '%s': %s", host, gai_strerror(result));
 		return EXIT_FAILURE;
 	}
 	*fd = listen_on(list);
 	freeaddrinfo(list);
 	if (*fd < 0)
-		cli_error("cannot listen on port %s of %s: %s%s", port,
-			  *host ? host : "this machine", strerror(-*fd), cure(-*fd));
+		print_error("cannot listen on port %s of %s: %s%s", port,
+			    *host ? host : "this machine", strerror(-*fd), cure(-*fd));
 	return *fd < 0 ? EXIT_FAILURE : 0;
 }
 
@@ -63,11 +66,11 @@ int http_listen(const char *address, int *fd)
 
 	if (!is_port(port) ||
 	    (bracket ? !colon || colon[-1] != ']' : strchr(address, ':') != colon))
-		return cli_usage_error(
+		return usage_error(
 			"--listen takes PORT, HOST:PORT, [IPV6]:PORT or :PORT, with a port up to 65535, and not '%s'",
 			address);
-	host = cli_need(colon ? strndup(address + bracket, colon - address - 2 * bracket) :
-				strdup(HTTP_DEFAULT_HOST));
+	host = xalloc(colon ? strndup(address + bracket, colon - address - 2 * bracket) :
+			      strdup(HTTP_DEFAULT_HOST));
 	status = listen_at(host, port, fd);
 	free(host);
 	return status;
@@ -82,6 +85,6 @@ char *http_origin(int fd)
 	if (!getsockname(fd, (struct sockaddr *)&address, &bytes))
 		getnameinfo((struct sockaddr *)&address, bytes, host, sizeof(host), port,
 			    sizeof(port), NI_NUMERICHOST | NI_NUMERICSERV);
-	return cli_format(address.ss_family == AF_INET6 ? "http://[%s]:%s" : "http://%s:%s", host,
-			  port);
+	return xasprintf(address.ss_family == AF_INET6 ? "http://[%s]:%s" : "http://%s:%s", host,
+			 port);
 }

@@ -10,7 +10,9 @@
 #include <sys/eventfd.h>
 #include <unistd.h>
 
+#include "util/alloc.h"
 #include "util/http.h"
+#include "util/message.h"
 
 #define MAX_REQUEST_BYTES 8192
 #define TIMEOUT_SECONDS 30
@@ -50,7 +52,7 @@ static void drop_page(const void *text __attribute__((unused)),
 
 void http_publish(struct http *http, char *text, size_t bytes)
 {
-	struct page *page = cli_need(malloc(sizeof(*page))), *old;
+	struct page *page = xalloc(malloc(sizeof(*page))), *old;
 
 	*page = (struct page){ 1, text, bytes };
 	pthread_mutex_lock(&http->lock);
@@ -69,7 +71,7 @@ static void add_page(struct http *http, struct evbuffer *body)
 	page->users++;
 	pthread_mutex_unlock(&http->lock);
 	if (evbuffer_add_reference(body, page->text, page->bytes, drop_page, page))
-		cli_need(NULL);
+		xalloc(NULL);
 }
 
 static void answer(struct evhttp_request *request, void *http)
@@ -117,7 +119,7 @@ static int visit_client(const struct event_base *base __attribute__((unused)),
 static struct bufferevent *admit_client(struct event_base *base, void *context)
 {
 	struct census census = { .listen_fd = ((struct http *)context)->listen_fd };
-	struct bufferevent *client = cli_need(bufferevent_socket_new(base, -1, 0));
+	struct bufferevent *client = xalloc(bufferevent_socket_new(base, -1, 0));
 
 	event_base_foreach_event(base, visit_client, &census);
 	census.hang_up = census.readers > MAX_CLIENTS || census.writers > MAX_CLIENTS;
@@ -135,11 +137,11 @@ static void leave_loop(int fd __attribute__((unused)), short what __attribute__(
 
 struct http *http_open(int fd)
 {
-	struct http *http = cli_need(malloc(sizeof(*http)));
+	struct http *http = xalloc(malloc(sizeof(*http)));
 
 	*http = (struct http){ .listen_fd = fd, .stop_fd = -1, .lock = PTHREAD_MUTEX_INITIALIZER };
-	http->base = cli_need(event_base_new());
-	http->server = cli_need(evhttp_new(http->base));
+	http->base = xalloc(event_base_new());
+	http->server = xalloc(evhttp_new(http->base));
 	evhttp_set_max_headers_size(http->server, MAX_REQUEST_BYTES);
 	evhttp_set_max_body_size(http->server, MAX_REQUEST_BYTES);
 	evhttp_set_timeout(http->server, TIMEOUT_SECONDS);
@@ -147,7 +149,7 @@ struct http *http_open(int fd)
 	evhttp_set_allowed_methods(http->server, UINT16_MAX);
 	evhttp_set_bevcb(http->server, admit_client, http);
 	evhttp_set_gencb(http->server, answer, http);
-	cli_need(evhttp_accept_socket_with_handle(http->server, fd));
+	xalloc(evhttp_accept_socket_with_handle(http->server, fd));
 	return http;
 }
 
@@ -162,15 +164,14 @@ int http_start(struct http *http)
 	int error;
 
 	http->stop_fd = eventfd(0, EFD_CLOEXEC);
-	http->stop =
-		cli_need(event_new(http->base, http->stop_fd, EV_READ, leave_loop, http->base));
+	http->stop = xalloc(event_new(http->base, http->stop_fd, EV_READ, leave_loop, http->base));
 	if (http->stop_fd < 0 || event_add(http->stop, NULL))
 		error = errno;
 	else
 		error = pthread_create(&http->thread, NULL, run_loop, http->base);
 	http->running = !error;
 	if (error)
-		cli_error("cannot start the server: %s", strerror(error));
+		print_error("cannot start the server: %s", strerror(error));
 	return -error;
 }
 

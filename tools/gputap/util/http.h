@@ -3,7 +3,7 @@
 #ifndef GPUTAP_HTTP_H
 #define GPUTAP_HTTP_H
 
-#include "util/cli.h"
+#include <stddef.h>
 
 #define HTTP_DEFAULT_HOST "127.0.0.1"
 #define HTTP_DEFAULT_PORT "9477"

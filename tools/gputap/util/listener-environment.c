@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "../../shim/channel.h"
+#include "util/alloc.h"
 #include "util/listener.h"
 
 #define ADDED_VARIABLES 5
@@ -21,9 +22,9 @@ static void set(char **environment, const char *name, const char *value, bool jo
 		environment++;
 	old = *environment;
 	if (old && join && old[length + 1])
-		*environment = cli_format("%s:%s", old, value);
+		*environment = xasprintf("%s:%s", old, value);
 	else
-		*environment = cli_format("%s=%s", name, value);
+		*environment = xasprintf("%s=%s", name, value);
 	free(old);
 }
 
@@ -33,14 +34,14 @@ static char *find_shim(char **problem)
 
 	if (readlink("/proc/self/exe", self, sizeof(self) - 1) > 0)
 		*strrchr(self, '/') = '\0';
-	wanted = cli_format("%s/../lib/gputap/" SHIM_FILE, self);
+	wanted = xasprintf("%s/../lib/gputap/" SHIM_FILE, self);
 	path = realpath(wanted, NULL);
 	if (!path)
-		*problem = cli_format(
+		*problem = xasprintf(
 			"the shim was not loaded, as %s is missing; install it with the command",
 			wanted);
 	else if (strpbrk(path, " :"))
-		*problem = cli_format(
+		*problem = xasprintf(
 			"the shim was not loaded, as the loader takes no space or colon in %s; install gputap elsewhere",
 			path);
 	free(wanted);
@@ -59,11 +60,11 @@ char **listener_environment(char *const *user, uint64_t name, uint64_t secret, c
 	if (shim) {
 		while (user[count])
 			count++;
-		environment = cli_need(calloc(count + ADDED_VARIABLES + 1, sizeof(*environment)));
+		environment = xalloc(calloc(count + ADDED_VARIABLES + 1, sizeof(*environment)));
 		while (count--)
-			environment[count] = cli_need(strdup(user[count]));
+			environment[count] = xstrdup(user[count]);
 
-		channel = cli_format("%" PRIx64 ":%" PRIx64, name, secret);
+		channel = xasprintf("%" PRIx64 ":%" PRIx64, name, secret);
 		set(environment, CHANNEL_VARIABLE, channel, false);
 		free(channel);
 		set(environment, "LD_PRELOAD", shim, true);

@@ -12,7 +12,9 @@
 #include <unistd.h>
 
 #include "../../shim/channel.h"
+#include "util/alloc.h"
 #include "util/listener.h"
+#include "util/message.h"
 
 /* So that a chatty program does not keep the rings from being read. */
 #define TURN_MESSAGES 256
@@ -47,7 +49,7 @@ static int add_event(struct listener *listener, struct gputap_event event)
 
 static int add_note(struct listener *listener, const char *text)
 {
-	cli_warning("%s", text);
+	print_warning("%s", text);
 	return add_event(listener,
 			 (struct gputap_event){ .kind = GPUTAP_EVENT_NOTE, .text = text });
 }
@@ -68,7 +70,7 @@ static char *start_listening(struct listener *listener, uint64_t name)
 	if (listener->fd < 0 || listener->socket < 0 ||
 	    bind(listener->socket, (struct sockaddr *)&address, length) ||
 	    listen(listener->socket, SOMAXCONN) || watch(listener, listener->socket, NULL))
-		return cli_format("the shim was not loaded, as gputap cannot listen for it: %m");
+		return xasprintf("the shim was not loaded, as gputap cannot listen for it: %m");
 	return NULL;
 }
 
@@ -79,7 +81,7 @@ int listener_open(struct listener *listener, struct session *session, struct gpu
 	int err = 0;
 
 	*listener = (struct listener){ .session = session, .writer = writer };
-	listener->causes = cli_need(json_object());
+	listener->causes = xalloc(json_object());
 	TEMP_FAILURE_RETRY(getrandom(random, sizeof(random), 0));
 	listener->secret = random[1];
 	problem = start_listening(listener, random[0]);
@@ -135,8 +137,8 @@ static void unload(struct listener *listener, struct connection *c, struct modul
 {
 	if (!listener->unload_count)
 		listener->cut_due_ns = io_now() + UNLOAD_DELAY_NS;
-	listener->unloads = cli_need(reallocarray(listener->unloads, listener->unload_count + 1,
-						  sizeof(*listener->unloads)));
+	listener->unloads = xalloc(reallocarray(listener->unloads, listener->unload_count + 1,
+						sizeof(*listener->unloads)));
 	listener->unloads[listener->unload_count++] = (struct gputap_event){
 		.kind = GPUTAP_EVENT_UNLOAD,
 		.process = c->process,
@@ -207,7 +209,7 @@ static int load(struct listener *listener, struct connection *c, struct channel_
 			"a module's binary is not in the capture: it is over 512 MiB, or memory or files ran out");
 	if (!err && listener->unload_count)
 		err = cut(listener, &event);
-	c->modules = cli_need(reallocarray(c->modules, c->module_count + 1, sizeof(*c->modules)));
+	c->modules = xalloc(reallocarray(c->modules, c->module_count + 1, sizeof(*c->modules)));
 	c->modules[c->module_count++] = (struct module){ header->number, event.number };
 	return err ?: add_event(listener, event);
 }
@@ -235,8 +237,8 @@ static int add_shim_note(struct listener *listener, const char *cause)
 	if (json_object_get(listener->causes, cause))
 		return 0;
 	if (json_object_set_new_nocheck(listener->causes, cause, json_true()))
-		cli_need(NULL);
-	text = cli_format("some GPU code gets no names: %s", cause);
+		xalloc(NULL);
+	text = xasprintf("some GPU code gets no names: %s", cause);
 	err = add_note(listener, text);
 	free(text);
 	return err;
@@ -330,7 +332,7 @@ static int welcome(struct listener *listener)
 			listener,
 			"the recorder ran out of files, so it knows nothing of later processes; raise 'ulimit -n'");
 	}
-	c = cli_need(malloc(sizeof(*c)));
+	c = xalloc(malloc(sizeof(*c)));
 	*c = (struct connection){ .next = listener->connections,
 				  .fd = fd,
 				  .process = ++listener->processes };

@@ -4,6 +4,7 @@
 #define GPUTAP_LISTENER_H
 
 #include <gputap-capture.h>
+#include <jansson.h>
 
 #include "util/session.h"
 

@@ -1,9 +1,13 @@
 // SPDX-License-Identifier: MIT
 /* How kernels, lines and stall reasons are put to the user. */
 #include <fnmatch.h>
+#include <jansson.h>
+#include <stdio.h>
 #include <string.h>
 
+#include "util/alloc.h"
 #include "util/profile.h"
+#include "util/text.h"
 
 /* SYCL names a kernel after a type. */
 #define TYPE_PREFIX "typeinfo name for "
@@ -21,7 +25,7 @@ const char *shown_name(struct profile_request *request, const char *name)
 	if (request->mangled || strncmp(name, "_Z", 2) != 0)
 		return name;
 	if (!request->names)
-		request->names = cli_need(json_object());
+		request->names = xalloc(json_object());
 	shown = json_object_get(request->names, name);
 	if (shown)
 		return json_string_value(shown);
@@ -30,10 +34,10 @@ const char *shown_name(struct profile_request *request, const char *name)
 	text = plain ?: name;
 	if (!strncmp(text, TYPE_PREFIX, strlen(TYPE_PREFIX)))
 		text += strlen(TYPE_PREFIX);
-	shown = cli_need(json_string_nocheck(text));
+	shown = xalloc(json_string_nocheck(text));
 	free(plain);
 	if (json_object_set_new_nocheck(request->names, name, shown))
-		cli_need(NULL);
+		xalloc(NULL);
 	return json_string_value(shown);
 }
 
@@ -101,9 +105,9 @@ void print_advice(uint32_t stalls)
 	if (stalls)
 		putchar('\n');
 	for (; stalls; stalls &= stalls - 1) {
-		char *label = cli_format("%-10s  ", gputap_stall_name(__builtin_ctz(stalls)));
+		char *label = xasprintf("%-10s  ", gputap_stall_name(__builtin_ctz(stalls)));
 
-		cli_print_wrapped(stdout, label, stall_advice(__builtin_ctz(stalls)));
+		print_wrapped(stdout, label, stall_advice(__builtin_ctz(stalls)));
 		free(label);
 	}
 }

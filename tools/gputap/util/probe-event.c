@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <string.h>
 
+#include "util/alloc.h"
 #include "util/probe.h"
 
 #define USUAL_SET "ComputeBasic"
@@ -87,7 +88,7 @@ static int add_counter(struct probe *probe, const char *name)
 	}
 	if (err)
 		return err;
-	probe->meters = cli_need(reallocarray(probe->meters, i + 1, sizeof(*probe->meters)));
+	probe->meters = xalloc(reallocarray(probe->meters, i + 1, sizeof(*probe->meters)));
 	probe->meters[probe->meter_count++] = (struct meter){ .counter = counter };
 	return 0;
 }
@@ -107,7 +108,7 @@ static int add_counters(struct probe *probe, const struct event *event)
 	if (err)
 		return overview ? err : add_counter(probe, event->name);
 
-	infos = cli_need(calloc(count, sizeof(void *)));
+	infos = xalloc(calloc(count, sizeof(void *)));
 	err = gputap_device_counters(probe->device, group, &count, infos);
 	for (i = 0; !err && i < count; i++)
 		if (!overview || infos[i]->flags & GPUTAP_COUNTER_DEFAULT)

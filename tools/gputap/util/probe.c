@@ -2,7 +2,11 @@
 #include <errno.h>
 #include <string.h>
 
+#include "base/util.h"
+#include "util/alloc.h"
 #include "util/probe.h"
+#include "util/quantity.h"
+#include "util/text.h"
 
 const char *probe_cause(const struct gputap_address *address, const char *message)
 {
@@ -18,7 +22,7 @@ const char *probe_cause(const struct gputap_address *address, const char *messag
 void probe_set_problem(struct probe *probe, const char *message)
 {
 	free(probe->problem);
-	probe->problem = cli_need(strdup(probe_cause(&probe->address, message)));
+	probe->problem = xstrdup(probe_cause(&probe->address, message));
 	probe->no_unit = false;
 }
 
@@ -84,8 +88,8 @@ char *probe_why_direct(void)
 	struct gputap_module_info module = { .size = sizeof(module) };
 
 	if (gputap_module_query(&module))
-		return cli_need(strdup(gputap_last_error()));
-	return cli_format(
+		return xstrdup(gputap_last_error());
+	return xasprintf(
 		"gputap.ko is loaded, but /dev/gputap is out of reach; in a container, pass that device in");
 }
 
@@ -102,19 +106,19 @@ uint64_t probe_period_ns(uint64_t cycles, uint64_t clock_hz)
 char *probe_period_text(uint64_t cycles, uint64_t clock_hz)
 {
 	if (!clock_hz)
-		return cli_format("%s cycles", cli_count(cycles).text);
-	return cli_format("%s cycles (%s)", cli_count(cycles).text,
-			  cli_time(probe_period_ns(cycles, clock_hz)).text);
+		return xasprintf("%s cycles", format_count(cycles).text);
+	return xasprintf("%s cycles (%s)", format_count(cycles).text,
+			 format_time(probe_period_ns(cycles, clock_hz)).text);
 }
 
 void probe_print_device(const struct gputap_device_info *info)
 {
-	char *label = cli_format("%s  ", info->address.text);
-	char *text = cli_format("%s (%04x), %s%s%s%s", info->name, info->pci_id,
-				*info->driver ? "driver " : "no driver", info->driver,
-				*info->node ? ", " : "", info->node);
+	char *label = xasprintf("%s  ", info->address.text);
+	char *text = xasprintf("%s (%04x), %s%s%s%s", info->name, info->pci_id,
+			       *info->driver ? "driver " : "no driver", info->driver,
+			       *info->node ? ", " : "", info->node);
 
-	cli_print_wrapped(stdout, label, text);
+	print_wrapped(stdout, label, text);
 	free(text);
 	free(label);
 }

@@ -8,8 +8,12 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/util.h"
+#include "util/alloc.h"
 #include "util/files.h"
+#include "util/message.h"
 #include "util/profile.h"
+#include "util/quantity.h"
 
 #define GAPS_NAMED 5
 
@@ -46,16 +50,16 @@ int binaries_add(struct binaries *binaries, const char *path)
 	const struct gputap_kernel *kernel;
 
 	if (problem) {
-		cli_error("--binary %s: %s", path, problem);
+		print_error("--binary %s: %s", path, problem);
 		return EXIT_FAILURE;
 	}
 	kernel = gputap_binary_kernel(binary, 0);
 	if (kernel && !kernel->loaded)
-		cli_notice(
+		print_notice(
 			"%s was never loaded, so its kernels all begin at IP 0; it also lends its lines to the same code elsewhere",
 			path);
 	binaries->items =
-		cli_need(reallocarray(binaries->items, binaries->count + 1, sizeof(void *)));
+		xalloc(reallocarray(binaries->items, binaries->count + 1, sizeof(void *)));
 	binaries->items[binaries->count++] = binary;
 	return 0;
 }
@@ -69,18 +73,18 @@ void binaries_free(struct binaries *binaries)
 
 static int parse_span(const char *text, struct gputap_profile_opts *opts)
 {
-	char *copy = cli_need(strdup(text)), *to = copy;
+	char *copy = xstrdup(text), *to = copy;
 	const char *from = strsep(&to, "-,");
 	int status = 0;
 
 	if (!to)
-		status = cli_usage_error("--time takes FROM-TO, such as 1s-2.5s, not '%s'", text);
+		status = usage_error("--time takes FROM-TO, such as 1s-2.5s, not '%s'", text);
 	else if (from[strspn(from, " ")])
-		status = cli_parse_time("--time", from, true, &opts->from_ns);
+		status = parse_time("--time", from, true, &opts->from_ns);
 	if (!status && to && to[strspn(to, " ")])
-		status = cli_parse_time("--time", to, false, &opts->to_ns);
+		status = parse_time("--time", to, false, &opts->to_ns);
 	if (!status && opts->to_ns && opts->to_ns <= opts->from_ns)
-		status = cli_usage_error("--time: '%s' does not end after it begins", text);
+		status = usage_error("--time: '%s' does not end after it begins", text);
 	free(copy);
 	return status;
 }
@@ -95,10 +99,10 @@ int profile_option(struct profile_request *request, int option, char **argv)
 	case OPTION_TIME:
 		return parse_span(optarg, &request->opts);
 	case OPTION_SOURCE_DIR:
-		return cli_parse_folder("--source-dir", optarg, &request->source_dir);
+		return parse_folder("--source-dir", optarg, &request->source_dir);
 	case 'D':
 		if (!strchr(optarg, ':') && strcasecmp(optarg, "all") != 0)
-			return cli_usage_error(
+			return usage_error(
 				"a capture knows a GPU by its PCI address, such as 0000:03:00.0, and not as '%s'",
 				optarg);
 		request->opts.device = strchr(optarg, ':') ? optarg : NULL;
@@ -116,7 +120,7 @@ int profile_option(struct profile_request *request, int option, char **argv)
 		request->mangled = true;
 		return 0;
 	default:
-		return cli_option_error(option, argv);
+		return option_error(option, argv);
 	}
 }
 
@@ -138,9 +142,9 @@ struct gputap_profile *profile_open(struct profile_request *request, char *const
 	request->opts.binary_count = request->binaries.count;
 	err = gputap_profile_load(&request->opts, (const char *const *)paths, count, &profile);
 	if (err) {
-		cli_error("%s%s", gputap_last_error(),
-			  err == -ENOENT ? "; name a capture, or make one with 'gputap record'" :
-					   "");
+		print_error("%s%s", gputap_last_error(),
+			    err == -ENOENT ? "; name a capture, or make one with 'gputap record'" :
+					     "");
 		return NULL;
 	}
 
@@ -150,8 +154,8 @@ struct gputap_profile *profile_open(struct profile_request *request, char *const
 	for (i = 0; i < MIN(info->gap_count, GAPS_NAMED); i++)
 		warn_gap(info->gaps[i]);
 	if (info->gap_count > GAPS_NAMED)
-		cli_warning("there are %zu gaps in all; '--format json' lists them",
-			    info->gap_count);
+		print_warning("there are %zu gaps in all; '--format json' lists them",
+			      info->gap_count);
 	return profile;
 }
 

@@ -4,8 +4,8 @@
 #define GPUTAP_UTIL_PROFILE_H
 
 #include <gputap-capture.h>
-
-#include "util/cli.h"
+#include <jansson.h>
+#include <stdbool.h>
 
 #define AMBIGUOUS_NAME "[ambiguous]"
 #define UNKNOWN_NAME "[unknown]"

@@ -1,7 +1,11 @@
 // SPDX-License-Identifier: MIT
 #include <string.h>
 
+#include "base/util.h"
+#include "util/alloc.h"
+#include "util/message.h"
 #include "util/rows.h"
+#include "util/text.h"
 
 int rows_parse_key(const char *text, enum row_key *key)
 {
@@ -12,7 +16,7 @@ int rows_parse_key(const char *text, enum row_key *key)
 	for (*key = 0; *key < ARRAY_SIZE(names); ++*key)
 		if (!strcasecmp(text, names[*key]))
 			return 0;
-	return cli_usage_error("--by takes ip, kernel or line, not '%s'", text);
+	return usage_error("--by takes ip, kernel or line, not '%s'", text);
 }
 
 static struct row make_row(const struct gputap_profile_row *from, struct profile_request *request,
@@ -92,8 +96,8 @@ void rows_make(struct rows *rows, const struct gputap_profile *profile,
 	bool any_kernel = false;
 	size_t i;
 
-	*rows = (struct rows){ cli_need(calloc(gputap_profile_info(profile)->row_count + 1,
-					       sizeof(*rows->items))),
+	*rows = (struct rows){ xalloc(calloc(gputap_profile_info(profile)->row_count + 1,
+					     sizeof(*rows->items))),
 			       0, 0 };
 	for (i = 0; (row = gputap_profile_row(profile, i)); i++) {
 		if (!request_wants(request, row))

@@ -2,6 +2,8 @@
 #include <errno.h>
 #include <string.h>
 
+#include "util/alloc.h"
+#include "util/message.h"
 #include "util/selection.h"
 
 #define SEPARATORS ", "
@@ -14,8 +16,8 @@ int selection_add_names(char **names, const char *value)
 	char *longer;
 
 	if (!value[strspn(value, SEPARATORS)])
-		return cli_usage_error("-D needs a PCI address, a DRM node or 'all'");
-	longer = cli_format("%s,%s", *names ?: "", value);
+		return usage_error("-D needs a PCI address, a DRM node or 'all'");
+	longer = xasprintf("%s,%s", *names ?: "", value);
 	free(*names);
 	*names = longer;
 	return 0;
@@ -28,8 +30,8 @@ static void select_address(struct selection *selection, const struct gputap_addr
 	for (i = 0; i < selection->count; i++)
 		if (!strcmp(selection->addresses[i].text, address->text))
 			return;
-	selection->addresses = cli_need(
-		reallocarray(selection->addresses, selection->count + 1, sizeof(*address)));
+	selection->addresses =
+		xalloc(reallocarray(selection->addresses, selection->count + 1, sizeof(*address)));
 	selection->addresses[selection->count++] = *address;
 }
 
@@ -40,13 +42,13 @@ int selection_list(struct selection *selection)
 	int err = gputap_device_list(&count, NULL);
 
 	if (!err && count) {
-		addresses = cli_need(calloc(count, sizeof(*addresses)));
+		addresses = xalloc(calloc(count, sizeof(*addresses)));
 		err = gputap_device_list(&count, addresses);
 		for (i = 0; !err && i < count; i++)
 			select_address(selection, &addresses[i]);
 	}
 	if (err)
-		cli_error("%s", gputap_last_error());
+		print_error("%s", gputap_last_error());
 	free(addresses);
 	return err;
 }
@@ -62,7 +64,7 @@ static int select_name(struct selection *selection, const char *name)
 	}
 	err = gputap_device_open(name, &device);
 	if (err) {
-		cli_error("%s", gputap_last_error());
+		print_error("%s", gputap_last_error());
 		return err;
 	}
 	select_address(selection, &gputap_device_info(device)->address);
@@ -72,7 +74,7 @@ static int select_name(struct selection *selection, const char *name)
 
 int selection_resolve(const char *names, struct selection *selection)
 {
-	char *copy = cli_need(strdup(names ?: "all")), *rest = copy;
+	char *copy = xstrdup(names ?: "all"), *rest = copy;
 	const char *name;
 	int err = 0;
 
@@ -81,7 +83,7 @@ int selection_resolve(const char *names, struct selection *selection)
 		err = *name ? select_name(selection, name) : 0;
 	free(copy);
 	if (!err && !selection->count) {
-		cli_error("%s", selection_no_gpu);
+		print_error("%s", selection_no_gpu);
 		err = -ENODEV;
 	}
 	if (err) {

@@ -4,8 +4,7 @@
 #define GPUTAP_SELECTION_H
 
 #include <gputap.h>
-
-#include "util/cli.h"
+#include <stdbool.h>
 
 struct selection {
 	struct gputap_address *addresses; /* each once; to free() */

@@ -9,6 +9,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/util.h"
+#include "util/message.h"
 #include "util/session-child.h"
 
 #define EXIT_CANNOT_RUN 126
@@ -33,7 +35,7 @@ int child_init(struct child *child)
 	*child = (struct child){ .signal_fd = signalfd(-1, &signals, SFD_NONBLOCK | SFD_CLOEXEC) };
 	if (child->signal_fd < 0) {
 		err = -errno;
-		cli_error("cannot wait for signals: %s", strerror(-err));
+		print_error("cannot wait for signals: %s", strerror(-err));
 		return err;
 	}
 	sigprocmask(SIG_BLOCK, &signals, &child->user_mask);
@@ -101,8 +103,8 @@ int child_start(struct child *child, char **command, char **environment)
 
 	if (!error)
 		return 0;
-	cli_error("cannot run '%s': %s; %s", command[0], strerror(error),
-		  error == ENOENT ? "check its name and PATH" : "check that it is a program");
+	print_error("cannot run '%s': %s; %s", command[0], strerror(error),
+		    error == ENOENT ? "check its name and PATH" : "check that it is a program");
 	return error == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;
 }
 

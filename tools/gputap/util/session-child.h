@@ -4,8 +4,8 @@
 #define GPUTAP_SESSION_CHILD_H
 
 #include <signal.h>
-
-#include "util/cli.h"
+#include <stdbool.h>
+#include <sys/types.h>
 
 struct child {
 	int signal_fd; /* when it is readable, call child_take_signals() */

@@ -5,6 +5,7 @@
 #include <sys/param.h>
 #include <unistd.h>
 
+#include "base/util.h"
 #include "util/session-io.h"
 
 static int poll_wait(struct io *io, const struct timespec *timeout)

@@ -10,6 +10,7 @@
 #undef RWF_APPEND
 #include <liburing.h>
 
+#include "util/alloc.h"
 #include "util/session-io.h"
 
 /* A request's tag is the number of its watch, or one of the two that follow those. */
@@ -24,7 +25,7 @@ struct uring {
 
 static int uring_open(struct io *io)
 {
-	struct uring *uring = cli_need(calloc(1, sizeof(*uring) + TAG_COUNT(io) * sizeof(bool)));
+	struct uring *uring = xalloc(calloc(1, sizeof(*uring) + TAG_COUNT(io) * sizeof(bool)));
 	int err = io_uring_queue_init(TAG_COUNT(io) + 1, &uring->ring, 0);
 
 	if (err) {

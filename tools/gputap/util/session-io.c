@@ -6,6 +6,10 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "base/util.h"
+#include "util/alloc.h"
+#include "util/message.h"
+#include "util/output-file.h"
 #include "util/session-io.h"
 
 #define FULL_BYTES (8 << 20)
@@ -20,14 +24,14 @@ uint64_t io_now(void)
 	return now.tv_sec * NSEC_PER_SEC + now.tv_nsec;
 }
 
-void io_open(struct io *io, const struct cli_output *output, unsigned int watch_count)
+void io_open(struct io *io, const struct output_file *output, unsigned int watch_count)
 {
 	unsigned int i;
 
 	*io = (struct io){
 		.backend = &io_backend_uring,
 		.output = output,
-		.watches = cli_need(calloc(watch_count + 1, sizeof(*io->watches))),
+		.watches = xalloc(calloc(watch_count + 1, sizeof(*io->watches))),
 		.watch_count = watch_count,
 		.offset = output->text ? -1 : lseek(output->fd, 0, SEEK_CUR),
 	};
@@ -70,7 +74,7 @@ void io_wrote(struct io *io, ssize_t result)
 	if (result == -EINTR || result == -EAGAIN)
 		return;
 	if (result <= 0) {
-		io->error = cli_output_failed(io->output, result ? (int)result : -ENOSPC);
+		io->error = output_file_failed(io->output, result ? (int)result : -ENOSPC);
 		io->queued.bytes = 0;
 		io->done = io->writing.bytes;
 		return;
@@ -111,7 +115,7 @@ int io_wait(struct io *io, uint64_t deadline_ns)
 	err = io->backend->wait(io, deadline_ns == IO_NEVER ? NULL : &timeout);
 	if (!err || err == -EINTR)
 		return 0;
-	cli_error("cannot wait for the GPUs: %s", strerror(-err));
+	print_error("cannot wait for the GPUs: %s", strerror(-err));
 	return err;
 }
 
@@ -124,7 +128,7 @@ int io_write(void *context, const void *data, size_t bytes)
 		return io->error;
 	if (bytes > queued->room - queued->bytes) {
 		queued->room = MAX(2 * queued->room, queued->bytes + bytes);
-		queued->data = cli_need(realloc(queued->data, queued->room));
+		queued->data = xalloc(realloc(queued->data, queued->room));
 	}
 	memcpy(queued->data + queued->bytes, data, bytes);
 	queued->bytes += bytes;

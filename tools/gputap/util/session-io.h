@@ -7,8 +7,12 @@
 #define GPUTAP_SESSION_IO_H
 
 #include <poll.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <sys/types.h>
 
-#include "util/cli.h"
+#include "util/output-file.h"
 
 #define IO_NEVER UINT64_MAX
 
@@ -21,7 +25,7 @@ struct io_buffer {
 struct io {
 	const struct io_backend *backend;
 	void *state; /* the backend's */
-	const struct cli_output *output;
+	const struct output_file *output;
 	struct pollfd *watches; /* with one more for the backend */
 	unsigned int watch_count;
 	struct io_buffer queued;
@@ -47,7 +51,7 @@ void io_wrote(struct io *io, ssize_t result);
 /* CLOCK_MONOTONIC. */
 uint64_t io_now(void);
 
-void io_open(struct io *io, const struct cli_output *output, unsigned int watch_count);
+void io_open(struct io *io, const struct output_file *output, unsigned int watch_count);
 /* Drops what is not written yet. */
 void io_close(struct io *io);
 

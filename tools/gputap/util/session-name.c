@@ -1,9 +1,12 @@
 // SPDX-License-Identifier: MIT
 /* The patterns in the name of an output. */
+#include <stdio.h>
 #include <string.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
+#include "util/alloc.h"
+#include "util/message.h"
 #include "util/session-options.h"
 
 /* A value is part of one name: it cannot lead to another folder. */
@@ -23,7 +26,7 @@ static const char *put_variable(FILE *name, const char *text, char *const *envir
 	int length;
 
 	if (!close || close == variable) {
-		cli_usage_error("-o: %%q needs a variable's name in braces, as in %%q{PMI_RANK}");
+		usage_error("-o: %%q needs a variable's name in braces, as in %%q{PMI_RANK}");
 		return NULL;
 	}
 	length = (int)(close - variable);
@@ -31,8 +34,8 @@ static const char *put_variable(FILE *name, const char *text, char *const *envir
 	       (strncmp(*environment, variable, length) || (*environment)[length] != '='))
 		environment++;
 	if (!*environment || !(*environment)[length + 1]) {
-		cli_usage_error("-o: the variable %.*s is %s", length, variable,
-				*environment ? "empty" : "not set");
+		usage_error("-o: the variable %.*s is %s", length, variable,
+			    *environment ? "empty" : "not set");
 		return NULL;
 	}
 	put_value(name, *environment + length + 1);
@@ -58,8 +61,7 @@ static const char *put_pattern(FILE *name, const char *text, char *const *enviro
 		fputc('%', name);
 		return text + 1;
 	default:
-		cli_usage_error("-o: unknown pattern '%%%.1s'; use %%h, %%p, %%q{VAR} or %%%%",
-				text);
+		usage_error("-o: unknown pattern '%%%.1s'; use %%h, %%p, %%q{VAR} or %%%%", text);
 		return NULL;
 	}
 }
@@ -68,7 +70,7 @@ char *session_name_expand(const char *pattern, char *const *environment)
 {
 	char *result = NULL;
 	size_t length;
-	FILE *name = cli_need(open_memstream(&result, &length));
+	FILE *name = xalloc(open_memstream(&result, &length));
 
 	while (pattern && *pattern) {
 		if (*pattern == '%')
@@ -78,7 +80,7 @@ char *session_name_expand(const char *pattern, char *const *environment)
 	}
 	fclose(name);
 	if (pattern)
-		return cli_need(result);
+		return xalloc(result);
 	free(result);
 	return NULL;
 }

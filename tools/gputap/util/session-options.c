@@ -1,8 +1,14 @@
 // SPDX-License-Identifier: MIT
+#include <getopt.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/auxv.h>
 #include <unistd.h>
 
+#include "base/util.h"
+#include "util/alloc.h"
+#include "util/message.h"
+#include "util/quantity.h"
 #include "util/selection.h"
 #include "util/session-options.h"
 
@@ -28,11 +34,11 @@ struct parser {
 
 static int parse_interval(const char *text, uint64_t *ns)
 {
-	if (cli_parse_time("-I", text, false, ns))
+	if (parse_time("-I", text, false, ns))
 		return EXIT_USAGE;
 	if (*ns < SHORTEST_STEP_NS)
-		return cli_usage_error("-I: '%s' is too short; the least is %s", text,
-				       cli_time(SHORTEST_STEP_NS).text);
+		return usage_error("-I: '%s' is too short; the least is %s", text,
+				   format_time(SHORTEST_STEP_NS).text);
 	return 0;
 }
 
@@ -46,24 +52,24 @@ static int parse_option(struct parser *parser, int option, char **argv)
 	case 'D':
 		return selection_add_names(&options->devices, optarg);
 	case 'd':
-		return cli_parse_time("-d", optarg, false, &options->duration_ns);
+		return parse_time("-d", optarg, false, &options->duration_ns);
 	case 'I':
 		return parse_interval(optarg, &options->interval_ns);
 	case OPTION_DELAY:
-		return cli_parse_time("--delay", optarg, true, &options->delay_ns);
+		return parse_time("--delay", optarg, true, &options->delay_ns);
 	case OPTION_LAST:
-		return cli_parse_time("--last", optarg, false, &options->last_ns);
+		return parse_time("--last", optarg, false, &options->last_ns);
 	case OPTION_LISTEN:
 		options->listen = optarg;
 		return 0;
 	case OPTION_PERIOD:
-		return cli_parse_period("--period", optarg, &options->period);
+		return parse_period("--period", optarg, &options->period);
 	case OPTION_SLICE:
-		return cli_parse_time("--slice", optarg, false, &options->slice_ns);
+		return parse_time("--slice", optarg, false, &options->slice_ns);
 	case OPTION_RING_SIZE:
-		return cli_parse_size("--ring-size", optarg, &options->ring_bytes);
+		return parse_size("--ring-size", optarg, &options->ring_bytes);
 	case OPTION_METRICS:
-		return cli_parse_folder("--metrics", optarg, &options->metrics_dir);
+		return parse_folder("--metrics", optarg, &options->metrics_dir);
 	case OPTION_FORMAT:
 		options->format = optarg;
 		return 0;
@@ -84,7 +90,7 @@ static int parse_option(struct parser *parser, int option, char **argv)
 		options->help = true;
 		return 0;
 	default:
-		return cli_option_error(option, argv);
+		return option_error(option, argv);
 	}
 }
 
@@ -92,7 +98,7 @@ static int parse_options(struct parser *parser, int argc, char **argv)
 {
 	const struct session_syntax *syntax = parser->syntax;
 	struct option table[ARRAY_SIZE(common_options) + ARRAY_SIZE(syntax->long_options) + 1] = {};
-	char *letters = cli_format("+:e:D:d:h%s", syntax->short_options);
+	char *letters = xasprintf("+:e:D:d:h%s", syntax->short_options);
 	int option, status = 0;
 
 	memcpy(mempcpy(table, common_options, sizeof(common_options)), syntax->long_options,
@@ -124,7 +130,7 @@ static char **user_environment(char *last_argument)
 		while (environ[count])
 			count++;
 	}
-	strings = cli_need(calloc(count + 1, sizeof(*strings)));
+	strings = xalloc(calloc(count + 1, sizeof(*strings)));
 	for (i = 0, string = first; i < count; i++, string += strlen(strings[i - 1]) + 1)
 		strings[i] = stripped ? string : environ[i];
 	return strings;
@@ -137,7 +143,7 @@ static int check_sets(const struct events *events)
 
 	for (i = 0; i < events->count; i++)
 		if (events->items[i].kind == EVENT_OA && !events->items[i].set)
-			return cli_usage_error(
+			return usage_error(
 				"'oa' needs a metric set, as in oa:ComputeBasic; 'gputap list oa' shows them");
 	return 0;
 }
@@ -145,11 +151,11 @@ static int check_sets(const struct events *events)
 static int check_last(const struct session_options *options)
 {
 	if (options->direct)
-		return cli_usage_error("--direct has no history, so it cannot go with --last");
+		return usage_error("--direct has no history, so it cannot go with --last");
 	if (options->delay_ns)
-		return cli_usage_error("--last begins in the past, so it cannot go with --delay");
+		return usage_error("--last begins in the past, so it cannot go with --delay");
 	if (events_have(&options->events, EVENT_COUNTER))
-		return cli_usage_error("counters have no history; --last takes stall and oa");
+		return usage_error("counters have no history; --last takes stall and oa");
 	return 0;
 }
 
@@ -163,8 +169,7 @@ static int parse(struct session_options *options, const struct session_syntax *s
 	if (status || options->help)
 		return status;
 	if (optind < argc && watches)
-		return cli_usage_error("unexpected argument '%s'; name a GPU with -D",
-				       argv[optind]);
+		return usage_error("unexpected argument '%s'; name a GPU with -D", argv[optind]);
 	if (optind < argc)
 		options->command = argv + optind;
 	options->all_events = watches && !options->events.count;
@@ -173,9 +178,9 @@ static int parse(struct session_options *options, const struct session_syntax *s
 	if (options->last_ns ? check_last(options) : !watches && check_sets(&options->events))
 		return EXIT_USAGE;
 	if (options->direct && options->ring_bytes)
-		return cli_usage_error("--direct uses no ring, so it cannot go with --ring-size");
+		return usage_error("--direct uses no ring, so it cannot go with --ring-size");
 	if (!*parser.pattern)
-		return cli_usage_error("-o needs a file name");
+		return usage_error("-o needs a file name");
 
 	options->environment = user_environment(argv[argc - 1]);
 	options->output = session_name_expand(parser.pattern, options->environment);

@@ -3,7 +3,11 @@
 #ifndef GPUTAP_SESSION_OPTIONS_H
 #define GPUTAP_SESSION_OPTIONS_H
 
+#include <getopt.h>
+
+#include "base/util.h"
 #include "util/event.h"
+#include "util/quantity.h"
 
 /* The drivers hand over their reports every 5 ms. */
 #define SHORTEST_STEP_NS (10 * NSEC_PER_MSEC)
@@ -15,7 +19,7 @@ struct session_options {
 	char *output; /* with its patterns expanded */
 	char **command; /* NULL if there is none */
 	char **environment; /* as the user gave it, before the loader took anything out */
-	struct cli_period period; /* of the events that have none of their own */
+	struct period period; /* of the events that have none of their own */
 	uint64_t duration_ns; /* 0: no limit */
 	uint64_t delay_ns;
 	uint64_t last_ns; /* how much of the rings' history to take */

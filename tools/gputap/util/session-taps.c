@@ -6,6 +6,8 @@
 #include <errno.h>
 #include <string.h>
 
+#include "util/alloc.h"
+#include "util/message.h"
 #include "util/session.h"
 
 static const struct events *events_of(const struct session *session)
@@ -24,8 +26,8 @@ static char *tap_name(const struct session *session, const char *event, const ch
 	const struct events *events = events_of(session);
 
 	if (events->count == 1 && events->items->kind == EVENT_STALL)
-		return cli_need(strdup(address));
-	return cli_format("%s%s%s", event, *address ? " on " : "", address);
+		return xstrdup(address);
+	return xasprintf("%s%s%s", event, *address ? " on " : "", address);
 }
 
 static struct tap *add_tap(struct session *session, const struct event *event,
@@ -37,7 +39,7 @@ static struct tap *add_tap(struct session *session, const struct event *event,
 	for (tap = session->taps; tap < session->taps + session->tap_count; tap++)
 		if (!stream && !tap->event && !strcmp(tap->probe.address.text, address->text))
 			return tap;
-	session->taps = cli_need(reallocarray(session->taps, session->tap_count + 1, sizeof(*tap)));
+	session->taps = xalloc(reallocarray(session->taps, session->tap_count + 1, sizeof(*tap)));
 	tap = &session->taps[session->tap_count];
 	*tap = (struct tap){
 		.run = &session->run,
@@ -73,17 +75,17 @@ static int leave_out(const struct session *session, const struct tap *tap, const
 	const struct probe *probe = &tap->probe;
 	bool required = session->selection.named || session->selection.count <= 1 ||
 			!*probe->address.text;
-	char *problem = probe->device ? cli_format("%s (%s): %s", name,
-						   gputap_device_info(probe->device)->name,
-						   probe->problem) :
-					cli_format("%s: %s", name, probe->problem);
+	char *problem = probe->device ?
+				xasprintf("%s (%s): %s", name,
+					  gputap_device_info(probe->device)->name, probe->problem) :
+				xasprintf("%s: %s", name, probe->problem);
 
 	if (required)
-		cli_error("cannot sample %s", problem);
+		print_error("cannot sample %s", problem);
 	else if (probe->no_unit)
-		cli_notice("skipping %s", problem);
+		print_notice("skipping %s", problem);
 	else
-		cli_warning("skipping %s", problem);
+		print_warning("skipping %s", problem);
 	free(problem);
 	return required ? err : 0;
 }
@@ -97,8 +99,8 @@ static int check_served(const struct session *session, const struct event *event
 	for (i = 0; i < session->tap_count; i++)
 		if (session->taps[i].events & bit_of(session, event))
 			return 0;
-	cli_error("none of the %u GPUs can be sampled for '%s'", session->selection.count,
-		  event->name);
+	print_error("none of the %u GPUs can be sampled for '%s'", session->selection.count,
+		    event->name);
 	return -ENODEV;
 }
 
@@ -110,7 +112,7 @@ static int check_one_set(const struct session *session, const struct tap *tap)
 	for (other = session->taps; other < tap; other++)
 		if (other->probe.group && gputap_group_info(other->probe.group)->domain == domain &&
 		    !strcmp(other->probe.address.text, tap->probe.address.text))
-			return cli_usage_error(
+			return usage_error(
 				"%s and %s need the same unit of %s, which runs one set at a time; measure them one after the other",
 				other->event->name, tap->event->name, tap->probe.address.text);
 	return 0;
@@ -148,7 +150,7 @@ static int plan_spelled(struct session *session, const struct event *event)
 	struct gputap_counter *counter;
 
 	if (gputap_counter_create(NULL, event->name, &counter)) {
-		cli_error("cannot count %s: %s", event->name, gputap_last_error());
+		print_error("cannot count %s: %s", event->name, gputap_last_error());
 		return EXIT_FAILURE;
 	}
 	address = gputap_counter_info(counter)->device;
@@ -216,7 +218,7 @@ int session_check_taps(const struct session *session)
 	for (i = 0; i < session->tap_count; i++)
 		if (session->taps[i].state != TAP_WAITING)
 			return 0;
-	cli_error("nothing can be sampled; 'gputap doctor' says why");
+	print_error("nothing can be sampled; 'gputap doctor' says why");
 	return -ENODEV;
 }
 

@@ -3,6 +3,9 @@
 #include <sys/param.h>
 #include <unistd.h>
 
+#include "base/util.h"
+#include "util/message.h"
+#include "util/output-file.h"
 #include "util/session.h"
 
 #define PROGRESS_INTERVAL_NS (250 * NSEC_PER_MSEC)
@@ -16,7 +19,7 @@ static int take_signals(struct session *session)
 	if (!io_ready(io, WATCH_SIGNALS) || !child_take_signals(&session->child))
 		return 0;
 	if (session->interrupted && io_backlog(io) && io_now() - io->progress_ns > STUCK_NS) {
-		cli_error("%s takes no more data; giving up on it", session->output.name);
+		print_error("%s takes no more data; giving up on it", session->output.name);
 		return -EINTR;
 	}
 	session->interrupted = true;
@@ -221,7 +224,7 @@ static int measure(struct session *session)
 	    open_taps(session))
 		return EXIT_FAILURE;
 	if (session->interrupted || child_take_signals(&session->child)) {
-		cli_error("interrupted before the %s began", session->ops->consumer.doing);
+		print_error("interrupted before the %s began", session->ops->consumer.doing);
 		return EXIT_FAILURE;
 	}
 	if (begin_sampling(session))
@@ -232,7 +235,7 @@ static int measure(struct session *session)
 		if (status)
 			return status;
 	}
-	if (cli_output_publish(&session->output))
+	if (output_file_publish(&session->output))
 		return EXIT_FAILURE;
 	session->published = true;
 	return sample(session) ? EXIT_FAILURE : EXIT_SUCCESS;
@@ -251,17 +254,17 @@ static int end_measuring(struct session *session, int status)
 	io_close(&session->run.io);
 	if (session->ops->close)
 		session->ops->close(session);
-	if (cli_output_close(&session->output))
+	if (output_file_close(&session->output))
 		status = status ?: EXIT_FAILURE;
 
 	if (!status && session->run.options->delay_ns &&
 	    !session_elapsed_ns(session, session->end_ns))
-		cli_warning("no samples: the %s ended before its --delay was over",
-			    session->ops->consumer.doing);
+		print_warning("no samples: the %s ended before its --delay was over",
+			      session->ops->consumer.doing);
 	if (session->published && session->ops->sum_up)
 		session->ops->sum_up(session, status);
 	if (session->child.pid && !session->interrupted)
-		cli_notice("waiting for '%s' to end", session->run.options->command[0]);
+		print_notice("waiting for '%s' to end", session->run.options->command[0]);
 	return status;
 }
 
@@ -270,11 +273,11 @@ static int run_taps(struct session *session)
 	const char *path = session->run.options->output;
 	int status, command_status;
 
-	if (session->ops->text ? cli_output_open_text(&session->output, path) :
-				 cli_output_open(&session->output, path, CLI_MODE_PRIVATE))
+	if (session->ops->text ? output_file_open_text(&session->output, path) :
+				 output_file_open(&session->output, path, OUTPUT_MODE_PRIVATE))
 		return EXIT_FAILURE;
 	if (child_init(&session->child)) {
-		cli_output_close(&session->output);
+		output_file_close(&session->output);
 		return EXIT_FAILURE;
 	}
 	io_open(&session->run.io, &session->output, WATCH_FIRST_TAP + session->tap_count);

@@ -6,6 +6,8 @@
 #ifndef GPUTAP_SESSION_H
 #define GPUTAP_SESSION_H
 
+#include "base/util.h"
+#include "util/output-file.h"
 #include "util/selection.h"
 #include "util/session-child.h"
 #include "util/tap.h"
@@ -48,7 +50,7 @@ struct session {
 	struct selection selection;
 	struct tap *taps;
 	unsigned int tap_count;
-	struct cli_output output;
+	struct output_file output;
 	struct child child;
 	uint64_t start_ns; /* of sampling, after any delay */
 	uint64_t end_ns; /* planned, and once the session stops, actual */

@@ -1,10 +1,13 @@
 // SPDX-License-Identifier: MIT
 /* Finds and reads the source files that debug data names. */
 #include <fcntl.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/util.h"
+#include "util/alloc.h"
 #include "util/profile.h"
 
 #define MAX_SOURCE_BYTES (64 << 20)
@@ -17,7 +20,7 @@ static FILE *open_regular(const char *path, struct stat *status)
 
 	if (fd >= 0 && !fstat(fd, status) && S_ISREG(status->st_mode) &&
 	    status->st_size <= MAX_SOURCE_BYTES)
-		return cli_need(fdopen(fd, "r"));
+		return xalloc(fdopen(fd, "r"));
 	if (fd >= 0)
 		close(fd);
 	return NULL;
@@ -30,7 +33,7 @@ static FILE *find(const char *folder, const char *path, struct stat *status)
 	FILE *file = NULL;
 
 	while (folder && *end && !file) {
-		char *candidate = cli_format("%s/%s", folder, end);
+		char *candidate = xasprintf("%s/%s", folder, end);
 
 		file = open_regular(candidate, status);
 		free(candidate);
@@ -41,7 +44,7 @@ static FILE *find(const char *folder, const char *path, struct stat *status)
 
 static char *expand_tabs(const char *text)
 {
-	char *line = cli_need(malloc(strlen(text) * TAB_COLUMNS + 1));
+	char *line = xalloc(malloc(strlen(text) * TAB_COLUMNS + 1));
 	size_t at = 0;
 
 	for (; *text && !strchr("\r\n", *text); text++) {
@@ -50,7 +53,7 @@ static char *expand_tabs(const char *text)
 		} while (*text == '\t' && at % TAB_COLUMNS);
 	}
 	line[at] = '\0';
-	return cli_need(realloc(line, at + 1));
+	return xalloc(realloc(line, at + 1));
 }
 
 void source_read(struct source *source, const struct profile_request *request, const char *path,
@@ -63,13 +66,13 @@ void source_read(struct source *source, const struct profile_request *request, c
 
 	*source = (struct source){};
 	if (!strcmp(path, GPUTAP_SOURCE_STRING)) {
-		source->problem = cli_format(
+		source->problem = xasprintf(
 			"the source was given to the compiler as a string, so there is no file to show; OpenCL's build option '-s FILE' names one");
 		return;
 	}
 	file = find(request->source_dir, path, &status);
 	if (!file) {
-		source->problem = cli_format(
+		source->problem = xasprintf(
 			"the source file %s is missing; name its folder with --source-dir", path);
 		return;
 	}
@@ -77,7 +80,7 @@ void source_read(struct source *source, const struct profile_request *request, c
 		i = source->count++;
 		if (!(i & (i - 1)))
 			source->lines =
-				cli_need(reallocarray(source->lines, 2 * i + 1, sizeof(char *)));
+				xalloc(reallocarray(source->lines, 2 * i + 1, sizeof(char *)));
 		source->lines[i] = expand_tabs(text + (!i && !strncmp(text, BOM, 3) ? 3 : 0));
 	}
 	free(text);
@@ -85,11 +88,11 @@ void source_read(struct source *source, const struct profile_request *request, c
 
 	if (source->count < highest_line)
 		source->problem =
-			cli_format("the source file %s has changed: it ends before line %u", path,
-				   highest_line);
+			xasprintf("the source file %s has changed: it ends before line %u", path,
+				  highest_line);
 	else if (recorded_ns &&
 		 status.st_mtim.tv_sec * NSEC_PER_SEC + status.st_mtim.tv_nsec > recorded_ns)
-		source->problem = cli_format(
+		source->problem = xasprintf(
 			"the source file %s is newer than the capture, so it may have changed",
 			path);
 }

@@ -3,7 +3,10 @@
 #include <search.h>
 #include <string.h>
 
+#include "base/util.h"
+#include "util/alloc.h"
 #include "util/stacks.h"
+#include "util/text.h"
 
 static int compare_nodes(const void *left, const void *right)
 {
@@ -25,9 +28,9 @@ static struct node *child(struct stacks *stacks, struct node *parent, enum node_
 
 	if (found)
 		return *found;
-	node = cli_need(malloc(sizeof(*node)));
+	node = xalloc(malloc(sizeof(*node)));
 	*node = key;
-	cli_need(tsearch(node, &stacks->tree, compare_nodes));
+	xalloc(tsearch(node, &stacks->tree, compare_nodes));
 	stacks->nodes = cli_grow(stacks->nodes, stacks->count, sizeof(void *));
 	stacks->nodes[stacks->count++] = node;
 	return node;
@@ -83,10 +86,10 @@ void stacks_add_profile(struct stacks *stacks, const struct gputap_profile *prof
 char *node_label(const struct node *node)
 {
 	if (node->kind == NODE_ADDRESS)
-		return cli_format("0x%" PRIx64, node->number);
+		return xasprintf("0x%" PRIx64, node->number);
 	if (node->kind == NODE_LINE)
-		return cli_format("%s:%" PRIu64, basename(node->text), node->number);
-	return cli_need(strdup(node->text));
+		return xasprintf("%s:%" PRIu64, basename(node->text), node->number);
+	return xstrdup(node->text);
 }
 
 void stacks_free(struct stacks *stacks)

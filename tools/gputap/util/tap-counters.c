@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: MIT
 /* A tap on the counters of one GPU. */
-#include "util/tap.h"
+#include "base/util.h"
 #include "output/totals.h"
+#include "util/tap.h"
 
 /* How often a counter is read of which each read takes one sample. */
 #define SAMPLE_INTERVAL_NS (20 * NSEC_PER_MSEC)

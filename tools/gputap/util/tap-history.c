@@ -5,6 +5,7 @@
  */
 #include <sys/param.h>
 
+#include "base/util.h"
 #include "util/tap.h"
 
 void history_begin(struct tap *tap)

@@ -1,5 +1,9 @@
 // SPDX-License-Identifier: MIT
 /* What a session tells of its streams. */
+#include "base/util.h"
+#include "util/alloc.h"
+#include "util/message.h"
+#include "util/quantity.h"
 #include "util/tap.h"
 
 static uint64_t period_ns(const struct gputap_stream_info *stream)
@@ -10,7 +14,7 @@ static uint64_t period_ns(const struct gputap_stream_info *stream)
 /* Below 0 if the period is shorter than the one asked for, and 0 if it is that or none was. */
 static int compare_period(const struct tap *tap)
 {
-	const struct cli_period *asked = tap_period(tap);
+	const struct period *asked = tap_period(tap);
 	uint64_t given = asked->cycles ? tap->stream.period_cycles : period_ns(&tap->stream);
 	uint64_t wanted = asked->cycles ?: asked->ns ?: given;
 
@@ -36,11 +40,11 @@ static void note_period(const struct tap *tap, bool joined, const char *period)
 	else if (was_shortened_for_wraps(tap))
 		why = "shortened because a counter could wrap twice in a longer one";
 	if (compare_period(tap))
-		cli_notice("%s: the period is %s, %s", tap->name, period, why);
+		print_notice("%s: the period is %s, %s", tap->name, period, why);
 	if (tap->kind == EVENT_OA && period_ns(&tap->stream) > TAP_LONGEST_LEAD_NS)
-		cli_warning(
+		print_warning(
 			"%s: the first period and the last two may go unmeasured; use one of at most %s",
-			tap->name, cli_time(TAP_LONGEST_LEAD_NS).text);
+			tap->name, format_time(TAP_LONGEST_LEAD_NS).text);
 }
 
 static void note_ring(const struct tap *tap, bool joined)
@@ -50,11 +54,11 @@ static void note_ring(const struct tap *tap, bool joined)
 	if (!asked || asked == tap->stream.ring_bytes)
 		return;
 	if (tap->stream.mode == GPUTAP_MODE_DIRECT)
-		cli_notice("%s: --ring-size has no effect in direct mode", tap->name);
+		print_notice("%s: --ring-size has no effect in direct mode", tap->name);
 	else
-		cli_notice("%s: the ring has %s, %s", tap->name,
-			   cli_size(tap->stream.ring_bytes).text,
-			   joined ? "as the running stream made it" : "the next size possible");
+		print_notice("%s: the ring has %s, %s", tap->name,
+			     format_size(tap->stream.ring_bytes).text,
+			     joined ? "as the running stream made it" : "the next size possible");
 }
 
 void tap_announce(const struct tap *tap)
@@ -66,14 +70,14 @@ void tap_announce(const struct tap *tap)
 	if (tap->stream.mode == GPUTAP_MODE_DIRECT && !tap->run->options->direct && !explained) {
 		char *why = probe_why_direct();
 
-		cli_notice("direct mode has one reader, and loses records in a pause: %s", why);
+		print_notice("direct mode has one reader, and loses records in a pause: %s", why);
 		free(why);
 		explained = true;
 	}
 	if (joined || !tap->run->consumer->quiet)
-		cli_notice("%s %s in %s mode, every %s",
-			   joined ? "joined the stream of" : tap->run->consumer->doing, tap->name,
-			   probe_mode_name(tap->stream.mode), period);
+		print_notice("%s %s in %s mode, every %s",
+			     joined ? "joined the stream of" : tap->run->consumer->doing, tap->name,
+			     probe_mode_name(tap->stream.mode), period);
 	note_period(tap, joined, period);
 	note_ring(tap, joined);
 	free(period);
@@ -82,12 +86,13 @@ void tap_announce(const struct tap *tap)
 void taps_print_progress(const struct tap *taps, unsigned int count, uint64_t elapsed_ns)
 {
 	struct tap_totals sum = taps_totals(taps, count);
-	char *line = cli_format("%7.1f s  %s records  %s lost  %s overflows  %s",
-				(double)elapsed_ns / NSEC_PER_SEC, cli_count(sum.records).text,
-				cli_count(sum.lost_records).text, cli_count(sum.overflows).text,
-				cli_size(taps->run->io.written).text);
+	char *line = xasprintf("%7.1f s  %s records  %s lost  %s overflows  %s",
+			       (double)elapsed_ns / NSEC_PER_SEC, format_count(sum.records).text,
+			       format_count(sum.lost_records).text,
+			       format_count(sum.overflows).text,
+			       format_size(taps->run->io.written).text);
 
-	cli_progress(line);
+	print_progress(line);
 	free(line);
 }
 
@@ -98,19 +103,20 @@ static void warn_of_loss(const struct tap *tap, const struct tap_totals *totals)
 	const char *cure = "try a longer --period";
 
 	if (totals->lost_records)
-		cli_warning(
+		print_warning(
 			"%s: %s records were lost, overwritten before the recorder came to them; ask for a ring larger than %s with --ring-size, or a longer --period",
-			tap->name, cli_count(totals->lost_records).text,
-			cli_size(tap->stream.ring_bytes).text);
+			tap->name, format_count(totals->lost_records).text,
+			format_size(tap->stream.ring_bytes).text);
 	if (tap->stream.mode == GPUTAP_MODE_DIRECT)
 		cure = "record through gputap.ko, which rides out pauses, or try a longer --period";
 	if (overflows)
-		cli_warning("%s: %s hardware overflow%s dropped an unknown number of records; %s",
-			    tap->name, cli_count(overflows).text, overflows == 1 ? "" : "s", cure);
+		print_warning("%s: %s hardware overflow%s dropped an unknown number of records; %s",
+			      tap->name, format_count(overflows).text, overflows == 1 ? "" : "s",
+			      cure);
 	if (dropped)
-		cli_warning(
+		print_warning(
 			"%s: the unit dropped a report %s time%s; its counters ran on, so the totals still cover that time",
-			tap->name, cli_count(dropped).text, dropped == 1 ? "" : "s");
+			tap->name, format_count(dropped).text, dropped == 1 ? "" : "s");
 }
 
 /* Give the doctor's diagnosis of a stream that gave nothing. */
@@ -156,7 +162,7 @@ void taps_warn(const struct tap *taps, unsigned int count)
 		warn_of_loss(tap, &totals);
 		if (tap->event && !totals.records && !totals.lost_records && !totals.overflows)
 			explain_silence(tap, kind_gave_records(taps, count, tap->kind) ?
-						     cli_notice :
-						     cli_warning);
+						     print_notice :
+						     print_warning);
 	}
 }

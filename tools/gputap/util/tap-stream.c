@@ -3,6 +3,8 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "base/util.h"
+#include "util/quantity.h"
 #include "util/tap.h"
 
 /* A turn ends with the batch that reaches either of these. */
@@ -18,10 +20,10 @@ enum outcome {
 	ENDED
 };
 
-const struct cli_period *tap_period(const struct tap *tap)
+const struct period *tap_period(const struct tap *tap)
 {
-	return cli_period_is_set(&tap->event->period) ? &tap->event->period :
-							&tap->run->options->period;
+	return period_is_set(&tap->event->period) ? &tap->event->period :
+						    &tap->run->options->period;
 }
 
 static int open_stream(struct tap *tap)

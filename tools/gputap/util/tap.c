@@ -3,6 +3,10 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "base/util.h"
+#include "util/alloc.h"
+#include "util/message.h"
+#include "util/quantity.h"
 #include "util/tap.h"
 
 #define RETRY_NS (250 * NSEC_PER_MSEC)
@@ -11,7 +15,7 @@
 int run_check(const struct run *run, int err)
 {
 	if (err && !run->io.error)
-		cli_error("%s", gputap_last_error());
+		print_error("%s", gputap_last_error());
 	return err;
 }
 
@@ -109,10 +113,10 @@ void tap_begin_gap(struct tap *tap, const char *cause)
 {
 	if (tap->gap_cause)
 		return;
-	tap->gap_cause = cli_need(strdup(probe_cause(&tap->probe.address, cause)));
+	tap->gap_cause = xstrdup(probe_cause(&tap->probe.address, cause));
 	tap->gap_from_ns = io_now();
 	tap->gaps++;
-	cli_warning("%s is not being sampled: %s", tap->name, tap->gap_cause);
+	print_warning("%s is not being sampled: %s", tap->name, tap->gap_cause);
 }
 
 static int end_gap(struct tap *tap, const char *how)
@@ -123,8 +127,8 @@ static int end_gap(struct tap *tap, const char *how)
 
 	if (!tap->gap_cause)
 		return 0;
-	cli_notice("%s %s; %s a gap of %s", tap->name, how, consumer->on_gap,
-		   cli_time(now - tap->gap_from_ns).text);
+	print_notice("%s %s; %s a gap of %s", tap->name, how, consumer->on_gap,
+		     format_time(now - tap->gap_from_ns).text);
 	err = consumer->add_gap ? consumer->add_gap(tap, now) : 0;
 	forget_gap(tap);
 	return run_check(tap->run, err);

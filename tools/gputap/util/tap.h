@@ -6,7 +6,9 @@
 #ifndef GPUTAP_TAP_H
 #define GPUTAP_TAP_H
 
+#include "base/util.h"
 #include "util/probe.h"
+#include "util/quantity.h"
 #include "util/session-io.h"
 #include "util/session-options.h"
 
@@ -132,7 +134,7 @@ uint64_t tap_deadline(const struct tap *tap);
 int tap_fd(const struct tap *tap);
 /* How long after it opens the tap measures for certain. */
 uint64_t tap_lead_ns(const struct tap *tap);
-const struct cli_period *tap_period(const struct tap *tap);
+const struct period *tap_period(const struct tap *tap);
 struct tap_totals tap_totals(const struct tap *tap);
 struct tap_totals taps_totals(const struct tap *taps, unsigned int count);
 /* Whether no tap before number @index is of its GPU. */

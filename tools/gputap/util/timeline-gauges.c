@@ -3,8 +3,9 @@
 #include <math.h>
 #include <string.h>
 
-#include "util/timeline.h"
 #include "output/totals.h"
+#include "util/alloc.h"
+#include "util/timeline.h"
 
 struct gauge {
 	char *key, *place;
@@ -28,7 +29,7 @@ static struct gauge *find_gauge(struct timeline *t, char *key, char *place)
 			return t->gauges[i];
 		}
 	}
-	gauge = cli_need(malloc(sizeof(*gauge)));
+	gauge = xalloc(malloc(sizeof(*gauge)));
 	*gauge = (struct gauge){ .key = key, .place = place };
 	t->gauges = cli_grow(t->gauges, t->gauge_count, sizeof(void *));
 	t->gauges[t->gauge_count++] = gauge;
@@ -49,8 +50,8 @@ static void *bin_of(struct gauge *gauge, size_t bin)
 static char *place_name(const char *host, const char *device, uint32_t tile)
 {
 	if (tile && tile != GPUTAP_TILE_UNKNOWN)
-		return cli_format("%s %s tile %u", host, device, tile);
-	return cli_format("%s %s", host, device);
+		return xasprintf("%s %s tile %u", host, device, tile);
+	return xasprintf("%s %s", host, device);
 }
 
 int gauges_add(struct timeline *t, const struct gputap_observation *seen, uint32_t bin)
@@ -61,11 +62,11 @@ int gauges_add(struct timeline *t, const struct gputap_observation *seen, uint32
 	int err = 0;
 
 	if (reading) {
-		gauge = find_gauge(t, cli_format("%s", reading->counter->name),
+		gauge = find_gauge(t, xasprintf("%s", reading->counter->name),
 				   place_name(reading->host, reading->counter->device.text, 0));
 		if (!gauge->words) {
 			gauge->counter = *reading->counter;
-			gauge->counter.unit = cli_format("%s", reading->counter->unit);
+			gauge->counter.unit = xasprintf("%s", reading->counter->unit);
 			gauge->words = sizeof(struct gputap_reading) / sizeof(uint64_t);
 		}
 		reading_add(bin_of(gauge, bin), &reading->reading);
@@ -74,7 +75,7 @@ int gauges_add(struct timeline *t, const struct gputap_observation *seen, uint32
 
 	if (!stream->definitions)
 		return 0;
-	gauge = find_gauge(t, cli_format("%s", stream->definitions),
+	gauge = find_gauge(t, xasprintf("%s", stream->definitions),
 			   place_name(stream->host, stream->info->device.text, stream->info->tile));
 	gauge->words = sizeof(struct gputap_oa_deltas) / sizeof(uint64_t);
 	if (!gauge->group)
@@ -102,8 +103,8 @@ void gauges_widen(struct timeline *t)
 static double *evaluate(struct gauge *gauge, struct gputap_metric **metrics, uint32_t count,
 			size_t bins)
 {
-	union gputap_value *row = cli_need(calloc(count, sizeof(*row)));
-	double *values = cli_need(calloc(count * bins + 1, sizeof(*values)));
+	union gputap_value *row = xalloc(calloc(count, sizeof(*row)));
+	double *values = xalloc(calloc(count * bins + 1, sizeof(*values)));
 	size_t bin, i;
 
 	for (bin = 0; bin < bins; bin++) {
@@ -126,7 +127,7 @@ static void walk_metrics(struct gauge *gauge, size_t bins,
 			 void (*fn)(void *, const struct series *), void *context)
 {
 	uint32_t count = gputap_group_info(gauge->group)->metric_count, i;
-	struct gputap_metric **metrics = cli_need(calloc(count, sizeof(void *)));
+	struct gputap_metric **metrics = xalloc(calloc(count, sizeof(void *)));
 	double *values;
 
 	gputap_group_metrics(gauge->group, &count, metrics);
@@ -144,7 +145,7 @@ static void walk_metrics(struct gauge *gauge, size_t bins,
 static void walk_counter(struct gauge *gauge, size_t bins,
 			 void (*fn)(void *, const struct series *), void *context)
 {
-	double *values = cli_need(calloc(bins + 1, sizeof(*values)));
+	double *values = xalloc(calloc(bins + 1, sizeof(*values)));
 	size_t bin;
 
 	for (bin = 0; bin < bins; bin++)

@@ -2,6 +2,9 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "base/util.h"
+#include "util/alloc.h"
+#include "util/quantity.h"
 #include "util/timeline.h"
 
 /* More would make a page slow to open, so time gets coarser. */
@@ -113,7 +116,7 @@ static void add_incident(struct timeline *t, const struct gputap_observation *se
 		free(last->text);
 		incident = (struct incident){ MIN(last->from_ns, incident.from_ns),
 					      MAX(last->to_ns, incident.to_ns),
-					      cli_format("more losses and marks than can be shown"),
+					      xasprintf("more losses and marks than can be shown"),
 					      false };
 	}
 	t->incidents = cli_grow(t->incidents, t->incident_count, sizeof(incident));
@@ -125,14 +128,13 @@ static int observe_slice(struct timeline *t, const struct gputap_observation *se
 	const struct gputap_slice *slice = seen->item->slice;
 
 	if (slice->lost_records || slice->overflows)
-		add_incident(
-			t, seen,
-			(struct incident){
-				slice->from_ns, slice->to_ns,
-				cli_format("%s records lost just before, %s hardware overflows",
-					   cli_count(slice->lost_records).text,
-					   cli_count(slice->overflows).text),
-				false });
+		add_incident(t, seen,
+			     (struct incident){
+				     slice->from_ns, slice->to_ns,
+				     xasprintf("%s records lost just before, %s hardware overflows",
+					       format_count(slice->lost_records).text,
+					       format_count(slice->overflows).text),
+				     false });
 	if (!slice->records)
 		return 0;
 	if (seen->item->stream->info->unit == GPUTAP_UNIT_OA)
@@ -153,12 +155,12 @@ static int observe(void *timeline, const struct gputap_observation *seen)
 	if (item->gap)
 		add_incident(t, seen,
 			     (struct incident){ item->gap->from_ns, item->gap->to_ns,
-						cli_format("not sampled: %s", item->gap->cause),
+						xasprintf("not sampled: %s", item->gap->cause),
 						false });
 	if (item->event && item->event->kind == GPUTAP_EVENT_MARK)
 		add_incident(t, seen,
 			     (struct incident){ item->event->to_ns, item->event->to_ns,
-						cli_format("%s", item->event->text), true });
+						xasprintf("%s", item->event->text), true });
 	if (item->reading)
 		return gauges_add(t, seen,
 				  bin_at(t, since_start(seen, item->reading->from_ns / 2 +

@@ -3,11 +3,14 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "util/cli.h"
+#include "util/alloc.h"
+#include "util/message.h"
+#include "util/output-file.h"
 
 /* The temporary file, to be removed if a signal or exit() ends the process. */
 static char *_Atomic unpublished;
@@ -63,17 +66,17 @@ static const char *cure(int err)
 	}
 }
 
-int cli_output_failed(const struct cli_output *output, int err)
+int output_file_failed(const struct output_file *output, int err)
 {
-	cli_error("cannot write %s: %s%s", output->name, strerror(-err), cure(err));
+	print_error("cannot write %s: %s%s", output->name, strerror(-err), cure(err));
 	return err;
 }
 
-static int open_temporary(struct cli_output *output, mode_t mode)
+static int open_temporary(struct output_file *output, mode_t mode)
 {
 	const char *slash = strrchr(output->path, '/');
 	int folder = slash ? (int)(slash + 1 - output->path) : 0;
-	char *name = cli_format("%.*s.gputap-XXXXXX", folder, output->path);
+	char *name = xasprintf("%.*s.gputap-XXXXXX", folder, output->path);
 	mode_t mask = umask(0);
 	int err;
 
@@ -104,7 +107,7 @@ static bool is_standard_output(const struct stat *file)
 	       own.st_ino == file->st_ino;
 }
 
-static int open_target(struct cli_output *output, const char *path, mode_t mode)
+static int open_target(struct output_file *output, const char *path, mode_t mode)
 {
 	bool dash = !strcmp(path, "-"), standard;
 	struct stat file;
@@ -114,7 +117,7 @@ static int open_target(struct cli_output *output, const char *path, mode_t mode)
 	} else if (stat(path, &file)) {
 		if (errno != ENOENT || !*path)
 			return -errno;
-		output->path = cli_need(strdup(path));
+		output->path = xstrdup(path);
 		return open_temporary(output, mode);
 	}
 
@@ -129,74 +132,74 @@ static int open_target(struct cli_output *output, const char *path, mode_t mode)
 	return output->fd < 0 ? -errno : 0;
 }
 
-static int open_output(struct cli_output *output, const char *path, mode_t mode, bool text)
+static int open_output(struct output_file *output, const char *path, mode_t mode, bool text)
 {
 	int err;
 
-	*output = (struct cli_output){ .fd = -1, .name = *path ? path : "a file with no name" };
+	*output = (struct output_file){ .fd = -1, .name = *path ? path : "a file with no name" };
 	output->text = text;
 	handle(SIGPIPE, on_refused_write, SA_RESTART);
 	handle(SIGXFSZ, on_refused_write, SA_RESTART);
 
 	err = open_target(output, path, mode);
 	if (err) {
-		cli_output_failed(output, err);
+		output_file_failed(output, err);
 	} else if (!text && isatty(output->fd)) {
-		cli_error("%s is a terminal, and the data is binary; redirect it, or name a file",
-			  output->name);
+		print_error("%s is a terminal, and the data is binary; redirect it, or name a file",
+			    output->name);
 		err = -EINVAL;
 	}
 	if (err)
-		cli_output_close(output);
+		output_file_close(output);
 	return err;
 }
 
-int cli_output_open(struct cli_output *output, const char *path, mode_t mode)
+int output_file_open(struct output_file *output, const char *path, mode_t mode)
 {
 	return open_output(output, path, mode, false);
 }
 
-int cli_output_open_text(struct cli_output *output, const char *path)
+int output_file_open_text(struct output_file *output, const char *path)
 {
-	return open_output(output, path, CLI_MODE_SHARED, true);
+	return open_output(output, path, OUTPUT_MODE_SHARED, true);
 }
 
-int cli_output_write(void *context, const void *data, size_t bytes)
+int output_file_write(void *context, const void *data, size_t bytes)
 {
-	const struct cli_output *output = context;
+	const struct output_file *output = context;
 	size_t done = 0;
 
 	while (done < bytes) {
 		ssize_t written = write(output->fd, (const char *)data + done, bytes - done);
 
 		if (written < 0)
-			return cli_output_failed(output, -errno);
+			return output_file_failed(output, -errno);
 		done += written;
 	}
 	return 0;
 }
 
-static void forget_temporary(struct cli_output *output)
+static void forget_temporary(struct output_file *output)
 {
 	unpublished = NULL;
 	free(output->temporary);
 	output->temporary = NULL;
 }
 
-int cli_output_publish(struct cli_output *output)
+int output_file_publish(struct output_file *output)
 {
 	char *old;
 	int err = 0;
 
 	if (!output->temporary)
 		return 0;
-	old = cli_format("%s.old", output->path);
+	old = xasprintf("%s.old", output->path);
 	if (!access(output->path, F_OK) && rename(output->path, old)) {
 		err = -errno;
-		cli_error("cannot keep %s as %s: %s; move one of them away", output->name, old,
-			  strerror(-err));
+		print_error("cannot keep %s as %s: %s; move one of them away", output->name, old,
+			    strerror(-err));
 	} else if (rename(output->temporary, output->path)) {
-		err = cli_output_failed(output, -errno);
+		err = output_file_failed(output, -errno);
 	} else {
 		forget_temporary(output);
 	}
@@ -205,15 +208,15 @@ int cli_output_publish(struct cli_output *output)
 }
 
 /* A network file system may report a failed write only now. */
-static int close_fd(struct cli_output *output)
+static int close_fd(struct output_file *output)
 {
 	int fd = output->fd;
 
 	output->fd = -1;
-	return fd >= 0 && close(fd) ? cli_output_failed(output, -errno) : 0;
+	return fd >= 0 && close(fd) ? output_file_failed(output, -errno) : 0;
 }
 
-int cli_output_close(struct cli_output *output)
+int output_file_close(struct output_file *output)
 {
 	int err = close_fd(output);
 
@@ -225,10 +228,10 @@ int cli_output_close(struct cli_output *output)
 	return err;
 }
 
-int cli_output_finish(struct cli_output *output)
+int output_file_finish(struct output_file *output)
 {
-	int err = close_fd(output) ?: cli_output_publish(output);
+	int err = close_fd(output) ?: output_file_publish(output);
 
-	cli_output_close(output);
+	output_file_close(output);
 	return err;
 }

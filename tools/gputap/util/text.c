@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: MIT
 /* Text of unknown origin, made fit for a terminal or for JSON. */
+#include <jansson.h>
 #include <limits.h>
+#include <stdio.h>
+#include <stdbool.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/param.h>
@@ -8,7 +11,9 @@
 #include <wchar.h>
 #include <wctype.h>
 
-#include "util/cli.h"
+#include "base/util.h"
+#include "util/alloc.h"
+#include "util/text.h"
 
 /* Prose is hard to read in longer lines. */
 #define PROSE_COLUMNS 80
@@ -36,7 +41,7 @@ static bool changes_direction(wchar_t c)
 
 static char *clean(const char *text, bool for_terminal)
 {
-	char *copy = cli_need(calloc(strlen(text) + 1, MAX_GROWTH));
+	char *copy = xalloc(calloc(strlen(text) + 1, MAX_GROWTH));
 	char *end = copy;
 
 	while (*text) {
@@ -57,14 +62,14 @@ static char *clean(const char *text, bool for_terminal)
 	return copy;
 }
 
-char *cli_safe_text(const char *text)
+char *text_escape(const char *text)
 {
 	return clean(text, true);
 }
 
-void cli_print_text(FILE *file, const char *text)
+void print_escaped(FILE *file, const char *text)
 {
-	char *safe = cli_safe_text(text);
+	char *safe = text_escape(text);
 
 	fputs(safe, file);
 	free(safe);
@@ -84,27 +89,27 @@ static int advance(const char **text, int columns)
 	return used;
 }
 
-int cli_columns(const char *safe)
+int text_columns(const char *safe)
 {
 	return advance(&safe, INT_MAX);
 }
 
-char *cli_fit(const char *text, int columns)
+char *text_fit(const char *text, int columns)
 {
-	char *safe = cli_safe_text(text), *cut;
+	char *safe = text_escape(text), *cut;
 	const char *end = safe;
 
-	if (cli_columns(safe) <= columns)
+	if (text_columns(safe) <= columns)
 		return safe;
 	advance(&end, columns - (int)strlen("..."));
-	cut = cli_format("%.*s...", (int)(end - safe), safe);
+	cut = xasprintf("%.*s...", (int)(end - safe), safe);
 	free(safe);
 	return cut;
 }
 
-const char *cli_tail(const char *safe, int columns)
+const char *text_tail(const char *safe, int columns)
 {
-	int excess = cli_columns(safe) - columns;
+	int excess = text_columns(safe) - columns;
 
 	/* A wide character can straddle the cut, and then goes whole. */
 	if (excess > 0 && advance(&safe, excess) < excess)
@@ -119,7 +124,7 @@ static int terminal_columns(int fd)
 	return ioctl(fd, TIOCGWINSZ, &size) ? 0 : size.ws_col;
 }
 
-int cli_screen_columns(FILE *file, int fallback)
+int screen_columns(FILE *file, int fallback)
 {
 	const char *variable = getenv("COLUMNS") ?: "";
 	char *end;
@@ -149,11 +154,11 @@ static int word_length(const char *text)
 	return (int)(rest - text + strcspn(rest, " "));
 }
 
-void cli_print_wrapped(FILE *file, const char *label, const char *text)
+void print_wrapped(FILE *file, const char *label, const char *text)
 {
-	const int width = MIN(cli_screen_columns(file, PROSE_COLUMNS), PROSE_COLUMNS);
+	const int width = MIN(screen_columns(file, PROSE_COLUMNS), PROSE_COLUMNS);
 	int indent = (int)strlen(label), column = indent, length;
-	char *safe = cli_safe_text(text);
+	char *safe = text_escape(text);
 	const char *word;
 
 	fputs(label, file);
@@ -169,10 +174,10 @@ void cli_print_wrapped(FILE *file, const char *label, const char *text)
 	free(safe);
 }
 
-json_t *cli_json_string(const char *text)
+json_t *text_to_json(const char *text)
 {
 	char *valid = clean(text, false);
-	json_t *string = cli_need(json_string(valid));
+	json_t *string = xalloc(json_string(valid));
 
 	free(valid);
 	return string;

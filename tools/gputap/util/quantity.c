@@ -2,9 +2,13 @@
 /* Times, sizes and periods, from text and to text. */
 #include <ctype.h>
 #include <inttypes.h>
+#include <stdio.h>
 #include <string.h>
 
-#include "util/cli.h"
+#include "base/util.h"
+#include "util/alloc.h"
+#include "util/message.h"
+#include "util/quantity.h"
 
 #define DIGITS "0123456789"
 #define BLANKS " \t"
@@ -53,7 +57,7 @@ static const struct unit *find_unit(const struct unit *unit, const char *text)
 	length = (int)strcspn(name, BLANKS);
 	if (name[length + strspn(name + length, BLANKS)])
 		return NULL;
-	word = cli_format(" %.*s ", length, name);
+	word = xasprintf(" %.*s ", length, name);
 	while (unit->names && !strcasestr(unit->names, word))
 		unit++;
 	free(word);
@@ -82,57 +86,56 @@ static int parse(const char *option, const char *text, const struct unit *units,
 	bool zero = strspn(number, "0.") >= (size_t)(rest - number);
 
 	if (*number == '-')
-		return cli_usage_error("%s: '%s' is negative", option, text);
+		return usage_error("%s: '%s' is negative", option, text);
 	if (!isdigit((unsigned char)number[*number == '.']))
-		return cli_usage_error("%s: '%s' is not a number with a unit; %s", option, text,
-				       hint);
+		return usage_error("%s: '%s' is not a number with a unit; %s", option, text, hint);
 	rest += strspn(rest, BLANKS);
 	if (!unit && *rest)
-		return cli_usage_error("%s: '%s' has an unknown unit; %s", option, text, hint);
+		return usage_error("%s: '%s' has an unknown unit; %s", option, text, hint);
 	if (zero && !zero_ok)
-		return cli_usage_error("%s: '%s' must be more than zero", option, text);
+		return usage_error("%s: '%s' must be more than zero", option, text);
 	if (!unit && !zero)
-		return cli_usage_error("%s: '%s' has no unit; %s", option, text, hint);
+		return usage_error("%s: '%s' has no unit; %s", option, text, hint);
 
 	*value = unit ? scale_number(number, unit->scale) : 0;
 	if (*value > MAX_VALUE)
-		return cli_usage_error("%s: '%s' is too large", option, text);
+		return usage_error("%s: '%s' is too large", option, text);
 	if (!*value && !zero_ok)
-		return cli_usage_error("%s: '%s' is too small", option, text);
+		return usage_error("%s: '%s' is too small", option, text);
 	return 0;
 }
 
-int cli_parse_time(const char *option, const char *text, bool zero_ok, uint64_t *ns)
+int parse_time(const char *option, const char *text, bool zero_ok, uint64_t *ns)
 {
 	return parse(option, text, time_units, "use ns, us, ms, s, min or h, as in 500ms", zero_ok,
 		     ns);
 }
 
-int cli_parse_size(const char *option, const char *text, uint64_t *bytes)
+int parse_size(const char *option, const char *text, uint64_t *bytes)
 {
 	return parse(option, text, size_units, "use B, K, M or G, as in 64M", false, bytes);
 }
 
-int cli_parse_period(const char *option, const char *text, struct cli_period *period)
+int parse_period(const char *option, const char *text, struct period *period)
 {
 	const char *hint = "use cycles, ns or us, as in 1004cycles";
 
-	*period = (struct cli_period){};
+	*period = (struct period){};
 	if (find_unit(cycle_units, text))
 		return parse(option, text, cycle_units, hint, false, &period->cycles);
 	return parse(option, text, time_units, hint, false, &period->ns);
 }
 
-int cli_parse_folder(const char *option, const char *text, const char **folder)
+int parse_folder(const char *option, const char *text, const char **folder)
 {
 	*folder = text;
-	return *text ? 0 : cli_usage_error("%s needs the name of a folder", option);
+	return *text ? 0 : usage_error("%s needs the name of a folder", option);
 }
 
 /* In the largest unit that fits, with one decimal unless that is 0. */
-static struct cli_quantity scaled(uint64_t value, const struct unit *unit)
+static struct quantity scaled(uint64_t value, const struct unit *unit)
 {
-	struct cli_quantity result;
+	struct quantity result;
 	uint64_t tenths;
 	int length;
 
@@ -145,19 +148,19 @@ static struct cli_quantity scaled(uint64_t value, const struct unit *unit)
 	return result;
 }
 
-struct cli_quantity cli_time(uint64_t ns)
+struct quantity format_time(uint64_t ns)
 {
 	return scaled(ns, time_units);
 }
 
-struct cli_quantity cli_size(uint64_t bytes)
+struct quantity format_size(uint64_t bytes)
 {
 	return scaled(bytes, size_units);
 }
 
-struct cli_quantity cli_count(uint64_t count)
+struct quantity format_count(uint64_t count)
 {
-	struct cli_quantity result = {};
+	struct quantity result = {};
 	char digits[24], *end = result.text;
 	int length = snprintf(digits, sizeof(digits), "%" PRIu64, count), i;
 
