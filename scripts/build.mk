@@ -32,7 +32,7 @@ check-build: all metrics selftests vm-tools vm-tests vm-kmod-newest vm-kmod-stab
 	vm-standin-stable vm-amdgpu sanitized fuzzers man $(GUIDE_PROGRAM)
 	+$(Q)$(MAKE) --no-print-directory install-selftests
 
-# TESTS is a pattern that picks some, such as TESTS=ring/.
+# TESTS is a pattern that picks some, such as TESTS=kmod/.
 check: deps
 	$(call build_then,check-build)
 	$(Q)O=$(O) env -u MAKEFLAGS -u MAKELEVEL selftests/run.sh '$(TESTS)'
@@ -43,7 +43,7 @@ lint: deps
 
 # The long runs. The first boots the kernel that was built in KDIR with selftests/config.
 check-debug: deps
-	$(call build_then,all vm-tools selftests-ring)
+	$(call build_then,all vm-tools selftests-kmod)
 	$(Q)O=$(O) env -u MAKEFLAGS -u MAKELEVEL selftests/debug.sh '$(KDIR)'
 
 check-packages: deb

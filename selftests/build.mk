@@ -39,7 +39,7 @@ $(foreach suite,$(SUITES),$(eval $(call suite_rules,$(suite))))
 -include $(SUITES:%=selftests/%/build.mk) selftests/fuzz/build.mk
 
 # The library's C tests and the shim run from this second build, with AddressSanitizer and UBSan.
-LIBRARY_SUITES := $(filter-out ring,$(SUITES))
+LIBRARY_SUITES := $(filter-out kmod,$(SUITES))
 
 .PHONY: sanitized library-tests
 

@@ -8,7 +8,7 @@ set -euo pipefail
 if [[ $1 == --guest ]]; then
 	selftests/run-tests.sh --insmod "${@:2}"
 	rmmod gputap xe
-	selftests/run-tests.sh selftests/ring/bare_*_test.sh
+	selftests/run-tests.sh selftests/kmod/bare_*_test.sh
 	[[ ! -e /sys/module/gputap ]] || rmmod gputap
 	sleep 6
 	echo scan >/sys/kernel/debug/kmemleak
@@ -31,7 +31,7 @@ fi
 
 make -s kmod KDIR="$1" KMOD_OUT="$O/selftests/kmod-$(<"$1/include/config/kernel.release")"
 tests=()
-for source in selftests/ring/*_test.c; do
+for source in selftests/kmod/*_test.c; do
 	[[ $source == */standin_* ]] || tests+=("$O/${source%.c}")
 done
 mkdir -p "$O/logs"

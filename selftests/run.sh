@@ -19,14 +19,13 @@ machines_of() {
 	*/runtime_*) echo runtime ;;
 	*/host_*) echo host ;;
 	*/bare_*) echo bare ;;
-	*/stable_*) echo stable ;;
 	*/standin_*) echo stable ;;
 	*/xe_*) echo newest ;;
-	ring/*) echo newest stable ;;
-	tiles/*) echo stable ;;
-	oa/* | query/* | counter/* | live/* | vm/oa_*) echo oa ;;
-	streamer/* | vm/*.c) echo newest ;;
-	command/*) echo command ;;
+	kmod/*) echo newest stable ;;
+	stream/oa_* | query/* | counter/* | record/last_* | vm/oa_*) echo oa ;;
+	command/oa_* | command/counters_* | command/serve_* | command/top_*) echo oa ;;
+	stream/* | vm/*.c) echo newest ;;
+	record/*) echo command ;;
 	lint/*) echo lint ;;
 	*) echo host ;;
 	esac
@@ -38,7 +37,7 @@ tests_of() {
 	for source in selftests/*/*_test.{c,sh}; do
 		name=${source#selftests/}
 		[[ $name =~ $wanted && " $(machines_of "$name") " == *" $1 "* ]] || continue
-		if [[ $source == *.c && $name != ring/* && $name != vm/* ]]; then
+		if [[ $source == *.c && $name != kmod/* && $name != vm/* ]]; then
 			echo "$O/sanitized/${source%.c}"
 		elif [[ $source == *.c ]]; then
 			echo "$O/${source%.c}"
@@ -104,7 +103,7 @@ run_long() {
 		;;
 	soak)
 		"${vm[@]}" --tigerlake 1 --timeout 0 -- env "GPUTAP_METRICS=$GPUTAP_METRICS" \
-			"SOAK_MINUTES=${SOAK_MINUTES-}" selftests/run-tests.sh --insmod selftests/live/soak.sh
+			"SOAK_MINUTES=${SOAK_MINUTES-}" selftests/run-tests.sh --insmod selftests/command/soak.sh
 		;;
 	esac
 	echo "=== left $1: status $?"

@@ -81,7 +81,7 @@ static bool flush_takes_all(struct reader *reader)
 	return true;
 }
 
-/* More than one flush is allowed here, so that only the tests of S30 depend on that rule. */
+/* This may flush twice, so that only the tests of flushing depend on one being enough. */
 void reader_settle(struct reader *reader)
 {
 	must(eventually(flush_takes_all(reader)) ? 0 : -ETIMEDOUT);

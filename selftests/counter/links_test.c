@@ -69,7 +69,7 @@ static void expect_rate(struct __test_metadata *_metadata, struct gputap_counter
 	EXPECT_TRUE(fabs(rate / (32e6 * (link + 1)) - 1) < 0.05);
 }
 
-TEST_F(links, c01_c02_groups_follow_the_pmus_of_the_drm_card)
+TEST_F(links, groups_follow_the_pmus_of_the_drm_card)
 {
 	const struct gputap_counter_info *infos[16];
 	struct gputap_counter *counter;
@@ -94,7 +94,7 @@ TEST_F(links, c01_c02_groups_follow_the_pmus_of_the_drm_card)
 	gputap_device_close(vega);
 }
 
-TEST_F(links, c06_c07_c15_a_counter_through_its_life)
+TEST_F(links, a_counter_through_its_life)
 {
 	struct gputap_counter *counter = self->links[0];
 	struct gputap_reading reading;
@@ -117,7 +117,7 @@ TEST_F(links, c06_c07_c15_a_counter_through_its_life)
 	EXPECT_EQ(4, free_counters(self->arcturus));
 }
 
-TEST_F(links, c09_c13_a_read_gives_the_rise_and_a_fall_is_a_restart)
+TEST_F(links, a_read_gives_the_rise_and_a_fall_is_a_restart)
 {
 	static const uint64_t totals[] = { 100, 250, 250, 40 }, rises[] = { 100, 150, 0, 40 };
 	int i;
@@ -131,7 +131,7 @@ TEST_F(links, c09_c13_a_read_gives_the_rise_and_a_fall_is_a_restart)
 	}
 }
 
-TEST_F(links, c11_c13_c14_the_rate_holds_for_each_read_and_after_a_stop)
+TEST_F(links, the_rate_holds_for_each_read_and_after_a_stop)
 {
 	struct gputap_counter *counter = self->links[2];
 	struct gputap_reading reading;
@@ -153,7 +153,7 @@ TEST_F(links, c11_c13_c14_the_rate_holds_for_each_read_and_after_a_stop)
 	}
 }
 
-TEST_F(links, c12_six_links_on_four_counters_give_their_true_rates)
+TEST_F(links, six_links_on_four_counters_give_their_true_rates)
 {
 	struct gputap_reading reading;
 	double value;
@@ -174,7 +174,7 @@ TEST_F(links, c12_six_links_on_four_counters_give_their_true_rates)
 	EXPECT_EQ(-ENODATA, gputap_reading_convert(&reading, GPUTAP_CONVERT_RATE, 32, &value));
 }
 
-TEST_F(links, c16_the_kernel_decides_on_privilege)
+TEST_F(links, the_kernel_decides_on_privilege)
 {
 	pid_t child = fork_child();
 

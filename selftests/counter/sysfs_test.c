@@ -77,7 +77,7 @@ static struct gputap_counter *start(struct gputap_device *device, const char *na
 	return counter;
 }
 
-TEST(c03_terms_go_where_their_format_says)
+TEST(terms_go_where_their_format_says)
 {
 	start(NULL, "amdgpu_10/xgmi_link5_data_outbound/");
 	EXPECT_EQ(31, opened.attr.type);
@@ -91,7 +91,7 @@ TEST(c03_terms_go_where_their_format_says)
 	EXPECT_EQ(0x2012, opened.attr.config);
 }
 
-TEST(c04_any_legal_format_works_and_the_rest_names_its_file)
+TEST(any_legal_format_works_and_the_rest_names_its_file)
 {
 	static const char *const malformed[] = { "config",     "config:",   "config:64",
 						 "config:7-0", "config3:0", "config:0-7," };
@@ -127,7 +127,7 @@ TEST(c04_any_legal_format_works_and_the_rest_names_its_file)
 	EXPECT_MESSAGE("amdgpu_0/type holds malformed text");
 }
 
-TEST(c05_the_event_opens_disabled_on_its_pmus_cpu)
+TEST(the_event_opens_disabled_on_its_pmus_cpu)
 {
 	put(PMUS "i915/cpumask", "3-5,8\n");
 	start(NULL, "i915/interrupts/");
@@ -156,7 +156,7 @@ static void feed_at_the_second(int signal __attribute__((unused)))
 		feed(250, 30, 20, 24);
 }
 
-TEST(c08_c09_c10_c11_c12_reads_give_rises_and_a_failed_one_loses_nothing)
+TEST(reads_give_rises_and_a_failed_one_loses_nothing)
 {
 	struct gputap_counter *counter = start(NULL, "i915/interrupts/");
 	struct gputap_reading r;
@@ -241,7 +241,7 @@ static void put_metrics(unsigned int content, uint64_t kilobytes, uint64_t ms)
 	put_bytes(METRICS, m.bytes, m.length);
 }
 
-TEST(c17_accumulators_of_every_version_give_rises)
+TEST(accumulators_of_every_version_give_rises)
 {
 	struct gputap_counter *counter;
 	struct gputap_device *device;

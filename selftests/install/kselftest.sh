@@ -28,18 +28,18 @@ mkdir -p "$tree"/{build/selftests,selftests}
 cp -R "$harness"/{run_kselftest.sh,kselftest} "$out"
 cp -R selftests/{common,data,hardware} "$tree/selftests"
 cp -R "$O"/{bin,lib,metrics} "$tree/build"
-cp -R "$O"/selftests/{include,ring} "$tree/build/selftests"
+cp -R "$O"/selftests/{include,kmod} "$tree/build/selftests"
 cp selftests/config selftests/install/launch.sh "$out/gputap"
 for module in "$O"/selftests/kmod-*/gputap.ko; do
 	[[ ! -e $module ]] || install -D -m 644 "$module" "$tree/build/${module#"$O"/}"
 done
 
 model=()
-for source in selftests/{ring,streamer}/*_test.c; do
-	[[ $source == */standin_* ]] || model+=("$source")
+for source in selftests/{kmod,stream}/*_test.c; do
+	[[ $source == */standin_* || $source == */oa_* ]] || model+=("$source")
 done
 {
-	add gputap selftests/{stall,metric,capture,symbol}/*_test.c
+	add gputap selftests/{decode,driver,metric,capture,symbol}/*_test.c
 	add gputap/hardware selftests/hardware/*_test.sh
 	add gputap/model "${model[@]}"
 } >"$out/kselftest-list.txt"

@@ -19,7 +19,7 @@ test_the_tests_for_a_real_gpu_pass_and_name_it() {
 }
 
 test_the_other_collections_run() {
-	expect_passes 2 -t gputap:stall-vectors_test -t gputap/model:streamer-inside_test
+	expect_passes 2 -t gputap:decode-stall_vectors_test -t gputap/model:stream-inside_test
 }
 
 run_tests

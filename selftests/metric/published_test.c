@@ -176,7 +176,7 @@ TEST(opening_one_set_keeps_only_that_set)
 	ASSERT_EQ(0, find_set(source, name, &last));
 	EXPECT_LT(heap_bytes() - before, all / 20);
 
-	/* M3: the handle stays, in its place, when the rest is loaded. */
+	/* The handle stays, in its place, when the rest is loaded. */
 	ASSERT_EQ(0, gputap_source_groups(source, &count, groups));
 	EXPECT_EQ(last, groups[count - 1]);
 	gputap_source_close(source);

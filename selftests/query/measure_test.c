@@ -58,7 +58,7 @@ static void expect_counts(struct __test_metadata *_metadata,
 }
 
 /* A context's counters wrap at its 1,000th command. */
-TEST_F(measure, q15_q19_q21_many_in_flight_across_the_wrap_of_the_sequence)
+TEST_F(measure, many_in_flight_across_the_wrap_of_the_sequence)
 {
 	const uint32_t context = self->bench.queue.id << 12;
 	struct gputap_query_result result, again;
@@ -102,7 +102,7 @@ TEST_F(measure, the_result_comes_as_the_metrics_of_the_group_in_force)
 		  gputap_query_metrics(query, bench_set(&self->bench, "ComputeBasic"), values));
 }
 
-TEST_F(measure, q08_q19_extra_registers_and_the_end_tag_wait_for_the_gpu)
+TEST_F(measure, extra_registers_and_the_end_tag_wait_for_the_gpu)
 {
 	const uint32_t gate = POOL_OFFSET - 64, offsets[] = { 0xc60, RENDER_TIMESTAMP };
 	struct gputap_query_result result;
@@ -131,7 +131,7 @@ TEST_F(measure, q08_q19_extra_registers_and_the_end_tag_wait_for_the_gpu)
 	EXPECT_LE(result.registers[1], (now_ns() - before_ns) * MODEL_TIMESTAMP_HZ / NS_PER_S);
 }
 
-TEST_F(measure, q14_q20_the_commands_of_an_earlier_use_give_no_numbers)
+TEST_F(measure, the_commands_of_an_earlier_use_give_no_numbers)
 {
 	struct gputap_query_result result, untouched = { .size = 1 };
 
@@ -149,7 +149,7 @@ TEST_F(measure, q14_q20_the_commands_of_an_earlier_use_give_no_numbers)
 	EXPECT_EQ(1, untouched.size);
 }
 
-TEST_F(measure, q06_the_last_shutdown_forgets_all_and_enabling_works_again)
+TEST_F(measure, the_last_shutdown_forgets_all_and_enabling_works_again)
 {
 	struct gputap_query_result result;
 

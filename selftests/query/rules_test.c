@@ -43,7 +43,7 @@ FIXTURE_TEARDOWN(rules)
 	bench_close(&self->bench);
 }
 
-TEST_F(rules, q01_q02_q05_enable_is_counted)
+TEST_F(rules, enable_is_counted)
 {
 	gputap_queries_shutdown(self->queries);
 	EXPECT_EQ(0, gputap_queries_references(self->queries));
@@ -59,7 +59,7 @@ TEST_F(rules, q01_q02_q05_enable_is_counted)
 	EXPECT_EQ(0, open_streams());
 }
 
-TEST_F(rules, q03_q22_m16_queries_and_streamers_exclude_each_other)
+TEST_F(rules, queries_and_streamers_exclude_each_other)
 {
 	struct gputap_group *group = bench_set(&self->bench, "RenderBasic");
 	const struct gputap_streamer_opts opts = { .size = sizeof(opts), .ring_bytes = 1 };
@@ -86,7 +86,7 @@ TEST_F(rules, q03_q22_m16_queries_and_streamers_exclude_each_other)
 	EXPECT_EQ(-EBUSY, gputap_device_activate(self->bench.device, 0, NULL));
 }
 
-TEST_F(rules, q07_q08_q09_lists_and_slots)
+TEST_F(rules, lists_and_slots)
 {
 	const size_t loaded = bench_loaded_sets(&self->bench);
 	const uint32_t offsets[17] = { 0x2358 };
@@ -125,7 +125,7 @@ static void configure(void *queries)
 	must(gputap_queries_configure(queries, allowed, 2));
 }
 
-TEST_F(rules, q10_only_another_configuration_is_loaded)
+TEST_F(rules, only_another_configuration_is_loaded)
 {
 	ASSERT_EQ(0, gputap_queries_enable(self->queries, RENDER));
 	must(gputap_queries_assign(self->queries, 1, bench_set(&self->bench, "RenderBasic")));
@@ -163,7 +163,7 @@ TEST_F(rules, writing_commands_allocates_nothing_and_makes_no_system_call)
 	EXPECT_EQ(0, count_syscalls(write_query, &self->bench));
 }
 
-TEST_F(rules, q11_q12_q14_sizes_are_exact_and_a_bad_buffer_is_untouched)
+TEST_F(rules, sizes_are_exact_and_a_bad_buffer_is_untouched)
 {
 	uint32_t buffer[WORDS], blank[WORDS];
 	struct gputap_query_pool *pool;
@@ -224,7 +224,7 @@ static void expect_order(struct __test_metadata *_metadata, struct gputap_query 
 	EXPECT_STREQ(expected, order);
 }
 
-TEST_F(rules, q13_stall_registers_report_and_the_tag_last)
+TEST_F(rules, stall_registers_report_and_the_tag_last)
 {
 	ASSERT_EQ(0, gputap_queries_enable(self->queries, RENDER));
 	must(gputap_queries_read_registers(self->queries, (uint32_t[]){ 0x2358 }, 1));
@@ -232,7 +232,7 @@ TEST_F(rules, q13_stall_registers_report_and_the_tag_last)
 	expect_order(_metadata, self->query, END, "SRrT");
 }
 
-TEST_F(rules, q16_q17_q18_the_result_takes_two_calls)
+TEST_F(rules, the_result_takes_two_calls)
 {
 	struct gputap_query_result result = { .size = 1 };
 	const size_t count = (QUEUE_BYTES - POOL_OFFSET) / gputap_query_memory_bytes();

@@ -1,0 +1,167 @@
+#!/bin/bash
+# SPDX-License-Identifier: MIT
+# gputap serve, on xe (GPU 0) and i915 (GPU 1).
+# shellcheck source=selftests/common/service.sh
+source selftests/common/service.sh
+
+readonly STALL0="{$ON0,source=\"stall\"}"
+
+stalls() {
+	echo "gputap_stall_samples_total{$ON0,tile=\"0\",reason=\"$1\"}"
+}
+
+prometheus_has() {
+	sleep 1
+	get 9090 "/api/v1/query?query=$1" >answer 2>&1 && grep -qF ",\"$2\"]" answer
+}
+
+# A burst of 10 on 8 XeCores has each line of the table 40 times.
+test_prometheus_scrapes_exact_values() {
+	serve
+	printf '%s\n' 'scrape_configs:' '- job_name: gputap' '  scrape_interval: 2s' \
+		"  static_configs: [targets: ['127.0.0.1:9477']]" >prometheus.yml
+	prometheus --config.file=prometheus.yml --storage.tsdb.path=data \
+		--web.listen-address=127.0.0.1:9090 2>prometheus.log &
+	gpuctl burst 10
+	wait_for shows "$(stalls sbid)" 9600
+	expect_eq "$(value "$(stalls sync)") $(value "$(stalls active)") $(value "$(stalls tdr)")" '3600 1600 0'
+	expect_eq "$(value "gputap_records_total$STALL0") $(value "gputap_lost_records_total$STALL0")" '80 0'
+	wait_for shows "gputap_gt_hertz{$ON0,counter=\"actual-frequency\"}" 1950000000
+	wait_for shows "gputap_oa_hertz{$ON1,tile=\"0\",set=\"ComputeBasic\",metric=\"AvgGpuCoreFrequency\"}" \
+		'19(49|50)[0-9]{6}'
+	expect_grep "^gputap_engine_ratio\{$ON1,counter=\"rcs0-busy\"\} 0$" page
+	expect_grep "^gputap_oa_seconds_total\{$ON0,.*metric=\"GpuTime\"\} [0-9.]+$" page
+	expect_grep "^gputap_device_info\{$ON0,family=\"Lunar Lake\",driver=\"xe\"\} 1$" page
+	# A Tiger Lake has no stall unit.
+	expect_no_grep "$ON1.*(stall|reason)" page
+	expect_eq "$(grep -c "^gputap_source_up.* 1$" page)" 5
+	expect_promtool_is_silent
+	(($(resident_kib "$service") < 30000))
+
+	(wait_for prometheus_has 'sum(gputap_stall_samples_total)' 16000) ||
+		wait_for prometheus_has 'sum(gputap_stall_samples_total)' 16000
+	kill "$service"
+	wait "$service"
+}
+
+test_a_gpu_that_is_away_has_no_values_and_is_opened_again() {
+	local frequency="gputap_gt_hertz{$ON0,counter=\"actual-frequency\"}"
+
+	serve -D "$GPU0"
+	gpuctl burst 10
+	wait_for shows "$(stalls sbid)" 9600
+	reset_gpu0
+	wait_for shows "gputap_source_gaps_total$STALL0" 1
+	wait_for shows "gputap_source_up$STALL0" 1
+	gpuctl burst 10
+	wait_for shows "$(stalls sbid)" 19200
+
+	unbind "$XE" "$GPU0"
+	wait_for shows "$frequency" ''
+	wait_for shows "gputap_source_up{$ON0,source=\"oa\"}" 0
+	expect_no_grep '^gputap_(oa_ratio|oa_hertz|engine_ratio)' page
+	expect_eq "$(value "gputap_source_up$STALL0") $(value "$(stalls sbid)")" '0 19200'
+	echo "$GPU0" >"$XE/bind"
+	wait_for shows "$frequency" 1950000000
+	wait_for shows "gputap_source_up$STALL0" 1
+}
+
+has_accounted_for() {
+	scrape
+	(($(value "gputap_records_total$STALL0") + $(value "gputap_lost_records_total$STALL0") == $1))
+}
+
+has_drained() {
+	[[ $(gputap list stall --json | jq '[.devices[].streams[].records] | add') == "$1" ]]
+}
+
+# The ring holds 65,536 records.
+test_loss_is_a_metric() {
+	local burst
+
+	serve -D "$GPU0" -e stall --ring-size 8M
+	kill -STOP "$service"
+	for burst in 1 2; do
+		gpuctl burst 8000
+		wait_for has_drained $((burst * 64000))
+	done
+	kill -CONT "$service"
+	wait_for has_accounted_for 128000
+	(($(value "gputap_lost_records_total$STALL0") >= 128000 - 65536))
+	expect_eq "$(value "gputap_hardware_overflows_total$STALL0")" 0
+	gpuctl burst 9000
+	wait_for shows "gputap_hardware_overflows_total$STALL0" '[12]'
+}
+
+test_a_unit_that_is_held_is_taken_once_it_is_free() {
+	start holder -D "$GPU0" --direct
+	serve -D "$GPU0"
+	shows "gputap_source_up$STALL0" 0
+	expect_no_grep 'stall_samples|records_total.*"stall"' page
+	expect_grep 'stall on .* is not being sampled: .*does not share' serve.log
+	stop holder
+	wait_for shows "gputap_source_up$STALL0" 1
+}
+
+# Usage: expect_answer STATUS FORMAT [ARGUMENT]. The server may hang up before all is sent.
+expect_answer() {
+	local client line
+
+	exec {client}<>/dev/tcp/127.0.0.1/9477
+	# shellcheck disable=SC2059
+	(printf "$2" "${@:3}" >&"$client") 2>/dev/null || true
+	read -r -t 30 line <&"$client" || true
+	exec {client}>&-
+	[[ $line == HTTP/1.[01]\ $1\ * ]] || fail "'$2' got '$line', not $1"
+}
+
+test_bad_slow_and_idle_clients_harm_nothing() {
+	local client i
+
+	serve -D "$GPU0" -e stall
+	# State 0A is listening, and 0100007F loopback.
+	expect_eq "$(awk '$4 == "0A" { print $2 }' /proc/net/tcp{,6})" 0100007F:2505
+	expect_status 1 gputap serve
+	expect_grep 'cannot listen on port 9477 of 127.0.0.1: Address already in use; .*--listen' stderr
+
+	expect_answer 400 'rubbish\r\n\r\n'
+	expect_answer 400 '\x16\x03\x01\xff\x00\r\n\r\n'
+	expect_answer 400 'GET /metrics HTTP/1.1\r\nno colon\r\n\r\n'
+	expect_answer 400 'GET /%020000d HTTP/1.1\r\n\r\n' 0
+	expect_answer 400 'GET /metrics HTTP/1.1\r\nA: %020000d\r\n\r\n' 0
+	expect_answer 413 'POST /metrics HTTP/1.1\r\nContent-Length: 99999999\r\n\r\n'
+	expect_answer 404 'GET /../etc/passwd HTTP/1.1\r\n\r\n'
+	expect_answer 405 'DELETE /metrics HTTP/1.1\r\n\r\n'
+	expect_answer 405 'BREW /metrics HTTP/1.1\r\n\r\n'
+	expect_answer 200 'HEAD /metrics?x HTTP/1.0\r\n\r\n'
+
+	# More than it keeps: silent ones, ones that stop halfway, and ones that do not read.
+	for ((i = 0; i < 750; i++)); do
+		exec {client}<>/dev/tcp/127.0.0.1/9477
+		((i % 3 != 1)) || printf 'GET /met' >&"$client"
+		((i % 3 != 2)) || printf 'GET /metrics HTTP/1.1\n\n' >&"$client"
+	done
+	gpuctl burst 10
+	wait_for shows "$(stalls sbid)" 9600
+	(($(find "/proc/$service/fd" | wc -l) < 600 && $(resident_kib "$service") < 30000))
+}
+
+test_names_stay_text_and_no_gpu_context_is_made() {
+	sed 's/"Ticks"/"a\&quot;b\\c\&#10;"/' "$TOP/selftests/data/own-sets.xml" >sets.xml
+	strace -f -qq -e trace=ioctl -e raw=ioctl -o calls \
+		gputap serve -I 200ms -e oa:Unpublished,stall,counters --metrics sets.xml 2>serve.log &
+	service=$!
+	wait_for is_serving
+	wait_for shows "gputap_oa_value{$ON0,tile=\"0\",set=\"Unpublished\",metric=\"a\\\"b\\\\c\\\\x0a\",unit=\"ticks\"}" '[0-9]+'
+	expect_promtool_is_silent
+	kill "$(pgrep --parent "$service")"
+	wait "$service"
+	# xe's query and observation; i915's getparam, register read, query and three of perf.
+	expect_eq "$(grep -Eo ', 0x[0-9a-f]{4}64[4-9][0-9a-f],' calls | cut -c11,12 | sort -u |
+		grep -Ev '40|4b|46|71|79|7[678]')" ''
+	expect_grep ', 0x[0-9a-f]{4}644b,' calls
+	# That is also the number of xe's call for a queue, which has another size.
+	expect_no_grep ', 0xc0306446,' calls
+}
+
+run_tests

@@ -1,3 +1,0 @@
-# SPDX-License-Identifier: MIT
-
-$(tiles_TOOLS): $(call objects,selftests/tiles/pvc.c)
