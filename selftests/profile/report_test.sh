@@ -95,7 +95,7 @@ test_each_format_warns() {
 	for format in table csv json; do
 		expect_status 0 gputap report --format "$format" a
 		expect_grep '1,234 records were lost.*--ring-size' stderr
-		expect_grep 'overflowed 2 times.*--period' stderr
+		expect_grep '2 hardware overflows.*--period' stderr
 		expect_grep 'unsampled for 200 ms \(GT reset\)' stderr
 		expect_grep 'a is truncated.*byte [0-9]+' stderr
 	done

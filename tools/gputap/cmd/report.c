@@ -180,7 +180,6 @@ static unsigned int parts_held(const struct gputap_profile_info *info)
 /* The totals warn of their own loss. */
 static void warn_totals(const struct gputap_profile_info *info)
 {
-	warn_unmerged(info->oa.unmerged_records, "OA reports");
 	if (info->undefined_records)
 		print_warning(
 			"%s OA reports are in no totals, because the definitions of their metrics are damaged",

@@ -5,6 +5,7 @@
 #include "output/export-records.h"
 #include "output/totals.h"
 #include "util/files.h"
+#include "util/loss.h"
 #include "util/message.h"
 #include "util/output-file.h"
 
@@ -139,7 +140,10 @@ static int finish(struct export_job *job)
 		return fail_input(
 			job,
 			"it has no such device or tile; 'gputap report' shows those that it has");
-	warn_loss(job->stall_loss.lost_records, job->stall_loss.hardware_overflows);
+	warn_loss(&(struct loss){
+		.unit = GPUTAP_UNIT_STALL,
+		.counts = { .lost_records = job->stall_loss.lost_records,
+			    .hardware_overflows = job->stall_loss.hardware_overflows } });
 	totals_warn_loss(&job->oa_loss);
 	if (job->exporter)
 		return check_exporter(job, gputap_exporter_finish(job->exporter));

@@ -2,6 +2,7 @@
 /* The totals of a profile, in any format. */
 #include "output/format.h"
 #include "util/alloc.h"
+#include "util/loss.h"
 #include "util/message.h"
 
 static struct totals_place oa_place(const struct gputap_profile_totals *oa)
@@ -58,7 +59,9 @@ static int print_oa(const struct report *report, struct totals *totals)
 
 		apart |= oa->apart;
 		err = totals_of_oa(oa->groups, oa->group_count, &oa->deltas,
-				   oa->counts.lost_records || oa->counts.hardware_overflows, &list);
+				   loss_leaves_out_time(oa->counts.lost_records,
+							oa->counts.lost_buffers),
+				   &list);
 		if (!err)
 			totals_print_list(totals, &place, &list);
 		free(list.values);

@@ -7,6 +7,7 @@
 #include "base/util.h"
 #include "output/totals-format.h"
 #include "util/alloc.h"
+#include "util/loss.h"
 #include "util/message.h"
 #include "util/quantity.h"
 
@@ -110,22 +111,11 @@ void totals_print(struct totals *totals, const struct totals_place *place,
 
 void totals_warn_loss(const struct totals_summary *summary)
 {
-	uint64_t reports = summary->hardware_overflows - summary->lost_buffers;
-	uint64_t missed = summary->lost_records - summary->unmerged_records;
-
-	if (missed)
-		print_warning(
-			"%s OA %s lost, because the reader fell behind, and the totals leave out that time; use a larger --ring-size or a longer --period",
-			format_count(missed).text, missed == 1 ? "report was" : "reports were");
-	if (summary->lost_buffers)
-		print_warning(
-			"the OA unit lost its whole buffer %s %s, and the totals leave out that time; use a longer --period",
-			format_count(summary->lost_buffers).text,
-			summary->lost_buffers == 1 ? "time" : "times");
-	if (reports)
-		print_warning(
-			"the OA unit dropped a report %s %s; its counters ran on, so the totals still cover that time",
-			format_count(reports).text, reports == 1 ? "time" : "times");
+	warn_loss(&(struct loss){ .unit = GPUTAP_UNIT_OA,
+				  .counts = { .lost_records = summary->lost_records,
+					      .unmerged_records = summary->unmerged_records,
+					      .hardware_overflows = summary->hardware_overflows,
+					      .lost_buffers = summary->lost_buffers } });
 }
 
 void totals_end(struct totals *totals, const struct totals_summary *summary)

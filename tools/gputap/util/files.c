@@ -57,30 +57,9 @@ void warn_damage(const char *path, const char *damage)
 			input_name(path), damage);
 }
 
-void warn_loss(uint64_t lost_records, uint64_t overflows)
-{
-	if (lost_records)
-		print_warning(
-			"%s %s lost, because the recorder fell behind; record with a larger --ring-size or a longer --period",
-			format_count(lost_records).text,
-			lost_records == 1 ? "record was" : "records were");
-	if (overflows)
-		print_warning(
-			"the hardware's buffer overflowed %s %s, and dropped an unknown number of records; record with a longer --period",
-			format_count(overflows).text, overflows == 1 ? "time" : "times");
-}
-
 void warn_gap(const struct gputap_gap *gap)
 {
 	print_warning("a gap: %s%s%s went unsampled for %s (%s); record again to cover that time",
 		      gap->device.text, *gap->host ? " on " : "", gap->host,
 		      format_time(gap->to_ns - gap->from_ns).text, gap->cause);
-}
-
-void warn_unmerged(uint64_t records, const char *what)
-{
-	if (records)
-		print_warning(
-			"%s %s count as lost, because they lie in slices that partly overlap; give all recorders the same --slice",
-			format_count(records).text, what);
 }

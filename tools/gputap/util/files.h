@@ -14,10 +14,8 @@ const char *input_name(const char *path);
 /* output_file_open(), unless writing @path would replace or change the file @input. */
 int open_output_of(struct output_file *output, const char *path, const char *input);
 
-/* The first three are silent if there is nothing to warn of. */
+/* The first is silent if @damage is NULL. */
 void warn_damage(const char *path, const char *damage);
-void warn_loss(uint64_t lost_records, uint64_t overflows);
-void warn_unmerged(uint64_t records, const char *what);
 void warn_gap(const struct gputap_gap *gap);
 
 #endif /* GPUTAP_FILES_H */

@@ -6,6 +6,7 @@
 #include "base/util.h"
 #include "util/alloc.h"
 #include "util/files.h"
+#include "util/loss.h"
 #include "util/message.h"
 #include "util/profile.h"
 #include "util/quantity.h"
@@ -58,8 +59,10 @@ void profile_warn_stalls(struct gputap_profile *profile, struct profile_request 
 	const struct gputap_profile_row *row;
 	size_t i = 0;
 
-	warn_loss(info->lost_records - info->unmerged_records, info->hardware_overflows);
-	warn_unmerged(info->unmerged_records, "records");
+	warn_loss(&(struct loss){ .unit = GPUTAP_UNIT_STALL,
+				  .counts = { .lost_records = info->lost_records,
+					      .unmerged_records = info->unmerged_records,
+					      .hardware_overflows = info->hardware_overflows } });
 	while ((row = gputap_profile_row(profile, i)) && !request_wants(request, row))
 		i++;
 	if (!row || !row->samples)
