@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The module is written for the newest kernel. This gives older ones what they lack. */
+/* The module is written for the newest kernel. This header fills the gaps of older ones. */
 #ifndef GPUTAP_COMPAT_H
 #define GPUTAP_COMPAT_H
 

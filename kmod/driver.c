@@ -24,8 +24,13 @@ int gputap_driver_ioctl(struct file *stream, unsigned int command, void __user *
 	return stream->f_op->unlocked_ioctl(stream, command, (unsigned long)arg);
 }
 
-/* No driver tells an OA stream's format. A wrong size ends the stream when a read does not fit. */
-bool gputap_driver_fits(const struct gputap_driver *driver, const struct gputap_stream_desc *desc)
+/*
+ * Whether the unit and record size in @desc are possible for this kind of stream file. The drivers
+ * do not report an OA stream's format, so a wrong OA record size is found only later: a read that
+ * is not a whole number of records ends the stream.
+ */
+bool gputap_driver_accepts(const struct gputap_driver *driver,
+			   const struct gputap_stream_desc *desc)
 {
 	if (desc->unit != driver->unit)
 		return false;
@@ -35,6 +40,7 @@ bool gputap_driver_fits(const struct gputap_driver *driver, const struct gputap_
 	       desc->record_bytes <= GPUTAP_OA_MAX_RECORD_BYTES;
 }
 
+/* The GPUTAP_FEATURE_* bits of all supported kinds of stream file. */
 u32 gputap_driver_features(void)
 {
 	u32 features = 0;
@@ -45,7 +51,10 @@ u32 gputap_driver_features(void)
 	return features;
 }
 
-/* The kind of @stream, or NULL. A built-in driver's files have no owner to go by. */
+/*
+ * Identify @stream by its file name and its owning module. Returns NULL for any other file,
+ * including that of a built-in driver, which has no owning module.
+ */
 const struct gputap_driver *gputap_driver_find(struct file *stream)
 {
 	const struct file_operations *ops = stream->f_op;
@@ -55,7 +64,7 @@ const struct gputap_driver *gputap_driver_find(struct file *stream)
 	    !ops->unlocked_ioctl)
 		return NULL;
 
-	/* Nothing can rename an anonymous file. */
+	/* An anonymous file cannot be renamed, so its name can be read without a lock. */
 	for (i = 0; i < ARRAY_SIZE(drivers); i++)
 		if (!strcmp(stream->f_path.dentry->d_name.name, drivers[i]->file_name) &&
 		    !strcmp(ops->owner->name, drivers[i]->module))
@@ -64,8 +73,9 @@ const struct gputap_driver *gputap_driver_find(struct file *stream)
 }
 
 /*
- * The PCI GPU behind @drm, or NULL unless that is a DRM file of @stream's driver. It lives as long
- * as @drm. Nothing can prove that @stream samples this GPU and not another of the same driver.
+ * Return the PCI GPU that @drm was opened on, or NULL unless @drm is a DRM file of the driver that
+ * owns @stream. The result is valid while @drm is open. If the driver has several GPUs, the module
+ * cannot check that @stream samples this one.
  */
 struct drm_device *gputap_driver_device(struct file *stream, struct file *drm)
 {

@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The stream files of GPU drivers, and how they differ. */
+/*
+ * The kinds of stream file that the module can drain. A stream file is what a GPU driver returns
+ * for an EU (execution unit) stall sampler or an OA (observation architecture) counter unit.
+ */
 #ifndef GPUTAP_DRIVER_H
 #define GPUTAP_DRIVER_H
 
@@ -10,7 +13,7 @@
 struct drm_device;
 struct file;
 
-/* xe and i915 agree on these two. */
+/* The ioctls that start and stop sampling. xe and i915 use the same numbers. */
 #define GPUTAP_DRIVER_ENABLE _IO('i', 0x0)
 #define GPUTAP_DRIVER_DISABLE _IO('i', 0x1)
 
@@ -19,13 +22,13 @@ struct file;
 #define GPUTAP_OA_MAX_RECORD_BYTES 1024
 
 /**
- * struct gputap_drain - one pass over a driver's stream
- * @file: the stream
- * @data: where the records go, as the kernel sees it
- * @user: the same place, as the driver must be given it
+ * struct gputap_drain - the state of one drain, which empties the driver's buffer into the ring
+ * @file: the driver's stream file
+ * @data: where the records go, as a kernel address
+ * @user: the same memory as a user address, which the driver's read() needs
  * @record_bytes: the size of a record
- * @overflows: the times that the hardware dropped records
- * @lost_buffers: those of them that lost a whole OA buffer
+ * @overflows: out: how many times the hardware dropped records
+ * @lost_buffers: out: how many of @overflows lost a whole OA buffer
  */
 struct gputap_drain {
 	struct file *file;
@@ -42,23 +45,26 @@ struct gputap_drain {
  * @file_name: the name of its anonymous inode
  * @feature: its GPUTAP_FEATURE_* bit
  * @unit: GPUTAP_DESC_UNIT_*
- * @recover: optional; read() gave EIO: note the loss that this tells of, and return 0 to read on
- * @unwrap: optional; note the loss that the data tells of, leave bare records, return their bytes
+ * @handle_eio: optional; called when read() fails with -EIO. Counts the loss that the error
+ *              reports, and returns 0 if reading can continue.
+ * @extract_records: optional; called with the bytes that read() returned. Counts the loss that they
+ *                   report, strips any headers in place, and returns the bytes that remain.
  */
 struct gputap_driver {
 	const char *module;
 	const char *file_name;
 	u32 feature;
 	u32 unit;
-	int (*recover)(struct gputap_drain *drain);
-	ssize_t (*unwrap)(struct gputap_drain *drain, size_t bytes);
+	int (*handle_eio)(struct gputap_drain *drain);
+	ssize_t (*extract_records)(struct gputap_drain *drain, size_t bytes);
 };
 
 extern const struct gputap_driver gputap_xe_stall, gputap_xe_oa;
 extern const struct gputap_driver gputap_i915_stall, gputap_i915_oa;
 
 int gputap_driver_ioctl(struct file *stream, unsigned int command, void __user *arg);
-bool gputap_driver_fits(const struct gputap_driver *driver, const struct gputap_stream_desc *desc);
+bool gputap_driver_accepts(const struct gputap_driver *driver,
+			   const struct gputap_stream_desc *desc);
 u32 gputap_driver_features(void);
 const struct gputap_driver *gputap_driver_find(struct file *stream);
 struct drm_device *gputap_driver_device(struct file *stream, struct file *drm);

@@ -20,8 +20,11 @@ struct i915_stall_record {
 
 static_assert(sizeof(struct i915_stall_record) == GPUTAP_STALL_RECORD_BYTES);
 
-/* The driver flags every record that it reads from an overflowed core, so a run is one event. */
-static ssize_t i915_stall_unwrap(struct gputap_drain *drain, size_t bytes)
+/*
+ * The driver flags every record that it reads from an XeCore whose buffer overflowed, so
+ * consecutive flagged records of one core count as one overflow.
+ */
+static ssize_t i915_stall_extract_records(struct gputap_drain *drain, size_t bytes)
 {
 	const struct i915_stall_record *record, *end = drain->data + bytes;
 	int flagged_core = -1;
@@ -41,11 +44,14 @@ const struct gputap_driver gputap_i915_stall = {
 	.file_name = "[i915_eu_stall]",
 	.feature = GPUTAP_FEATURE_I915_STALL,
 	.unit = GPUTAP_DESC_UNIT_STALL,
-	.unwrap = i915_stall_unwrap,
+	.extract_records = i915_stall_extract_records,
 };
 
-/* Each report has a header, and a loss is a header alone. The driver restarts the unit itself. */
-static ssize_t i915_oa_unwrap(struct gputap_drain *drain, size_t bytes)
+/*
+ * i915 puts a header before each report, and reports a loss as a header with no payload. After an
+ * overflow it restarts the unit itself.
+ */
+static ssize_t i915_oa_extract_records(struct gputap_drain *drain, size_t bytes)
 {
 	struct drm_i915_perf_record_header header;
 	size_t in, out = 0;
@@ -64,7 +70,10 @@ static ssize_t i915_oa_unwrap(struct gputap_drain *drain, size_t bytes)
 			out += drain->record_bytes;
 			break;
 		case DRM_I915_PERF_RECORD_OA_BUFFER_LOST:
-			/* The driver puts it first, and a batch cannot hold a break. */
+			/*
+			 * The driver sends this before any report. A batch cannot describe a gap in
+			 * its middle.
+			 */
 			if (out)
 				return -EPROTO;
 			drain->lost_buffers++;
@@ -82,5 +91,5 @@ const struct gputap_driver gputap_i915_oa = {
 	.file_name = "[i915_perf]",
 	.feature = GPUTAP_FEATURE_I915_OA,
 	.unit = GPUTAP_DESC_UNIT_OA,
-	.unwrap = i915_oa_unwrap,
+	.extract_records = i915_oa_extract_records,
 };

@@ -19,7 +19,10 @@ static_assert(sizeof(struct gputap_ioc_cut) == 56);
 static_assert(sizeof(struct gputap_ioc_notify) == 32);
 static_assert(sizeof(struct gputap_ioc_list) == 328);
 
-/* Anyone may open it. The driver decides who can publish, and JOIN who can read. */
+/*
+ * Anyone may open the device. Publishing takes a stream file, which the GPU driver gives only to
+ * those with the right to sample, and JOIN makes its own check.
+ */
 static struct miscdevice gputap_device = {
 	.minor = MISC_DYNAMIC_MINOR,
 	.name = "gputap",
@@ -41,7 +44,7 @@ static int __init gputap_init(void)
 	return ret;
 }
 
-/* Every stream has a member, whose open file holds the module, so none is left. */
+/* No stream exists here: each has a reader, whose open file would pin the module. */
 static void __exit gputap_exit(void)
 {
 	misc_deregister(&gputap_device);

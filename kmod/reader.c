@@ -22,11 +22,11 @@ enum reader_state {
 /**
  * struct gputap_reader - one open file
  * @lock: serialises the ioctls, and guards @state and @stream
- * @state: which ioctls are in order
- * @stream: from ATTACH or JOIN until the file is released
- * @ring: the stream's, from PUBLISH or JOIN on; mmap() and poll() read it with no lock
- * @member: its place in the stream
- * @waiter: its place in the ring
+ * @state: decides which ioctls are allowed
+ * @stream: set from ATTACH or JOIN until the file is released
+ * @ring: the stream's ring, set by PUBLISH or JOIN; mmap() and poll() read it without @lock
+ * @member: this reader's entry in the stream's list of members
+ * @waiter: this reader's entry in the ring's list of waiters
  */
 struct gputap_reader {
 	struct mutex lock; /* see above */
@@ -37,15 +37,16 @@ struct gputap_reader {
 	struct gputap_waiter waiter;
 };
 
-#define is_clear(field) (!memchr_inv(&(field), 0, sizeof(field)))
+#define is_zeroed(field) (!memchr_inv(&(field), 0, sizeof(field)))
 
 static struct gputap_ring *reader_ring(struct gputap_reader *reader)
 {
-	/* Pairs with the release in reader_admit(). */
+	/* Pairs with the release in reader_enter_ring(). */
 	return smp_load_acquire(&reader->ring);
 }
 
-static void reader_admit(struct gputap_reader *reader)
+/* Give the reader access to its stream's ring, after PUBLISH or JOIN. */
+static void reader_enter_ring(struct gputap_reader *reader)
 {
 	gputap_waiter_add(&reader->stream->ring, &reader->waiter);
 	reader->state = READER_STOPPED;
@@ -67,7 +68,7 @@ static int reader_info(void __user *user)
 static int reader_list(void __user *user)
 {
 	struct gputap_ioc_list args;
-	u32 room;
+	u32 pid_capacity;
 	s32 *pids;
 	int ret;
 
@@ -80,10 +81,10 @@ static int reader_list(void __user *user)
 	if (!pids)
 		return -ENOMEM;
 
-	room = args.pid_count;
+	pid_capacity = args.pid_count;
 	ret = gputap_streams_list(&args, pids);
-	room = min3(room, args.pid_count, (u32)GPUTAP_MAX_READERS);
-	if (!ret && (copy_to_user(u64_to_user_ptr(args.pids), pids, room * sizeof(*pids)) ||
+	pid_capacity = min3(pid_capacity, args.pid_count, (u32)GPUTAP_MAX_READERS);
+	if (!ret && (copy_to_user(u64_to_user_ptr(args.pids), pids, pid_capacity * sizeof(*pids)) ||
 		     copy_to_user(user, &args, sizeof(args))))
 		ret = -EFAULT;
 	kfree(pids);
@@ -97,8 +98,8 @@ static int reader_attach(struct gputap_reader *reader, void __user *user)
 
 	if (copy_from_user(&args, user, sizeof(args)))
 		return -EFAULT;
-	if (args.flags || !is_clear(args.reserved) || args.desc.pad ||
-	    !is_clear(args.desc.reserved))
+	if (args.flags || !is_zeroed(args.reserved) || args.desc.pad ||
+	    !is_zeroed(args.desc.reserved))
 		return -EINVAL;
 
 	stream = gputap_stream_attach(&args, &reader->member);
@@ -114,7 +115,7 @@ static int reader_publish(struct gputap_reader *reader, void __user *user)
 	int ret = user ? -EINVAL : gputap_stream_publish(reader->stream);
 
 	if (!ret)
-		reader_admit(reader);
+		reader_enter_ring(reader);
 	return ret;
 }
 
@@ -127,7 +128,7 @@ static int reader_join(struct gputap_reader *reader, void __user *user)
 	if (copy_from_user(&args, user, sizeof(args)))
 		return -EFAULT;
 	len = strnlen(args.device, sizeof(args.device) - 1);
-	if (args.flags || args.pad || !is_clear(args.reserved) ||
+	if (args.flags || args.pad || !is_zeroed(args.reserved) ||
 	    memchr_inv(args.device + len, 0, sizeof(args.device) - len))
 		return -EINVAL;
 
@@ -135,7 +136,7 @@ static int reader_join(struct gputap_reader *reader, void __user *user)
 	if (IS_ERR(stream))
 		return PTR_ERR(stream);
 	reader->stream = stream;
-	reader_admit(reader);
+	reader_enter_ring(reader);
 	return 0;
 }
 
@@ -153,7 +154,7 @@ static int reader_notify(struct gputap_reader *reader, void __user *user)
 
 	if (copy_from_user(&args, user, sizeof(args)))
 		return -EFAULT;
-	if (args.flags || !is_clear(args.reserved) ||
+	if (args.flags || !is_zeroed(args.reserved) ||
 	    args.watermark > gputap_ring_capacity(reader->ring))
 		return -EINVAL;
 
@@ -166,7 +167,10 @@ static int reader_notify(struct gputap_reader *reader, void __user *user)
 	return 0;
 }
 
-/* Writing the argument back now finds a read-only one before the call has had any effect. */
+/*
+ * Fetch and check the argument of START, FLUSH or STOP. It is written back unchanged, so that
+ * read-only memory fails the call before the call has had any effect.
+ */
 static int cut_from_user(struct gputap_ioc_cut *args, void __user *user, u32 known_flags)
 {
 	if (copy_from_user(args, user, sizeof(*args)))
@@ -186,8 +190,8 @@ static int reader_start(struct gputap_reader *reader, void __user *user)
 	if (ret)
 		return ret;
 
-	ret = gputap_pump_start(&reader->stream->pump, &reader->waiter,
-				args.flags & GPUTAP_START_HISTORY, &args.at);
+	ret = gputap_drainer_start(&reader->stream->drainer, &reader->waiter,
+				   args.flags & GPUTAP_START_HISTORY, &args.at);
 	if (ret) {
 		WRITE_ONCE(reader->waiter.page->cursor, cursor);
 		return ret;
@@ -201,7 +205,7 @@ static int reader_flush(struct gputap_reader *reader, void __user *user)
 	struct gputap_ioc_cut args;
 	int ret;
 
-	ret = cut_from_user(&args, user, 0) ?: gputap_pump_settle(&reader->stream->pump);
+	ret = cut_from_user(&args, user, 0) ?: gputap_drainer_flush(&reader->stream->drainer);
 	if (ret)
 		return ret;
 
@@ -213,16 +217,16 @@ static int reader_stop_now(struct gputap_reader *reader)
 {
 	reader->state = READER_STOPPED;
 	gputap_waiter_stop(reader->ring, &reader->waiter);
-	return gputap_pump_stop(&reader->stream->pump);
+	return gputap_drainer_stop(&reader->stream->drainer);
 }
 
-/* A disabled stream cannot be read, so the drain must come first. */
+/* Flush first, because the driver gives no records once the unit is disabled. */
 static int reader_stop(struct gputap_reader *reader, void __user *user)
 {
 	return reader_flush(reader, user) ?: reader_stop_now(reader);
 }
 
-/* Leaves even if the driver fails to disable the unit, and reports that. */
+/* The reader leaves even if the driver fails to disable the unit; that error is returned. */
 static int reader_leave(struct gputap_reader *reader, void __user *user)
 {
 	int ret = 0;
@@ -300,7 +304,7 @@ static struct page *reader_page(struct gputap_reader *reader, pgoff_t pgoff)
 	return NULL;
 }
 
-/* Pages come on demand, so a reader pays for the page tables of what it reads and no more. */
+/* Pages are mapped on demand, so a reader needs page tables only for what it reads. */
 static vm_fault_t reader_fault(struct vm_fault *vmf)
 {
 	vmf->page = reader_page(vmf->vma->vm_file->private_data, vmf->pgoff);

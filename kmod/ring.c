@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The ring. Documentation/ring.md has the protocol, and the barrier pairs that are lettered here. */
+/*
+ * The ring's memory, its writer and the waking of its readers. The barriers are set out at
+ * gputap_ring_push(), and Documentation/ring.md describes the whole protocol.
+ */
 #include <linux/log2.h>
 #include <linux/moduleparam.h>
 #include <linux/poll.h>
@@ -23,7 +26,7 @@ static unsigned int max_total_mib = 4096;
 module_param(max_total_mib, uint, 0644);
 MODULE_PARM_DESC(max_total_mib, "Most memory for all rings together, in MiB (default: 4096)");
 
-/* The rings of ended streams count for as long as someone holds them. */
+/* The memory of all rings. That of an ended stream counts until its last file is released. */
 static atomic64_t total_bytes;
 
 void gputap_ring_limits(struct gputap_ioc_info *info)
@@ -33,12 +36,13 @@ void gputap_ring_limits(struct gputap_ioc_info *info)
 	info->total_bytes = atomic64_read(&total_bytes);
 }
 
-/* The memory behind the mapping, whose second copy of the data takes none. */
+/* The memory that a ring occupies. The data is mapped twice, but counts once. */
 static u64 ring_bytes(const struct gputap_ring *ring)
 {
 	return ring->params.data_offset + ring->params.data_bytes;
 }
 
+/* Add @bytes to the total of all rings, unless that would exceed max_total_mib. */
 static int ring_reserve(u64 bytes)
 {
 	s64 limit = (s64)READ_ONCE(max_total_mib) * SZ_1M;
@@ -88,20 +92,20 @@ int gputap_ring_init(struct gputap_ring *ring, const struct gputap_ioc_attach *a
 	return ring_reserve(ring_bytes(ring));
 }
 
-/* Leaves what it got to gputap_ring_free(), also when it fails. */
+/* Allocate and map the pages. The caller must call gputap_ring_free() even after a failure. */
 int gputap_ring_alloc(struct gputap_ring *ring)
 {
 	const struct gputap_ring_params *params = &ring->params;
-	size_t mapped = params->map_bytes >> PAGE_SHIFT;
-	size_t owned = ring_bytes(ring) >> PAGE_SHIFT;
+	size_t mapped_pages = params->map_bytes >> PAGE_SHIFT;
+	size_t owned_pages = ring_bytes(ring) >> PAGE_SHIFT;
 	void *base;
 	size_t i;
 
-	ring->pages = kvcalloc(mapped, sizeof(*ring->pages), GPUTAP_GFP);
+	ring->pages = kvcalloc(mapped_pages, sizeof(*ring->pages), GPUTAP_GFP);
 	if (!ring->pages)
 		return -ENOMEM;
 
-	for (i = 0; i < owned; i++) {
+	for (i = 0; i < owned_pages; i++) {
 		if (fatal_signal_pending(current))
 			return -EINTR;
 		ring->pages[i] = alloc_page(GPUTAP_GFP);
@@ -109,10 +113,11 @@ int gputap_ring_alloc(struct gputap_ring *ring)
 			return -ENOMEM;
 		cond_resched();
 	}
-	for (; i < mapped; i++)
-		ring->pages[i] = ring->pages[i - (mapped - owned)];
+	/* List the data pages a second time, so that a batch that wraps is contiguous. */
+	for (; i < mapped_pages; i++)
+		ring->pages[i] = ring->pages[i - (mapped_pages - owned_pages)];
 
-	base = vmap(ring->pages, mapped, VM_MAP, PAGE_KERNEL);
+	base = vmap(ring->pages, mapped_pages, VM_MAP, PAGE_KERNEL);
 	if (!base)
 		return -ENOMEM;
 	ring->header = base;
@@ -124,11 +129,11 @@ int gputap_ring_alloc(struct gputap_ring *ring)
 
 void gputap_ring_free(struct gputap_ring *ring)
 {
-	size_t owned = ring_bytes(ring) >> PAGE_SHIFT;
+	size_t owned_pages = ring_bytes(ring) >> PAGE_SHIFT;
 	size_t i;
 
 	vunmap(ring->header);
-	for (i = 0; ring->pages && i < owned && ring->pages[i]; i++) {
+	for (i = 0; ring->pages && i < owned_pages && ring->pages[i]; i++) {
 		put_page(ring->pages[i]);
 		cond_resched();
 	}
@@ -141,23 +146,26 @@ static struct gputap_ring_batch *ring_batch(struct gputap_ring *ring, u64 number
 	return &ring->batches[number & (ring->params.batch_count - 1)];
 }
 
-/* A trickle of small batches could use up the descriptors before it reaches the watermark. */
-static bool waiter_due(const struct gputap_ring *ring, const struct gputap_waiter *waiter)
+/*
+ * A reader is ready when its watermark is reached, or when half of the descriptors are unread.
+ * Without the second test, many small batches could be overwritten before they reach the watermark.
+ */
+static bool waiter_ready(const struct gputap_ring *ring, const struct gputap_waiter *waiter)
 {
 	u64 cursor = READ_ONCE(waiter->page->cursor);
 
 	lockdep_assert_held(&ring->lock);
 	return cursor < ring->head.pos &&
-	       (ring->head.pos - cursor >= waiter->watermark || cursor < ring->urgent_pos);
+	       (ring->head.pos - cursor >= waiter->watermark || cursor < ring->backlog_pos);
 }
 
-static void waiter_wake(struct gputap_ring *ring, struct gputap_waiter *waiter, bool flagged)
+static void waiter_wake(struct gputap_ring *ring, struct gputap_waiter *waiter, bool overflowed)
 {
-	bool due = waiter_due(ring, waiter);
+	bool ready = waiter_ready(ring, waiter);
 
-	if (due)
+	if (ready)
 		wake_up_interruptible_poll(&waiter->queue, EPOLLIN | EPOLLRDNORM);
-	if ((due || flagged) && waiter->started && waiter->eventfd)
+	if ((ready || overflowed) && waiter->started && waiter->eventfd)
 		eventfd_signal(waiter->eventfd);
 }
 
@@ -168,7 +176,31 @@ static void waiter_hang_up(struct gputap_waiter *waiter)
 		eventfd_signal(waiter->eventfd);
 }
 
-/* Make a batch of the @len bytes that the driver has written at the head. */
+/*
+ * Publish the @len bytes that the driver has written at the head as one batch.
+ *
+ * The writer never waits for a reader. A reader uses a batch first, and checks afterwards that it
+ * was not overwritten meanwhile. Barriers with the same letter form a pair:
+ *
+ *   kernel                               reader (lib/stream/ring_backend.c)
+ *
+ *   STORE data and descriptor            LOAD-ACQUIRE state              (D)
+ *   STORE-RELEASE data_head       (A)    LOAD-ACQUIRE batch_head         (B)
+ *   STORE-RELEASE batch_head      (B)    LOAD descriptor
+ *   smp_wmb()                     (C)    acquire fence                   (C)
+ *   STORE the next batch, which may      LOAD batch_head; retry if the descriptor was reused
+ *     overwrite an old one               LOAD data
+ *   ...                                  acquire fence                   (C)
+ *   STORE error                          LOAD data_head; discard the data if it was overwritten
+ *   STORE-RELEASE state           (D)
+ *
+ * (A) The data is complete before data_head covers it. Only a reader that finds data by data_head
+ *     needs the matching acquire; libgputap finds it by batch_head.
+ * (B) A batch is complete before batch_head counts it.
+ * (C) The heads are visible before anything is overwritten, so a reader that saw a new byte in an
+ *     old batch also sees a head that tells it so.
+ * (D) The last batch and the error are visible before the state says that the stream has ended.
+ */
 void gputap_ring_push(struct gputap_ring *ring, u32 len, u32 overflows, u32 lost_buffers,
 		      u64 prev_ns, u64 now_ns)
 {
@@ -196,15 +228,15 @@ void gputap_ring_push(struct gputap_ring *ring, u32 len, u32 overflows, u32 lost
 	head->hw_events += overflows;
 	head->lost_buffers += lost_buffers;
 	if (head->batch >= half)
-		ring->urgent_pos = ring_batch(ring, head->batch - half + 1)->pos;
+		ring->backlog_pos = ring_batch(ring, head->batch - half + 1)->pos;
 
-	/* The data is whole before its head moves. Pairs with a reader's acquire of data_head. */
+	/* (A) The data is complete before data_head moves. Pairs with a reader's acquire. */
 	smp_store_release(&ring->header->data_head, head->pos);
-	/* (B) The batch is whole before its number shows. Pairs with the acquire of batch_head. */
+	/* (B) The batch is complete before it is counted. Pairs with a reader's acquire. */
 	smp_store_release(&ring->header->batch_head, head->batch);
 	/*
-	 * (C) Both heads show before the next drain overwrites anything. Pairs with the fence that
-	 * a reader puts between its copy and its second look at them.
+	 * (C) Both heads are visible before the next drain overwrites anything. Pairs with the
+	 * fence between a reader's use of a batch and its second load of the heads.
 	 */
 	smp_wmb();
 
@@ -213,6 +245,7 @@ void gputap_ring_push(struct gputap_ring *ring, u32 len, u32 overflows, u32 lost
 	spin_unlock(&ring->lock);
 }
 
+/* Publish the end of the stream, and wake every reader. */
 void gputap_ring_end(struct gputap_ring *ring, u32 state, int error)
 {
 	struct gputap_waiter *waiter;
@@ -220,7 +253,7 @@ void gputap_ring_end(struct gputap_ring *ring, u32 state, int error)
 	spin_lock(&ring->lock);
 	ring->state = state;
 	WRITE_ONCE(ring->header->error, error);
-	/* (D) The last batch and the error show first. Pairs with a reader's acquire of state. */
+	/* (D) The last batch and the error are visible first. Pairs with a reader's acquire. */
 	smp_store_release(&ring->header->state, state);
 
 	list_for_each_entry(waiter, &ring->waiters, node)
@@ -248,7 +281,7 @@ struct gputap_ring_position gputap_ring_head(struct gputap_ring *ring)
 	return head;
 }
 
-/* The start of the oldest batch that a reader would find intact. */
+/* The start of the oldest batch that a reader would find intact, by binary search. */
 static struct gputap_ring_position ring_oldest(struct gputap_ring *ring)
 {
 	u64 high = ring->head.batch;
@@ -266,7 +299,10 @@ static struct gputap_ring_position ring_oldest(struct gputap_ring *ring)
 	if (low == ring->head.batch)
 		return ring->head;
 
-	/* Readers distrust the slot before the oldest, but under the lock it is still whole. */
+	/*
+	 * The totals before this batch are in the previous descriptor. A reader could not trust
+	 * that one, as it is the next to be reused, but under the lock it cannot change.
+	 */
 	batch = ring_batch(ring, low);
 	return (struct gputap_ring_position){
 		.batch = low,
@@ -296,7 +332,7 @@ void gputap_waiter_remove(struct gputap_ring *ring, struct gputap_waiter *waiter
 	spin_unlock(&ring->lock);
 }
 
-/* Takes over the reference to @eventfd. What is due already is signalled at once. */
+/* Takes over the reference to @eventfd. A reader that is ready already is woken at once. */
 void gputap_waiter_configure(struct gputap_ring *ring, struct gputap_waiter *waiter, u64 watermark,
 			     struct eventfd_ctx *eventfd)
 {
@@ -313,6 +349,7 @@ void gputap_waiter_configure(struct gputap_ring *ring, struct gputap_waiter *wai
 		eventfd_ctx_put(eventfd);
 }
 
+/* Put the reader's cursor at the head, or with @history at the oldest batch, and return that. */
 struct gputap_ring_position gputap_waiter_start(struct gputap_ring *ring,
 						struct gputap_waiter *waiter, bool history)
 {
@@ -339,7 +376,7 @@ __poll_t gputap_waiter_poll(struct gputap_ring *ring, struct gputap_waiter *wait
 	__poll_t events = 0;
 
 	spin_lock(&ring->lock);
-	if (waiter_due(ring, waiter))
+	if (waiter_ready(ring, waiter))
 		events |= EPOLLIN | EPOLLRDNORM;
 	if (ring->state != GPUTAP_STATE_RUNNING || list_empty(&waiter->node))
 		events |= EPOLLHUP;

@@ -9,21 +9,21 @@
 #include <linux/spinlock.h>
 #include <linux/wait.h>
 
-/* The publisher's cgroup pays, and a limit gives ENOMEM in place of a kill. */
+/* Charge the publisher's cgroup. At its limit, fail with ENOMEM and do not run the OOM killer. */
 #define GPUTAP_GFP (GFP_KERNEL_ACCOUNT | __GFP_ZERO | __GFP_RETRY_MAYFAIL | __GFP_NOWARN)
 
 /**
  * struct gputap_ring - one stream's samples
- * @params: as in the header
- * @pages: every page of the mapping in order, so those of the data stand twice
- * @header: the kernel's mapping of @pages; it only ever stores to the header
- * @batches: the descriptors in it, which user space cannot write
- * @data: the data in it
- * @lock: guards what follows; the innermost lock of the module
+ * @params: the kernel's own copy of @header->params
+ * @pages: every page of the mapping in order, so each data page is listed twice
+ * @header: the kernel's mapping of @pages; the kernel never reads the header back
+ * @batches: the batch descriptors in that mapping, which user space cannot write
+ * @data: the records in that mapping
+ * @lock: guards the fields below; the innermost lock of the module
  * @head: the end of the last batch
- * @urgent_pos: a reader that is before this byte has half of all descriptors waiting
+ * @backlog_pos: a reader whose cursor is below this has half of all descriptors unread
  * @state: GPUTAP_STATE_*
- * @waiters: of struct gputap_waiter
+ * @waiters: a struct gputap_waiter for each reader
  */
 struct gputap_ring {
 	struct gputap_ring_params params;
@@ -34,18 +34,18 @@ struct gputap_ring {
 
 	spinlock_t lock; /* see above */
 	struct gputap_ring_position head;
-	u64 urgent_pos;
+	u64 backlog_pos;
 	u32 state;
 	struct list_head waiters;
 };
 
 /**
  * struct gputap_waiter - how one reader is woken
- * @page: mapped writable by the reader, and so never trusted
+ * @page: holds the reader's cursor; user space can write it, so it is never trusted
  * @queue: for poll()
- * @node: in the ring's list. It and what follows are under the ring's lock.
- * @watermark: in bytes, at least 1
- * @eventfd: or NULL
+ * @node: in the ring's list. The ring's lock guards this field and those below.
+ * @watermark: wake the reader when this many bytes are unread; at least 1
+ * @eventfd: signalled as well as @queue, or NULL
  * @started: the reader wants samples now
  */
 struct gputap_waiter {
@@ -69,6 +69,7 @@ static inline size_t gputap_ring_write_offset(const struct gputap_ring *ring)
 	return ring->head.pos & (ring->params.data_bytes - 1);
 }
 
+/* The bytes of history: all data but the part that the next drain may be overwriting. */
 static inline u64 gputap_ring_capacity(const struct gputap_ring *ring)
 {
 	return ring->params.data_bytes - ring->params.read_max;

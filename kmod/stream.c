@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* The list of streams: creating, joining and leaving one, and ending it on unbind or suspend. */
 #include <linux/capability.h>
 #include <linux/cred.h>
 #include <linux/file.h>
@@ -37,17 +38,17 @@ void gputap_stream_put(struct gputap_stream *stream)
 	kref_put(&stream->ref, stream_free);
 }
 
-/* Whoever calls this, first or not, returns only after the driver has released the unit. */
+/* End the stream. Every caller, not only the first, waits until the driver has freed the unit. */
 static void stream_end(struct gputap_stream *stream, u32 state, int error)
 {
-	mutex_lock(&stream->life_lock);
-	gputap_pump_end(&stream->pump, state, error);
+	mutex_lock(&stream->setup_lock);
+	gputap_drainer_end(&stream->drainer, state, error);
 
 	mutex_lock(&streams_lock);
 	stream->joinable = false;
 	list_del_init(&stream->node);
 	mutex_unlock(&streams_lock);
-	mutex_unlock(&stream->life_lock);
+	mutex_unlock(&stream->setup_lock);
 }
 
 static void stream_add_member(struct gputap_stream *stream, struct gputap_member *member)
@@ -73,19 +74,22 @@ void gputap_stream_leave(struct gputap_stream *stream, struct gputap_member *mem
 		stream_end(stream, GPUTAP_STATE_CLOSED, 0);
 }
 
-/* Two streams of one file could never publish, and each costs a thread that no rlimit counts. */
+/*
+ * Whether @file is attached already. A second stream on it could never be published, and would let
+ * a user create kernel threads that no rlimit counts.
+ */
 static bool streams_have_file(const struct file *file)
 {
 	struct gputap_stream *stream;
 
 	list_for_each_entry(stream, &streams, node)
-		if (stream->file == file && !gputap_pump_ending(&stream->pump))
+		if (stream->file == file && !gputap_drainer_ending(&stream->drainer))
 			return true;
 	return false;
 }
 
-/* The device lock keeps an unbind from passing between the test and the listing. */
-static int stream_enlist(struct gputap_stream *stream, struct drm_device *drm)
+/* Add the stream to the list. The device lock holds off an unbind between the check and that. */
+static int stream_register(struct gputap_stream *stream, struct drm_device *drm)
 {
 	int ret = 0;
 
@@ -107,17 +111,20 @@ static int stream_enlist(struct gputap_stream *stream, struct drm_device *drm)
 	return ret;
 }
 
-/* The stream is listed during this slow part, so that a rival's JOIN learns to wait for it. */
+/*
+ * Allocate the ring and start the thread. This is slow, so the stream is listed beforehand: a JOIN
+ * of the same unit then gets -EAGAIN, and waits for it.
+ */
 static int stream_set_up(struct gputap_stream *stream, struct file *file)
 {
 	int ret;
 
-	mutex_lock(&stream->life_lock);
-	/* An unbind or a suspend can have come first. Nothing else knows the pump yet. */
-	ret = stream->pump.end_error ?: gputap_ring_alloc(&stream->ring);
+	mutex_lock(&stream->setup_lock);
+	/* An unbind or a suspend may have ended the stream. Nothing else can set end_error yet. */
+	ret = stream->drainer.end_error ?: gputap_ring_alloc(&stream->ring);
 	if (!ret)
-		ret = gputap_pump_spawn(&stream->pump, file);
-	mutex_unlock(&stream->life_lock);
+		ret = gputap_drainer_spawn(&stream->drainer, file);
+	mutex_unlock(&stream->setup_lock);
 	return ret;
 }
 
@@ -132,7 +139,7 @@ static struct gputap_stream *stream_create(const struct gputap_ioc_attach *args,
 	drm = driver ? gputap_driver_device(file, drm_file) : NULL;
 	if (!drm)
 		return ERR_PTR(-EMEDIUMTYPE);
-	if (!gputap_driver_fits(driver, &args->desc))
+	if (!gputap_driver_accepts(driver, &args->desc))
 		return ERR_PTR(-EINVAL);
 
 	stream = kzalloc_obj(*stream, GPUTAP_GFP);
@@ -145,16 +152,16 @@ static struct gputap_stream *stream_create(const struct gputap_ioc_attach *args,
 	}
 
 	kref_init(&stream->ref);
-	gputap_pump_init(&stream->pump, driver, &stream->ring, args->silence_ns);
+	gputap_drainer_init(&stream->drainer, driver, &stream->ring, args->silence_ns);
 	stream->device = drm->dev;
 	stream->file = file;
-	stream->peer_euid = perfmon_capable() ? INVALID_UID : current_euid();
-	mutex_init(&stream->life_lock);
+	stream->publisher_euid = perfmon_capable() ? INVALID_UID : current_euid();
+	mutex_init(&stream->setup_lock);
 	INIT_LIST_HEAD(&stream->node);
 	INIT_LIST_HEAD(&stream->members);
 	stream_add_member(stream, member);
 
-	ret = stream_enlist(stream, drm) ?: stream_set_up(stream, file);
+	ret = stream_register(stream, drm) ?: stream_set_up(stream, file);
 	if (ret) {
 		gputap_stream_leave(stream, member);
 		gputap_stream_put(stream);
@@ -163,7 +170,7 @@ static struct gputap_stream *stream_create(const struct gputap_ioc_attach *args,
 	return stream;
 }
 
-/* Holding the driver's file is the right to publish it: the driver checked when it opened. */
+/* No permission check is needed: the GPU driver made one when it opened the stream file. */
 struct gputap_stream *gputap_stream_attach(const struct gputap_ioc_attach *args,
 					   struct gputap_member *member)
 {
@@ -182,10 +189,13 @@ struct gputap_stream *gputap_stream_attach(const struct gputap_ioc_attach *args,
 static bool stream_running(struct gputap_stream *stream)
 {
 	lockdep_assert_held(&streams_lock);
-	return stream->joinable && !gputap_pump_ending(&stream->pump);
+	return stream->joinable && !gputap_drainer_ending(&stream->drainer);
 }
 
-/* The running stream of a unit; -EAGAIN if there is only one that is coming or going. */
+/*
+ * Find the running stream of a unit. Returns -EAGAIN if its stream is still being set up or is
+ * ending, and -ENOENT if it has none.
+ */
 static struct gputap_stream *stream_find(const char *device, u32 unit, u32 instance)
 {
 	struct gputap_stream *stream;
@@ -210,7 +220,7 @@ int gputap_stream_publish(struct gputap_stream *stream)
 	const struct gputap_ring_params *params = &stream->ring.params;
 	int ret;
 
-	ret = gputap_pump_claim(&stream->pump);
+	ret = gputap_drainer_own_file(&stream->drainer);
 	if (ret)
 		return ret;
 
@@ -226,12 +236,12 @@ int gputap_stream_publish(struct gputap_stream *stream)
 }
 
 /* The capability comes last, so that it is audited only when it is needed. */
-static bool stream_admits_caller(const struct gputap_stream *stream)
+static bool caller_may_join(const struct gputap_stream *stream)
 {
 	kgid_t gid = make_kgid(&init_user_ns, READ_ONCE(group));
 
-	return uid_eq(stream->peer_euid, current_euid()) || (gid_valid(gid) && in_group_p(gid)) ||
-	       perfmon_capable();
+	return uid_eq(stream->publisher_euid, current_euid()) ||
+	       (gid_valid(gid) && in_group_p(gid)) || perfmon_capable();
 }
 
 struct gputap_stream *gputap_stream_join(const struct gputap_ioc_join *args,
@@ -244,7 +254,7 @@ struct gputap_stream *gputap_stream_join(const struct gputap_ioc_join *args,
 	if (IS_ERR(stream))
 		goto unlock;
 
-	if (!stream_admits_caller(stream)) {
+	if (!caller_may_join(stream)) {
 		stream = ERR_PTR(-EACCES);
 	} else if (stream->member_count == GPUTAP_MAX_READERS) {
 		stream = ERR_PTR(-EUSERS);
@@ -271,7 +281,7 @@ int gputap_streams_list(struct gputap_ioc_list *args, s32 *pids)
 
 		args->id = stream->id;
 		args->pid_count = stream->member_count;
-		args->started = READ_ONCE(stream->pump.started);
+		args->started = READ_ONCE(stream->drainer.started_readers);
 		args->head = gputap_ring_head(&stream->ring);
 		args->params = stream->ring.params;
 		list_for_each_entry(member, &stream->members, node)
@@ -310,8 +320,8 @@ static void streams_end(const struct device *device, u32 state, int error)
 	}
 }
 
-/* This precedes the driver's remove(), after which xe's streams would use freed memory. */
-static int streams_bus_event(struct notifier_block *block, unsigned long event, void *device)
+/* End a GPU's streams before its driver's remove(), after which xe's would use freed memory. */
+static int streams_bus_notify(struct notifier_block *block, unsigned long event, void *device)
 {
 	if (event == BUS_NOTIFY_UNBIND_DRIVER)
 		streams_end(device, GPUTAP_STATE_UNBOUND, -ENODEV);
@@ -319,10 +329,10 @@ static int streams_bus_event(struct notifier_block *block, unsigned long event, 
 }
 
 /*
- * The unit loses its setup in sleep, and no driver restores it. Ending the streams first keeps
- * their last samples, and gives the readers a cause in place of silence.
+ * A unit loses its configuration in system sleep, and no driver restores it. Ending the streams
+ * first keeps their last samples, and tells the readers why no more will come.
  */
-static int streams_pm_event(struct notifier_block *block, unsigned long event, void *unused)
+static int streams_pm_notify(struct notifier_block *block, unsigned long event, void *unused)
 {
 	bool prepare = event == PM_SUSPEND_PREPARE || event == PM_HIBERNATION_PREPARE ||
 		       event == PM_RESTORE_PREPARE;
@@ -336,8 +346,8 @@ static int streams_pm_event(struct notifier_block *block, unsigned long event, v
 	return NOTIFY_DONE;
 }
 
-static struct notifier_block bus_notifier = { .notifier_call = streams_bus_event };
-static struct notifier_block pm_notifier = { .notifier_call = streams_pm_event };
+static struct notifier_block bus_notifier = { .notifier_call = streams_bus_notify };
+static struct notifier_block pm_notifier = { .notifier_call = streams_pm_notify };
 
 int gputap_streams_init(void)
 {

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The stream files of the xe driver, which fails one read with EIO to tell of a loss. */
+/* The stream files of the xe driver. It reports lost records by failing one read with EIO. */
 #include <linux/bits.h>
 
 #include "driver.h"
 
-/* Kernels that are older than the driver lack its header. */
+/* Copied from xe's ABI, because kernels that are older than the driver lack xe_drm.h. */
 #define XE_OA_IOCTL_STATUS _IO('i', 0x3)
 #define XE_OA_REPORT_LOST BIT(0)
 #define XE_OA_BUFFER_OVERFLOW BIT(1)
@@ -15,7 +15,7 @@ struct xe_oa_status {
 	u64 reserved[3];
 };
 
-static int xe_stall_recover(struct gputap_drain *drain)
+static int xe_stall_handle_eio(struct gputap_drain *drain)
 {
 	drain->overflows++;
 	return 0;
@@ -26,11 +26,14 @@ const struct gputap_driver gputap_xe_stall = {
 	.file_name = "[xe_eu_stall]",
 	.feature = GPUTAP_FEATURE_XE_STALL,
 	.unit = GPUTAP_DESC_UNIT_STALL,
-	.recover = xe_stall_recover,
+	.handle_eio = xe_stall_handle_eio,
 };
 
-/* The answer goes where the records will, since no reader trusts those bytes yet. */
-static int xe_oa_recover(struct gputap_drain *drain)
+/*
+ * The status ioctl needs a user address for its answer. The place of the next records serves, since
+ * no reader uses those bytes yet.
+ */
+static int xe_oa_handle_eio(struct gputap_drain *drain)
 {
 	const struct xe_oa_status *status = drain->data;
 	int ret;
@@ -43,7 +46,7 @@ static int xe_oa_recover(struct gputap_drain *drain)
 	if (!(status->bits & XE_OA_BUFFER_OVERFLOW))
 		return 0;
 
-	/* The buffer now holds parts of two laps, which only a restart clears. */
+	/* The buffer now mixes old and new reports, and only a restart of the unit clears it. */
 	drain->overflows++;
 	drain->lost_buffers++;
 	ret = gputap_driver_ioctl(drain->file, GPUTAP_DRIVER_DISABLE, NULL);
@@ -55,5 +58,5 @@ const struct gputap_driver gputap_xe_oa = {
 	.file_name = "[xe_oa]",
 	.feature = GPUTAP_FEATURE_XE_OA,
 	.unit = GPUTAP_DESC_UNIT_OA,
-	.recover = xe_oa_recover,
+	.handle_eio = xe_oa_handle_eio,
 };

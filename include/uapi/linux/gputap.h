@@ -2,6 +2,10 @@
 /*
  * /dev/gputap: a GPU driver's sample stream as a ring that many readers share.
  *
+ * A stream is the records of one hardware unit: an EU (execution unit) stall sampler, or an OA
+ * (observation architecture) counter unit. A kernel thread drains the driver's buffer at a fixed
+ * interval. What one drain finds is a batch, which has a descriptor beside its records.
+ *
  * Each open file is one reader of at most one stream, which it either publishes (ATTACH, then
  * PUBLISH) or joins. Documentation/ring.md has the protocol and the errors of each call.
  *
@@ -53,8 +57,8 @@
  * @metric_set: the UUID of an OA metric set, else zero
  * @reserved: zero
  *
- * The module checks @unit and @record_bytes against the driver's file. The rest is the publisher's
- * word: check it as you would a file.
+ * The module checks @unit and @record_bytes against the driver's file. The publisher supplies the
+ * other fields unchecked, so a reader must validate them.
  */
 struct gputap_stream_desc {
 	__u32 unit;
@@ -70,7 +74,7 @@ struct gputap_stream_desc {
 };
 
 /**
- * struct gputap_ring_params - all that never changes in a stream
+ * struct gputap_ring_params - the constant properties of a stream
  * @uuid: made by the module; no two streams have the same
  * @device: the GPU's PCI address, padded with NULs
  * @map_bytes: the length of the whole mapping at GPUTAP_MMAP_RING
@@ -110,7 +114,7 @@ struct gputap_ring_params {
 
 /**
  * struct gputap_ring_header - the first page of the mapping
- * @params: fixed since before any reader came
+ * @params: set before any reader can map the ring, and never changed
  * @data_head: the bytes written so far
  * @batch_head: the batches written so far
  * @state: GPUTAP_STATE_*, stored after the last batch and after @error
@@ -125,21 +129,21 @@ struct gputap_ring_header {
 };
 
 /* gputap_ring_batch.flags */
-#define GPUTAP_BATCH_OVERFLOW (1U << 0) /* the hardware dropped records, and gives no amount */
-#define GPUTAP_BATCH_BUFFER_LOST (1U << 1) /* it was all of OA's buffer, just before this batch */
+#define GPUTAP_BATCH_OVERFLOW (1U << 0) /* the hardware dropped an unknown number of records */
+#define GPUTAP_BATCH_BUFFER_LOST (1U << 1) /* the whole OA buffer was lost before this batch */
 
 /**
  * struct gputap_ring_batch - what one drain gave; batch n is at index n % batch_count
- * @pos: the bytes before it; its data is at @pos % data_bytes, and never wraps
- * @record: the records before it
+ * @pos: the stream's bytes before this batch; its data is contiguous at @pos % data_bytes
+ * @record: the stream's records before this batch
  * @time_ns: CLOCK_MONOTONIC when the drain began
  * @prev_time_ns: the same for the drain before, empty or not, or for the start of sampling
  * @hw_events: the hardware's overflows so far, those of this batch included
- * @len: its bytes; can be 0 if it has a flag
- * @records: its records
+ * @len: the bytes in this batch; can be 0 if @flags is not
+ * @records: the records in this batch
  * @flags: GPUTAP_BATCH_*; ignore those that you do not know
  * @pad: zero
- * @lost_buffers: those of @hw_events that lost a whole OA buffer
+ * @lost_buffers: how many of @hw_events lost a whole OA buffer
  */
 struct gputap_ring_batch {
 	__aligned_u64 pos;
@@ -156,8 +160,8 @@ struct gputap_ring_batch {
 
 /**
  * struct gputap_reader_page - the one page that a reader can write
- * @cursor: the byte position up to which it has read. It steers this reader's wake-ups and
- *          nothing else. START sets it.
+ * @cursor: the byte position up to which the reader has read. START sets it, and the reader
+ *          advances it. It decides only when this reader is woken.
  */
 struct gputap_reader_page {
 	__aligned_u64 cursor;
@@ -173,7 +177,7 @@ struct gputap_reader_page {
  * @pos: the bytes before it
  * @record: the records before it
  * @hw_events: the hardware's overflows before it
- * @lost_buffers: those of them that lost a whole OA buffer
+ * @lost_buffers: how many of @hw_events lost a whole OA buffer
  */
 struct gputap_ring_position {
 	__aligned_u64 batch;
@@ -195,7 +199,7 @@ struct gputap_ring_position {
  * @features: GPUTAP_FEATURE_*
  * @max_ring_bytes: the limit on the data of one ring
  * @max_total_bytes: the limit on the memory of all rings, descriptors included
- * @total_bytes: that memory now
+ * @total_bytes: the memory that all rings use now
  * @reserved: zero
  */
 struct gputap_ioc_info {
@@ -211,10 +215,10 @@ struct gputap_ioc_info {
  * struct gputap_ioc_attach - GPUTAP_IOC_ATTACH; all input
  * @stream_fd: the driver's stream file
  * @drm_fd: a DRM file of the same device
- * @data_bytes: a power of two, at least twice @read_max
- * @read_max: whole pages, enough for the driver's whole buffer
- * @interval_ns: from GPUTAP_MIN_INTERVAL_NS to GPUTAP_MAX_INTERVAL_NS
- * @batch_count: a power of two from GPUTAP_MIN_BATCHES to GPUTAP_MAX_BATCHES
+ * @data_bytes: the size of the ring's data; a power of two, at least twice @read_max
+ * @read_max: the bytes of one read; whole pages, enough for the driver's whole buffer
+ * @interval_ns: the time between drains, from GPUTAP_MIN_INTERVAL_NS to GPUTAP_MAX_INTERVAL_NS
+ * @batch_count: descriptors; a power of two from GPUTAP_MIN_BATCHES to GPUTAP_MAX_BATCHES
  * @flags: zero
  * @silence_ns: end the stream when an enabled unit gives nothing for so long; 0 means never
  * @reserved: zero
@@ -259,7 +263,7 @@ struct gputap_ioc_join {
  * @flags: in: GPUTAP_START_*
  * @pad: zero
  * @reserved: zero
- * @at: out: where this reader's data begins (START), or what it can now read up to
+ * @at: out: where this reader's data begins (START), or how far it can read (FLUSH and STOP)
  */
 struct gputap_ioc_cut {
 	__u32 flags;
@@ -270,7 +274,7 @@ struct gputap_ioc_cut {
 
 /**
  * struct gputap_ioc_notify - GPUTAP_IOC_NOTIFY; all input
- * @watermark: wake this reader when so many bytes wait; 0 means 1; at most the history
+ * @watermark: wake this reader at this many unread bytes; 0 means 1; at most data_bytes - read_max
  * @eventfd: signal this as well, or -1
  * @flags: zero
  * @reserved: zero
@@ -284,14 +288,14 @@ struct gputap_ioc_notify {
 
 /**
  * struct gputap_ioc_list - GPUTAP_IOC_LIST: describe one running stream
- * @id: in: 0, or the last call's result; out: that of the next stream
+ * @id: in: 0 at first, then the previous call's @id; out: the id of the stream described
  * @pids: in: the address of @pid_count __s32, for the processes that joined; each is 0 if it is
  *        outside the caller's PID namespace
- * @pid_count: in: the room at @pids; out: the number of members, which can be more
+ * @pid_count: in: the capacity of @pids; out: the number of members, which can be more
  * @started: out: how many of them are started
  * @reserved: zero
- * @head: out: how far the stream has come
- * @params: out
+ * @head: out: the position after the stream's last batch
+ * @params: out: the stream's constant properties
  */
 struct gputap_ioc_list {
 	__aligned_u64 id;

@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
+ * Maps the ring at a user address, so that a kernel thread can read a driver's file into it.
+ *
  * The drivers' stream files have ->read and no ->read_iter, so they copy to user addresses only,
- * and a module cannot create an address space. This file takes one from a helper process that is
- * killed before its first instruction. Once the drivers have ->read_iter, kernel_read() replaces
- * all of it.
+ * and a module cannot create an address space. This file takes one from a usermode helper, which is
+ * killed before its first instruction. The parameter "donor" names the helper's program. Once the
+ * drivers have ->read_iter, kernel_read() replaces all of this.
  */
 #define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
 
@@ -21,17 +23,17 @@
 
 #include "compat.h"
 #include "ring.h"
-#include "window.h"
+#include "user_map.h"
 
-#define DONOR_EXIT_TIMEOUT (10 * HZ)
+#define HELPER_EXIT_TIMEOUT (10 * HZ)
 
 static char donor[256] = "/bin/true";
 module_param_string(donor, donor, sizeof(donor), 0644);
 MODULE_PARM_DESC(donor,
 		 "A program to load, and never run, for its address space (default: /bin/true)");
 
-/* Runs in the helper, before its exec. The stop takes effect on the way to user mode. */
-static int donor_init(struct subprocess_info *info, struct cred *cred)
+/* Runs in the helper before its exec. SIGSTOP stops it before it first enters user mode. */
+static int helper_init(struct subprocess_info *info, struct cred *cred)
 {
 	struct task_struct **task = info->data;
 
@@ -39,10 +41,13 @@ static int donor_init(struct subprocess_info *info, struct cred *cred)
 	return send_sig(SIGSTOP, current, 1);
 }
 
-/* A donor that is still exiting would make the thread mm->owner, which dangles after the thread. */
-static int donor_wait(struct mm_struct *mm)
+/*
+ * Wait until the helper has left @mm. If it exited later, our thread would become mm->owner, and
+ * that pointer would dangle once the thread exits.
+ */
+static int helper_wait_for_exit(struct mm_struct *mm)
 {
-	unsigned long deadline = jiffies + DONOR_EXIT_TIMEOUT;
+	unsigned long deadline = jiffies + HELPER_EXIT_TIMEOUT;
 
 	while (atomic_read(&mm->mm_users) > 1) {
 		if (fatal_signal_pending(current))
@@ -54,7 +59,8 @@ static int donor_wait(struct mm_struct *mm)
 	return 0;
 }
 
-static int donor_take_mm(struct mm_struct **mm)
+/* Start the helper, take a reference to its address space, and kill it. */
+static int take_helper_mm(struct mm_struct **mm)
 {
 	char path[sizeof(donor)];
 	char *argv[2] = { path, NULL };
@@ -69,11 +75,11 @@ static int donor_take_mm(struct mm_struct **mm)
 	/* echo leaves a newline in the parameter. */
 	path[strcspn(path, "\n")] = '\0';
 
-	info = call_usermodehelper_setup(path, argv, envp, GFP_KERNEL, donor_init, NULL, &task);
+	info = call_usermodehelper_setup(path, argv, envp, GFP_KERNEL, helper_init, NULL, &task);
 	if (!info)
 		return -ENOMEM;
 
-	/* With helpers compiled out this succeeds, and the callback never runs. */
+	/* If the kernel has usermode helpers disabled, this succeeds and @task stays NULL. */
 	ret = call_usermodehelper_exec(info, UMH_WAIT_EXEC);
 	if (task) {
 		if (!ret)
@@ -82,7 +88,7 @@ static int donor_take_mm(struct mm_struct **mm)
 		put_task_struct(task);
 	}
 	if (*mm)
-		return donor_wait(*mm);
+		return helper_wait_for_exit(*mm);
 	if (ret == -ENOMEM)
 		return ret;
 
@@ -91,7 +97,7 @@ static int donor_take_mm(struct mm_struct **mm)
 }
 
 /* Every page is present from the start, so the driver's copy never faults under its locks. */
-static int window_mmap(struct file *file, struct vm_area_struct *vma)
+static int user_map_mmap(struct file *file, struct vm_area_struct *vma)
 {
 	struct gputap_ring *ring = file->private_data;
 	unsigned long count = vma_pages(vma);
@@ -101,34 +107,37 @@ static int window_mmap(struct file *file, struct vm_area_struct *vma)
 			       ring->pages + (ring->params.data_offset >> PAGE_SHIFT), &count);
 }
 
-static const struct file_operations window_fops = {
+static const struct file_operations user_map_fops = {
 	.owner = THIS_MODULE,
-	.mmap = window_mmap,
+	.mmap = user_map_mmap,
 };
 
-int gputap_window_open(struct gputap_window *window)
+int gputap_user_map_open(struct gputap_user_map *user_map)
 {
-	return donor_take_mm(&window->mm);
+	return take_helper_mm(&user_map->mm);
 }
 
-void gputap_window_close(struct gputap_window *window)
+void gputap_user_map_close(struct gputap_user_map *user_map)
 {
-	if (window->mm)
-		mmput(window->mm);
-	*window = (struct gputap_window){};
+	if (user_map->mm)
+		mmput(user_map->mm);
+	*user_map = (struct gputap_user_map){};
 }
 
 /*
- * A read that begins near the end of the data runs on into its second mapping. The thread makes the
- * file, since the publisher would be killed for it if the ring has just filled its cgroup.
+ * Adopt the address space and map the ring's data into it. The mapping is read_max longer than the
+ * data, because a read near the end continues into the second copy.
+ *
+ * The kernel thread allocates the file, not the publisher, whose cgroup the ring may just have
+ * filled: there the allocation would invoke the OOM killer.
  */
-int gputap_window_enter(struct gputap_window *window, struct gputap_ring *ring)
+int gputap_user_map_enter(struct gputap_user_map *user_map, struct gputap_ring *ring)
 {
 	unsigned long address;
 	struct file *file;
 
-	kthread_use_mm(window->mm);
-	file = anon_inode_getfile("[gputap_window]", &window_fops, ring, O_RDWR);
+	kthread_use_mm(user_map->mm);
+	file = anon_inode_getfile("[gputap_user_map]", &user_map_fops, ring, O_RDWR);
 	if (IS_ERR(file))
 		return PTR_ERR(file);
 
@@ -137,12 +146,12 @@ int gputap_window_enter(struct gputap_window *window, struct gputap_ring *ring)
 	fput(file);
 	if (IS_ERR_VALUE(address))
 		return (long)address;
-	window->data = (char __user *)address;
+	user_map->data = (char __user *)address;
 	return 0;
 }
 
-/* The pretended signal ends the wait of a driver that ignores O_NONBLOCK. */
-ssize_t gputap_window_read(struct file *stream, char __user *to, size_t bytes)
+/* Read without blocking. Some drivers ignore O_NONBLOCK, so make a signal appear pending. */
+ssize_t gputap_user_map_read(struct file *stream, char __user *to, size_t bytes)
 {
 	loff_t pos = 0;
 	ssize_t ret;
@@ -153,7 +162,7 @@ ssize_t gputap_window_read(struct file *stream, char __user *to, size_t bytes)
 	return ret;
 }
 
-void gputap_window_leave(struct gputap_window *window)
+void gputap_user_map_leave(struct gputap_user_map *user_map)
 {
-	kthread_unuse_mm(window->mm);
+	kthread_unuse_mm(user_map->mm);
 }

@@ -1,0 +1,385 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The drainer: a kernel thread that copies a driver's records into the ring at a fixed interval. */
+#include <linux/delay.h>
+#include <linux/file.h>
+#include <linux/fs.h>
+#include <linux/hrtimer.h>
+#include <linux/kthread.h>
+#include <linux/sched/signal.h>
+#include <linux/sched/task.h>
+
+#include "driver.h"
+#include "drainer.h"
+#include "ring.h"
+
+/* read() returns only records that the driver's worker has noticed. It polls this often. */
+#define DRIVER_POLL_MS 5
+/* Polls to wait for in a flush: the worker's timer can be a tick late, and then wait for a CPU. */
+#define FLUSH_POLLS 4
+
+/* Each overflow fails one read, and another overflow can follow at once. */
+#define MAX_READ_TRIES 4
+
+#define TIMER_SLACK_NS (100 * NSEC_PER_USEC)
+
+static unsigned int driver_poll_us(void)
+{
+	return jiffies_to_usecs(msecs_to_jiffies(DRIVER_POLL_MS));
+}
+
+/* Tell the thread to end the stream with @state and @error. Only the first call has an effect. */
+static void drainer_set_end(struct gputap_drainer *drainer, u32 state, int error)
+{
+	lockdep_assert_held(&drainer->lock);
+	if (gputap_drainer_ending(drainer))
+		return;
+
+	drainer->end_error = error;
+	WRITE_ONCE(drainer->end_state, state);
+	wake_up_all(&drainer->wait);
+}
+
+/*
+ * Enable or disable the unit. A failure ends the stream: the driver may no longer know the unit's
+ * state, and then only closing the file is safe.
+ */
+static int drainer_ioctl(struct gputap_drainer *drainer, unsigned int command)
+{
+	int ret = gputap_driver_ioctl(drainer->file, command, NULL);
+
+	if (ret)
+		drainer_set_end(drainer, GPUTAP_STATE_FAILED, ret);
+	return ret;
+}
+
+/*
+ * Read into the ring at its head. Returns the bytes of records, or an error that ends the stream.
+ */
+static ssize_t drainer_read(struct gputap_drainer *drainer, struct gputap_drain *drain)
+{
+	const struct gputap_driver *driver = drainer->driver;
+	size_t read_max = drainer->ring->params.read_max;
+	unsigned int tries = 0;
+	ssize_t ret;
+
+	for (;;) {
+		ret = gputap_user_map_read(drain->file, drain->user, read_max);
+		if (ret != -EIO || !driver->handle_eio)
+			break;
+		ret = driver->handle_eio(drain);
+		if (ret || ++tries == MAX_READ_TRIES)
+			return ret;
+	}
+
+	if (ret == -EAGAIN || ret == -EINTR || ret == -ERESTARTSYS)
+		return 0;
+	if (ret < 0)
+		return ret;
+	if (ret > read_max)
+		return -EPROTO;
+
+	if (driver->extract_records)
+		ret = driver->extract_records(drain, ret);
+	return ret > 0 && ret % drain->record_bytes ? -EPROTO : ret;
+}
+
+/*
+ * Call after an empty drain. A GPU reset stops an OA unit and no driver reports that, so a long
+ * silence is the only sign. Count empty drains, not wall time, so that a paused VM is not taken for
+ * a GPU reset.
+ */
+static bool drainer_timed_out(struct gputap_drainer *drainer)
+{
+	drainer->empty_ns += drainer->ring->params.interval_ns;
+	return drainer->silence_ns && drainer->empty_ns > drainer->silence_ns;
+}
+
+/* Read once, and publish any records or overflows as one batch. */
+static void drainer_drain(struct gputap_drainer *drainer)
+{
+	struct gputap_ring *ring = drainer->ring;
+	size_t offset = gputap_ring_write_offset(ring);
+	struct gputap_drain drain = {
+		.file = drainer->file,
+		.data = ring->data + offset,
+		.user = drainer->user_map.data + offset,
+		.record_bytes = ring->params.desc.record_bytes,
+	};
+	u64 now_ns = ktime_get_ns();
+	ssize_t ret;
+
+	lockdep_assert_held(&drainer->lock);
+	ret = drainer_read(drainer, &drain);
+	if (ret > 0 || drain.overflows) {
+		gputap_ring_push(ring, max_t(ssize_t, ret, 0), drain.overflows, drain.lost_buffers,
+				 drainer->prev_ns, now_ns);
+		drainer->empty_ns = 0;
+	} else if (!ret && drainer_timed_out(drainer)) {
+		ret = -ENODEV;
+	}
+	if (ret < 0) {
+		drainer_set_end(drainer, GPUTAP_STATE_FAILED, ret);
+		return;
+	}
+
+	drainer->prev_ns = now_ns;
+	atomic64_set(&drainer->drained_ns, now_ns);
+	atomic64_inc(&drainer->drains);
+	wake_up_all(&drainer->wait);
+}
+
+static void drainer_run(struct gputap_drainer *drainer)
+{
+	u64 interval_ns = drainer->ring->params.interval_ns;
+	ktime_t next = 0;
+
+	for (;;) {
+		wait_event_idle(drainer->wait, READ_ONCE(drainer->started_readers) ||
+						       gputap_drainer_ending(drainer));
+
+		/*
+		 * Keep a fixed rate, but do not catch up on drains missed in a pause or an overrun.
+		 */
+		next = ktime_add_ns(next, interval_ns);
+		if (ktime_before(next, ktime_get()))
+			next = ktime_add_ns(ktime_get(), interval_ns / 2);
+		set_current_state(TASK_IDLE);
+		if (!gputap_drainer_ending(drainer))
+			schedule_hrtimeout_range(&next, TIMER_SLACK_NS, HRTIMER_MODE_ABS);
+		__set_current_state(TASK_RUNNING);
+		if (gputap_drainer_ending(drainer))
+			return;
+
+		mutex_lock(&drainer->lock);
+		if (drainer->started_readers && !gputap_drainer_ending(drainer))
+			drainer_drain(drainer);
+		mutex_unlock(&drainer->lock);
+	}
+}
+
+/* Drain a last time, close the driver's file to free the unit, and only then tell the readers. */
+static void drainer_finish(struct gputap_drainer *drainer)
+{
+	int i;
+
+	mutex_lock(&drainer->lock);
+	if (drainer->started_readers && drainer->end_state != GPUTAP_STATE_FAILED) {
+		/*
+		 * Sleep several times, so that the driver's worker gets to run even after a VM
+		 * pause.
+		 */
+		for (i = 0; i < FLUSH_POLLS; i++)
+			fsleep(driver_poll_us());
+		drainer_drain(drainer);
+	}
+
+	/* A plain fput() would defer the release, and a reopen or an unbind could overtake it. */
+	__fput_sync(drainer->file);
+	drainer->file = NULL;
+
+	gputap_ring_end(drainer->ring, drainer->end_state, drainer->end_error);
+	atomic64_set(&drainer->drained_ns, U64_MAX);
+	wake_up_all(&drainer->wait);
+	mutex_unlock(&drainer->lock);
+}
+
+static int drainer_thread(void *data)
+{
+	struct gputap_drainer *drainer = data;
+
+	/* The hardware's buffer is small, and the profiled program may keep every CPU busy. */
+	set_user_nice(current, MIN_NICE);
+
+	drainer->map_error = gputap_user_map_enter(&drainer->user_map, drainer->ring);
+	complete(&drainer->mapped);
+	if (!drainer->map_error) {
+		/*
+		 * Drain at each interval while any reader is started, until the stream is to end.
+		 */
+		drainer_run(drainer);
+		drainer_finish(drainer);
+	}
+	gputap_user_map_leave(&drainer->user_map);
+	complete(&drainer->done);
+	return 0;
+}
+
+void gputap_drainer_init(struct gputap_drainer *drainer, const struct gputap_driver *driver,
+			 struct gputap_ring *ring, u64 silence_ns)
+{
+	drainer->silence_ns = silence_ns;
+	drainer->driver = driver;
+	drainer->ring = ring;
+	init_completion(&drainer->mapped);
+	init_completion(&drainer->done);
+	init_waitqueue_head(&drainer->wait);
+	mutex_init(&drainer->lock);
+}
+
+/*
+ * Start the thread, and take a reference to @file. After a failure the caller must still call
+ * gputap_drainer_end(), which cleans up.
+ */
+int gputap_drainer_spawn(struct gputap_drainer *drainer, struct file *file)
+{
+	struct task_struct *thread;
+	int ret;
+
+	ret = gputap_user_map_open(&drainer->user_map);
+	if (ret)
+		return ret;
+
+	thread = kthread_create(drainer_thread, drainer, "gputap");
+	if (IS_ERR(thread))
+		return PTR_ERR(thread);
+
+	/*
+	 * Hold a reference for kthread_stop(), because a failed read makes the thread exit early.
+	 */
+	drainer->thread = get_task_struct(thread);
+	wake_up_process(thread);
+	wait_for_completion(&drainer->mapped);
+	if (drainer->map_error)
+		return drainer->map_error;
+
+	mutex_lock(&drainer->lock);
+	drainer->file = get_file(file);
+	mutex_unlock(&drainer->lock);
+	return 0;
+}
+
+/*
+ * End the stream and wait for the thread. On return the unit is free, and the driver will not be
+ * called again.
+ */
+void gputap_drainer_end(struct gputap_drainer *drainer, u32 state, int error)
+{
+	mutex_lock(&drainer->lock);
+	drainer_set_end(drainer, state, error);
+	mutex_unlock(&drainer->lock);
+
+	if (drainer->thread) {
+		/*
+		 * Wait first: kthread_stop() makes a signal appear pending, which could interrupt
+		 * the driver while it releases the file.
+		 */
+		wait_for_completion(&drainer->done);
+		kthread_stop(drainer->thread);
+		put_task_struct(drainer->thread);
+		drainer->thread = NULL;
+	}
+	gputap_user_map_close(&drainer->user_map);
+}
+
+static int drainer_own_file(struct gputap_drainer *drainer)
+{
+	struct file *file = drainer->file;
+
+	/*
+	 * Another holder of the file could take records, disable the unit, or keep it busy later.
+	 */
+	if (file_count(file) != 1)
+		return -EBUSY;
+
+	spin_lock(&file->f_lock);
+	file->f_flags |= O_NONBLOCK;
+	spin_unlock(&file->f_lock);
+	return drainer_ioctl(drainer, GPUTAP_DRIVER_DISABLE);
+}
+
+/* Check that nobody else has the driver's file open, and disable the unit until a reader starts. */
+int gputap_drainer_own_file(struct gputap_drainer *drainer)
+{
+	int ret;
+
+	mutex_lock(&drainer->lock);
+	ret = gputap_drainer_ending(drainer) ? -EPIPE : drainer_own_file(drainer);
+	mutex_unlock(&drainer->lock);
+	return ret;
+}
+
+static int drainer_enable(struct gputap_drainer *drainer)
+{
+	u64 now_ns = ktime_get_ns();
+
+	/*
+	 * OA counters kept counting while the unit was off. Mark that gap as a lost buffer, so that
+	 * a reader of the history takes no delta across it.
+	 */
+	if (drainer->driver->unit == GPUTAP_DESC_UNIT_OA && drainer->prev_ns)
+		gputap_ring_push(drainer->ring, 0, 1, 1, drainer->prev_ns, now_ns);
+	drainer->prev_ns = now_ns;
+	drainer->empty_ns = 0;
+	return drainer_ioctl(drainer, GPUTAP_DRIVER_ENABLE);
+}
+
+/*
+ * Start a reader, store its first position in @at, and enable the unit if it is the first.
+ *
+ * The position is taken before the unit is enabled, so that this reader misses nothing. It is taken
+ * under the lock, or the last other reader could disable the unit in between and leave a gap.
+ */
+int gputap_drainer_start(struct gputap_drainer *drainer, struct gputap_waiter *waiter, bool history,
+			 struct gputap_ring_position *at)
+{
+	int ret = 0;
+
+	mutex_lock(&drainer->lock);
+	*at = gputap_waiter_start(drainer->ring, waiter, history);
+	if (gputap_drainer_ending(drainer))
+		ret = -EPIPE;
+	else if (!drainer->started_readers)
+		ret = drainer_enable(drainer);
+	if (ret) {
+		gputap_waiter_stop(drainer->ring, waiter);
+	} else {
+		WRITE_ONCE(drainer->started_readers, drainer->started_readers + 1);
+		wake_up_all(&drainer->wait);
+	}
+	mutex_unlock(&drainer->lock);
+	return ret;
+}
+
+/*
+ * A flush is complete once enough time has passed and enough drains have run. Time alone is not
+ * enough: after a VM pause, this thread can run before the driver's equally overdue worker. Each
+ * drain follows a sleep, in which the worker can run.
+ */
+static bool drainer_flushed(struct gputap_drainer *drainer, u64 due_ns, u64 due_drains)
+{
+	u64 drained_ns = atomic64_read(&drainer->drained_ns);
+
+	return drained_ns == U64_MAX ||
+	       (drained_ns >= due_ns && atomic64_read(&drainer->drains) >= due_drains);
+}
+
+/*
+ * Wait until everything sampled before this call is in the ring, or the stream has ended. The
+ * calling reader must be started.
+ *
+ * No drain is forced, because extra batches would use up descriptors and shorten every reader's
+ * history. Only a fatal signal interrupts the short wait: a restarted call would wait from the
+ * beginning, and never finish in a program with a fast timer signal.
+ */
+int gputap_drainer_flush(struct gputap_drainer *drainer)
+{
+	u64 wait_ns = (u64)FLUSH_POLLS * driver_poll_us() * NSEC_PER_USEC;
+	u64 wait_drains = div64_u64(wait_ns, drainer->ring->params.interval_ns);
+	u64 due_drains = atomic64_read(&drainer->drains) + wait_drains;
+	u64 due_ns = ktime_get_ns() + wait_ns;
+
+	return wait_event_killable(drainer->wait, drainer_flushed(drainer, due_ns, due_drains));
+}
+
+/* Stop a reader, and disable the unit if it was the last. The reader is stopped even on failure. */
+int gputap_drainer_stop(struct gputap_drainer *drainer)
+{
+	int ret = 0;
+
+	mutex_lock(&drainer->lock);
+	WRITE_ONCE(drainer->started_readers, drainer->started_readers - 1);
+	if (!drainer->started_readers && !gputap_drainer_ending(drainer))
+		ret = drainer_ioctl(drainer, GPUTAP_DRIVER_DISABLE);
+	mutex_unlock(&drainer->lock);
+	return ret;
+}

@@ -1,0 +1,78 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The kernel thread that owns a driver's stream file and drains it into a ring. */
+#ifndef GPUTAP_DRAINER_H
+#define GPUTAP_DRAINER_H
+
+#include <linux/completion.h>
+#include <linux/gputap.h>
+#include <linux/mutex.h>
+#include <linux/wait.h>
+
+#include "ring.h"
+#include "user_map.h"
+
+/**
+ * struct gputap_drainer - the only writer of a ring
+ * @driver: the kind of @file
+ * @ring: where the records go
+ * @silence_ns: end the stream when an enabled unit gives nothing for this long; 0 means never
+ * @user_map: the ring's data at a user address, for the driver's read()
+ * @thread: set from gputap_drainer_spawn() to gputap_drainer_end()
+ * @mapped: completed when the thread has tried to set up @user_map
+ * @map_error: the result of that attempt
+ * @done: completed when the thread no longer uses the driver or @user_map
+ * @wait: the thread waits here for a started reader, and FLUSH and STOP wait here for drains
+ * @drained_ns: when the last finished drain began; U64_MAX once the stream has ended
+ * @drains: the number of finished drains
+ * @lock: guards the fields below, and every call into the driver
+ * @file: the driver's stream file; NULL once the thread has closed it
+ * @started_readers: how many readers want samples; the unit is enabled while there are any
+ * @prev_ns: when the last drain began, or when the unit was enabled if that is later
+ * @empty_ns: the number of consecutive empty drains, times the drain interval
+ * @end_state: the GPUTAP_STATE_* that the stream is to end with; RUNNING until that is decided
+ * @end_error: the negative errno that goes with @end_state
+ */
+struct gputap_drainer {
+	const struct gputap_driver *driver;
+	struct gputap_ring *ring;
+	u64 silence_ns;
+	struct gputap_user_map user_map;
+	struct task_struct *thread;
+	struct completion mapped;
+	int map_error;
+	struct completion done;
+	wait_queue_head_t wait;
+	atomic64_t drained_ns;
+	atomic64_t drains;
+
+	struct mutex lock; /* see above */
+	struct file *file;
+	unsigned int started_readers;
+	u64 prev_ns;
+	u64 empty_ns;
+	u32 end_state;
+	int end_error;
+};
+
+/* Whether the stream has ended or is about to. While this is false, the driver's file is open. */
+static inline bool gputap_drainer_ending(const struct gputap_drainer *drainer)
+{
+	return READ_ONCE(drainer->end_state) != GPUTAP_STATE_RUNNING;
+}
+
+/*
+ * The caller serialises these three. gputap_drainer_end() may be called more than once, and for a
+ * drainer whose thread never started.
+ */
+void gputap_drainer_init(struct gputap_drainer *drainer, const struct gputap_driver *driver,
+			 struct gputap_ring *ring, u64 silence_ns);
+int gputap_drainer_spawn(struct gputap_drainer *drainer, struct file *file);
+void gputap_drainer_end(struct gputap_drainer *drainer, u32 state, int error);
+
+int gputap_drainer_own_file(struct gputap_drainer *drainer);
+int gputap_drainer_start(struct gputap_drainer *drainer, struct gputap_waiter *waiter, bool history,
+			 struct gputap_ring_position *at);
+int gputap_drainer_flush(struct gputap_drainer *drainer);
+int gputap_drainer_stop(struct gputap_drainer *drainer);
+
+#endif /* GPUTAP_DRAINER_H */
