@@ -6,9 +6,10 @@ METRICS_DIR := $(PREFIX)/share/gputap/metrics
 # Programs in $(O) find the libraries beside them, and so run in place.
 LIBGPUTAP := $(O)/lib/libgputap.so
 LIB_FOLDERS := base decode driver metric stream counter query
-# Of the two libraries, only libgputap-capture needs these.
-CONTAINER_SOURCES := $(wildcard $(addprefix lib/base/,buffer.c map.c vector.c))
-LIB_SOURCES := $(filter-out $(CONTAINER_SOURCES),$(wildcard $(LIB_FOLDERS:%=lib/%/*.c)))
+# Of lib/base, only libgputap-capture needs these. Each library has a copy of the vector.
+CAPTURE_ONLY_SOURCES := $(wildcard $(addprefix lib/base/,buffer.c map.c read-buffer.c))
+CONTAINER_SOURCES := $(CAPTURE_ONLY_SOURCES) lib/base/vector.c
+LIB_SOURCES := $(filter-out $(CAPTURE_ONLY_SOURCES),$(wildcard $(LIB_FOLDERS:%=lib/%/*.c)))
 LIB_FLAGS = -fPIC -fno-semantic-interposition -Iinclude -Iinclude/uapi -Ilib
 
 # $(call shared_library_flags,NAME,VERSION SCRIPT)

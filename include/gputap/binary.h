@@ -49,6 +49,11 @@ int gputap_binary_open(const void *data, size_t bytes, struct gputap_binary **bi
 void gputap_binary_close(struct gputap_binary *binary);
 /* NULL past the last. */
 const struct gputap_kernel *gputap_binary_kernel(const struct gputap_binary *binary, size_t index);
+/*
+ * Returns the binary's copy of its file, and sets @bytes to the length. The addresses in its debug
+ * data may have been rewritten; opened again, it gives the same kernels and lines.
+ */
+const void *gputap_binary_data(const struct gputap_binary *binary, size_t *bytes);
 /* NULL, or the first damage that was found. A lookup can find some too. */
 const char *gputap_binary_problem(const struct gputap_binary *binary);
 /*

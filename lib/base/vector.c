@@ -5,6 +5,10 @@
 #include "base/vector.h"
 
 #include "base/error.h"
+#include "base/util.h"
+
+/* utarray's capacity begins at this and doubles. It does not check the bytes for overflow. */
+#define UTARRAY_FIRST_CAPACITY 8
 
 int vector_reserve(struct vector *vector, size_t count, size_t item_bytes)
 {
@@ -12,7 +16,8 @@ int vector_reserve(struct vector *vector, size_t count, size_t item_bytes)
 
 	if (count <= grown.n)
 		return 0;
-	if (count > VECTOR_MAX_ITEMS || count > SIZE_MAX / 2 / item_bytes)
+	if (count > VECTOR_MAX_ITEMS ||
+	    item_bytes > SIZE_MAX / 2 / MAX(count, UTARRAY_FIRST_CAPACITY))
 		goto out_of_memory;
 
 	/* On a copy, since utarray raises its capacity before it knows that it has the memory. */

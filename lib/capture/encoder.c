@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: MIT
-#include <search.h>
 #include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
@@ -30,8 +29,8 @@ static int emit(struct encoder *encoder, const void *data, size_t bytes)
 	return encoder_status(encoder);
 }
 
-int emit_chunk(struct encoder *encoder, enum chunk_kind kind, const void *fields,
-	       size_t field_bytes, const void *plain, size_t plain_bytes)
+static int encode_chunk(struct encoder *encoder, enum chunk_kind kind, const void *fields,
+			size_t field_bytes, const void *plain, size_t plain_bytes)
 {
 	struct chunk_header header = {
 		.kind = htole16(kind),
@@ -48,11 +47,11 @@ int emit_chunk(struct encoder *encoder, enum chunk_kind kind, const void *fields
 	if (bound > CHUNK_MAX_BYTES)
 		return gputap_fail(-E2BIG, "a slice passes %u bytes; use shorter slices",
 				   CHUNK_MAX_BYTES);
-	err = buffer_reserve(&encoder->chunk, sizeof(header) + field_bytes + bound);
+	err = vector_resize(&encoder->chunk, sizeof(header) + field_bytes + bound, 1);
 	if (err)
 		return err;
 
-	body = (char *)encoder->chunk.data + sizeof(header);
+	body = (char *)vector_items(&encoder->chunk) + sizeof(header);
 	if (field_bytes)
 		memcpy(body, fields, field_bytes);
 	if (plain_bytes)
@@ -65,9 +64,9 @@ int emit_chunk(struct encoder *encoder, enum chunk_kind kind, const void *fields
 	header.stored_bytes = htole32(stored);
 	header.body_checksum = capture_checksum(body, field_bytes + stored, header.id);
 	header.checksum = header_checksum(&header);
-	memcpy(encoder->chunk.data, &header, sizeof(header));
+	memcpy(vector_items(&encoder->chunk), &header, sizeof(header));
 	encoder->sequence++;
-	return emit(encoder, encoder->chunk.data, sizeof(header) + field_bytes + stored);
+	return emit(encoder, vector_items(&encoder->chunk), sizeof(header) + field_bytes + stored);
 }
 
 int encoder_start(struct encoder *encoder, gputap_sink_fn sink, void *context,
@@ -95,16 +94,16 @@ int encoder_start(struct encoder *encoder, gputap_sink_fn sink, void *context,
 	header.id = encoder->id;
 	header.checksum = header_checksum(&header);
 	return emit(encoder, &header, sizeof(header)) ?:
-		       emit_chunk(encoder, CHUNK_INFO, &fields, sizeof(fields), NULL, 0);
+		       encode_chunk(encoder, CHUNK_INFO, &fields, sizeof(fields), NULL, 0);
 }
 
 void encoder_free(struct encoder *encoder)
 {
-	tdestroy(encoder->binaries, free);
+	map_free(&encoder->binaries, NULL);
 	ZSTD_freeCCtx(encoder->zstd);
-	buffer_free(&encoder->rows);
-	buffer_free(&encoder->chunk);
-	buffer_free(&encoder->readings);
+	vector_free(&encoder->rows);
+	vector_free(&encoder->chunk);
+	vector_free(&encoder->readings);
 }
 
 int encode_stream(struct encoder *encoder, const char *host,
@@ -129,7 +128,7 @@ int encode_stream(struct encoder *encoder, const char *host,
 	memcpy(fields.metric_set, stream->metric_set, sizeof(fields.metric_set));
 	set_text(fields.device, stream->device.text);
 	set_text(fields.host, host);
-	return emit_chunk(encoder, CHUNK_STREAM, &fields, sizeof(fields), definitions, bytes);
+	return encode_chunk(encoder, CHUNK_STREAM, &fields, sizeof(fields), definitions, bytes);
 }
 
 static int emit_slice(struct encoder *encoder, enum chunk_kind kind, uint32_t columns,
@@ -157,10 +156,10 @@ static int emit_slice(struct encoder *encoder, enum chunk_kind kind, uint32_t co
 				     offsetof(struct slice_fields, lost_buffers);
 
 	memcpy(fields.uuid, stream->uuid, sizeof(fields.uuid));
-	return emit_chunk(encoder, kind, &fields, field_bytes, plain, plain_bytes);
+	return encode_chunk(encoder, kind, &fields, field_bytes, plain, plain_bytes);
 }
 
-static int append_row(struct buffer *rows, const struct gputap_stall_row *row, uint64_t last_ip)
+static int append_row(struct vector *rows, const struct gputap_stall_row *row, uint64_t last_ip)
 {
 	unsigned char bytes[(1 + GPUTAP_STALL_COUNTS) * VARINT_MAX_BYTES];
 	unsigned char *at = put_varint(bytes, row->ip - last_ip);
@@ -168,7 +167,7 @@ static int append_row(struct buffer *rows, const struct gputap_stall_row *row, u
 
 	for (i = 0; i < GPUTAP_STALL_COUNTS; i++)
 		at = put_varint(at, row->count[i]);
-	return buffer_append(rows, bytes, at - bytes);
+	return vector_append(rows, bytes, at - bytes, 1);
 }
 
 int encode_sums(struct encoder *encoder, const struct gputap_stream_info *stream,
@@ -177,7 +176,7 @@ int encode_sums(struct encoder *encoder, const struct gputap_stream_info *stream
 	size_t count, i;
 	const struct gputap_stall_row *rows = gputap_sums_rows(sums, &count);
 
-	encoder->rows.bytes = 0;
+	vector_truncate(&encoder->rows, 0);
 	for (i = 0; i < count; i++) {
 		int err = append_row(&encoder->rows, &rows[i], i ? rows[i - 1].ip : 0);
 
@@ -185,7 +184,7 @@ int encode_sums(struct encoder *encoder, const struct gputap_stream_info *stream
 			return err;
 	}
 	return emit_slice(encoder, CHUNK_STALL_SUMS, GPUTAP_STALL_COUNTS, stream, slice,
-			  encoder->rows.data, encoder->rows.bytes);
+			  vector_items(&encoder->rows), vector_count(&encoder->rows));
 }
 
 int encode_deltas(struct encoder *encoder, const struct gputap_stream_info *stream,
@@ -247,7 +246,7 @@ int encode_gap(struct encoder *encoder, const struct gputap_gap *gap)
 	set_text(fields.device, gap->device.text);
 	set_text(fields.host, gap->host);
 	set_text(fields.cause, gap->cause);
-	return emit_chunk(encoder, CHUNK_GAP, &fields, sizeof(fields), NULL, 0);
+	return encode_chunk(encoder, CHUNK_GAP, &fields, sizeof(fields), NULL, 0);
 }
 
 int encode_reading(struct encoder *encoder, const struct gputap_capture_reading *reading)
@@ -268,8 +267,8 @@ int encode_reading(struct encoder *encoder, const struct gputap_capture_reading 
 	set_text(entry.device, counter->device.text);
 	set_text(entry.unit, counter->unit);
 	set_text(entry.name, counter->name);
-	err = buffer_append(&encoder->readings, &entry, sizeof(entry));
-	if (err || encoder->readings.bytes < READINGS_BYTES)
+	err = vector_push(&encoder->readings, &entry);
+	if (err || vector_count(&encoder->readings) * sizeof(entry) < READINGS_BYTES)
 		return err;
 	return encoder_flush_readings(encoder, reading->host);
 }
@@ -279,14 +278,53 @@ int encoder_flush_readings(struct encoder *encoder, const char *host)
 	struct readings_fields fields = { .entry_bytes = htole32(sizeof(struct reading_entry)) };
 	int err;
 
-	if (!encoder->readings.bytes)
+	if (!vector_count(&encoder->readings))
 		return 0;
 	set_text(fields.host, host);
-	err = emit_chunk(encoder, CHUNK_READINGS, &fields, sizeof(fields), encoder->readings.data,
-			 encoder->readings.bytes);
+	err = encode_chunk(encoder, CHUNK_READINGS, &fields, sizeof(fields),
+			   vector_items(&encoder->readings),
+			   vector_count(&encoder->readings) * sizeof(struct reading_entry));
 	if (!err)
-		encoder->readings.bytes = 0;
+		vector_truncate(&encoder->readings, 0);
 	return err;
+}
+
+int encode_binary(struct encoder *encoder, const void *data, size_t bytes, uint8_t id[16])
+{
+	XXH128_canonical_t hash;
+	void *entry;
+	int added;
+
+	if (!data || !bytes || bytes > GPUTAP_MAX_BINARY_BYTES)
+		return gputap_fail(-E2BIG, "a GPU binary has 1 byte to %d MiB",
+				   GPUTAP_MAX_BINARY_BYTES >> 20);
+	XXH128_canonicalFromHash(&hash, XXH3_128bits(data, bytes));
+	memcpy(id, &hash, BINARY_ID_BYTES);
+
+	added = map_add(&encoder->binaries, id, BINARY_ID_BYTES, 0, &entry);
+	if (added <= 0)
+		return added;
+	return encode_chunk(encoder, CHUNK_BINARY, id, BINARY_ID_BYTES, data, bytes);
+}
+
+int encode_event(struct encoder *encoder, const char *host, const struct gputap_event *event)
+{
+	struct event_fields fields = {
+		.kind = htole32(event->kind),
+		.process = htole32(event->process),
+		.from_ns = htole64(event->from_ns),
+		.to_ns = htole64(event->to_ns),
+		.number = htole64(event->number),
+		.heap_base = htole64(event->heap_base),
+		.address = htole64(event->address),
+		.bytes = htole64(event->bytes),
+	};
+
+	memcpy(fields.binary, event->binary, sizeof(fields.binary));
+	set_text(fields.device, event->device.text);
+	set_text(fields.host, host);
+	return encode_chunk(encoder, CHUNK_EVENT, &fields, sizeof(fields), event->text,
+			    strlen(event->text ?: ""));
 }
 
 int encode_end(struct encoder *encoder, const char *damage)
@@ -295,5 +333,5 @@ int encode_end(struct encoder *encoder, const char *damage)
 
 	if (damage)
 		set_text(fields.damage, damage);
-	return emit_chunk(encoder, CHUNK_END, &fields, damage ? sizeof(fields) : 0, NULL, 0);
+	return encode_chunk(encoder, CHUNK_END, &fields, damage ? sizeof(fields) : 0, NULL, 0);
 }

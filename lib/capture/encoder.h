@@ -6,7 +6,8 @@
 #include <gputap-capture.h>
 #include <zstd.h>
 
-#include "base/buffer.h"
+#include "base/map.h"
+#include "base/vector.h"
 #include "capture/format.h"
 
 #define set_text(field, text) memcpy(field, text, strnlen(text, sizeof(field) - 1))
@@ -18,10 +19,10 @@ struct encoder {
 	uint64_t id;
 	uint64_t sequence;
 	ZSTD_CCtx *zstd;
-	struct buffer rows;
-	struct buffer chunk;
-	struct buffer readings; /* entries that wait for their chunk */
-	void *binaries; /* the ids of those that are written */
+	struct vector rows; /* bytes: the payload of a slice of stall sums, before compression */
+	struct vector chunk; /* bytes: the chunk that is being made */
+	struct vector readings; /* struct reading_entry, which wait for their chunk */
+	struct map binaries; /* the keys are the ids of those that are written */
 };
 
 /* Write the start of a capture. Call encoder_free() whether or not this fails. */
@@ -31,8 +32,6 @@ void encoder_free(struct encoder *encoder);
 /* 0, or the error that stopped the capture, with a message. */
 int encoder_status(const struct encoder *encoder);
 
-int emit_chunk(struct encoder *encoder, enum chunk_kind kind, const void *fields,
-	       size_t field_bytes, const void *plain, size_t plain_bytes);
 /* @definitions is NULL but for OA. */
 int encode_stream(struct encoder *encoder, const char *host,
 		  const struct gputap_stream_info *stream, const char *definitions);
@@ -47,7 +46,6 @@ int encode_gap(struct encoder *encoder, const struct gputap_gap *gap);
 /* Readings gather until there are many, or until they are flushed. */
 int encode_reading(struct encoder *encoder, const struct gputap_capture_reading *reading);
 int encoder_flush_readings(struct encoder *encoder, const char *host);
-/* events.c */
 int encode_binary(struct encoder *encoder, const void *data, size_t bytes, uint8_t id[16]);
 int encode_event(struct encoder *encoder, const char *host, const struct gputap_event *event);
 /* @damage is NULL, or what was wrong with the input from which the capture was made. */

@@ -29,7 +29,9 @@ int reader_next_reading(struct gputap_reader *reader)
 	struct readings *own = &reader->readings;
 	struct reading_entry *entry = &own->entry;
 
-	memcpy(entry, (char *)reader->plain.data + reader->plain.bytes - own->left, sizeof(*entry));
+	memcpy(entry,
+	       (char *)vector_items(&reader->plain) + vector_count(&reader->plain) - own->left,
+	       sizeof(*entry));
 	own->left -= le32toh(own->fields.entry_bytes);
 	terminate(entry->device);
 	terminate(entry->unit);

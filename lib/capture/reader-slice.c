@@ -29,13 +29,15 @@ int gputap_reader_records(struct gputap_reader *reader, const void **data, size_
 	if (err)
 		return err;
 	*bytes = reader->slice.records * reader->item.stream->info->record_bytes;
-	*data = (const char *)reader->plain.data + (reader->plain.bytes - *bytes);
+	*data = (const char *)vector_items(&reader->plain) +
+		(vector_count(&reader->plain) - *bytes);
 	return 0;
 }
 
 static int add_rows(struct gputap_reader *reader, struct gputap_sums *sums)
 {
-	const unsigned char *at = reader->plain.data, *end = at + reader->plain.bytes;
+	const unsigned char *at = vector_items(&reader->plain),
+			    *end = at + vector_count(&reader->plain);
 	/* Given many at once, the sums can fetch ahead. */
 	struct gputap_stall_row rows[128], row = {};
 	size_t count = 0;
@@ -70,7 +72,8 @@ int gputap_reader_sum(struct gputap_reader *reader, struct gputap_sums *sums)
 	if (err)
 		return err;
 	if (reader->slice.raw)
-		return gputap_sums_add_records(sums, reader->plain.data, reader->plain.bytes);
+		return gputap_sums_add_records(sums, vector_items(&reader->plain),
+					       vector_count(&reader->plain));
 	return add_rows(reader, sums);
 }
 
@@ -88,10 +91,11 @@ int gputap_reader_accumulate(struct gputap_reader *reader, struct gputap_oa_delt
 		return err;
 	if (reader->slice.raw)
 		return gputap_oa_accumulate(reader->item.stream->info->layout, NULL,
-					    reader->plain.data, reader->plain.bytes, deltas);
+					    vector_items(&reader->plain),
+					    vector_count(&reader->plain), deltas);
 
-	at = reader->plain.data;
-	end = at + reader->plain.bytes;
+	at = vector_items(&reader->plain);
+	end = at + vector_count(&reader->plain);
 	for (i = 0; at && i < reader->columns; i++)
 		at = get_varint(at, end, &own.delta[i]);
 	if (at != end)

@@ -57,11 +57,11 @@ void gputap_reader_close(struct gputap_reader *reader)
 {
 	if (!reader)
 		return;
-	close(reader->scanner.fd);
+	close(reader->scanner.input.fd);
 	scanner_free(&reader->scanner);
 	ZSTD_freeDCtx(reader->zstd);
 	map_free(&reader->streams, free_stream);
-	buffer_free(&reader->plain);
+	vector_free(&reader->plain);
 	free(reader);
 }
 
@@ -97,15 +97,15 @@ void reader_get_fields(const struct gputap_reader *reader, void *fields, size_t 
 int reader_load_payload(struct gputap_reader *reader)
 {
 	const struct chunk *chunk = &reader->chunk;
-	int err = buffer_reserve(&reader->plain, chunk->plain_bytes + 1);
+	int err = vector_resize(&reader->plain, chunk->plain_bytes + 1, 1);
 
 	if (err)
 		return err;
-	if (ZSTD_decompressDCtx(reader->zstd, reader->plain.data, chunk->plain_bytes, chunk->stored,
-				chunk->stored_bytes) != chunk->plain_bytes)
+	if (ZSTD_decompressDCtx(reader->zstd, vector_items(&reader->plain), chunk->plain_bytes,
+				chunk->stored, chunk->stored_bytes) != chunk->plain_bytes)
 		return reader_fail_malformed(reader, "it does not decompress to its stated length");
-	reader->plain.bytes = chunk->plain_bytes;
-	((char *)reader->plain.data)[chunk->plain_bytes] = '\0';
+	((char *)vector_items(&reader->plain))[chunk->plain_bytes] = '\0';
+	vector_truncate(&reader->plain, chunk->plain_bytes);
 	return 0;
 }
 
@@ -144,7 +144,7 @@ static int read_definitions(struct gputap_reader *reader, struct own_stream *str
 	err = reader_load_payload(reader);
 	if (err)
 		return err;
-	stream->definitions = strdup(reader->plain.data);
+	stream->definitions = strdup(vector_items(&reader->plain));
 	stream->known.public.definitions = stream->definitions;
 	return stream->definitions ? 0 : gputap_fail_memory();
 }

@@ -25,7 +25,7 @@ struct gputap_reader {
 	struct scanner scanner;
 	ZSTD_DCtx *zstd;
 	struct map streams; /* for streams_learn() */
-	struct buffer plain;
+	struct vector plain;
 	/* The current item, and what it points to. */
 	struct chunk chunk;
 	struct gputap_item item;
@@ -52,7 +52,7 @@ int reader_load_payload(struct gputap_reader *reader);
 int reader_first_reading(struct gputap_reader *reader);
 int reader_next_reading(struct gputap_reader *reader);
 
-/* events.c. These return the kind of their item too. */
+/* reader-events.c. These return the kind of their item too. */
 int reader_read_binary(struct gputap_reader *reader);
 int reader_read_event(struct gputap_reader *reader);
 

@@ -1,23 +1,20 @@
 // SPDX-License-Identifier: MIT
 #include <inttypes.h>
-#include <search.h>
 #include <stdarg.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "capture/format.h"
 #include "capture/scanner.h"
 #include "base/error.h"
 #include "base/util.h"
 
-#define READ_BYTES (64UL << 10)
 #define PROBLEMS_NAMED 3
 #define HEADER_BYTES sizeof(struct chunk_header)
 
+/* A run of sequence numbers that the file skipped. */
 struct hole {
-	uint64_t from;
+	uint64_t from; /* first, for vector_count_below() */
 	uint64_t to; /* exclusive */
 };
 
@@ -37,56 +34,12 @@ note_problem(struct scanner *scanner, const char *format, ...)
 		 text);
 }
 
-static size_t available(const struct scanner *scanner)
-{
-	return scanner->window.bytes - scanner->start;
-}
-
-static const unsigned char *cursor(const struct scanner *scanner)
-{
-	return (const unsigned char *)scanner->window.data + scanner->start;
-}
-
-static void advance(struct scanner *scanner, size_t bytes)
-{
-	scanner->start += bytes;
-	scanner->offset += bytes;
-}
-
-/* Make @bytes available, or all that is left. Memory follows what was read, not what is asked. */
-static int fill(struct scanner *scanner, size_t bytes)
-{
-	struct buffer *window = &scanner->window;
-
-	while (available(scanner) < bytes && !scanner->at_eof) {
-		ssize_t got;
-		int err;
-
-		/* Moving no more than was consumed keeps the time linear. */
-		if (scanner->start > available(scanner)) {
-			memmove(window->data, cursor(scanner), available(scanner));
-			window->bytes -= scanner->start;
-			scanner->start = 0;
-		}
-		err = buffer_reserve(window, window->bytes + READ_BYTES);
-		if (err)
-			return err;
-		got = TEMP_FAILURE_RETRY(
-			read(scanner->fd, (char *)window->data + window->bytes, READ_BYTES));
-		if (got < 0)
-			return gputap_fail(-errno, "cannot read: %m");
-		window->bytes += got;
-		scanner->at_eof = !got;
-	}
-	return 0;
-}
-
 /* Whether an intact chunk header, of any capture, lies @at bytes after the cursor. */
 static bool header_at(const struct scanner *scanner, size_t at, struct chunk_header *header)
 {
-	if (at + HEADER_BYTES > available(scanner))
+	if (at + HEADER_BYTES > read_buffer_available(&scanner->input))
 		return false;
-	memcpy(header, cursor(scanner) + at, HEADER_BYTES);
+	memcpy(header, read_buffer_peek(&scanner->input) + at, HEADER_BYTES);
 	return !memcmp(header->sync, CHUNK_SYNC, sizeof(header->sync)) &&
 	       header->checksum == header_checksum(header);
 }
@@ -98,12 +51,12 @@ static size_t next_header(const struct scanner *scanner, size_t limit)
 	size_t at;
 
 	for (at = 1; at < limit; at++) {
-		const unsigned char *found = memchr(cursor(scanner) + at, CHUNK_SYNC[0],
-						    limit - at);
+		const unsigned char *found = memchr(read_buffer_peek(&scanner->input) + at,
+						    CHUNK_SYNC[0], limit - at);
 
 		if (!found)
 			break;
-		at = found - cursor(scanner);
+		at = found - read_buffer_peek(&scanner->input);
 		if (header_at(scanner, at, &header))
 			return at;
 	}
@@ -117,20 +70,22 @@ int scanner_start(struct scanner *scanner, int fd)
 	bool magic;
 	int err;
 
-	*scanner = (struct scanner){ .fd = fd };
-	err = fill(scanner, sizeof(header) + HEADER_BYTES);
+	*scanner = (struct scanner){};
+	read_buffer_init(&scanner->input, fd);
+	err = read_buffer_fill(&scanner->input, sizeof(header) + HEADER_BYTES);
 	if (err)
 		return err;
-	if (!available(scanner))
+	if (!read_buffer_available(&scanner->input))
 		return gputap_fail(-EINVAL, "it is empty, not a gputap capture");
 
-	memcpy(&header, cursor(scanner), MIN(available(scanner), sizeof(header)));
+	memcpy(&header, read_buffer_peek(&scanner->input),
+	       MIN(read_buffer_available(&scanner->input), sizeof(header)));
 	magic = !memcmp(header.magic, CAPTURE_MAGIC, sizeof(header.magic));
 	if (!magic && !header_at(scanner, sizeof(header), &first))
 		return gputap_fail(
 			-EINVAL,
 			"it is not a gputap capture; 'gputap record' and 'gputap import' make those");
-	if (available(scanner) < sizeof(header))
+	if (read_buffer_available(&scanner->input) < sizeof(header))
 		return 0;
 
 	if (magic && header.checksum == header_checksum(&header)) {
@@ -142,67 +97,57 @@ int scanner_start(struct scanner *scanner, int fd)
 		scanner->id = header.id;
 		scanner->id_known = true;
 		scanner->intact_end = sizeof(header);
-		advance(scanner, sizeof(header));
+		read_buffer_consume(&scanner->input, sizeof(header));
 	}
 	return 0;
 }
 
 void scanner_free(struct scanner *scanner)
 {
-	tdestroy(scanner->holes, free);
-	buffer_free(&scanner->window);
+	map_free(&scanner->late_chunks, NULL);
+	vector_free(&scanner->holes);
+	read_buffer_free(&scanner->input);
 }
 
-/* Holes that share a number are equal, which makes the tree a search by number. */
-static int compare_holes(const void *left, const void *right)
+static bool is_in_hole(const struct scanner *scanner, uint64_t sequence)
 {
-	const struct hole *a = left, *b = right;
+	const size_t count = vector_count_below(&scanner->holes, sequence + 1);
+	const struct hole *hole = count ? vector_at(&scanner->holes, count - 1) : NULL;
 
-	return (a->from >= b->to) - (b->from >= a->to);
+	return hole && sequence < hole->to;
 }
 
-static int add_hole(struct scanner *scanner, uint64_t from, uint64_t to)
+/* As note_sequence(), for a number below the highest that was seen. */
+static int note_late_sequence(struct scanner *scanner, uint64_t sequence)
 {
-	struct hole *hole;
+	int is_new = 0;
+	void *entry;
 
-	if (from == to)
-		return 0;
-	hole = malloc(sizeof(*hole));
-	if (!hole)
-		return gputap_fail_memory();
-	*hole = (struct hole){ from, to };
-	if (tsearch(hole, &scanner->holes, compare_holes))
-		return 0;
-	free(hole);
-	return gputap_fail_memory();
+	if (is_in_hole(scanner, sequence))
+		is_new = map_add(&scanner->late_chunks, &sequence, sizeof(sequence), 0, &entry);
+	note_problem(scanner, "the chunk at byte %" PRIu64 " is %s", scanner->input.offset,
+		     is_new ? "out of order" : "a repeat");
+	return is_new;
 }
 
-/* 1 if the chunk at the cursor is the first with this number, 0 for a repeat. */
-static int claim_sequence(struct scanner *scanner, uint64_t sequence)
+/* Returns 1 if the chunk at the cursor is the first with this number, 0 for a repeat, or -ENOMEM. */
+static int note_sequence(struct scanner *scanner, uint64_t sequence)
 {
-	struct hole key = { sequence, sequence + 1 }, **found, *hole;
-	uint64_t expected = scanner->next_sequence;
+	const struct hole hole = { .from = scanner->next_sequence, .to = sequence };
 	int err;
 
-	if (sequence >= expected) {
-		/* Damaged bytes, which have been noted, explain a hole as well. */
-		if (sequence > expected && scanner->offset == scanner->intact_end)
-			note_problem(scanner, "chunks are missing before byte %" PRIu64,
-				     scanner->offset);
-		scanner->next_sequence = sequence + 1;
-		return add_hole(scanner, expected, sequence) ?: 1;
-	}
+	if (sequence < scanner->next_sequence)
+		return note_late_sequence(scanner, sequence);
+	scanner->next_sequence = sequence + 1;
+	if (hole.from == hole.to)
+		return 1;
 
-	found = tfind(&key, &scanner->holes, compare_holes);
-	note_problem(scanner, "the chunk at byte %" PRIu64 " is %s", scanner->offset,
-		     found ? "out of order" : "a repeat");
-	if (!found)
-		return 0;
-	hole = *found;
-	tdelete(&key, &scanner->holes, compare_holes);
-	err = add_hole(scanner, hole->from, sequence) ?: add_hole(scanner, sequence + 1, hole->to);
-	free(hole);
-	return err ?: 1;
+	/* If damaged bytes come before this chunk, they were reported and explain the hole. */
+	if (scanner->input.offset == scanner->intact_end)
+		note_problem(scanner, "chunks are missing before byte %" PRIu64,
+			     scanner->input.offset);
+	err = vector_push(&scanner->holes, &hole);
+	return err ? err : 1;
 }
 
 static bool header_is_ours(struct scanner *scanner, const struct chunk_header *header)
@@ -217,7 +162,7 @@ static bool header_is_ours(struct scanner *scanner, const struct chunk_header *h
 		note_problem(scanner,
 			     "another capture, near byte %" PRIu64
 			     ", is left out (give it as a file of its own)",
-			     scanner->offset);
+			     scanner->input.offset);
 	scanner->in_foreign = true;
 	return false;
 }
@@ -235,10 +180,10 @@ static int chunk_at_cursor(struct scanner *scanner, struct chunk_header *header,
 	    le32toh(header->plain_bytes) > CHUNK_MAX_BYTES || le64toh(header->sequence) > INT64_MAX)
 		return gputap_fail(-EBADMSG,
 				   "the chunk at byte %" PRIu64 " passes the format's limits",
-				   scanner->offset);
+				   scanner->input.offset);
 
 	*bytes = HEADER_BYTES + le32toh(header->field_bytes) + le32toh(header->stored_bytes);
-	err = fill(scanner, *bytes);
+	err = read_buffer_fill(&scanner->input, *bytes);
 	if (err)
 		return err;
 
@@ -246,20 +191,22 @@ static int chunk_at_cursor(struct scanner *scanner, struct chunk_header *header,
 	 * Bytes may be missing from a bad body, so the search goes on inside it. To hash no byte
 	 * again and again there, take a body that holds another header as bad at once.
 	 */
-	whole = available(scanner) >= *bytes &&
-		(scanner->offset >= scanner->suspect_end || next_header(scanner, *bytes) == *bytes);
-	if (whole && header->body_checksum == capture_checksum(cursor(scanner) + HEADER_BYTES,
-							       *bytes - HEADER_BYTES, header->id))
+	whole = read_buffer_available(&scanner->input) >= *bytes &&
+		(scanner->input.offset >= scanner->suspect_end ||
+		 next_header(scanner, *bytes) == *bytes);
+	if (whole && header->body_checksum ==
+			     capture_checksum(read_buffer_peek(&scanner->input) + HEADER_BYTES,
+					      *bytes - HEADER_BYTES, header->id))
 		return 1;
-	scanner->suspect_end = MAX(scanner->suspect_end, scanner->offset + *bytes);
+	scanner->suspect_end = MAX(scanner->suspect_end, scanner->input.offset + *bytes);
 	return 0;
 }
 
 static void note_skipped(struct scanner *scanner)
 {
-	if (scanner->offset > scanner->intact_end && !scanner->in_foreign)
+	if (scanner->input.offset > scanner->intact_end && !scanner->in_foreign)
 		note_problem(scanner, "bytes %" PRIu64 " to %" PRIu64 " are damaged",
-			     scanner->intact_end, scanner->offset - 1);
+			     scanner->intact_end, scanner->input.offset - 1);
 	scanner->in_foreign = false;
 }
 
@@ -267,12 +214,12 @@ static void reach_eof(struct scanner *scanner)
 {
 	size_t used;
 
-	advance(scanner, available(scanner));
+	read_buffer_consume(&scanner->input, read_buffer_available(&scanner->input));
 	if (!scanner->saw_end)
 		note_problem(scanner,
 			     "it has no end mark, and nothing intact from byte %" PRIu64 " on",
 			     scanner->intact_end);
-	else if (scanner->offset > scanner->intact_end && !scanner->in_foreign)
+	else if (scanner->input.offset > scanner->intact_end && !scanner->in_foreign)
 		note_problem(scanner, "there is junk from byte %" PRIu64 " on",
 			     scanner->intact_end);
 
@@ -290,13 +237,14 @@ static int take_chunk(struct scanner *scanner, const struct chunk_header *header
 	int fresh;
 
 	note_skipped(scanner);
-	fresh = claim_sequence(scanner, le64toh(header->sequence));
+	fresh = note_sequence(scanner, le64toh(header->sequence));
 	*chunk = (struct chunk){
-		.offset = scanner->offset,
+		.offset = scanner->input.offset,
 		.kind = le16toh(header->kind),
 		.flags = le16toh(header->flags),
-		.fields = cursor(scanner) + HEADER_BYTES,
-		.stored = cursor(scanner) + HEADER_BYTES + le32toh(header->field_bytes),
+		.fields = read_buffer_peek(&scanner->input) + HEADER_BYTES,
+		.stored = read_buffer_peek(&scanner->input) + HEADER_BYTES +
+			  le32toh(header->field_bytes),
 		.field_bytes = le32toh(header->field_bytes),
 		.stored_bytes = le32toh(header->stored_bytes),
 		.plain_bytes = le32toh(header->plain_bytes),
@@ -305,8 +253,8 @@ static int take_chunk(struct scanner *scanner, const struct chunk_header *header
 		note_problem(scanner, "the chunk at byte %" PRIu64 " follows the end mark",
 			     chunk->offset);
 	scanner->saw_end |= chunk->kind == CHUNK_END;
-	advance(scanner, bytes);
-	scanner->intact_end = scanner->offset;
+	read_buffer_consume(&scanner->input, bytes);
+	scanner->intact_end = scanner->input.offset;
 	return fresh;
 }
 
@@ -317,10 +265,10 @@ int scanner_next(struct scanner *scanner, struct chunk *chunk)
 		size_t bytes = 0;
 		int result;
 
-		result = fill(scanner, HEADER_BYTES);
+		result = read_buffer_fill(&scanner->input, HEADER_BYTES);
 		if (result)
 			return result;
-		if (available(scanner) < HEADER_BYTES) {
+		if (read_buffer_available(&scanner->input) < HEADER_BYTES) {
 			reach_eof(scanner);
 			break;
 		}
@@ -329,8 +277,10 @@ int scanner_next(struct scanner *scanner, struct chunk *chunk)
 		if (result > 0)
 			result = take_chunk(scanner, &header, bytes, chunk);
 		else if (!result)
-			advance(scanner,
-				next_header(scanner, available(scanner) - HEADER_BYTES + 1));
+			read_buffer_consume(&scanner->input,
+					    next_header(scanner,
+							read_buffer_available(&scanner->input) -
+								HEADER_BYTES + 1));
 		if (result)
 			return result;
 	}

@@ -6,7 +6,9 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "base/buffer.h"
+#include "base/map.h"
+#include "base/read-buffer.h"
+#include "base/vector.h"
 
 /* In the host's byte order. The body is valid until the next call. */
 struct chunk {
@@ -21,20 +23,17 @@ struct chunk {
 };
 
 struct scanner {
-	int fd;
-	bool at_eof;
+	struct read_buffer input;
 	bool done;
 	bool saw_end;
 	bool id_known;
 	bool in_foreign; /* among the chunks of another capture */
 	uint64_t id; /* in the file's byte order */
-	struct buffer window; /* bytes of the file, from `start` on still to be scanned */
-	size_t start;
-	uint64_t offset; /* in the file, of `start` */
 	uint64_t intact_end; /* the offset after the latest intact chunk */
 	uint64_t suspect_end; /* the furthest offset that a chunk with a bad body has claimed */
 	uint64_t next_sequence;
-	void *holes; /* a tree of the runs of sequence numbers that were passed over */
+	struct vector holes; /* struct hole, in rising order */
+	struct map late_chunks; /* the keys are the numbers within holes that came out of order */
 	uint64_t problems;
 	char damage[512];
 };

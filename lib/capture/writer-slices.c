@@ -44,7 +44,7 @@ static int stage_records(struct gputap_writer *writer, struct track *track,
 	size_t bytes = batch->records * GPUTAP_STALL_RECORD_BYTES;
 
 	if (writer->raw)
-		return buffer_append(&writer->staged_records, batch->data, bytes);
+		return vector_append(&writer->staged_records, batch->data, bytes, 1);
 	gputap_sums_reset(track->staged.sums);
 	return gputap_sums_add_records(track->staged.sums, batch->data, bytes);
 }
@@ -56,7 +56,7 @@ static int stage_reports(struct gputap_writer *writer, struct track *track,
 	const void *previous = broken ? NULL : batch->previous;
 	const struct gputap_stream_info *stream = &track->stream;
 	size_t bytes = batch->records * stream->record_bytes;
-	struct buffer *copy = &writer->staged_records;
+	struct vector *copy = &writer->staged_records;
 	struct gputap_slice *slice = &writer->staged;
 	uint64_t span_ns;
 	int err;
@@ -68,9 +68,10 @@ static int stage_reports(struct gputap_writer *writer, struct track *track,
 		return 0;
 
 	if (writer->raw) {
-		err = buffer_append(copy, previous, previous ? stream->record_bytes : 0) ?:
-			      buffer_append(copy, batch->data, bytes);
-		span_ns = reports_span_ns(stream, copy->data, copy->bytes / stream->record_bytes);
+		err = vector_append(copy, previous, previous ? stream->record_bytes : 0, 1) ?:
+			      vector_append(copy, batch->data, bytes, 1);
+		span_ns = reports_span_ns(stream, vector_items(copy),
+					  vector_count(copy) / stream->record_bytes);
 	} else {
 		err = gputap_oa_accumulate(stream->layout, previous, batch->data, bytes,
 					   &track->staged.deltas);
@@ -99,7 +100,7 @@ int gputap_writer_stage(struct gputap_writer *writer, const struct gputap_batch 
 	if (err)
 		return err;
 
-	writer->staged_records.bytes = 0;
+	vector_truncate(&writer->staged_records, 0);
 	writer->staged = (struct gputap_slice){
 		.position = batch->position,
 		.records = batch->records,
@@ -229,7 +230,7 @@ int gputap_writer_commit(struct gputap_writer *writer)
 
 	if (writer->raw)
 		err = encode_records(&writer->encoder, &track->stream, batch,
-				     writer->staged_records.data);
+				     vector_items(&writer->staged_records));
 	else
 		err = commit_sums(writer, track, batch);
 	/* With samples missing, nothing may follow: least of all the mark of a whole capture. */

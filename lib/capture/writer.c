@@ -89,7 +89,7 @@ void gputap_writer_close(struct gputap_writer *writer)
 		writer->tracks = track->next;
 		free_track(track);
 	}
-	buffer_free(&writer->staged_records);
+	vector_free(&writer->staged_records);
 	encoder_free(&writer->encoder);
 	free(writer);
 }
@@ -239,6 +239,29 @@ int gputap_writer_add_gap(struct gputap_writer *writer, const struct gputap_addr
 	gap.host = writer->host;
 	gap.device = *device;
 	return encode_gap(&writer->encoder, &gap);
+}
+
+int gputap_writer_add_binary(struct gputap_writer *writer, const void *data, size_t bytes,
+			     uint8_t id[16])
+{
+	return writer_check(writer) ?: encode_binary(&writer->encoder, data, bytes, id);
+}
+
+int gputap_writer_add_event(struct gputap_writer *writer, const struct gputap_event *event)
+{
+	struct gputap_event own;
+	int err = writer_check(writer) ?:
+					 gputap_copy_sized(&own, sizeof(own), event, "gputap_event");
+
+	if (err)
+		return err;
+	if (!own.kind || !own.process || own.from_ns > own.to_ns || own.to_ns > INT64_MAX ||
+	    own.bytes > UINT32_MAX || strlen(own.text ?: "") > GPUTAP_MAX_EVENT_TEXT)
+		return gputap_fail(-EINVAL,
+				   "an event lacks its kind or process, or is out of range");
+	if (own.from_ns < own.to_ns)
+		err = writer_close_slices(writer, UINT64_MAX);
+	return err ?: encode_event(&writer->encoder, writer->host, &own);
 }
 
 int writer_finish(struct gputap_writer *writer, const char *damage)

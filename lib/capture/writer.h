@@ -41,7 +41,7 @@ struct gputap_writer {
 	struct track *tracks;
 	struct track *staged_track; /* NULL if no batch is staged */
 	struct gputap_slice staged;
-	struct buffer staged_records;
+	struct vector staged_records;
 };
 
 /* Data that is @imported was not taken on this machine's clocks. */

@@ -16,7 +16,7 @@
 struct gputap_exporter {
 	struct gputap_export_opts opts;
 	const struct igt_dialect *dialect;
-	struct buffer out;
+	struct vector out;
 	bool started; /* the header is written */
 	struct gputap_stream_info stream; /* of the latest slice */
 	unsigned int shift;
@@ -55,16 +55,16 @@ void gputap_exporter_close(struct gputap_exporter *exporter)
 {
 	if (!exporter)
 		return;
-	buffer_free(&exporter->out);
+	vector_free(&exporter->out);
 	free(exporter);
 }
 
 static int flush(struct gputap_exporter *exporter)
 {
-	int err = exporter->opts.sink(exporter->opts.context, exporter->out.data,
-				      exporter->out.bytes);
+	int err = exporter->opts.sink(exporter->opts.context, vector_items(&exporter->out),
+				      vector_count(&exporter->out));
 
-	exporter->out.bytes = 0;
+	vector_truncate(&exporter->out, 0);
 	return err ? gputap_fail(err, "cannot write the recording: %s", strerror(-err)) : 0;
 }
 
@@ -75,11 +75,11 @@ static int put(struct gputap_exporter *exporter, enum igt_kind kind, const void 
 					     exporter->dialect->version_type + kind - IGT_VERSION;
 	struct igt_header header = { .type = htole32(type),
 				     .size = htole16(sizeof(header) + bytes) };
-	int err = exporter->out.bytes >= FLUSH_BYTES ? flush(exporter) : 0;
+	int err = vector_count(&exporter->out) >= FLUSH_BYTES ? flush(exporter) : 0;
 
 	if (!err)
-		err = buffer_append(&exporter->out, &header, sizeof(header));
-	return err ?: buffer_append(&exporter->out, payload, bytes);
+		err = vector_append(&exporter->out, &header, sizeof(header), 1);
+	return err ?: vector_append(&exporter->out, payload, bytes, 1);
 }
 
 /* The readers have their sets built in, and go by the PCI id and the set's name. */
@@ -121,7 +121,7 @@ static int put_header(struct gputap_exporter *exporter, const struct gputap_oa_i
 			htole32(oa->format == GPUTAP_OA_MPEC8U32_B8_C8 ? ENGINE_CLASS_VIDEO : 0),
 		.format = htole32(format),
 	};
-	struct buffer topology = {};
+	struct vector topology = {};
 	int err;
 
 	if (!format)
@@ -142,8 +142,8 @@ static int put_header(struct gputap_exporter *exporter, const struct gputap_oa_i
 	if (!err)
 		err = igt_make_topology(oa->device, &topology);
 	if (!err)
-		err = put(exporter, IGT_TOPOLOGY, topology.data, topology.bytes);
-	buffer_free(&topology);
+		err = put(exporter, IGT_TOPOLOGY, vector_items(&topology), vector_count(&topology));
+	vector_free(&topology);
 	return err;
 }
 

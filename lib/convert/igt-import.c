@@ -30,7 +30,7 @@ struct import {
 	struct gputap_stream_info stream;
 	struct clock clock;
 	struct gputap_batch batch; /* the one that is being gathered */
-	struct buffer reports;
+	struct vector reports;
 	unsigned char previous[GPUTAP_OA_MAX_REPORT_BYTES];
 	uint64_t correlations;
 	uint64_t unknown;
@@ -71,14 +71,16 @@ static int flush(struct import *import)
 	size_t bytes = import->stream.record_bytes;
 	int err;
 
-	batch->data = import->reports.data;
+	batch->data = vector_items(&import->reports);
 	err = gputap_writer_stage(import->writer, batch) ?: gputap_writer_commit(import->writer);
 	if (batch->records) {
 		memcpy(import->previous,
-		       (char *)import->reports.data + import->reports.bytes - bytes, bytes);
+		       (char *)vector_items(&import->reports) + vector_count(&import->reports) -
+			       bytes,
+		       bytes);
 		batch->previous = import->previous;
 	}
-	import->reports.bytes = 0;
+	vector_truncate(&import->reports, 0);
 	batch->position += batch->records;
 	batch->records = 0;
 	batch->overflows = 0;
@@ -97,11 +99,11 @@ static int take_sample(struct import *import, const void *report)
 		batch->prev_time_ns = ns;
 	batch->time_ns = ns;
 	batch->last_report_ns = ns;
-	err = buffer_append(&import->reports, report, import->stream.record_bytes);
+	err = vector_append(&import->reports, report, import->stream.record_bytes, 1);
 	if (err)
 		return err;
 	batch->records++;
-	if (import->reports.bytes >= BATCH_BYTES ||
+	if (vector_count(&import->reports) >= BATCH_BYTES ||
 	    ns / DEFAULT_SLICE_NS > batch->prev_time_ns / DEFAULT_SLICE_NS)
 		return flush(import);
 	return 0;
@@ -147,7 +149,7 @@ static int take_record(struct import *import, const struct igt_record *record)
 	default:
 		snprintf(input->damage, sizeof(input->damage),
 			 "the header of another %s recording begins at byte %" PRIu64,
-			 input->dialect->name, input->offset - record->size);
+			 input->dialect->name, input->buffer.offset - record->size);
 		return 0;
 	}
 }
@@ -202,7 +204,7 @@ static int finish(struct import *import)
 		snprintf(input->damage, sizeof(input->damage),
 			 "the %s recording ends at byte %" PRIu64
 			 " without its closing correlation",
-			 input->dialect->name, input->offset);
+			 input->dialect->name, input->buffer.offset);
 	if (*input->damage)
 		igt_warn(opts->warn, opts->context,
 			 "%s; the capture has the %" PRIu64
@@ -243,13 +245,15 @@ int igt_import(const struct gputap_import_opts *opts, int fd, uint64_t *records)
 	struct import import = {
 		.opts = opts,
 		.input.dialect = opts->format == GPUTAP_IMPORT_XE_PERF ? &igt_xe : &igt_i915,
-		.input.fd = fd,
 	};
-	int err = convert(&import);
+	int err;
+
+	read_buffer_init(&import.input.buffer, fd);
+	err = convert(&import);
 
 	*records = import.batch.position;
 	gputap_writer_close(import.writer);
-	buffer_free(&import.reports);
-	buffer_free(&import.input.window);
+	vector_free(&import.reports);
+	read_buffer_free(&import.input.buffer);
 	return err;
 }

@@ -2,48 +2,13 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "convert/igt.h"
 #include "base/error.h"
 #include "base/util.h"
 
-#define READ_BYTES (128UL << 10)
 /* A recorder writes a correlation each second: this is a second of reports that are 10 us apart. */
 #define LOOK_AHEAD_BYTES (64UL << 20)
-
-static size_t available(const struct igt_input *input)
-{
-	return input->window.bytes - input->start;
-}
-
-/* Make @bytes available, or all that is left. */
-static int fill(struct igt_input *input, size_t bytes)
-{
-	struct buffer *window = &input->window;
-
-	if (available(input) >= bytes)
-		return 0;
-	if (input->start) {
-		window->bytes = available(input);
-		memmove(window->data, (char *)window->data + input->start, window->bytes);
-		input->start = 0;
-	}
-	while (window->bytes < bytes && !input->at_eof) {
-		int err = buffer_reserve(window, window->bytes + READ_BYTES);
-		char *end = (char *)window->data + window->bytes;
-		ssize_t got;
-
-		if (err)
-			return err;
-		got = TEMP_FAILURE_RETRY(read(input->fd, end, READ_BYTES));
-		if (got < 0)
-			return gputap_fail(-errno, "cannot read: %m");
-		input->at_eof = !got;
-		window->bytes += got;
-	}
-	return 0;
-}
 
 static enum igt_kind kind_of(const struct igt_dialect *dialect, uint32_t type)
 {
@@ -83,7 +48,7 @@ static int note_cut(struct igt_input *input, size_t ahead)
 {
 	snprintf(input->damage, sizeof(input->damage),
 		 "the %s recording ends inside the record at byte %" PRIu64, input->dialect->name,
-		 input->offset + ahead);
+		 input->buffer.offset + ahead);
 	return 0;
 }
 
@@ -96,7 +61,8 @@ static int note_size(struct igt_input *input, size_t ahead, const struct igt_rec
 			 sizeof(struct igt_header) + input->report_bytes);
 	snprintf(input->damage, sizeof(input->damage),
 		 "the %s record at byte %" PRIu64 ", of type %u, has the wrong size of %zu bytes%s",
-		 input->dialect->name, input->offset + ahead, record->type, record->size, expected);
+		 input->dialect->name, input->buffer.offset + ahead, record->type, record->size,
+		 expected);
 	return 0;
 }
 
@@ -104,28 +70,27 @@ static int note_size(struct igt_input *input, size_t ahead, const struct igt_rec
 static int igt_look(struct igt_input *input, size_t ahead, struct igt_record *record)
 {
 	struct igt_header header;
-	int err = fill(input, ahead + sizeof(header));
+	int err = read_buffer_fill(&input->buffer, ahead + sizeof(header));
 
 	*record = (struct igt_record){};
 	*input->damage = '\0';
-	if (err || available(input) == ahead)
+	if (err || read_buffer_available(&input->buffer) == ahead)
 		return err;
-	if (available(input) < ahead + sizeof(header))
+	if (read_buffer_available(&input->buffer) < ahead + sizeof(header))
 		return note_cut(input, ahead);
 
-	memcpy(&header, (char *)input->window.data + input->start + ahead, sizeof(header));
+	memcpy(&header, read_buffer_peek(&input->buffer) + ahead, sizeof(header));
 	record->type = le32toh(header.type);
 	record->size = le16toh(header.size);
 	record->kind = kind_of(input->dialect, record->type);
 	if (!size_fits(input, record))
 		return note_size(input, ahead, record);
-	err = fill(input, ahead + record->size);
+	err = read_buffer_fill(&input->buffer, ahead + record->size);
 	if (err)
 		return err;
-	if (available(input) < ahead + record->size)
+	if (read_buffer_available(&input->buffer) < ahead + record->size)
 		return note_cut(input, ahead);
-	record->payload = (unsigned char *)input->window.data + input->start + ahead +
-			  sizeof(header);
+	record->payload = read_buffer_peek(&input->buffer) + ahead + sizeof(header);
 	return 1;
 }
 
@@ -133,10 +98,8 @@ int igt_next(struct igt_input *input, struct igt_record *record)
 {
 	int result = igt_look(input, 0, record);
 
-	if (result > 0) {
-		input->start += record->size;
-		input->offset += record->size;
-	}
+	if (result > 0)
+		read_buffer_consume(&input->buffer, record->size);
 	return result;
 }
 

@@ -55,7 +55,7 @@ static int read_version(struct igt_input *input)
 static int expect(struct igt_input *input, enum igt_kind kind, const char *name,
 		  struct igt_record *record)
 {
-	uint64_t offset = input->offset;
+	uint64_t offset = input->buffer.offset;
 	int result = igt_next(input, record);
 
 	if (result < 0)

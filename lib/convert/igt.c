@@ -103,7 +103,7 @@ int igt_parse_topology(const unsigned char *payload, size_t bytes, struct gputap
 	return any ? 0 : gputap_fail(-EINVAL, "its topology record has no EU");
 }
 
-int igt_make_topology(const struct gputap_oa_device *device, struct buffer *payload)
+int igt_make_topology(const struct gputap_oa_device *device, struct vector *payload)
 {
 	unsigned int used = 1, eus = 1, cores, slices, core_offset, stride, eu_offset, core;
 	unsigned char *masks;
@@ -122,13 +122,12 @@ int igt_make_topology(const struct gputap_oa_device *device, struct buffer *payl
 	eu_offset = core_offset + slices * stride;
 	bytes = roundup(sizeof(struct igt_topology) + eu_offset + slices * cores * (MAX_EUS / 8),
 			8);
-	err = buffer_reserve(payload, bytes);
+	err = vector_resize(payload, bytes, 1);
 	if (err)
 		return err;
 
-	payload->bytes = bytes;
-	memset(payload->data, 0, bytes);
-	*(struct igt_topology *)payload->data = (struct igt_topology){
+	memset(vector_items(payload), 0, bytes);
+	*(struct igt_topology *)vector_items(payload) = (struct igt_topology){
 		.slices = htole16(slices),
 		.cores = htole16(cores),
 		.eus = htole16(32 - __builtin_clz(eus)),
@@ -137,7 +136,7 @@ int igt_make_topology(const struct gputap_oa_device *device, struct buffer *payl
 		.eu_offset = htole16(eu_offset),
 		.eu_stride = htole16(MAX_EUS / 8),
 	};
-	masks = (unsigned char *)payload->data + sizeof(struct igt_topology);
+	masks = (unsigned char *)vector_items(payload) + sizeof(struct igt_topology);
 	for (core = 0; core < used; core++) {
 		uint16_t mask = htole16(device->core_eus[core]);
 

@@ -6,7 +6,8 @@
 #include <gputap-capture.h>
 #include <stdbool.h>
 
-#include "base/buffer.h"
+#include "base/read-buffer.h"
+#include "base/vector.h"
 #include "capture/format.h"
 
 #define IGT_FILE_VERSION 1
@@ -85,7 +86,7 @@ _Static_assert(sizeof(struct igt_device) == 336, "device record");
 unsigned int igt_timestamp_shift(const struct gputap_oa_info *oa);
 /* Fill in the cores of @device from the payload of a topology record, and the reverse. */
 int igt_parse_topology(const unsigned char *payload, size_t bytes, struct gputap_oa_device *device);
-int igt_make_topology(const struct gputap_oa_device *device, struct buffer *payload);
+int igt_make_topology(const struct gputap_oa_device *device, struct vector *payload);
 /* Call @warn, unless it is NULL. */
 void igt_warn(gputap_warn_fn warn, void *context, const char *format, ...)
 	__attribute__((format(printf, 3, 4)));
@@ -95,12 +96,8 @@ void igt_warn(gputap_warn_fn warn, void *context, const char *format, ...)
  */
 struct igt_input {
 	const struct igt_dialect *dialect;
-	int fd;
-	bool at_eof;
+	struct read_buffer buffer; /* its cursor is at the next record */
 	uint32_t report_bytes; /* 0 while any will do */
-	struct buffer window;
-	size_t start; /* in the window, of the next record */
-	uint64_t offset; /* and in the file */
 	char damage[DAMAGE_BYTES]; /* why the latest look gave 0; "" at the end of the file */
 };
 

@@ -11,7 +11,6 @@
 #include "convert/igt.h"
 #include "base/error.h"
 #include "base/util.h"
-#include "symbol/symbol.h"
 
 /* Small enough to stay in the cache between the read and the sums. */
 #define BLOCK_BYTES (256UL << 10)
@@ -185,9 +184,12 @@ static int write_binaries(struct import *import)
 
 	while (!err && event.number < import->opts.binary_count) {
 		const struct gputap_binary *binary = import->opts.binaries[event.number++];
+		size_t bytes;
+		const void *data = gputap_binary_data(binary, &bytes);
 
-		err = encode_binary(&import->encoder, binary->bytes, binary->length, event.binary) ?:
-			      encode_event(&import->encoder, "", &event);
+		err = encode_binary(&import->encoder, data, bytes, event.binary);
+		if (!err)
+			err = encode_event(&import->encoder, "", &event);
 	}
 	return err;
 }

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "base/util.h"
+#include "base/vector.h"
 #include "decode/equation.h"
 #include "metric/model.h"
 
@@ -56,6 +57,7 @@ struct oa_counter {
 struct oa_group {
 	struct gputap_group group;
 	struct gputap_oa_info oa;
+	struct vector user_metrics; /* holds group.metrics, for a user group */
 	struct oa_set *set; /* whose registers serve it */
 	struct oa_group *next; /* of the source's user groups */
 	bool owns_source; /* it was restored */
@@ -66,8 +68,7 @@ struct oa_set {
 	struct oa_config config;
 	uint8_t uuid[16];
 	char *name, *description;
-	struct oa_counter *counters; /* the unavailable ones too */
-	uint32_t count;
+	struct vector counters; /* struct oa_counter, the unavailable ones too */
 	uint32_t *order; /* in which to evaluate them */
 	int status; /* 0, or why it cannot be used */
 	char *problem;
@@ -83,10 +84,9 @@ struct oa_source {
 	pthread_mutex_t own_lock; /* for a source with no device */
 
 	/* Under source.lock. */
-	struct oa_set **sets; /* by their place in the file; NULL where one is not loaded */
-	uint32_t set_count;
+	struct vector sets; /* a pointer for each set of the file; NULL where it is not loaded */
 	bool complete; /* all are loaded, and source.groups is filled in */
-	const char **faults;
+	const char **faults; /* a message for each set that is faulty */
 	uint32_t fault_count;
 	char *damage; /* why the file could not be read to its end */
 	int damage_status;
@@ -106,6 +106,17 @@ static inline struct oa_group *to_oa_group(const struct gputap_group *group)
 static inline struct oa_counter *to_oa_counter(const struct gputap_metric *metric)
 {
 	return container_of(metric, struct oa_counter, metric);
+}
+
+static inline struct oa_counter *oa_set_counter(const struct oa_set *set, size_t index)
+{
+	return (struct oa_counter *)vector_items(&set->counters) + index;
+}
+
+/* The file's set number @index, which it must have; NULL if that is not loaded. */
+static inline struct oa_set *oa_source_set(const struct oa_source *oa, size_t index)
+{
+	return ((struct oa_set **)vector_items(&oa->sets))[index];
 }
 
 /* oa_platform.c. False for a GPU with no published sets. */
@@ -137,7 +148,7 @@ struct oa_parser {
 	uint32_t seen;
 	struct oa_set *set; /* that is being read */
 	unsigned long set_line;
-	struct oa_register *registers[OA_REGISTER_KINDS];
+	struct vector registers[OA_REGISTER_KINDS]; /* struct oa_register, of that set */
 	int kind; /* of the register list that is being read, or -1 */
 };
 

@@ -24,10 +24,9 @@ static void evaluate(const struct gputap_group *group, const uint64_t *deltas, b
 
 		if (counter->set != set) {
 			set = counter->set;
-			for (j = 0; j < set->count; j++)
-				all[set->order[j]] =
-					equation_evaluate(&set->counters[set->order[j]].value,
-							  deltas, all);
+			for (j = 0; j < vector_count(&set->counters); j++)
+				all[set->order[j]] = equation_evaluate(
+					&oa_set_counter(set, set->order[j])->value, deltas, all);
 		}
 		values[i] = max && counter->max.count ?
 				    equation_evaluate(&counter->max, deltas, all) :

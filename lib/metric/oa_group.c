@@ -83,7 +83,7 @@ void oa_group_free(struct oa_group *group)
 	while (*link != group)
 		link = &(*link)->next;
 	*link = group->next;
-	free(group->group.metrics);
+	vector_free(&group->user_metrics);
 	free(group);
 }
 
@@ -114,7 +114,7 @@ static int check_fit(const struct gputap_group *group, const struct oa_counter *
 
 static int add_metric(struct gputap_group *group, struct gputap_metric *metric)
 {
-	struct gputap_metric **metrics;
+	struct vector *metrics = &to_oa_group(group)->user_metrics;
 	int err;
 
 	if (metric->source != group->source)
@@ -126,13 +126,18 @@ static int add_metric(struct gputap_group *group, struct gputap_metric *metric)
 	if (err)
 		return err;
 
-	metrics = reallocarray(group->metrics, group->info.metric_count + 1,
-			       sizeof(struct gputap_metric *));
-	if (!metrics)
-		return gputap_fail_memory();
-	metrics[group->info.metric_count++] = metric;
-	group->metrics = metrics;
-	return 0;
+	err = vector_push(metrics, &metric);
+	group->metrics = vector_items(metrics);
+	group->info.metric_count = vector_count(metrics);
+	return err;
+}
+
+static void remove_metric(struct gputap_group *group, uint32_t index)
+{
+	group->info.metric_count--;
+	memmove(&group->metrics[index], &group->metrics[index + 1],
+		(group->info.metric_count - index) * sizeof(struct gputap_metric *));
+	vector_truncate(&to_oa_group(group)->user_metrics, group->info.metric_count);
 }
 
 int oa_group_change(struct gputap_group *group, enum group_change change,
@@ -150,8 +155,7 @@ int oa_group_change(struct gputap_group *group, enum group_change change,
 	if (change == GROUP_ADD)
 		err = add_metric(group, metric);
 	else
-		memmove(&group->metrics[at], &group->metrics[at + 1],
-			(--group->info.metric_count - at) * sizeof(struct gputap_metric *));
+		remove_metric(group, at);
 	if (err)
 		return err;
 

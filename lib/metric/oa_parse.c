@@ -12,12 +12,6 @@ static const char *const register_kinds[OA_REGISTER_KINDS] = {
 	[OA_REGISTERS_FLEX] = "FLEX",
 };
 
-/* Make room for item @count of an array that doubles. Returns the array, or NULL. */
-static void *grow(void *array, uint32_t count, size_t size)
-{
-	return count & (count - 1) ? array : reallocarray(array, MAX(2 * count, 1), size);
-}
-
 static int spoil(struct oa_parser *p, int err, unsigned long line)
 {
 	struct oa_set *set = p->set;
@@ -104,16 +98,11 @@ static bool is_wanted(const struct oa_parser *p, const char *name, const char *u
 
 static int add_place(struct oa_source *oa)
 {
-	struct oa_set **sets;
+	const struct oa_set *not_loaded = NULL;
 
-	if (oa->set_count == OA_MAX_SETS)
+	if (vector_count(&oa->sets) == OA_MAX_SETS)
 		return gputap_fail(-E2BIG, "more sets than the limit of %d", OA_MAX_SETS);
-	sets = grow(oa->sets, oa->set_count, sizeof(struct oa_set *));
-	if (!sets)
-		return gputap_fail_memory();
-	sets[oa->set_count++] = NULL;
-	oa->sets = sets;
-	return 0;
+	return vector_push(&oa->sets, &not_loaded);
 }
 
 static int start_set(struct oa_parser *p, const char **attributes, unsigned long line)
@@ -124,9 +113,9 @@ static int start_set(struct oa_parser *p, const char **attributes, unsigned long
 
 	if (p->set)
 		return gputap_fail(-EINVAL, "a set begins within the set %s", p->set->name);
-	if (!err && p->seen == p->oa->set_count)
+	if (!err && p->seen == vector_count(&p->oa->sets))
 		err = add_place(p->oa);
-	if (err || p->oa->sets[p->seen++] || !is_wanted(p, name, uuid))
+	if (err || oa_source_set(p->oa, p->seen++) || !is_wanted(p, name, uuid))
 		return err;
 
 	p->set = calloc(1, sizeof(*p->set));
@@ -147,14 +136,12 @@ static int add_counter(struct oa_set *set, const char **attributes, unsigned lon
 	struct oa_counter *counter;
 	int i, err;
 
-	if (set->count == OA_MAX_COUNTERS)
+	if (vector_count(&set->counters) == OA_MAX_COUNTERS)
 		return gputap_fail(-E2BIG, "more counters than the limit of %d", OA_MAX_COUNTERS);
-	counter = grow(set->counters, set->count, sizeof(*counter));
-	if (!counter)
-		return gputap_fail_memory();
-	set->counters = counter;
-	counter += set->count++;
-	*counter = (struct oa_counter){ .line = line };
+	err = vector_push(&set->counters, &(struct oa_counter){ .line = line });
+	if (err)
+		return err;
+	counter = oa_set_counter(set, vector_count(&set->counters) - 1);
 
 	for (i = 0; i < OA_TEXTS; i++) {
 		const char *text = xml_attribute(attributes, oa_text_attributes[i]);
@@ -210,17 +197,24 @@ static uint32_t count_registers(const struct oa_config *config)
 static int add_register(struct oa_parser *p, const char **attributes)
 {
 	uint32_t *count = &p->set->config.counts[p->kind];
-	struct oa_register *list;
+	struct vector *list = &p->registers[p->kind];
+	struct oa_register entry;
+	int err;
 
 	if (count_registers(&p->set->config) == OA_MAX_REGISTERS)
 		return gputap_fail(-E2BIG, "more registers than the limit of %d", OA_MAX_REGISTERS);
-	list = grow(p->registers[p->kind], *count, sizeof(*list));
-	if (!list)
-		return gputap_fail_memory();
-	p->registers[p->kind] = list;
-	list += (*count)++;
-	return take_word(attributes, "address", &list->address) ?:
-		       take_word(attributes, "value", &list->value);
+	err = take_word(attributes, "address", &entry.address);
+	if (err)
+		return err;
+	err = take_word(attributes, "value", &entry.value);
+	if (err)
+		return err;
+
+	/* Drops what an earlier list of this kind, or an earlier set, has left. */
+	vector_truncate(list, *count);
+	err = vector_push(list, &entry);
+	*count = vector_count(list);
+	return err;
 }
 
 int oa_parse_start(void *parser, const char *element, const char **attributes, unsigned long line)
@@ -267,7 +261,8 @@ static int join_registers(struct oa_parser *p)
 	config->registers = at;
 	for (kind = 0; kind < OA_REGISTER_KINDS; kind++)
 		if (config->counts[kind])
-			at = mempcpy(at, p->registers[kind], config->counts[kind] * sizeof(*at));
+			at = mempcpy(at, vector_items(&p->registers[kind]),
+				     config->counts[kind] * sizeof(*at));
 	if (config->made_up)
 		make_up_uuid(p->set);
 	return 0;
@@ -290,7 +285,7 @@ int oa_parse_end(void *parser, const char *element)
 	if (err)
 		return err;
 
-	p->oa->sets[p->seen - 1] = p->set;
+	*(struct oa_set **)vector_at(&p->oa->sets, p->seen - 1) = p->set;
 	p->found = p->set;
 	p->set = NULL;
 	return p->name || p->uuid ? XML_ENOUGH : 0;
@@ -302,5 +297,5 @@ void oa_parse_finish(struct oa_parser *p)
 
 	oa_set_free(p->set);
 	for (kind = 0; kind < OA_REGISTER_KINDS; kind++)
-		free(p->registers[kind]);
+		vector_free(&p->registers[kind]);
 }

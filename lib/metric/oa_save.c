@@ -64,10 +64,11 @@ static void put_set(FILE *file, const struct oa_set *set)
 	xml_put_attribute(file, "hw_config_guid", set->config.uuid);
 	xml_put_attribute(file, "oa_format", oa_format_attribute(set->config.format));
 	fputs(">\n", file);
-	for (i = 0; i < set->count; i++) {
+	for (i = 0; i < vector_count(&set->counters); i++) {
 		fputs("<counter", file);
 		for (j = 0; j < OA_TEXTS; j++)
-			xml_put_attribute(file, oa_text_attributes[j], set->counters[i].text[j]);
+			xml_put_attribute(file, oa_text_attributes[j],
+					  oa_set_counter(set, i)->text[j]);
 		fputs("/>\n", file);
 	}
 	fputs("</set>\n", file);
@@ -170,12 +171,12 @@ static int take_metric(struct restoration *r, const char **attributes)
 	struct oa_set *set;
 	uint64_t index;
 
-	if (take_number(attributes, "set", oa->set_count, &index))
+	if (take_number(attributes, "set", vector_count(&oa->sets), &index))
 		return -EINVAL;
-	set = oa->sets[index];
+	set = oa_source_set(oa, index);
 	if (!set || set->status)
 		return gputap_fail(-EINVAL, "%s", set ? set->problem : "its set is not complete");
-	if (take_number(attributes, "counter", set->count, &index))
+	if (take_number(attributes, "counter", vector_count(&set->counters), &index))
 		return -EINVAL;
 	if (!r->group) {
 		int err = oa_group_create(&oa->source, set->name, OA_SAMPLING, &r->group);
@@ -183,7 +184,7 @@ static int take_metric(struct restoration *r, const char **attributes)
 		if (err)
 			return err;
 	}
-	return oa_group_change(r->group, GROUP_ADD, &set->counters[index].metric);
+	return oa_group_change(r->group, GROUP_ADD, &oa_set_counter(set, index)->metric);
 }
 
 static int start(void *context, const char *element, const char **attributes, unsigned long line)

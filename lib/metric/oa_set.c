@@ -47,7 +47,7 @@ static int describe(struct compilation *c, struct oa_counter *counter)
 
 	counter->set = c->set;
 	counter->metric.source = &c->oa->source;
-	counter->metric.field = counter - c->set->counters;
+	counter->metric.field = counter - oa_set_counter(c->set, 0);
 	counter->metric.info = (struct gputap_metric_info){
 		.size = sizeof(counter->metric.info),
 		.name = text[OA_TEXT_NAME],
@@ -75,8 +75,9 @@ static int index_names(struct compilation *c)
 {
 	uint32_t i;
 
-	qsort(c->by_name, c->set->count, sizeof(struct oa_counter *), compare_counters);
-	for (i = 1; i < c->set->count; i++) {
+	qsort(c->by_name, vector_count(&c->set->counters), sizeof(struct oa_counter *),
+	      compare_counters);
+	for (i = 1; i < vector_count(&c->set->counters); i++) {
 		if (!compare_counters(&c->by_name[i - 1], &c->by_name[i])) {
 			c->current = MAX(c->by_name[i - 1], c->by_name[i]);
 			return gputap_fail(-EINVAL, "the set has another counter of that name");
@@ -102,8 +103,8 @@ static bool resolve(const void *context, const char *name, struct equation_step 
 		return true;
 	}
 
-	found = bsearch(name, c->by_name, c->set->count, sizeof(struct oa_counter *),
-			compare_with_name);
+	found = bsearch(name, c->by_name, vector_count(&c->set->counters),
+			sizeof(struct oa_counter *), compare_with_name);
 	if (!found)
 		return false;
 	step->op = EQUATION_COUNTER;
@@ -150,7 +151,7 @@ static int order(struct compilation *c, struct oa_counter *counter)
 		const struct equation_step *step = &counter->value.steps[i];
 
 		if (step->op == EQUATION_COUNTER) {
-			struct oa_counter *other = &c->set->counters[step->operand];
+			struct oa_counter *other = oa_set_counter(c->set, step->operand);
 			int err = order(c, other);
 
 			if (err)
@@ -182,8 +183,8 @@ static int each_counter(struct compilation *c, int (*fn)(struct compilation *, s
 	uint32_t i;
 	int err = 0;
 
-	for (i = 0; i < c->set->count && !err; i++) {
-		c->current = &c->set->counters[i];
+	for (i = 0; i < vector_count(&c->set->counters) && !err; i++) {
+		c->current = oa_set_counter(c->set, i);
 		err = fn(c, c->current);
 	}
 	return err;
@@ -199,8 +200,8 @@ int oa_set_compile(struct oa_source *oa, struct oa_set *set, unsigned long *line
 	group->info.name = set->name;
 	group->info.description = set->description;
 	group->info.predefined = 1;
-	group->metrics = calloc(set->count + 1, sizeof(struct gputap_metric *));
-	set->order = calloc(set->count + 1, sizeof(*set->order));
+	group->metrics = calloc(vector_count(&set->counters) + 1, sizeof(struct gputap_metric *));
+	set->order = calloc(vector_count(&set->counters) + 1, sizeof(*set->order));
 	if (!group->metrics || !set->order)
 		return gputap_fail_memory();
 
@@ -222,15 +223,15 @@ void oa_set_free(struct oa_set *set)
 	if (!set)
 		return;
 
-	for (i = 0; i < set->count; i++) {
+	for (i = 0; i < vector_count(&set->counters); i++) {
 		for (j = 0; j < OA_TEXTS; j++)
-			free(set->counters[i].text[j]);
-		free(set->counters[i].value.steps);
-		free(set->counters[i].max.steps);
+			free(oa_set_counter(set, i)->text[j]);
+		free(oa_set_counter(set, i)->value.steps);
+		free(oa_set_counter(set, i)->max.steps);
 	}
 	free(set->predefined.group.metrics);
 	free((void *)set->config.registers);
-	free(set->counters);
+	vector_free(&set->counters);
 	free(set->order);
 	free(set->name);
 	free(set->description);

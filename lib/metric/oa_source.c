@@ -33,8 +33,8 @@ static int sort_out(struct oa_source *oa)
 	struct gputap_source *source = &oa->source;
 	uint32_t i;
 
-	source->groups = calloc(oa->set_count + 1, sizeof(struct gputap_group *));
-	oa->faults = calloc(oa->set_count + 1, sizeof(*oa->faults));
+	source->groups = calloc(vector_count(&oa->sets) + 1, sizeof(struct gputap_group *));
+	oa->faults = calloc(vector_count(&oa->sets) + 1, sizeof(*oa->faults));
 	if (!source->groups || !oa->faults) {
 		free(source->groups);
 		free(oa->faults);
@@ -43,8 +43,8 @@ static int sort_out(struct oa_source *oa)
 		return gputap_fail_memory();
 	}
 
-	for (i = 0; i < oa->set_count; i++) {
-		struct oa_set *set = oa->sets[i];
+	for (i = 0; i < vector_count(&oa->sets); i++) {
+		struct oa_set *set = oa_source_set(oa, i);
 
 		if (set && !set->status)
 			source->groups[source->group_count++] = &set->predefined.group;
@@ -67,9 +67,9 @@ static int load_all(struct gputap_source *source)
 		return 0;
 
 	err = parse_file(oa, &parser);
-	if (!err && !oa->set_count)
+	if (!err && !vector_count(&oa->sets))
 		err = gputap_fail(-EINVAL, "%s holds no metric set", oa->path);
-	if (err == -ENOMEM || (err && (!oa->set_count || !oa->sets[0])))
+	if (err == -ENOMEM || (err && (!vector_count(&oa->sets) || !oa_source_set(oa, 0))))
 		return err;
 	if (err) {
 		free(oa->damage);
@@ -85,8 +85,8 @@ static struct oa_set *find_set(struct oa_source *oa, const char *name, const cha
 	struct oa_parser parser = { .name = name, .uuid = uuid };
 	uint32_t i;
 
-	for (i = 0; i < oa->set_count; i++) {
-		struct oa_set *set = oa->sets[i];
+	for (i = 0; i < vector_count(&oa->sets); i++) {
+		struct oa_set *set = oa_source_set(oa, i);
 
 		if (set && !(name ? strcmp(set->name, name) : strcasecmp(set->config.uuid, uuid)))
 			return set;
@@ -235,11 +235,11 @@ void oa_source_free(struct gputap_source *source)
 
 	while (oa->user_groups)
 		oa_group_free(oa->user_groups);
-	for (i = 0; i < oa->set_count; i++)
-		oa_set_free(oa->sets[i]);
+	for (i = 0; i < vector_count(&oa->sets); i++)
+		oa_set_free(oa_source_set(oa, i));
 	pthread_mutex_destroy(&oa->own_lock);
 	free(source->groups);
-	free(oa->sets);
+	vector_free(&oa->sets);
 	free(oa->faults);
 	free(oa->damage);
 	free(oa->path);

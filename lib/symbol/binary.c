@@ -177,6 +177,12 @@ const struct gputap_kernel *gputap_binary_kernel(const struct gputap_binary *bin
 	return kernel ? &kernel->public : NULL;
 }
 
+const void *gputap_binary_data(const struct gputap_binary *binary, size_t *bytes)
+{
+	*bytes = binary->length;
+	return binary->bytes;
+}
+
 const char *gputap_binary_problem(const struct gputap_binary *binary)
 {
 	return *binary->problem ? binary->problem : NULL;

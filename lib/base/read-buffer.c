@@ -1,0 +1,59 @@
+// SPDX-License-Identifier: MIT
+#include <string.h>
+#include <unistd.h>
+
+#include "base/error.h"
+#include "base/read-buffer.h"
+
+#define READ_BYTES (64UL << 10)
+
+void read_buffer_init(struct read_buffer *buffer, int fd)
+{
+	*buffer = (struct read_buffer){ .fd = fd };
+}
+
+void read_buffer_free(struct read_buffer *buffer)
+{
+	vector_free(&buffer->bytes);
+}
+
+/* Only when that moves fewer bytes than were consumed, which keeps the total time linear. */
+static void drop_consumed_bytes(struct read_buffer *buffer)
+{
+	const size_t available = read_buffer_available(buffer);
+
+	if (buffer->cursor <= available)
+		return;
+	memmove(vector_items(&buffer->bytes), read_buffer_peek(buffer), available);
+	vector_truncate(&buffer->bytes, available);
+	buffer->cursor = 0;
+}
+
+static int read_more(struct read_buffer *buffer)
+{
+	const size_t old_count = vector_count(&buffer->bytes);
+	ssize_t got;
+	int err;
+
+	err = vector_resize(&buffer->bytes, old_count + READ_BYTES, 1);
+	if (err)
+		return err;
+	got = TEMP_FAILURE_RETRY(
+		read(buffer->fd, vector_at(&buffer->bytes, old_count), READ_BYTES));
+	vector_truncate(&buffer->bytes, got < 0 ? old_count : old_count + got);
+	if (got < 0)
+		return gputap_fail(-errno, "cannot read: %m");
+	buffer->at_eof = !got;
+	return 0;
+}
+
+int read_buffer_fill(struct read_buffer *buffer, size_t bytes)
+{
+	int err = 0;
+
+	while (!err && read_buffer_available(buffer) < bytes && !buffer->at_eof) {
+		drop_consumed_bytes(buffer);
+		err = read_more(buffer);
+	}
+	return err;
+}
