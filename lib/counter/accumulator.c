@@ -10,7 +10,7 @@ static int open_file(struct gputap_counter *counter)
 	return counter->fds[0] < 0 ? counter->fds[0] : 0;
 }
 
-/* The firmware's time is that of the values; the driver's is only that of the read. */
+/* Prefer the firmware's timestamp, which dates the values. The driver's dates only this read. */
 static int read_totals(struct gputap_counter *counter, struct gputap_reading *totals)
 {
 	const struct counter_spec *spec = &counter->spec;
@@ -34,19 +34,21 @@ static int take_baseline(struct gputap_counter *counter)
 	return read_totals(counter, &counter->totals);
 }
 
-static int catch_up(struct gputap_counter *counter)
+static int update_pending(struct gputap_counter *counter)
 {
 	struct gputap_reading totals;
 	int err = read_totals(counter, &totals);
 
 	if (!err)
-		counter_advance(counter, &totals);
+		counter_set_totals(counter, &totals);
 	return err;
 }
 
 static int read_accumulator(struct gputap_counter *counter, struct gputap_reading *reading)
 {
-	return (counter->started ? catch_up(counter) : 0) ?: counter_take(counter, reading);
+	return (counter->started ? update_pending(counter) : 0) ?:
+		       counter_take_pending(counter, reading);
 }
 
-const struct counter_ops accumulator_ops = { open_file, take_baseline, catch_up, read_accumulator };
+const struct counter_ops accumulator_ops = { open_file, take_baseline, update_pending,
+					     read_accumulator };

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* A counter's life, and the arithmetic of its readings. */
+/* Creating, starting and reading a counter of any kind, and converting its readings. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -8,13 +8,14 @@
 #include "base/util.h"
 #include "counter/counter.h"
 
-static const struct counter_ops *const kinds[COUNTER_KINDS] = {
+static const struct counter_ops *const ops_by_kind[COUNTER_KINDS] = {
 	[COUNTER_EVENT] = &event_ops,	      [COUNTER_PAIR] = &event_ops,
-	[COUNTER_SAMPLE] = &sample_ops,	      [COUNTER_SHARED] = &shared_ops,
+	[COUNTER_SAMPLE] = &sample_ops,	      [COUNTER_MULTIPLEXED] = &multiplexed_ops,
 	[COUNTER_METRICS] = &accumulator_ops,
 };
 
-static int spell(const char *name, struct counter_spec *spec)
+/* Parse a name of the form "pmu/terms/". */
+static int parse_perf_syntax(const char *name, struct counter_spec *spec)
 {
 	char copy[COUNTER_NAME_BYTES], *rest = copy, *pmu, *terms;
 	int err;
@@ -27,7 +28,7 @@ static int spell(const char *name, struct counter_spec *spec)
 	if (!terms || (rest && *pmu_trim(rest)))
 		return gputap_fail(-EINVAL, "'%s' goes on after its closing '/'", name);
 
-	err = counter_spec_spell(pmu_trim(pmu), terms, spec);
+	err = counter_spec_parse(pmu_trim(pmu), terms, spec);
 	memcpy(spec->name, name, strlen(name) + 1);
 	return err;
 }
@@ -36,32 +37,32 @@ int gputap_counter_create(struct gputap_device *device, const char *name,
 			  struct gputap_counter **counter)
 {
 	const struct gputap_counter_info *info;
-	struct gputap_counter *made;
+	struct gputap_counter *created;
 	int err;
 
 	if (!name || !counter)
 		return gputap_fail_null();
-	made = calloc(1, sizeof(*made));
-	if (!made)
+	created = calloc(1, sizeof(*created));
+	if (!created)
 		return gputap_fail_memory();
 
 	if (strchr(name, '/')) {
-		err = spell(name, &made->spec);
+		err = parse_perf_syntax(name, &created->spec);
 	} else {
 		err = gputap_device_find_counter(device, name, &info);
 		if (!err)
-			made->spec = *container_of(info, struct counter_spec, info);
+			created->spec = *container_of(info, struct counter_spec, info);
 	}
 	if (err) {
-		free(made);
+		free(created);
 		return err;
 	}
 
-	counter_spec_settle(&made->spec);
-	made->ops = kinds[made->spec.kind];
-	made->fds[0] = -1;
-	made->fds[1] = -1;
-	*counter = made;
+	counter_spec_fix_pointers(&created->spec);
+	created->ops = ops_by_kind[created->spec.kind];
+	created->fds[0] = -1;
+	created->fds[1] = -1;
+	*counter = created;
 	return 0;
 }
 
@@ -134,22 +135,22 @@ int gputap_counter_read(struct gputap_counter *counter, struct gputap_reading *r
 	return check_open(counter) ?: counter->ops->read(counter, reading);
 }
 
-/* A total that has fallen began again at 0. */
-static uint64_t rise(uint64_t from, uint64_t to)
+/* A total that has fallen was restarted from 0. */
+static uint64_t increase(uint64_t from, uint64_t to)
 {
 	return to < from ? to : to - from;
 }
 
-void counter_advance(struct gputap_counter *counter, const struct gputap_reading *totals)
+void counter_set_totals(struct gputap_counter *counter, const struct gputap_reading *totals)
 {
-	counter->pending.value += rise(counter->totals.value, totals->value);
-	counter->pending.base += rise(counter->totals.base, totals->base);
-	counter->pending.enabled_ns += rise(counter->totals.enabled_ns, totals->enabled_ns);
-	counter->pending.running_ns += rise(counter->totals.running_ns, totals->running_ns);
+	counter->pending.value += increase(counter->totals.value, totals->value);
+	counter->pending.base += increase(counter->totals.base, totals->base);
+	counter->pending.enabled_ns += increase(counter->totals.enabled_ns, totals->enabled_ns);
+	counter->pending.running_ns += increase(counter->totals.running_ns, totals->running_ns);
 	counter->totals = *totals;
 }
 
-int counter_take(struct gputap_counter *counter, struct gputap_reading *reading)
+int counter_take_pending(struct gputap_counter *counter, struct gputap_reading *reading)
 {
 	*reading = counter->pending;
 	counter->pending = (struct gputap_reading){};

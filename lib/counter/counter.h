@@ -11,12 +11,15 @@ struct gputap_counter {
 	const struct counter_ops *ops;
 	int fds[2]; /* -1 until the first start */
 	bool started;
-	struct gputap_reading totals; /* as last seen */
-	struct gputap_reading pending; /* the rise that no read has given yet */
+	struct gputap_reading totals; /* the kernel's running totals at the last read */
+	struct gputap_reading pending; /* their increase that the caller has not read yet */
 
-	/* For a shared one. While it is started, these and the above are under the lock of turns.c. */
+	/*
+	 * For a multiplexed counter. While it is started, the lock in multiplex.c guards all
+	 * fields.
+	 */
 	struct gputap_counter *next;
-	bool holds; /* a hardware counter */
+	bool scheduled; /* it has a hardware counter now */
 	uint64_t waiting_since_ns;
 };
 
@@ -24,18 +27,18 @@ struct counter_ops {
 	int (*open)(struct gputap_counter *counter);
 	int (*start)(struct gputap_counter *counter);
 	int (*stop)(struct gputap_counter *counter);
-	/* Add to `pending` with one system call at most, and then counter_take(). */
+	/* Update `pending` with at most one system call, and move it to @reading. */
 	int (*read)(struct gputap_counter *counter, struct gputap_reading *reading);
 };
 
-extern const struct counter_ops event_ops, sample_ops, shared_ops, accumulator_ops;
+extern const struct counter_ops event_ops, sample_ops, multiplexed_ops, accumulator_ops;
 
-/* counter.c. Add the rise from the last totals to `pending`. */
-void counter_advance(struct gputap_counter *counter, const struct gputap_reading *totals);
+/* counter.c. Store new @totals, and add their increase to `pending`. */
+void counter_set_totals(struct gputap_counter *counter, const struct gputap_reading *totals);
 /* Move `pending` to @reading. Returns 0. */
-int counter_take(struct gputap_counter *counter, struct gputap_reading *reading);
+int counter_take_pending(struct gputap_counter *counter, struct gputap_reading *reading);
 
-/* event.c */
+/* perf.c */
 int event_enable(struct gputap_counter *counter, bool enable);
 /* -ENODATA, with no message, if a pinned event has no hardware counter. */
 int event_read_totals(struct gputap_counter *counter, struct gputap_reading *totals);

@@ -7,8 +7,8 @@
 #include "counter/counter.h"
 #include "metric/model.h"
 
-/* The list is fixed once this has succeeded. */
-static int load(struct gputap_device *device)
+/* List the device's counters on first use. The list never changes afterwards. */
+static int load_counters(struct gputap_device *device)
 {
 	int err = 0;
 
@@ -21,7 +21,7 @@ static int load(struct gputap_device *device)
 	return err;
 }
 
-static bool is_in(const struct counter_spec *spec, const char *group)
+static bool is_in_group(const struct counter_spec *spec, const char *group)
 {
 	return !group || !strcasecmp(spec->info.group, group);
 }
@@ -30,12 +30,12 @@ int gputap_device_counters(struct gputap_device *device, const char *group, uint
 			   const struct gputap_counter_info **counters)
 {
 	uint32_t total = 0, i;
-	int wanted = load(device), filled = 0;
+	int wanted = load_counters(device), filled = 0;
 
 	if (wanted)
 		return wanted;
 	for (i = 0; i < device->counters.count; i++)
-		total += is_in(&device->counters.specs[i], group);
+		total += is_in_group(&device->counters.specs[i], group);
 	if (!total)
 		return gputap_fail(
 			-EOPNOTSUPP,
@@ -44,7 +44,7 @@ int gputap_device_counters(struct gputap_device *device, const char *group, uint
 
 	wanted = list_begin(count, counters, total);
 	for (i = 0; filled < wanted; i++)
-		if (is_in(&device->counters.specs[i], group))
+		if (is_in_group(&device->counters.specs[i], group))
 			counters[filled++] = &device->counters.specs[i].info;
 	return MIN(wanted, 0);
 }
@@ -53,7 +53,7 @@ int gputap_device_find_counter(struct gputap_device *device, const char *name,
 			       const struct gputap_counter_info **counter)
 {
 	struct near_names near = { .wanted = name };
-	int err = name && counter ? load(device) : gputap_fail_null();
+	int err = name && counter ? load_counters(device) : gputap_fail_null();
 	uint32_t i;
 
 	if (err)
@@ -72,12 +72,12 @@ int gputap_device_find_counter(struct gputap_device *device, const char *name,
 int gputap_device_check_counters(struct gputap_device *device)
 {
 	struct gputap_counter *counter;
-	int err = load(device);
+	int err = load_counters(device);
 
 	err = err ?: gputap_counter_create(device, device->counters.specs->name, &counter);
 	if (err)
 		return err;
-	/* Opening is what takes the right, and disturbs nobody who counts. */
+	/* The kernel checks permission on open. An open alone disturbs no running counter. */
 	err = counter->ops->open(counter);
 	gputap_counter_destroy(counter);
 	return err;

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: MIT
-/* amdgpu's xGMI links: two PMUs on Vega20 and Arcturus, and gpu_metrics on later GPUs. */
+/*
+ * Counters of amdgpu's xGMI links between GPUs: two PMUs on Vega20 and Arcturus, and the sysfs file
+ * gpu_metrics on later GPUs.
+ */
 #include <fcntl.h>
 #include <limits.h>
 #include <stdio.h>
@@ -10,13 +13,14 @@
 #include "base/util.h"
 #include "driver/counters.h"
 
+/* A beat is one transfer on a link. */
 #define BEAT_BYTES 32
 #define KILOBYTE 1024
 
 #define PER_SECOND "1/s", 1, GPUTAP_CONVERT_RATE
 #define BEATS "B/s", BEAT_BYTES, GPUTAP_CONVERT_RATE
 
-static const struct counter_style fabric_styles[] = {
+static const struct counter_template fabric_templates[] = {
 	{ "*_txdata", "Data that the link sends", GPUTAP_COUNTERS_XGMI, BEATS, 0 },
 	{ "*_txmeta", "NOPs that the link sends", GPUTAP_COUNTERS_XGMI, PER_SECOND, 0 },
 	{ "*_reqalloc", "Requests that the link sends", GPUTAP_COUNTERS_XGMI, PER_SECOND, 0 },
@@ -24,13 +28,13 @@ static const struct counter_style fabric_styles[] = {
 	{ "*", UNKNOWN_DESCRIPTION, GPUTAP_COUNTERS_XGMI, PER_SECOND, 0 },
 };
 
-static const struct counter_style link_styles[] = {
+static const struct counter_template link_templates[] = {
 	{ "*_data_outbound", "Data that the link sends", GPUTAP_COUNTERS_XGMI_DATA_OUT, BEATS,
 	  GPUTAP_COUNTER_DEFAULT },
 	{ "*", UNKNOWN_DESCRIPTION, GPUTAP_COUNTERS_XGMI_DATA_OUT, PER_SECOND, 0 },
 };
 
-static const struct counter_style metrics_styles[XGMI_DIRECTIONS] = {
+static const struct counter_template metrics_templates[XGMI_DIRECTIONS] = {
 	{ "read", "Data read over xGMI", GPUTAP_COUNTERS_XGMI_METRICS, "B/s", KILOBYTE,
 	  GPUTAP_CONVERT_RATE, GPUTAP_COUNTER_DEFAULT },
 	{ "write", "Data written over xGMI", GPUTAP_COUNTERS_XGMI_METRICS, "B/s", KILOBYTE,
@@ -39,8 +43,8 @@ static const struct counter_style metrics_styles[XGMI_DIRECTIONS] = {
 
 static const struct {
 	const char *prefix; /* before the number of the DRM card */
-	const struct counter_style *styles;
-} pmus[] = { { "amdgpu_df_", fabric_styles }, { "amdgpu_", link_styles } };
+	const struct counter_template *templates;
+} pmus[] = { { "amdgpu_df_", fabric_templates }, { "amdgpu_", link_templates } };
 
 struct path {
 	char text[sizeof(PCI_DEVICES) + GPU_NAME_BYTES];
@@ -104,7 +108,7 @@ int amdgpu_fail_absent(const struct gputap_address *address)
 static int add_accumulator(struct counter_list *list, const struct gpu_metrics *metrics,
 			   enum xgmi_direction direction, uint32_t link)
 {
-	const struct counter_style *style = &metrics_styles[direction];
+	const struct counter_template *template = &metrics_templates[direction];
 	char name[PMU_NAME_BYTES];
 	struct counter_spec *spec;
 
@@ -112,11 +116,11 @@ static int add_accumulator(struct counter_list *list, const struct gpu_metrics *
 	    metrics->kilobytes[direction][link] == GPU_METRICS_ABSENT)
 		return 0;
 	if (metrics->links[direction] == 1)
-		snprintf(name, sizeof(name), "xgmi-%s", style->pattern);
+		snprintf(name, sizeof(name), "xgmi-%s", template->pattern);
 	else
-		snprintf(name, sizeof(name), "xgmi-link%u-%s", link, style->pattern);
+		snprintf(name, sizeof(name), "xgmi-link%u-%s", link, template->pattern);
 
-	spec = counter_list_add(list, name, style);
+	spec = counter_list_add(list, name, template);
 	if (!spec)
 		return gputap_fail_memory();
 	spec->kind = COUNTER_METRICS;
@@ -154,11 +158,12 @@ static int list_counters(struct counter_list *list)
 
 	for (i = 0; i < ARRAY_SIZE(pmus) && !err; i++)
 		if (pmu_exists(pmu_name(list->gpu, i, name)))
-			err = counter_list_add_pmu(list, name, COUNTER_SHARED, pmus[i].styles);
+			err = counter_list_add_pmu(list, name, COUNTER_MULTIPLEXED,
+						   pmus[i].templates);
 	return err || list->count ? err : add_accumulators(list);
 }
 
-static bool owns(const struct gpu *gpu, const char *pmu)
+static bool owns_pmu(const struct gpu *gpu, const char *pmu)
 {
 	char name[PMU_NAME_BYTES];
 	size_t i;
@@ -171,12 +176,12 @@ static bool owns(const struct gpu *gpu, const char *pmu)
 
 static void classify(struct counter_spec *spec)
 {
-	spec->kind = COUNTER_SHARED;
+	spec->kind = COUNTER_MULTIPLEXED;
 }
 
 const struct counter_driver amdgpu_counters = {
 	.name = AMDGPU_DRIVER,
 	.list = list_counters,
-	.owns = owns,
+	.owns_pmu = owns_pmu,
 	.classify = classify,
 };

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Lists of counters, whatever the driver. */
+/* Builds the list of a GPU's counters, with the help of its driver's file. */
 #include <fnmatch.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -22,17 +22,17 @@ static const struct counter_driver *find_driver(const struct gpu *gpu)
 	return NULL;
 }
 
-void counter_spec_settle(struct counter_spec *spec)
+void counter_spec_fix_pointers(struct counter_spec *spec)
 {
 	spec->info.size = sizeof(spec->info);
 	spec->info.name = spec->name;
 	spec->info.description = spec->description;
-	spec->info.event = spec->spelling;
+	spec->info.event = spec->perf_syntax;
 	spec->info.unit = spec->unit ?: spec->events[0].unit;
 }
 
 struct counter_spec *counter_list_add(struct counter_list *list, const char *name,
-				      const struct counter_style *style)
+				      const struct counter_template *template)
 {
 	struct counter_spec *spec = reallocarray(list->specs, list->count + 1, sizeof(*spec));
 
@@ -42,16 +42,16 @@ struct counter_spec *counter_list_add(struct counter_list *list, const char *nam
 	spec += list->count++;
 	*spec = (struct counter_spec){
 		.info = {
-			.group = style->group,
+			.group = template->group,
 			.device = list->gpu->address,
-			.flags = style->flags,
-			.conversion = style->conversion,
-			.scale = style->scale,
+			.flags = template->flags,
+			.conversion = template->conversion,
+			.scale = template->scale,
 		},
-		.unit = style->unit,
+		.unit = template->unit,
 	};
 	snprintf(spec->name, sizeof(spec->name), "%s", name);
-	snprintf(spec->description, sizeof(spec->description), "%s", style->description);
+	snprintf(spec->description, sizeof(spec->description), "%s", template->description);
 	return spec;
 }
 
@@ -60,40 +60,40 @@ int counter_spec_encode(struct counter_spec *spec, const struct pmu *pmu, const 
 	int err = pmu_encode(pmu, terms, &spec->events[0]);
 
 	spec->pmu = *pmu;
-	snprintf(spec->spelling, sizeof(spec->spelling), "%s/%s/", pmu->name, terms);
+	snprintf(spec->perf_syntax, sizeof(spec->perf_syntax), "%s/%s/", pmu->name, terms);
 	if (!spec->unit)
 		spec->info.scale = spec->events[0].scale;
 	return err;
 }
 
-struct listing {
+struct walk {
 	struct counter_list *list;
 	enum counter_kind kind;
-	const struct counter_style *styles;
+	const struct counter_template *templates;
 };
 
 static int add_event(const struct pmu *pmu, const char *name, void *context)
 {
-	const struct listing *listing = context;
-	const struct counter_style *style = listing->styles;
+	const struct walk *walk = context;
+	const struct counter_template *template = walk->templates;
 	struct counter_spec *spec;
 
-	while (fnmatch(style->pattern, name, 0))
-		style++;
-	spec = counter_list_add(listing->list, name, style);
+	while (fnmatch(template->pattern, name, 0))
+		template ++;
+	spec = counter_list_add(walk->list, name, template);
 	if (!spec)
 		return gputap_fail_memory();
-	spec->kind = listing->kind;
+	spec->kind = walk->kind;
 	return counter_spec_encode(spec, pmu, name);
 }
 
 int counter_list_add_pmu(struct counter_list *list, const char *name, enum counter_kind kind,
-			 const struct counter_style *styles)
+			 const struct counter_template *templates)
 {
-	struct listing listing = { list, kind, styles };
+	struct walk walk = { list, kind, templates };
 	struct pmu pmu;
 
-	return pmu_init(name, &pmu) ?: pmu_walk_events(&pmu, add_event, &listing);
+	return pmu_init(name, &pmu) ?: pmu_walk_events(&pmu, add_event, &walk);
 }
 
 void gpu_pmu_name(const struct gpu *gpu, char name[PMU_NAME_BYTES])
@@ -130,12 +130,14 @@ int gpu_list_counters(const struct gpu *gpu, struct counter_list *list)
 		return err;
 	}
 	for (i = 0; i < list->count; i++)
-		counter_spec_settle(&list->specs[i]);
+		counter_spec_fix_pointers(&list->specs[i]);
 	return 0;
 }
 
-/* Tie the counter to the GPU whose PMU it is of, if there is one. */
-static int find_owner(struct counter_spec *spec)
+/*
+ * If the counter's PMU belongs to a GPU, record that GPU and let its driver classify the counter.
+ */
+static int find_owning_gpu(struct counter_spec *spec)
 {
 	struct gpu *gpus;
 	int count = gpu_discover(&gpus), i;
@@ -145,7 +147,7 @@ static int find_owner(struct counter_spec *spec)
 	for (i = 0; i < count; i++) {
 		const struct counter_driver *driver = find_driver(&gpus[i]);
 
-		if (!driver || !driver->owns(&gpus[i], spec->pmu.name))
+		if (!driver || !driver->owns_pmu(&gpus[i], spec->pmu.name))
 			continue;
 		spec->info.device = gpus[i].address;
 		if (driver->classify)
@@ -155,11 +157,13 @@ static int find_owner(struct counter_spec *spec)
 	return 0;
 }
 
-int counter_spec_spell(const char *name, const char *terms, struct counter_spec *spec)
+int counter_spec_parse(const char *name, const char *terms, struct counter_spec *spec)
 {
 	struct pmu pmu;
 
 	*spec = (struct counter_spec){ .info = { .group = "",
 						 .conversion = GPUTAP_CONVERT_TOTAL } };
-	return pmu_init(name, &pmu) ?: counter_spec_encode(spec, &pmu, terms) ?: find_owner(spec);
+	return pmu_init(name, &pmu)			      ?:
+		       counter_spec_encode(spec, &pmu, terms) ?:
+								find_owning_gpu(spec);
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The counters that each driver offers. Every failure here leaves a message. */
+/* The counters that each driver offers. Every failure sets the thread's error message. */
 #ifndef GPUTAP_DRIVER_COUNTERS_H
 #define GPUTAP_DRIVER_COUNTERS_H
 
@@ -16,14 +16,17 @@
 
 enum counter_kind {
 	COUNTER_EVENT, /* a perf event with a running total */
-	COUNTER_PAIR, /* two that are read together; the second is the base */
-	COUNTER_SAMPLE, /* one whose total gains the present level at each update */
-	COUNTER_SHARED, /* one that needs one of a card's few counters, and restarts with it */
+	COUNTER_PAIR, /* two perf events, read together; the second is the divisor */
+	COUNTER_SAMPLE, /* a perf event that adds the current level to its total at each read */
+	COUNTER_MULTIPLEXED, /* a perf event that must share a card's few hardware counters */
 	COUNTER_METRICS, /* an accumulator in gpu_metrics */
 	COUNTER_KINDS,
 };
 
-/* All that it takes to run a counter. After a move, counter_spec_settle() mends the pointers. */
+/*
+ * Everything needed to run a counter. @info points into this struct, so call
+ * counter_spec_fix_pointers() after copying or moving it.
+ */
 struct counter_spec {
 	struct gputap_counter_info info;
 	enum counter_kind kind;
@@ -31,10 +34,10 @@ struct counter_spec {
 	struct pmu_event events[2];
 	enum xgmi_direction direction; /* these two for COUNTER_METRICS */
 	uint32_t link;
-	const char *unit; /* NULL for that of the first event */
+	const char *unit; /* of measure; NULL takes that of the first perf event */
 	char name[COUNTER_NAME_BYTES];
 	char description[COUNTER_TEXT_BYTES];
-	char spelling[2 * COUNTER_TEXT_BYTES + 2];
+	char perf_syntax[2 * COUNTER_TEXT_BYTES + 2];
 };
 
 struct counter_list {
@@ -43,8 +46,8 @@ struct counter_list {
 	uint32_t count;
 };
 
-/* How the events that match a pattern are shown. */
-struct counter_style {
+/* The description and conversion of the perf events whose names match a glob pattern. */
+struct counter_template {
 	const char *pattern;
 	const char *description;
 	const char *group;
@@ -56,10 +59,11 @@ struct counter_style {
 
 struct counter_driver {
 	const char *name;
-	/* Adds at least one, or fails. */
+	/* Add the GPU's counters to @list. */
 	int (*list)(struct counter_list *list);
-	bool (*owns)(const struct gpu *gpu, const char *pmu);
-	/* Optional: set the kind of an event that the user spelled out. */
+	/* Whether the PMU of that name belongs to @gpu. */
+	bool (*owns_pmu)(const struct gpu *gpu, const char *pmu);
+	/* Optional: set the kind of a counter that the user gave in perf's syntax. */
 	void (*classify)(struct counter_spec *spec);
 };
 
@@ -69,26 +73,28 @@ extern const struct counter_driver amdgpu_counters;
 
 /* counters.c. The caller frees list->specs, which is NULL after a failure. */
 int gpu_list_counters(const struct gpu *gpu, struct counter_list *list);
-/* The event @terms of any PMU, with perf's unit. */
-int counter_spec_spell(const char *name, const char *terms, struct counter_spec *spec);
-void counter_spec_settle(struct counter_spec *spec);
+/* Fill in @spec for the perf event "@name/@terms/" of any PMU, with perf's unit and scale. */
+int counter_spec_parse(const char *name, const char *terms, struct counter_spec *spec);
+void counter_spec_fix_pointers(struct counter_spec *spec);
 
-/* For the drivers. A new spec is valid until the next; NULL if memory ran out. */
+/*
+ * For the drivers' files. Returns a spec that is valid until the next call; NULL if memory ran out.
+ */
 struct counter_spec *counter_list_add(struct counter_list *list, const char *name,
-				      const struct counter_style *style);
+				      const struct counter_template *template);
 int counter_spec_encode(struct counter_spec *spec, const struct pmu *pmu, const char *terms);
-/* Add each event of a PMU, in the first style that matches. The last must match all. */
+/* Add each event of a PMU with the first template that matches. The last must match any name. */
 int counter_list_add_pmu(struct counter_list *list, const char *name, enum counter_kind kind,
-			 const struct counter_style *styles);
-/* The driver's name and the PCI address, as Intel's drivers join them. */
+			 const struct counter_template *templates);
+/* The name of an Intel GPU's PMU, such as xe_0000_03_00.0. */
 void gpu_pmu_name(const struct gpu *gpu, char name[PMU_NAME_BYTES]);
 
-/* amdgpu.c */
+/* amdgpu.c. Store the number of unused hardware counters. */
 int amdgpu_free_counters(const struct gputap_address *address, uint32_t *count);
 int amdgpu_open_metrics(const struct gputap_address *address);
-/* One system call. */
+/* Read and parse gpu_metrics, in one system call. */
 int amdgpu_read_metrics(const struct gputap_address *address, int fd, struct gpu_metrics *metrics);
-/* The file of an accumulator that has no value. */
+/* Set the message for a value that gpu_metrics marks as absent, and return -ENODATA. */
 int amdgpu_fail_absent(const struct gputap_address *address);
 
 /* pmu_sysfs.c: the trimmed text of a small file. -EINVAL if it is too long or not text. */

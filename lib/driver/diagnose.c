@@ -47,7 +47,7 @@ int gpu_fail_node(const struct gpu *gpu)
 	return gpu_fail(gpu, gpu->fd, "cannot open %s: %s", gpu->node, strerror(-gpu->fd));
 }
 
-int gpu_fail_no_unit(const struct gpu *gpu)
+int gpu_fail_no_stall(const struct gpu *gpu)
 {
 	return gpu_fail(
 		gpu, -EOPNOTSUPP,
@@ -95,7 +95,7 @@ int gpu_fail_paranoid(const struct gpu *gpu)
 	return gpu_fail(
 		gpu, -EACCES,
 		"no right to observe the GPU; run as root, grant CAP_PERFMON ('sudo setcap cap_perfmon+ep PROGRAM'), or allow everyone with 'sudo sysctl %s=0'",
-		gpu->ops->paranoid);
+		gpu->ops->paranoid_sysctl);
 }
 
 int gpu_fail_sample_rate(const struct gpu *gpu)
@@ -105,7 +105,7 @@ int gpu_fail_sample_rate(const struct gpu *gpu)
 		"no right to sample this often; ask for a longer period, grant CAP_PERFMON, or raise the sysctl dev.i915.oa_max_sample_rate");
 }
 
-/* A process that has such a stream file open, among those that we may look into. */
+/* The pid of a process that has such a stream file open, or 0 if we can see none. */
 static long find_holder(const char *file)
 {
 	char target[GPU_NAME_BYTES];
@@ -144,12 +144,12 @@ int gpu_fail_held(const struct gpu *gpu, enum gputap_unit unit)
 
 int gpu_fail_call(const struct gpu *gpu, int err, const char *what)
 {
-	const char *cure = "see what 'dmesg' says";
+	const char *remedy = "see what 'dmesg' says";
 
 	if (err == -ENODEV)
-		cure = "the GPU was reset or has gone, so open it again";
+		remedy = "the GPU was reset or has gone, so open it again";
 	else if (err == -EMFILE)
-		cure = "raise the limit with 'ulimit -n'";
+		remedy = "raise the limit with 'ulimit -n'";
 	return gpu_fail(gpu, err, "the %s driver failed to %s: %s; %s", gpu->driver, what,
-			strerror(-err), cure);
+			strerror(-err), remedy);
 }

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Finds Intel's GPUs and their nodes, and those of amdgpu, whose counters need no node. */
+/* Finds Intel's GPUs and their DRM nodes. Also finds amdgpu's GPUs, whose counters need no node. */
 #include <fcntl.h>
 #include <limits.h>
 #include <stdio.h>
@@ -97,7 +97,7 @@ static int add_drm_devices(struct gpu_list *list)
 	return err;
 }
 
-/* libdrm cannot see a GPU that has no node, and that is the one whose owner needs a diagnosis. */
+/* libdrm misses a GPU that has no DRM node. List it anyway, so that its user can be told why. */
 static int add_nodeless_device(const char *address, void *list)
 {
 	struct gpu gpu = {};

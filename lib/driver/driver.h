@@ -1,5 +1,12 @@
 /* SPDX-License-Identifier: MIT */
-/* What the rest of the library knows of GPU drivers. Every failure here leaves a message. */
+/*
+ * The library's interface to the GPU drivers. Unless a comment says otherwise, a call returns a
+ * negative errno on failure, and sets the thread's error message.
+ *
+ * A GPU has one or more tiles. A tile has up to two kinds of sampling unit: an EU (execution unit)
+ * stall sampler, and OA (observation architecture) units, which write reports of counters. A GT is
+ * the drivers' name for a tile's graphics part or its media part.
+ */
 #ifndef GPUTAP_DRIVER_DRIVER_H
 #define GPUTAP_DRIVER_DRIVER_H
 
@@ -40,10 +47,11 @@ struct gpu {
 
 struct stall_tile {
 	uint32_t tile;
-	uint32_t handle; /* how the driver names it */
+	uint32_t handle; /* the driver's id for the unit */
 	uint64_t buffer_bytes; /* of all its cores together */
 };
 
+/* What a GPU's stall samplers can do. */
 struct stall_caps {
 	enum gputap_layout layout;
 	uint64_t clock_hz;
@@ -61,15 +69,15 @@ struct stall_caps {
 
 struct oa_unit {
 	uint32_t tile;
-	uint32_t handle; /* how the driver names it; no two units of a GPU have the same */
+	uint32_t handle; /* the driver's id for the unit, unique within the GPU */
 	bool media;
-	bool takes_wait_count;
+	bool takes_wait_count; /* the driver can delay poll() until enough reports wait */
 	/* One of its engines, whose timestamp can be read at any time. */
 	uint16_t engine_class, engine_instance, engine_gt;
 	uint64_t engine_hz;
 };
 
-/* A tile has at most one unit of each kind here. */
+/* A GPU's OA units: for each tile, at most one main unit and one media unit. */
 struct oa_caps {
 	struct gputap_oa_device device;
 	uint32_t unit_count;
@@ -91,25 +99,25 @@ struct oa_register {
 /* A metric set, as a driver loads it. */
 struct oa_config {
 	char uuid[OA_UUID_TEXT_BYTES];
-	bool made_up; /* the UUID is not a published one, so the set must not stay loaded */
+	bool temporary; /* it has no published UUID, so it is unloaded after use */
 	enum gputap_oa_format format;
 	uint32_t counts[OA_REGISTER_KINDS];
-	const struct oa_register *registers; /* the kinds one after another, in their order */
+	const struct oa_register *registers; /* sorted by enum oa_register_kind */
 };
 
-/* An OA stream with no timer, whose reports batches ask for. */
+/* Settings of an OA stream for queries. It has no timer: GPU commands ask for each report. */
 struct oa_query {
 	uint32_t queue; /* xe's exec queue, or i915's context */
 	uint32_t engine_instance;
-	bool trigger; /* for the whole GT, and so for no queue */
-	bool collects; /* the unit's buffer takes reports */
+	bool trigger; /* reports cover the whole GT, and @queue is not used */
+	bool fills_buffer; /* reports are written to the unit's buffer */
 };
 
 /* One unit of one tile, and how it is to sample. */
 struct sampler {
 	enum gputap_unit unit;
 	uint32_t tile;
-	uint32_t handle; /* how the driver names it */
+	uint32_t handle; /* the driver's id for the unit */
 	uint32_t layout; /* as in gputap_stream_info */
 	uint32_t record_bytes;
 	uint64_t buffer_bytes;
@@ -118,7 +126,7 @@ struct sampler {
 	/* For OA. */
 	const struct oa_unit *oa;
 	const struct oa_config *config;
-	const struct oa_query *query; /* NULL for a stream of reports by time */
+	const struct oa_query *query; /* NULL for periodic sampling */
 };
 
 /* An OA period is 2 << exponent ticks. */
@@ -130,35 +138,37 @@ static inline uint64_t oa_exponent(const struct sampler *sampler)
 /* What the hardware has dropped. */
 struct sampler_loss {
 	uint64_t overflows;
-	uint64_t lost_buffers; /* of those */
+	uint64_t lost_buffers; /* the overflows that lost a whole OA buffer */
 };
 
-/* An engine's timestamp, read within @spread_ns after @ns on CLOCK_MONOTONIC. */
-struct gpu_moment {
+/* An engine's timestamp, read between @ns and @ns + @uncertainty_ns on CLOCK_MONOTONIC. */
+struct clock_sample {
 	uint64_t ticks;
 	uint64_t ns;
-	uint64_t spread_ns;
+	uint64_t uncertainty_ns;
 };
 
-/* These give the driver's bare errno, which their callers explain. */
+/* One kind of stream file. These set no message: their callers explain the errno. */
 struct stream_ops {
-	const char *file; /* as /proc shows it */
+	const char *file; /* the target of its link in /proc/PID/fd */
 	/*
-	 * Gives a disabled stream, or -EDOM for a rate that the caller has no right to. @config is
-	 * the id of an OA stream's metric set.
+	 * Returns the fd of a disabled stream, or -EDOM for a rate that the caller has no right to.
+	 * @config is the id of an OA stream's metric set.
 	 */
 	int (*open)(const struct gpu *gpu, const struct sampler *sampler, uint64_t config,
 		    uint32_t wait_records);
-	/* Optional: read() gave EIO. Note the loss that this tells of, and return 0 to read on. */
-	int (*recover)(int stream, struct sampler_loss *loss);
-	/* Optional: leave bare records of what read() gave, and return their bytes. */
-	ssize_t (*unwrap)(const struct sampler *sampler, void *data, size_t bytes,
-			  struct sampler_loss *loss);
+	/*
+	 * Optional: read() failed with EIO. Count the loss, and return 0 if reading can continue.
+	 */
+	int (*handle_eio)(int stream, struct sampler_loss *loss);
+	/* Optional: strip the headers from what read() gave, and return the bytes that remain. */
+	ssize_t (*extract_records)(const struct sampler *sampler, void *data, size_t bytes,
+				   struct sampler_loss *loss);
 };
 
 struct driver_ops {
 	const char *name;
-	const char *paranoid; /* the sysctl that restricts observation */
+	const char *paranoid_sysctl; /* the sysctl that restricts observation */
 
 	/* These open no stream, and need no privilege. */
 	int (*probe_stall)(const struct gpu *gpu, struct stall_caps *caps);
@@ -167,14 +177,14 @@ struct driver_ops {
 	const struct stream_ops *stall;
 	const struct stream_ops *oa;
 
-	/* These give the driver's bare errno too. The first returns the new id. */
+	/* These set no message. add_config() returns the id of the loaded set. */
 	int (*add_config)(const struct gpu *gpu, const struct oa_config *config);
 	int (*remove_config)(const struct gpu *gpu, uint64_t id);
 	int (*switch_config)(int stream, uint64_t id);
 	/* Optional: the list that a register belongs in, for a driver that tells them apart. */
 	enum oa_register_kind (*register_kind)(uint32_t address);
 	int (*read_timestamp)(const struct gpu *gpu, const struct oa_unit *unit,
-			      struct gpu_moment *moment);
+			      struct clock_sample *sample);
 };
 
 static inline const struct stream_ops *gpu_stream_ops(const struct gpu *gpu, enum gputap_unit unit)
@@ -185,8 +195,9 @@ static inline const struct stream_ops *gpu_stream_ops(const struct gpu *gpu, enu
 extern const struct driver_ops xe_ops;
 extern const struct driver_ops i915_ops;
 
-/* discover.c. The caller frees @gpus, whose render nodes are not open yet. */
+/* discover.c. Returns the number of GPUs. The caller frees @gpus; their nodes are not open. */
 int gpu_discover(struct gpu **gpus);
+/* Find a GPU by PCI address or DRM node. A failure to open its node is stored in gpu->fd. */
 int gpu_init(const char *name, struct gpu *gpu);
 /* A copy of @gpu that uses @fd, which must be one of its nodes and stays the caller's. */
 int gpu_borrow_fd(const struct gpu *gpu, int fd, struct gpu *copy);
@@ -197,44 +208,48 @@ const struct gpu_family *gpu_family_find(uint32_t pci_id);
 
 /* sysfs.c: files below the GPU's PCI folder, named by glob patterns. These leave no message. */
 bool gpu_sysfs_exists(const struct gpu *gpu, const char *pattern);
-/* 0 if the file cannot be read. */
+/* The number in the first file that matches, or 0 if it cannot be read. */
 uint64_t gpu_sysfs_number(const struct gpu *gpu, const char *pattern);
-/* The same for a file anywhere. */
-uint64_t read_number(const char *path);
+/* The number in the file at @path, or 0 if it cannot be read. */
+uint64_t sysfs_read_number(const char *path);
 /* The number of its DRM card, or -1. */
 int gpu_sysfs_card(const struct gpu *gpu);
+/* Fill in gpu->driver. */
 void gpu_sysfs_driver(struct gpu *gpu);
 int gpu_sysfs_for_each(int (*fn)(const char *address, void *context), void *context);
 
 /* sampler.c */
 int gpu_probe_stall(const struct gpu *gpu, struct stall_caps *caps);
 int gpu_probe_oa(const struct gpu *gpu, struct oa_caps *caps);
-/* A disabled stream, non-blocking and close-on-exec. */
+/* Returns the fd of a disabled stream, which is non-blocking and close-on-exec. */
 int gpu_stream_open(const struct gpu *gpu, const struct sampler *sampler, uint32_t wait_records);
-/* The driver's bare errno, for either driver's streams. */
+/* Start or stop sampling, under either driver. The first of these sets no message. */
 int stream_enable(int stream, bool enable);
 int gpu_stream_enable(const struct gpu *gpu, int stream, bool enable);
-/* The bytes of one drain, which can be 0, or the bare errno that ends the stream. */
+/*
+ * Drain the driver's buffer into @data, and add any loss to @loss. Returns the bytes of records,
+ * which can be 0, or the errno that ends the stream. Sets no message.
+ */
 ssize_t gpu_stream_read(const struct gpu *gpu, const struct sampler *sampler, int stream,
 			void *data, struct sampler_loss *loss);
 
 /* oa_config.c. Returns @text. */
 const char *format_uuid(const uint8_t uuid[16], char text[OA_UUID_TEXT_BYTES]);
-/* Load a metric set unless it is loaded, and return its id; give it back later. */
+/* Load a metric set unless it is loaded, and return its id. Pass that to gpu_config_put(). */
 int gpu_config_get(const struct gpu *gpu, const struct oa_config *config);
 void gpu_config_put(const struct gpu *gpu, const struct oa_config *config, uint64_t id);
-/* Have an open stream go on with another set. */
+/* Switch an open stream to another metric set. */
 int gpu_config_switch(const struct gpu *gpu, int stream, const struct oa_config *config);
-/* A made-up set of a bare list. The caller frees config->registers. */
-int gpu_config_make(const struct gpu *gpu, const struct gputap_register *registers, uint32_t count,
-		    struct oa_config *config);
+/* Make a temporary metric set from a list of registers. The caller frees config->registers. */
+int gpu_config_from_registers(const struct gpu *gpu, const struct gputap_register *registers,
+			      uint32_t count, struct oa_config *config);
 
 /* diagnose.c. "stall sampler" or "OA unit". */
 const char *unit_name(enum gputap_unit unit);
 /* Each of these sets the message for one cause, and returns its errno. */
 int gpu_fail_no_driver(const struct gpu *gpu);
 int gpu_fail_node(const struct gpu *gpu);
-int gpu_fail_no_unit(const struct gpu *gpu);
+int gpu_fail_no_stall(const struct gpu *gpu);
 int gpu_fail_no_oa(const struct gpu *gpu);
 int gpu_fail_other_driver(const struct gpu *gpu);
 int gpu_fail_old_kernel(const struct gpu *gpu, enum gputap_unit unit);

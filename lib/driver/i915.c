@@ -69,7 +69,7 @@ int i915_open_stream(const struct gpu *gpu, uint32_t flags, const uint64_t prope
 
 const struct driver_ops i915_ops = {
 	.name = "i915",
-	.paranoid = "dev.i915.perf_stream_paranoid",
+	.paranoid_sysctl = "dev.i915.perf_stream_paranoid",
 	.probe_stall = i915_probe_stall,
 	.probe_oa = i915_probe_oa,
 	.stall = &i915_stall_stream,

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* What the files of the i915 driver share. Failures are bare errnos, with no message. */
+/* What the files for the i915 driver share. Failures return a negative errno and set no message. */
 #ifndef GPUTAP_DRIVER_I915_H
 #define GPUTAP_DRIVER_I915_H
 
@@ -9,16 +9,16 @@
 
 #define ENGINE_CLASS_COMPUTE 4
 
-/* Returns the length of the answer. The driver puts an item's own error there. */
+/* Run one query. Returns the length of the answer, or a negative errno. */
 int i915_query_item(const struct gpu *gpu, struct drm_i915_query_item *item);
-/* Returns the length of the answer. The caller frees it, also after a failure. */
+/* Run a query into a new buffer, and return its length. Free *answer even after a failure. */
 int i915_query(const struct gpu *gpu, uint64_t id, uint32_t flags, size_t min_bytes, void **answer);
 /* Call @fn for each engine, until it fails. */
 int i915_for_each_engine(const struct gpu *gpu,
 			 int (*fn)(const struct gpu *gpu, struct i915_engine_class_instance engine,
 				   void *context),
 			 void *context);
-/* A disabled stream, from @count pairs of property and value. */
+/* Open a disabled stream with @count pairs of property and value, and return its fd. */
 int i915_open_stream(const struct gpu *gpu, uint32_t flags, const uint64_t properties[][2],
 		     size_t count);
 
@@ -31,6 +31,6 @@ int i915_remove_config(const struct gpu *gpu, uint64_t id);
 int i915_switch_config(int stream, uint64_t id);
 enum oa_register_kind i915_register_kind(uint32_t address);
 int i915_read_timestamp(const struct gpu *gpu, const struct oa_unit *unit,
-			struct gpu_moment *moment);
+			struct clock_sample *sample);
 
 #endif /* GPUTAP_DRIVER_I915_H */

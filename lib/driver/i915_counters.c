@@ -11,7 +11,7 @@
 #define SHARE_OF_NS "%", 1e-7, GPUTAP_CONVERT_RATE
 #define MEGAHERTZ "MHz", 1, GPUTAP_CONVERT_RATE
 
-static const struct counter_style styles[] = {
+static const struct counter_template templates[] = {
 	{ "*-busy", BUSY_DESCRIPTION, GPUTAP_COUNTERS_ENGINE, SHARE_OF_NS, GPUTAP_COUNTER_DEFAULT },
 	{ "*-wait", "The share of time in which the engine waits for an event",
 	  GPUTAP_COUNTERS_ENGINE, SHARE_OF_NS, 0 },
@@ -47,10 +47,10 @@ static int list_counters(struct counter_list *list)
 			-EOPNOTSUPP,
 			"%s: i915 has registered no PMU for this GPU; the kernel needs CONFIG_PERF_EVENTS, and its log may say more",
 			list->gpu->address.text);
-	return counter_list_add_pmu(list, name, COUNTER_EVENT, styles);
+	return counter_list_add_pmu(list, name, COUNTER_EVENT, templates);
 }
 
-static bool owns(const struct gpu *gpu, const char *pmu)
+static bool owns_pmu(const struct gpu *gpu, const char *pmu)
 {
 	char name[PMU_NAME_BYTES];
 
@@ -58,4 +58,6 @@ static bool owns(const struct gpu *gpu, const char *pmu)
 	return !strcmp(name, pmu);
 }
 
-const struct counter_driver i915_counters = { .name = "i915", .list = list_counters, .owns = owns };
+const struct counter_driver i915_counters = { .name = "i915",
+					      .list = list_counters,
+					      .owns_pmu = owns_pmu };

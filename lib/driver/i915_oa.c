@@ -35,8 +35,8 @@ static unsigned int get_param(const struct gpu *gpu, int id)
 	return value;
 }
 
-static int take_topology(const struct drm_i915_query_topology_info *info, size_t bytes,
-			 struct gputap_oa_device *device)
+static int parse_topology(const struct drm_i915_query_topology_info *info, size_t bytes,
+			  struct gputap_oa_device *device)
 {
 	const size_t cores = (size_t)info->max_slices * info->max_subslices;
 	size_t core;
@@ -67,7 +67,7 @@ static int find_cores(const struct gpu *gpu, struct gputap_oa_device *device)
 
 	ret = i915_query(gpu, DRM_I915_QUERY_TOPOLOGY_INFO, 0,
 			 sizeof(struct drm_i915_query_topology_info), &answer);
-	ret = ret > 0 ? take_topology(answer, ret, device) : ret ?: -EPROTO;
+	ret = ret > 0 ? parse_topology(answer, ret, device) : ret ?: -EPROTO;
 	free(answer);
 	return ret;
 }
@@ -82,12 +82,12 @@ static int count_engine(const struct gpu *gpu __attribute__((unused)),
 	return 0;
 }
 
-/* The driver lists no units. One that has a GT of its own for media has a unit there too. */
+/* i915 has no query for OA units. There is always a main one, and a media GT has another. */
 static void find_units(const struct gpu *gpu, struct oa_caps *caps)
 {
 	struct oa_unit unit = { .engine_hz = get_param(gpu, I915_PARAM_CS_TIMESTAMP_FREQUENCY) };
 
-	/* The two clocks are the same on every GPU that a kernel without the parameter drives. */
+	/* Kernels that lack this parameter drive only GPUs on which the two clocks are equal. */
 	caps->device.timestamp_hz = get_param(gpu, PARAM_OA_TIMESTAMP_HZ) ?: unit.engine_hz;
 	caps->units[caps->unit_count++] = unit;
 
@@ -148,7 +148,7 @@ int i915_switch_config(int stream, uint64_t id)
 	return drmIoctl(stream, I915_PERF_IOCTL_CONFIG, (void *)(uintptr_t)id) < 0 ? -errno : 0;
 }
 
-/* The ranges of all generations together, as no GPU has a mux register among them. */
+/* These ranges cover all GPU generations at once: none has a mux register inside them. */
 enum oa_register_kind i915_register_kind(uint32_t address)
 {
 	static const uint32_t boolean[][2] = {
@@ -166,16 +166,16 @@ enum oa_register_kind i915_register_kind(uint32_t address)
 	return OA_REGISTERS_MUX;
 }
 
-/* The driver lets us read the render engine's only. */
+/* i915 exposes only the render engine's timestamp, so that serves for every unit. */
 int i915_read_timestamp(const struct gpu *gpu, const struct oa_unit *unit __attribute__((unused)),
-			struct gpu_moment *moment)
+			struct clock_sample *sample)
 {
 	struct drm_i915_reg_read request = { .offset = RENDER_TIMESTAMP | I915_REG_READ_8B_WA };
 	uint64_t begin_ns = monotonic_ns();
 
 	if (drmIoctl(gpu->fd, DRM_IOCTL_I915_REG_READ, &request))
 		return -errno;
-	*moment = (struct gpu_moment){ request.val, begin_ns, monotonic_ns() - begin_ns };
+	*sample = (struct clock_sample){ request.val, begin_ns, monotonic_ns() - begin_ns };
 	return 0;
 }
 
@@ -185,7 +185,7 @@ static int open_for_queries(const struct gpu *gpu, const struct sampler *sampler
 		{ DRM_I915_PERF_PROP_CTX_HANDLE, sampler->query->queue },
 		{ DRM_I915_PERF_PROP_OA_METRICS_SET, config },
 		{ DRM_I915_PERF_PROP_OA_FORMAT, formats[sampler->layout] },
-		{ DRM_I915_PERF_PROP_SAMPLE_OA, sampler->query->collects },
+		{ DRM_I915_PERF_PROP_SAMPLE_OA, sampler->query->fills_buffer },
 	};
 
 	return i915_open_stream(gpu, 0, properties, ARRAY_SIZE(properties));
@@ -206,7 +206,7 @@ static int open_periodic(const struct gpu *gpu, const struct sampler *sampler, u
 	int stream = i915_open_stream(gpu, 0, properties, count);
 
 	if (stream == -EACCES &&
-	    sampler->clock_hz / sampler->period_cycles > read_number(MAX_SAMPLE_RATE))
+	    sampler->clock_hz / sampler->period_cycles > sysfs_read_number(MAX_SAMPLE_RATE))
 		return -EDOM;
 	return stream;
 }
@@ -218,9 +218,9 @@ static int open_stream(const struct gpu *gpu, const struct sampler *sampler, uin
 				open_periodic(gpu, sampler, config);
 }
 
-/* Each report has a header, and a loss is a header alone. */
-static ssize_t unwrap(const struct sampler *sampler, void *data, size_t bytes,
-		      struct sampler_loss *loss)
+/* i915 puts a header before each report, and reports a loss as a header with no payload. */
+static ssize_t extract_records(const struct sampler *sampler, void *data, size_t bytes,
+			       struct sampler_loss *loss)
 {
 	struct drm_i915_perf_record_header header;
 	unsigned char *base = data;
@@ -239,7 +239,10 @@ static ssize_t unwrap(const struct sampler *sampler, void *data, size_t bytes,
 			out += sampler->record_bytes;
 			break;
 		case DRM_I915_PERF_RECORD_OA_BUFFER_LOST:
-			/* The driver puts it first, and a batch cannot hold a break. */
+			/*
+			 * The driver sends this before any report. A batch cannot describe a gap in
+			 * its middle.
+			 */
 			if (out)
 				return -EPROTO;
 			loss->lost_buffers++;
@@ -256,5 +259,5 @@ static ssize_t unwrap(const struct sampler *sampler, void *data, size_t bytes,
 const struct stream_ops i915_oa_stream = {
 	.file = "anon_inode:[i915_perf]",
 	.open = open_stream,
-	.unwrap = unwrap,
+	.extract_records = extract_records,
 };

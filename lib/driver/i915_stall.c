@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: MIT
-/* The stall stream of i915 is a PRELIM interface, which only Intel's own build has. */
+/*
+ * The stall stream of i915. Only Intel's out-of-tree build has it, as a preliminary (PRELIM) ABI.
+ */
 #include <stdlib.h>
 #include <xf86drm.h>
 
@@ -32,7 +34,7 @@ struct prelim_distance {
 /* The period is a multiple of this many cycles. The driver has no query for it. */
 #define PERIOD_STEP 251
 #define PERIOD_STEPS 7
-/* As xe, so that a flush waits long enough for both. */
+/* The same period as xe's, so that one flush delay suits both drivers. */
 #define POLL_PERIOD_NS (5 * NSEC_PER_MSEC)
 
 /* Engines are numbered across tiles. An engine's tile is the one whose memory is at distance 0. */
@@ -83,7 +85,10 @@ static int count_cores(const struct gpu *gpu, uint16_t engine_instance)
 	return ret ?: -EPROTO;
 }
 
-/* The first compute engine of a tile stands for it. Tiles come in order, as their engines do. */
+/*
+ * The driver names a tile by one of its compute engines: take the first. Engines come in tile
+ * order.
+ */
 static int add_engine(const struct gpu *gpu, struct i915_engine_class_instance engine,
 		      void *context)
 {
@@ -107,8 +112,8 @@ static int add_engine(const struct gpu *gpu, struct i915_engine_class_instance e
 }
 
 /*
- * In a guest, sysfs does not mark a virtual function. The driver has no perf interface on one, and
- * says so before it looks at the request. This request is invalid, and so opens nothing.
+ * Inside a VM, sysfs does not mark an SR-IOV virtual function. But on one, i915 answers EOPNOTSUPP
+ * to any perf request before validating it. So send an invalid request, which can open nothing.
  */
 static bool is_virtual_function(const struct gpu *gpu)
 {
@@ -123,7 +128,7 @@ int i915_probe_stall(const struct gpu *gpu, struct stall_caps *caps)
 	int err;
 
 	if (gpu->family->stall == STALL_NONE)
-		return gpu_fail_no_unit(gpu);
+		return gpu_fail_no_stall(gpu);
 	if (gpu->family->stall != STALL_I915_PRELIM ||
 	    !gpu_sysfs_exists(gpu, "drm/card*/prelim_uapi_version"))
 		return gpu_fail_other_driver(gpu);
@@ -156,11 +161,11 @@ static int open_stream(const struct gpu *gpu, const struct sampler *sampler,
 	int stream = i915_open_stream(gpu, PRELIM_PERF_FLAG_EU_STALL, properties,
 				      ARRAY_SIZE(properties));
 
-	/* This is how the driver says that there is no unit. A lack of rights is EACCES. */
+	/* From this driver, EPERM means that there is no unit. A lack of permission is EACCES. */
 	return stream == -EPERM ? -EOPNOTSUPP : stream;
 }
 
-/* The records themselves flag an overflow. */
+/* No handle_eio(): this driver reports an overflow by a flag in the records. */
 const struct stream_ops i915_stall_stream = {
 	.file = "anon_inode:[i915_eu_stall]",
 	.open = open_stream,

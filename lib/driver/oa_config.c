@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Metric sets in the driver. They belong to the device, and outlive the process that loads them. */
+/* Loads OA metric sets into the driver. A loaded set outlives the process that loaded it. */
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -17,6 +17,7 @@ const char *format_uuid(const uint8_t uuid[16], char text[OA_UUID_TEXT_BYTES])
 	return text;
 }
 
+/* The id of a set that is loaded already, or 0. */
 static int find_config(const struct gpu *gpu, const struct oa_config *config)
 {
 	char pattern[GPU_NAME_BYTES + OA_UUID_TEXT_BYTES];
@@ -33,8 +34,8 @@ static int load_published(const struct gpu *gpu, const struct oa_config *config)
 	return id == -EADDRINUSE ? find_config(gpu, config) ?: id : id;
 }
 
-/* Under a UUID of its own, so that nobody can come to rely on it before it is removed. */
-static int load_made_up(const struct gpu *gpu, const struct oa_config *config)
+/* Load it under a random UUID, so that no other program starts to use it before it is removed. */
+static int load_temporary(const struct gpu *gpu, const struct oa_config *config)
 {
 	struct oa_config own = *config;
 	uint8_t uuid[16];
@@ -46,7 +47,7 @@ static int load_made_up(const struct gpu *gpu, const struct oa_config *config)
 
 int gpu_config_get(const struct gpu *gpu, const struct oa_config *config)
 {
-	int id = config->made_up ? load_made_up(gpu, config) : load_published(gpu, config);
+	int id = config->temporary ? load_temporary(gpu, config) : load_published(gpu, config);
 
 	if (id == -EACCES)
 		return gpu_fail_paranoid(gpu);
@@ -60,7 +61,7 @@ int gpu_config_get(const struct gpu *gpu, const struct oa_config *config)
 
 void gpu_config_put(const struct gpu *gpu, const struct oa_config *config, uint64_t id)
 {
-	if (config->made_up)
+	if (config->temporary)
 		gpu->ops->remove_config(gpu, id);
 }
 
@@ -75,8 +76,8 @@ int gpu_config_switch(const struct gpu *gpu, int stream, const struct oa_config 
 	return err ? gpu_fail_call(gpu, err, "change the metric set") : 0;
 }
 
-int gpu_config_make(const struct gpu *gpu, const struct gputap_register *registers, uint32_t count,
-		    struct oa_config *config)
+int gpu_config_from_registers(const struct gpu *gpu, const struct gputap_register *registers,
+			      uint32_t count, struct oa_config *config)
 {
 	struct oa_register *at = calloc(count, sizeof(*at));
 	uint32_t kind, i;
@@ -84,7 +85,7 @@ int gpu_config_make(const struct gpu *gpu, const struct gputap_register *registe
 	if (!at)
 		return gputap_fail_memory();
 
-	*config = (struct oa_config){ .made_up = true, .registers = at };
+	*config = (struct oa_config){ .temporary = true, .registers = at };
 	for (kind = 0; kind < OA_REGISTER_KINDS; kind++) {
 		for (i = 0; i < count; i++) {
 			const struct gputap_register *each = &registers[i];

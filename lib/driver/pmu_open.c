@@ -15,7 +15,7 @@
 /* Debian added this level, and its derivatives have it too. */
 #define PARANOID_ADMIN_ONLY 3
 
-static int fail_right(int err)
+static int fail_permission(int err)
 {
 	char text[PMU_TEXT_BYTES];
 	long level;
@@ -78,7 +78,7 @@ int pmu_open(const struct pmu *pmu, const struct pmu_event *event, int leader, u
 
 	err = -errno;
 	if (err == -EACCES || err == -EPERM)
-		return fail_right(err);
+		return fail_permission(err);
 	return gputap_fail(err, "the PMU %s refuses config %#llx: %s%s", pmu->name, attr.config,
 			   strerror(-err), cause_of(err));
 }

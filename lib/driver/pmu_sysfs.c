@@ -54,7 +54,7 @@ static int fail_malformed(const struct file *file)
 	return gputap_fail(-EINVAL, "%s holds malformed text: '%s'", file->path, file->text);
 }
 
-/* A dot sets an event's attributes apart from events, but can be part of a PMU's name. */
+/* Skip attribute files such as NAME.unit. A dot before a digit is part of a PCI address. */
 static int is_listed(const struct dirent *entry)
 {
 	const char *dot = strrchr(entry->d_name, '.');
@@ -171,9 +171,9 @@ static int set_term(const struct pmu *pmu, const char *term, const char *text,
 	return 0;
 }
 
-/* A term with no value is 1, unless @take_bare deals with it. */
+/* A term with no value is 1, unless @handle_bare_term deals with it. */
 static int set_terms(const struct pmu *pmu, char *terms, struct pmu_event *event,
-		     int (*take_bare)(const struct pmu *, const char *, struct pmu_event *))
+		     int (*handle_bare_term)(const struct pmu *, const char *, struct pmu_event *))
 {
 	int err = 0;
 
@@ -183,8 +183,8 @@ static int set_terms(const struct pmu *pmu, char *terms, struct pmu_event *event
 
 		if (!*term)
 			err = gputap_fail(-EINVAL, "a term of the PMU %s has no name", pmu->name);
-		else if (!value && take_bare)
-			err = take_bare(pmu, term, event);
+		else if (!value && handle_bare_term)
+			err = handle_bare_term(pmu, term, event);
 		else
 			err = set_term(pmu, term, value ? pmu_trim(value) : "1", event);
 	}
@@ -204,7 +204,7 @@ static bool parse_scale(const char *text, double *scale)
 	return !*end && isfinite(*scale) && *scale > 0;
 }
 
-static int take_unit(const struct pmu *pmu, const char *name, struct pmu_event *event)
+static int read_unit_and_scale(const struct pmu *pmu, const char *name, struct pmu_event *event)
 {
 	struct file file;
 	int err = read_file(&file, pmu->name, "events/", name, ".unit");
@@ -222,7 +222,7 @@ static int take_unit(const struct pmu *pmu, const char *name, struct pmu_event *
 	return parse_scale(file.text, &event->scale) ? 0 : fail_malformed(&file);
 }
 
-static int take_event(const struct pmu *pmu, const char *word, struct pmu_event *event)
+static int apply_named_event(const struct pmu *pmu, const char *word, struct pmu_event *event)
 {
 	char name[PMU_NAME_BYTES];
 	struct file file;
@@ -238,7 +238,7 @@ static int take_event(const struct pmu *pmu, const char *word, struct pmu_event 
 	err = set_terms(pmu, file.text, event, NULL);
 	if (err)
 		return gputap_fail(err, "%s: %s", file.path, gputap_last_error());
-	return take_unit(pmu, name, event);
+	return read_unit_and_scale(pmu, name, event);
 }
 
 int pmu_encode(const struct pmu *pmu, const char *terms, struct pmu_event *event)
@@ -249,7 +249,7 @@ int pmu_encode(const struct pmu *pmu, const char *terms, struct pmu_event *event
 	if (snprintf(copy, sizeof(copy), "%s", terms) >= (int)sizeof(copy))
 		return gputap_fail(-E2BIG, "an event's terms have at most %d bytes",
 				   PMU_TEXT_BYTES - 1);
-	return set_terms(pmu, copy, event, take_event);
+	return set_terms(pmu, copy, event, apply_named_event);
 }
 
 int pmu_walk_events(const struct pmu *pmu,

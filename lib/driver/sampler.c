@@ -11,10 +11,12 @@
 #define STREAM_IOCTL_ENABLE _IO('i', 0x0)
 #define STREAM_IOCTL_DISABLE _IO('i', 0x1)
 
-/* Each overflow fails one read, and a fresh one can follow. */
+/* Each overflow fails one read, and another overflow can follow at once. */
 #define MAX_READ_TRIES 4
 
-/* The causes that no change of driver or rights would mend come first. */
+/*
+ * Check the most basic cause first, so that the message never suggests a remedy that cannot help.
+ */
 static int check_driver(const struct gpu *gpu, int (*fail_unknown)(const struct gpu *gpu))
 {
 	if (gpu_sysfs_exists(gpu, "physfn"))
@@ -30,7 +32,7 @@ int gpu_probe_stall(const struct gpu *gpu, struct stall_caps *caps)
 {
 	bool has_unit = gpu->family->stall != STALL_NONE;
 
-	return check_driver(gpu, has_unit ? gpu_fail_other_driver : gpu_fail_no_unit) ?:
+	return check_driver(gpu, has_unit ? gpu_fail_other_driver : gpu_fail_no_stall) ?:
 		       gpu->ops->probe_stall(gpu, caps);
 }
 
@@ -62,7 +64,7 @@ static int explain_open(const struct gpu *gpu, const struct sampler *sampler, in
 	if (unit == GPUTAP_UNIT_OA)
 		return gpu_fail_call(gpu, err, "open an OA stream");
 	if (err == -EOPNOTSUPP)
-		return gpu_fail_no_unit(gpu);
+		return gpu_fail_no_stall(gpu);
 	return gpu_fail_call(gpu, err, "open a stall stream");
 }
 
@@ -74,13 +76,16 @@ int gpu_stream_open(const struct gpu *gpu, const struct sampler *sampler, uint32
 	if (config < 0)
 		return config;
 	stream = gpu_stream_ops(gpu, sampler->unit)->open(gpu, sampler, config, wait_records);
-	/* A stream keeps its set alive, so nothing is left behind however the process ends. */
+	/*
+	 * The stream holds its own reference to the set. Drop ours now, so that a crash leaks
+	 * nothing.
+	 */
 	if (sampler->config)
 		gpu_config_put(gpu, sampler->config, config);
 	if (stream < 0)
 		return explain_open(gpu, sampler, stream);
 
-	/* xe has no flags for these. */
+	/* xe's open ioctl has no flags for close-on-exec and non-blocking. */
 	if (!fcntl(stream, F_SETFD, FD_CLOEXEC) && !fcntl(stream, F_SETFL, O_NONBLOCK))
 		return stream;
 	err = -errno;
@@ -110,13 +115,13 @@ ssize_t gpu_stream_read(const struct gpu *gpu, const struct sampler *sampler, in
 		ssize_t got = read(stream, data, sampler->buffer_bytes);
 		int err;
 
-		if (got >= 0 && ops->unwrap)
-			return ops->unwrap(sampler, data, got, loss);
+		if (got >= 0 && ops->extract_records)
+			return ops->extract_records(sampler, data, got, loss);
 		if (got >= 0)
 			return got % sampler->record_bytes ? -EPROTO : got;
 		if (errno == EAGAIN || errno == EINTR)
 			break;
-		err = errno == EIO && ops->recover ? ops->recover(stream, loss) : -errno;
+		err = errno == EIO && ops->handle_eio ? ops->handle_eio(stream, loss) : -errno;
 		if (err)
 			return err;
 	}

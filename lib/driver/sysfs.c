@@ -31,7 +31,7 @@ bool gpu_sysfs_exists(const struct gpu *gpu, const char *pattern)
 	return find_file(gpu, pattern, path);
 }
 
-uint64_t read_number(const char *path)
+uint64_t sysfs_read_number(const char *path)
 {
 	FILE *file = fopen(path, "re");
 	uint64_t number = 0;
@@ -49,7 +49,7 @@ uint64_t gpu_sysfs_number(const struct gpu *gpu, const char *pattern)
 {
 	char path[PATH_MAX];
 
-	return find_file(gpu, pattern, path) ? read_number(path) : 0;
+	return find_file(gpu, pattern, path) ? sysfs_read_number(path) : 0;
 }
 
 int gpu_sysfs_card(const struct gpu *gpu)

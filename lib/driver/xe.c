@@ -90,7 +90,7 @@ int xe_open_stream(const struct gpu *gpu, uint64_t type, struct xe_property *pro
 
 const struct driver_ops xe_ops = {
 	.name = "xe",
-	.paranoid = "dev.xe.observation_paranoid",
+	.paranoid_sysctl = "dev.xe.observation_paranoid",
 	.probe_stall = xe_probe_stall,
 	.probe_oa = xe_probe_oa,
 	.stall = &xe_stall_stream,

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /*
  * The part of xe's ABI that gputap uses, since distributions older than the driver lack xe_drm.h.
- * A test holds it against the real header.
+ * A test compares it with the real header.
  */
 #ifndef GPUTAP_DRIVER_XE_ABI_H
 #define GPUTAP_DRIVER_XE_ABI_H

@@ -16,7 +16,7 @@
 /* By XE_ENGINE_*. */
 static const char *const engine_classes[] = { "rcs", "bcs", "vcs", "vecs", "ccs" };
 
-static const struct counter_style busy = {
+static const struct counter_template busy = {
 	.description = BUSY_DESCRIPTION,
 	.group = GPUTAP_COUNTERS_ENGINE,
 	.unit = "%",
@@ -25,8 +25,8 @@ static const struct counter_style busy = {
 	.flags = GPUTAP_COUNTER_DEFAULT,
 };
 
-/* Each pattern is an event, and "gt-" and the counter's name. */
-static const struct counter_style gt_styles[] = {
+/* Each pattern is the name of a perf event. Without its "gt-", it is the counter's name. */
+static const struct counter_template gt_templates[] = {
 	{ "gt-actual-frequency", "The frequency, as the mean of one sample for each read",
 	  GPUTAP_COUNTERS_GT, "MHz", 1, GPUTAP_CONVERT_MEAN, GPUTAP_COUNTER_DEFAULT },
 	{ "gt-requested-frequency", "The frequency that was asked for, sampled likewise",
@@ -56,9 +56,9 @@ static int add_engine(struct counter_list *list, const struct pmu *pmu,
 	err = counter_spec_encode(spec, pmu, terms);
 	snprintf(terms, sizeof(terms), TOTAL_EVENT ENGINE_TERMS, id->gt_id, id->engine_class,
 		 id->engine_instance);
-	length = (int)strlen(spec->spelling);
-	snprintf(spec->spelling + length, sizeof(spec->spelling) - length, ",%s/%s/", pmu->name,
-		 terms);
+	length = (int)strlen(spec->perf_syntax);
+	snprintf(spec->perf_syntax + length, sizeof(spec->perf_syntax) - length, ",%s/%s/",
+		 pmu->name, terms);
 	return err ?: pmu_encode(pmu, terms, &spec->events[1]);
 }
 
@@ -81,20 +81,21 @@ static int add_engines(struct counter_list *list, const struct pmu *pmu,
 }
 
 static int add_gt_counter(struct counter_list *list, const struct pmu *pmu,
-			  const struct counter_style *style, const struct xe_gt *gt, bool alone)
+			  const struct counter_template *template, const struct xe_gt *gt,
+			  bool only_gt)
 {
 	char name[PMU_NAME_BYTES], terms[PMU_TEXT_BYTES];
 	struct counter_spec *spec;
 
-	if (!pmu_has_event(pmu, style->pattern))
+	if (!pmu_has_event(pmu, template->pattern))
 		return 0;
-	snprintf(name, sizeof(name), alone ? "%s" : "%s-gt%u", style->pattern + strlen("gt-"),
+	snprintf(name, sizeof(name), only_gt ? "%s" : "%s-gt%u", template->pattern + strlen("gt-"),
 		 gt->gt_id);
-	snprintf(terms, sizeof(terms), "%s,gt=%u", style->pattern, gt->gt_id);
-	spec = counter_list_add(list, name, style);
+	snprintf(terms, sizeof(terms), "%s,gt=%u", template->pattern, gt->gt_id);
+	spec = counter_list_add(list, name, template);
 	if (!spec)
 		return gputap_fail_memory();
-	spec->kind = style->conversion == GPUTAP_CONVERT_MEAN ? COUNTER_SAMPLE : COUNTER_EVENT;
+	spec->kind = template->conversion == GPUTAP_CONVERT_MEAN ? COUNTER_SAMPLE : COUNTER_EVENT;
 	return counter_spec_encode(spec, pmu, terms);
 }
 
@@ -107,8 +108,8 @@ static int add_gts(struct counter_list *list, const struct pmu *pmu, const struc
 	for (i = 0; i < gts->num_gt && !err; i++)
 		err = add_engines(list, pmu, engines, &gts->gt_list[i]);
 	for (i = 0; i < gts->num_gt; i++)
-		for (j = 0; j < ARRAY_SIZE(gt_styles) && !err; j++)
-			err = add_gt_counter(list, pmu, &gt_styles[j], &gts->gt_list[i],
+		for (j = 0; j < ARRAY_SIZE(gt_templates) && !err; j++)
+			err = add_gt_counter(list, pmu, &gt_templates[j], &gts->gt_list[i],
 					     gts->num_gt == 1);
 	return err;
 }
@@ -140,7 +141,7 @@ static int list_counters(struct counter_list *list)
 	return err;
 }
 
-static bool owns(const struct gpu *gpu, const char *pmu)
+static bool owns_pmu(const struct gpu *gpu, const char *pmu)
 {
 	char name[PMU_NAME_BYTES];
 
@@ -157,13 +158,13 @@ static void classify(struct counter_spec *spec)
 
 	if (pmu_read_format(&spec->pmu, "event", &id))
 		return;
-	for (i = 0; i < ARRAY_SIZE(gt_styles); i++) {
-		if (gt_styles[i].conversion != GPUTAP_CONVERT_MEAN ||
-		    pmu_encode(&spec->pmu, gt_styles[i].pattern, &known) ||
+	for (i = 0; i < ARRAY_SIZE(gt_templates); i++) {
+		if (gt_templates[i].conversion != GPUTAP_CONVERT_MEAN ||
+		    pmu_encode(&spec->pmu, gt_templates[i].pattern, &known) ||
 		    (known.config[id.field] ^ spec->events[0].config[id.field]) & id.mask)
 			continue;
 		spec->kind = COUNTER_SAMPLE;
-		spec->unit = gt_styles[i].unit;
+		spec->unit = gt_templates[i].unit;
 		spec->info.conversion = GPUTAP_CONVERT_MEAN;
 	}
 }
@@ -171,6 +172,6 @@ static void classify(struct counter_spec *spec)
 const struct counter_driver xe_counters = {
 	.name = "xe",
 	.list = list_counters,
-	.owns = owns,
+	.owns_pmu = owns_pmu,
 	.classify = classify,
 };

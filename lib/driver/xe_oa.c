@@ -8,7 +8,10 @@
 #include "base/util.h"
 #include "driver/xe.h"
 
-/* Type, counter select and counter size. The GPU decides what the first value means. */
+/*
+ * xe's codes for report formats: bytes of type, counter select and counter size. The GPU decides
+ * which of two formats 0x500 means.
+ */
 static const uint64_t formats[] = {
 	[GPUTAP_OA_A32U40_A4U32_B8_C8] = 0x500,
 	[GPUTAP_OA_A24U40_A14U32_B8_C8] = 0x500,
@@ -26,7 +29,7 @@ static const struct xe_gt *find_gt(const struct xe_gt_list *list, uint16_t gt_id
 	return NULL;
 }
 
-/* No published set is for a unit of another type. Of a tile's media units, the first serves. */
+/* Keep a tile's main (OAG) unit and its first media (OAM) unit. Other types have no metric sets. */
 static void add_unit(const struct xe_oa_unit *unit, const struct xe_gt_list *gts,
 		     struct oa_caps *caps)
 {
@@ -57,8 +60,8 @@ static void add_unit(const struct xe_oa_unit *unit, const struct xe_gt_list *gts
 		caps->device.timestamp_hz = unit->oa_timestamp_freq;
 }
 
-static int take_units(const struct xe_answer *answer, const struct xe_gt_list *gts,
-		      struct oa_caps *caps)
+static int parse_units(const struct xe_answer *answer, const struct xe_gt_list *gts,
+		       struct oa_caps *caps)
 {
 	const struct xe_oa_unit_list *list = answer->data;
 	size_t at = sizeof(*list);
@@ -85,7 +88,7 @@ static int find_units(const struct gpu *gpu, struct oa_caps *caps)
 	err = xe_query(gpu, XE_QUERY_OA_UNITS, sizeof(struct xe_oa_unit_list), &units) ?:
 		      xe_query_gts(gpu, &gts);
 	if (!err)
-		err = take_units(&units, gts.data, caps);
+		err = parse_units(&units, gts.data, caps);
 	free(units.data);
 	free(gts.data);
 	return err;
@@ -112,7 +115,7 @@ static int count_engines(const struct gpu *gpu, uint16_t gt_id, struct gputap_oa
 	return err;
 }
 
-/* All cores have the same EUs, and the driver puts them in one row. */
+/* xe reports one EU mask for all cores, and does not group the cores into slices. */
 static int find_cores(const struct gpu *gpu, uint16_t gt_id, struct gputap_oa_device *device)
 {
 	struct xe_mask cores, eus, banks;
@@ -181,7 +184,8 @@ int xe_switch_config(int stream, uint64_t id)
 	return drmIoctl(stream, XE_IOCTL_STREAM_CONFIG, &property) < 0 ? -errno : 0;
 }
 
-int xe_read_timestamp(const struct gpu *gpu, const struct oa_unit *unit, struct gpu_moment *moment)
+int xe_read_timestamp(const struct gpu *gpu, const struct oa_unit *unit,
+		      struct clock_sample *sample)
 {
 	struct xe_engine_cycles cycles = {
 		.eci = { unit->engine_class, unit->engine_instance, unit->engine_gt, 0 },
@@ -195,8 +199,8 @@ int xe_read_timestamp(const struct gpu *gpu, const struct oa_unit *unit, struct 
 
 	if (drmIoctl(gpu->fd, XE_IOCTL_QUERY, &query))
 		return -errno;
-	*moment = (struct gpu_moment){ cycles.engine_cycles, cycles.cpu_timestamp,
-				       cycles.cpu_delta };
+	*sample = (struct clock_sample){ cycles.engine_cycles, cycles.cpu_timestamp,
+					 cycles.cpu_delta };
 	return 0;
 }
 
@@ -205,7 +209,7 @@ static int open_for_queries(const struct gpu *gpu, const struct sampler *sampler
 	const struct oa_query *query = sampler->query;
 	struct xe_property properties[] = {
 		{ .property = XE_OA_UNIT_ID, .value = sampler->handle },
-		{ .property = XE_OA_SAMPLE, .value = query->collects },
+		{ .property = XE_OA_SAMPLE, .value = query->fills_buffer },
 		{ .property = XE_OA_METRIC_SET, .value = config },
 		{ .property = XE_OA_FORMAT, .value = formats[sampler->layout] },
 		{ .property = XE_OA_DISABLED, .value = 1 },
@@ -227,7 +231,9 @@ static int open_periodic(const struct gpu *gpu, const struct sampler *sampler, u
 		{ .property = XE_OA_FORMAT, .value = formats[sampler->layout] },
 		{ .property = XE_OA_EXPONENT, .value = oa_exponent(sampler) },
 		{ .property = XE_OA_DISABLED, .value = 1 },
-		/* Last, since older kernels lack it. The buffer overflows before it is quite full. */
+		/*
+		 * Last, since older kernels lack it. At most half, as a full buffer has overflowed.
+		 */
 		{ .property = XE_OA_WAIT_REPORTS,
 		  .value = MIN(wait_records, sampler->buffer_bytes / sampler->record_bytes / 2) },
 	};
@@ -243,8 +249,8 @@ static int open_stream(const struct gpu *gpu, const struct sampler *sampler, uin
 				open_periodic(gpu, sampler, config, wait_records);
 }
 
-/* After an overflow the buffer holds parts of two laps, which only a restart clears. */
-static int recover(int stream, struct sampler_loss *loss)
+/* After an overflow the buffer mixes old and new reports, and only a restart clears it. */
+static int handle_eio(int stream, struct sampler_loss *loss)
 {
 	struct xe_oa_status status = {};
 
@@ -263,5 +269,5 @@ static int recover(int stream, struct sampler_loss *loss)
 const struct stream_ops xe_oa_stream = {
 	.file = "anon_inode:[xe_oa]",
 	.open = open_stream,
-	.recover = recover,
+	.handle_eio = handle_eio,
 };

@@ -8,7 +8,7 @@
 #define FIRST_XE2_VERSION 20
 #define FIRST_XE3P_VERSION 35
 
-/* A main GT on each tile; media GTs have no cores. Returns the graphics version. */
+/* List the main GT of each tile; media GTs have no EUs. Returns the major graphics version. */
 static int find_tiles(const struct xe_answer *answer, struct stall_caps *caps)
 {
 	const struct xe_gt_list *list = answer->data;
@@ -27,8 +27,8 @@ static int find_tiles(const struct xe_answer *answer, struct stall_caps *caps)
 	return version;
 }
 
-static int take_unit(const struct xe_answer *answer, const struct xe_answer *topology,
-		     struct stall_caps *caps)
+static int parse_stall_caps(const struct xe_answer *answer, const struct xe_answer *topology,
+			    struct stall_caps *caps)
 {
 	const struct xe_eu_stall *unit = answer->data;
 	uint32_t i;
@@ -54,12 +54,15 @@ static int take_unit(const struct xe_answer *answer, const struct xe_answer *top
 	return 0;
 }
 
-/* A guest cannot see that its GPU is a virtual function, but only that lacks an Xe2's unit. */
-static int explain_no_unit(const struct gpu *gpu, int err, int version)
+/*
+ * Explain why the stall query failed. From Xe2 on every GPU has a sampler, so the cause is an old
+ * kernel or else an SR-IOV virtual function, which sysfs does not mark inside a VM.
+ */
+static int explain_no_stall(const struct gpu *gpu, int err, int version)
 {
 	if (version < FIRST_XE2_VERSION)
 		return gpu->family->stall == STALL_I915_PRELIM ? gpu_fail_other_driver(gpu) :
-								 gpu_fail_no_unit(gpu);
+								 gpu_fail_no_stall(gpu);
 	return err == -EINVAL ? gpu_fail_old_kernel(gpu, GPUTAP_UNIT_STALL) :
 				gpu_fail_virtual_function(gpu);
 }
@@ -72,13 +75,13 @@ static int probe_unit(const struct gpu *gpu, int version, struct stall_caps *cap
 	err = xe_query(gpu, XE_QUERY_EU_STALL, sizeof(struct xe_eu_stall), &unit);
 	if (err == -EINVAL || err == -ENODEV) {
 		free(unit.data);
-		return explain_no_unit(gpu, err, version);
+		return explain_no_stall(gpu, err, version);
 	}
 
 	if (!err)
 		err = xe_query(gpu, XE_QUERY_TOPOLOGY, sizeof(struct xe_topology), &topology);
 	if (!err)
-		err = take_unit(&unit, &topology, caps);
+		err = parse_stall_caps(&unit, &topology, caps);
 	free(unit.data);
 	free(topology.data);
 	return err ? gpu_fail_call(gpu, err, "describe its stall unit") : 0;
@@ -116,7 +119,7 @@ static int open_stream(const struct gpu *gpu, const struct sampler *sampler,
 	return xe_open_stream(gpu, XE_OBSERVE_EU_STALL, properties, ARRAY_SIZE(properties));
 }
 
-static int recover(int stream __attribute__((unused)), struct sampler_loss *loss)
+static int handle_eio(int stream __attribute__((unused)), struct sampler_loss *loss)
 {
 	loss->overflows++;
 	return 0;
@@ -125,5 +128,5 @@ static int recover(int stream __attribute__((unused)), struct sampler_loss *loss
 const struct stream_ops xe_stall_stream = {
 	.file = "anon_inode:[xe_eu_stall]",
 	.open = open_stream,
-	.recover = recover,
+	.handle_eio = handle_eio,
 };

@@ -70,8 +70,8 @@ static int take_uuid(struct oa_set *set, const char *text)
 	const char *at = text;
 	int i;
 
-	set->config.made_up = !text || !*text;
-	if (set->config.made_up)
+	set->config.temporary = !text || !*text;
+	if (set->config.temporary)
 		return 0;
 
 	for (i = 0; i < 16; i++, at += 2) {
@@ -263,7 +263,7 @@ static int join_registers(struct oa_parser *p)
 		if (config->counts[kind])
 			at = mempcpy(at, vector_items(&p->registers[kind]),
 				     config->counts[kind] * sizeof(*at));
-	if (config->made_up)
+	if (config->temporary)
 		make_up_uuid(p->set);
 	return 0;
 }

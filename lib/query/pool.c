@@ -23,7 +23,7 @@ int gputap_query_pool_create(struct gputap_queries *queries, void *memory, uint6
 			     size_t bytes, struct gputap_query_pool **pool)
 {
 	const size_t count = MIN(bytes / sizeof(struct query_memory), MAX_POOL_QUERIES);
-	struct gputap_query_pool *made;
+	struct gputap_query_pool *created;
 	uint32_t i;
 
 	if (!queries || !memory || !pool)
@@ -38,16 +38,16 @@ int gputap_query_pool_create(struct gputap_queries *queries, void *memory, uint6
 		return gputap_fail(-ENOSPC, "%zu bytes hold no query, which takes %zu", bytes,
 				   sizeof(struct query_memory));
 
-	made = calloc(1, sizeof(*made) + count * sizeof(made->queries[0]));
-	if (!made)
+	created = calloc(1, sizeof(*created) + count * sizeof(created->queries[0]));
+	if (!created)
 		return gputap_fail_memory();
-	made->count = count;
+	created->count = count;
 	for (i = 0; i < count; i++) {
-		made->queries[i].queries = queries;
-		made->queries[i].memory = (struct query_memory *)memory + i;
-		made->queries[i].address = gpu_address + i * sizeof(struct query_memory);
+		created->queries[i].queries = queries;
+		created->queries[i].memory = (struct query_memory *)memory + i;
+		created->queries[i].address = gpu_address + i * sizeof(struct query_memory);
 	}
-	*pool = made;
+	*pool = created;
 	return 0;
 }
 
@@ -66,15 +66,15 @@ static void begin(struct gputap_query *query)
 	struct gputap_queries *queries = query->queries;
 
 	memset(query->memory, 0, sizeof(*query->memory));
-	query->session = queries->session;
+	query->generation = queries->generation;
 	query->first_report = queries->reports;
-	query->recipe = queries->recipe;
+	query->plan = queries->plan;
 	memcpy(query->set, queries->loaded, sizeof(query->set));
 	query->result = (struct gputap_query_result){
 		.size = sizeof(query->result),
 		.cpu_ns = monotonic_ns(),
 		.format = queries->format,
-		.register_count = query->recipe.register_count,
+		.register_count = query->plan.register_count,
 	};
 }
 
@@ -82,29 +82,29 @@ static int write_commands(struct gputap_query *query, enum gputap_query_edge edg
 			  size_t *size)
 {
 	struct gputap_queries *queries = query->queries;
-	const bool ends = edge == GPUTAP_QUERY_END, begun = query_state(query) == QUERY_BEGUN;
-	const size_t room = *size;
+	const bool is_end = edge == GPUTAP_QUERY_END, begun = query_state(query) == QUERY_BEGUN;
+	const size_t capacity = *size;
 	int err;
 
-	*size = query_emit(ends && begun ? &query->recipe : &queries->recipe, edge, 0, 0, NULL);
-	if (!buffer && !room)
+	*size = query_emit(is_end && begun ? &query->plan : &queries->plan, edge, 0, 0, NULL);
+	if (!buffer && !capacity)
 		return 0;
 	if (!buffer || (uintptr_t)buffer % sizeof(uint32_t))
 		return gputap_fail(-EINVAL, "commands need a buffer that is aligned to 4 bytes");
 	err = queries_check_enabled(queries);
 	if (err)
 		return err;
-	if (ends && !begun)
+	if (is_end && !begun)
 		return gputap_fail(-EINVAL, "the query has not begun, so it cannot end");
-	if (room < *size)
+	if (capacity < *size)
 		return gputap_fail(-ENOSPC, "the commands take %zu bytes, and the buffer has %zu",
-				   *size, room);
+				   *size, capacity);
 
-	if (!ends)
+	if (!is_end)
 		begin(query);
-	query->state = ends ? QUERY_ENDED : QUERY_BEGUN;
-	query->result.report_ids[edge] = queries_take_id(queries);
-	query_emit(&query->recipe, edge, query->address, query->result.report_ids[edge], buffer);
+	query->state = is_end ? QUERY_ENDED : QUERY_BEGUN;
+	query->result.report_ids[edge] = queries_next_report_id(queries);
+	query_emit(&query->plan, edge, query->address, query->result.report_ids[edge], buffer);
 	return 0;
 }
 

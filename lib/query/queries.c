@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: MIT
-/* The counted hold that queries have on the OA unit, and their report ids. */
+/*
+ * Creating and enabling queries. They hold the OA unit from the first enable to the last shutdown.
+ */
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -16,7 +18,7 @@ static struct gputap_source *source_of(const struct gputap_queries *queries)
 	return queries->device->sources[DEVICE_OA];
 }
 
-static int describe(struct gputap_queries *queries)
+static int init_from_opts(struct gputap_queries *queries)
 {
 	const struct gputap_queries_opts *opts = &queries->opts;
 	const struct gputap_source *source = source_of(queries);
@@ -49,26 +51,28 @@ static int describe(struct gputap_queries *queries)
 int gputap_queries_create(struct gputap_device *device, const struct gputap_queries_opts *opts,
 			  struct gputap_queries **queries)
 {
-	struct gputap_queries *made;
+	struct gputap_queries *created;
 	int err;
 
 	if (!device || !opts || !queries)
 		return gputap_fail_null();
-	made = calloc(1, sizeof(*made));
-	if (!made)
+	created = calloc(1, sizeof(*created));
+	if (!created)
 		return gputap_fail_memory();
 
-	made->device = device;
-	err = gputap_copy_sized(&made->opts, sizeof(made->opts), opts, "gputap_queries_opts") ?:
-		      describe(made);
+	created->device = device;
+	err = gputap_copy_sized(&created->opts, sizeof(created->opts), opts, "gputap_queries_opts") ?:
+		      init_from_opts(created);
 	if (err) {
-		free(made);
+		free(created);
 		return err;
 	}
-	made->recipe.trigger = made->opts.method == GPUTAP_QUERY_TRIGGER;
-	made->recipe.patch_count = made->recipe.trigger ? 0 : query_count_patches(made->version);
-	pthread_mutex_init(&made->lock, NULL);
-	*queries = made;
+	created->plan.trigger = created->opts.method == GPUTAP_QUERY_TRIGGER;
+	created->plan.global_count = created->plan.trigger ?
+					     0 :
+					     query_count_global_counters(created->version);
+	pthread_mutex_init(&created->lock, NULL);
+	*queries = created;
 	return 0;
 }
 
@@ -77,8 +81,8 @@ static int open_stream(struct gputap_queries *queries)
 	const struct oa_query query = {
 		.queue = queries->opts.queue,
 		.engine_instance = queries->opts.engine_instance,
-		.trigger = queries->recipe.trigger,
-		.collects = queries->recipe.trigger || queries->version < 1200,
+		.trigger = queries->plan.trigger,
+		.fills_buffer = queries->plan.trigger || queries->version < 1200,
 	};
 	const struct sampler sampler = {
 		.unit = GPUTAP_UNIT_OA,
@@ -121,7 +125,7 @@ static int check_engine(const struct gputap_queries *queries, enum gputap_engine
 	if (queries->references && engine != queries->engine)
 		return gputap_fail(-EBUSY, "the queries are enabled for the other kind of engine");
 	/* Before Xe2, a compute engine's own reports have a format that no metric set is for. */
-	if (engine == GPUTAP_ENGINE_COMPUTE && !queries->recipe.trigger && queries->version < 2000)
+	if (engine == GPUTAP_ENGINE_COMPUTE && !queries->plan.trigger && queries->version < 2000)
 		return gputap_fail(
 			-EOPNOTSUPP,
 			"this GPU's compute engines take GPUTAP_QUERY_TRIGGER, under the xe driver");
@@ -129,10 +133,10 @@ static int check_engine(const struct gputap_queries *queries, enum gputap_engine
 }
 
 /* The stream goes last, since closing it gives up the unit. */
-static void release(struct gputap_queries *queries)
+static void release_unit(struct gputap_queries *queries)
 {
 	slots_clear(queries);
-	queries->session++;
+	queries->generation++;
 	if (queries->buffer)
 		munmap((void *)queries->buffer, OA_BUFFER_BYTES);
 	queries->buffer = NULL;
@@ -142,16 +146,16 @@ static void release(struct gputap_queries *queries)
 	source_unclaim(source_of(queries), queries->was_active);
 }
 
-static int acquire(struct gputap_queries *queries)
+static int acquire_unit(struct gputap_queries *queries)
 {
 	int err = source_claim(source_of(queries), &queries->was_active);
 
 	if (err)
 		return err;
-	queries->session++;
+	queries->generation++;
 	err = open_stream(queries);
 	if (err)
-		release(queries);
+		release_unit(queries);
 	return err;
 }
 
@@ -165,7 +169,7 @@ int gputap_queries_enable(struct gputap_queries *queries, enum gputap_engine eng
 	pthread_mutex_lock(&queries->lock);
 	err = check_engine(queries, engine);
 	if (!err && !queries->references)
-		err = acquire(queries);
+		err = acquire_unit(queries);
 	if (!err) {
 		queries->engine = engine;
 		queries->references++;
@@ -181,7 +185,7 @@ void gputap_queries_shutdown(struct gputap_queries *queries)
 
 	pthread_mutex_lock(&queries->lock);
 	if (queries->references == 1)
-		release(queries);
+		release_unit(queries);
 	else if (queries->references)
 		queries->references--;
 	pthread_mutex_unlock(&queries->lock);
@@ -192,7 +196,7 @@ void gputap_queries_destroy(struct gputap_queries *queries)
 	if (!queries)
 		return;
 	if (queries->references)
-		release(queries);
+		release_unit(queries);
 	pthread_mutex_destroy(&queries->lock);
 	free(queries);
 }
@@ -215,7 +219,7 @@ int queries_check_enabled(const struct gputap_queries *queries)
 			   "the queries are not enabled; call gputap_queries_enable() first");
 }
 
-uint32_t queries_take_id(struct gputap_queries *queries)
+uint32_t queries_next_report_id(struct gputap_queries *queries)
 {
 	const uint32_t context = queries->opts.context_id ?: queries->opts.queue;
 
@@ -227,7 +231,7 @@ uint32_t gputap_queries_take_report_id(struct gputap_queries *queries)
 	uint32_t id;
 
 	pthread_mutex_lock(&queries->lock);
-	id = queries_take_id(queries);
+	id = queries_next_report_id(queries);
 	pthread_mutex_unlock(&queries->lock);
 	return id;
 }

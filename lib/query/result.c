@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* From what the GPU wrote to a query's result. */
+/* Computes a query's result from the two snapshots that the GPU wrote. */
 #include <string.h>
 
 #include "base/util.h"
@@ -7,8 +7,10 @@
 
 #define POINTER_MASK (~63u)
 #define REASON_TRIGGER (1u << 25)
-/* The unit also reports context switches, and some may come between the tail and our report. */
-#define MAX_STRANGERS 64
+/*
+ * The unit also reports context switches. This many may lie between the saved tail and our report.
+ */
+#define MAX_OTHER_REPORTS 64
 
 static const char *const edge_names[] = { "begin", "end" };
 
@@ -20,26 +22,31 @@ static uint32_t word_at(const unsigned char *report, size_t offset)
 	return word;
 }
 
-static int fetch_triggered(const struct gputap_query *query, enum gputap_query_edge edge,
-			   unsigned char *report)
+/* Search the OA buffer for the query's report, starting at the tail that the GPU saved. */
+static int fetch_triggered_report(const struct gputap_query *query, enum gputap_query_edge edge,
+				  unsigned char *report)
 {
 	const struct gputap_queries *queries = query->queries;
-	const struct query_side *side = &query->memory->sides[edge];
+	const struct query_snapshot *snapshot = &query->memory->snapshots[edge];
 	const size_t bytes = gputap_oa_report_bytes(queries->format);
 	const size_t capacity = OA_BUFFER_BYTES / bytes;
-	const size_t first = ((side->tail & POINTER_MASK) - (side->buffer & POINTER_MASK)) / bytes;
-	/* The marker takes the place of the context, the third field of the header. */
+	const size_t first = ((snapshot->tail & POINTER_MASK) - (snapshot->buffer & POINTER_MASK)) /
+			     bytes;
+	/*
+	 * A triggered report has our id in the third field of its header, in place of the context
+	 * id.
+	 */
 	const size_t marker = queries->format == GPUTAP_OA_PEC64U64 ? 16 : 8;
 	size_t i;
 
-	/* A later lap may hold the same id at the same place. */
-	if (queries->reports - query->first_report >= capacity - MAX_STRANGERS)
+	/* Once the buffer has wrapped, a newer report with the same id may be in the same place. */
+	if (queries->reports - query->first_report >= capacity - MAX_OTHER_REPORTS)
 		return gputap_fail(
 			-EIO,
 			"the OA buffer has gone round since the query began; fetch a result within %zu reports",
-			capacity - MAX_STRANGERS);
+			capacity - MAX_OTHER_REPORTS);
 
-	for (i = 0; i < MAX_STRANGERS; i++) {
+	for (i = 0; i < MAX_OTHER_REPORTS; i++) {
 		memcpy(report, queries->buffer + (first + i) % capacity * bytes, bytes);
 		if (word_at(report, 0) & REASON_TRIGGER &&
 		    word_at(report, marker) == query->result.report_ids[edge])
@@ -51,18 +58,20 @@ static int fetch_triggered(const struct gputap_query *query, enum gputap_query_e
 		edge_names[edge], query->result.report_ids[edge]);
 }
 
-static int fetch(const struct gputap_query *query, enum gputap_query_edge edge,
-		 unsigned char *report)
+static int fetch_report(const struct gputap_query *query, enum gputap_query_edge edge,
+			unsigned char *report)
 {
-	const struct query_side *side = &query->memory->sides[edge];
+	const struct query_snapshot *snapshot = &query->memory->snapshots[edge];
 	const uint32_t id = query->result.report_ids[edge];
 
-	if (query->recipe.trigger)
-		return fetch_triggered(query, edge, report);
+	if (query->plan.trigger)
+		return fetch_triggered_report(query, edge, report);
 
-	memcpy(report, side->report, sizeof(side->report));
-	query_patch(&query->recipe, side, report);
-	/* An id can be 0, as cleared memory is; a timestamp and a clock hardly can. */
+	memcpy(report, snapshot->report, sizeof(snapshot->report));
+	query_complete_report(&query->plan, snapshot, report);
+	/*
+	 * An id of 0 also matches unwritten memory, so require a non-zero timestamp or clock too.
+	 */
 	if (word_at(report, 0) == id &&
 	    (word_at(report, 4) | word_at(report, 8) | word_at(report, 12) | word_at(report, 24)))
 		return 0;
@@ -72,15 +81,15 @@ static int fetch(const struct gputap_query *query, enum gputap_query_edge edge,
 		edge_names[edge], word_at(report, 0), id);
 }
 
-static int settle(struct gputap_query *query)
+static int compute_result(struct gputap_query *query)
 {
-	const struct query_side *sides = query->memory->sides;
+	const struct query_snapshot *snapshots = query->memory->snapshots;
 	unsigned char reports[2][GPUTAP_OA_MAX_REPORT_BYTES];
 	struct gputap_query_result *result = &query->result;
 	uint32_t i;
 	int err;
 
-	if (query_state(query) == QUERY_KNOWN)
+	if (query_state(query) == QUERY_HAS_RESULT)
 		return 0;
 	if (query_state(query) != QUERY_ENDED)
 		return gputap_fail(-EAGAIN,
@@ -89,35 +98,35 @@ static int settle(struct gputap_query *query)
 	if (!__atomic_load_n(&query->memory->end_tag, __ATOMIC_ACQUIRE))
 		return gputap_fail(-EAGAIN, "the query is unfinished: the GPU has not run its end");
 
-	err = fetch(query, GPUTAP_QUERY_BEGIN, reports[0]) ?:
-		      fetch(query, GPUTAP_QUERY_END, reports[1]);
+	err = fetch_report(query, GPUTAP_QUERY_BEGIN, reports[0]) ?:
+		      fetch_report(query, GPUTAP_QUERY_END, reports[1]);
 	if (err)
 		return err;
 	gputap_oa_accumulate(result->format, reports[0], reports[1],
 			     gputap_oa_report_bytes(result->format), &result->deltas);
 	for (i = 0; i < result->register_count; i++)
-		result->registers[i] = sides[1].registers[i] - sides[0].registers[i];
-	query->state = QUERY_KNOWN;
+		result->registers[i] = snapshots[1].registers[i] - snapshots[0].registers[i];
+	query->state = QUERY_HAS_RESULT;
 	return 0;
 }
 
 int gputap_query_result(struct gputap_query *query, size_t *size, void *data)
 {
-	size_t room;
+	size_t capacity;
 	int err;
 
 	if (!query || !size)
 		return gputap_fail_null();
-	room = *size;
+	capacity = *size;
 	*size = sizeof(query->result);
 	if (!data)
-		return room ? gputap_fail_null() : 0;
+		return capacity ? gputap_fail_null() : 0;
 
 	pthread_mutex_lock(&query->queries->lock);
-	err = settle(query);
-	if (err != -EAGAIN && room < *size)
+	err = compute_result(query);
+	if (err != -EAGAIN && capacity < *size)
 		err = gputap_fail(-ENOSPC, "the result takes %zu bytes, and the buffer has %zu",
-				  *size, room);
+				  *size, capacity);
 	if (!err)
 		memcpy(data, &query->result, *size);
 	pthread_mutex_unlock(&query->queries->lock);
@@ -134,7 +143,7 @@ int gputap_query_metrics(struct gputap_query *query, const struct gputap_group *
 		return gputap_fail_null();
 
 	pthread_mutex_lock(&query->queries->lock);
-	err = settle(query);
+	err = compute_result(query);
 	if (!err && (!oa || memcmp(oa->uuid, query->set, sizeof(query->set)) != 0))
 		err = gputap_fail(
 			-EINVAL,

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* The register configurations of queries, and which of them is in force. */
+/* The slots of queries. Each holds a register configuration, and one of them is loaded. */
 #include <stdlib.h>
 #include <string.h>
 
@@ -21,7 +21,7 @@ static int check_group(const struct gputap_queries *queries, const struct gputap
 	return 0;
 }
 
-static int put_group(struct gputap_queries *queries, uint32_t slot, struct gputap_group *group)
+static int assign_slot(struct gputap_queries *queries, uint32_t slot, struct gputap_group *group)
 {
 	int err = group ? check_group(queries, group) ?: group_hold(group) : 0;
 
@@ -33,7 +33,7 @@ static int put_group(struct gputap_queries *queries, uint32_t slot, struct gputa
 	return 0;
 }
 
-static void note_loaded(struct gputap_queries *queries, struct gputap_group *group)
+static void set_loaded(struct gputap_queries *queries, struct gputap_group *group)
 {
 	queries->dynamic_loaded = !group;
 	memset(queries->loaded, 0, sizeof(queries->loaded));
@@ -42,22 +42,22 @@ static void note_loaded(struct gputap_queries *queries, struct gputap_group *gro
 	source_set_active(queries->device->sources[DEVICE_OA], group);
 }
 
-/* A driver opens no stream without registers; this one has its value from a reset. */
+/* A driver opens no stream without registers. With no group, write one register's reset value. */
 const struct oa_config *slots_first_config(struct gputap_queries *queries)
 {
-	static const struct oa_register harmless = { EU_PERF_CONTROL0, 0 };
+	static const struct oa_register reset_value = { EU_PERF_CONTROL0, 0 };
 	static const struct oa_config blank = {
-		.made_up = true,
+		.temporary = true,
 		.counts[OA_REGISTERS_FLEX] = 1,
-		.registers = &harmless,
+		.registers = &reset_value,
 	};
 	struct gputap_group *group = queries->opts.group;
 
 	if (!group)
 		return &blank;
-	if (put_group(queries, 1, group))
+	if (assign_slot(queries, 1, group))
 		return NULL;
-	note_loaded(queries, group);
+	set_loaded(queries, group);
 	return oa_group_config(group);
 }
 
@@ -65,13 +65,13 @@ void slots_clear(struct gputap_queries *queries)
 {
 	uint32_t slot;
 
-	note_loaded(queries, NULL);
+	set_loaded(queries, NULL);
 	queries->dynamic_loaded = false;
 	for (slot = 0; slot < QUERY_SLOTS; slot++)
-		put_group(queries, slot, NULL);
+		assign_slot(queries, slot, NULL);
 	free((void *)queries->dynamic.registers);
 	queries->dynamic = (struct oa_config){};
-	queries->recipe.register_count = 0;
+	queries->plan.register_count = 0;
 }
 
 static bool is_loaded(const struct gputap_queries *queries, const struct oa_config *config,
@@ -94,7 +94,7 @@ int gputap_queries_configure(struct gputap_queries *queries,
 	if (count > OA_MAX_REGISTERS)
 		return gputap_fail(-E2BIG, "%u registers are more than the limit of %d", count,
 				   OA_MAX_REGISTERS);
-	err = gpu_config_make(&queries->gpu, registers, count, &config);
+	err = gpu_config_from_registers(&queries->gpu, registers, count, &config);
 	if (err)
 		return err;
 
@@ -105,7 +105,7 @@ int gputap_queries_configure(struct gputap_queries *queries,
 	free((void *)(err ? config.registers : queries->dynamic.registers));
 	if (!err) {
 		queries->dynamic = config;
-		note_loaded(queries, NULL);
+		set_loaded(queries, NULL);
 	}
 	pthread_mutex_unlock(&queries->lock);
 	return err;
@@ -128,8 +128,8 @@ int gputap_queries_read_registers(struct gputap_queries *queries, const uint32_t
 	pthread_mutex_lock(&queries->lock);
 	err = queries_check_enabled(queries);
 	if (!err) {
-		memcpy(queries->recipe.registers, offsets, count * sizeof(*offsets));
-		queries->recipe.register_count = count;
+		memcpy(queries->plan.registers, offsets, count * sizeof(*offsets));
+		queries->plan.register_count = count;
 	}
 	pthread_mutex_unlock(&queries->lock);
 	return err;
@@ -150,12 +150,12 @@ int gputap_queries_assign(struct gputap_queries *queries, uint32_t slot, struct 
 	if (!queries)
 		return gputap_fail_null();
 	pthread_mutex_lock(&queries->lock);
-	err = check_slot(queries, slot, 1) ?: put_group(queries, slot, group);
+	err = check_slot(queries, slot, 1) ?: assign_slot(queries, slot, group);
 	pthread_mutex_unlock(&queries->lock);
 	return err;
 }
 
-static int load(struct gputap_queries *queries, uint32_t slot)
+static int load_slot(struct gputap_queries *queries, uint32_t slot)
 {
 	struct gputap_group *group = queries->groups[slot];
 	const struct oa_config *config = group ? oa_group_config(group) : &queries->dynamic;
@@ -170,7 +170,7 @@ static int load(struct gputap_queries *queries, uint32_t slot)
 
 	err = loaded ? 0 : gpu_config_switch(&queries->gpu, queries->stream, config);
 	if (!err)
-		note_loaded(queries, group);
+		set_loaded(queries, group);
 	return err;
 }
 
@@ -181,7 +181,7 @@ int gputap_queries_select(struct gputap_queries *queries, uint32_t slot)
 	if (!queries)
 		return gputap_fail_null();
 	pthread_mutex_lock(&queries->lock);
-	err = check_slot(queries, slot, GPUTAP_SLOT_DYNAMIC) ?: load(queries, slot);
+	err = check_slot(queries, slot, GPUTAP_SLOT_DYNAMIC) ?: load_slot(queries, slot);
 	pthread_mutex_unlock(&queries->lock);
 	return err;
 }

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: MIT
-/* Joins a tile's stream, or publishes it if there is none, while others may be doing the same. */
+/*
+ * Joins a tile's stream in the module, or publishes it if there is none. Other processes may be
+ * doing the same at the same time.
+ */
 #include <inttypes.h>
 #include <string.h>
 #include <sys/ioctl.h>
@@ -10,19 +13,23 @@
 
 #define MIB (1024 * 1024ULL)
 #define DEFAULT_RING_BYTES (64 * MIB)
-/* The driver looks at the hardware this often, and a slower drain would lower the top rate. */
+/* The driver polls the hardware this often. Draining less often would lower the top rate. */
 #define DRAIN_INTERVAL_NS (5 * NSEC_PER_MSEC)
 #define MAX_DRAIN_INTERVAL_NS (20 * NSEC_PER_MSEC)
-/* With a descriptor for each page, the default ring holds 82 s of a trickle. */
+/* One descriptor for each page: the default ring then holds 82 s of small batches. */
 #define BYTES_PER_BATCH 4096
 #define MIN_BATCHES 4096
 
 #define RETRY_US 5000
-/* A rival has opened the driver's stream and not attached it yet; or a fork() holds our copy. */
-#define BUSY_PATIENCE_NS NSEC_PER_SEC
-/* A rival is allocating its ring. */
-#define SETUP_PATIENCE_NS (30 * NSEC_PER_SEC)
+/*
+ * How long to retry while the driver's stream is open elsewhere: another process has opened it and
+ * not yet attached it, or a forked child holds a copy of our fd.
+ */
+#define BUSY_TIMEOUT_NS NSEC_PER_SEC
+/* How long to wait for another process that is allocating the ring. */
+#define SETUP_TIMEOUT_NS (30 * NSEC_PER_SEC)
 
+/* A power of two that is at least @wanted (0 for the default), and holds at least two drains. */
 static uint64_t choose_ring_bytes(uint64_t wanted, uint64_t read_max)
 {
 	uint64_t bytes = 1;
@@ -74,7 +81,7 @@ static int explain_attach(int fd, int err, const struct gputap_ioc_attach *args)
 	}
 }
 
-/* OA is drained four times while its buffer fills, and so needs fewer wake-ups at most periods. */
+/* Drain an OA unit four times in the time that its buffer takes to fill, within fixed limits. */
 static uint64_t choose_interval_ns(const struct sampler *sampler)
 {
 	uint64_t ticks = sampler->buffer_bytes / sampler->record_bytes / 4 * sampler->period_cycles;
@@ -85,7 +92,7 @@ static uint64_t choose_interval_ns(const struct sampler *sampler)
 		   MAX_DRAIN_INTERVAL_NS);
 }
 
-static int attach(const struct feed_request *request, int fd)
+static int attach(const struct backend_request *request, int fd)
 {
 	const struct gpu *gpu = &request->source->device->gpu;
 	const struct sampler *sampler = &request->sampler;
@@ -94,7 +101,7 @@ static int attach(const struct feed_request *request, int fd)
 		.data_bytes = choose_ring_bytes(request->ring_bytes, sampler->buffer_bytes),
 		.read_max = sampler->buffer_bytes,
 		.interval_ns = choose_interval_ns(sampler),
-		.silence_ns = feed_silence_ns(sampler),
+		.silence_ns = backend_silence_ns(sampler),
 		.desc = {
 			.unit = sampler->unit,
 			.instance = module_instance(sampler),
@@ -121,12 +128,12 @@ static int attach(const struct feed_request *request, int fd)
 	return err;
 }
 
-static int publish(const struct feed_request *request, int fd)
+static int publish(const struct backend_request *request, int fd)
 {
-	uint64_t deadline = monotonic_ns() + BUSY_PATIENCE_NS;
+	uint64_t deadline = monotonic_ns() + BUSY_TIMEOUT_NS;
 
 	while (ioctl(fd, GPUTAP_IOC_PUBLISH, 0)) {
-		/* The stream has ended already, or a rival's has not quite. */
+		/* Our stream has ended already, or the unit's previous one is still ending. */
 		if (errno == EPIPE || errno == EEXIST)
 			return -EAGAIN;
 		if (errno != EBUSY)
@@ -141,8 +148,11 @@ static int publish(const struct feed_request *request, int fd)
 	return 0;
 }
 
-/* -EAGAIN and -EBUSY are worth another try, and leave the message to the caller. */
-static int try_join(const struct feed_request *request, int fd, bool *joined)
+/*
+ * Join, or else attach and publish. After -EAGAIN or -EBUSY the caller retries, and sets the
+ * message.
+ */
+static int try_join(const struct backend_request *request, int fd, bool *joined)
 {
 	const struct gputap_address *address = &request->source->device->info.address;
 	struct gputap_ioc_join args = {
@@ -157,7 +167,7 @@ static int try_join(const struct feed_request *request, int fd, bool *joined)
 
 	switch (errno) {
 	case ENOENT:
-		if (request->only_join)
+		if (request->join_only)
 			return gputap_fail(
 				-ENOENT,
 				"%s: no stream runs on its %s; 'gputap serve' keeps one running",
@@ -179,7 +189,7 @@ static int try_join(const struct feed_request *request, int fd, bool *joined)
 	}
 }
 
-int module_join(const struct feed_request *request, bool *joined)
+int module_join(const struct backend_request *request, bool *joined)
 {
 	struct gputap_device *device = request->source->device;
 	uint64_t begin = monotonic_ns(), busy_since = 0;
@@ -201,9 +211,9 @@ int module_join(const struct feed_request *request, bool *joined)
 
 		now = monotonic_ns();
 		busy_since = err == -EBUSY ? busy_since ?: now : 0;
-		if (busy_since && now - busy_since > BUSY_PATIENCE_NS)
+		if (busy_since && now - busy_since > BUSY_TIMEOUT_NS)
 			return gpu_fail_held(&device->gpu, request->sampler.unit);
-		if (now - begin > SETUP_PATIENCE_NS)
+		if (now - begin > SETUP_TIMEOUT_NS)
 			return gputap_fail(
 				-EBUSY,
 				"%s: another process began to publish the stream and has not finished; continue or end it",

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* What the module can tell anyone: its limits, and the streams that it runs. */
+/* Opens /dev/gputap, and asks it what needs no privilege: its limits and its running streams. */
 #include <fcntl.h>
 #include <string.h>
 #include <sys/ioctl.h>
@@ -10,6 +10,7 @@
 
 #define DEVICE_PATH "/dev/gputap"
 
+/* The library passes these constants to the module unconverted. */
 #define SAME(name) _Static_assert(GPUTAP_##name == GPUTAP_DESC_##name, #name " is as in the uapi")
 
 SAME(UNIT_STALL);
@@ -30,7 +31,7 @@ int module_open(void)
 
 	if (fd >= 0)
 		return fd;
-	/* The last two are a node with nothing behind it, as a container can have. */
+	/* ENODEV and ENXIO mean a device node with no module behind it, as in a container. */
 	if (errno == ENOENT || errno == ENODEV || errno == ENXIO)
 		return gputap_fail(
 			-ENOENT,
@@ -43,13 +44,13 @@ int module_open(void)
 
 int gputap_module_query(struct gputap_module_info *info)
 {
-	struct gputap_module_info own;
+	struct gputap_module_info copy;
 	struct gputap_ioc_info limits;
 	int fd, err;
 
 	if (!info)
 		return gputap_fail_null();
-	err = gputap_copy_sized(&own, sizeof(own), info, "gputap_module_info");
+	err = gputap_copy_sized(&copy, sizeof(copy), info, "gputap_module_info");
 	if (err)
 		return err;
 
@@ -62,13 +63,14 @@ int gputap_module_query(struct gputap_module_info *info)
 	if (err)
 		return err;
 
-	own.max_ring_bytes = limits.max_ring_bytes;
-	own.max_total_bytes = limits.max_total_bytes;
-	own.total_bytes = limits.total_bytes;
-	memcpy(info, &own, MIN(own.size, sizeof(own)));
+	copy.max_ring_bytes = limits.max_ring_bytes;
+	copy.max_total_bytes = limits.max_total_bytes;
+	copy.total_bytes = limits.total_bytes;
+	memcpy(info, &copy, MIN(copy.size, sizeof(copy)));
 	return 0;
 }
 
+/* A tile has one stall sampler, but can have an OA unit for media beside its main one. */
 static uint32_t instance_of(uint32_t unit, uint32_t tile, uint32_t layout)
 {
 	return unit == GPUTAP_UNIT_OA ? 2 * tile + (layout == GPUTAP_OA_MPEC8U32_B8_C8) : tile;
@@ -79,8 +81,8 @@ uint32_t module_instance(const struct sampler *sampler)
 	return instance_of(sampler->unit, sampler->tile, sampler->layout);
 }
 
-/* The description is the publisher's word. */
-static bool makes_sense(const struct gputap_stream_desc *desc)
+/* The module passes on the publisher's description unchecked, so it cannot be trusted. */
+static bool desc_is_valid(const struct gputap_stream_desc *desc)
 {
 	if (desc->tile >= GPUTAP_MAX_TILES || !desc->period ||
 	    desc->instance != instance_of(desc->unit, desc->tile, desc->layout))
@@ -90,8 +92,9 @@ static bool makes_sense(const struct gputap_stream_desc *desc)
 	return desc->unit == GPUTAP_DESC_UNIT_STALL && gputap_layout_name(desc->layout);
 }
 
-static void describe(const struct gputap_device *device, const struct gputap_ring_params *params,
-		     struct gputap_stream_info *info)
+static void fill_stream_info(const struct gputap_device *device,
+			     const struct gputap_ring_params *params,
+			     struct gputap_stream_info *info)
 {
 	const struct gputap_stream_desc *desc = &params->desc;
 
@@ -115,35 +118,36 @@ static void describe(const struct gputap_device *device, const struct gputap_rin
 }
 
 /* The name of a stream's metric set, or else its UUID, which is written to @text. */
-static const char *name_set(struct gputap_device *device, const struct gputap_stream_info *info,
-			    char text[OA_UUID_TEXT_BYTES])
+static const char *metric_set_name(struct gputap_device *device,
+				   const struct gputap_stream_info *info,
+				   char text[OA_UUID_TEXT_BYTES])
 {
 	if (info->unit != GPUTAP_UNIT_OA)
 		return "";
 	return oa_set_name(device, info->metric_set) ?: format_uuid(info->metric_set, text);
 }
 
-int module_adopt(const struct feed_request *request, const struct gputap_ring_params *params,
-		 struct gputap_stream_info *info)
+int module_check_stream(const struct backend_request *request,
+			const struct gputap_ring_params *params, struct gputap_stream_info *info)
 {
 	const struct gputap_stream_desc *desc = &params->desc;
 	struct gputap_device *device = request->source->device;
 	const struct sampler *sampler = &request->sampler;
 	char text[OA_UUID_TEXT_BYTES];
 
-	if (!makes_sense(desc) || desc->layout != sampler->layout ||
+	if (!desc_is_valid(desc) || desc->layout != sampler->layout ||
 	    (request->oa && desc->clock_hz != sampler->clock_hz))
 		return gputap_fail(
 			-EPROTO,
 			"%s: the description of the running stream does not fit this GPU; end the program that published it",
 			device->info.address.text);
 
-	describe(device, params, info);
+	fill_stream_info(device, params, info);
 	if (request->oa && memcmp(info->metric_set, request->oa->uuid, sizeof(info->metric_set)))
 		return gputap_fail(
 			-EBUSY,
 			"%s: the OA unit runs the metric set %s, and can run only one; sample that, or end the readers that 'gputap list' shows",
-			device->info.address.text, name_set(device, info, text));
+			device->info.address.text, metric_set_name(device, info, text));
 	return 0;
 }
 
@@ -167,11 +171,11 @@ static int visit_streams(struct gputap_device *device, int fd, gputap_stream_fn 
 						 gputap_fail(-errno, "cannot list the streams: %s",
 							     strerror(errno));
 		if (strcmp(list.params.device, device->info.address.text) != 0 ||
-		    !makes_sense(&list.params.desc))
+		    !desc_is_valid(&list.params.desc))
 			continue;
 
-		describe(device, &list.params, &info);
-		running.set = name_set(device, &info, text);
+		fill_stream_info(device, &list.params, &info);
+		running.set = metric_set_name(device, &info, text);
 		running.records = list.head.record;
 		running.overflows = list.head.hw_events;
 		running.reader_count = MIN(list.pid_count, ARRAY_SIZE(pids));
@@ -204,7 +208,7 @@ static int is_on_unit(const struct gputap_running_stream *running, void *context
 	       instance_of(info->unit, info->tile, info->layout) == module_instance(sampler);
 }
 
-int module_fail_busy(const struct feed_request *request)
+int module_fail_busy(const struct backend_request *request)
 {
 	struct gputap_device *device = request->source->device;
 	struct sampler sampler = request->sampler;

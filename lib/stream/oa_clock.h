@@ -8,11 +8,11 @@
 struct oa_clock {
 	const struct gpu *gpu;
 	const struct oa_unit *unit;
-	struct gpu_moment anchor;
-	uint64_t renew_ns; /* when to take the next one */
+	struct clock_sample sync_point;
+	uint64_t next_sync_ns; /* when to take a new sync point */
 };
 
-/* When the GPU took the last report of @batch, which must have one. */
+/* The time at which the GPU took the last report of @batch, which must not be empty. */
 uint64_t oa_clock_last_report_ns(struct oa_clock *clock, const struct gputap_batch *batch);
 
 #endif /* GPUTAP_STREAM_OA_CLOCK_H */

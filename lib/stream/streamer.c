@@ -9,15 +9,16 @@
 
 #include "base/util.h"
 #include "stream/module.h"
-#include "stream/plan.h"
-#include "stream/relay.h"
+#include "stream/sampler_plan.h"
+#include "stream/aio_notifier.h"
 #include "stream/streamer.h"
 
-static int choose_mode(uint32_t wanted, bool only_join)
+/* Returns GPUTAP_MODE_RING, GPUTAP_MODE_DIRECT or a negative errno. */
+static int choose_mode(uint32_t wanted, bool join_only)
 {
 	int fd;
 
-	if (only_join && wanted == GPUTAP_MODE_DIRECT)
+	if (join_only && wanted == GPUTAP_MODE_DIRECT)
 		return gputap_fail(-EINVAL, "direct mode cannot join a stream");
 	if (wanted == GPUTAP_MODE_RING || wanted == GPUTAP_MODE_DIRECT)
 		return (int)wanted;
@@ -26,44 +27,46 @@ static int choose_mode(uint32_t wanted, bool only_join)
 
 	fd = module_open();
 	if (fd < 0)
-		return fd == -ENOENT && !only_join ? GPUTAP_MODE_DIRECT : fd;
+		return fd == -ENOENT && !join_only ? GPUTAP_MODE_DIRECT : fd;
 	close(fd);
 	return GPUTAP_MODE_RING;
 }
 
-static void add_feed(struct gputap_streamer *s, struct feed *feed, const struct sampler *sampler)
+static void add_backend(struct gputap_streamer *s, struct stream_backend *backend,
+			const struct sampler *sampler)
 {
 	uint32_t index = s->info.stream_count++;
 
-	s->feeds[index] = feed;
-	s->streams[index] = &feed->info;
-	s->accounts[index] = (struct tile_account){
-		.counted = feed->first,
-		.delivered = feed->first,
-		.clock = { .gpu = feed->gpu, .unit = sampler->oa },
+	s->backends[index] = backend;
+	s->streams[index] = &backend->info;
+	s->tiles[index] = (struct tile_state){
+		.counted = backend->start,
+		.delivered = backend->start,
+		.clock = { .gpu = backend->gpu, .unit = sampler->oa },
 	};
-	s->info.joined |= feed->joined;
-	s->info.notify_records = MAX(s->info.notify_records, feed->notify_records);
+	s->info.joined |= backend->joined;
+	s->info.notify_records = MAX(s->info.notify_records, backend->notify_records);
 }
 
-static int open_feeds(struct gputap_streamer *s, const struct gputap_streamer_opts *opts)
+static int open_backends(struct gputap_streamer *s, const struct gputap_streamer_opts *opts)
 {
-	struct feed_request request = {
+	struct backend_request request = {
 		.source = s->group->source,
 		.oa = gputap_group_oa_info(s->group),
 		.ring_bytes = opts->ring_bytes,
 		.notify_records = MAX(opts->notify_records, 1),
 		.history = opts->flags & GPUTAP_STREAMER_HISTORY,
-		.only_join = opts->flags & GPUTAP_STREAMER_JOIN,
+		.join_only = opts->flags & GPUTAP_STREAMER_JOIN,
 	};
-	struct feed *feed;
-	struct plan plan;
+	struct stream_backend *backend;
+	struct sampler_plan plan;
 	int mode, err;
 	uint32_t i;
 
 	if (opts->flags & ~(GPUTAP_STREAMER_HISTORY | GPUTAP_STREAMER_JOIN))
 		return gputap_fail(-EINVAL, "unknown streamer flags %#x", opts->flags);
-	mode = plan_make(s->group, opts, &plan) ?: choose_mode(opts->mode, request.only_join);
+	mode = sampler_plan_build(s->group, opts, &plan) ?:
+							   choose_mode(opts->mode, request.join_only);
 	if (mode < 0)
 		return mode;
 	s->info.mode = mode;
@@ -75,21 +78,24 @@ static int open_feeds(struct gputap_streamer *s, const struct gputap_streamer_op
 
 	for (i = 0; i < plan.count; i++) {
 		request.sampler = plan.samplers[i];
-		/* If the first joined a stream, the other tiles' counts must be comparable with its. */
+		/* A joined stream keeps its period. Give the other tiles the same one. */
 		if (i)
-			request.sampler.period_cycles = plan_period(s->group->source,
-								    s->streams[0]->period_cycles);
+			request.sampler.period_cycles =
+				nearest_period(s->group->source, s->streams[0]->period_cycles);
 
-		err = mode == GPUTAP_MODE_RING ? ring_feed_open(&request, &feed) :
-						 direct_feed_open(&request, &feed);
+		err = mode == GPUTAP_MODE_RING ? ring_backend_open(&request, &backend) :
+						 direct_backend_open(&request, &backend);
 		if (err)
 			return err;
-		add_feed(s, feed, &request.sampler);
+		add_backend(s, backend, &request.sampler);
 	}
 	return 0;
 }
 
-/* Free everything, and return the first error with its message: @err if there is one already. */
+/*
+ * Free the streamer. Returns @err if that is set, else the first error in closing. That error's
+ * message is kept.
+ */
 static int streamer_free(struct gputap_streamer *s, int err)
 {
 	uint32_t i;
@@ -97,9 +103,9 @@ static int streamer_free(struct gputap_streamer *s, int err)
 	if (err)
 		snprintf(s->error_message, sizeof(s->error_message), "%s", gputap_last_error());
 
-	relay_close(s->relay);
+	aio_notifier_close(s->notifier);
 	for (i = 0; i < s->info.stream_count; i++) {
-		int closed = s->feeds[i]->ops->close(s->feeds[i]);
+		int closed = s->backends[i]->ops->close(s->backends[i]);
 
 		if (closed && !err) {
 			err = closed;
@@ -120,13 +126,13 @@ static int streamer_free(struct gputap_streamer *s, int err)
 int gputap_streamer_open(struct gputap_device *device, struct gputap_group *group,
 			 const struct gputap_streamer_opts *opts, struct gputap_streamer **streamer)
 {
-	struct gputap_streamer_opts own;
+	struct gputap_streamer_opts own_opts;
 	struct gputap_streamer *s;
 	int err;
 
 	if (!device || !group || !streamer)
 		return gputap_fail_null();
-	err = gputap_copy_sized(&own, sizeof(own), opts, "gputap_streamer_opts") ?:
+	err = gputap_copy_sized(&own_opts, sizeof(own_opts), opts, "gputap_streamer_opts") ?:
 		      group_claim(device, group);
 	if (err)
 		return err;
@@ -141,7 +147,7 @@ int gputap_streamer_open(struct gputap_device *device, struct gputap_group *grou
 	s->group = group;
 	s->epoll_fd = -1;
 
-	err = open_feeds(s, &own);
+	err = open_backends(s, &own_opts);
 	if (err)
 		return streamer_free(s, err);
 	*streamer = s;
@@ -173,8 +179,8 @@ int gputap_streamer_ready(struct gputap_streamer *s)
 		return gputap_fail_null();
 
 	for (i = 0; i < s->info.stream_count; i++)
-		if (s->feeds[i]->ops->refresh)
-			s->feeds[i]->ops->refresh(s->feeds[i]);
+		if (s->backends[i]->ops->refresh)
+			s->backends[i]->ops->refresh(s->backends[i]);
 
 	watch.fd = s->epoll_fd;
 	ready = (int)TEMP_FAILURE_RETRY(poll(&watch, 1, 0));
@@ -184,24 +190,24 @@ int gputap_streamer_ready(struct gputap_streamer *s)
 
 int gputap_streamer_set_eventfd(struct gputap_streamer *s, int eventfd)
 {
-	struct relay *relay = NULL;
+	struct aio_notifier *notifier = NULL;
 	int err = 0;
 	uint32_t i;
 
 	if (!s)
 		return gputap_fail_null();
 
-	if (s->feeds[0]->ops->set_eventfd) {
+	if (s->backends[0]->ops->set_eventfd) {
 		for (i = 0; i < s->info.stream_count && !err; i++)
-			err = s->feeds[i]->ops->set_eventfd(s->feeds[i], eventfd);
+			err = s->backends[i]->ops->set_eventfd(s->backends[i], eventfd);
 		return err;
 	}
 
 	if (eventfd != -1)
-		err = relay_open(s->epoll_fd, eventfd, &relay);
+		err = aio_notifier_open(s->epoll_fd, eventfd, &notifier);
 	if (!err) {
-		relay_close(s->relay);
-		s->relay = relay;
+		aio_notifier_close(s->notifier);
+		s->notifier = notifier;
 	}
 	return err;
 }

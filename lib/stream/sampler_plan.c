@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: MIT
-#include "stream/plan.h"
+/* Chooses the tiles that a streamer samples, and the sampling period. */
+#include "stream/sampler_plan.h"
 
 #include "base/util.h"
 
 #define DEFAULT_OA_PERIOD_NS NSEC_PER_MSEC
 
-uint64_t plan_period(const struct gputap_source *source, long double cycles)
+uint64_t nearest_period(const struct gputap_source *source, long double cycles)
 {
 	const uint64_t *periods = source->info.period_cycles;
 	uint32_t i = source->info.period_count - 1;
@@ -30,13 +31,13 @@ static int choose_period(const struct gputap_source *source,
 		ns = DEFAULT_OA_PERIOD_NS;
 
 	sampler->period_cycles =
-		plan_period(source, ns	   ? (long double)ns * sampler->clock_hz / NSEC_PER_SEC :
-				    cycles ?:
-					     UINT64_MAX);
+		nearest_period(source, ns     ? (long double)ns * sampler->clock_hz / NSEC_PER_SEC :
+				       cycles ?:
+						UINT64_MAX);
 	return 0;
 }
 
-static void list_stall_samplers(const struct gputap_source *source, struct plan *plan)
+static void list_stall_samplers(const struct gputap_source *source, struct sampler_plan *plan)
 {
 	const struct stall_caps *caps = &source->device->stall.caps;
 	uint32_t i;
@@ -53,8 +54,8 @@ static void list_stall_samplers(const struct gputap_source *source, struct plan 
 		};
 }
 
-/* A set is listed only if some tile has its kind of unit. */
-static void list_oa_samplers(struct gputap_group *group, struct plan *plan)
+/* This finds at least one, since a metric set is offered only if some tile has a unit for it. */
+static void list_oa_samplers(struct gputap_group *group, struct sampler_plan *plan)
 {
 	const struct gputap_oa_info *oa = gputap_group_oa_info(group);
 	const struct oa_caps *caps = oa_source_caps(group->source);
@@ -77,7 +78,8 @@ static void list_oa_samplers(struct gputap_group *group, struct plan *plan)
 	}
 }
 
-static int keep_tiles(const struct gputap_device *device, uint32_t mask, struct plan *plan)
+static int apply_tile_mask(const struct gputap_device *device, uint32_t mask,
+			   struct sampler_plan *plan)
 {
 	uint32_t tiles = 0, kept = 0, i;
 
@@ -93,8 +95,8 @@ static int keep_tiles(const struct gputap_device *device, uint32_t mask, struct 
 	return 0;
 }
 
-int plan_make(struct gputap_group *group, const struct gputap_streamer_opts *opts,
-	      struct plan *plan)
+int sampler_plan_build(struct gputap_group *group, const struct gputap_streamer_opts *opts,
+		       struct sampler_plan *plan)
 {
 	const struct gputap_source *source = group->source;
 	int err = 0;
@@ -106,7 +108,7 @@ int plan_make(struct gputap_group *group, const struct gputap_streamer_opts *opt
 	else
 		list_stall_samplers(source, plan);
 
-	err = keep_tiles(source->device, opts->tile_mask, plan);
+	err = apply_tile_mask(source->device, opts->tile_mask, plan);
 	for (i = 0; !err && i < plan->count; i++)
 		err = choose_period(source, opts, &plan->samplers[i]);
 	return err;

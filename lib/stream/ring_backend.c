@@ -1,5 +1,22 @@
 // SPDX-License-Identifier: MIT
-/* The reader's half of the ring protocol. Documentation/ring.md has it, and the lettered pairs. */
+/*
+ * Reads the module's ring. Documentation/ring.md describes the protocol.
+ *
+ * The kernel never waits for a reader. So a reader uses a batch first, and checks afterwards that
+ * it was not overwritten meanwhile. Barriers with the same letter form a pair:
+ *
+ *   kernel (kmod/ring.c)                 reader
+ *
+ *   STORE data and descriptor            LOAD-ACQUIRE state       (D)  load_batch()
+ *   STORE-RELEASE data_head              LOAD-ACQUIRE batch_head  (B)
+ *   STORE-RELEASE batch_head      (B)    LOAD descriptor               copy_descriptor()
+ *   smp_wmb()                     (C)    acquire fence            (C)
+ *   STORE the next batch, which may      LOAD batch_head
+ *     overwrite an old one               LOAD data                     the library's caller
+ *   ...                                  acquire fence            (C)  ring_consume()
+ *   STORE error                          LOAD data_head
+ *   STORE-RELEASE state           (D)
+ */
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
@@ -13,13 +30,13 @@
 #define load_relaxed(field) __atomic_load_n(&(field), __ATOMIC_RELAXED)
 #define acquire_fence() __atomic_thread_fence(__ATOMIC_ACQUIRE)
 
-/* A stream can end between the join and the start. Its successor will do, within reason. */
+/* A stream can end between JOIN and START. Then open the unit again, this many times at most. */
 #define MAX_OPEN_TRIES 8
-/* Overwritten batches in a row that show a reader to be slower than the writer. */
+/* After this many overwritten batches in a row, the reader counts as slower than the writer. */
 #define OVERRUN_LIMIT 2
 
-struct ring_feed {
-	struct feed feed;
+struct ring_backend {
+	struct stream_backend backend;
 	int fd;
 	struct gputap_ring_params params;
 	const struct gputap_ring_header *header;
@@ -28,61 +45,62 @@ struct ring_feed {
 	struct gputap_reader_page *page;
 
 	uint64_t seq; /* the batch to read next */
-	struct gputap_ring_batch current; /* its unread rest */
+	struct gputap_ring_batch current; /* the unread part of that batch */
 	bool loaded; /* whether @current is valid */
-	unsigned int overruns;
+	unsigned int overruns; /* consecutive batches that were overwritten while in use */
 };
 
-static struct ring_feed *to_ring(struct feed *feed)
+static struct ring_backend *to_ring(struct stream_backend *backend)
 {
-	return container_of(feed, struct ring_feed, feed);
+	return container_of(backend, struct ring_backend, backend);
 }
 
-static int ring_error(const struct ring_feed *ring, uint32_t state)
+/* 0 for a running stream; else the error that ended it, with a message. */
+static int ring_error(const struct ring_backend *ring, uint32_t state)
 {
-	const char *device = ring->feed.info.device.text;
+	const char *device = ring->backend.info.device.text;
 	int err = load_relaxed(ring->header->error) ?: -EPIPE;
 
 	switch (state) {
 	case GPUTAP_STATE_RUNNING:
 		return 0;
 	case GPUTAP_STATE_UNBOUND:
-		return feed_fail_unbound(&ring->feed);
+		return backend_fail_unbound(&ring->backend);
 	case GPUTAP_STATE_SUSPENDED:
 		return gputap_fail(err, "%s: the stream ended because the system went to sleep",
 				   device);
 	default:
-		return feed_fail_read(&ring->feed, err);
+		return backend_fail_read(&ring->backend, err);
 	}
 }
 
-static bool descriptor_lapped(const struct ring_feed *ring, uint64_t seq, uint64_t head)
+static bool descriptor_overwritten(const struct ring_backend *ring, uint64_t seq, uint64_t head)
 {
 	return head - seq >= ring->params.batch_count;
 }
 
-/* False if the copy may be torn. */
-static bool copy_descriptor(const struct ring_feed *ring, uint64_t seq,
+/* Copy descriptor @seq. False if the kernel may have overwritten it during the copy. */
+static bool copy_descriptor(const struct ring_backend *ring, uint64_t seq,
 			    struct gputap_ring_batch *copy)
 {
 	*copy = ring->batches[seq & (ring->params.batch_count - 1)];
-	/* (C) The copy precedes the second look. Pairs with the writer's barrier after the heads. */
+	/* (C) Finish the copy before loading the head again. Pairs with the kernel's smp_wmb(). */
 	acquire_fence();
-	return !descriptor_lapped(ring, seq, load_relaxed(ring->header->batch_head));
+	return !descriptor_overwritten(ring, seq, load_relaxed(ring->header->batch_head));
 }
 
-/* 1 if there is a batch, as peek. */
-static int load_batch(struct ring_feed *ring)
+/* Make @current valid. Returns 1, 0 if no batch waits, or the error of a stream that has ended. */
+static int load_batch(struct ring_backend *ring)
 {
 	while (!ring->loaded) {
-		/* (D) Pairs with the release of state: an ended stream's last batch shows below. */
+		/* (D) Pairs with the release of state. If it has ended, the head below is final. */
 		uint32_t state = load_acquire(ring->header->state);
-		/* (B) Pairs with the release of batch_head: batches before it are whole. */
+		/* (B) Pairs with the release of batch_head. All batches before it are complete. */
 		uint64_t head = load_acquire(ring->header->batch_head);
 
 		if (ring->seq == head)
 			return ring_error(ring, state);
-		if (descriptor_lapped(ring, ring->seq, head))
+		if (descriptor_overwritten(ring, ring->seq, head))
 			ring->seq = head - ring->params.batch_count + 1;
 		ring->loaded = copy_descriptor(ring, ring->seq, &ring->current);
 	}
@@ -90,17 +108,17 @@ static int load_batch(struct ring_feed *ring)
 }
 
 /* How far the writer is ahead of the next unread byte. */
-static uint64_t lag_bytes(const struct ring_feed *ring)
+static uint64_t lag_bytes(const struct ring_backend *ring)
 {
 	return load_relaxed(ring->header->data_head) - ring->current.pos;
 }
 
-static uint64_t capacity_bytes(const struct ring_feed *ring)
+static uint64_t capacity_bytes(const struct ring_backend *ring)
 {
 	return ring->params.data_bytes - ring->params.read_max;
 }
 
-static void advance(struct ring_feed *ring, uint64_t records)
+static void advance(struct ring_backend *ring, uint64_t records)
 {
 	struct gputap_ring_batch *batch = &ring->current;
 
@@ -115,19 +133,20 @@ static void advance(struct ring_feed *ring, uint64_t records)
 }
 
 /*
- * A reader that is slower than the writer would stay at the ring's edge, and lose every batch while
- * it holds it. So it gives up the older half, once, and gets whole batches again.
+ * The lag in bytes beyond which batches are skipped. A reader that is slower than the writer would
+ * always read the oldest batch, and lose each one while using it. Such a reader skips the older
+ * half of the ring once, which gives it time to read batches intact.
  */
-static uint64_t tolerated_lag(const struct ring_feed *ring)
+static uint64_t tolerated_lag(const struct ring_backend *ring)
 {
 	if (ring->overruns < OVERRUN_LIMIT)
 		return capacity_bytes(ring);
 	return MAX(capacity_bytes(ring) / 2, ring->current.len);
 }
 
-static int ring_peek(struct feed *feed, struct gputap_batch *batch)
+static int ring_peek(struct stream_backend *backend, struct gputap_batch *batch)
 {
-	struct ring_feed *ring = to_ring(feed);
+	struct ring_backend *ring = to_ring(backend);
 	const struct gputap_ring_batch *current = &ring->current;
 	int ret;
 
@@ -146,12 +165,14 @@ static int ring_peek(struct feed *feed, struct gputap_batch *batch)
 	return 1;
 }
 
-static bool ring_consume(struct feed *feed, uint64_t records)
+static bool ring_consume(struct stream_backend *backend, uint64_t records)
 {
-	struct ring_feed *ring = to_ring(feed);
+	struct ring_backend *ring = to_ring(backend);
 	bool intact;
 
-	/* (C) The caller's reads precede the second look. Pairs with the writer's barrier. */
+	/*
+	 * (C) Finish the caller's reads before loading the head. Pairs with the kernel's smp_wmb().
+	 */
 	acquire_fence();
 	intact = lag_bytes(ring) <= capacity_bytes(ring);
 	ring->overruns = intact ? 0 : ring->overruns + 1;
@@ -159,9 +180,9 @@ static bool ring_consume(struct feed *feed, uint64_t records)
 	return intact;
 }
 
-static uint64_t ring_head(struct feed *feed)
+static uint64_t ring_head(struct stream_backend *backend)
 {
-	const struct ring_feed *ring = to_ring(feed);
+	const struct ring_backend *ring = to_ring(backend);
 	struct gputap_ring_batch last;
 	uint64_t head;
 
@@ -174,19 +195,19 @@ static uint64_t ring_head(struct feed *feed)
 	return last.record + last.records;
 }
 
-/* The other tiles' pumps run on while one tile is waited for. */
-static int ring_flush(struct feed *const *feeds, uint32_t count, uint64_t *positions)
+/* The tiles can be flushed one by one, since the module keeps draining all of them. */
+static int ring_flush(struct stream_backend *const *backends, uint32_t count, uint64_t *positions)
 {
 	int err = 0;
 	uint32_t i;
 
 	for (i = 0; i < count; i++) {
-		struct ring_feed *ring = to_ring(feeds[i]);
+		struct ring_backend *ring = to_ring(backends[i]);
 		struct gputap_ioc_cut cut = {};
 
 		if (ioctl(ring->fd, GPUTAP_IOC_FLUSH, &cut)) {
 			err = gputap_fail(-errno, "cannot flush the stream: %s", strerror(errno));
-			cut.at.record = ring_head(feeds[i]);
+			cut.at.record = ring_head(backends[i]);
 		}
 		positions[i] = cut.at.record;
 		err = err ?: ring_error(ring, load_acquire(ring->header->state));
@@ -194,21 +215,21 @@ static int ring_flush(struct feed *const *feeds, uint32_t count, uint64_t *posit
 	return err;
 }
 
-static int ring_set_eventfd(struct feed *feed, int eventfd)
+static int ring_set_eventfd(struct stream_backend *backend, int eventfd)
 {
 	struct gputap_ioc_notify args = {
-		.watermark = (uint64_t)feed->notify_records * feed->info.record_bytes,
+		.watermark = (uint64_t)backend->notify_records * backend->info.record_bytes,
 		.eventfd = eventfd,
 	};
 
-	if (ioctl(to_ring(feed)->fd, GPUTAP_IOC_NOTIFY, &args))
+	if (ioctl(to_ring(backend)->fd, GPUTAP_IOC_NOTIFY, &args))
 		return gputap_fail(-errno, "cannot signal fd %d, which must be an eventfd: %s",
 				   eventfd, strerror(errno));
 	return 0;
 }
 
-/* Leaving does not wait for a forked child to let go of the file. */
-static int ring_free(struct ring_feed *ring)
+/* LEAVE frees the unit even if a forked child still has the file open, which close() would not. */
+static int ring_free(struct ring_backend *ring)
 {
 	int err = ioctl(ring->fd, GPUTAP_IOC_LEAVE, 0) ? -errno : 0;
 
@@ -221,17 +242,17 @@ static int ring_free(struct ring_feed *ring)
 	return err;
 }
 
-static int ring_close(struct feed *feed)
+static int ring_close(struct stream_backend *backend)
 {
-	struct ring_feed *ring = to_ring(feed);
-	const struct gpu *gpu = feed->gpu;
+	struct ring_backend *ring = to_ring(backend);
+	const struct gpu *gpu = backend->gpu;
 	int ended = ring_error(ring, load_acquire(ring->header->state));
 	int err = ring_free(ring);
 
 	return err ? gpu_fail_call(gpu, err, "stop sampling") : ended;
 }
 
-static const struct feed_ops ring_ops = {
+static const struct backend_ops ring_ops = {
 	.peek = ring_peek,
 	.consume = ring_consume,
 	.head = ring_head,
@@ -247,7 +268,7 @@ static void *map(int fd, size_t bytes, int protection, off_t offset)
 	return address == MAP_FAILED ? NULL : address;
 }
 
-static int ring_map(struct ring_feed *ring)
+static int ring_map(struct ring_backend *ring)
 {
 	const struct gputap_ring_params *params = &ring->params;
 
@@ -267,38 +288,39 @@ static int ring_map(struct ring_feed *ring)
 	return 0;
 }
 
-static int ring_start(struct ring_feed *ring, const struct feed_request *request)
+static int ring_start(struct ring_backend *ring, const struct backend_request *request)
 {
 	struct gputap_ioc_cut start = { .flags = request->history ? GPUTAP_START_HISTORY : 0 };
-	struct feed *feed = &ring->feed;
+	struct stream_backend *backend = &ring->backend;
 	int err;
 
-	err = ring_map(ring) ?: module_adopt(request, &ring->params, &feed->info);
+	err = ring_map(ring) ?: module_check_stream(request, &ring->params, &backend->info);
 	if (err)
 		return err;
 
-	feed_set_capacity(feed, request, capacity_bytes(ring));
-	err = ring_set_eventfd(feed, -1) ?: feed_watch(request, ring->fd);
+	backend_set_capacity(backend, request, capacity_bytes(ring));
+	err = ring_set_eventfd(backend, -1) ?: backend_watch(request, ring->fd);
 	if (err)
 		return err;
 
 	if (ioctl(ring->fd, GPUTAP_IOC_START, &start))
-		return gpu_fail_call(feed->gpu, -errno, "start sampling");
+		return gpu_fail_call(backend->gpu, -errno, "start sampling");
 	ring->seq = start.at.batch;
-	feed->first = (struct mark){ start.at.record, start.at.hw_events, start.at.lost_buffers };
+	backend->start = (struct stream_position){ start.at.record, start.at.hw_events,
+						   start.at.lost_buffers };
 	return 0;
 }
 
-static int ring_try_open(const struct feed_request *request, struct feed **feed)
+static int ring_try_open(const struct backend_request *request, struct stream_backend **backend)
 {
-	struct ring_feed *ring = calloc(1, sizeof(*ring));
+	struct ring_backend *ring = calloc(1, sizeof(*ring));
 	int err;
 
 	if (!ring)
 		return gputap_fail_memory();
 
-	feed_init(&ring->feed, &ring_ops, request);
-	ring->fd = module_join(request, &ring->feed.joined);
+	backend_init(&ring->backend, &ring_ops, request);
+	ring->fd = module_join(request, &ring->backend.joined);
 	if (ring->fd < 0) {
 		err = ring->fd;
 		free(ring);
@@ -309,15 +331,15 @@ static int ring_try_open(const struct feed_request *request, struct feed **feed)
 	if (err)
 		ring_free(ring);
 	else
-		*feed = &ring->feed;
+		*backend = &ring->backend;
 	return err;
 }
 
-int ring_feed_open(const struct feed_request *request, struct feed **feed)
+int ring_backend_open(const struct backend_request *request, struct stream_backend **backend)
 {
 	int tries, err = -EPIPE;
 
 	for (tries = 0; tries < MAX_OPEN_TRIES && err == -EPIPE; tries++)
-		err = ring_try_open(request, feed);
+		err = ring_try_open(request, backend);
 	return err;
 }

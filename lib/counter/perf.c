@@ -7,6 +7,7 @@
 
 #include "counter/counter.h"
 
+/* What read() returns for one event, and for a group of two. */
 struct event_totals {
 	uint64_t value, enabled_ns, running_ns;
 };
@@ -69,7 +70,7 @@ int event_read_totals(struct gputap_counter *counter, struct gputap_reading *tot
 	} data = {};
 	ssize_t bytes = TEMP_FAILURE_RETRY(read(counter->fds[0], &data, wanted));
 
-	if (!bytes && counter->spec.kind == COUNTER_SHARED)
+	if (!bytes && counter->spec.kind == COUNTER_MULTIPLEXED)
 		return -ENODATA;
 	*totals = (struct gputap_reading){
 		.value = pair ? data.pair.values[0] : data.event.value,
@@ -87,15 +88,16 @@ static int read_event(struct gputap_counter *counter, struct gputap_reading *rea
 
 	if (err)
 		return err;
-	counter_advance(counter, &totals);
-	return counter_take(counter, reading);
+	counter_set_totals(counter, &totals);
+	return counter_take_pending(counter, reading);
 }
 
 const struct counter_ops event_ops = { open_event, start_event, stop_event, read_event };
 
 /*
- * The total gains the present level at each read, and also whenever perf reschedules the event for
- * anybody's sake. So only the rise between two adjacent reads is one sample; readv() makes both.
+ * For xe's frequency events. The kernel adds the current frequency to the total at each read, and
+ * also whenever perf reschedules the event. So only the increase between two back-to-back reads is
+ * exactly one sample. readv() makes both reads in one system call.
  */
 static int take_sample(struct gputap_counter *counter)
 {
@@ -112,7 +114,7 @@ static int take_sample(struct gputap_counter *counter)
 	totals.base += counter->started;
 	totals.enabled_ns = data[1].enabled_ns;
 	totals.running_ns = data[1].running_ns;
-	counter_advance(counter, &totals);
+	counter_set_totals(counter, &totals);
 	return 0;
 }
 
@@ -123,7 +125,7 @@ static int stop_sampling(struct gputap_counter *counter)
 
 static int read_sample(struct gputap_counter *counter, struct gputap_reading *reading)
 {
-	return take_sample(counter) ?: counter_take(counter, reading);
+	return take_sample(counter) ?: counter_take_pending(counter, reading);
 }
 
 const struct counter_ops sample_ops = { open_event, start_event, stop_sampling, read_sample };

@@ -1,0 +1,74 @@
+// SPDX-License-Identifier: MIT
+/*
+ * Watches the render node for an unbind of the driver, and a timer for an OA unit that fell silent.
+ */
+#include <string.h>
+#include <sys/inotify.h>
+#include <sys/stat.h>
+#include <sys/timerfd.h>
+#include <unistd.h>
+
+#include "base/util.h"
+#include "stream/watchdog.h"
+
+int watchdog_open(struct stream_watchdog *watchdog, const struct backend_request *request)
+{
+	*watchdog = (struct stream_watchdog){
+		.gpu = &request->source->device->gpu,
+		.node_fd = inotify_init1(IN_CLOEXEC | IN_NONBLOCK),
+		.timer_fd = -1,
+		.silence_ns = backend_silence_ns(&request->sampler),
+	};
+	if (watchdog->node_fd < 0)
+		return gputap_fail(
+			-errno,
+			"cannot make an inotify fd: %s; see 'ulimit -n' and the sysctl fs.inotify.max_user_instances",
+			strerror(errno));
+	/* An unbind removes the node. That changes its link count, which raises IN_ATTRIB. */
+	if (inotify_add_watch(watchdog->node_fd, watchdog->gpu->node, IN_ATTRIB) < 0)
+		return gpu_fail_call(watchdog->gpu, errno == ENOENT ? -ENODEV : -errno,
+				     "let its render node be watched");
+	if (!watchdog->silence_ns)
+		return backend_watch(request, watchdog->node_fd);
+
+	watchdog->timer_fd = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC);
+	if (watchdog->timer_fd < 0)
+		return gputap_fail(-errno, "cannot make a timer: %s", strerror(errno));
+	return backend_watch(request, watchdog->node_fd) ?:
+							   backend_watch(request, watchdog->timer_fd);
+}
+
+void watchdog_close(struct stream_watchdog *watchdog)
+{
+	if (watchdog->node_fd >= 0)
+		close(watchdog->node_fd);
+	if (watchdog->timer_fd >= 0)
+		close(watchdog->timer_fd);
+}
+
+void watchdog_reset(struct stream_watchdog *watchdog)
+{
+	struct itimerspec due = {};
+
+	if (!watchdog->silence_ns)
+		return;
+	watchdog->deadline_ns = monotonic_ns() + watchdog->silence_ns;
+	due.it_value.tv_sec = (time_t)(watchdog->deadline_ns / NSEC_PER_SEC);
+	due.it_value.tv_nsec = (long)(watchdog->deadline_ns % NSEC_PER_SEC);
+	timerfd_settime(watchdog->timer_fd, TFD_TIMER_ABSTIME, &due, NULL);
+}
+
+bool watchdog_driver_unbound(struct stream_watchdog *watchdog)
+{
+	struct inotify_event event;
+	struct stat node;
+
+	while (read(watchdog->node_fd, &event, sizeof(event)) > 0)
+		;
+	return !fstat(watchdog->gpu->fd, &node) && !node.st_nlink;
+}
+
+bool watchdog_timed_out(const struct stream_watchdog *watchdog, uint64_t now_ns)
+{
+	return watchdog->silence_ns && now_ns >= watchdog->deadline_ns;
+}
