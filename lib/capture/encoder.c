@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: MIT
+/* Lays out each kind of chunk, compresses its payload and adds the checksums. */
 #include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
@@ -10,9 +11,9 @@
 #include "base/error.h"
 #include "base/util.h"
 
-/* The recorder compresses while the GPU goes on, so speed comes first. */
+/* The recorder must keep up with the GPU while it compresses, so speed matters more than size. */
 #define COMPRESSION_LEVEL 1
-#define READINGS_BYTES (128UL << 10)
+#define READINGS_BUFFER_BYTES (128UL << 10)
 
 int encoder_status(const struct encoder *encoder)
 {
@@ -22,7 +23,7 @@ int encoder_status(const struct encoder *encoder)
 			   strerror(-encoder->error));
 }
 
-static int emit(struct encoder *encoder, const void *data, size_t bytes)
+static int write_to_sink(struct encoder *encoder, const void *data, size_t bytes)
 {
 	if (!encoder->error)
 		encoder->error = encoder->sink(encoder->context, data, bytes);
@@ -66,7 +67,8 @@ static int encode_chunk(struct encoder *encoder, enum chunk_kind kind, const voi
 	header.checksum = header_checksum(&header);
 	memcpy(vector_items(&encoder->chunk), &header, sizeof(header));
 	encoder->sequence++;
-	return emit(encoder, vector_items(&encoder->chunk), sizeof(header) + field_bytes + stored);
+	return write_to_sink(encoder, vector_items(&encoder->chunk),
+			     sizeof(header) + field_bytes + stored);
 }
 
 int encoder_start(struct encoder *encoder, gputap_sink_fn sink, void *context,
@@ -79,6 +81,7 @@ int encoder_start(struct encoder *encoder, gputap_sink_fn sink, void *context,
 		.monotonic_ns = htole64(info->monotonic_ns),
 		.realtime_ns = htole64(info->realtime_ns),
 	};
+	int err;
 
 	*encoder = (struct encoder){ .sink = sink, .context = context };
 	if (!sink)
@@ -93,8 +96,10 @@ int encoder_start(struct encoder *encoder, gputap_sink_fn sink, void *context,
 	memcpy(header.magic, CAPTURE_MAGIC, sizeof(header.magic));
 	header.id = encoder->id;
 	header.checksum = header_checksum(&header);
-	return emit(encoder, &header, sizeof(header)) ?:
-		       encode_chunk(encoder, CHUNK_INFO, &fields, sizeof(fields), NULL, 0);
+	err = write_to_sink(encoder, &header, sizeof(header));
+	if (err)
+		return err;
+	return encode_chunk(encoder, CHUNK_INFO, &fields, sizeof(fields), NULL, 0);
 }
 
 void encoder_free(struct encoder *encoder)
@@ -131,9 +136,9 @@ int encode_stream(struct encoder *encoder, const char *host,
 	return encode_chunk(encoder, CHUNK_STREAM, &fields, sizeof(fields), definitions, bytes);
 }
 
-static int emit_slice(struct encoder *encoder, enum chunk_kind kind, uint32_t columns,
-		      const struct gputap_stream_info *stream, const struct gputap_slice *slice,
-		      const void *plain, size_t plain_bytes)
+static int encode_slice(struct encoder *encoder, enum chunk_kind kind, uint32_t columns,
+			const struct gputap_stream_info *stream, const struct gputap_slice *slice,
+			const void *plain, size_t plain_bytes)
 {
 	struct slice_fields fields = {
 		.layout = htole32(stream->layout),
@@ -183,8 +188,8 @@ int encode_sums(struct encoder *encoder, const struct gputap_stream_info *stream
 		if (err)
 			return err;
 	}
-	return emit_slice(encoder, CHUNK_STALL_SUMS, GPUTAP_STALL_COUNTS, stream, slice,
-			  vector_items(&encoder->rows), vector_count(&encoder->rows));
+	return encode_slice(encoder, CHUNK_STALL_SUMS, GPUTAP_STALL_COUNTS, stream, slice,
+			    vector_items(&encoder->rows), vector_count(&encoder->rows));
 }
 
 int encode_deltas(struct encoder *encoder, const struct gputap_stream_info *stream,
@@ -195,14 +200,14 @@ int encode_deltas(struct encoder *encoder, const struct gputap_stream_info *stre
 
 	for (i = 0; i < GPUTAP_OA_DELTAS && slice->records; i++)
 		at = put_varint(at, deltas->delta[i]);
-	return emit_slice(encoder, CHUNK_OA_DELTAS, GPUTAP_OA_DELTAS, stream, slice, bytes,
-			  at - bytes);
+	return encode_slice(encoder, CHUNK_OA_DELTAS, GPUTAP_OA_DELTAS, stream, slice, bytes,
+			    at - bytes);
 }
 
 int encode_records(struct encoder *encoder, const struct gputap_stream_info *stream,
 		   const struct gputap_slice *slice, const void *records)
 {
-	uint64_t left = slice->records, lead = leading_reports(slice);
+	uint64_t left = slice->records, leading = leading_reports(slice);
 	bool oa = stream->unit == GPUTAP_UNIT_OA;
 	struct gputap_slice piece = *slice;
 
@@ -212,7 +217,7 @@ int encode_records(struct encoder *encoder, const struct gputap_stream_info *str
 
 		piece.records = MIN(left, CHUNK_RAW_BYTES / stream->record_bytes);
 		left -= piece.records;
-		stored = lead + piece.records;
+		stored = leading + piece.records;
 		piece.pairs = oa && stored ? stored - 1 : 0;
 		piece.last_report_ns = slice->last_report_ns;
 		if (oa && left)
@@ -220,14 +225,14 @@ int encode_records(struct encoder *encoder, const struct gputap_stream_info *str
 				MIN(slice->last_report_ns,
 				    piece.first_report_ns +
 					    reports_span_ns(stream, records, stored));
-		err = emit_slice(encoder, oa ? CHUNK_OA_REPORTS : CHUNK_STALL_RECORDS, 0, stream,
-				 &piece, records, stored * stream->record_bytes);
+		err = encode_slice(encoder, oa ? CHUNK_OA_REPORTS : CHUNK_STALL_RECORDS, 0, stream,
+				   &piece, records, stored * stream->record_bytes);
 		if (err || !left)
 			return err;
 
-		/* A chunk of OA reports repeats the one before, so that it stands alone. */
-		lead = oa;
-		records = (const char *)records + (stored - lead) * stream->record_bytes;
+		/* Repeat the last OA report in the next chunk, so that its first delta is known. */
+		leading = oa;
+		records = (const char *)records + (stored - leading) * stream->record_bytes;
 		piece.position += piece.records;
 		piece.lost_records = 0;
 		piece.overflows = 0;
@@ -268,7 +273,7 @@ int encode_reading(struct encoder *encoder, const struct gputap_capture_reading 
 	set_text(entry.unit, counter->unit);
 	set_text(entry.name, counter->name);
 	err = vector_push(&encoder->readings, &entry);
-	if (err || vector_count(&encoder->readings) * sizeof(entry) < READINGS_BYTES)
+	if (err || vector_count(&encoder->readings) * sizeof(entry) < READINGS_BUFFER_BYTES)
 		return err;
 	return encoder_flush_readings(encoder, reading->host);
 }

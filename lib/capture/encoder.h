@@ -10,6 +10,7 @@
 #include "base/vector.h"
 #include "capture/format.h"
 
+/* Copies as much of @text as fits into the zeroed array @field, and leaves a terminating zero. */
 #define set_text(field, text) memcpy(field, text, strnlen(text, sizeof(field) - 1))
 
 struct encoder {
@@ -20,7 +21,7 @@ struct encoder {
 	uint64_t sequence;
 	ZSTD_CCtx *zstd;
 	struct vector rows; /* bytes: the payload of a slice of stall sums, before compression */
-	struct vector chunk; /* bytes: the chunk that is being made */
+	struct vector chunk; /* bytes: the chunk that is being created */
 	struct vector readings; /* struct reading_entry, which wait for their chunk */
 	struct map binaries; /* the keys are the ids of those that are written */
 };
@@ -32,23 +33,27 @@ void encoder_free(struct encoder *encoder);
 /* 0, or the error that stopped the capture, with a message. */
 int encoder_status(const struct encoder *encoder);
 
-/* @definitions is NULL but for OA. */
+/* These return 0, or a negative errno with a message. @definitions is NULL for a stall stream. */
 int encode_stream(struct encoder *encoder, const char *host,
 		  const struct gputap_stream_info *stream, const char *definitions);
 int encode_sums(struct encoder *encoder, const struct gputap_stream_info *stream,
 		const struct gputap_slice *slice, struct gputap_sums *sums);
 int encode_deltas(struct encoder *encoder, const struct gputap_stream_info *stream,
 		  const struct gputap_slice *slice, const struct gputap_oa_deltas *deltas);
-/* Writes several chunks if the slice is large. @records begins with any leading report. */
+/*
+ * Writes a raw slice, in several chunks if it is large. If leading_reports() is 1, @records begins
+ * with the report before the slice.
+ */
 int encode_records(struct encoder *encoder, const struct gputap_stream_info *stream,
 		   const struct gputap_slice *slice, const void *records);
 int encode_gap(struct encoder *encoder, const struct gputap_gap *gap);
-/* Readings gather until there are many, or until they are flushed. */
+/* Buffers the reading. The buffer is written when it is full, or by encoder_flush_readings(). */
 int encode_reading(struct encoder *encoder, const struct gputap_capture_reading *reading);
 int encoder_flush_readings(struct encoder *encoder, const char *host);
+/* Sets @id to the binary's hash, and writes the binary unless the capture has it already. */
 int encode_binary(struct encoder *encoder, const void *data, size_t bytes, uint8_t id[16]);
 int encode_event(struct encoder *encoder, const char *host, const struct gputap_event *event);
-/* @damage is NULL, or what was wrong with the input from which the capture was made. */
+/* @damage is NULL, or what was wrong with the input from which the capture was created. */
 int encode_end(struct encoder *encoder, const char *damage);
 
 #endif /* GPUTAP_CAPTURE_ENCODER_H */

@@ -13,9 +13,9 @@
 #define CHUNK_SYNC "\xf7GTC"
 
 #define CHUNK_MAX_FIELD_BYTES (1u << 16)
-/* For the payload, both stored and plain. */
+/* The limit of a payload, both compressed ("stored") and uncompressed ("plain"). */
 #define CHUNK_MAX_BYTES (1u << 30)
-/* Where a raw batch is split, counting from its start. */
+/* A raw batch that is larger than this is split into several chunks. */
 #define CHUNK_RAW_BYTES (1u << 20)
 #define DEFINITIONS_MAX_BYTES (1u << 24)
 
@@ -59,7 +59,7 @@ struct chunk_header {
 	char sync[4];
 	uint16_t kind;
 	uint16_t flags;
-	uint64_t id; /* repeated, so that chunks outlive a damaged file header */
+	uint64_t id; /* the capture's, so that chunks stay readable if the file header is damaged */
 	uint64_t sequence;
 	uint32_t field_bytes;
 	uint32_t stored_bytes;
@@ -69,7 +69,7 @@ struct chunk_header {
 	uint64_t checksum;
 };
 
-/* Absent, unless the capture was made from damaged input. */
+/* Absent, unless the capture was created from damaged input. */
 struct end_fields {
 	char damage[DAMAGE_BYTES];
 };
@@ -98,8 +98,8 @@ struct stream_fields {
 
 struct slice_fields {
 	uint8_t uuid[16];
-	uint32_t layout; /* repeated, so that slices outlive a damaged description */
-	uint32_t columns; /* the counts in each row of sums, or the deltas */
+	uint32_t layout; /* repeated, in case the chunk that describes the stream is lost */
+	uint32_t columns; /* how many counts each row of stall sums has, or how many OA deltas */
 	uint64_t position;
 	uint64_t records;
 	uint64_t lost_records;
@@ -125,12 +125,12 @@ struct gap_fields {
 
 /* The payload is a series of entries. */
 struct readings_fields {
-	uint32_t entry_bytes; /* entries grow as fields do */
+	uint32_t entry_bytes; /* a later release may append fields to an entry */
 	uint32_t reserved;
 	char host[HOST_BYTES];
 };
 
-/* Each names its counter, so that it outlives damage. Compression removes the repeats. */
+/* Each entry names its counter, so it needs no other chunk. Compression removes the repetition. */
 struct reading_entry {
 	uint64_t from_ns;
 	uint64_t to_ns;

@@ -37,8 +37,8 @@ int reader_read_event(struct gputap_reader *reader)
 	int err = 0;
 
 	reader_get_fields(reader, fields, sizeof(*fields));
-	terminate(fields->device);
-	terminate(fields->host);
+	terminate_text(fields->device);
+	terminate_text(fields->host);
 	*event = (struct gputap_event){
 		.size = sizeof(*event),
 		.host = fields->host,
@@ -63,5 +63,5 @@ int reader_read_event(struct gputap_reader *reader)
 		event->text = vector_items(&reader->plain);
 	}
 	reader->item.event = event;
-	return err ?: GPUTAP_ITEM_EVENT;
+	return err ? err : GPUTAP_ITEM_EVENT;
 }

@@ -13,7 +13,7 @@ int reader_first_reading(struct gputap_reader *reader)
 	int err;
 
 	reader_get_fields(reader, fields, sizeof(*fields));
-	terminate(fields->host);
+	terminate_text(fields->host);
 	if (!bytes || le32toh(fields->entry_bytes) < sizeof(struct reading_entry) ||
 	    bytes % le32toh(fields->entry_bytes))
 		return reader_fail_malformed(reader, "its readings are missing or not whole");
@@ -26,18 +26,18 @@ int reader_first_reading(struct gputap_reader *reader)
 
 int reader_next_reading(struct gputap_reader *reader)
 {
-	struct readings *own = &reader->readings;
-	struct reading_entry *entry = &own->entry;
+	struct readings *state = &reader->readings;
+	struct reading_entry *entry = &state->entry;
 
 	memcpy(entry,
-	       (char *)vector_items(&reader->plain) + vector_count(&reader->plain) - own->left,
+	       (char *)vector_items(&reader->plain) + vector_count(&reader->plain) - state->left,
 	       sizeof(*entry));
-	own->left -= le32toh(own->fields.entry_bytes);
-	terminate(entry->device);
-	terminate(entry->unit);
-	terminate(entry->name);
-	own->counter = (struct gputap_counter_info){
-		.size = sizeof(own->counter),
+	state->left -= le32toh(state->fields.entry_bytes);
+	terminate_text(entry->device);
+	terminate_text(entry->unit);
+	terminate_text(entry->name);
+	state->counter = (struct gputap_counter_info){
+		.size = sizeof(state->counter),
 		.name = entry->name,
 		.description = "",
 		.group = "",
@@ -46,11 +46,11 @@ int reader_next_reading(struct gputap_reader *reader)
 		.conversion = le32toh(entry->conversion),
 		.scale = (union gputap_value){ .u64 = le64toh(entry->scale) }.f64,
 	};
-	memcpy(own->counter.device.text, entry->device, sizeof(entry->device));
-	own->reading = (struct gputap_capture_reading){
-		.size = sizeof(own->reading),
-		.host = own->fields.host,
-		.counter = &own->counter,
+	memcpy(state->counter.device.text, entry->device, sizeof(entry->device));
+	state->reading = (struct gputap_capture_reading){
+		.size = sizeof(state->reading),
+		.host = state->fields.host,
+		.counter = &state->counter,
 		.from_ns = le64toh(entry->from_ns),
 		.to_ns = le64toh(entry->to_ns),
 		.reading.value = le64toh(entry->value),
@@ -59,11 +59,11 @@ int reader_next_reading(struct gputap_reader *reader)
 		.reading.running_ns = le64toh(entry->running_ns),
 	};
 
-	if (own->counter.conversion > LAST_CONVERSION)
-		return reader_fail_newer("counter conversion", own->counter.conversion);
-	if (!own->counter.conversion || !isfinite(own->counter.scale) ||
-	    own->reading.from_ns > own->reading.to_ns || own->reading.to_ns > INT64_MAX)
+	if (state->counter.conversion > LAST_CONVERSION)
+		return reader_fail_too_new("counter conversion", state->counter.conversion);
+	if (!state->counter.conversion || !isfinite(state->counter.scale) ||
+	    state->reading.from_ns > state->reading.to_ns || state->reading.to_ns > INT64_MAX)
 		return reader_fail_malformed(reader, "a reading's times or scale make no sense");
-	reader->item.reading = &own->reading;
+	reader->item.reading = &state->reading;
 	return GPUTAP_ITEM_READING;
 }

@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: MIT
-/* The contents of a reader's current slice. */
+/* Decodes the payload of a reader's current slice: raw records, stall sums or OA deltas. */
 #include "capture/reader.h"
 #include "capture/reports.h"
 #include "capture/varint.h"
 #include "base/error.h"
 #include "base/util.h"
 
-/* @unit is 0 if any will do. */
+/* Fails unless the slice comes from the hardware unit @unit; 0 accepts any. */
 static int load_slice(struct gputap_reader *reader, uint32_t unit)
 {
 	if (!reader->item.slice)
@@ -38,21 +38,21 @@ static int add_rows(struct gputap_reader *reader, struct gputap_sums *sums)
 {
 	const unsigned char *at = vector_items(&reader->plain),
 			    *end = at + vector_count(&reader->plain);
-	/* Given many at once, the sums can fetch ahead. */
+	/* Rows are added in groups, so that the hash table can prefetch their slots. */
 	struct gputap_stall_row rows[128], row = {};
 	size_t count = 0;
 	int err = 0;
 
 	while (at < end && !err) {
-		uint64_t step;
+		uint64_t ip_delta;
 		unsigned int i;
 
-		at = get_varint(at, end, &step);
+		at = get_varint(at, end, &ip_delta);
 		for (i = 0; at && i < reader->columns; i++)
 			at = get_varint(at, end, &row.count[i]);
 		if (!at)
 			return reader_fail_malformed(reader, "a row is cut short or out of range");
-		row.ip += step;
+		row.ip += ip_delta;
 		rows[count++] = row;
 		if (count == ARRAY_SIZE(rows) || at == end) {
 			err = gputap_sums_add_rows(sums, rows, count);
@@ -79,7 +79,7 @@ int gputap_reader_sum(struct gputap_reader *reader, struct gputap_sums *sums)
 
 int gputap_reader_accumulate(struct gputap_reader *reader, struct gputap_oa_deltas *deltas)
 {
-	struct gputap_oa_deltas own = {};
+	struct gputap_oa_deltas stored = {};
 	const unsigned char *at, *end;
 	unsigned int i;
 	int err;
@@ -97,11 +97,11 @@ int gputap_reader_accumulate(struct gputap_reader *reader, struct gputap_oa_delt
 	at = vector_items(&reader->plain);
 	end = at + vector_count(&reader->plain);
 	for (i = 0; at && i < reader->columns; i++)
-		at = get_varint(at, end, &own.delta[i]);
+		at = get_varint(at, end, &stored.delta[i]);
 	if (at != end)
 		return reader_fail_malformed(reader,
 					     "its deltas are too few, too many or out of range");
-	own.pairs = reader->slice.pairs;
-	deltas_add(deltas, &own);
+	stored.pairs = reader->slice.pairs;
+	deltas_add(deltas, &stored);
 	return 0;
 }

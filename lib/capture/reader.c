@@ -12,43 +12,45 @@
 #include "base/error.h"
 #include "base/util.h"
 
-struct own_stream {
+struct reader_stream {
 	struct known_stream known;
 	char *definitions;
 };
 
 int gputap_reader_open(const char *path, struct gputap_reader **reader)
 {
-	struct gputap_reader *made;
+	struct gputap_reader *created;
 	int fd, err;
 
 	if (!path || !reader)
 		return gputap_fail_null();
-	fd = strcmp(path, "-") != 0 ? open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY) :
-				      fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0);
+	if (!strcmp(path, "-"))
+		fd = fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0);
+	else
+		fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
 	if (fd < 0)
 		return gputap_fail(-errno, "cannot open: %m");
-	made = calloc(1, sizeof(*made));
-	if (!made) {
+	created = calloc(1, sizeof(*created));
+	if (!created) {
 		close(fd);
 		return gputap_fail_memory();
 	}
 
-	err = scanner_start(&made->scanner, fd);
-	made->zstd = ZSTD_createDCtx();
-	if (!err && !made->zstd)
+	err = scanner_start(&created->scanner, fd);
+	created->zstd = ZSTD_createDCtx();
+	if (!err && !created->zstd)
 		err = gputap_fail_memory();
 	if (err) {
-		gputap_reader_close(made);
+		gputap_reader_close(created);
 		return err;
 	}
-	*reader = made;
+	*reader = created;
 	return 0;
 }
 
 static void free_stream(void *node)
 {
-	struct own_stream *stream = node;
+	struct reader_stream *stream = node;
 
 	free(stream->definitions);
 }
@@ -81,7 +83,7 @@ int reader_fail_malformed(const struct gputap_reader *reader, const char *why)
 		reader->chunk.offset, why);
 }
 
-int reader_fail_newer(const char *what, unsigned int number)
+int reader_fail_too_new(const char *what, unsigned int number)
 {
 	return gputap_fail(-EPROTONOSUPPORT,
 			   "it needs %s %u, which this gputap does not know; use a newer gputap",
@@ -133,7 +135,7 @@ static uint32_t record_bytes(const struct gputap_stream_info *info)
 	return gputap_layout_name(info->layout) ? GPUTAP_STALL_RECORD_BYTES : 0;
 }
 
-static int read_definitions(struct gputap_reader *reader, struct own_stream *stream)
+static int read_definitions(struct gputap_reader *reader, struct reader_stream *stream)
 {
 	int err;
 
@@ -149,9 +151,9 @@ static int read_definitions(struct gputap_reader *reader, struct own_stream *str
 	return stream->definitions ? 0 : gputap_fail_memory();
 }
 
-/* @host is NULL if @info is only what a slice tells of its stream. */
-static int set_stream(struct gputap_reader *reader, const struct gputap_stream_info *info,
-		      const char *host)
+/* @host is NULL if @info comes from a slice, which holds only the UUID, unit and layout. */
+static int set_current_stream(struct gputap_reader *reader, const struct gputap_stream_info *info,
+			      const char *host)
 {
 	struct gputap_capture_stream stream = {
 		.size = sizeof(stream),
@@ -163,17 +165,17 @@ static int set_stream(struct gputap_reader *reader, const struct gputap_stream_i
 	int result;
 
 	if (!record_bytes(info))
-		return reader_fail_newer(info->unit == GPUTAP_UNIT_OA ? "OA format" :
-									"stall layout",
-					 info->layout);
+		return reader_fail_too_new(info->unit == GPUTAP_UNIT_OA ? "OA format" :
+									  "stall layout",
+					   info->layout);
 	if (info->record_bytes != record_bytes(info))
 		return reader_fail_malformed(reader, "its records have the wrong size");
-	result = streams_learn(&reader->streams, &stream, sizeof(struct own_stream), &known);
+	result = streams_learn(&reader->streams, &stream, sizeof(struct reader_stream), &known);
 	if (result < 0)
 		return result;
 	reader->item.stream = &known->public;
 	if (host && info->unit == GPUTAP_UNIT_OA)
-		return read_definitions(reader, container_of(known, struct own_stream, known));
+		return read_definitions(reader, container_of(known, struct reader_stream, known));
 	return 0;
 }
 
@@ -181,10 +183,11 @@ static int read_stream(struct gputap_reader *reader)
 {
 	struct gputap_stream_info info = { .size = sizeof(info) };
 	struct stream_fields fields;
+	int err;
 
 	reader_get_fields(reader, &fields, sizeof(fields));
-	terminate(fields.device);
-	terminate(fields.host);
+	terminate_text(fields.device);
+	terminate_text(fields.host);
 	memcpy(info.uuid, fields.uuid, sizeof(info.uuid));
 	memcpy(info.device.text, fields.device, sizeof(info.device.text));
 	memcpy(info.metric_set, fields.metric_set, sizeof(info.metric_set));
@@ -197,15 +200,17 @@ static int read_stream(struct gputap_reader *reader)
 	info.period_cycles = le64toh(fields.period_cycles);
 	info.clock_hz = le64toh(fields.clock_hz);
 
-	if (info.unit != GPUTAP_UNIT_STALL && info.unit != GPUTAP_UNIT_OA)
-		return reader->chunk.flags & CHUNK_ESSENTIAL ?
-			       reader_fail_newer("unit", info.unit) :
-			       0;
-	return set_stream(reader, &info, fields.host) ?: GPUTAP_ITEM_STREAM;
+	if (info.unit != GPUTAP_UNIT_STALL && info.unit != GPUTAP_UNIT_OA) {
+		if (reader->chunk.flags & CHUNK_ESSENTIAL)
+			return reader_fail_too_new("unit", info.unit);
+		return 0;
+	}
+	err = set_current_stream(reader, &info, fields.host);
+	return err ? err : GPUTAP_ITEM_STREAM;
 }
 
-static bool slice_is_sound(const struct gputap_slice *slice, const struct gputap_stream_info *info,
-			   size_t plain_bytes)
+static bool slice_is_consistent(const struct gputap_slice *slice,
+				const struct gputap_stream_info *info, size_t plain_bytes)
 {
 	if ((slice->position | slice->records | (slice->position + slice->records) |
 	     slice->overflow_total | slice->to_ns | slice->last_report_ns) > INT64_MAX)
@@ -257,15 +262,15 @@ static int read_slice(struct gputap_reader *reader, enum gputap_unit unit, bool 
 	memcpy(info.uuid, fields.uuid, sizeof(info.uuid));
 	info.layout = le32toh(fields.layout);
 	info.record_bytes = record_bytes(&info);
-	err = set_stream(reader, &info, NULL);
+	err = set_current_stream(reader, &info, NULL);
 	if (err)
 		return err;
 
-	if (!slice_is_sound(&reader->slice, &info, reader->chunk.plain_bytes))
+	if (!slice_is_consistent(&reader->slice, &info, reader->chunk.plain_bytes))
 		return reader_fail_malformed(reader, "its ranges make no sense");
 	if (reader->columns > (unit == GPUTAP_UNIT_OA ? GPUTAP_OA_DELTAS : GPUTAP_STALL_COUNTS))
-		return reader_fail_newer(unit == GPUTAP_UNIT_OA ? "OA delta" : "stall count",
-					 reader->columns);
+		return reader_fail_too_new(unit == GPUTAP_UNIT_OA ? "OA delta" : "stall count",
+					   reader->columns);
 	reader->item.slice = &reader->slice;
 	return GPUTAP_ITEM_SLICE;
 }
@@ -275,9 +280,9 @@ static int read_gap(struct gputap_reader *reader)
 	struct gap_fields *fields = &reader->gap_fields;
 
 	reader_get_fields(reader, fields, sizeof(*fields));
-	terminate(fields->device);
-	terminate(fields->host);
-	terminate(fields->cause);
+	terminate_text(fields->device);
+	terminate_text(fields->host);
+	terminate_text(fields->cause);
 	reader->gap = (struct gputap_gap){
 		.size = sizeof(reader->gap),
 		.host = fields->host,
@@ -298,7 +303,7 @@ static int read_chunk(struct gputap_reader *reader)
 	switch (reader->chunk.kind) {
 	case CHUNK_END:
 		reader_get_fields(reader, &reader->end, sizeof(reader->end));
-		terminate(reader->end.damage);
+		terminate_text(reader->end.damage);
 		return 0;
 	case CHUNK_INFO:
 		return read_info(reader);
@@ -321,7 +326,7 @@ static int read_chunk(struct gputap_reader *reader)
 		return reader_read_event(reader);
 	default:
 		if (reader->chunk.flags & CHUNK_ESSENTIAL)
-			return reader_fail_newer("chunk kind", reader->chunk.kind);
+			return reader_fail_too_new("chunk kind", reader->chunk.kind);
 		return 0;
 	}
 }

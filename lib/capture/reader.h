@@ -10,9 +10,9 @@
 #include "capture/format.h"
 #include "capture/scanner.h"
 
-#define terminate(text) ((text)[sizeof(text) - 1] = '\0')
+#define terminate_text(text) ((text)[sizeof(text) - 1] = '\0')
 
-/* A chunk of readings gives an item for each. */
+/* The progress through a chunk of counter readings, which gives one item for each reading. */
 struct readings {
 	struct readings_fields fields;
 	size_t left; /* the bytes at the end of the payload that are still to come */
@@ -25,7 +25,7 @@ struct gputap_reader {
 	struct scanner scanner;
 	ZSTD_DCtx *zstd;
 	struct map streams; /* for streams_learn() */
-	struct vector plain;
+	struct vector plain; /* bytes: the current chunk's payload, once it is decompressed */
 	/* The current item, and what it points to. */
 	struct chunk chunk;
 	struct gputap_item item;
@@ -40,19 +40,22 @@ struct gputap_reader {
 	struct event_fields event_fields;
 };
 
-/* These give -EBADMSG and -EPROTONOSUPPORT, with a message. */
+/* Both set the message. The first returns -EBADMSG, and the second -EPROTONOSUPPORT. */
 int reader_fail_malformed(const struct gputap_reader *reader, const char *why);
-int reader_fail_newer(const char *what, unsigned int number);
-/* Fields only ever grow at their end: those that a writer lacked are zero, and newer ones pass. */
+int reader_fail_too_new(const char *what, unsigned int number);
+/*
+ * Copies the current chunk's fields to @fields. Those that an older writer did not have become zero,
+ * and those that a newer writer appended are ignored.
+ */
 void reader_get_fields(const struct gputap_reader *reader, void *fields, size_t bytes);
-/* Decompress the current chunk into `plain`. A zero follows it, for text. */
+/* Decompress the current chunk into `plain`. A zero byte follows it, so it can be used as text. */
 int reader_load_payload(struct gputap_reader *reader);
 
 /* reader-readings.c. Both return GPUTAP_ITEM_READING, or a negative errno. */
 int reader_first_reading(struct gputap_reader *reader);
 int reader_next_reading(struct gputap_reader *reader);
 
-/* reader-events.c. These return the kind of their item too. */
+/* reader-events.c. These return the kind of the item that they read, or a negative errno. */
 int reader_read_binary(struct gputap_reader *reader);
 int reader_read_event(struct gputap_reader *reader);
 

@@ -16,8 +16,9 @@ void deltas_add(struct gputap_oa_deltas *total, const struct gputap_oa_deltas *m
 
 uint64_t ticks_between(enum gputap_oa_format format, uint64_t from, uint64_t to)
 {
-	return gputap_oa_report_bytes(format) == SHORT_HEADER_REPORT_BYTES ? (uint32_t)(to - from) :
-									     to - from;
+	if (gputap_oa_report_bytes(format) == SHORT_HEADER_REPORT_BYTES)
+		return (uint32_t)(to - from);
+	return to - from;
 }
 
 uint64_t ticks_to_ns(uint64_t ticks, uint64_t hz)

@@ -5,7 +5,10 @@
 
 #include <gputap-capture.h>
 
-/* 1 if a raw slice is stored after the report that came before it, else 0. */
+/*
+ * The first delta of a raw OA slice needs the report before the slice. Returns 1 if that report is
+ * stored in front of the slice's own, else 0.
+ */
 static inline uint64_t leading_reports(const struct gputap_slice *slice)
 {
 	return slice->records && slice->pairs == slice->records;

@@ -1,4 +1,8 @@
 // SPDX-License-Identifier: MIT
+/*
+ * After damage, the scanner searches byte by byte for the next chunk header with a right checksum.
+ * Sequence numbers show which chunks are missing, repeated or out of order.
+ */
 #include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -9,7 +13,7 @@
 #include "base/error.h"
 #include "base/util.h"
 
-#define PROBLEMS_NAMED 3
+#define MAX_PROBLEMS_DESCRIBED 3
 #define HEADER_BYTES sizeof(struct chunk_header)
 
 /* A run of sequence numbers that the file skipped. */
@@ -25,7 +29,7 @@ note_problem(struct scanner *scanner, const char *format, ...)
 	char text[128];
 	va_list args;
 
-	if (++scanner->problems > PROBLEMS_NAMED)
+	if (++scanner->problems > MAX_PROBLEMS_DESCRIBED)
 		return;
 	va_start(args, format);
 	vsnprintf(text, sizeof(text), format, args);
@@ -158,12 +162,12 @@ static bool header_is_ours(struct scanner *scanner, const struct chunk_header *h
 	if (header->id == scanner->id)
 		return true;
 
-	if (!scanner->in_foreign)
+	if (!scanner->in_other_capture)
 		note_problem(scanner,
 			     "another capture, near byte %" PRIu64
 			     ", is left out (give it as a file of its own)",
 			     scanner->input.offset);
-	scanner->in_foreign = true;
+	scanner->in_other_capture = true;
 	return false;
 }
 
@@ -188,8 +192,9 @@ static int chunk_at_cursor(struct scanner *scanner, struct chunk_header *header,
 		return err;
 
 	/*
-	 * Bytes may be missing from a bad body, so the search goes on inside it. To hash no byte
-	 * again and again there, take a body that holds another header as bad at once.
+	 * A damaged body may be shorter than its header says, so the search continues inside it. In
+	 * that range, a body that contains another header counts as damaged without being hashed.
+	 * Otherwise the same bytes could be hashed once for each header.
 	 */
 	whole = read_buffer_available(&scanner->input) >= *bytes &&
 		(scanner->input.offset >= scanner->suspect_end ||
@@ -204,10 +209,10 @@ static int chunk_at_cursor(struct scanner *scanner, struct chunk_header *header,
 
 static void note_skipped(struct scanner *scanner)
 {
-	if (scanner->input.offset > scanner->intact_end && !scanner->in_foreign)
+	if (scanner->input.offset > scanner->intact_end && !scanner->in_other_capture)
 		note_problem(scanner, "bytes %" PRIu64 " to %" PRIu64 " are damaged",
 			     scanner->intact_end, scanner->input.offset - 1);
-	scanner->in_foreign = false;
+	scanner->in_other_capture = false;
 }
 
 static void reach_eof(struct scanner *scanner)
@@ -219,25 +224,25 @@ static void reach_eof(struct scanner *scanner)
 		note_problem(scanner,
 			     "it has no end mark, and nothing intact from byte %" PRIu64 " on",
 			     scanner->intact_end);
-	else if (scanner->input.offset > scanner->intact_end && !scanner->in_foreign)
+	else if (scanner->input.offset > scanner->intact_end && !scanner->in_other_capture)
 		note_problem(scanner, "there is junk from byte %" PRIu64 " on",
 			     scanner->intact_end);
 
 	used = strlen(scanner->damage);
-	if (scanner->problems > PROBLEMS_NAMED)
+	if (scanner->problems > MAX_PROBLEMS_DESCRIBED)
 		snprintf(scanner->damage + used, sizeof(scanner->damage) - used,
-			 "; and %" PRIu64 " more", scanner->problems - PROBLEMS_NAMED);
+			 "; and %" PRIu64 " more", scanner->problems - MAX_PROBLEMS_DESCRIBED);
 	scanner->done = true;
 }
 
-/* Pass the intact chunk at the cursor. Returns 1 unless it is a repeat. */
+/* Consumes the intact chunk at the cursor. Returns 1, 0 if it is a repeat, or -ENOMEM. */
 static int take_chunk(struct scanner *scanner, const struct chunk_header *header, size_t bytes,
 		      struct chunk *chunk)
 {
-	int fresh;
+	int is_new;
 
 	note_skipped(scanner);
-	fresh = note_sequence(scanner, le64toh(header->sequence));
+	is_new = note_sequence(scanner, le64toh(header->sequence));
 	*chunk = (struct chunk){
 		.offset = scanner->input.offset,
 		.kind = le16toh(header->kind),
@@ -249,13 +254,13 @@ static int take_chunk(struct scanner *scanner, const struct chunk_header *header
 		.stored_bytes = le32toh(header->stored_bytes),
 		.plain_bytes = le32toh(header->plain_bytes),
 	};
-	if (fresh > 0 && scanner->saw_end && !scanner->problems)
+	if (is_new > 0 && scanner->saw_end && !scanner->problems)
 		note_problem(scanner, "the chunk at byte %" PRIu64 " follows the end mark",
 			     chunk->offset);
 	scanner->saw_end |= chunk->kind == CHUNK_END;
 	read_buffer_consume(&scanner->input, bytes);
 	scanner->intact_end = scanner->input.offset;
-	return fresh;
+	return is_new;
 }
 
 int scanner_next(struct scanner *scanner, struct chunk *chunk)

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Finds the intact chunks of a capture, each once, and keeps an account of the damage. */
+/* Finds the intact chunks of a capture, gives each once, and describes the damage between them. */
 #ifndef GPUTAP_CAPTURE_SCANNER_H
 #define GPUTAP_CAPTURE_SCANNER_H
 
@@ -10,7 +10,7 @@
 #include "base/read-buffer.h"
 #include "base/vector.h"
 
-/* In the host's byte order. The body is valid until the next call. */
+/* The numbers are in the host's byte order. The pointers are valid until the next scanner_next(). */
 struct chunk {
 	uint64_t offset;
 	unsigned int kind;
@@ -27,15 +27,15 @@ struct scanner {
 	bool done;
 	bool saw_end;
 	bool id_known;
-	bool in_foreign; /* among the chunks of another capture */
+	bool in_other_capture; /* the latest chunk had a different capture's id */
 	uint64_t id; /* in the file's byte order */
 	uint64_t intact_end; /* the offset after the latest intact chunk */
-	uint64_t suspect_end; /* the furthest offset that a chunk with a bad body has claimed */
+	uint64_t suspect_end; /* the furthest end, by its header, of a chunk with a damaged body */
 	uint64_t next_sequence;
 	struct vector holes; /* struct hole, in rising order */
 	struct map late_chunks; /* the keys are the numbers within holes that came out of order */
-	uint64_t problems;
-	char damage[512];
+	uint64_t problems; /* how many were found */
+	char damage[512]; /* a description of the first few */
 };
 
 /* Read the file header. Call scanner_free() whether or not this fails; @fd stays the caller's. */

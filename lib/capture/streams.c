@@ -5,7 +5,7 @@
 #include "capture/streams.h"
 #include "base/error.h"
 
-static void describe(struct known_stream *known, const struct gputap_capture_stream *stream)
+static void copy_description(struct known_stream *known, const struct gputap_capture_stream *stream)
 {
 	known->info = *stream->info;
 	snprintf(known->host, sizeof(known->host), "%s", stream->host);
@@ -16,8 +16,8 @@ static void describe(struct known_stream *known, const struct gputap_capture_str
 }
 
 /* The name of the first property in which the two differ, or NULL. */
-static const char *difference(const struct gputap_capture_stream *left,
-			      const struct gputap_capture_stream *right)
+static const char *find_difference(const struct gputap_capture_stream *left,
+				   const struct gputap_capture_stream *right)
 {
 	const struct gputap_stream_info *a = left->info, *b = right->info;
 
@@ -50,15 +50,15 @@ int streams_learn(struct map *streams, const struct gputap_capture_stream *strea
 
 	added = map_add(streams, stream->info->uuid, sizeof(stream->info->uuid), bytes, known);
 	if (added > 0)
-		describe(*known, stream);
+		copy_description(*known, stream);
 	if (added)
 		return added;
 
-	differs = difference(&(*known)->public, stream);
+	differs = find_difference(&(*known)->public, stream);
 	if (differs)
 		return gputap_fail(-EBADMSG, "two descriptions of one stream disagree on its %s",
 				   differs);
 	if (stream->described && !(*known)->public.described)
-		describe(*known, stream);
+		copy_description(*known, stream);
 	return 0;
 }

@@ -1,23 +1,25 @@
 // SPDX-License-Identifier: MIT
 /*
- * Cuts batches into slices, in such a way that the captures of one stream merge exactly.
+ * Sums batches into slices, such that several captures of one stream can be merged without counting
+ * a record twice.
  *
- * A batch belongs to the window prev_time_ns / slice_ns, whoever reads it. A slice of several
- * batches always begins with the first batch of a window. A writer that cannot know that it has
- * that batch writes one slice for each batch until the window changes.
+ * Time is divided into windows of slice_ns. A batch belongs to window number prev_time_ns / slice_ns,
+ * which is the same for every reader of the stream. A slice of several batches always begins with
+ * the first batch of a window. A writer that may have missed that batch (it has just started, or
+ * lost records) writes one slice for each batch until the next window begins.
  */
 #include "capture/reports.h"
 #include "capture/writer.h"
 #include "base/error.h"
 
-static bool is_oa(const struct track *track)
+static bool is_oa(const struct stream_writer *stream)
 {
-	return track->stream.unit == GPUTAP_UNIT_OA;
+	return stream->info.unit == GPUTAP_UNIT_OA;
 }
 
-static int check_batch(const struct track *track, const struct gputap_batch *batch)
+static int check_batch(const struct stream_writer *stream, const struct gputap_batch *batch)
 {
-	if (!track)
+	if (!stream)
 		return gputap_fail(-ENOENT, "a batch came before its stream was added");
 	if (batch->records > SIZE_MAX / GPUTAP_OA_MAX_REPORT_BYTES ||
 	    (batch->records && !batch->data) ||
@@ -25,37 +27,37 @@ static int check_batch(const struct track *track, const struct gputap_batch *bat
 	    (batch->overflow_total | batch->time_ns | batch->prev_time_ns) > INT64_MAX)
 		return gputap_fail(-EINVAL, "a batch has no data, or a count or time out of range");
 	if (batch->lost_records > batch->position ||
-	    batch->position - batch->lost_records < track->position)
+	    batch->position - batch->lost_records < stream->position)
 		return gputap_fail(-EINVAL, "a batch, or the loss before it, repeats records");
 	if (batch->overflows > batch->overflow_total ||
-	    batch->overflow_total - batch->overflows < track->overflow_total)
+	    batch->overflow_total - batch->overflows < stream->overflow_total)
 		return gputap_fail(-EINVAL, "a batch's overflows disagree with their total");
-	if (is_oa(track) &&
+	if (is_oa(stream) &&
 	    (batch->lost_buffers > MIN(batch->overflows, batch->lost_buffer_total) ||
 	     batch->lost_buffer_total > batch->overflow_total ||
-	     batch->lost_buffer_total - batch->lost_buffers < track->lost_buffer_total))
+	     batch->lost_buffer_total - batch->lost_buffers < stream->lost_buffer_total))
 		return gputap_fail(-EINVAL, "a batch's lost buffers disagree with their total");
 	return 0;
 }
 
-static int stage_records(struct gputap_writer *writer, struct track *track,
+static int stage_records(struct gputap_writer *writer, struct stream_writer *stream,
 			 const struct gputap_batch *batch)
 {
 	size_t bytes = batch->records * GPUTAP_STALL_RECORD_BYTES;
 
 	if (writer->raw)
 		return vector_append(&writer->staged_records, batch->data, bytes, 1);
-	gputap_sums_reset(track->staged.sums);
-	return gputap_sums_add_records(track->staged.sums, batch->data, bytes);
+	gputap_sums_reset(stream->staged.sums);
+	return gputap_sums_add_records(stream->staged.sums, batch->data, bytes);
 }
 
-static int stage_reports(struct gputap_writer *writer, struct track *track,
+static int stage_reports(struct gputap_writer *writer, struct stream_writer *stream,
 			 const struct gputap_batch *batch)
 {
-	bool broken = track->broken || batch->lost_records || batch->lost_buffers;
-	const void *previous = broken ? NULL : batch->previous;
-	const struct gputap_stream_info *stream = &track->stream;
-	size_t bytes = batch->records * stream->record_bytes;
+	bool after_loss = stream->after_loss || batch->lost_records || batch->lost_buffers;
+	const void *previous = after_loss ? NULL : batch->previous;
+	const struct gputap_stream_info *info = &stream->info;
+	size_t bytes = batch->records * info->record_bytes;
 	struct vector *copy = &writer->staged_records;
 	struct gputap_slice *slice = &writer->staged;
 	uint64_t span_ns;
@@ -63,22 +65,26 @@ static int stage_reports(struct gputap_writer *writer, struct track *track,
 
 	slice->lost_buffers = batch->lost_buffers;
 	slice->lost_buffer_total = batch->lost_buffer_total;
-	track->staged.deltas = (struct gputap_oa_deltas){};
+	stream->staged.deltas = (struct gputap_oa_deltas){};
 	if (!batch->records)
 		return 0;
 
 	if (writer->raw) {
-		err = vector_append(copy, previous, previous ? stream->record_bytes : 0, 1) ?:
-			      vector_append(copy, batch->data, bytes, 1);
-		span_ns = reports_span_ns(stream, vector_items(copy),
-					  vector_count(copy) / stream->record_bytes);
+		err = vector_append(copy, previous, previous ? info->record_bytes : 0, 1);
+		if (!err)
+			err = vector_append(copy, batch->data, bytes, 1);
+		span_ns = reports_span_ns(info, vector_items(copy),
+					  vector_count(copy) / info->record_bytes);
 	} else {
-		err = gputap_oa_accumulate(stream->layout, previous, batch->data, bytes,
-					   &track->staged.deltas);
-		span_ns = ticks_to_ns(track->staged.deltas.delta[0], stream->clock_hz);
+		err = gputap_oa_accumulate(info->layout, previous, batch->data, bytes,
+					   &stream->staged.deltas);
+		span_ns = ticks_to_ns(stream->staged.deltas.delta[0], info->clock_hz);
 	}
 	slice->pairs = batch->records - !previous;
-	/* This time comes from the reports, which may be changing: the release will tell. */
+	/*
+	 * The ring may have overwritten the reports, so their times are clamped, not refused. In that
+	 * case gputap_streamer_release() fails, and the caller does not commit the batch.
+	 */
 	slice->last_report_ns = MIN(batch->last_report_ns, INT64_MAX);
 	slice->first_report_ns = slice->last_report_ns - MIN(slice->last_report_ns, span_ns);
 	return err;
@@ -86,17 +92,17 @@ static int stage_reports(struct gputap_writer *writer, struct track *track,
 
 int gputap_writer_stage(struct gputap_writer *writer, const struct gputap_batch *batch)
 {
-	struct track *track;
+	struct stream_writer *stream;
 	int err;
 
 	err = writer_check(writer);
 	if (err)
 		return err;
-	writer->staged_track = NULL;
+	writer->staged_stream = NULL;
 	if (!batch || !batch->stream)
 		return gputap_fail_null();
-	track = writer_find_track(writer, batch->stream->uuid);
-	err = check_batch(track, batch);
+	stream = writer_find_stream(writer, batch->stream->uuid);
+	err = check_batch(stream, batch);
 	if (err)
 		return err;
 
@@ -110,147 +116,148 @@ int gputap_writer_stage(struct gputap_writer *writer, const struct gputap_batch 
 		.from_ns = MIN(batch->prev_time_ns, batch->time_ns),
 		.to_ns = batch->time_ns,
 	};
-	err = is_oa(track) ? stage_reports(writer, track, batch) :
-			     stage_records(writer, track, batch);
+	err = is_oa(stream) ? stage_reports(writer, stream, batch) :
+			      stage_records(writer, stream, batch);
 	if (!err)
-		writer->staged_track = track;
+		writer->staged_stream = stream;
 	return err;
 }
 
-static int write_slice(struct gputap_writer *writer, const struct track *track,
-		       const struct gputap_slice *slice, const struct contents *contents)
+static int write_slice(struct gputap_writer *writer, const struct stream_writer *stream,
+		       const struct gputap_slice *slice, const struct slice_sums *contents)
 {
-	if (is_oa(track))
-		return encode_deltas(&writer->encoder, &track->stream, slice, &contents->deltas);
-	return encode_sums(&writer->encoder, &track->stream, slice, contents->sums);
+	if (is_oa(stream))
+		return encode_deltas(&writer->encoder, &stream->info, slice, &contents->deltas);
+	return encode_sums(&writer->encoder, &stream->info, slice, contents->sums);
 }
 
-static int close_slice(struct gputap_writer *writer, struct track *track)
+static int close_slice(struct gputap_writer *writer, struct stream_writer *stream)
 {
 	int err;
 
-	if (!track->slice.records)
+	if (!stream->slice.records)
 		return 0;
-	err = write_slice(writer, track, &track->slice, &track->open);
+	err = write_slice(writer, stream, &stream->slice, &stream->open);
 	if (err)
 		return err;
-	track->slice.records = 0;
+	stream->slice.records = 0;
 	return 0;
 }
 
-static void open_slice(struct track *track, const struct gputap_slice *batch)
+static void open_slice(struct stream_writer *stream, const struct gputap_slice *batch)
 {
-	struct gputap_sums *spare = track->open.sums;
+	struct gputap_sums *spare = stream->open.sums;
 
-	track->open = track->staged;
-	track->staged.sums = spare;
-	track->slice = *batch;
+	stream->open = stream->staged;
+	stream->staged.sums = spare;
+	stream->slice = *batch;
 }
 
-static int extend_slice(struct track *track, const struct gputap_slice *batch)
+static int extend_slice(struct stream_writer *stream, const struct gputap_slice *batch)
 {
-	int err = is_oa(track) ? 0 : gputap_sums_merge(track->open.sums, track->staged.sums);
+	int err = is_oa(stream) ? 0 : gputap_sums_merge(stream->open.sums, stream->staged.sums);
 
 	if (err) {
-		/* The sums now hold part of a batch, and match no range of positions. */
-		track->slice.records = 0;
+		/* Drop the slice: its sums include an unknown part of the batch. */
+		stream->slice.records = 0;
 		return err;
 	}
-	track->slice.records += batch->records;
-	track->slice.overflows += batch->overflows;
-	track->slice.overflow_total = batch->overflow_total;
-	track->slice.to_ns = MAX(track->slice.to_ns, batch->to_ns);
-	if (!is_oa(track))
+	stream->slice.records += batch->records;
+	stream->slice.overflows += batch->overflows;
+	stream->slice.overflow_total = batch->overflow_total;
+	stream->slice.to_ns = MAX(stream->slice.to_ns, batch->to_ns);
+	if (!is_oa(stream))
 		return 0;
 
-	deltas_add(&track->open.deltas, &track->staged.deltas);
-	track->slice.pairs += batch->pairs;
-	track->slice.lost_buffers += batch->lost_buffers;
-	track->slice.lost_buffer_total = batch->lost_buffer_total;
-	track->slice.last_report_ns = MAX(track->slice.last_report_ns, batch->last_report_ns);
+	deltas_add(&stream->open.deltas, &stream->staged.deltas);
+	stream->slice.pairs += batch->pairs;
+	stream->slice.lost_buffers += batch->lost_buffers;
+	stream->slice.lost_buffer_total = batch->lost_buffer_total;
+	stream->slice.last_report_ns = MAX(stream->slice.last_report_ns, batch->last_report_ns);
 	return 0;
 }
 
 /* Whether a slice that begins with this batch may take further ones. */
-static bool at_boundary(const struct track *track, const struct gputap_slice *batch,
-			uint64_t window)
+static bool begins_window(const struct stream_writer *stream, const struct gputap_slice *batch,
+			  uint64_t window)
 {
-	/* A direct stream has no other reader to agree with. */
-	return !batch->position || track->stream.mode == GPUTAP_MODE_DIRECT ||
-	       (track->window_known && window != track->window);
+	/* A stream in direct mode has one reader, so no other capture can overlap with this one. */
+	return !batch->position || stream->info.mode == GPUTAP_MODE_DIRECT ||
+	       (stream->window_known && window != stream->window);
 }
 
-static int commit_sums(struct gputap_writer *writer, struct track *track,
+static int commit_sums(struct gputap_writer *writer, struct stream_writer *stream,
 		       const struct gputap_slice *batch)
 {
-	/* An empty batch belongs to no window: its times need not be those of a drain. */
-	uint64_t window = batch->records ? batch->from_ns / writer->slice_ns : track->window;
-	bool follows = batch->position == track->position &&
-		       batch->overflow_total - batch->overflows == track->overflow_total &&
-		       batch->lost_buffer_total - batch->lost_buffers == track->lost_buffer_total;
+	/* An empty batch does not change the window: other readers may not see the same times. */
+	uint64_t window = batch->records ? batch->from_ns / writer->slice_ns : stream->window;
+	bool is_contiguous = batch->position == stream->position &&
+			     batch->overflow_total - batch->overflows == stream->overflow_total &&
+			     batch->lost_buffer_total - batch->lost_buffers ==
+				     stream->lost_buffer_total;
 	int err = 0;
 
-	if (!follows)
-		track->window_known = false;
-	if (!follows || window != track->window)
-		err = close_slice(writer, track);
+	if (!is_contiguous)
+		stream->window_known = false;
+	if (!is_contiguous || window != stream->window)
+		err = close_slice(writer, stream);
 	if (err)
 		return err;
 
-	if (track->slice.records)
-		err = extend_slice(track, batch);
-	else if (batch->records && at_boundary(track, batch, window))
-		open_slice(track, batch);
+	if (stream->slice.records)
+		err = extend_slice(stream, batch);
+	else if (batch->records && begins_window(stream, batch, window))
+		open_slice(stream, batch);
 	else
-		err = write_slice(writer, track, batch, &track->staged);
+		err = write_slice(writer, stream, batch, &stream->staged);
 	if (err || !batch->records)
 		return err;
 
-	track->window = window;
-	track->window_known = true;
-	return batch->to_ns / writer->slice_ns > window ? close_slice(writer, track) : 0;
+	stream->window = window;
+	stream->window_known = true;
+	return batch->to_ns / writer->slice_ns > window ? close_slice(writer, stream) : 0;
 }
 
 int gputap_writer_commit(struct gputap_writer *writer)
 {
 	const struct gputap_slice *batch;
-	struct track *track;
+	struct stream_writer *stream;
 	int err;
 
 	err = writer_check(writer);
 	if (err)
 		return err;
 	batch = &writer->staged;
-	track = writer->staged_track;
-	if (!track)
+	stream = writer->staged_stream;
+	if (!stream)
 		return gputap_fail(-EINVAL, "no batch is staged");
-	writer->staged_track = NULL;
+	writer->staged_stream = NULL;
 	if (!batch->records && !batch->lost_records && !batch->overflows)
 		return 0;
 
 	if (writer->raw)
-		err = encode_records(&writer->encoder, &track->stream, batch,
+		err = encode_records(&writer->encoder, &stream->info, batch,
 				     vector_items(&writer->staged_records));
 	else
-		err = commit_sums(writer, track, batch);
-	/* With samples missing, nothing may follow: least of all the mark of a whole capture. */
+		err = commit_sums(writer, stream, batch);
+	/* Samples are missing now. Stop all writing, so that the capture cannot be marked as whole. */
 	if (err && !writer->encoder.error)
 		writer->encoder.error = err;
-	track->broken = !batch->records &&
-			(track->broken || batch->lost_records || batch->lost_buffers);
-	track->position = batch->position + batch->records;
-	track->overflow_total = batch->overflow_total;
-	track->lost_buffer_total = batch->lost_buffer_total;
+	stream->after_loss = !batch->records &&
+			     (stream->after_loss || batch->lost_records || batch->lost_buffers);
+	stream->position = batch->position + batch->records;
+	stream->overflow_total = batch->overflow_total;
+	stream->lost_buffer_total = batch->lost_buffer_total;
 	return err;
 }
 
 int writer_close_slices(struct gputap_writer *writer, uint64_t window)
 {
-	struct track *track;
+	struct stream_writer *stream;
 	int err = 0;
 
-	for (track = writer->tracks; track && !err; track = track->next)
-		if (window > track->window)
-			err = close_slice(writer, track);
+	for (stream = writer->streams; stream && !err; stream = stream->next)
+		if (window > stream->window)
+			err = close_slice(writer, stream);
 	return err;
 }

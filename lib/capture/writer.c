@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: MIT
-/* The life of a writer, and all that it writes but slices. */
+/*
+ * Opens, finishes and closes a writer, and checks what is added to it. Batches of samples are
+ * handled in writer-slices.c.
+ */
 #include <math.h>
 #include <stdbool.h>
 #include <stdlib.h>
@@ -9,7 +12,10 @@
 #include "base/error.h"
 #include "base/util.h"
 
-/* A window's last drain comes after its end; a tick that did not wait would split it off. */
+/*
+ * The last batch of a time window arrives a little after the window's end. gputap_writer_tick()
+ * waits this long before it closes the slice, so that this batch does not get a slice of its own.
+ */
 #define TICK_GRACE_NS (50 * NSEC_PER_MSEC)
 
 int writer_check(const struct gputap_writer *writer)
@@ -24,45 +30,46 @@ int writer_check(const struct gputap_writer *writer)
 int writer_open(const struct gputap_writer_opts *opts, bool imported, struct gputap_writer **writer)
 {
 	struct gputap_capture_info info = {};
-	struct gputap_writer_opts own;
-	struct gputap_writer *made;
+	struct gputap_writer_opts copy;
+	struct gputap_writer *created;
 	struct timespec now;
 	int err;
 
 	if (!writer)
 		return gputap_fail_null();
-	err = gputap_copy_sized(&own, sizeof(own), opts, "gputap_writer_opts");
+	err = gputap_copy_sized(&copy, sizeof(copy), opts, "gputap_writer_opts");
 	if (err)
 		return err;
-	if (own.reserved)
+	if (copy.reserved)
 		return gputap_fail(-EINVAL, "gputap_writer_opts sets its reserved field");
-	if (own.host && strlen(own.host) >= HOST_BYTES)
+	if (copy.host && strlen(copy.host) >= HOST_BYTES)
 		return gputap_fail(-EINVAL, "a host name has at most %d bytes", HOST_BYTES - 1);
 
-	made = calloc(1, sizeof(*made));
-	if (!made)
+	created = calloc(1, sizeof(*created));
+	if (!created)
 		return gputap_fail_memory();
-	if (own.host)
-		memcpy(made->host, own.host, strlen(own.host) + 1);
-	made->slice_ns = own.slice_ns ?: DEFAULT_SLICE_NS;
-	made->raw = own.flags & GPUTAP_WRITER_RAW;
+	if (copy.host)
+		memcpy(created->host, copy.host, strlen(copy.host) + 1);
+	created->slice_ns = copy.slice_ns ?: DEFAULT_SLICE_NS;
+	created->raw = copy.flags & GPUTAP_WRITER_RAW;
 
 	if (!imported) {
 		clock_gettime(CLOCK_REALTIME, &now);
 		info.monotonic_ns = monotonic_ns();
 		info.realtime_ns = now.tv_sec * NSEC_PER_SEC + now.tv_nsec;
-		own.history_ns = MIN(own.history_ns, MIN(info.monotonic_ns, info.realtime_ns) - 1);
-		info.monotonic_ns -= own.history_ns;
-		info.realtime_ns -= own.history_ns;
+		copy.history_ns = MIN(copy.history_ns,
+				      MIN(info.monotonic_ns, info.realtime_ns) - 1);
+		info.monotonic_ns -= copy.history_ns;
+		info.realtime_ns -= copy.history_ns;
 	}
-	info.slice_ns = made->slice_ns;
-	info.flags = own.flags;
-	err = encoder_start(&made->encoder, own.sink, own.context, &info);
+	info.slice_ns = created->slice_ns;
+	info.flags = copy.flags;
+	err = encoder_start(&created->encoder, copy.sink, copy.context, &info);
 	if (err) {
-		gputap_writer_close(made);
+		gputap_writer_close(created);
 		return err;
 	}
-	*writer = made;
+	*writer = created;
 	return 0;
 }
 
@@ -71,11 +78,11 @@ int gputap_writer_open(const struct gputap_writer_opts *opts, struct gputap_writ
 	return writer_open(opts, false, writer);
 }
 
-static void free_track(struct track *track)
+static void free_stream(struct stream_writer *stream)
 {
-	gputap_sums_destroy(track->open.sums);
-	gputap_sums_destroy(track->staged.sums);
-	free(track);
+	gputap_sums_destroy(stream->open.sums);
+	gputap_sums_destroy(stream->staged.sums);
+	free(stream);
 }
 
 void gputap_writer_close(struct gputap_writer *writer)
@@ -83,75 +90,80 @@ void gputap_writer_close(struct gputap_writer *writer)
 	if (!writer)
 		return;
 
-	while (writer->tracks) {
-		struct track *track = writer->tracks;
+	while (writer->streams) {
+		struct stream_writer *stream = writer->streams;
 
-		writer->tracks = track->next;
-		free_track(track);
+		writer->streams = stream->next;
+		free_stream(stream);
 	}
 	vector_free(&writer->staged_records);
 	encoder_free(&writer->encoder);
 	free(writer);
 }
 
-struct track *writer_find_track(const struct gputap_writer *writer, const uint8_t *uuid)
+struct stream_writer *writer_find_stream(const struct gputap_writer *writer, const uint8_t *uuid)
 {
-	struct track *track = writer->tracks;
+	struct stream_writer *stream = writer->streams;
 
-	while (track && memcmp(track->stream.uuid, uuid, sizeof(track->stream.uuid)) != 0)
-		track = track->next;
-	return track;
+	while (stream && memcmp(stream->info.uuid, uuid, sizeof(stream->info.uuid)) != 0)
+		stream = stream->next;
+	return stream;
 }
 
 /* @definitions is NULL for a stall stream. */
-static int add_track(struct gputap_writer *writer, const struct gputap_stream_info *stream,
-		     const char *definitions)
+static int add_stream(struct gputap_writer *writer, const struct gputap_stream_info *info,
+		      const char *definitions)
 {
-	struct track *track;
+	struct stream_writer *stream;
 	int err = 0;
 
-	/* A recorder that reopens can come upon a stream that it has had before. */
-	if (writer_find_track(writer, stream->uuid))
+	/* A recorder that reopens a source can get the same stream again. */
+	if (writer_find_stream(writer, info->uuid))
 		return 0;
 
-	track = calloc(1, sizeof(*track));
-	if (!track)
+	stream = calloc(1, sizeof(*stream));
+	if (!stream)
 		return gputap_fail_memory();
-	track->stream = *stream;
-	if (!definitions)
-		err = gputap_sums_create(stream->layout, &track->open.sums) ?:
-			      gputap_sums_create(stream->layout, &track->staged.sums);
+	stream->info = *info;
+	if (!definitions) {
+		err = gputap_sums_create(info->layout, &stream->open.sums);
+		if (!err)
+			err = gputap_sums_create(info->layout, &stream->staged.sums);
+	}
 	if (!err)
-		err = encode_stream(&writer->encoder, writer->host, stream, definitions);
+		err = encode_stream(&writer->encoder, writer->host, info, definitions);
 	if (err) {
-		free_track(track);
+		free_stream(stream);
 		return err;
 	}
-	track->next = writer->tracks;
-	writer->tracks = track;
+	stream->next = writer->streams;
+	writer->streams = stream;
 	return 0;
 }
 
-static int copy_stream(const struct gputap_writer *writer, struct gputap_stream_info *own,
+static int copy_stream(const struct gputap_writer *writer, struct gputap_stream_info *copy,
 		       const struct gputap_stream_info *stream)
 {
-	return writer_check(writer) ?:
-		       gputap_copy_sized(own, sizeof(*own), stream, "gputap_stream_info");
+	int err = writer_check(writer);
+
+	if (err)
+		return err;
+	return gputap_copy_sized(copy, sizeof(*copy), stream, "gputap_stream_info");
 }
 
 int gputap_writer_add_stream(struct gputap_writer *writer, const struct gputap_stream_info *stream)
 {
-	struct gputap_stream_info own;
-	int err = copy_stream(writer, &own, stream);
+	struct gputap_stream_info copy;
+	int err = copy_stream(writer, &copy, stream);
 
 	if (err)
 		return err;
-	if (own.unit == GPUTAP_UNIT_OA)
+	if (copy.unit == GPUTAP_UNIT_OA)
 		return gputap_fail(-EINVAL, "an OA stream takes gputap_writer_add_oa_stream()");
-	if (own.unit != GPUTAP_UNIT_STALL || own.record_bytes != GPUTAP_STALL_RECORD_BYTES)
+	if (copy.unit != GPUTAP_UNIT_STALL || copy.record_bytes != GPUTAP_STALL_RECORD_BYTES)
 		return gputap_fail(-EINVAL, "a capture cannot hold unit %u with %u-byte records",
-				   own.unit, own.record_bytes);
-	return add_track(writer, &own, NULL);
+				   copy.unit, copy.record_bytes);
+	return add_stream(writer, &copy, NULL);
 }
 
 int gputap_writer_add_oa_stream(struct gputap_writer *writer,
@@ -159,24 +171,24 @@ int gputap_writer_add_oa_stream(struct gputap_writer *writer,
 				const struct gputap_group *group)
 {
 	const struct gputap_oa_info *oa = group ? gputap_group_oa_info(group) : NULL;
-	struct gputap_stream_info own;
+	struct gputap_stream_info copy;
 	char *definitions;
 	int err;
 
-	err = copy_stream(writer, &own, stream);
+	err = copy_stream(writer, &copy, stream);
 	if (err)
 		return err;
-	if (!oa || own.unit != GPUTAP_UNIT_OA || own.layout != oa->format ||
-	    own.record_bytes != gputap_oa_report_bytes(oa->format))
+	if (!oa || copy.unit != GPUTAP_UNIT_OA || copy.layout != oa->format ||
+	    copy.record_bytes != gputap_oa_report_bytes(oa->format))
 		return gputap_fail(-EINVAL,
 				   "an OA stream needs an OA group with its report format");
-	own.clock_hz = oa->timestamp_hz;
-	memcpy(own.metric_set, oa->uuid, sizeof(own.metric_set));
+	copy.clock_hz = oa->timestamp_hz;
+	memcpy(copy.metric_set, oa->uuid, sizeof(copy.metric_set));
 
 	err = gputap_group_save(group, &definitions);
 	if (err)
 		return err;
-	err = add_track(writer, &own, definitions);
+	err = add_stream(writer, &copy, definitions);
 	free(definitions);
 	return err;
 }
@@ -189,8 +201,10 @@ int gputap_writer_tick(struct gputap_writer *writer, uint64_t now_ns)
 	if (err)
 		return err;
 	window = (now_ns - MIN(now_ns, MIN(TICK_GRACE_NS, writer->slice_ns))) / writer->slice_ns;
-	return writer_close_slices(writer, window) ?:
-		       encoder_flush_readings(&writer->encoder, writer->host);
+	err = writer_close_slices(writer, window);
+	if (err)
+		return err;
+	return encoder_flush_readings(&writer->encoder, writer->host);
 }
 
 int gputap_writer_add_reading(struct gputap_writer *writer,
@@ -244,24 +258,32 @@ int gputap_writer_add_gap(struct gputap_writer *writer, const struct gputap_addr
 int gputap_writer_add_binary(struct gputap_writer *writer, const void *data, size_t bytes,
 			     uint8_t id[16])
 {
-	return writer_check(writer) ?: encode_binary(&writer->encoder, data, bytes, id);
+	int err = writer_check(writer);
+
+	if (err)
+		return err;
+	return encode_binary(&writer->encoder, data, bytes, id);
 }
 
 int gputap_writer_add_event(struct gputap_writer *writer, const struct gputap_event *event)
 {
-	struct gputap_event own;
-	int err = writer_check(writer) ?:
-					 gputap_copy_sized(&own, sizeof(own), event, "gputap_event");
+	struct gputap_event copy;
+	int err = writer_check(writer);
 
 	if (err)
 		return err;
-	if (!own.kind || !own.process || own.from_ns > own.to_ns || own.to_ns > INT64_MAX ||
-	    own.bytes > UINT32_MAX || strlen(own.text ?: "") > GPUTAP_MAX_EVENT_TEXT)
+	err = gputap_copy_sized(&copy, sizeof(copy), event, "gputap_event");
+	if (err)
+		return err;
+	if (!copy.kind || !copy.process || copy.from_ns > copy.to_ns || copy.to_ns > INT64_MAX ||
+	    copy.bytes > UINT32_MAX || strlen(copy.text ?: "") > GPUTAP_MAX_EVENT_TEXT)
 		return gputap_fail(-EINVAL,
 				   "an event lacks its kind or process, or is out of range");
-	if (own.from_ns < own.to_ns)
+	if (copy.from_ns < copy.to_ns)
 		err = writer_close_slices(writer, UINT64_MAX);
-	return err ?: encode_event(&writer->encoder, writer->host, &own);
+	if (err)
+		return err;
+	return encode_event(&writer->encoder, writer->host, &copy);
 }
 
 int writer_finish(struct gputap_writer *writer, const char *damage)
@@ -270,8 +292,9 @@ int writer_finish(struct gputap_writer *writer, const char *damage)
 
 	if (err)
 		return err;
-	err = writer_close_slices(writer, UINT64_MAX) ?:
-		      encoder_flush_readings(&writer->encoder, writer->host);
+	err = writer_close_slices(writer, UINT64_MAX);
+	if (!err)
+		err = encoder_flush_readings(&writer->encoder, writer->host);
 	if (!err)
 		err = encode_end(&writer->encoder, damage);
 	writer->finished = !err;

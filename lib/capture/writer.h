@@ -12,24 +12,25 @@
 
 #define DEFAULT_SLICE_NS (100 * NSEC_PER_MSEC)
 
-/* What a summed slice holds: one of the two. */
-struct contents {
+/* What a slice holds unless it is raw: `sums` for a stall stream, or `deltas` for OA. */
+struct slice_sums {
 	struct gputap_sums *sums;
 	struct gputap_oa_deltas deltas;
 };
 
-struct track {
-	struct track *next;
-	struct gputap_stream_info stream;
+/* A writer's state for one stream. writer-slices.c explains windows. */
+struct stream_writer {
+	struct stream_writer *next;
+	struct gputap_stream_info info;
 	uint64_t position; /* after the latest batch */
 	uint64_t overflow_total;
 	uint64_t lost_buffer_total;
 	uint64_t window; /* of the latest batch with records */
-	bool broken; /* loss follows the latest record */
+	bool after_loss; /* records were lost after the latest one, so no OA delta may span that */
 	bool window_known; /* there was such a batch, and nothing is missing since */
 	struct gputap_slice slice; /* open while it has records */
-	struct contents open;
-	struct contents staged;
+	struct slice_sums open; /* of that slice */
+	struct slice_sums staged; /* of the batch that waits for its commit */
 };
 
 struct gputap_writer {
@@ -38,20 +39,20 @@ struct gputap_writer {
 	uint64_t slice_ns;
 	bool raw;
 	bool finished;
-	struct track *tracks;
-	struct track *staged_track; /* NULL if no batch is staged */
+	struct stream_writer *streams;
+	struct stream_writer *staged_stream; /* NULL if no batch is staged */
 	struct gputap_slice staged;
-	struct vector staged_records;
+	struct vector staged_records; /* bytes: a copy of that batch, for a raw capture */
 };
 
-/* Data that is @imported was not taken on this machine's clocks. */
+/* As gputap_writer_open(). If the data is @imported, this machine's clocks are not stored. */
 int writer_open(const struct gputap_writer_opts *opts, bool imported,
 		struct gputap_writer **writer);
 /* With @damage, the capture reads as truncated for that reason. */
 int writer_finish(struct gputap_writer *writer, const char *damage);
 /* 0 if the writer takes more, else an error with a message. */
 int writer_check(const struct gputap_writer *writer);
-struct track *writer_find_track(const struct gputap_writer *writer, const uint8_t *uuid);
+struct stream_writer *writer_find_stream(const struct gputap_writer *writer, const uint8_t *uuid);
 /* Write the open slices of the windows before @window. */
 int writer_close_slices(struct gputap_writer *writer, uint64_t window);
 

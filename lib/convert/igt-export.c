@@ -16,13 +16,13 @@
 struct gputap_exporter {
 	struct gputap_export_opts opts;
 	const struct igt_dialect *dialect;
-	struct vector out;
+	struct vector out; /* bytes that wait for the sink */
 	bool started; /* the header is written */
 	struct gputap_stream_info stream; /* of the latest slice */
-	unsigned int shift;
+	unsigned int shift; /* see igt_timestamp_shift() */
 	uint64_t position; /* after that slice */
-	bool broken; /* a lost buffer follows the latest report */
-	uint64_t breaks;
+	bool after_loss; /* a lost buffer follows the latest report */
+	uint64_t lost_buffers;
 	uint64_t reports;
 	/* Of the latest report: its raw timestamp, the same without wraps, and its time. */
 	uint64_t timestamp;
@@ -68,8 +68,8 @@ static int flush(struct gputap_exporter *exporter)
 	return err ? gputap_fail(err, "cannot write the recording: %s", strerror(-err)) : 0;
 }
 
-static int put(struct gputap_exporter *exporter, enum igt_kind kind, const void *payload,
-	       size_t bytes)
+static int put_record(struct gputap_exporter *exporter, enum igt_kind kind, const void *payload,
+		      size_t bytes)
 {
 	uint32_t type = kind < IGT_VERSION ? kind :
 					     exporter->dialect->version_type + kind - IGT_VERSION;
@@ -79,11 +79,14 @@ static int put(struct gputap_exporter *exporter, enum igt_kind kind, const void 
 
 	if (!err)
 		err = vector_append(&exporter->out, &header, sizeof(header), 1);
-	return err ?: vector_append(&exporter->out, payload, bytes, 1);
+	if (err)
+		return err;
+	return vector_append(&exporter->out, payload, bytes, 1);
 }
 
-/* The readers have their sets built in, and go by the PCI id and the set's name. */
-static void warn_of_reader(const struct gputap_exporter *exporter, const struct gputap_oa_info *oa)
+/* IGT's readers have their metric sets built in, and choose one by the PCI id and the set's name. */
+static void warn_of_reader_limits(const struct gputap_exporter *exporter,
+				  const struct gputap_oa_info *oa)
 {
 	const struct gputap_export_opts *opts = &exporter->opts;
 	bool basic = !strcmp(oa->set, "RenderBasic") || !strcmp(oa->set, "TestOa");
@@ -135,14 +138,16 @@ static int put_header(struct gputap_exporter *exporter, const struct gputap_oa_i
 	snprintf(device.set, sizeof(device.set), "%s", oa->set);
 	snprintf(device.uuid, sizeof(device.uuid), "%s", oa->uuid_text);
 	exporter->shift = igt_timestamp_shift(oa);
-	warn_of_reader(exporter, oa);
+	warn_of_reader_limits(exporter, oa);
 
-	err = put(exporter, IGT_VERSION, &version, sizeof(version)) ?:
-		      put(exporter, IGT_DEVICE, &device, sizeof(device));
+	err = put_record(exporter, IGT_VERSION, &version, sizeof(version));
+	if (!err)
+		err = put_record(exporter, IGT_DEVICE, &device, sizeof(device));
 	if (!err)
 		err = igt_make_topology(oa->device, &topology);
 	if (!err)
-		err = put(exporter, IGT_TOPOLOGY, vector_items(&topology), vector_count(&topology));
+		err = put_record(exporter, IGT_TOPOLOGY, vector_items(&topology),
+				 vector_count(&topology));
 	vector_free(&topology);
 	return err;
 }
@@ -167,15 +172,15 @@ static int put_correlation(struct gputap_exporter *exporter, uint64_t gpu_ticks,
 	struct igt_correlation stored = { htole64(cpu_ns), htole64(gpu_ticks) };
 
 	exporter->correlation = (struct igt_correlation){ cpu_ns, gpu_ticks };
-	return put(exporter, IGT_CORRELATION, &stored, sizeof(stored));
+	return put_record(exporter, IGT_CORRELATION, &stored, sizeof(stored));
 }
 
 /* Write a correlation one tick of the command streamer before or after the latest report. */
-static int correlate(struct gputap_exporter *exporter, bool after)
+static int correlate_latest_report(struct gputap_exporter *exporter, bool after)
 {
 	uint64_t hz = exporter->stream.clock_hz >> exporter->shift;
 	uint64_t ticks = exporter->ticks >> exporter->shift, ns = exporter->ns;
-	uint64_t edge = exporter->correlation.gpu_ticks | UINT32_MAX >> exporter->shift;
+	uint64_t before_wrap = exporter->correlation.gpu_ticks | UINT32_MAX >> exporter->shift;
 	int err = 0;
 
 	if (after) {
@@ -185,13 +190,19 @@ static int correlate(struct gputap_exporter *exporter, bool after)
 		ticks--;
 		ns -= MIN(ns, ticks_to_ns(1, hz));
 	}
-	/* The readers abort on a report between two correlations that have a wrap between them. */
-	if (exporter->reports && exporter->correlation.gpu_ticks < edge && edge < ticks)
-		err = put_correlation(exporter, edge,
-				      exporter->correlation.cpu_ns +
-					      ticks_to_ns(edge - exporter->correlation.gpu_ticks,
-							  hz));
-	return err ?: put_correlation(exporter, ticks, ns);
+	/*
+	 * IGT's readers abort on a report if the 32-bit timestamp wraps between the correlations
+	 * around it. So add a correlation just before the wrap.
+	 */
+	if (exporter->reports && exporter->correlation.gpu_ticks < before_wrap &&
+	    before_wrap < ticks)
+		err = put_correlation(
+			exporter, before_wrap,
+			exporter->correlation.cpu_ns +
+				ticks_to_ns(before_wrap - exporter->correlation.gpu_ticks, hz));
+	if (err)
+		return err;
+	return put_correlation(exporter, ticks, ns);
 }
 
 static int put_losses(struct gputap_exporter *exporter, enum igt_kind kind, uint64_t count)
@@ -201,15 +212,15 @@ static int put_losses(struct gputap_exporter *exporter, enum igt_kind kind, uint
 	if (count > MAX_LOSSES)
 		return gputap_fail(-E2BIG, "a slice has more than %u losses", MAX_LOSSES);
 	if (kind == IGT_BUFFER_LOST && count) {
-		exporter->broken = true;
-		exporter->breaks += count;
+		exporter->after_loss = true;
+		exporter->lost_buffers += count;
 	}
 	while (count-- && !err)
-		err = put(exporter, kind, NULL, 0);
+		err = put_record(exporter, kind, NULL, 0);
 	return err;
 }
 
-static void advance(struct gputap_exporter *exporter, const void *report)
+static void advance_clock(struct gputap_exporter *exporter, const void *report)
 {
 	uint64_t timestamp = gputap_oa_timestamp(exporter->stream.layout, report);
 
@@ -224,22 +235,22 @@ static int put_reports(struct gputap_exporter *exporter, const struct gputap_sli
 	uint64_t first_ticks, first_ns = slice->first_report_ns, i;
 	int err = 0;
 
-	advance(exporter, report - leading_reports(slice) * stream->record_bytes);
+	advance_clock(exporter, report - leading_reports(slice) * stream->record_bytes);
 	first_ticks = exporter->ticks;
-	/* Without times, the GPU's own clock stands in. */
+	/* If the capture has no CPU times, use the GPU's clock for them. */
 	if (!slice->last_report_ns)
 		first_ns = ticks_to_ns(first_ticks, stream->clock_hz);
 
 	for (i = 0; i < slice->records && !err; i++, report += stream->record_bytes) {
-		advance(exporter, report);
+		advance_clock(exporter, report);
 		exporter->ns = first_ns +
 			       ticks_to_ns(exporter->ticks - first_ticks, stream->clock_hz);
-		if (!exporter->reports || exporter->broken ||
+		if (!exporter->reports || exporter->after_loss ||
 		    exporter->ns >= exporter->correlation.cpu_ns + NSEC_PER_SEC)
-			err = correlate(exporter, false);
+			err = correlate_latest_report(exporter, false);
 		if (!err)
-			err = put(exporter, IGT_SAMPLE, report, stream->record_bytes);
-		exporter->broken = false;
+			err = put_record(exporter, IGT_SAMPLE, report, stream->record_bytes);
+		exporter->after_loss = false;
 		exporter->reports++;
 	}
 	return err;
@@ -252,8 +263,9 @@ static bool same_source(const struct gputap_stream_info *a, const struct gputap_
 	       !memcmp(a->metric_set, b->metric_set, sizeof(a->metric_set));
 }
 
-/* Reports that the recorder missed, a damaged chunk and a new stream all break the chain. */
-static bool follows(const struct gputap_exporter *exporter, const struct gputap_item *item)
+/* False after reports that the recorder missed, after a damaged chunk, and for a new stream. */
+static bool continues_previous_slice(const struct gputap_exporter *exporter,
+				     const struct gputap_item *item)
 {
 	return !memcmp(exporter->stream.uuid, item->stream->info->uuid,
 		       sizeof(exporter->stream.uuid)) &&
@@ -268,13 +280,18 @@ static int put_slice(struct gputap_exporter *exporter, const struct gputap_item 
 	uint64_t buffers = slice->lost_buffers;
 	int err;
 
-	if (!buffers && !exporter->broken)
-		buffers = slice->lost_records || (exporter->reports && !follows(exporter, item));
+	if (!buffers && !exporter->after_loss)
+		buffers = slice->lost_records ||
+			  (exporter->reports && !continues_previous_slice(exporter, item));
 	exporter->stream = *item->stream->info;
 	exporter->position = slice->position + slice->records;
-	err = put_losses(exporter, IGT_REPORT_LOST, slice->overflows - slice->lost_buffers) ?:
-		      put_losses(exporter, IGT_BUFFER_LOST, buffers);
-	return err || !slice->records ? err : put_reports(exporter, slice, reports);
+	err = put_losses(exporter, IGT_REPORT_LOST, slice->overflows - slice->lost_buffers);
+	if (err)
+		return err;
+	err = put_losses(exporter, IGT_BUFFER_LOST, buffers);
+	if (err || !slice->records)
+		return err;
+	return put_reports(exporter, slice, reports);
 }
 
 int gputap_exporter_add(struct gputap_exporter *exporter, struct gputap_reader *reader,
@@ -307,14 +324,19 @@ int gputap_exporter_add(struct gputap_exporter *exporter, struct gputap_reader *
 
 int gputap_exporter_finish(struct gputap_exporter *exporter)
 {
+	int err;
+
 	if (!exporter)
 		return gputap_fail_null();
 	if (!exporter->reports)
 		return gputap_fail(-ENODATA, "it has no OA reports, and an %s recording needs one",
 				   exporter->dialect->name);
-	if (exporter->breaks)
+	if (exporter->lost_buffers)
 		igt_warn(
 			exporter->opts.warn, exporter->opts.context,
 			"each break in the reports is marked as a lost buffer, but IGT's readers compute across such marks");
-	return correlate(exporter, true) ?: flush(exporter);
+	err = correlate_latest_report(exporter, true);
+	if (err)
+		return err;
+	return flush(exporter);
 }

@@ -13,11 +13,11 @@
 
 #define BATCH_BYTES (256UL << 10)
 
-/* Dates each report from the latest correlation, to which the next report is always near. */
+/* Converts the timestamps of reports to CPU time, counting from the latest correlation (the anchor). */
 struct clock {
-	unsigned int shift;
-	bool known;
-	bool fresh; /* no report has followed the correlation */
+	unsigned int shift; /* see igt_timestamp_shift() */
+	bool has_anchor;
+	bool anchor_is_new; /* no report has followed the correlation */
 	struct igt_correlation anchor;
 	uint64_t timestamp; /* of the latest report */
 	uint64_t ticks; /* from the anchor to that report, in two's complement */
@@ -30,49 +30,51 @@ struct import {
 	struct gputap_stream_info stream;
 	struct clock clock;
 	struct gputap_batch batch; /* the one that is being gathered */
-	struct vector reports;
+	struct vector reports; /* the bytes of that batch */
 	unsigned char previous[GPUTAP_OA_MAX_REPORT_BYTES];
 	uint64_t correlations;
-	uint64_t unknown;
-	bool open_ended; /* a sample or a loss follows the last correlation */
+	uint64_t unknown; /* records of types that gputap does not know */
+	bool needs_correlation; /* a sample or a loss follows the last correlation */
 };
 
 static void set_anchor(struct clock *clock, struct igt_correlation correlation)
 {
 	clock->anchor = correlation;
 	clock->anchor.cpu_ns = MIN(correlation.cpu_ns, INT64_MAX);
-	clock->known = true;
-	clock->fresh = true;
+	clock->has_anchor = true;
+	clock->anchor_is_new = true;
 }
 
-static uint64_t date_report(struct clock *clock, const struct gputap_stream_info *stream,
-			    const void *report)
+static uint64_t report_time_ns(struct clock *clock, const struct gputap_stream_info *stream,
+			       const void *report)
 {
 	uint64_t timestamp = gputap_oa_timestamp(stream->layout, report), at = clock->anchor.cpu_ns;
 
-	/* The two counters have only their low 32 bits in common. */
-	if (clock->fresh)
+	/* The timestamps of reports and of correlations agree only in their low 32 bits. */
+	if (clock->anchor_is_new)
 		clock->ticks = (int32_t)(timestamp - (clock->anchor.gpu_ticks << clock->shift));
 	else
 		clock->ticks += ticks_between(stream->layout, clock->timestamp, timestamp);
-	clock->fresh = false;
+	clock->anchor_is_new = false;
 	clock->timestamp = timestamp;
 
-	if (!clock->known)
+	if (!clock->has_anchor)
 		return 0;
 	if (clock->ticks > INT64_MAX)
 		return at - MIN(at, ticks_to_ns(-clock->ticks, stream->clock_hz));
 	return MIN(at + ticks_to_ns(clock->ticks, stream->clock_hz), INT64_MAX);
 }
 
-static int flush(struct import *import)
+static int write_batch(struct import *import)
 {
 	struct gputap_batch *batch = &import->batch;
 	size_t bytes = import->stream.record_bytes;
 	int err;
 
 	batch->data = vector_items(&import->reports);
-	err = gputap_writer_stage(import->writer, batch) ?: gputap_writer_commit(import->writer);
+	err = gputap_writer_stage(import->writer, batch);
+	if (!err)
+		err = gputap_writer_commit(import->writer);
 	if (batch->records) {
 		memcpy(import->previous,
 		       (char *)vector_items(&import->reports) + vector_count(&import->reports) -
@@ -89,9 +91,9 @@ static int flush(struct import *import)
 	return err;
 }
 
-static int take_sample(struct import *import, const void *report)
+static int add_sample(struct import *import, const void *report)
 {
-	uint64_t ns = date_report(&import->clock, &import->stream, report);
+	uint64_t ns = report_time_ns(&import->clock, &import->stream, report);
 	struct gputap_batch *batch = &import->batch;
 	int err;
 
@@ -105,15 +107,15 @@ static int take_sample(struct import *import, const void *report)
 	batch->records++;
 	if (vector_count(&import->reports) >= BATCH_BYTES ||
 	    ns / DEFAULT_SLICE_NS > batch->prev_time_ns / DEFAULT_SLICE_NS)
-		return flush(import);
+		return write_batch(import);
 	return 0;
 }
 
-/* A batch's loss lies before its reports. */
-static int take_loss(struct import *import, bool whole_buffer)
+/* A batch can only tell of loss before its first report, so this begins a new batch. */
+static int add_loss(struct import *import, bool whole_buffer)
 {
 	struct gputap_batch *batch = &import->batch;
-	int err = batch->records ? flush(import) : 0;
+	int err = batch->records ? write_batch(import) : 0;
 
 	batch->overflows++;
 	batch->overflow_total++;
@@ -125,21 +127,24 @@ static int take_loss(struct import *import, bool whole_buffer)
 	return err;
 }
 
-/* Returns 1 to go on, and 0 at damage. */
-static int take_record(struct import *import, const struct igt_record *record)
+/* Returns 1 to go on, 0 at damage, or a negative errno. */
+static int import_record(struct import *import, const struct igt_record *record)
 {
 	struct igt_input *input = &import->input;
+	int err;
 
 	switch (record->kind) {
 	case IGT_SAMPLE:
-		import->open_ended = true;
-		return take_sample(import, record->payload) ?: 1;
+		import->needs_correlation = true;
+		err = add_sample(import, record->payload);
+		return err ? err : 1;
 	case IGT_REPORT_LOST:
 	case IGT_BUFFER_LOST:
-		import->open_ended = true;
-		return take_loss(import, record->kind == IGT_BUFFER_LOST) ?: 1;
+		import->needs_correlation = true;
+		err = add_loss(import, record->kind == IGT_BUFFER_LOST);
+		return err ? err : 1;
 	case IGT_CORRELATION:
-		import->open_ended = false;
+		import->needs_correlation = false;
 		import->correlations++;
 		set_anchor(&import->clock, igt_correlation_of(record));
 		return 1;
@@ -181,14 +186,16 @@ static int start(struct import *import, const struct gputap_group *group)
 					       .stream = &import->stream };
 	import->clock.shift = igt_timestamp_shift(oa);
 
-	/* The dump of a recorder's circular buffer can begin with samples. */
+	/* If IGT recorded into a circular buffer, samples can come before the first correlation. */
 	result = igt_find_correlation(&import->input, &ahead, &first);
 	if (result < 0)
 		return result;
 	if (result)
 		set_anchor(&import->clock, first);
-	return writer_open(&opts, true, &import->writer) ?:
-		       gputap_writer_add_oa_stream(import->writer, &import->stream, group);
+	result = writer_open(&opts, true, &import->writer);
+	if (result)
+		return result;
+	return gputap_writer_add_oa_stream(import->writer, &import->stream, group);
 }
 
 static int finish(struct import *import)
@@ -196,11 +203,11 @@ static int finish(struct import *import)
 	const struct gputap_import_opts *opts = import->opts;
 	const struct gputap_batch *batch = &import->batch;
 	struct igt_input *input = &import->input;
-	int err = flush(import);
+	int err = write_batch(import);
 
 	if (err)
 		return err;
-	if (!*input->damage && (import->open_ended || import->correlations < 2))
+	if (!*input->damage && (import->needs_correlation || import->correlations < 2))
 		snprintf(input->damage, sizeof(input->damage),
 			 "the %s recording ends at byte %" PRIu64
 			 " without its closing correlation",
@@ -228,16 +235,20 @@ static int convert(struct import *import)
 	struct igt_record record;
 	int result;
 
-	result = igt_read_setup(&import->input, import->opts, &setup) ?: start(import, setup.group);
+	result = igt_read_setup(&import->input, import->opts, &setup);
+	if (!result)
+		result = start(import, setup.group);
 	gputap_source_close(setup.source);
 	if (result)
 		return result;
 	do {
 		result = igt_next(&import->input, &record);
 		if (result > 0)
-			result = take_record(import, &record);
+			result = import_record(import, &record);
 	} while (result > 0);
-	return result ?: finish(import);
+	if (result)
+		return result;
+	return finish(import);
 }
 
 int igt_import(const struct gputap_import_opts *opts, int fd, uint64_t *records)

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: MIT
+/* Splits an IGT recording into records, and checks the size of each. */
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
@@ -7,7 +8,7 @@
 #include "base/error.h"
 #include "base/util.h"
 
-/* A recorder writes a correlation each second: this is a second of reports that are 10 us apart. */
+/* IGT writes a correlation each second. This holds a second of reports that are 10 us apart. */
 #define LOOK_AHEAD_BYTES (64UL << 20)
 
 static enum igt_kind kind_of(const struct igt_dialect *dialect, uint32_t type)
@@ -19,7 +20,7 @@ static enum igt_kind kind_of(const struct igt_dialect *dialect, uint32_t type)
 	return IGT_UNKNOWN;
 }
 
-static bool size_fits(const struct igt_input *input, const struct igt_record *record)
+static bool size_is_valid(const struct igt_input *input, const struct igt_record *record)
 {
 	size_t bytes = record->size - sizeof(struct igt_header);
 
@@ -44,7 +45,7 @@ static bool size_fits(const struct igt_input *input, const struct igt_record *re
 	}
 }
 
-static int note_cut(struct igt_input *input, size_t ahead)
+static int note_truncation(struct igt_input *input, size_t ahead)
 {
 	snprintf(input->damage, sizeof(input->damage),
 		 "the %s recording ends inside the record at byte %" PRIu64, input->dialect->name,
@@ -52,7 +53,7 @@ static int note_cut(struct igt_input *input, size_t ahead)
 	return 0;
 }
 
-static int note_size(struct igt_input *input, size_t ahead, const struct igt_record *record)
+static int note_wrong_size(struct igt_input *input, size_t ahead, const struct igt_record *record)
 {
 	char expected[48] = "";
 
@@ -67,7 +68,7 @@ static int note_size(struct igt_input *input, size_t ahead, const struct igt_rec
 }
 
 /* As igt_next(), for the record that begins @ahead bytes on. It consumes nothing. */
-static int igt_look(struct igt_input *input, size_t ahead, struct igt_record *record)
+static int peek_record(struct igt_input *input, size_t ahead, struct igt_record *record)
 {
 	struct igt_header header;
 	int err = read_buffer_fill(&input->buffer, ahead + sizeof(header));
@@ -77,26 +78,26 @@ static int igt_look(struct igt_input *input, size_t ahead, struct igt_record *re
 	if (err || read_buffer_available(&input->buffer) == ahead)
 		return err;
 	if (read_buffer_available(&input->buffer) < ahead + sizeof(header))
-		return note_cut(input, ahead);
+		return note_truncation(input, ahead);
 
 	memcpy(&header, read_buffer_peek(&input->buffer) + ahead, sizeof(header));
 	record->type = le32toh(header.type);
 	record->size = le16toh(header.size);
 	record->kind = kind_of(input->dialect, record->type);
-	if (!size_fits(input, record))
-		return note_size(input, ahead, record);
+	if (!size_is_valid(input, record))
+		return note_wrong_size(input, ahead, record);
 	err = read_buffer_fill(&input->buffer, ahead + record->size);
 	if (err)
 		return err;
 	if (read_buffer_available(&input->buffer) < ahead + record->size)
-		return note_cut(input, ahead);
+		return note_truncation(input, ahead);
 	record->payload = read_buffer_peek(&input->buffer) + ahead + sizeof(header);
 	return 1;
 }
 
 int igt_next(struct igt_input *input, struct igt_record *record)
 {
-	int result = igt_look(input, 0, record);
+	int result = peek_record(input, 0, record);
 
 	if (result > 0)
 		read_buffer_consume(&input->buffer, record->size);
@@ -115,7 +116,7 @@ int igt_find_correlation(struct igt_input *input, size_t *ahead, struct igt_corr
 {
 	while (*ahead < LOOK_AHEAD_BYTES) {
 		struct igt_record record = {};
-		int result = igt_look(input, *ahead, &record);
+		int result = peek_record(input, *ahead, &record);
 
 		if (result <= 0)
 			return result;

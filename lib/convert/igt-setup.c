@@ -1,4 +1,8 @@
 // SPDX-License-Identifier: MIT
+/*
+ * Reads the header records of an IGT recording (version, device and topology), and loads the metric
+ * set that they name.
+ */
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -14,7 +18,8 @@
 /* From this version on, equations use the numbers of engines and of L3 banks. */
 #define VERSION_XE2 2000
 
-struct reading {
+/* What the header records say, and where they come from. */
+struct header {
 	struct igt_input *input;
 	const struct gputap_import_opts *opts;
 	struct igt_device record;
@@ -52,8 +57,8 @@ static int read_version(struct igt_input *input)
 	return 0;
 }
 
-static int expect(struct igt_input *input, enum igt_kind kind, const char *name,
-		  struct igt_record *record)
+static int expect_record(struct igt_input *input, enum igt_kind kind, const char *name,
+			 struct igt_record *record)
 {
 	uint64_t offset = input->buffer.offset;
 	int result = igt_next(input, record);
@@ -70,39 +75,40 @@ static int expect(struct igt_input *input, enum igt_kind kind, const char *name,
 	return 0;
 }
 
-static int read_device(struct reading *reading)
+static int read_device(struct header *header)
 {
-	struct igt_device *device = &reading->record;
+	struct igt_device *device = &header->record;
 	struct igt_record record;
 	int err;
 
-	err = expect(reading->input, IGT_DEVICE, "device", &record);
+	err = expect_record(header->input, IGT_DEVICE, "device", &record);
 	if (err)
 		return err;
 	memcpy(device, record.payload, sizeof(*device));
 	device->set[sizeof(device->set) - 1] = '\0';
 	device->uuid[sizeof(device->uuid) - 1] = '\0';
-	reading->variables = (struct gputap_oa_device){
-		.size = sizeof(reading->variables),
+	header->variables = (struct gputap_oa_device){
+		.size = sizeof(header->variables),
 		.timestamp_hz = le64toh(device->timestamp_hz),
 		.min_hz = le32toh(device->min_hz),
 		.max_hz = le32toh(device->max_hz),
 		.pci_id = le32toh(device->pci_id),
 		.revision = le32toh(device->revision),
-		.driver = reading->input->dialect->driver,
+		.driver = header->input->dialect->driver,
 	};
-	if (!reading->variables.timestamp_hz || reading->variables.timestamp_hz > MAX_TIMESTAMP_HZ)
+	if (!header->variables.timestamp_hz || header->variables.timestamp_hz > MAX_TIMESTAMP_HZ)
 		return gputap_fail(-EINVAL,
 				   "its timestamp frequency of %" PRIu64 " Hz cannot be right",
-				   reading->variables.timestamp_hz);
+				   header->variables.timestamp_hz);
 
-	err = expect(reading->input, IGT_TOPOLOGY, "topology", &record);
-	return err   ?:
-		       igt_parse_topology(record.payload, record.size - sizeof(struct igt_header),
-					  &reading->variables);
+	err = expect_record(header->input, IGT_TOPOLOGY, "topology", &record);
+	if (err)
+		return err;
+	return igt_parse_topology(record.payload, record.size - sizeof(struct igt_header),
+				  &header->variables);
 }
 
-static int open_set(const struct reading *reading, struct gputap_oa_device variables,
+static int open_set(const struct header *header, struct gputap_oa_device variables,
 		    struct igt_setup *setup)
 {
 	int err;
@@ -111,10 +117,11 @@ static int open_set(const struct reading *reading, struct gputap_oa_device varia
 	variables.media_timestamp_hz = variables.timestamp_hz;
 	gputap_source_close(setup->source);
 	setup->source = NULL;
-	err = gputap_source_open_oa(&variables, reading->opts->metrics_dir, &setup->source);
-	return err   ?:
-		       gputap_source_find_group(setup->source, reading->record.set,
-						GPUTAP_SAMPLING_TIME, &setup->group);
+	err = gputap_source_open_oa(&variables, header->opts->metrics_dir, &setup->source);
+	if (err)
+		return err;
+	return gputap_source_find_group(setup->source, header->record.set, GPUTAP_SAMPLING_TIME,
+					&setup->group);
 }
 
 static bool is_near(double value, double wanted)
@@ -124,10 +131,11 @@ static bool is_near(double value, double wanted)
 
 /*
  * Where reports tick at twice the command streamer's rate, a file can state either frequency: IGT's
- * recorders write that of the reports, and its readers expect the other. The correlations tell.
- * Returns the factor from the stated frequency to that of the reports, or 0 if they do not.
+ * recorders write that of the reports, and its readers expect the other. The rate of the
+ * correlations shows which it is. Returns the factor from the stated frequency to that of the
+ * reports (1 or 2), 0 if the correlations fit neither, or a negative errno.
  */
-static int find_factor(struct igt_input *input, uint64_t stated_hz)
+static int find_frequency_factor(struct igt_input *input, uint64_t stated_hz)
 {
 	struct igt_correlation last, next;
 	size_t ahead = 0;
@@ -149,44 +157,49 @@ static int find_factor(struct igt_input *input, uint64_t stated_hz)
 	return result;
 }
 
-static int correct_frequency(struct reading *reading, struct igt_setup *setup)
+static int correct_frequency(struct header *header, struct igt_setup *setup)
 {
-	int factor = find_factor(reading->input, reading->variables.timestamp_hz);
+	int factor = find_frequency_factor(header->input, header->variables.timestamp_hz);
 
 	if (factor < 0 || factor == 1)
 		return MIN(factor, 0);
-	reading->variables.timestamp_hz *= 2;
+	header->variables.timestamp_hz *= 2;
 	if (!factor)
 		igt_warn(
-			reading->opts->warn, reading->opts->context,
+			header->opts->warn, header->opts->context,
 			"its correlations do not tell the rate of its timestamps; like IGT's readers, gputap takes twice the stated one, so times may be half the true ones");
-	return open_set(reading, reading->variables, setup);
+	return open_set(header, header->variables, setup);
 }
 
-struct trial {
+/* The values of all metrics of a group. */
+struct evaluation {
 	uint32_t count;
 	struct gputap_metric **metrics;
 	union gputap_value *values;
 };
 
 /* Evaluate every metric on deltas that are all different, and not 0. */
-static int run_trial(struct gputap_group *group, struct trial *trial)
+static int evaluate_test_deltas(struct gputap_group *group, struct evaluation *evaluation)
 {
 	struct gputap_oa_deltas deltas = { .pairs = 1 };
 	unsigned int i;
+	int err;
 
 	for (i = 0; i < GPUTAP_OA_DELTAS; i++)
 		deltas.delta[i] = 1000003ULL * (i + 7);
-	trial->count = gputap_group_info(group)->metric_count;
-	trial->metrics = calloc(trial->count + 1, sizeof(struct gputap_metric *));
-	trial->values = calloc(trial->count + 1, sizeof(*trial->values));
-	if (!trial->metrics || !trial->values)
+	evaluation->count = gputap_group_info(group)->metric_count;
+	evaluation->metrics = calloc(evaluation->count + 1, sizeof(struct gputap_metric *));
+	evaluation->values = calloc(evaluation->count + 1, sizeof(*evaluation->values));
+	if (!evaluation->metrics || !evaluation->values)
 		return gputap_fail_memory();
-	return gputap_group_metrics(group, &trial->count, trial->metrics) ?:
-		       gputap_group_evaluate(group, &deltas, trial->values);
+	err = gputap_group_metrics(group, &evaluation->count, evaluation->metrics);
+	if (err)
+		return err;
+	return gputap_group_evaluate(group, &deltas, evaluation->values);
 }
 
-static bool agrees(const struct trial *other, const char *name, union gputap_value value)
+static bool has_same_value(const struct evaluation *other, const char *name,
+			   union gputap_value value)
 {
 	uint32_t i;
 
@@ -196,8 +209,8 @@ static bool agrees(const struct trial *other, const char *name, union gputap_val
 	return false;
 }
 
-static int keep_agreeing(const struct reading *reading, struct igt_setup *setup,
-			 const struct trial *own, const struct trial *other)
+static int keep_unchanged_metrics(const struct header *header, struct igt_setup *setup,
+				  const struct evaluation *own, const struct evaluation *other)
 {
 	struct gputap_group *group;
 	uint32_t kept = 0, i;
@@ -207,13 +220,13 @@ static int keep_agreeing(const struct reading *reading, struct igt_setup *setup,
 	for (i = 0; i < own->count && !err; i++) {
 		const char *name = gputap_metric_info(own->metrics[i])->name;
 
-		if (agrees(other, name, own->values[i])) {
+		if (has_same_value(other, name, own->values[i])) {
 			err = gputap_group_add_metric(group, own->metrics[i]);
 			kept++;
 			continue;
 		}
 		igt_warn(
-			reading->opts->warn, reading->opts->context,
+			header->opts->warn, header->opts->context,
 			"%s is left out: it needs the number of engines or L3 banks, which a recording does not hold",
 			name);
 	}
@@ -223,20 +236,27 @@ static int keep_agreeing(const struct reading *reading, struct igt_setup *setup,
 	return gputap_group_close(group);
 }
 
-/* A metric that changes with what the file does not tell would come out as a false 0. */
-static int drop_unknowable(const struct reading *reading, struct igt_setup *setup)
+/*
+ * A recording lacks the numbers of engines and L3 banks, so a metric that uses them would wrongly be
+ * 0. To find those metrics, evaluate all with and without made-up numbers, and see which change.
+ */
+static int drop_unknowable_metrics(const struct header *header, struct igt_setup *setup)
 {
-	struct gputap_oa_device guess = reading->variables;
-	struct trial own = {}, other = {};
+	struct gputap_oa_device guess = header->variables;
+	struct evaluation own = {}, other = {};
 	struct igt_setup guessed = {};
 	int err;
 
 	guess.compute_engines = 3;
 	guess.copy_engines = 5;
 	guess.l3_banks = 28;
-	err = open_set(reading, guess, &guessed) ?: run_trial(guessed.group, &other);
+	err = open_set(header, guess, &guessed);
 	if (!err)
-		err = run_trial(setup->group, &own) ?: keep_agreeing(reading, setup, &own, &other);
+		err = evaluate_test_deltas(guessed.group, &other);
+	if (!err)
+		err = evaluate_test_deltas(setup->group, &own);
+	if (!err)
+		err = keep_unchanged_metrics(header, setup, &own, &other);
 	free(own.metrics);
 	free(own.values);
 	free(other.metrics);
@@ -248,24 +268,26 @@ static int drop_unknowable(const struct reading *reading, struct igt_setup *setu
 int igt_read_setup(struct igt_input *input, const struct gputap_import_opts *opts,
 		   struct igt_setup *setup)
 {
-	struct reading reading = { .input = input, .opts = opts };
+	struct header header = { .input = input, .opts = opts };
 	const struct gputap_oa_info *oa;
 	int err;
 
-	err = read_version(input) ?: read_device(&reading);
+	err = read_version(input);
 	if (!err)
-		err = open_set(&reading, reading.variables, setup);
+		err = read_device(&header);
+	if (!err)
+		err = open_set(&header, header.variables, setup);
 	if (err)
 		return err;
 
 	oa = gputap_group_oa_info(setup->group);
 	input->report_bytes = gputap_oa_report_bytes(oa->format);
-	if (strcasecmp(reading.record.uuid, oa->uuid_text) != 0)
+	if (strcasecmp(header.record.uuid, oa->uuid_text) != 0)
 		igt_warn(
 			opts->warn, opts->context,
 			"it was recorded with %s of UUID '%s', but the XML's is %s; if their registers differ, values are wrong, so name the recorder's XML as the folder of metrics",
-			oa->set, reading.record.uuid, oa->uuid_text);
+			oa->set, header.record.uuid, oa->uuid_text);
 	if (igt_timestamp_shift(oa))
-		return correct_frequency(&reading, setup);
-	return oa->graphics_version >= VERSION_XE2 ? drop_unknowable(&reading, setup) : 0;
+		return correct_frequency(&header, setup);
+	return oa->graphics_version >= VERSION_XE2 ? drop_unknowable_metrics(&header, setup) : 0;
 }

@@ -48,28 +48,28 @@ static int fail_topology(void)
 		GPUTAP_MAX_CORES, MAX_EUS);
 }
 
-/* 1 or 0, or -1 if the bit lies outside. */
+/* Bit @bit of the mask at @offset: 1 or 0, or -1 if it lies beyond the @bytes of @masks. */
 static int bit_at(const unsigned char *masks, size_t bytes, size_t offset, unsigned int bit)
 {
 	return offset + bit / 8 < bytes ? masks[offset + bit / 8] >> bit % 8 & 1 : -1;
 }
 
-/* The EU mask of a core, or -1. */
-static int core_eus(const struct igt_topology *head, const unsigned char *masks, size_t bytes,
+/* The EU mask of a core: 0 if the core is absent, or -1 if the record is damaged. */
+static int core_eus(const struct igt_topology *topology, const unsigned char *masks, size_t bytes,
 		    size_t core)
 {
-	size_t slice = core / le16toh(head->cores);
-	size_t cores_at = le16toh(head->core_offset) + slice * le16toh(head->core_stride);
-	size_t eus_at = le16toh(head->eu_offset) + core * le16toh(head->eu_stride);
+	size_t slice = core / le16toh(topology->cores);
+	size_t cores_at = le16toh(topology->core_offset) + slice * le16toh(topology->core_stride);
+	size_t eus_at = le16toh(topology->eu_offset) + core * le16toh(topology->eu_stride);
 	int present = bit_at(masks, bytes, 0, slice), mask = 0;
 	unsigned int eu;
 
 	if (present > 0)
-		present = bit_at(masks, bytes, cores_at, core % le16toh(head->cores));
+		present = bit_at(masks, bytes, cores_at, core % le16toh(topology->cores));
 	if (present <= 0)
 		return present;
 	/* IGT counts every bit of the stride, whatever number of EUs the record states. */
-	for (eu = 0; eu < 8U * le16toh(head->eu_stride); eu++) {
+	for (eu = 0; eu < 8U * le16toh(topology->eu_stride); eu++) {
 		int bit = bit_at(masks, bytes, eus_at, eu);
 
 		if (bit < 0 || (bit && eu >= MAX_EUS))
@@ -82,17 +82,18 @@ static int core_eus(const struct igt_topology *head, const unsigned char *masks,
 
 int igt_parse_topology(const unsigned char *payload, size_t bytes, struct gputap_oa_device *device)
 {
-	struct igt_topology head;
+	struct igt_topology topology;
 	size_t count, core;
 	bool any = false;
 
-	memcpy(&head, payload, sizeof(head));
-	count = (size_t)le16toh(head.slices) * le16toh(head.cores);
+	memcpy(&topology, payload, sizeof(topology));
+	count = (size_t)le16toh(topology.slices) * le16toh(topology.cores);
 	if (count > UINT16_MAX)
 		return fail_topology();
-	device->cores_per_slice = le16toh(head.slices) > 1 ? le16toh(head.cores) : 0;
+	device->cores_per_slice = le16toh(topology.slices) > 1 ? le16toh(topology.cores) : 0;
 	for (core = 0; core < count; core++) {
-		int eus = core_eus(&head, payload + sizeof(head), bytes - sizeof(head), core);
+		int eus = core_eus(&topology, payload + sizeof(topology), bytes - sizeof(topology),
+				   core);
 
 		if (eus < 0 || (eus && core >= GPUTAP_MAX_CORES))
 			return fail_topology();

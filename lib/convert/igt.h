@@ -12,7 +12,10 @@
 
 #define IGT_FILE_VERSION 1
 
-/* The first three are also the types in a file. The rest count from the dialect's version type. */
+/*
+ * The kinds of record. Up to IGT_BUFFER_LOST these are also the type numbers in a file. From
+ * IGT_VERSION on, the type numbers count up from the dialect's version_type.
+ */
 enum igt_kind {
 	IGT_UNKNOWN,
 	IGT_SAMPLE,
@@ -24,6 +27,7 @@ enum igt_kind {
 	IGT_CORRELATION,
 };
 
+/* The numbers in which the formats of the two drivers differ. */
 struct igt_dialect {
 	const char *name;
 	enum gputap_oa_driver driver;
@@ -33,7 +37,7 @@ struct igt_dialect {
 
 extern const struct igt_dialect igt_xe, igt_i915;
 
-/* These are little-endian. */
+/* The records as they are in a file, little-endian. */
 
 struct igt_header {
 	uint32_t type;
@@ -60,7 +64,7 @@ struct igt_device {
 	uint32_t pad;
 };
 
-/* Masks follow, and the offsets count from there. */
+/* Bit masks of slices, cores and EUs follow this. The offsets count from the first mask. */
 struct igt_topology {
 	uint16_t flags;
 	uint16_t slices;
@@ -72,6 +76,7 @@ struct igt_topology {
 	uint16_t eu_stride;
 };
 
+/* One moment on both the CPU's and the GPU's clock. */
 struct igt_correlation {
 	uint64_t cpu_ns;
 	uint64_t gpu_ticks; /* of the command streamer */
@@ -97,29 +102,29 @@ void igt_warn(gputap_warn_fn warn, void *context, const char *format, ...)
 struct igt_input {
 	const struct igt_dialect *dialect;
 	struct read_buffer buffer; /* its cursor is at the next record */
-	uint32_t report_bytes; /* 0 while any will do */
-	char damage[DAMAGE_BYTES]; /* why the latest look gave 0; "" at the end of the file */
+	uint32_t report_bytes; /* the size that a sample must have; 0 until the format is known */
+	char damage[DAMAGE_BYTES]; /* why no record could be read; "" at the end of the file */
 };
 
 struct igt_record {
 	enum igt_kind kind;
 	uint32_t type;
 	size_t size; /* its header included */
-	const unsigned char *payload; /* valid until the next look */
+	const unsigned char *payload; /* valid until the input is read again */
 };
 
 /* 1 and the next record, which it consumes; 0 at the end or at damage; or a negative errno. */
 int igt_next(struct igt_input *input, struct igt_record *record);
 /*
- * Find the next correlation from *@ahead bytes on, and move that past it. 0 if there is none
- * within the distance that an import looks ahead.
+ * Looks for a correlation from *@ahead bytes after the cursor, and moves *@ahead past it. Consumes
+ * nothing. Returns 1, 0 if there is none in the 64 MiB after the cursor, or a negative errno.
  */
 int igt_find_correlation(struct igt_input *input, size_t *ahead, struct igt_correlation *found);
 /* In the host's byte order. */
 struct igt_correlation igt_correlation_of(const struct igt_record *record);
 
 /*
- * igt-setup.c: from the start of a file to the group that evaluates it
+ * igt-setup.c: reads the header records, and finds the metric group for the file's reports
  */
 struct igt_setup {
 	struct gputap_source *source; /* the caller closes it, also after a failure */

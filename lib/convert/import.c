@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Makes a capture of stall records that another program took. */
+/* gputap_import(), and the import of stall records: bare, or in Level Zero's chunks by tile. */
 #include <inttypes.h>
 #include <stdbool.h>
 #include <stdlib.h>
@@ -51,17 +51,24 @@ static ssize_t read_block(struct import *import, size_t bytes)
 
 static int start_tile(struct import *import, struct tile *tile, uint32_t number)
 {
+	int err;
+
 	tile->stream.tile = number;
 	tile->stream.unit = GPUTAP_UNIT_STALL;
 	tile->stream.layout = import->opts.layout;
 	tile->stream.record_bytes = GPUTAP_STALL_RECORD_BYTES;
 	random_bytes(tile->stream.uuid, sizeof(tile->stream.uuid));
-	return gputap_sums_create(import->opts.layout, &tile->sums) ?:
-		       encode_stream(&import->encoder, "", &tile->stream, NULL);
+	err = gputap_sums_create(import->opts.layout, &tile->sums);
+	if (err)
+		return err;
+	return encode_stream(&import->encoder, "", &tile->stream, NULL);
 }
 
-/* A tile's sums last for the whole input, so a run of loss flags is one event wherever it is cut. */
-static int take_block(struct import *import, uint32_t number, size_t bytes)
+/*
+ * A tile keeps one set of sums for the whole input. So a run of records with the loss flag counts as
+ * one overflow, even if it spans two blocks.
+ */
+static int import_block(struct import *import, uint32_t number, size_t bytes)
 {
 	struct tile *tile = &import->tiles[number == GPUTAP_TILE_UNKNOWN ? 0 : number];
 	struct gputap_slice slice = {
@@ -97,7 +104,7 @@ static struct gputap_chunk_header block_as_header(const struct import *import)
 					     le32toh(words[2]), le32toh(words[3]) };
 }
 
-static int import_bare(struct import *import)
+static int import_bare_records(struct import *import)
 {
 	bool chunked = false;
 
@@ -117,19 +124,19 @@ static int import_bare(struct import *import)
 				chunked ?
 					"it begins like data in tile chunks, so try the format level-zero" :
 					"check that this is raw stall data, and that it was not cut");
-		err = take_block(import, GPUTAP_TILE_UNKNOWN, got);
+		err = import_block(import, GPUTAP_TILE_UNKNOWN, got);
 		if (err)
 			return err;
 	}
 }
 
-static int fail_cut(uint64_t start)
+static int fail_truncated(uint64_t start)
 {
 	return gputap_fail(-EINVAL,
 			   "the data ends inside the chunk at byte %" PRIu64 "; it was cut", start);
 }
 
-/* Returns 1 for a chunk, and 0 at the end of the input. */
+/* Returns 1 for a chunk, 0 at the end of the input, or a negative errno. */
 static int import_chunk(struct import *import)
 {
 	struct gputap_chunk_header header;
@@ -145,7 +152,7 @@ static int import_chunk(struct import *import)
 			-EINVAL,
 			"it does not begin with a tile chunk; for the bare records that Level Zero gives for one tile, use the format stall-raw");
 	if ((size_t)got < sizeof(header))
-		return fail_cut(start);
+		return fail_truncated(start);
 	if (gputap_chunk_check(&header, GPUTAP_MAX_TILES, GPUTAP_STALL_RECORD_BYTES))
 		return gputap_fail(-EINVAL, "at byte %" PRIu64 ", %s; the data is damaged", start,
 				   gputap_last_error());
@@ -157,8 +164,8 @@ static int import_chunk(struct import *import)
 		if (got < 0)
 			return (int)got;
 		if ((size_t)got < MIN(left, BLOCK_BYTES))
-			return fail_cut(start);
-		err = take_block(import, header.tile, got);
+			return fail_truncated(start);
+		err = import_block(import, header.tile, got);
 		if (err)
 			return err;
 	}
@@ -176,7 +183,7 @@ static int write_sums(struct import *import, struct tile *tile)
 	return encode_sums(&import->encoder, &tile->stream, &slice, tile->sums);
 }
 
-/* As loads by process 0, which hold for all of the capture. */
+/* Each binary is stored with a load by process 0, which a reader applies to the whole capture. */
 static int write_binaries(struct import *import)
 {
 	struct gputap_event event = { .kind = GPUTAP_EVENT_LOAD };
@@ -194,7 +201,7 @@ static int write_binaries(struct import *import)
 	return err;
 }
 
-static int run(struct import *import)
+static int import_all(struct import *import)
 {
 	const struct gputap_import_opts *opts = &import->opts;
 	struct gputap_capture_info info = { .flags = opts->flags };
@@ -205,19 +212,23 @@ static int run(struct import *import)
 		return gputap_fail(-EINVAL, "unknown import format %u", opts->format);
 	if (!gputap_layout_name(opts->layout))
 		return gputap_fail(-EINVAL, "unknown stall layout %u", opts->layout);
-	err = encoder_start(&import->encoder, opts->sink, opts->context, &info) ?:
-		      write_binaries(import);
+	err = encoder_start(&import->encoder, opts->sink, opts->context, &info);
+	if (err)
+		return err;
+	err = write_binaries(import);
 	if (err)
 		return err;
 
 	do {
-		err = opts->format == GPUTAP_IMPORT_STALL_RAW ? import_bare(import) :
+		err = opts->format == GPUTAP_IMPORT_STALL_RAW ? import_bare_records(import) :
 								import_chunk(import);
 	} while (err > 0);
 
 	for (i = 0; i < GPUTAP_MAX_TILES && !err; i++)
 		err = write_sums(import, &import->tiles[i]);
-	return err ?: encode_end(&import->encoder, NULL);
+	if (err)
+		return err;
+	return encode_end(&import->encoder, NULL);
 }
 
 static int import_stalls(const struct gputap_import_opts *opts, int fd, uint64_t *records)
@@ -230,7 +241,7 @@ static int import_stalls(const struct gputap_import_opts *opts, int fd, uint64_t
 		return gputap_fail_memory();
 	import->fd = fd;
 	import->opts = *opts;
-	err = run(import);
+	err = import_all(import);
 
 	for (i = 0; i < GPUTAP_MAX_TILES; i++) {
 		*records += import->tiles[i].records;

@@ -26,12 +26,15 @@ int source_load(struct gputap_source *source)
 int gputap_source_groups(struct gputap_source *source, uint32_t *count,
 			 struct gputap_group **groups)
 {
-	int wanted, i;
+	int wanted, err, i;
 
 	if (!source)
 		return gputap_fail_null();
 
-	wanted = source_load(source) ?: list_begin(count, groups, source->group_count);
+	err = source_load(source);
+	if (err)
+		return err;
+	wanted = list_begin(count, groups, source->group_count);
 	for (i = 0; i < wanted; i++)
 		groups[i] = source->groups[i];
 	return MIN(wanted, 0);
@@ -40,15 +43,17 @@ int gputap_source_groups(struct gputap_source *source, uint32_t *count,
 int gputap_source_faults(struct gputap_source *source, uint32_t *count, const char **messages)
 {
 	const char *const *faults = NULL;
-	int wanted, i;
+	int wanted, err, i;
 
 	if (!source)
 		return gputap_fail_null();
 	if (!source->ops->faults)
 		return list_begin(count, messages, 0);
 
-	wanted = source_load(source) ?:
-			 list_begin(count, messages, source->ops->faults(source, &faults));
+	err = source_load(source);
+	if (err)
+		return err;
+	wanted = list_begin(count, messages, source->ops->faults(source, &faults));
 	for (i = 0; faults && i < wanted; i++)
 		messages[i] = faults[i];
 	return MIN(wanted, 0);
@@ -183,18 +188,25 @@ static int change(struct gputap_group *group, enum group_change what, struct gpu
 
 int gputap_group_add_metric(struct gputap_group *group, struct gputap_metric *metric)
 {
-	return group && metric ? change(group, GROUP_ADD, metric) : gputap_fail_null();
+	if (!group || !metric)
+		return gputap_fail_null();
+	return change(group, GROUP_ADD, metric);
 }
 
 int gputap_group_remove_metric(struct gputap_group *group, struct gputap_metric *metric)
 {
-	return group && metric ? change(group, GROUP_REMOVE, metric) : gputap_fail_null();
+	if (!group || !metric)
+		return gputap_fail_null();
+	return change(group, GROUP_REMOVE, metric);
 }
 
 int gputap_group_close(struct gputap_group *group)
 {
-	int err = group ? lock_for_change(group) : gputap_fail_null();
+	int err;
 
+	if (!group)
+		return gputap_fail_null();
+	err = lock_for_change(group);
 	if (err)
 		return err;
 	if (group->info.metric_count)

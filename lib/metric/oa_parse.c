@@ -110,13 +110,18 @@ static int start_set(struct oa_parser *p, const char **attributes, unsigned long
 	const char *name = xml_attribute(attributes, "symbol_name");
 	const char *uuid = xml_attribute(attributes, "hw_config_guid");
 	int err = check_name(name, "set");
+	bool is_loaded;
 
 	if (p->set)
 		return gputap_fail(-EINVAL, "a set begins within the set %s", p->set->name);
 	if (!err && p->seen == vector_count(&p->oa->sets))
 		err = add_place(p->oa);
-	if (err || oa_source_set(p->oa, p->seen++) || !is_wanted(p, name, uuid))
+	if (err)
 		return err;
+	is_loaded = oa_source_set(p->oa, p->seen);
+	p->seen++;
+	if (is_loaded || !is_wanted(p, name, uuid))
+		return 0;
 
 	p->set = calloc(1, sizeof(*p->set));
 	if (!p->set)
@@ -127,7 +132,9 @@ static int start_set(struct oa_parser *p, const char **attributes, unsigned long
 	p->set->description = strdup(xml_attribute(attributes, "name") ?: "");
 	if (!p->set->name || !p->set->description)
 		return gputap_fail_memory();
-	err = take_uuid(p->set, uuid) ?: take_format(p, xml_attribute(attributes, "oa_format"));
+	err = take_uuid(p->set, uuid);
+	if (!err)
+		err = take_format(p, xml_attribute(attributes, "oa_format"));
 	return spoil(p, err, line);
 }
 
@@ -279,8 +286,11 @@ int oa_parse_end(void *parser, const char *element)
 	if (!p->set || strcmp(element, "set") != 0)
 		return 0;
 
-	if (!p->set->status)
-		err = join_registers(p) ?: oa_set_compile(p->oa, p->set, &line);
+	if (!p->set->status) {
+		err = join_registers(p);
+		if (!err)
+			err = oa_set_compile(p->oa, p->set, &line);
+	}
 	err = spoil(p, err, line);
 	if (err)
 		return err;

@@ -205,10 +205,15 @@ int oa_set_compile(struct oa_source *oa, struct oa_set *set, unsigned long *line
 	if (!group->metrics || !set->order)
 		return gputap_fail_memory();
 
-	err = each_counter(&c, describe) ?: index_names(&c);
-	err = err ?: each_counter(&c, compile);
-	err = err ?: each_counter(&c, order);
-	err = err ?: each_counter(&c, list);
+	err = each_counter(&c, describe);
+	if (!err)
+		err = index_names(&c);
+	if (!err)
+		err = each_counter(&c, compile);
+	if (!err)
+		err = each_counter(&c, order);
+	if (!err)
+		err = each_counter(&c, list);
 	if (!err)
 		return 0;
 	*line = c.current->line;

@@ -75,8 +75,10 @@ static int load_all(struct gputap_source *source)
 		free(oa->damage);
 		oa->damage = strdup(gputap_last_error());
 		oa->damage_status = err;
+		if (!oa->damage)
+			return gputap_fail_memory();
 	}
-	return err && !oa->damage ? gputap_fail_memory() : sort_out(oa);
+	return sort_out(oa);
 }
 
 /* By name, or else by UUID. */
@@ -218,7 +220,9 @@ struct gputap_source *oa_source_create(struct gputap_device *device, const char 
 	if (!oa)
 		return NULL;
 
-	status = gpu_probe_oa(&device->gpu, &oa->caps) ?: choose_file(oa, folder);
+	status = gpu_probe_oa(&device->gpu, &oa->caps);
+	if (!status)
+		status = choose_file(oa, folder);
 	if (status) {
 		snprintf(oa->problem, sizeof(oa->problem), "%s", gputap_last_error());
 		free(oa->path);
@@ -264,7 +268,8 @@ int gputap_source_open_oa(const struct gputap_oa_device *variables, const char *
 	own->size = sizeof(*own);
 	if (!err && !own->timestamp_hz)
 		err = gputap_fail(-EINVAL, "the GPU's timestamp frequency must be given");
-	err = err ?: choose_file(oa, path);
+	if (!err)
+		err = choose_file(oa, path);
 	if (err) {
 		oa_source_free(&oa->source);
 		return err;

@@ -83,8 +83,9 @@ static int explain(int err)
 
 static int check_layout(enum gputap_layout layout)
 {
-	return stall_layout_get(layout) ? 0 :
-					  gputap_fail(-EINVAL, "unknown stall layout %u", layout);
+	if (!stall_layout_get(layout))
+		return gputap_fail(-EINVAL, "unknown stall layout %u", layout);
+	return 0;
 }
 
 static int check_records(const void *data, size_t bytes)

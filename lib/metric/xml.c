@@ -73,7 +73,7 @@ static int feed(struct parsing *p, FILE *file)
 			return gputap_fail(-EFBIG, "it is longer than the limit of %d MiB",
 					   XML_MAX_BYTES >> 20);
 		if (XML_ParseBuffer(p->expat, (int)bytes, !bytes) != XML_STATUS_OK)
-			return p->result ?: explain(p);
+			return p->result ? p->result : explain(p);
 	} while (bytes);
 	return 0;
 }

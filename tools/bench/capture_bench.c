@@ -64,7 +64,8 @@ static void record(void *context)
 		batch.position = i * batch.records;
 		batch.prev_time_ns = batch.time_ns;
 		batch.time_ns += r->batch_ns;
-		must(gputap_writer_stage(writer, &batch) ?: gputap_writer_commit(writer));
+		must(gputap_writer_stage(writer, &batch));
+		must(gputap_writer_commit(writer));
 	}
 	must(gputap_writer_finish(writer));
 	gputap_writer_close(writer);
