@@ -205,7 +205,10 @@ static int reader_flush(struct gputap_reader *reader, void __user *user)
 	struct gputap_ioc_cut args;
 	int ret;
 
-	ret = cut_from_user(&args, user, 0) ?: gputap_drainer_flush(&reader->stream->drainer);
+	ret = cut_from_user(&args, user, 0);
+	if (ret)
+		return ret;
+	ret = gputap_drainer_flush(&reader->stream->drainer);
 	if (ret)
 		return ret;
 
@@ -223,7 +226,11 @@ static int reader_stop_now(struct gputap_reader *reader)
 /* Flush first, because the driver gives no records once the unit is disabled. */
 static int reader_stop(struct gputap_reader *reader, void __user *user)
 {
-	return reader_flush(reader, user) ?: reader_stop_now(reader);
+	int ret = reader_flush(reader, user);
+
+	if (ret)
+		return ret;
+	return reader_stop_now(reader);
 }
 
 /* The reader leaves even if the driver fails to disable the unit; that error is returned. */

@@ -121,7 +121,9 @@ static int stream_set_up(struct gputap_stream *stream, struct file *file)
 
 	mutex_lock(&stream->setup_lock);
 	/* An unbind or a suspend may have ended the stream. Nothing else can set end_error yet. */
-	ret = stream->drainer.end_error ?: gputap_ring_alloc(&stream->ring);
+	ret = stream->drainer.end_error;
+	if (!ret)
+		ret = gputap_ring_alloc(&stream->ring);
 	if (!ret)
 		ret = gputap_drainer_spawn(&stream->drainer, file);
 	mutex_unlock(&stream->setup_lock);
@@ -161,7 +163,9 @@ static struct gputap_stream *stream_create(const struct gputap_ioc_attach *args,
 	INIT_LIST_HEAD(&stream->members);
 	stream_add_member(stream, member);
 
-	ret = stream_register(stream, drm) ?: stream_set_up(stream, file);
+	ret = stream_register(stream, drm);
+	if (!ret)
+		ret = stream_set_up(stream, file);
 	if (ret) {
 		gputap_stream_leave(stream, member);
 		gputap_stream_put(stream);

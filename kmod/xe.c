@@ -50,7 +50,9 @@ static int xe_oa_handle_eio(struct gputap_drain *drain)
 	drain->overflows++;
 	drain->lost_buffers++;
 	ret = gputap_driver_ioctl(drain->file, GPUTAP_DRIVER_DISABLE, NULL);
-	return ret ?: gputap_driver_ioctl(drain->file, GPUTAP_DRIVER_ENABLE, NULL);
+	if (ret)
+		return ret;
+	return gputap_driver_ioctl(drain->file, GPUTAP_DRIVER_ENABLE, NULL);
 }
 
 const struct gputap_driver gputap_xe_oa = {
