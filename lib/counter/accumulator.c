@@ -46,9 +46,16 @@ static int update_pending(struct gputap_counter *counter)
 
 static int read_accumulator(struct gputap_counter *counter, struct gputap_reading *reading)
 {
-	return (counter->started ? update_pending(counter) : 0) ?:
-		       counter_take_pending(counter, reading);
+	int err = counter->started ? update_pending(counter) : 0;
+
+	if (err)
+		return err;
+	return counter_take_pending(counter, reading);
 }
 
-const struct counter_ops accumulator_ops = { open_file, take_baseline, update_pending,
-					     read_accumulator };
+const struct counter_ops accumulator_ops = {
+	.open = open_file,
+	.start = take_baseline,
+	.stop = update_pending,
+	.read = read_accumulator,
+};

@@ -103,7 +103,9 @@ int gputap_counter_start(struct gputap_counter *counter)
 		return 0;
 
 	first = counter->fds[0] < 0;
-	err = (first ? counter->ops->open(counter) : 0) ?: counter->ops->start(counter);
+	err = first ? counter->ops->open(counter) : 0;
+	if (!err)
+		err = counter->ops->start(counter);
 	if (err && first)
 		close_fds(counter);
 	counter->started = !err;
@@ -130,9 +132,14 @@ int gputap_counter_stop(struct gputap_counter *counter)
 
 int gputap_counter_read(struct gputap_counter *counter, struct gputap_reading *reading)
 {
+	int err;
+
 	if (!counter || !reading)
 		return gputap_fail_null();
-	return check_open(counter) ?: counter->ops->read(counter, reading);
+	err = check_open(counter);
+	if (err)
+		return err;
+	return counter->ops->read(counter, reading);
 }
 
 /* A total that has fallen was restarted from 0. */

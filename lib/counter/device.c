@@ -74,7 +74,9 @@ int gputap_device_check_counters(struct gputap_device *device)
 	struct gputap_counter *counter;
 	int err = load_counters(device);
 
-	err = err ?: gputap_counter_create(device, device->counters.specs->name, &counter);
+	if (err)
+		return err;
+	err = gputap_counter_create(device, device->counters.specs->name, &counter);
 	if (err)
 		return err;
 	/* The kernel checks permission on open. An open alone disturbs no running counter. */

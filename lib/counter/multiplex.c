@@ -206,10 +206,15 @@ static int read_multiplexed(struct gputap_counter *counter, struct gputap_readin
 		err = update_pending(counter);
 	if (counter->started && !counter->scheduled && !err)
 		err = start_multiplex_thread();
-	err = err ?: counter_take_pending(counter, reading);
+	if (!err)
+		err = counter_take_pending(counter, reading);
 	pthread_mutex_unlock(&lock);
 	return err;
 }
 
-const struct counter_ops multiplexed_ops = { open_multiplexed, start_multiplexed, stop_multiplexed,
-					     read_multiplexed };
+const struct counter_ops multiplexed_ops = {
+	.open = open_multiplexed,
+	.start = start_multiplexed,
+	.stop = stop_multiplexed,
+	.read = read_multiplexed,
+};

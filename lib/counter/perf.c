@@ -92,7 +92,12 @@ static int read_event(struct gputap_counter *counter, struct gputap_reading *rea
 	return counter_take_pending(counter, reading);
 }
 
-const struct counter_ops event_ops = { open_event, start_event, stop_event, read_event };
+const struct counter_ops event_ops = {
+	.open = open_event,
+	.start = start_event,
+	.stop = stop_event,
+	.read = read_event,
+};
 
 /*
  * For xe's frequency events. The kernel adds the current frequency to the total at each read, and
@@ -120,12 +125,25 @@ static int take_sample(struct gputap_counter *counter)
 
 static int stop_sampling(struct gputap_counter *counter)
 {
-	return take_sample(counter) ?: stop_event(counter);
+	int err = take_sample(counter);
+
+	if (err)
+		return err;
+	return stop_event(counter);
 }
 
 static int read_sample(struct gputap_counter *counter, struct gputap_reading *reading)
 {
-	return take_sample(counter) ?: counter_take_pending(counter, reading);
+	int err = take_sample(counter);
+
+	if (err)
+		return err;
+	return counter_take_pending(counter, reading);
 }
 
-const struct counter_ops sample_ops = { open_event, start_event, stop_sampling, read_sample };
+const struct counter_ops sample_ops = {
+	.open = open_event,
+	.start = start_event,
+	.stop = stop_sampling,
+	.read = read_sample,
+};

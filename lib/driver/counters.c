@@ -92,8 +92,12 @@ int counter_list_add_pmu(struct counter_list *list, const char *name, enum count
 {
 	struct walk walk = { list, kind, templates };
 	struct pmu pmu;
+	int err;
 
-	return pmu_init(name, &pmu) ?: pmu_walk_events(&pmu, add_event, &walk);
+	err = pmu_init(name, &pmu);
+	if (err)
+		return err;
+	return pmu_walk_events(&pmu, add_event, &walk);
 }
 
 void gpu_pmu_name(const struct gpu *gpu, char name[PMU_NAME_BYTES])
@@ -160,10 +164,15 @@ static int find_owning_gpu(struct counter_spec *spec)
 int counter_spec_parse(const char *name, const char *terms, struct counter_spec *spec)
 {
 	struct pmu pmu;
+	int err;
 
 	*spec = (struct counter_spec){ .info = { .group = "",
 						 .conversion = GPUTAP_CONVERT_TOTAL } };
-	return pmu_init(name, &pmu)			      ?:
-		       counter_spec_encode(spec, &pmu, terms) ?:
-								find_owning_gpu(spec);
+	err = pmu_init(name, &pmu);
+	if (err)
+		return err;
+	err = counter_spec_encode(spec, &pmu, terms);
+	if (err)
+		return err;
+	return find_owning_gpu(spec);
 }

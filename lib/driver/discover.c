@@ -128,7 +128,9 @@ int gpu_discover(struct gpu **gpus)
 	struct gpu_list list = {};
 	int err;
 
-	err = add_drm_devices(&list) ?: gpu_sysfs_for_each(add_nodeless_device, &list);
+	err = add_drm_devices(&list);
+	if (!err)
+		err = gpu_sysfs_for_each(add_nodeless_device, &list);
 	if (err) {
 		free(list.gpus);
 		return err;

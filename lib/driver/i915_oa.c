@@ -67,7 +67,10 @@ static int find_cores(const struct gpu *gpu, struct gputap_oa_device *device)
 
 	ret = i915_query(gpu, DRM_I915_QUERY_TOPOLOGY_INFO, 0,
 			 sizeof(struct drm_i915_query_topology_info), &answer);
-	ret = ret > 0 ? parse_topology(answer, ret, device) : ret ?: -EPROTO;
+	if (ret > 0)
+		ret = parse_topology(answer, ret, device);
+	else if (!ret)
+		ret = -EPROTO;
 	free(answer);
 	return ret;
 }
@@ -110,7 +113,9 @@ int i915_probe_oa(const struct gpu *gpu, struct oa_caps *caps)
 		return gpu_fail_no_oa(gpu);
 
 	find_units(gpu, caps);
-	err = find_cores(gpu, device) ?: i915_for_each_engine(gpu, count_engine, device);
+	err = find_cores(gpu, device);
+	if (!err)
+		err = i915_for_each_engine(gpu, count_engine, device);
 	if (err || !caps->units[0].engine_hz)
 		return gpu_fail_call(gpu, err ?: -EPROTO, "describe its OA units");
 

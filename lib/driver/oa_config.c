@@ -29,9 +29,15 @@ static int find_config(const struct gpu *gpu, const struct oa_config *config)
 /* Other programs share a published set by its UUID, and may load it at the same moment. */
 static int load_published(const struct gpu *gpu, const struct oa_config *config)
 {
-	int id = find_config(gpu, config) ?: gpu->ops->add_config(gpu, config);
+	int id = find_config(gpu, config);
 
-	return id == -EADDRINUSE ? find_config(gpu, config) ?: id : id;
+	if (id)
+		return id;
+	id = gpu->ops->add_config(gpu, config);
+	if (id != -EADDRINUSE)
+		return id;
+	id = find_config(gpu, config);
+	return id ? id : -EADDRINUSE;
 }
 
 /* Load it under a random UUID, so that no other program starts to use it before it is removed. */

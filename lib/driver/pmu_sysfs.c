@@ -120,8 +120,10 @@ int pmu_init(const char *name, struct pmu *pmu)
 	uint64_t type;
 	int err;
 
-	err = find_entry("", "", "PMU", name, pmu->name) ?:
-		      read_file(&file, pmu->name, "", "type", "");
+	err = find_entry("", "", "PMU", name, pmu->name);
+	if (err)
+		return err;
+	err = read_file(&file, pmu->name, "", "type", "");
 	if (err)
 		return err;
 	if (!pmu_parse_number(file.text, &type) || type > UINT32_MAX)
@@ -231,8 +233,10 @@ static int apply_named_event(const struct pmu *pmu, const char *word, struct pmu
 	if (!pmu_has_event(pmu, word) && !find_entry(pmu->name, "format", "term", word, name))
 		return set_term(pmu, word, "1", event);
 
-	err = find_entry(pmu->name, "events", "event", word, name) ?:
-		      read_file(&file, pmu->name, "events/", name, "");
+	err = find_entry(pmu->name, "events", "event", word, name);
+	if (err)
+		return err;
+	err = read_file(&file, pmu->name, "events/", name, "");
 	if (err)
 		return err;
 	err = set_terms(pmu, file.text, event, NULL);

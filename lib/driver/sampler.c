@@ -31,9 +31,11 @@ static int check_driver(const struct gpu *gpu, int (*fail_unknown)(const struct 
 int gpu_probe_stall(const struct gpu *gpu, struct stall_caps *caps)
 {
 	bool has_unit = gpu->family->stall != STALL_NONE;
+	int err = check_driver(gpu, has_unit ? gpu_fail_other_driver : gpu_fail_no_stall);
 
-	return check_driver(gpu, has_unit ? gpu_fail_other_driver : gpu_fail_no_stall) ?:
-		       gpu->ops->probe_stall(gpu, caps);
+	if (err)
+		return err;
+	return gpu->ops->probe_stall(gpu, caps);
 }
 
 int gpu_probe_oa(const struct gpu *gpu, struct oa_caps *caps)

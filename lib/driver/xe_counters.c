@@ -59,7 +59,9 @@ static int add_engine(struct counter_list *list, const struct pmu *pmu,
 	length = (int)strlen(spec->perf_syntax);
 	snprintf(spec->perf_syntax + length, sizeof(spec->perf_syntax) - length, ",%s/%s/",
 		 pmu->name, terms);
-	return err ?: pmu_encode(pmu, terms, &spec->events[1]);
+	if (err)
+		return err;
+	return pmu_encode(pmu, terms, &spec->events[1]);
 }
 
 static int add_engines(struct counter_list *list, const struct pmu *pmu,
@@ -131,11 +133,15 @@ static int list_counters(struct counter_list *list)
 	if (gpu->fd < 0)
 		return gpu_fail_node(gpu);
 
-	err = xe_query_gts(gpu, &gts) ?: xe_query_engines(gpu, &engines);
+	err = xe_query_gts(gpu, &gts);
+	if (!err)
+		err = xe_query_engines(gpu, &engines);
 	if (err)
 		err = gpu_fail_call(gpu, err, "list the engines");
-	else
-		err = pmu_init(name, &pmu) ?: add_gts(list, &pmu, gts.data, engines.data);
+	if (!err)
+		err = pmu_init(name, &pmu);
+	if (!err)
+		err = add_gts(list, &pmu, gts.data, engines.data);
 	free(gts.data);
 	free(engines.data);
 	return err;

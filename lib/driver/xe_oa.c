@@ -85,8 +85,9 @@ static int find_units(const struct gpu *gpu, struct oa_caps *caps)
 	struct xe_answer units = {}, gts = {};
 	int err;
 
-	err = xe_query(gpu, XE_QUERY_OA_UNITS, sizeof(struct xe_oa_unit_list), &units) ?:
-		      xe_query_gts(gpu, &gts);
+	err = xe_query(gpu, XE_QUERY_OA_UNITS, sizeof(struct xe_oa_unit_list), &units);
+	if (!err)
+		err = xe_query_gts(gpu, &gts);
 	if (!err)
 		err = parse_units(&units, gts.data, caps);
 	free(units.data);
@@ -150,8 +151,10 @@ int xe_probe_oa(const struct gpu *gpu, struct oa_caps *caps)
 		return gpu_fail_no_oa(gpu);
 
 	/* The driver lists the main GT of the first tile first. */
-	err = err ?: count_engines(gpu, caps->units[0].engine_gt, device);
-	err = err ?: find_cores(gpu, caps->units[0].engine_gt, device);
+	if (!err)
+		err = count_engines(gpu, caps->units[0].engine_gt, device);
+	if (!err)
+		err = find_cores(gpu, caps->units[0].engine_gt, device);
 	if (err)
 		return gpu_fail_call(gpu, err, "describe its OA units");
 
@@ -253,6 +256,7 @@ static int open_stream(const struct gpu *gpu, const struct sampler *sampler, uin
 static int handle_eio(int stream, struct sampler_loss *loss)
 {
 	struct xe_oa_status status = {};
+	int err;
 
 	if (ioctl(stream, XE_IOCTL_STREAM_STATUS, &status))
 		return -errno;
@@ -263,7 +267,10 @@ static int handle_eio(int stream, struct sampler_loss *loss)
 
 	loss->overflows++;
 	loss->lost_buffers++;
-	return stream_enable(stream, false) ?: stream_enable(stream, true);
+	err = stream_enable(stream, false);
+	if (err)
+		return err;
+	return stream_enable(stream, true);
 }
 
 const struct stream_ops xe_oa_stream = {

@@ -61,8 +61,9 @@ int gputap_queries_create(struct gputap_device *device, const struct gputap_quer
 		return gputap_fail_memory();
 
 	created->device = device;
-	err = gputap_copy_sized(&created->opts, sizeof(created->opts), opts, "gputap_queries_opts") ?:
-		      init_from_opts(created);
+	err = gputap_copy_sized(&created->opts, sizeof(created->opts), opts, "gputap_queries_opts");
+	if (!err)
+		err = init_from_opts(created);
 	if (err) {
 		free(created);
 		return err;

@@ -98,8 +98,10 @@ static int compute_result(struct gputap_query *query)
 	if (!__atomic_load_n(&query->memory->end_tag, __ATOMIC_ACQUIRE))
 		return gputap_fail(-EAGAIN, "the query is unfinished: the GPU has not run its end");
 
-	err = fetch_report(query, GPUTAP_QUERY_BEGIN, reports[0]) ?:
-		      fetch_report(query, GPUTAP_QUERY_END, reports[1]);
+	err = fetch_report(query, GPUTAP_QUERY_BEGIN, reports[0]);
+	if (err)
+		return err;
+	err = fetch_report(query, GPUTAP_QUERY_END, reports[1]);
 	if (err)
 		return err;
 	gputap_oa_accumulate(result->format, reports[0], reports[1],
@@ -149,7 +151,8 @@ int gputap_query_metrics(struct gputap_query *query, const struct gputap_group *
 			-EINVAL,
 			"the registers of the group %s were not in force when the query began",
 			group->info.name);
-	err = err ?: gputap_group_evaluate(group, &query->result.deltas, values);
+	if (!err)
+		err = gputap_group_evaluate(group, &query->result.deltas, values);
 	pthread_mutex_unlock(&query->queries->lock);
 	return err;
 }

@@ -23,10 +23,15 @@ static int check_group(const struct gputap_queries *queries, const struct gputap
 
 static int assign_slot(struct gputap_queries *queries, uint32_t slot, struct gputap_group *group)
 {
-	int err = group ? check_group(queries, group) ?: group_hold(group) : 0;
+	if (group) {
+		int err = check_group(queries, group);
 
-	if (err)
-		return err;
+		if (err)
+			return err;
+		err = group_hold(group);
+		if (err)
+			return err;
+	}
 	if (queries->groups[slot])
 		group_let_go(queries->groups[slot]);
 	queries->groups[slot] = group;
@@ -150,7 +155,9 @@ int gputap_queries_assign(struct gputap_queries *queries, uint32_t slot, struct 
 	if (!queries)
 		return gputap_fail_null();
 	pthread_mutex_lock(&queries->lock);
-	err = check_slot(queries, slot, 1) ?: assign_slot(queries, slot, group);
+	err = check_slot(queries, slot, 1);
+	if (!err)
+		err = assign_slot(queries, slot, group);
 	pthread_mutex_unlock(&queries->lock);
 	return err;
 }
@@ -181,7 +188,9 @@ int gputap_queries_select(struct gputap_queries *queries, uint32_t slot)
 	if (!queries)
 		return gputap_fail_null();
 	pthread_mutex_lock(&queries->lock);
-	err = check_slot(queries, slot, GPUTAP_SLOT_DYNAMIC) ?: load_slot(queries, slot);
+	err = check_slot(queries, slot, GPUTAP_SLOT_DYNAMIC);
+	if (!err)
+		err = load_slot(queries, slot);
 	pthread_mutex_unlock(&queries->lock);
 	return err;
 }

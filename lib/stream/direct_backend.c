@@ -77,7 +77,10 @@ static void enqueue_spare(struct direct_backend *direct, size_t bytes)
 	direct->spare = NULL;
 	batch->full_size = !direct->first;
 	if (direct->first) {
-		batch = realloc(batch, sizeof(*batch) + bytes) ?: batch;
+		struct queued_batch *shrunk = realloc(batch, sizeof(*batch) + bytes);
+
+		if (shrunk)
+			batch = shrunk;
 		direct->last->next = batch;
 	} else {
 		direct->first = batch;
@@ -158,10 +161,15 @@ static int direct_error(const struct direct_backend *direct)
 static int direct_peek(struct stream_backend *backend, struct gputap_batch *batch)
 {
 	struct direct_backend *direct = to_direct(backend);
-	int err = direct->first ? 0 : drain(direct);
 
+	if (!direct->first) {
+		int err = drain(direct);
+
+		if (err)
+			return err;
+	}
 	if (!direct->first)
-		return err ?: direct_error(direct);
+		return direct_error(direct);
 	*batch = direct->first->unread;
 	return 1;
 }
@@ -217,7 +225,8 @@ static int direct_flush(struct stream_backend *const *backends, uint32_t count, 
 	}
 	for (i = 0; i < count; i++) {
 		positions[i] = direct_head(backends[i]);
-		err = err ?: direct_error(to_direct(backends[i]));
+		if (!err)
+			err = direct_error(to_direct(backends[i]));
 	}
 	return err;
 }
@@ -254,8 +263,10 @@ static void direct_free(struct direct_backend *direct)
 static int direct_close(struct stream_backend *backend)
 {
 	struct direct_backend *direct = to_direct(backend);
-	int err = gpu_stream_enable(backend->gpu, direct->stream, false) ?: direct_error(direct);
+	int err = gpu_stream_enable(backend->gpu, direct->stream, false);
 
+	if (!err)
+		err = direct_error(direct);
 	direct_free(direct);
 	return err;
 }
@@ -288,10 +299,16 @@ static int direct_start(struct direct_backend *direct, const struct backend_requ
 	if (direct->stream < 0)
 		return direct->stream;
 
-	err = backend_watch(request, direct->stream) ?: backend_watch(request, direct->queue_fd);
+	err = backend_watch(request, direct->stream);
+	if (err)
+		return err;
+	err = backend_watch(request, direct->queue_fd);
+	if (err)
+		return err;
+
 	watchdog_reset(&direct->watchdog);
 	direct->drained_ns = monotonic_ns();
-	return err ?: gpu_stream_enable(backend->gpu, direct->stream, true);
+	return gpu_stream_enable(backend->gpu, direct->stream, true);
 }
 
 int direct_backend_open(const struct backend_request *request, struct stream_backend **backend)

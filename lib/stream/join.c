@@ -159,6 +159,7 @@ static int try_join(const struct backend_request *request, int fd, bool *joined)
 		.unit = request->sampler.unit,
 		.instance = module_instance(&request->sampler),
 	};
+	int err;
 
 	memcpy(args.device, address->text, strlen(address->text));
 	*joined = !ioctl(fd, GPUTAP_IOC_JOIN, &args);
@@ -172,7 +173,10 @@ static int try_join(const struct backend_request *request, int fd, bool *joined)
 				-ENOENT,
 				"%s: no stream runs on its %s; 'gputap serve' keeps one running",
 				address->text, unit_name(request->sampler.unit));
-		return attach(request, fd) ?: publish(request, fd);
+		err = attach(request, fd);
+		if (err)
+			return err;
+		return publish(request, fd);
 	case EAGAIN:
 		return -EAGAIN;
 	case EACCES:
@@ -210,7 +214,10 @@ int module_join(const struct backend_request *request, bool *joined)
 			return err;
 
 		now = monotonic_ns();
-		busy_since = err == -EBUSY ? busy_since ?: now : 0;
+		if (err != -EBUSY)
+			busy_since = 0;
+		else if (!busy_since)
+			busy_since = now;
 		if (busy_since && now - busy_since > BUSY_TIMEOUT_NS)
 			return gpu_fail_held(&device->gpu, request->sampler.unit);
 		if (now - begin > SETUP_TIMEOUT_NS)

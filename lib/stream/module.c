@@ -122,9 +122,12 @@ static const char *metric_set_name(struct gputap_device *device,
 				   const struct gputap_stream_info *info,
 				   char text[OA_UUID_TEXT_BYTES])
 {
+	const char *name;
+
 	if (info->unit != GPUTAP_UNIT_OA)
 		return "";
-	return oa_set_name(device, info->metric_set) ?: format_uuid(info->metric_set, text);
+	name = oa_set_name(device, info->metric_set);
+	return name ? name : format_uuid(info->metric_set, text);
 }
 
 int module_check_stream(const struct backend_request *request,

@@ -210,7 +210,8 @@ static int ring_flush(struct stream_backend *const *backends, uint32_t count, ui
 			cut.at.record = ring_head(backends[i]);
 		}
 		positions[i] = cut.at.record;
-		err = err ?: ring_error(ring, load_acquire(ring->header->state));
+		if (!err)
+			err = ring_error(ring, load_acquire(ring->header->state));
 	}
 	return err;
 }
@@ -294,12 +295,18 @@ static int ring_start(struct ring_backend *ring, const struct backend_request *r
 	struct stream_backend *backend = &ring->backend;
 	int err;
 
-	err = ring_map(ring) ?: module_check_stream(request, &ring->params, &backend->info);
+	err = ring_map(ring);
+	if (err)
+		return err;
+	err = module_check_stream(request, &ring->params, &backend->info);
 	if (err)
 		return err;
 
 	backend_set_capacity(backend, request, capacity_bytes(ring));
-	err = ring_set_eventfd(backend, -1) ?: backend_watch(request, ring->fd);
+	err = ring_set_eventfd(backend, -1);
+	if (err)
+		return err;
+	err = backend_watch(request, ring->fd);
 	if (err)
 		return err;
 

@@ -20,6 +20,7 @@ static int choose_period(const struct gputap_source *source,
 			 const struct gputap_streamer_opts *opts, struct sampler *sampler)
 {
 	uint64_t ns = opts->period_ns, cycles = opts->period_cycles;
+	long double wanted_cycles;
 
 	if (ns && cycles)
 		return gputap_fail(-EINVAL, "give the period as a time or in cycles, not both");
@@ -30,10 +31,13 @@ static int choose_period(const struct gputap_source *source,
 	if (!ns && !cycles && sampler->unit == GPUTAP_UNIT_OA)
 		ns = DEFAULT_OA_PERIOD_NS;
 
-	sampler->period_cycles =
-		nearest_period(source, ns     ? (long double)ns * sampler->clock_hz / NSEC_PER_SEC :
-				       cycles ?:
-						UINT64_MAX);
+	if (ns)
+		wanted_cycles = (long double)ns * sampler->clock_hz / NSEC_PER_SEC;
+	else if (cycles)
+		wanted_cycles = cycles;
+	else
+		wanted_cycles = UINT64_MAX; /* the longest period */
+	sampler->period_cycles = nearest_period(source, wanted_cycles);
 	return 0;
 }
 

@@ -65,8 +65,10 @@ static int open_backends(struct gputap_streamer *s, const struct gputap_streamer
 
 	if (opts->flags & ~(GPUTAP_STREAMER_HISTORY | GPUTAP_STREAMER_JOIN))
 		return gputap_fail(-EINVAL, "unknown streamer flags %#x", opts->flags);
-	mode = sampler_plan_build(s->group, opts, &plan) ?:
-							   choose_mode(opts->mode, request.join_only);
+	err = sampler_plan_build(s->group, opts, &plan);
+	if (err)
+		return err;
+	mode = choose_mode(opts->mode, request.join_only);
 	if (mode < 0)
 		return mode;
 	s->info.mode = mode;
@@ -132,8 +134,10 @@ int gputap_streamer_open(struct gputap_device *device, struct gputap_group *grou
 
 	if (!device || !group || !streamer)
 		return gputap_fail_null();
-	err = gputap_copy_sized(&own_opts, sizeof(own_opts), opts, "gputap_streamer_opts") ?:
-		      group_claim(device, group);
+	err = gputap_copy_sized(&own_opts, sizeof(own_opts), opts, "gputap_streamer_opts");
+	if (err)
+		return err;
+	err = group_claim(device, group);
 	if (err)
 		return err;
 

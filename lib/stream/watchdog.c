@@ -13,6 +13,8 @@
 
 int watchdog_open(struct stream_watchdog *watchdog, const struct backend_request *request)
 {
+	int err;
+
 	*watchdog = (struct stream_watchdog){
 		.gpu = &request->source->device->gpu,
 		.node_fd = inotify_init1(IN_CLOEXEC | IN_NONBLOCK),
@@ -34,8 +36,10 @@ int watchdog_open(struct stream_watchdog *watchdog, const struct backend_request
 	watchdog->timer_fd = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC);
 	if (watchdog->timer_fd < 0)
 		return gputap_fail(-errno, "cannot make a timer: %s", strerror(errno));
-	return backend_watch(request, watchdog->node_fd) ?:
-							   backend_watch(request, watchdog->timer_fd);
+	err = backend_watch(request, watchdog->node_fd);
+	if (err)
+		return err;
+	return backend_watch(request, watchdog->timer_fd);
 }
 
 void watchdog_close(struct stream_watchdog *watchdog)
