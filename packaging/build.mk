@@ -26,6 +26,7 @@ install: all install-man
 	$(INSTALL_DATA) packaging/completion.sh $(ROOTED)/share/bash-completion/completions/gputap
 	$(INSTALL_DATA) -t $(ROOTED)/share/doc/gputap Documentation/*.*
 	$(INSTALL_DATA) -t $(ROOTED)/share/doc/gputap/guide Documentation/guide/*
+	$(INSTALL_DATA) -t $(ROOTED)/share/doc/gputap/examples Documentation/examples/*
 	@set -- $(O)/metrics/oa-*.xml; if test -e "$$1"; then \
 		$(INSTALL_DATA) -t $(DESTDIR)$(METRICS_DIR) "$$@"; \
 	else \

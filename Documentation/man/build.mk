@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: MIT
-# A page takes its prototypes and structures from the headers, and its options from the command.
+# A page takes its prototypes and structures from the headers, its options from the command, and
+# its example from Documentation/examples.
 
 MAN_PAGES := $(patsubst Documentation/%,$(O)/%,$(wildcard Documentation/man/*.[137]))
 
@@ -7,7 +8,8 @@ MAN_PAGES := $(patsubst Documentation/%,$(O)/%,$(wildcard Documentation/man/*.[1
 
 man: $(MAN_PAGES)
 
-$(O)/man/%: Documentation/man/% Documentation/man/expand.awk $(GPUTAP)
+$(O)/man/%: Documentation/man/% Documentation/man/expand.awk $(GPUTAP) \
+		$(wildcard Documentation/examples/*.c)
 	@mkdir -p $(@D)
 	$(Q)awk -v gputap=$(GPUTAP) -v release=$(RELEASE) -f Documentation/man/expand.awk \
 		include/*.h include/gputap/*.h $< >$@

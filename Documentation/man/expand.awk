@@ -4,6 +4,7 @@
 #   .\" TYPE NAME       by that structure or enumeration
 #   .\" USAGE COMMAND   by the first paragraph of `gputap COMMAND --help`
 #   .\" OPTIONS COMMAND by its options, or for "-" the list of commands
+#   .\" EXAMPLE FILE    by that program of Documentation/examples, which the tests build
 
 function roff(text) {
 	gsub(/\\/, "\\e", text)
@@ -48,6 +49,21 @@ function print_help(command, wanted,    call, line, label, paragraph) {
 	}
 	if (close(call) || !paragraph)
 		die(call " failed")
+}
+
+function print_example(name,    path, line, count) {
+	path = "Documentation/examples/" name
+	print ".PP\nThis is \\fIexamples/" roff(name) "\\fP of the manual.\n.PP\n.EX"
+	while ((getline line <path) > 0) {
+		if (!count++)
+			continue # the licence tag
+		gsub(/\t/, "    ", line)
+		print "\\&" roff(line)
+	}
+	if (!count)
+		die("cannot read " path)
+	close(path)
+	print ".EE"
 }
 
 FILENAME ~ /\.h$/ {
@@ -95,6 +111,11 @@ $1 == ".\\\"" && $2 == "TYPE" {
 
 $1 == ".\\\"" && ($2 == "USAGE" || $2 == "OPTIONS") {
 	print_help($3, $2)
+	next
+}
+
+$1 == ".\\\"" && $2 == "EXAMPLE" {
+	print_example($3)
 	next
 }
 

@@ -44,9 +44,9 @@ test_c_and_cxx_clients_build_through_pkg_config() {
 
 	export PKG_CONFIG_PATH=$PREFIX/lib/pkgconfig LD_LIBRARY_PATH=$PREFIX/lib
 	read -ra flags <<<"$(pkg-config --cflags --libs gputap)"
-	cc -Wall -Werror -o example "$PREFIX/share/doc/gputap/example.c" "${flags[@]}"
-	expect_status 1 ./example rubbish
-	expect_grep "^example: .*(no Intel GPU|'rubbish' is neither)" stderr
+	cc -Wall -Werror -o stream "$PREFIX/share/doc/gputap/examples/stream.c" "${flags[@]}"
+	expect_status 1 ./stream rubbish
+	expect_grep "^stream: .*(no Intel GPU|'rubbish' is neither)" stderr
 
 	cat >client.c <<-'CLIENT'
 		#include <gputap-capture.h>

@@ -1,12 +1,5 @@
 # SPDX-License-Identifier: MIT
 
-$(O)/selftests/query/example: Documentation/query-example.c $(LIBGPUTAP) \
-		$(SELFTEST_INCLUDE)/.stamp
-	$(call say,CC,$<)
-	@mkdir -p $(@D)
-	$(Q)$(CC) -Wall -Wextra -Werror -Iinclude -isystem $(SELFTEST_INCLUDE) -o $@ $< \
-		-L$(O)/lib -lgputap -Wl,-rpath,$(abspath $(O))/lib
-
 # The sanitizer sees only code that was compiled for it, and the guest lacks its library. It
 # does not know the ring's fences, which queries never reach.
 THREADS_SOURCES := selftests/query/tsan/threads.c selftests/query/bench.c $(LIB_SOURCES)
@@ -17,4 +10,4 @@ $(O)/selftests/query/threads: $(call objects,$(LIB_SOURCES)) $(THREADS_SOURCES) 
 	$(Q)$(CC) $(STD_FLAGS) $(WARN_FLAGS) -g -fsanitize=thread -Wno-tsan -static-libtsan $(CORE_FLAGS) \
 		-Iselftests -o $@ $(THREADS_SOURCES) $(TEST_COMMON) $(CORE_LIBS)
 
-selftests-query: $(O)/selftests/query/example $(O)/selftests/query/threads
+selftests-query: $(O)/examples/query $(O)/selftests/query/threads

@@ -6,7 +6,7 @@ source selftests/common/tap.sh
 
 # Two of the library's commands lie between the reports, and the model gives each 100 clocks.
 test_the_example_prints_the_metrics_of_its_batch() {
-	expect_status 0 "$O/selftests/query/example" "$(gpuctl node)" ComputeBasic
+	expect_status 0 "$O/examples/query" "$(gpuctl node)" ComputeBasic
 	expect_grep '^ +100200 cycles +GpuCoreClocks$' stdout
 }
 

@@ -1,12 +1,6 @@
 # SPDX-License-Identifier: MIT
 
-$(O)/selftests/stream/example: Documentation/example.c $(LIBGPUTAP)
-	$(call say,CC,$<)
-	@mkdir -p $(@D)
-	$(Q)$(CC) -Wall -Wextra -Werror -Iinclude -o $@ $< \
-		-L$(O)/lib -lgputap -Wl,-rpath,$(abspath $(O))/lib
-
-selftests-stream: $(O)/selftests/stream/example
+selftests-stream: $(O)/examples/stream
 
 $(O)/selftests/stream/ze-streamer: private RUNTIME_LIBRARY := libze_loader.so.1
 $(O)/selftests/stream/ze-streamer: $(call objects,selftests/stream/peer/level-zero.c)

@@ -4,7 +4,7 @@
 # shellcheck source=selftests/common/tap.sh
 source selftests/common/tap.sh
 
-readonly EXAMPLE=$O/selftests/stream/example
+readonly EXAMPLE=$O/examples/stream
 
 # Six IPs, of which the example shows five. 1,500 records on each of 8 XeCores hold each 2,000 times.
 readonly TABLE='0x10 1 0 0 0 0 0 0 0 0 0
@@ -60,7 +60,7 @@ test_reports_loss() {
 
 test_reports_errors() {
 	expect_status 1 "$EXAMPLE" rubbish
-	expect_grep "^example: 'rubbish' is neither" stderr
+	expect_grep "^stream: 'rubbish' is neither" stderr
 	[[ ! -s stdout ]]
 }
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Prometheus' text format. Documentation/live.md lists the metrics. */
+/* Prometheus' text format. Documentation/monitoring.md lists the metrics. */
 #ifndef GPUTAP_PROMETHEUS_H
 #define GPUTAP_PROMETHEUS_H
 

@@ -1,9 +1,7 @@
 // SPDX-License-Identifier: MIT
 /*
  * Measures one batch on xe's render engine, and prints the metrics of a set.
- *
- *	cc -o query-example query-example.c -lgputap
- *	sudo ./query-example /dev/dri/renderD128 ComputeBasic
+ * Usage: query RENDER_NODE METRIC_SET, for example: query /dev/dri/renderD128 ComputeBasic
  */
 #include <drm/xe_drm.h>
 #include <err.h>
@@ -170,7 +168,7 @@ int main(int argc, char **argv)
 	char *memory;
 
 	if (argc != 3)
-		errx(2, "usage: query-example RENDER_NODE METRIC_SET");
+		errx(2, "usage: query RENDER_NODE METRIC_SET");
 	fd = open(argv[1], O_RDWR | O_CLOEXEC);
 	if (fd < 0)
 		err(1, "%s", argv[1]);

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: MIT
-/* Usage: example [DEVICE]. Samples a GPU's EU stalls and prints its hottest instructions. */
+/*
+ * Samples a GPU's EU stalls, and prints its five hottest instructions.
+ * Usage: stream [DEVICE]
+ */
 #include <gputap.h>
 #include <inttypes.h>
 #include <poll.h>
@@ -7,20 +10,22 @@
 #include <stdlib.h>
 
 #define ENOUGH_RECORDS 10000
-#define PATIENCE_MS 20000
+#define TIMEOUT_MS 20000
 #define HOTTEST 5
 
 static int fail(const char *message)
 {
-	fprintf(stderr, "example: %s\n", message);
+	fprintf(stderr, "stream: %s\n", message);
 	return EXIT_FAILURE;
 }
 
-/* A row is the IP and then its counts. This puts their sum in place of the first count. */
+/* A row is an IP and then its counts. Replace the first count with the sum of all, to sort by. */
 static void add_up(union gputap_value *row, size_t width)
 {
-	while (--width > 1)
-		row[1].u64 += row[width].u64;
+	size_t column;
+
+	for (column = 2; column < width; column++)
+		row[1].u64 += row[column].u64;
 }
 
 static int hotter_first(const void *left, const void *right)
@@ -35,6 +40,7 @@ static int print_hottest(struct gputap_group *group, const void *data, size_t by
 	size_t width = gputap_group_info(group)->metric_count, count = 0, i;
 	union gputap_value *values;
 
+	/* With a count of 0, the call only tells how many values there are. */
 	if (gputap_group_calculate(group, NULL, data, bytes, &count, NULL))
 		return fail(gputap_last_error());
 	if (!count)
@@ -64,12 +70,14 @@ static int wait_and_read(struct gputap_streamer *streamer, struct gputap_group *
 	size_t size = 0;
 	void *data;
 
-	if (poll(&watch, 1, PATIENCE_MS) < 0)
+	if (poll(&watch, 1, TIMEOUT_MS) < 0)
 		return fail("cannot wait for samples");
 
-	/* With no buffer, a read tells the size that it needs. */
-	if (gputap_streamer_flush(streamer, NULL) ||
-	    gputap_streamer_read_data(streamer, UINT32_MAX, &size, NULL))
+	/* Without a flush, the newest records would stay in the driver. */
+	if (gputap_streamer_flush(streamer, NULL))
+		return fail(gputap_last_error());
+	/* With no buffer, a read only tells the size that it needs. */
+	if (gputap_streamer_read_data(streamer, UINT32_MAX, &size, NULL))
 		return fail(gputap_last_error());
 	data = malloc(size);
 	if (!data)
@@ -101,9 +109,11 @@ static int sample(struct gputap_device *device)
 	struct gputap_group *group;
 	int status;
 
-	if (gputap_device_find_group(device, GPUTAP_STALL_GROUP, GPUTAP_SAMPLING_TIME, &group) ||
-	    gputap_device_activate(device, 1, &group) ||
-	    gputap_streamer_open(device, group, &opts, &streamer))
+	if (gputap_device_find_group(device, GPUTAP_STALL_GROUP, GPUTAP_SAMPLING_TIME, &group))
+		return fail(gputap_last_error());
+	if (gputap_device_activate(device, 1, &group))
+		return fail(gputap_last_error());
+	if (gputap_streamer_open(device, group, &opts, &streamer))
 		return fail(gputap_last_error());
 
 	status = wait_and_read(streamer, group);

@@ -1,0 +1,77 @@
+#!/bin/bash
+# SPDX-License-Identifier: MIT
+# The programs of Documentation/examples. All are built, and those that need no GPU run here, on the
+# data that selftests/data/README.md describes.
+# shellcheck source=selftests/common/tap.sh
+source selftests/common/tap.sh
+
+readonly EXAMPLES=$O/examples
+readonly DATA=$TOP/selftests/data
+
+# Usage: xe2_record IP OTHER. A record has the IP in bits 0 to 28, and the count `other` from bit 37.
+xe2_record() {
+	perl -e 'print pack("Q<x56", $ARGV[0] | $ARGV[1] << 37)' "$(($1))" "$2"
+}
+
+setup() {
+	{ xe2_record 0x10 1 && xe2_record 0x20 5 && xe2_record 0x10 2; } >records
+}
+
+test_each_example_is_built_and_shown() {
+	local source name
+
+	for source in "$TOP"/Documentation/examples/*.c; do
+		name=${source##*/}
+		[[ -x $EXAMPLES/${name%.c} ]] || fail "$name is not built"
+		grep -qF "(examples/$name)" "$TOP/Documentation/library.md" || fail "library.md lacks $name"
+		grep -qF " EXAMPLE $name" "$TOP"/Documentation/man/*.3 || fail "no man page shows $name"
+	done
+}
+
+test_sums_adds_the_records_of_an_ip() {
+	expect_status 0 "$EXAMPLES/sums" xe2 <records
+	expect_eq "$(<stdout)" $'IP 0x10: other 3\nIP 0x20: other 5'
+}
+
+test_imported_and_written_captures_hold_the_records() {
+	local capture
+
+	"$EXAMPLES/import" xe2 <records >imported.data
+	"$EXAMPLES/write-capture" <records >written.data
+	for capture in imported.data written.data; do
+		expect_status 0 "$EXAMPLES/profile" "$capture"
+		expect_eq "$(<stdout)" $'8 samples, 0 lost records\n5 IP 0x20\n3 IP 0x10'
+	done
+}
+
+test_read_capture_counts_a_stored_capture() {
+	expect_status 0 "$EXAMPLES/read-capture" "$DATA/captures/1/sums.data"
+	expect_eq "$(<stdout)" $'stall records: 9\nOA reports: 30\nlost records: 5\ngaps: 1'
+}
+
+test_profile_names_a_kernel() {
+	expect_status 0 "$EXAMPLES/profile" "$DATA/captures/1/program.data"
+	expect_grep '^9 reduce\+0x210$' stdout
+}
+
+# The lines are those of zebin/expected.csv.
+test_binary_finds_an_inlined_line() {
+	expect_status 0 "$EXAMPLES/binary" "$DATA/zebin/pair-bmg-loaded.zebin" reduce 0x210
+	expect_eq "$(<stdout)" $'/src/mix.h:8 in mix_step\n/src/pair.cl:22 in reduce'
+}
+
+test_list_and_mark_need_neither_gpu_nor_recorder() {
+	expect_status 0 "$EXAMPLES/list"
+	expect_grep '^GPUs: [0-9]+$' stdout
+	expect_status 0 "$EXAMPLES/mark"
+	expect_grep '^solving$' stdout
+}
+
+test_oa_and_counter_print_the_librarys_error() {
+	expect_status 1 "$EXAMPLES/oa" rubbish RenderBasic GpuBusy
+	expect_grep "^oa: 'rubbish' is neither" stderr
+	expect_status 1 "$EXAMPLES/counter" rubbish rcs0-busy
+	expect_grep "^counter: 'rubbish' is neither" stderr
+}
+
+run_tests
