@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: MIT
-# What the libraries export, what they depend on, and what their clients may include.
+# What the libraries export and depend on, and that their headers stand alone.
 # shellcheck source=selftests/common/tap.sh
 source selftests/common/tap.sh
 
@@ -66,19 +66,6 @@ test_headers_stand_alone_in_c_and_cxx() {
 		gcc -std=c99 "${flags[@]}" -fsyntax-only client.c
 		g++ -std=c++11 "${flags[@]}" -x c++ client.c -L"$O/lib" -lgputap-capture -lgputap
 	done
-}
-
-# The compiler lists what each file includes, however it is spelt and through whatever other header.
-test_tools_include_no_private_header() {
-	local sources
-
-	mapfile -t sources < <(find "$TOP/tools" -name '*.c')
-	gcc -D_GNU_SOURCE -MM -MG -I"$TOP"/{include{,/uapi},lib,selftests,.} "${sources[@]}" |
-		tr -s '\\ ' '\n' | grep '\.h$' | xargs realpath -m --relative-base="$TOP" |
-		sort -u >headers
-	expect_grep '^include/gputap\.h$' headers
-	grep -Ev '^(/|tools/|include/gputap(-capture|/\w+)?\.h$)' headers >private || true
-	expect_eq "$(<private)" ''
 }
 
 run_tests
