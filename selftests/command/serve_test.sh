@@ -38,8 +38,9 @@ test_prometheus_scrapes_exact_values() {
 	expect_promtool_is_silent
 	(($(resident_kib "$service") < 30000))
 
-	(wait_for prometheus_has 'sum(gputap_stall_samples_total)' 16000) ||
-		wait_for prometheus_has 'sum(gputap_stall_samples_total)' 16000
+	# An emulated CPU can take most of wait_for's limit to start Prometheus.
+	wait_for grep -q 'ready to receive web requests' prometheus.log
+	wait_for prometheus_has 'sum(gputap_stall_samples_total)' 16000
 	kill "$service"
 	wait "$service"
 }
@@ -157,8 +158,8 @@ test_names_stay_text_and_no_gpu_context_is_made() {
 	kill "$(pgrep --parent "$service")"
 	wait "$service"
 	# xe's query and observation; i915's getparam, register read, query and three of perf.
-	expect_eq "$(grep -Eo ', 0x[0-9a-f]{4}64[4-9][0-9a-f],' calls | cut -c11,12 | sort -u |
-		grep -Ev '40|4b|46|71|79|7[678]')" ''
+	grep -Eo ', 0x[0-9a-f]{4}64[4-9][0-9a-f],' calls | cut -c11,12 | sort -u >numbers
+	expect_eq "$(sed -E '/40|4b|46|71|79|7[678]/d' numbers)" ''
 	expect_grep ', 0x[0-9a-f]{4}644b,' calls
 	# That is also the number of xe's call for a queue, which has another size.
 	expect_no_grep ', 0xc0306446,' calls

@@ -59,7 +59,8 @@ shows() {
 }
 
 expect_promtool_is_silent() {
-	expect_eq "$(promtool check metrics <page 2>&1; echo "status $?")" 'status 0'
+	expect_status 0 promtool check metrics <page
+	expect_eq "$(<stdout)$(<stderr)" ''
 }
 
 reset_gpu0() {

@@ -3,6 +3,11 @@
 # For shell tests: define functions named test_*, and end the file with `run_tests`. Each runs in a
 # subshell of its own under `set -e`, in an empty folder that is removed afterwards. Its output is
 # shown only if it fails. If the file defines `setup` or `teardown`, they run around each test.
+#
+# A command that fails also fails the test from inside $(...) or <(...), where the shell would drop
+# its status. As with `set -e`, a condition may fail (`if`, `||`, wait_for). So check a program's
+# output with expect_eq "$(program)" VALUE, and not with [[ $(program) == VALUE ]] || fail.
+# A sanitizer's report fails the test wherever it comes from.
 
 : "${O:?set O to the absolute path of the build folder}"
 # shellcheck source=/dev/null
@@ -11,14 +16,21 @@ source "$O/selftests/include/kselftest/ktap_helpers.sh"
 # shellcheck disable=SC2034 # For the tests.
 TOP=$PWD GPUTAP_KO=$O/selftests/kmod-$(uname -r)/gputap.ko
 
+# Usage: note_failure MESSAGE. A file holds it, since a subshell cannot end the test, and its
+# standard error may be redirected.
+note_failure() {
+	echo "$*" >>"$test_folder.failures"
+}
+
+# Usage: fail MESSAGE
 fail() {
-	echo "$*" >&2
+	note_failure "$*"
 	exit 1
 }
 
 # Only for a feature that a real GPU lacks: `make check` takes a skip for a failure.
 skip() {
-	echo "$*" >"$folder.skip"
+	echo "$*" >"$test_folder.skip"
 	exit "$KSFT_SKIP"
 }
 
@@ -55,36 +67,58 @@ wait_for() {
 	done
 }
 
+# Usage: on_error STATUS COMMAND. The trap for a command that failed outside any condition.
+on_error() {
+	# The writer of a pipe dies of SIGPIPE if the reader, such as head, has seen enough.
+	(($1 != 128 + 13 || BASH_SUBSHELL == test_depth)) || return 0
+	note_failure "${BASH_SOURCE[1]}:${BASH_LINENO[0]}: status $1 from $2"
+}
+
+# Usage: run_one_test FUNCTION, in a subshell
 run_one_test() {
+	local sanitizer_options=exitcode=99:log_path=$test_folder.sanitizer
+
+	export ASAN_OPTIONS=$sanitizer_options:handle_abort=1
+	export UBSAN_OPTIONS=$sanitizer_options:print_stacktrace=1
+	test_depth=$BASH_SUBSHELL
 	set -eEuo pipefail
-	trap 'echo "${BASH_SOURCE[0]}:$LINENO: $BASH_COMMAND failed" >&2' ERR
-	cd "$2"
+	trap 'on_error $? "$BASH_COMMAND"' ERR
+	cd "$test_folder"
 	! declare -F teardown >/dev/null || trap teardown EXIT
 	! declare -F setup >/dev/null || setup
 	"$1"
 }
 
+# Usage: report_test NAME STATUS
+report_test() {
+	local file failures=()
+
+	for file in "$test_folder".{failures,sanitizer.*}; do
+		[[ ! -e $file ]] || failures+=("$file")
+	done
+	if ((${#failures[@]} == 0 && $2 == 0)); then
+		ktap_test_pass "$1"
+	elif ((${#failures[@]} == 0 && $2 == KSFT_SKIP)) && [[ -e $test_folder.skip ]]; then
+		ktap_test_skip "$1 ($(<"$test_folder.skip"))"
+	else
+		sed 's/^/# /' "$test_folder.log" "${failures[@]}"
+		ktap_test_fail "$1"
+	fi
+}
+
 # Runs every test, or those whose names match the pattern in $ONLY.
 run_tests() {
-	local tests test folder status
+	local tests test test_folder
 
 	mapfile -t tests < <(compgen -A function test_ | grep -E -- "${ONLY:-.}")
 	ktap_print_header
 	ktap_set_plan "${#tests[@]}"
 	for test in "${tests[@]}"; do
-		folder=$(mktemp -d)
+		test_folder=$(mktemp -d)
 		# Not as a condition, where the shell would ignore `set -e`.
-		(run_one_test "$test" "$folder") >"$folder.log" 2>&1 </dev/null
-		status=$?
-		if ((status == 0)); then
-			ktap_test_pass "${test#test_}"
-		elif ((status == KSFT_SKIP)) && [[ -e $folder.skip ]]; then
-			ktap_test_skip "${test#test_} ($(<"$folder.skip"))"
-		else
-			sed 's/^/# /' "$folder.log"
-			ktap_test_fail "${test#test_}"
-		fi
-		rm -rf "$folder" "$folder".{log,skip}
+		(run_one_test "$test") >"$test_folder.log" 2>&1 </dev/null
+		report_test "${test#test_}" $?
+		rm -rf "$test_folder" "$test_folder".*
 	done
 	ktap_finished
 }

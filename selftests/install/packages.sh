@@ -46,7 +46,7 @@ test_1_the_packages_install_and_dkms_builds_the_module() {
 	grep -F ", $(uname -r), x86_64: installed" status
 	udevadm settle
 	expect_eq "$(</sys/module/gputap/parameters/group)" "$(getent group gputap | cut -d: -f3)"
-	expect_eq "$(systemctl is-enabled gputap; systemctl is-active gputap)" $'disabled\ninactive'
+	expect_eq "$(systemctl is-enabled gputap || systemctl is-active gputap || true)" $'disabled\ninactive'
 	expect_status 0 gputap doctor
 	expect_eq "$(grep -c 'can be sampled in ring mode' stdout)" 2
 }
