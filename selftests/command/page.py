@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: MIT
-"""Usage: page.py PAGE TOTAL. Works the page of picture_test.sh as a user would."""
+"""Usage: page.py PAGE TOTAL. Works the page of page_test.sh as a user would."""
 import json
 import sys
 

@@ -36,21 +36,56 @@ test_pprof_gives_the_same_totals() {
 	expect_grep "of $total total" top
 }
 
-# Debian has neither Perfetto nor its schema. The numbers are those of perfetto_trace.proto: a
-# packet has a track_descriptor (60) with uuid (1) and name (2), or a track_event (11) with
-# track_uuid (11), name (23), and counter_value (30) or double_counter_value (44).
-test_protoc_decodes_the_perfetto_trace() {
+# Usage: decode_perfetto TRACE. With Perfetto's own schema, protoc gives each field's name. It gives
+# a number only for a field or a value that the schema lacks, or that has another type there.
+decode_perfetto() {
+	local schema
+
+	schema=$("$TOP/selftests/perfetto-schema.sh")
+	protoc --descriptor_set_in="$schema/trace.descriptor" --decode=perfetto.protos.Trace <"$1"
+}
+
+readonly UNKNOWN_FIELD='^ *[0-9]+(:| \{)'
+
+# Prints "TYPE|TRACK|UNIT|NAME OR VALUE" for each event of the decoded trace on standard input.
+# Fails on an event that Perfetto would drop.
+perfetto_events() {
+	awk -v OFS='|' '
+		/: / { key = $1; sub(/^[^:]*: "?/, ""); sub(/"$/, ""); field[key] = $0 }
+		/^    counter \{/ { is_counter[field["uuid:"]] }
+		/^}/ && "uuid:" in field {
+			name[field["uuid:"]] = field["name:"]
+			unit[field["uuid:"]] = field["unit_name:"]
+		}
+		/^}/ && "track_uuid:" in field {
+			track = field["track_uuid:"]
+			if (!(track in name) || !("timestamp:" in field) ||
+			    !field["trusted_packet_sequence_id:"] ||
+			    (field["type:"] == "TYPE_COUNTER") != (track in is_counter))
+				exit 1
+			print field["type:"], name[track], unit[track],
+				field["name:"] field["counter_value:"] field["double_counter_value:"]
+		}
+		/^}/ { delete field }'
+}
+
+test_the_perfetto_trace_follows_perfettos_schema() {
 	make_capture
 	gputap export --to perfetto -o trace capture
-	protoc --decode_raw <trace >text
-	awk '/^    [0-9]+: / { field[$1 + 0] = $2 }
-		/^}/ { if (1 in field) kind[field[1]] = field[2]; else sum[kind[field[11]]] += field[30]
-			delete field }
-		END { print sum["\"kernel"], sum["\"stall"] }' text >sums
+	decode_perfetto trace >text
+	expect_no_grep "$UNKNOWN_FIELD" text
+	perfetto_events <text >events
+	awk -F'[| ]' '/^TYPE_COUNTER.*\|samples\|/ { sum[$2] += $NF }
+		END { print sum["kernel"], sum["stall"] }' events >sums
 	expect_eq "$(<sums)" "$total $total"
-	expect_grep '^    23: "solve"' text
-	expect_grep '^    23: "9 records lost' text
-	expect_grep '^    44: 0x4072c00000000000$' text # 300.0
+	expect_grep '^TYPE_INSTANT\|.*\|solve$' events
+	expect_grep '^TYPE_INSTANT\|.*\|9 records lost' events
+	expect_grep '^TYPE_COUNTER\|.*\|300$' events
+
+	# A packet whose timestamp (field 8) is a string is noticed.
+	printf '\x0a\x03\x42\x01x' >>trace
+	decode_perfetto trace >text
+	expect_grep "$UNKNOWN_FIELD" text
 }
 
 test_chromium_zooms_and_filters_the_page() {
