@@ -6,13 +6,9 @@ source selftests/common/guest.sh
 
 readonly PMU=xe_0000_00_02.0
 
-# Usage: ours NAME, from the CSV in "ours"; theirs EVENT, from perf's in "theirs"
+# Usage: ours NAME. Prints its value, from gputap's CSV in the file "ours".
 ours() {
 	awk -F, -v name="$1" '$1 == name { print $2 }' ours
-}
-
-theirs() {
-	awk -F';' -v name="$1" '$3 == name { print $1 }' theirs
 }
 
 # Usage: expect_near A B SHARE. They are awk expressions, and B is above 0.
@@ -20,18 +16,34 @@ expect_near() {
 	awk "BEGIN { exit !(($2) > 0 && (($1) / ($2) - 1) ^ 2 <= $3 ^ 2) }" || fail "$1 is not near $2"
 }
 
-# Both count around the same work, on an engine that is idle before and after. The model tells
-# the driver of that only after the batch's fence, hence the pause.
+# Usage: stat_between_perfs GPU EVENTS_FOR_PERF STAT_OPTION...
+# No two programs count over the same span. So one perf counts around gputap, into the file "outer",
+# and another inside it, into "inner". All three spans hold 500 ms or more of work on the GPU.
+stat_between_perfs() {
+	local perf=(perf stat -a -x ';' -e "$2")
+
+	"${perf[@]}" -o outer -- gputap stat -D "$(gpuctl -g "$1" address)" "${@:3}" -- \
+		"${perf[@]}" -o inner -- gpu-spin -g "$1" 500
+}
+
+# Usage: expect_between_perfs EVENT OUR_COUNT. The drivers estimate the time of work that still
+# runs, for which this allows a thousandth.
+expect_between_perfs() {
+	awk -F';' -v event="$1" -v ours="$2" '$3 == event { count[FILENAME] = $1 }
+		END { exit !(ours > 0 && count["inner"] > 0 && count["inner"] * 0.999 <= ours &&
+			ours <= count["outer"] * 1.001) }' inner outer ||
+		fail "$2 is not between perf's counts of $1: $(cat inner outer)"
+}
+
 test_stat_agrees_with_perf_on_xe() {
 	local ticks=$PMU/engine-active-ticks/
 
-	perf stat -a -x ';' -o theirs -e "$ticks" -- \
-		gputap stat -D "$GPU0" -e "$ticks,rcs0-busy,bcs0-busy,actual-frequency" \
-		-e "$PMU/engine-total-ticks/,$PMU/event=4/" --format csv -o ours -- \
-		sh -c 'gpu-spin -g 0 500 && sleep 0.2'
-	cat ours theirs
-	expect_near "$(ours "$ticks")" "$(theirs "$ticks")" 0.001
-	expect_near "$(ours "$ticks")" 9600000 0.5
+	stat_between_perfs 0 "$ticks" -e "$ticks,rcs0-busy,bcs0-busy,actual-frequency" \
+		-e "$PMU/engine-total-ticks/,$PMU/event=4/" --format csv -o ours
+	cat ours
+	expect_between_perfs "$ticks" "$(ours "$ticks")"
+	# The GPU's clock ticks 9,600,000 times in 500 ms.
+	(($(ours "$ticks") >= 9500000))
 	expect_near "$(ours rcs0-busy)" "100 * $(ours "$ticks") / $(ours $PMU/engine-total-ticks/)" 0.2
 	expect_grep '^bcs0-busy,0(\.0*)?,%$' ours
 	expect_grep '^actual-frequency,1950(\.0*)?,MHz$' ours
@@ -39,14 +51,13 @@ test_stat_agrees_with_perf_on_xe() {
 }
 
 test_stat_agrees_with_perf_on_i915() {
-	perf stat -a -x ';' -o theirs -e i915/rcs0-busy/,i915/interrupts/ -- \
-		gputap stat -D "$GPU1" -e i915/rcs0-busy/,interrupts,rcs0-busy --format json -o json -- \
-		gpu-spin -g 1 500
+	stat_between_perfs 1 i915/rcs0-busy/,i915/interrupts/ \
+		-e i915/rcs0-busy/,interrupts,rcs0-busy --format json -o json
 	jq -r '(.rows[] | "\(.metric),\(.value)"), "elapsed,\(.duration_ns)"' json >ours
-	cat ours theirs
-	expect_near "$(ours i915/rcs0-busy/)" "$(theirs i915/rcs0-busy/)" 0.02
-	expect_near "$(ours rcs0-busy)" "100 * $(theirs i915/rcs0-busy/) / $(ours elapsed)" 0.2
-	(($(ours interrupts) > 0 && $(ours interrupts) <= $(theirs i915/interrupts/)))
+	cat ours
+	expect_between_perfs i915/rcs0-busy/ "$(ours i915/rcs0-busy/)"
+	expect_between_perfs i915/interrupts/ "$(ours interrupts)"
+	expect_near "$(ours rcs0-busy)" "100 * $(ours i915/rcs0-busy/) / $(ours elapsed)" 0.2
 }
 
 test_stat_shows_an_overview_and_goes_beside_oa() {

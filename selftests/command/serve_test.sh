@@ -36,7 +36,7 @@ test_prometheus_scrapes_exact_values() {
 	expect_no_grep "$ON1.*(stall|reason)" page
 	expect_eq "$(grep -c "^gputap_source_up.* 1$" page)" 5
 	expect_promtool_is_silent
-	(($(resident_kib "$service") < 30000))
+	expect_little_memory "$service"
 
 	# An emulated CPU can take most of wait_for's limit to start Prometheus.
 	wait_for grep -q 'ready to receive web requests' prometheus.log
@@ -72,10 +72,6 @@ has_accounted_for() {
 	(($(value "gputap_records_total$STALL0") + $(value "gputap_lost_records_total$STALL0") == $1))
 }
 
-has_drained() {
-	[[ $(gputap list stall --json | jq '[.devices[].streams[].records] | add') == "$1" ]]
-}
-
 # The ring holds 65,536 records.
 test_loss_is_a_metric() {
 	local burst
@@ -84,7 +80,7 @@ test_loss_is_a_metric() {
 	kill -STOP "$service"
 	for burst in 1 2; do
 		gpuctl burst 8000
-		wait_for has_drained $((burst * 64000))
+		wait_for module_has_read $((burst * 64000))
 	done
 	kill -CONT "$service"
 	wait_for has_accounted_for 128000
@@ -144,13 +140,14 @@ test_bad_slow_and_idle_clients_harm_nothing() {
 	done
 	gpuctl burst 10
 	wait_for shows "$(stalls sbid)" 9600
-	(($(find "/proc/$service/fd" | wc -l) < 600 && $(resident_kib "$service") < 30000))
+	(($(find "/proc/$service/fd" | wc -l) < 600))
+	expect_little_memory "$service"
 }
 
 test_names_stay_text_and_no_gpu_context_is_made() {
 	sed 's/"Ticks"/"a\&quot;b\\c\&#10;"/' "$TOP/selftests/data/own-sets.xml" >sets.xml
-	strace -f -qq -e trace=ioctl -e raw=ioctl -o calls \
-		gputap serve -I 200ms -e oa:Unpublished,stall,counters --metrics sets.xml 2>serve.log &
+	strace -f -qq -e trace=ioctl -e raw=ioctl -o calls "$PLAIN_GPUTAP" \
+		serve -I 200ms -e oa:Unpublished,stall,counters --metrics sets.xml 2>serve.log &
 	service=$!
 	wait_for is_serving
 	wait_for shows "gputap_oa_value{$ON0,tile=\"0\",set=\"Unpublished\",metric=\"a\\\"b\\\\c\\\\x0a\",unit=\"ticks\"}" '[0-9]+'

@@ -24,7 +24,7 @@ test_shows_each_gpu_beside_a_recorder() {
 	expect_eq "$(sed -n 2p shown)" "$GPU1  Tiger Lake, i915"
 	screen send-keys Home a Down Down Down Down Down Down Down Down
 	wait_for_screen 'AvgGpuCoreFrequency +1,9(49|50),[0-9,]+ hz'
-	(($(resident_kib "$(top_pid)") < 30000))
+	expect_little_memory "$(top_pid)"
 
 	screen send-keys q
 	wait_for_screen '^ended'
@@ -40,7 +40,9 @@ test_a_choice_of_records_gives_the_same_shares() {
 	start_top 80 24 -D "$GPU0" -e stall -I 2s
 	wait_for_screen 'the GPU gave none'
 	while sleep 1; do gpuctl burst 8000; done &
-	wait_for_screen '^  sbid +60\.0% [| ]+ 7[2-7]\.[0-9]%  0x2028 '
+	# The first screen with samples counts: to wait for a good one would be to try until it passes.
+	wait_for_screen '^  sbid .*%  0x20[0-9a-f]{2} '
+	expect_grep '^  sbid +60\.0% [| ]+ 7[2-7]\.[0-9]%  0x2028 ' shown
 }
 
 test_survives_resizes_and_a_gpu_that_goes_away() {

@@ -111,6 +111,11 @@ has_records() {
 	[[ $(query .records "$1") == "$2" ]]
 }
 
+# Usage: module_has_read RECORDS. The module has taken so many stall records from the drivers.
+module_has_read() {
+	[[ $(gputap list stall --json | jq '[.devices[].streams[].records] | add') == "$1" ]]
+}
+
 # Usage: expect_words PATTERN FILE. As expect_grep, for text that may be wrapped.
 expect_words() {
 	tr -s ' \n' ' ' <"$2" >words

@@ -73,6 +73,14 @@ resident_kib() {
 		END { print sum }' "/proc/$1/smaps"
 }
 
+# Usage: expect_little_memory PID. The limit is for the plain build: sanitizers need far more.
+expect_little_memory() {
+	local kib
+
+	kib=$(resident_kib "$1")
+	[[ $(command -v gputap) != "$PLAIN_GPUTAP" ]] || ((kib < 30000)) || fail "$kib KiB are resident"
+}
+
 screen() {
 	tmux -S tmux.socket "$@"
 }

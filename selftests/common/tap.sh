@@ -15,6 +15,10 @@ source "$O/selftests/include/kselftest/ktap_helpers.sh"
 
 # shellcheck disable=SC2034 # For the tests.
 TOP=$PWD GPUTAP_KO=$O/selftests/kmod-$(uname -r)/gputap.ko
+# `gputap` may be the build with sanitizers. This one never is, so its memory can be measured and
+# strace can trace it.
+# shellcheck disable=SC2034
+PLAIN_GPUTAP=$O/bin/gputap
 
 # Usage: note_failure MESSAGE. A file holds it, since a subshell cannot end the test, and its
 # standard error may be redirected.

@@ -32,7 +32,8 @@ test_sums_are_exact_where_io_uring_is_forbidden() {
 
 trace_recording() {
 	gpuctl rate 8000
-	strace -y -o trace -e trace=io_uring_enter,write,ppoll gputap record -D "$GPU0" -d 300ms
+	strace -y -o trace -e trace=io_uring_enter,write,ppoll \
+		"$PLAIN_GPUTAP" record -D "$GPU0" -d 300ms
 	expect_eq "$(query '.records > 0 and (.truncated | not)' gputap.data)" true
 }
 
@@ -48,20 +49,29 @@ test_waits_and_writes_go_through_io_uring() {
 	expect_grep '^write\([0-9]+<[^>]*gputap.data' trace
 }
 
-# Usage: record_with_pause RECORDS [OPTION]... Stops the recorder for a second, or for as long as
-# that many records take at 80,000 a second. Sets produced, dropped, records and missing.
+has_more_records_than() {
+	(($(query .records a.data) > $1))
+}
+
+# Usage: record_with_pause BURSTS [OPTION]... Stops the recorder for so many bursts of 40,000 records,
+# of which the hardware's buffer holds one but not two. Records before and after frame any gap.
+# Sets produced, dropped, records and missing.
 record_with_pause() {
-	local before
+	local burst
 
 	start a -D "$GPU0" --raw "${@:2}"
-	gpuctl rate 80000
+	gpuctl burst 1
+	wait_for has_records a.data $XECORES
+
 	kill -STOP "${recorders[a]}"
-	before=$(gpuctl produced)
-	sleep 1
-	wait_for has_produced $((before + $1))
+	for ((burst = 1; burst <= $1; burst++)); do
+		gpuctl burst 5000
+		[[ $* == *--direct* ]] || wait_for module_has_read $((XECORES + burst * 40000))
+	done
 	kill -CONT "${recorders[a]}"
-	let_produce 8000
-	gpuctl rate 0
+
+	wait_for has_more_records_than $XECORES
+	gpuctl burst 1
 	produced=$(gpuctl produced)
 	dropped=$(gpuctl dropped)
 	stop a
@@ -70,26 +80,14 @@ record_with_pause() {
 	read -r records missing <counts
 }
 
-# The model keeps real time, so a loaded host that holds up the whole guest makes it drop records.
-record_with_pause_in_a_running_guest() {
-	local tries=3
-
-	while ((tries--)); do
-		rm -f a.data
-		record_with_pause "$@"
-		((dropped)) || return 0
-	done
-	fail "the hardware dropped records in each try"
-}
-
 test_pause_loses_nothing_through_the_ring() {
-	record_with_pause_in_a_running_guest 80000
+	record_with_pause 2
 	expect_eq "$records $missing" "$produced 0"
 	expect_totals a.data "$produced"
 }
 
 test_same_pause_loses_records_with_plain_read() {
-	record_with_pause 80000 --direct
+	record_with_pause 2 --direct
 	((missing > 0)) || fail "nothing is missing"
 	expect_eq "$records" $((produced - dropped))
 	expect_eq "$(query '.hardware_overflows > 0' a.data)" true
@@ -97,7 +95,7 @@ test_same_pause_loses_records_with_plain_read() {
 }
 
 test_lost_records_equal_the_gaps_when_the_ring_is_too_small() {
-	record_with_pause_in_a_running_guest 160000 --ring-size 8M
+	record_with_pause 3 --ring-size 8M
 	((missing > 0)) || fail "nothing is missing"
 	expect_eq $((records + missing)) "$produced"
 	expect_eq "$(query '"\(.records) \(.lost_records)"' a.data)" "$records $missing"
