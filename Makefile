@@ -7,7 +7,9 @@ PREFIX ?= /usr/local
 LIBDIR ?= $(PREFIX)/lib
 
 STD_FLAGS := -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64
-WARN_FLAGS := -Wall -Wextra -Wshadow -Wmissing-prototypes -Wvla -Werror
+# `make check` sets WERROR=1. A user's build must survive the new warnings of another compiler.
+ERROR_FLAG := $(if $(filter 1,$(WERROR)),-Werror)
+WARN_FLAGS := -Wall -Wextra -Wshadow -Wmissing-prototypes -Wvla $(ERROR_FLAG)
 
 ifneq ($(V),1)
 Q := @

@@ -2,7 +2,7 @@
 # The targets that take a fresh machine all the way.
 
 .PHONY: deps deps-build deps-demo deps-deb demo demo-build
-.PHONY: check check-build lint check-debug check-packages soak
+.PHONY: check check-build check-full check-full-build lint check-debug check-packages soak
 
 # A make of its own, since the packages must be there before anything asks pkg-config.
 build_then = +$(Q)$(MAKE) --no-print-directory $(if $(findstring -j,$(MAKEFLAGS)),,-j$$(nproc)) $(1)
@@ -28,18 +28,28 @@ demo: deps-demo
 	$(call build_then,demo-build)
 	$(Q)O=$(O) selftests/vm/run.sh --runtime -- scripts/demo.sh $(GUIDE_PROGRAM)
 
-check-build: all metrics selftests vm-tools vm-tests vm-kmod-newest vm-kmod-stable \
-	vm-standin-stable vm-amdgpu sanitized fuzzers man $(GUIDE_PROGRAM)
+CHECK_TARGETS := all metrics selftests vm-tools vm-tests vm-kmod-newest vm-kmod-stable \
+	vm-standin-stable vm-amdgpu fuzzers man $(GUIDE_PROGRAM)
+
+check-build: $(CHECK_TARGETS) sanitized
+check-full-build: $(CHECK_TARGETS) sanitized-full
+check-build check-full-build:
 	+$(Q)$(MAKE) --no-print-directory install-selftests
 
-# TESTS is a pattern that picks some, such as TESTS=kmod/.
+run_tests = $(Q)O=$(O) env -u MAKEFLAGS -u MAKELEVEL selftests/run.sh
+
+# TESTS is a pattern that picks some, such as TESTS=kmod/. selftests/run.sh says what --full adds.
 check: deps
-	$(call build_then,check-build)
-	$(Q)O=$(O) env -u MAKEFLAGS -u MAKELEVEL selftests/run.sh '$(TESTS)'
+	$(call build_then,WERROR=1 check-build)
+	$(run_tests) '$(TESTS)'
+
+check-full: deps
+	$(call build_then,WERROR=1 check-full-build)
+	$(run_tests) --full '$(TESTS)'
 
 lint: deps
 	$(call build_then,$(SELFTEST_INCLUDE)/.stamp)
-	$(Q)O=$(O) env -u MAKEFLAGS -u MAKELEVEL selftests/run.sh lint/
+	$(run_tests) --full lint/
 
 # The long runs. The first boots the kernel that was built in KDIR with selftests/config.
 check-debug: deps

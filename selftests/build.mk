@@ -15,6 +15,9 @@ $(call objects,$(TEST_SOURCES)): DIR_FLAGS = -Iinclude -Iinclude/uapi -Ilib -Ise
 	-isystem $(SELFTEST_INCLUDE)
 $(call objects,$(TEST_SOURCES)): $(SELFTEST_INCLUDE)/.stamp
 
+# The harness's macros take three times as long to compile with optimization.
+$(call objects,$(filter %_test.c,$(TEST_SOURCES))): override CFLAGS += -O0
+
 $(TEST_COMMON): $(call objects,$(COMMON_SOURCES))
 	$(call say,AR,$@)
 	@mkdir -p $(@D)
@@ -38,16 +41,32 @@ $(foreach suite,$(SUITES),$(eval $(call suite_rules,$(suite))))
 # A suite can add rules of its own, such as LINK_FLAGS for a further library.
 -include $(SUITES:%=selftests/%/build.mk) selftests/fuzz/build.mk
 
-# The library's C tests and the shim run from this second build, with AddressSanitizer and UBSan.
-LIBRARY_SUITES := $(filter-out kmod,$(SUITES))
+# A second build, in $(O)/sanitized, has AddressSanitizer and UBSan. `sanitized` makes the command,
+# the shim and the C tests that run on the host; `sanitized-full` adds those that run in a guest.
+# The module's tests use neither library.
+GUEST_SUITES := stream query counter record
+tests_of = $(foreach suite,$(1),$($(suite)_TESTS))
+LIBRARY_TESTS := $(call tests_of,$(filter-out kmod,$(SUITES)))
+HOST_TESTS := $(call tests_of,$(filter-out kmod $(GUEST_SUITES),$(SUITES))) \
+	$(foreach suite,$(GUEST_SUITES),$(filter $(O)/selftests/$(suite)/host_%,$(LIBRARY_TESTS)))
 
-.PHONY: sanitized library-tests
+.PHONY: sanitized sanitized-full programs-for-sanitized programs-for-sanitized-full
 
-library-tests: $(SHIM) $(foreach suite,$(LIBRARY_SUITES),$($(suite)_TESTS))
+programs-for-sanitized: $(GPUTAP) $(SHIM) $(LIBCAPTURE) $(HOST_TESTS)
+programs-for-sanitized-full: programs-for-sanitized $(LIBRARY_TESTS)
 
-sanitized: $(SELFTEST_INCLUDE)/.stamp
+# With the sanitizers linked in, the command starts whatever LD_PRELOAD holds.
+ifdef SANITIZED
+$(GPUTAP): private LDFLAGS += -static-libasan -static-libubsan
+endif
+
+# Tests run the copy in $(O)/sanitized-bin. From there the command finds the plain shim, and a
+# sanitized one could not be loaded into ordinary programs.
+sanitized sanitized-full: $(SELFTEST_INCLUDE)/.stamp
 	+$(Q)$(MAKE) --no-print-directory O=$(O)/sanitized SELFTEST_INCLUDE=$(SELFTEST_INCLUDE) \
-		CFLAGS='-O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all' library-tests
+		CFLAGS='-O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all' SANITIZED=1 \
+		programs-for-$@
+	$(Q)install -Dt $(O)/sanitized-bin $(O)/sanitized/bin/gputap
 
 # The module for each of the test machine's kernels, as $(O)/selftests/kmod-RELEASE/gputap.ko.
 .PHONY: vm-kmod vm-kmod-newest vm-kmod-stable
@@ -57,4 +76,4 @@ vm-kmod: vm-kmod-newest
 vm-kmod-newest vm-kmod-stable: vm-kmod-%:
 	$(Q)root=$$(selftests/vm/root.sh) && headers=$$(readlink "$$root/usr/src/kdir-$*") && \
 		O=$(O) selftests/vm/enter.sh make -s O=$(O) kmod KDIR=/usr/src/$$headers \
-		KMOD_OUT=$(O)/selftests/kmod-$${headers#linux-headers-} KMOD_FLAGS='W=1 KCFLAGS=-Werror'
+		KMOD_OUT=$(O)/selftests/kmod-$${headers#linux-headers-} KMOD_FLAGS='W=1 KCFLAGS=$(ERROR_FLAG)'

@@ -1,48 +1,68 @@
 #!/bin/bash
 # SPDX-License-Identifier: MIT
-# Usage: run.sh [PATTERN] | --long packages|soak
+# Usage: run.sh [--full] [PATTERN] | --long packages|soak
 # Runs every test, or those whose SUITE/NAME matches the extended regular expression, each on the
 # machines that it is for; or else one of the long runs. The make targets build them first.
+#
+# On the host, the libraries and the command are those with AddressSanitizer and UBSan. --full uses
+# these in the guests too, but for those with Intel's runtime. It adds the tests of the GPU model
+# itself, and runs the module's tests on the stable kernel as well. Tests see it as $FULL_RUN.
 set -euo pipefail
 shopt -s nullglob
 
 cd "$(dirname "$0")/.."
 O=$(realpath -m "${O:-build}")
-export O PATH=$O/bin:$PATH GPUTAP_METRICS=$O/metrics
+export O PATH=$O/bin:$PATH GPUTAP_METRICS=$O/metrics FULL_RUN=
+if [[ ${1-} == --full ]]; then
+	FULL_RUN=yes
+	shift
+fi
 wanted=${1:-.}
 
-# The machines of a test. A prefix of its name narrows down those of its suite.
+# Usage: machines_of SUITE/NAME. Prints the machines that run the test; the first match counts.
+# run_machine() says what each machine has.
 machines_of() {
 	case $1 in
 	hardware/*) ;; # install/ runs these from their collection
+	vm/runtime_*) echo "${FULL_RUN:+runtime}" ;;
+	vm/oa_*) echo "${FULL_RUN:+oa}" ;;
+	vm/*.c) echo "${FULL_RUN:+newest}" ;;
 	shim/runtime_lines_*) echo runtime four-level ;;
+
+	# A prefix of the name comes before the suite.
 	*/runtime_*) echo runtime ;;
 	*/host_*) echo host ;;
 	*/bare_*) echo bare ;;
 	*/standin_*) echo stable ;;
 	*/xe_*) echo newest ;;
-	kmod/*) echo newest stable ;;
-	stream/oa_* | query/* | counter/* | record/last_* | vm/oa_*) echo oa ;;
+
+	stream/oa_* | query/* | counter/* | record/last_*) echo oa ;;
 	command/oa_* | command/counters_* | command/serve_* | command/top_*) echo oa ;;
-	stream/* | vm/*.c) echo newest ;;
-	record/*) echo command ;;
+	kmod/*) echo newest "${FULL_RUN:+stable}" ;;
+	stream/* | record/*) echo newest ;;
 	lint/*) echo lint ;;
 	*) echo host ;;
 	esac
 }
 
+# Usage: is_sanitized MACHINE
+is_sanitized() {
+	[[ $1 == host || -n $FULL_RUN && $1 =~ ^(newest|oa|stable)$ ]]
+}
+
+# Usage: tests_of MACHINE. Prints the path of each script or program that it is to run.
 tests_of() {
 	local source name
 
 	for source in selftests/*/*_test.{c,sh}; do
 		name=${source#selftests/}
 		[[ $name =~ $wanted && " $(machines_of "$name") " == *" $1 "* ]] || continue
-		if [[ $source == *.c && $name != kmod/* && $name != vm/* ]]; then
-			echo "$O/sanitized/${source%.c}"
-		elif [[ $source == *.c ]]; then
-			echo "$O/${source%.c}"
-		else
+		if [[ $source == *.sh ]]; then
 			echo "$source"
+		elif is_sanitized "$1" && [[ $name != kmod/* && $name != vm/* ]]; then
+			echo "$O/sanitized/${source%.c}"
+		else
+			echo "$O/${source%.c}"
 		fi
 	done
 }
@@ -59,18 +79,22 @@ run_on() {
 }
 
 run_machine() {
-	local vm=(selftests/vm/run.sh --timeout 1500)
-	local guest=(env "GPUTAP_METRICS=$GPUTAP_METRICS" selftests/run-tests.sh)
+	local runner=(selftests/run-tests.sh) options seconds=1500
 
+	! is_sanitized "$1" || runner+=(--sanitized)
 	case $1 in
-	host | lint) run_on "$1" selftests/run-tests.sh ;;
-	bare) run_on bare "${vm[@]}" --gpus 0 --no-driver -- "${guest[@]}" ;;
-	newest | command) run_on "$1" "${vm[@]}" --gpus 2 -- "${guest[@]}" --insmod ;;
-	runtime) run_on runtime "${vm[@]}" --runtime --gpus 2 -- "${guest[@]}" --insmod ;;
-	four-level) run_on "$1" "${vm[@]}" --runtime --gpus 2 --la57 off -- "${guest[@]}" --insmod ;;
-	oa) run_on oa "${vm[@]}" --gpus 1 --tigerlake 1 --amd -- "${guest[@]}" --insmod ;;
-	stable) run_on stable "${vm[@]}" --kernel stable --standin -- "${guest[@]}" --insmod ;;
+	host | lint) run_on "$1" "${runner[@]}" && return ;;
+	bare) options=(--gpus 0 --no-driver) ;;
+	newest) options=(--gpus 2) ;;
+	oa) options=(--gpus 1 --tigerlake 1 --amd) ;;
+	stable) options=(--kernel stable --standin) ;;
+	runtime) options=(--runtime --gpus 2) ;;
+	four-level) options=(--runtime --gpus 2 --la57 off) ;;
 	esac
+	[[ $1 == bare ]] || runner+=(--insmod)
+	[[ -z $FULL_RUN ]] || seconds=4500
+	run_on "$1" selftests/vm/run.sh --timeout $seconds "${options[@]}" -- \
+		env "GPUTAP_METRICS=$GPUTAP_METRICS" "FULL_RUN=$FULL_RUN" "${runner[@]}"
 }
 
 # A guest keeps about one CPU busy, so each CPU takes a machine, the longest first. Lint uses idle
@@ -79,7 +103,7 @@ run_all() {
 	local machine running=0
 
 	(renice -n 19 -p $BASHPID >/dev/null && run_machine lint) >"$logs/lint" &
-	for machine in runtime oa newest command stable host four-level bare; do
+	for machine in newest runtime oa host stable four-level bare; do
 		if ((running++ >= $(nproc))); then
 			read -r _ <&"$ended"
 		fi

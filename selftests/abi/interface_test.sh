@@ -40,7 +40,7 @@ test_a_changed_uapi_or_constant_is_seen() {
 	expect_eq "$(lost_constants | xargs)" 'GPUTAP_MODE_RING 0x1 struct gputap_ring_params.start_ns 88 8'
 }
 
-test_the_librarys_tests_are_sanitized() {
+test_the_libraries_and_the_command_are_tested_with_sanitizers() {
 	local name
 
 	for name in libgputap libgputap-capture; do
@@ -48,6 +48,9 @@ test_the_librarys_tests_are_sanitized() {
 		expect_grep ' U __asan_report_load8$' symbols
 		expect_grep ' U __ubsan_handle_.*_abort$' symbols
 	done
+	objdump --disassemble=main "$(command -v gputap)" >code
+	expect_grep 'call .*<__asan_report_load' code
+	expect_grep 'call .*<__ubsan_handle_.*_abort>' code
 }
 
 run_tests

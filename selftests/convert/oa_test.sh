@@ -148,8 +148,8 @@ test_memory_does_not_follow_the_recording() {
 
 	for samples in 20000 200000; do
 		recording_tool "samples=$samples" |
-			command time -f %M -o import.peak gputap import --from xe-perf --raw -o capture -
-		command time -f %M -o report.peak gputap report --format csv capture >totals
+			command time -f %M -o import.peak "$PLAIN_GPUTAP" import --from xe-perf --raw -o capture -
+		command time -f %M -o report.peak "$PLAIN_GPUTAP" report --format csv capture >totals
 		expect_grep "^GpuTime,$(((samples - 1) * 1000000))," totals
 		peaks+=("$(<import.peak)" "$(<report.peak)")
 	done

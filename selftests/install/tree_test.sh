@@ -8,7 +8,7 @@ work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 readonly PREFIX=$work/prefix
 unset GPUTAP_METRICS
-PATH=$PREFIX/bin:${PATH//"$O/bin:"/}
+PATH=$PREFIX/bin:$PATH
 
 # The repository holds the tree as it is now, committed or not.
 install_from_a_clone() {
@@ -110,7 +110,7 @@ test_bash_completes_commands_options_and_values() {
 }
 
 test_the_model_tests_keep_off_other_machines() {
-	expect_status 4 "$O/kselftest/gputap/model/ring-rights_test"
+	expect_status 4 "$O/kselftest/gputap/model/kmod-rights_test"
 	expect_grep SKIP stdout
 }
 

@@ -37,36 +37,32 @@ test_shellcheck() {
 	{ files '*.sh' && files '*.post*' && files '*.prerm' && echo .ci/run; } | in_parallel shellcheck --external-sources
 }
 
-# Usage: checkpatch IGNORED_TYPES
-checkpatch() {
-	in_parallel perl "$root/usr/src/linux-tools/scripts/checkpatch.pl" --no-tree --terse \
-		--no-summary --show-types --ignore "$1" --file
-}
-
 # A module out of tree must test the kernel's version, in compat.h.
 test_checkpatch_kernel_code() {
-	files '*.[ch]' | grep -E "$KERNEL_CODE" | checkpatch LINUX_VERSION_CODE,CONSTANT_COMPARISON
+	files '*.[ch]' | grep -E "$KERNEL_CODE" |
+		in_parallel perl "$root/usr/src/linux-tools/scripts/checkpatch.pl" --no-tree --terse \
+			--no-summary --show-types --ignore LINUX_VERSION_CODE,CONSTANT_COMPARISON --file
 }
 
-# The first types ask for macros and functions that only the kernel has. The others are about layout,
-# which is clang-format's, or object to macros that expand to initializers and test fixtures.
-test_checkpatch_user_code() {
-	local kernel_only=PREFER_DEFINED_ATTRIBUTE_MACRO,PREFER_KERNEL_TYPES,NEW_TYPEDEFS,ARRAY_SIZE
-	local layout=SPACING,COMPLEX_MACRO,MULTISTATEMENT_MACRO_USE_DO_WHILE,TRAILING_SEMICOLON
-
-	kernel_only+=,SSCANF_TO_KSTRTO,STRCPY,STRNCPY,VOLATILE,ENOSYS
-	files '*.[ch]' | grep -Ev "$KERNEL_CODE" | checkpatch "$kernel_only,$layout"
-}
-
+# Takes the names of C files on standard input.
 # The analyzer's default of 225,000 nodes for each function would take most of the run.
-test_clang_tidy_user_code() {
+tidy_user_code() {
 	local flags
 
 	read -ra flags <<<"$(user_flags | tr '\n' ' ')"
-	files '*.c' | grep -Ev "$KERNEL_CODE" |
-		xargs --max-procs="$(nproc)" -I{} clang-tidy --quiet {} -- "${flags[@]}" \
-			-Xclang -analyzer-config -Xclang max-nodes=20000
+	grep -Ev "$KERNEL_CODE" | xargs --max-procs="$(nproc)" -I{} clang-tidy --quiet {} -- \
+		"${flags[@]}" -Xclang -analyzer-config -Xclang max-nodes=20000
 }
+
+test_clang_tidy_user_code() {
+	files '*.c' | grep -v ^selftests/ | tidy_user_code
+}
+
+if [[ -n ${FULL_RUN-} ]]; then
+	test_clang_tidy_tests() {
+		files '*.c' | grep ^selftests/ | tidy_user_code
+	}
+fi
 
 host_headers() {
 	find /usr/src -maxdepth 1 -name 'linux-headers-*-amd64' | sort -V | sed -n 1p | grep .

@@ -177,10 +177,10 @@ test_memory_does_not_follow_the_run() {
 	for batches in 20000 200000; do
 		write batches="$batches" ips=10 >a
 		write uuid=1 >b
-		peaks+=("$(peak_kib gputap report a)" "$(peak_kib gputap report a b)")
+		peaks+=("$(peak_kib "$PLAIN_GPUTAP" report a)" "$(peak_kib "$PLAIN_GPUTAP" report a b)")
 		peaks+=("$(write bare=1 batches=$((batches / 100)) ips=1000 |
-			peak_kib gputap import --from stall-raw --layout xe2 --raw -o c -)")
-		peaks+=("$(peak_kib gputap export --to raw -o - c)")
+			peak_kib "$PLAIN_GPUTAP" import --from stall-raw --layout xe2 --raw -o c -)")
+		peaks+=("$(peak_kib "$PLAIN_GPUTAP" export --to raw -o - c)")
 	done
 	for i in {0..3}; do
 		((peaks[i + 4] < peaks[i] + 1024)) || fail "peaks in KiB: ${peaks[*]}"

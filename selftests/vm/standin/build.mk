@@ -11,7 +11,7 @@ vm-standin: vm-standin-newest vm-standin-stable
 guest_module = headers=$$(readlink "$$(selftests/vm/root.sh)/usr/src/kdir-$(1)") && \
 	out=$(abspath $(VM_OUT))/$(2) && mkdir -p "$$out" && ln -sfr $(3) "$$out" && \
 	O=$(O) selftests/vm/enter.sh env -u O make -s -C "/usr/src/$$headers" M="$$out" \
-	W=1 KCFLAGS=-Werror modules
+	W=1 KCFLAGS=$(ERROR_FLAG) modules
 STANDIN_FOLDER = standin-$${headers\#linux-headers-}
 
 vm-standin-newest vm-standin-stable: vm-standin-%:
