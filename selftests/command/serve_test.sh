@@ -113,7 +113,7 @@ expect_answer() {
 }
 
 test_bad_slow_and_idle_clients_harm_nothing() {
-	local client i
+	local client files i
 
 	serve -D "$GPU0" -e stall
 	# State 0A is listening, and 0100007F loopback.
@@ -140,7 +140,8 @@ test_bad_slow_and_idle_clients_harm_nothing() {
 	done
 	gpuctl burst 10
 	wait_for shows "$(stalls sbid)" 9600
-	(($(find "/proc/$service/fd" | wc -l) < 600))
+	files=("/proc/$service/fd"/*)
+	((${#files[@]} < 600))
 	expect_little_memory "$service"
 }
 
