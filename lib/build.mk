@@ -17,14 +17,16 @@ shared_library_flags = -shared -Wl,-soname,$(1).so.1,--version-script=$(2),-z,de
 
 CORE_FLAGS = $(LIB_FLAGS) -DGPUTAP_RELEASE='"$(RELEASE)"' -DGPUTAP_METRICS_DIR='"$(METRICS_DIR)"' \
 	$(patsubst -I%,-isystem %,$(shell pkg-config --cflags libdrm))
-CORE_LIBS = -pthread $(shell pkg-config --libs libdrm expat)
+# libaio is linked statically, because Debian 12 and 13 give its shared library different names.
+AIO_LIBS ?= -l:libaio.a -Wl,--exclude-libs,libaio.a
+CORE_LIBS = -pthread $(shell pkg-config --libs libdrm expat) $(AIO_LIBS)
 
 $(call objects,$(LIB_SOURCES)): DIR_FLAGS = $(CORE_FLAGS)
 
 # A thread of the library can outlive the last call, so dlclose() must not unmap it.
 $(LIBGPUTAP).1: private LINK_FLAGS = $(call shared_library_flags,libgputap,lib/libgputap.map) \
-	-Wl,-z,nodelete $(CORE_LIBS)
-$(LIBGPUTAP).1: $(call objects,$(LIB_SOURCES)) lib/libgputap.map
+	-Wl,-z,nodelete,--version-script=lib/libaio.map $(CORE_LIBS)
+$(LIBGPUTAP).1: $(call objects,$(LIB_SOURCES)) lib/libgputap.map lib/libaio.map
 	$(link)
 
 # The folder is compiled in, so another PREFIX must compile its user again.

@@ -1,77 +1,81 @@
 // SPDX-License-Identifier: MIT
-/* Signals an eventfd from a poll request of the kernel's asynchronous I/O (AIO). */
+/*
+ * Signals an eventfd from a poll request of the kernel's asynchronous I/O (AIO). io_uring could do
+ * the same, but containers and many systems forbid it.
+ */
 #include <fcntl.h>
-#include <linux/aio_abi.h>
+#include <libaio.h>
 #include <poll.h>
 #include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/syscall.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "base/error.h"
 #include "stream/aio_notifier.h"
 
 struct aio_notifier {
-	aio_context_t context;
+	io_context_t context;
 	struct iocb request;
-	bool armed;
+	int eventfd; /* our own duplicate */
+	bool armed; /* the request was submitted, and its completion has not been collected */
 };
 
-static int aio_notifier_fail(void)
+static int fail_eventfd(int err)
 {
-	return gputap_fail(-errno, "cannot signal that fd, which must be an eventfd: %s",
-			   strerror(errno));
+	return gputap_fail(err, "cannot signal that fd, which must be an eventfd: %s",
+			   strerror(-err));
 }
 
 int aio_notifier_rearm(struct aio_notifier *notifier)
 {
 	struct timespec no_wait = {};
-	struct io_event done;
+	struct io_event completion;
 	struct iocb *request;
+	int submitted;
 
 	if (!notifier)
 		return 0;
-	if (notifier->armed &&
-	    syscall(SYS_io_getevents, notifier->context, 0L, 1L, &done, &no_wait) != 1)
+	/* A request that has not completed is still watching. */
+	if (notifier->armed && io_getevents(notifier->context, 0, 1, &completion, &no_wait) != 1)
 		return 0;
 
 	request = &notifier->request;
-	notifier->armed = syscall(SYS_io_submit, notifier->context, 1L, &request) == 1;
-	return notifier->armed ? 0 : aio_notifier_fail();
+	submitted = io_submit(notifier->context, 1, &request);
+	notifier->armed = submitted == 1;
+	return submitted < 0 ? fail_eventfd(submitted) : 0;
+}
+
+static int start(struct aio_notifier *notifier, int watched, int eventfd)
+{
+	int err;
+
+	/* The kernel looks up the fd at each re-arm, and by then the caller may have closed it. */
+	notifier->eventfd = fcntl(eventfd, F_DUPFD_CLOEXEC, 0);
+	if (notifier->eventfd < 0)
+		return fail_eventfd(-errno);
+
+	err = io_setup(1, &notifier->context);
+	if (err)
+		return gputap_fail(
+			err,
+			"an eventfd in direct mode needs the kernel's AIO: %s; poll gputap_streamer_fd() in its place",
+			strerror(-err));
+
+	io_prep_poll(&notifier->request, watched, POLLIN);
+	io_set_eventfd(&notifier->request, notifier->eventfd);
+	return aio_notifier_rearm(notifier);
 }
 
 int aio_notifier_open(int watched, int eventfd, struct aio_notifier **notifier)
 {
-	struct aio_notifier *created;
-	int own, err;
+	struct aio_notifier *created = calloc(1, sizeof(*created));
+	int err;
 
-	/* The kernel looks up the fd at each re-arm, and by then the caller may have closed it. */
-	own = fcntl(eventfd, F_DUPFD_CLOEXEC, 0);
-	if (own < 0)
-		return aio_notifier_fail();
-
-	created = calloc(1, sizeof(*created));
-	if (!created) {
-		close(own);
+	if (!created)
 		return gputap_fail_memory();
-	}
-	created->request = (struct iocb){
-		.aio_lio_opcode = IOCB_CMD_POLL,
-		.aio_fildes = watched,
-		.aio_buf = POLLIN,
-		.aio_flags = IOCB_FLAG_RESFD,
-		.aio_resfd = own,
-	};
 
-	if (syscall(SYS_io_setup, 1L, &created->context))
-		err = gputap_fail(
-			-errno,
-			"an eventfd in direct mode needs the kernel's AIO: %s; poll gputap_streamer_fd() in its place",
-			strerror(errno));
-	else
-		err = aio_notifier_rearm(created);
+	err = start(created, watched, eventfd);
 	if (err)
 		aio_notifier_close(created);
 	else
@@ -85,7 +89,8 @@ void aio_notifier_close(struct aio_notifier *notifier)
 		return;
 
 	if (notifier->context)
-		syscall(SYS_io_destroy, notifier->context);
-	close((int)notifier->request.aio_resfd);
+		io_destroy(notifier->context);
+	if (notifier->eventfd >= 0)
+		close(notifier->eventfd);
 	free(notifier);
 }
