@@ -33,6 +33,10 @@ prepare() {
 	busybox ip link set lo up
 	# A test that drops its privileges must still reach a checkout that lies there.
 	chmod 755 /root
+	# Moving a program's pages makes xe bind them again. It gives that 1 s, which a guest on a busy
+	# host can miss, and then kills the program's GPU work. So move none in the background.
+	echo 0 >/proc/sys/vm/compaction_proactiveness
+	echo $((24 * 3600 * 1000)) >/sys/kernel/mm/transparent_hugepage/khugepaged/scan_sleep_millisecs
 	# The model has no display, and no firmware but the GuC's.
 	echo 'options xe probe_display=0 gsc_firmware_path= huc_firmware_path=' \
 		>/etc/modprobe.d/xe.conf
