@@ -105,14 +105,16 @@ static void drainer_drain(struct gputap_drainer *drainer)
 		.user = drainer->user_map.data + offset,
 		.record_bytes = ring->params.desc.record_bytes,
 	};
-	u64 now_ns = ktime_get_ns();
+	u64 begin_ns = ktime_get_ns(), end_ns;
 	ssize_t ret;
 
 	lockdep_assert_held(&drainer->lock);
 	ret = drainer_read(drainer, &drain);
+	/* The read can wait for the driver's worker, and then has records from after its start. */
+	end_ns = ktime_get_ns();
 	if (ret > 0 || drain.overflows) {
 		gputap_ring_push(ring, max_t(ssize_t, ret, 0), drain.overflows, drain.lost_buffers,
-				 drainer->prev_ns, now_ns);
+				 drainer->prev_ns, end_ns);
 		drainer->empty_ns = 0;
 	} else if (!ret && drainer_timed_out(drainer)) {
 		ret = -ENODEV;
@@ -122,8 +124,8 @@ static void drainer_drain(struct gputap_drainer *drainer)
 		return;
 	}
 
-	drainer->prev_ns = now_ns;
-	atomic64_set(&drainer->drained_ns, now_ns);
+	drainer->prev_ns = end_ns;
+	atomic64_set(&drainer->drained_ns, begin_ns);
 	atomic64_inc(&drainer->drains);
 	wake_up_all(&drainer->wait);
 }

@@ -27,7 +27,7 @@
  * @lock: guards the fields below, and every call into the driver
  * @file: the driver's stream file; NULL once the thread has closed it
  * @started_readers: how many readers want samples; the unit is enabled while there are any
- * @prev_ns: when the last drain began, or when the unit was enabled if that is later
+ * @prev_ns: when the last drain ended, or when the unit was enabled if that is later
  * @empty_ns: the number of consecutive empty drains, times the drain interval
  * @end_state: the GPUTAP_STATE_* that the stream is to end with; RUNNING until that is decided
  * @end_error: the negative errno that goes with @end_state

@@ -136,7 +136,7 @@ struct gputap_ring_header {
  * struct gputap_ring_batch - what one drain gave; batch n is at index n % batch_count
  * @pos: the stream's bytes before this batch; its data is contiguous at @pos % data_bytes
  * @record: the stream's records before this batch
- * @time_ns: CLOCK_MONOTONIC when the drain began
+ * @time_ns: CLOCK_MONOTONIC when the drain ended; each of its records was sampled before then
  * @prev_time_ns: the same for the drain before, empty or not, or for the start of sampling
  * @hw_events: the hardware's overflows so far, those of this batch included
  * @len: the bytes in this batch; can be 0 if @flags is not
