@@ -109,10 +109,9 @@ static char *causes_of_unknown(const struct gputap_profile_info *info,
 		add_cause(
 			&list,
 			"they were recorded with --no-shim, or without 'gputap record -- COMMAND'");
-	if (!has_notes)
-		add_cause(
-			&list,
-			"the shim did not reach a process, as after a cleared environment or in a container");
+	add_cause(
+		&list,
+		"the shim did not reach a process, as after a cleared environment or in a container");
 	add_cause(&list,
 		  "another process used the GPU, whose samples can fall within known kernels too");
 	return list;
