@@ -13,7 +13,7 @@ $(SHIM_OUT)/app-sanitized: private APP_FLAGS = -fsanitize=address,undefined $(IN
 $(SHIM_APPS): $(wildcard selftests/shim/app/*) $(TEST_COMMON) $(LIBGPUTAP)
 	$(call say,CC,$@)
 	@mkdir -p $(@D)
-	$(Q)$(CC) $(STD_FLAGS) $(WARN_FLAGS) -Iinclude -Iselftests -o $@ $(filter %.c %.a %.so,$^) \
+	$(Q)$(CC) $(STD_FLAGS) $(WARN_FLAGS) -pthread -Iinclude -Iselftests -o $@ $(filter %.c %.a %.so,$^) \
 		$(APP_FLAGS) -Wl,-rpath,'$$ORIGIN/../../lib'
 
 $(SHIM_OUT)/static-tls: $(wildcard selftests/shim/static-tls/*)

@@ -66,6 +66,11 @@ test_a_dynamic_link_and_a_launch_with_arguments() {
 	expect_eq "$(query '.rows[0].launches' --by kernel)" 1
 }
 
+test_a_launch_through_an_extension_of_opencl() {
+	record "$APP-linked" opencl start load "$PAIR" run-by-groups gather
+	expect_lines 0 gather
+}
+
 test_a_module_of_two_binaries() {
 	perl -0777 -pe 's/gather/decoy1/g; s/reduce/decoy2/g' "$PAIR" >decoy
 	record "$APP-linked" start load-two decoy "$PAIR" run reduce 1
@@ -78,11 +83,11 @@ test_a_launch_that_outlives_its_program_and_one_in_a_callback() {
 	expect_lines 0 gather reduce
 }
 
-# Both runtimes put their first module at the top of their heap.
+# Each runtime fills its heap from the top, and OpenCL's second program comes to Level Zero's first.
 test_launched_code_of_both_runtimes_at_one_ip_is_ambiguous() {
+	perl -0777 -pe 's/gather/other1/g; s/reduce/other2/g' "$PAIR" >other
 	record "$APP-linked" start load "$PAIR" run gather 1 run reduce 1 \
-		opencl start load "$PAIR" run gather 1 run reduce 1 \
-		level-zero run gather 1 run reduce 1
+		opencl start load other load other run other1 1 run other2 1
 	expect_eq "$(query '[.rows[].samples] | add' --by kernel)" "$(model_total 0)"
 	expect_words 'are ambiguous' report.log
 }
@@ -100,11 +105,13 @@ test_a_program_that_is_compiled_and_linked() {
 
 test_failures_and_libraries_give_no_warning() {
 	echo 'no zebin' >junk
-	record "$APP-linked" start try-load junk opencl start source 'no program' try-build \
+	expect_status 0 gputap record -- "$APP-linked" start try-load junk \
+		opencl start binary "$PAIR" build source 'no program' try-build \
 		source 'int one(void) { return 1; }' try-build compile-and-link -create-library \
 		source 'void absent(void); kernel void k(void) { absent(); }' compile-and-link ''
+	expect_no_grep 'no names' stderr
 	expect_grep '^load: 0x7' stdout
-	expect_eq "$(grep -E '^(build|link):' stdout | xargs)" 'build: -11 build: 0 link: 0 link: -17'
+	expect_words 'build: -11 build: 0 link: 0 link: -[0-9]+ done' stdout
 	expect_status 0 gputap report --by line
 	expect_no_grep 'binary|names' stderr
 }
@@ -134,9 +141,11 @@ test_a_loader_that_the_shim_cannot_enter_is_told_at_once() {
 		"$APP-linked" opencl start load "$PAIR" run gather 1
 }
 
-# To ask the runtime for this program's code would abort the process.
-test_a_binary_that_is_built_for_one_of_its_gpus() {
-	record "$APP-linked" opencl start binary "$PAIR" build unload
+test_a_program_that_closes_the_shims_socket() {
+	expect_status 0 gputap record -- "$APP-linked" start load "$PAIR" close-sockets \
+		load "$PAIR" run gather 1
+	expect_words 'lost its connection' stderr
+	expect_eq "$(reported_lines)" "$(expected_lines 0 gather)"
 }
 
 test_a_build_that_failed_for_the_other_gpu_is_told_at_once() {

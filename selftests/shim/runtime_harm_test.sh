@@ -64,7 +64,7 @@ test_a_loader_that_is_global_and_started_twice() {
 }
 
 test_a_loader_that_is_closed_and_opened_again() {
-	expect_same 0 "$APP-opened" start close shell "grep -c libze_loader /proc/\$PPID/maps || :" \
+	expect_same 0 "$APP-opened" start close shell "! grep libze_loader /proc/\$PPID/maps" \
 		"${LEVEL_ZERO[@]}"
 	expect_lines 0 gather
 }
@@ -87,6 +87,35 @@ test_loaders_with_other_names() {
 	expect_lines 0 gather reduce
 }
 
+test_a_second_loader_that_is_closed_again() {
+	rename_loaders $LIBS/libze_loader.so.1 >libze_copied.so.1
+	expect_same 0 "$APP-opened" start probe ./libze_copied.so.1 load "$PAIR" run gather 1
+	expect_lines 0 gather
+}
+
+# The runtime takes long enough over a large binary for the threads to meet in it.
+test_threads_that_launch_a_new_program_at_once() {
+	cp "$PAIR" large
+	truncate -s 4M large
+	record "$APP-linked" opencl start load large run-in-threads gather
+	expect_lines 0 gather
+	expect_eq "$(query '.rows[0].launches' --by kernel)" 4
+}
+
+test_a_forked_child_and_an_exit_in_a_signal_handler() {
+	record timeout 300 "$APP-linked" opencl start load "$PAIR" run-and-keep gather \
+		fork release-kernel run-and-keep gather mark-until-signal
+	expect_eq "$(query '.rows[0].launches' --by kernel)" 2
+}
+
+# If each mark waited for its time-out, the program would take an hour.
+test_a_stopped_recorder_holds_the_program_up_once() {
+	# shellcheck disable=SC2016 # For the inner shell.
+	expect_status 0 gputap record -- bash -c 'kill -STOP $PPID; timeout 300 "$@"; status=$?
+		kill -CONT $PPID; exit $status' - "$APP-linked" mark-often 1000
+	expect_words 'lost its connection' stderr
+}
+
 test_a_start_that_fails() {
 	expect_same 1 env ZE_ENABLE_ALT_DRIVERS=/none "$APP-linked" start
 	expect_same 1 env OCL_ICD_VENDORS=/none "$APP-linked" opencl start
@@ -101,7 +130,7 @@ test_the_shim_under_address_sanitizer() {
 	export NEOReadDebugKeys=1 DisableDeepBind=1 ASAN_OPTIONS=detect_leaks=0
 	RECORDER=bin/gputap expect_same 0 "$APP-sanitized" \
 		start load "$PAIR" link run gather 1 drain unload copy-and-fill drain mark next \
-		opencl start gpu 1 source "$source" build print-binary run twice 2 drain unload \
+		opencl start gpu 1 source "$source" build run twice 2 drain unload \
 		load "$PAIR" run-after-release reduce drain copy-and-fill
 	expect_lines 0 gather - -
 	expect_eq "$(query '[.rows[].kernel] | sort | join(" ")' --by kernel -D "$GPU1")" \

@@ -2,7 +2,6 @@
 /* The program's end of the channel. It connects when there is first something to say. */
 #include <errno.h>
 #include <poll.h>
-#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -13,15 +12,16 @@
 #include "shim.h"
 
 /* A recorder that is stopped holds the program up for this long, once. */
-#define PATIENCE_S 5
+#define TIMEOUT_S 5
 
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static struct {
-	pid_t pid; /* that has tried to connect */
+static struct shim_lock lock = SHIM_LOCK_INITIALIZER;
+static struct channel {
 	int fd;
 	ino_t inode; /* 0 if there is no connection */
 	uint64_t secret;
-	unsigned int owed; /* answers */
+	unsigned int owed_answers;
+	bool is_late; /* the recorder has let the time-out pass, and has not caught up since */
+	bool has_lost_messages; /* and the recorder has yet to hear of that */
 } channel;
 
 /* A program may close what it did not open, and the number is then another file's. */
@@ -33,73 +33,74 @@ static bool is_connected(void)
 	       status.st_ino == channel.inode;
 }
 
-static void lock_channel(void)
-{
-	pthread_mutex_lock(&lock);
-}
-
-static void unlock_channel(void)
-{
-	pthread_mutex_unlock(&lock);
-}
-
-/* The end of a connection tells that its process's modules are gone. */
-static void leave_to_parent(void)
+/* The recorder takes the end of a connection for the unload of all its modules. */
+static void disconnect(void)
 {
 	if (is_connected())
 		close(channel.fd);
 	channel.inode = 0;
-	unlock_channel();
+	channel.owed_answers = 0;
 }
 
-static void guard_fork(void)
+static void reset_in_child(void)
 {
-	pthread_atfork(lock_channel, unlock_channel, leave_to_parent);
+	disconnect();
+	channel = (struct channel){};
+	lock = (struct shim_lock)SHIM_LOCK_INITIALIZER;
 }
 
-static void connect_once(void)
+static __attribute__((constructor)) void watch_forks(void)
 {
-	const struct timeval patience = { .tv_sec = PATIENCE_S };
+	pthread_atfork(NULL, NULL, reset_in_child);
+}
+
+static bool connect_to_recorder(void)
+{
 	const char *variable = getenv(CHANNEL_VARIABLE);
 	struct sockaddr_un address;
 	struct stat status;
 	socklen_t length;
 	char *rest;
 
-	if (channel.pid == getpid() || !variable)
-		return;
-	channel.pid = getpid();
-	channel.owed = 0;
+	if (!variable)
+		return false;
 	length = channel_address(strtoull(variable, &rest, 16), &address);
 	channel.secret = *rest ? strtoull(rest + 1, NULL, 16) : 0;
 
-	channel.fd = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0);
+	channel.fd = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
 	if (channel.fd < 0)
-		return;
-	setsockopt(channel.fd, SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof(patience));
-	if (connect(channel.fd, (struct sockaddr *)&address, length) || fstat(channel.fd, &status))
+		return false;
+	if (connect(channel.fd, (struct sockaddr *)&address, length) ||
+	    fstat(channel.fd, &status)) {
 		close(channel.fd);
-	else
-		channel.inode = status.st_ino;
+		return false;
+	}
+	channel.inode = status.st_ino;
+	return true;
 }
 
-/* While earlier answers are overdue, it does not wait. */
-static void await_answer(void)
+/* Signals are blocked, so nothing ends the wait early. */
+static bool wait_for(short event)
 {
-	struct pollfd answer = { .fd = channel.fd, .events = POLLIN };
+	struct pollfd file = { .fd = channel.fd, .events = event };
+
+	if (!channel.is_late && TEMP_FAILURE_RETRY(poll(&file, 1, TIMEOUT_S * 1000)) <= 0)
+		channel.is_late = true;
+	return !channel.is_late;
+}
+
+static void take_answers(void)
+{
 	char byte;
 
-	while (channel.owed && recv(channel.fd, &byte, 1, MSG_DONTWAIT) > 0)
-		channel.owed--;
-	if (!channel.owed++ && TEMP_FAILURE_RETRY(poll(&answer, 1, PATIENCE_S * 1000)) > 0 &&
-	    recv(channel.fd, &byte, 1, MSG_DONTWAIT) > 0)
-		channel.owed--;
+	while (channel.owed_answers && recv(channel.fd, &byte, 1, 0) > 0)
+		if (!--channel.owed_answers)
+			channel.is_late = false;
 }
 
 /* @file is -1, or goes along with the message. */
-static void transmit(const struct channel_header *header, const char *text, int file)
+static bool send_message(const struct channel_header *header, const char *text, int file)
 {
-	static pthread_once_t once = PTHREAD_ONCE_INIT;
 	union {
 		struct cmsghdr header;
 		char bytes[CMSG_SPACE(sizeof(file))];
@@ -120,44 +121,49 @@ static void transmit(const struct channel_header *header, const char *text, int 
 	};
 
 	memcpy(CMSG_DATA(&control.header), &file, sizeof(file));
-	pthread_once(&once, guard_fork);
-	lock_channel();
-	connect_once();
-	if (is_connected() &&
-	    TEMP_FAILURE_RETRY(sendmsg(channel.fd, &packet,
-				       MSG_NOSIGNAL | (channel.owed ? MSG_DONTWAIT : 0))) > 0 &&
-	    channel_has_answer(header->kind))
-		await_answer();
-	unlock_channel();
+	while (sendmsg(channel.fd, &packet, MSG_NOSIGNAL) < 0)
+		if (errno != EAGAIN || !wait_for(POLLOUT))
+			return false;
+	return true;
 }
 
-/* What the program's thread must find unchanged after a message. */
-struct thread_state {
-	int error;
-	int cancel_state;
-};
-
-/* A thread that was cancelled in a system call here would leave with the shim's locks held. */
-static struct thread_state save_thread_state(void)
+static bool ensure_connection(void)
 {
-	struct thread_state state = { .error = errno };
-
-	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &state.cancel_state);
-	return state;
+	if (is_connected())
+		return true;
+	channel.has_lost_messages |= !!channel.inode;
+	disconnect();
+	if (!connect_to_recorder())
+		return false;
+	if (channel.has_lost_messages)
+		channel.has_lost_messages = !send_message(
+			&(struct channel_header){ .kind = CHANNEL_NOTE },
+			"a program lost its connection to the recorder for a time: it closed the socket or ran out of files, or the recorder was stopped",
+			-1);
+	return true;
 }
 
-static void restore_thread_state(struct thread_state state)
+/* A lost message may be an unload. To hang up is safe: it leaves no module that could be stale. */
+static void transmit(const struct channel_header *header, const char *text, int file)
 {
-	pthread_setcancelstate(state.cancel_state, NULL);
-	errno = state.error;
+	if (!ensure_connection() || !send_message(header, text, file)) {
+		disconnect();
+		channel.has_lost_messages = true;
+		return;
+	}
+	take_answers();
+	if (!channel_has_answer(header->kind))
+		return;
+	channel.owed_answers++;
+	if (wait_for(POLLIN))
+		take_answers();
 }
 
 void channel_send(const struct channel_header *header, const char *text)
 {
-	const struct thread_state state = save_thread_state();
-
+	shim_lock(&lock);
 	transmit(header, text, -1);
-	restore_thread_state(state);
+	shim_unlock(&lock);
 }
 
 /* Returns -1 on failure. A memfd counts as a file, so `ulimit -f` would kill the program for it. */
@@ -178,14 +184,15 @@ static int copy_to_file(const void *data, size_t bytes)
 
 bool channel_send_binary(const struct channel_header *header, const void *data, size_t bytes)
 {
-	const struct thread_state state = save_thread_state();
-	const int file = copy_to_file(data, bytes);
+	int file;
 
+	shim_lock(&lock);
+	file = copy_to_file(data, bytes);
 	if (file >= 0) {
 		transmit(header, "", file);
 		close(file);
 	}
-	restore_thread_state(state);
+	shim_unlock(&lock);
 	return file >= 0;
 }
 

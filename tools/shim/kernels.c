@@ -1,11 +1,9 @@
 // SPDX-License-Identifier: MIT
 /* The program's kernels. Launches are counted here, and sent when their kernel or the program ends. */
-#include <pthread.h>
 #include <search.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "shim.h"
 
@@ -17,11 +15,26 @@ struct kernel {
 	char name[];
 };
 
-/* Guards the tree. A kernel itself lives as long as its handle, which a launch needs too. */
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+/*
+ * Guards the tree. A kernel itself lives as long as its handle, which a launch needs too.
+ *
+ * Each launch takes this lock, and cannot afford to block signals for it. If a handler interrupts
+ * the holder and calls exit(), this kind of mutex fails where another would deadlock.
+ */
+static pthread_mutex_t lock = PTHREAD_ERRORCHECK_MUTEX_INITIALIZER_NP;
 static void *tree;
-/* Whose counts they are: a forked child has copies, which it must not send again. */
-static _Atomic pid_t owner;
+
+/* The counts are the parent's to send. */
+static void reset_in_child(void)
+{
+	lock = (pthread_mutex_t)PTHREAD_ERRORCHECK_MUTEX_INITIALIZER_NP;
+	tree = NULL;
+}
+
+static __attribute__((constructor)) void watch_forks(void)
+{
+	pthread_atfork(NULL, NULL, reset_in_child);
+}
 
 static int compare_handles(const void *left, const void *right)
 {
@@ -35,7 +48,8 @@ struct kernel *kernels_find(const void *handle)
 {
 	struct kernel **found, *kernel;
 
-	pthread_mutex_lock(&lock);
+	if (pthread_mutex_lock(&lock))
+		return NULL;
 	found = tfind(&handle, &tree, compare_handles);
 	kernel = found ? *found : NULL;
 	pthread_mutex_unlock(&lock);
@@ -52,9 +66,11 @@ struct kernel *kernels_add(const void *handle, const void *module, const char *n
 	made->handle = handle;
 	made->module = module;
 	memcpy(made->name, name, name_bytes);
-	owner = getpid();
 
-	pthread_mutex_lock(&lock);
+	if (pthread_mutex_lock(&lock)) {
+		free(made);
+		return NULL;
+	}
 	found = tsearch(made, &tree, compare_handles);
 	kernel = found ? *found : NULL;
 	pthread_mutex_unlock(&lock);
@@ -94,7 +110,8 @@ void kernels_forget(const void *handle)
 {
 	struct kernel **found, *kernel;
 
-	pthread_mutex_lock(&lock);
+	if (pthread_mutex_lock(&lock))
+		return;
 	found = tfind(&handle, &tree, compare_handles);
 	kernel = found ? *found : NULL;
 	if (kernel)
@@ -113,19 +130,10 @@ static void send_node(const void *node, VISIT visit, int depth __attribute__((un
 		send_launches(*(struct kernel *const *)node);
 }
 
-/*
- * Nothing is freed, since other threads may still launch. The wait for the lock is bounded, since
- * exit() may have been called by a signal handler that interrupted its holder.
- */
+/* Nothing is freed, since other threads may still launch. */
 static __attribute__((destructor)) void send_the_rest(void)
 {
-	struct timespec deadline;
-
-	if (!owner || owner != getpid())
-		return;
-	clock_gettime(CLOCK_REALTIME, &deadline);
-	deadline.tv_sec++;
-	if (pthread_mutex_timedlock(&lock, &deadline))
+	if (pthread_mutex_lock(&lock))
 		return;
 	twalk(tree, send_node);
 	pthread_mutex_unlock(&lock);

@@ -217,6 +217,9 @@ static void attach(void *loader, const struct tracer_table *table)
 	/* The caller is no loader, but a layer or tool that has its own use for the table. */
 	if (!debug_info)
 		return;
+	/* Of several loaders the latest serves for all, and must then stay loaded. */
+	if (get_debug_info && get_debug_info != debug_info)
+		open_library_at(debug_info, RTLD_NODELETE);
 	get_debug_info = debug_info;
 	get_pci_properties = dlsym(loader, "zeDevicePciGetPropertiesExt");
 

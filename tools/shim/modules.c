@@ -3,7 +3,6 @@
  * Which code lies where in the process's instruction heaps, and since when. A module is the code
  * of one handle on one GPU, or a range that the runtime keeps for its own kernels.
  */
-#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
@@ -12,8 +11,6 @@
 
 /* The runtime's copy and fill kernels take far less. Larger ranges hold the arguments of launches. */
 #define MAX_RUNTIME_CODE_BYTES (1 << 20)
-/* Each range of arguments is a multiple of this. */
-#define ARGUMENT_UNIT_BYTES (64 << 10)
 
 struct module {
 	struct module *next;
@@ -30,12 +27,26 @@ struct module {
 };
 
 /* Guards all of the following, and keeps the messages about them in order. */
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static struct shim_lock lock = SHIM_LOCK_INITIALIZER;
 static struct module *modules;
 static uint64_t last_number;
 static bool attached[RUNTIME_COUNT], may_copy[RUNTIME_COUNT];
 /* Once any code was missed, what the shim does not know need not be the runtime's own. */
 static const char *missed_cause;
+static bool opencl_mapped_unattached;
+
+/* The list is left alone, since another thread may have been changing it. */
+static void reset_in_child(void)
+{
+	lock = (struct shim_lock)SHIM_LOCK_INITIALIZER;
+	modules = NULL;
+	opencl_mapped_unattached = false;
+}
+
+static __attribute__((constructor)) void watch_forks(void)
+{
+	pthread_atfork(NULL, NULL, reset_in_child);
+}
 
 static bool overlap(struct range a, struct range b)
 {
@@ -183,18 +194,18 @@ void modules_miss(const void *handle, const char *cause)
 {
 	struct module *module = handle ? allocate(handle, 0) : NULL;
 
-	pthread_mutex_lock(&lock);
+	shim_lock(&lock);
 	note_miss(cause);
 	if (module)
 		insert(module);
-	pthread_mutex_unlock(&lock);
+	shim_unlock(&lock);
 }
 
 void modules_attach(enum runtime runtime)
 {
-	pthread_mutex_lock(&lock);
+	shim_lock(&lock);
 	attached[runtime] = true;
-	pthread_mutex_unlock(&lock);
+	shim_unlock(&lock);
 }
 
 void modules_expect_copies(enum runtime runtime)
@@ -250,11 +261,11 @@ void modules_load(const void *handle, const struct address_space *space, const v
 	zebin_code_ranges(zebin, bytes, module->ranges, range_count);
 	measure_span(module);
 
-	pthread_mutex_lock(&lock);
+	shim_lock(&lock);
 	problem = add_loaded(module, zebin, bytes);
 	if (problem)
 		note_miss(problem);
-	pthread_mutex_unlock(&lock);
+	shim_unlock(&lock);
 }
 
 static const struct module *find_module(const void *handle)
@@ -270,9 +281,9 @@ bool modules_know(const void *handle)
 {
 	bool found;
 
-	pthread_mutex_lock(&lock);
+	shim_lock(&lock);
 	found = find_module(handle);
-	pthread_mutex_unlock(&lock);
+	shim_unlock(&lock);
 	return found;
 }
 
@@ -281,10 +292,10 @@ bool modules_have_kernels(const void *handle)
 	const struct module *module;
 	bool found;
 
-	pthread_mutex_lock(&lock);
+	shim_lock(&lock);
 	module = find_module(handle);
 	found = module && module->kernel_count;
-	pthread_mutex_unlock(&lock);
+	shim_unlock(&lock);
 	return found;
 }
 
@@ -292,32 +303,32 @@ void modules_will_run(const void *handle)
 {
 	struct module *module;
 
-	pthread_mutex_lock(&lock);
+	shim_lock(&lock);
 	for (module = modules; module; module = module->next) {
 		if (module->handle == handle && !module->has_run) {
 			module->has_run = true;
 			tell(module, CHANNEL_FIRST_LAUNCH);
 		}
 	}
-	pthread_mutex_unlock(&lock);
+	shim_unlock(&lock);
 }
 
 void modules_count_kernels(const void *handle, int change)
 {
 	struct module *module;
 
-	pthread_mutex_lock(&lock);
+	shim_lock(&lock);
 	for (module = modules; module; module = module->next)
 		if (module->handle == handle && (change > 0 || module->kernel_count))
 			module->kernel_count += change;
-	pthread_mutex_unlock(&lock);
+	shim_unlock(&lock);
 }
 
 static void end_handle(const void *handle, bool may_be_running)
 {
 	struct module **link = &modules;
 
-	pthread_mutex_lock(&lock);
+	shim_lock(&lock);
 	while (handle && *link) {
 		struct module *module = *link;
 
@@ -328,7 +339,7 @@ static void end_handle(const void *handle, bool may_be_running)
 		else
 			remove_module(link);
 	}
-	pthread_mutex_unlock(&lock);
+	shim_unlock(&lock);
 }
 
 void modules_unload(const void *handle)
@@ -388,17 +399,30 @@ static const char *const unattached_causes[RUNTIME_COUNT] = {
 		"the program uses OpenCL without the shim's layer: it has changed OPENCL_LAYERS, or its loader has no layers",
 };
 
+/* OpenCL's loader starts its layers after the runtimes, which can map memory by then. */
+static bool may_attach_later(enum runtime runtime)
+{
+	return runtime == RUNTIME_OPENCL && strstr(getenv("OPENCL_LAYERS") ?: "", SHIM_FILE);
+}
+
 void modules_note_mapping(const struct address_space *space, struct range range)
 {
-	/* Anything else can be mapped while the runtime starts, before the shim attaches. */
-	const bool is_for_launch = (range.end - range.start) % ARGUMENT_UNIT_BYTES == 0;
-
-	pthread_mutex_lock(&lock);
-	if (attached[space->runtime] && !mark_mapped(space, range))
-		add_runtime_code(space, range);
-	if (!attached[space->runtime] && is_for_launch && !missed_cause)
+	shim_lock(&lock);
+	if (attached[space->runtime]) {
+		if (!mark_mapped(space, range))
+			add_runtime_code(space, range);
+	} else if (may_attach_later(space->runtime)) {
+		opencl_mapped_unattached = true;
+	} else if (!missed_cause) {
 		note_miss(unattached_causes[space->runtime]);
-	pthread_mutex_unlock(&lock);
+	}
+	shim_unlock(&lock);
+}
+
+static __attribute__((destructor)) void note_if_never_attached(void)
+{
+	if (opencl_mapped_unattached && !attached[RUNTIME_OPENCL])
+		modules_miss(NULL, unattached_causes[RUNTIME_OPENCL]);
 }
 
 /* A module that cannot have been freed was only evicted, and comes back at the same address. */
@@ -406,12 +430,12 @@ void modules_note_unmapping(const struct address_space *space, struct range rang
 {
 	struct module **link = &modules;
 
-	pthread_mutex_lock(&lock);
+	shim_lock(&lock);
 	while (*link) {
 		if (may_be_freed(*link) && lies_in(*link, space, range))
 			remove_freed(link);
 		else
 			link = &(*link)->next;
 	}
-	pthread_mutex_unlock(&lock);
+	shim_unlock(&lock);
 }

@@ -14,6 +14,19 @@
 
 cl_icd_dispatch next_layer;
 
+/* The runtime makes a loaded binary at the first query, and does not guard that against threads. */
+static struct shim_lock lock = SHIM_LOCK_INITIALIZER;
+
+static void reset_in_child(void)
+{
+	lock = (struct shim_lock)SHIM_LOCK_INITIALIZER;
+}
+
+static __attribute__((constructor)) void watch_forks(void)
+{
+	pthread_atfork(NULL, NULL, reset_in_child);
+}
+
 struct device_list {
 	cl_device_id ids[MAX_DEVICES];
 	size_t count;
@@ -116,7 +129,7 @@ static bool load_binaries(cl_program program, const struct device_list *devices)
 	return succeeded;
 }
 
-void opencl_load_program(cl_program program, bool is_launched)
+static void load_program(cl_program program, bool is_launched)
 {
 	struct device_list devices;
 	enum build_state state;
@@ -134,6 +147,13 @@ void opencl_load_program(cl_program program, bool is_launched)
 		modules_miss(
 			program,
 			"the OpenCL runtime does not give out a program's binary; if it is Intel's on top of Level Zero, as for Crescent Island, set EnableLEO=0");
+}
+
+void opencl_load_program(cl_program program, bool is_launched)
+{
+	shim_lock(&lock);
+	load_program(program, is_launched);
+	shim_unlock(&lock);
 }
 
 bool opencl_is_from_binary(cl_program program)

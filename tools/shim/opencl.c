@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* OpenCL, whose loader takes the shim as a layer. */
 #include <dlfcn.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -120,17 +121,50 @@ static struct kernel *begin_launch(cl_kernel handle)
 	return kernel;
 }
 
-static cl_int launch_range(cl_command_queue queue, cl_kernel handle, cl_uint dimensions,
-			   const size_t *offset, const size_t *global, const size_t *local,
-			   cl_uint wait_count, const cl_event *waits, cl_event *event)
-{
-	struct kernel *kernel = begin_launch(handle);
-	cl_int result = next_layer.clEnqueueNDRangeKernel(queue, handle, dimensions, offset, global,
-							  local, wait_count, waits, event);
+#define LAUNCH_BY_GROUPS "clEnqueueNDCountKernelINTEL"
 
-	if (!result)
-		kernel_count_launch(kernel);
-	return result;
+/* Intel's launch by a count of groups, which has the parameters of a launch by a range. */
+static typeof(clEnqueueNDRangeKernel) *_Atomic next_launch_by_groups;
+
+#define DEFINE_LAUNCH(name, next)                                                           \
+	static cl_int name(cl_command_queue queue, cl_kernel handle, cl_uint dimensions,    \
+			   const size_t *offset, const size_t *global, const size_t *local, \
+			   cl_uint wait_count, const cl_event *waits, cl_event *event)      \
+	{                                                                                   \
+		struct kernel *kernel = begin_launch(handle);                               \
+		cl_int result = (next)(queue, handle, dimensions, offset, global, local,    \
+				       wait_count, waits, event);                           \
+                                                                                            \
+		if (!result)                                                                \
+			kernel_count_launch(kernel);                                        \
+		return result;                                                              \
+	}
+
+DEFINE_LAUNCH(launch_range, next_layer.clEnqueueNDRangeKernel)
+DEFINE_LAUNCH(launch_by_groups, next_launch_by_groups)
+
+/* A call through an extension's address passes no layer. Only one runtime's can be wrapped. */
+static void *wrap_extension(const char *name, void *function)
+{
+	typeof(clEnqueueNDRangeKernel) *wrapped = NULL;
+
+	if (!function || strcmp(name, LAUNCH_BY_GROUPS) != 0)
+		return function;
+	if (!atomic_compare_exchange_strong(&next_launch_by_groups, &wrapped, function) &&
+	    wrapped != function)
+		return function;
+	return launch_by_groups;
+}
+
+static void *get_extension(const char *name)
+{
+	return wrap_extension(name, next_layer.clGetExtensionFunctionAddress(name));
+}
+
+static void *get_platform_extension(cl_platform_id platform, const char *name)
+{
+	return wrap_extension(name,
+			      next_layer.clGetExtensionFunctionAddressForPlatform(platform, name));
 }
 
 static cl_int launch_task(cl_command_queue queue, cl_kernel handle, cl_uint wait_count,
@@ -152,6 +186,8 @@ static const cl_icd_dispatch layer = {
 	.clReleaseProgram = release_program,
 	.clReleaseKernel = release_kernel,
 	.clEnqueueNDRangeKernel = launch_range,
+	.clGetExtensionFunctionAddress = get_extension,
+	.clGetExtensionFunctionAddressForPlatform = get_platform_extension,
 	.clEnqueueTask = launch_task,
 };
 
@@ -177,7 +213,8 @@ SHIM_EXPORT cl_int clGetLayerInfo(cl_layer_info param_name, size_t param_value_s
 SHIM_EXPORT cl_int clInitLayer(cl_uint num_entries, const cl_icd_dispatch *target_dispatch,
 			       cl_uint *num_entries_ret, const cl_icd_dispatch **layer_dispatch_ret)
 {
-	const size_t needed = offsetof(cl_icd_dispatch, clLinkProgram) + sizeof(void *);
+	const size_t needed = offsetof(cl_icd_dispatch, clGetExtensionFunctionAddressForPlatform) +
+			      sizeof(void *);
 
 	if (num_entries * sizeof(void *) < needed)
 		return CL_INVALID_VALUE;

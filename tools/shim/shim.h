@@ -3,13 +3,16 @@
  * The shim, which a recorder has loaded into a program. It does nothing until that uses a GPU, and
  * never changes the arguments or the result of a call.
  *
- * Each function here is safe from any thread. Locks are taken in the order kernels.c, modules.c,
- * channel.c, and none is held during a call into a runtime.
+ * Each function here is safe from any thread. Locks are taken in the order opencl-program.c,
+ * kernels.c, modules.c, channel.c, and only the first is held during a call into a runtime. A forked
+ * child starts afresh: it forgets what its parent knew, and which of its threads held a lock.
  */
 #ifndef GPUTAP_SHIM_SHIM_H
 #define GPUTAP_SHIM_SHIM_H
 
 #include <dlfcn.h>
+#include <pthread.h>
+#include <signal.h>
 #include <stdbool.h>
 
 #include "channel.h"
@@ -55,6 +58,26 @@ static inline void *open_library_at(const void *address, int flags)
 		return NULL;
 	return dlopen(info.dli_fname, RTLD_LAZY | RTLD_NOLOAD | flags);
 }
+
+/*
+ * lock.c
+ */
+
+struct shim_lock {
+	pthread_mutex_t mutex;
+	/* What its holder had before. */
+	sigset_t signal_mask;
+	int cancel_state;
+	int error;
+};
+
+#define SHIM_LOCK_INITIALIZER                      \
+	{                                          \
+		.mutex = PTHREAD_MUTEX_INITIALIZER \
+	}
+
+void shim_lock(struct shim_lock *lock);
+void shim_unlock(struct shim_lock *lock);
 
 /*
  * channel.c. These keep errno, and are silent if the recorder has gone.

@@ -81,6 +81,16 @@ static void close_loader(char **arguments __attribute__((unused)))
 	loader = NULL;
 }
 
+/* As a library does that brings a loader of its own, and only asks whether there is a GPU. */
+static void probe(char **arguments)
+{
+	void *other = open_loader(arguments[0]);
+	typeof(zeInit) *init = find_function(other, "zeInit");
+
+	check(init(0));
+	check(dlclose(other));
+}
+
 static ze_command_list_handle_t get_list(void)
 {
 	const ze_command_queue_desc_t description = {
@@ -200,6 +210,7 @@ const struct step level_zero_steps[] = {
 	{ "start", 0, start },
 	{ "start-drivers", 0, start_drivers },
 	{ "close", 0, close_loader }, /* before any launch */
+	{ "probe", 1, probe }, /* LOADER */
 	{ "load", 1, load }, /* ZEBIN; the earlier modules stay */
 	{ "load-two", 2, load_two }, /* ZEBIN ZEBIN */
 	{ "try-load", 1, try_load }, /* FILE; prints the result */

@@ -12,6 +12,8 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "app.h"
@@ -19,6 +21,7 @@
 
 unsigned int gpu;
 static const struct step *api_steps = level_zero_steps;
+static int steps_left = -1; /* in a child; negative: no limit */
 static const char *loader_path;
 static int loader_flags = RTLD_LAZY;
 
@@ -104,6 +107,50 @@ static void drain(char **arguments __attribute__((unused)))
 	} while (enabled && unread);
 }
 
+/* The child takes the next step and exits. Then the parent takes that step too. */
+static void fork_for_next_step(char **arguments __attribute__((unused)))
+{
+	int status = 0;
+
+	fflush(stdout);
+	if (fork() == 0)
+		steps_left = 1;
+	else
+		check(wait(&status) < 0 || status);
+}
+
+static void exit_at_signal(int number __attribute__((unused)))
+{
+	exit(0); /* NOLINT(bugprone-signal-handler,cert-sig30-c): programs do this. */
+}
+
+static void mark_until_signal(char **arguments __attribute__((unused)))
+{
+	signal(SIGALRM, exit_at_signal);
+	alarm(1);
+	for (;;)
+		gputap_mark("again");
+}
+
+/* The runtime has no socket, so this closes only the shim's. */
+static void close_sockets(char **arguments __attribute__((unused)))
+{
+	struct sockaddr address;
+	int fd;
+
+	for (fd = STDERR_FILENO + 1; fd < FD_SETSIZE; fd++)
+		if (!getsockname(fd, &address, &(socklen_t){ sizeof(address) }))
+			close(fd);
+}
+
+static void mark_often(char **arguments)
+{
+	unsigned long times = strtoul(arguments[0], NULL, 10);
+
+	while (times--)
+		gputap_mark("again");
+}
+
 static void die(char **arguments __attribute__((unused)))
 {
 	raise(SIGKILL);
@@ -117,6 +164,10 @@ static const struct step common_steps[] = {
 	{ "mark", 1, mark }, /* PHASE */
 	{ "shell", 1, run_shell }, /* COMMAND */
 	{ "drain", 0, drain },
+	{ "fork", 0, fork_for_next_step },
+	{ "mark-often", 1, mark_often }, /* TIMES */
+	{ "mark-until-signal", 0, mark_until_signal },
+	{ "close-sockets", 0, close_sockets },
 	{ "die", 0, die },
 	{},
 };
@@ -138,6 +189,8 @@ int main(int argc, char **argv)
 		step = find_step(common_steps, argv[i]) ?: find_step(api_steps, argv[i]);
 		if (!step || i + step->arguments >= argc)
 			errx(2, "the step '%s' is unknown, or lacks an argument", argv[i]);
+		if (steps_left-- == 0)
+			_exit(0);
 		step->run(argv + i + 1);
 	}
 	puts("done");

@@ -2,26 +2,31 @@
 /* The steps for OpenCL, in one context of all GPUs. Each waits for its GPU work. */
 #define CL_TARGET_OPENCL_VERSION 300
 #include <CL/cl.h>
+#include <pthread.h>
 #include <stdlib.h>
 
 #include "app.h"
+
+#define THREADS 4
 
 #define cl(name) function_of(loader, cl##name)
 
 #ifdef OPENED
 static void *loader;
 #endif
+static cl_platform_id platform;
 static cl_uint device_count;
 static cl_device_id devices[MAX_GPUS];
 static cl_context context;
 static cl_command_queue queues[MAX_GPUS];
 static cl_program program;
+static cl_kernel kept_kernel;
+static pthread_barrier_t barrier;
 static cl_int error;
+static const size_t items = GROUP_ITEMS;
 
 static void start(char **arguments __attribute__((unused)))
 {
-	cl_platform_id platform;
-
 #ifdef OPENED
 	loader = open_loader("libOpenCL.so.1");
 #endif
@@ -99,11 +104,9 @@ static void print_binary(char **arguments __attribute__((unused)))
 }
 
 /* A pointer is null, and an integer is 1. */
-static cl_kernel launch(const char *name, unsigned long times, cl_uint wait_count,
-			const cl_event *waits)
+static cl_kernel create_kernel(const char *name)
 {
 	cl_kernel kernel = cl(CreateKernel)(program, name, &error);
-	const size_t items = GROUP_ITEMS;
 	const cl_int one = 1;
 	cl_uint i;
 
@@ -113,6 +116,14 @@ static cl_kernel launch(const char *name, unsigned long times, cl_uint wait_coun
 		if (error)
 			error = cl(SetKernelArg)(kernel, i, sizeof(one), &one);
 	}
+	return kernel;
+}
+
+static cl_kernel launch(const char *name, unsigned long times, cl_uint wait_count,
+			const cl_event *waits)
+{
+	cl_kernel kernel = create_kernel(name);
+
 	while (times--)
 		check(cl(EnqueueNDRangeKernel)(get_queue(), kernel, 1, NULL, &items, &items,
 					       wait_count, waits, NULL));
@@ -130,6 +141,50 @@ static void run(char **arguments)
 static void unload(char **arguments __attribute__((unused)))
 {
 	check(cl(ReleaseProgram)(program));
+}
+
+static void run_by_groups(char **arguments)
+{
+	typeof(clEnqueueNDRangeKernel) *launch_groups =
+		cl(GetExtensionFunctionAddressForPlatform)(platform, "clEnqueueNDCountKernelINTEL");
+
+	check(launch_groups(get_queue(), create_kernel(arguments[0]), 1, NULL, &(size_t){ 1 },
+			    &items, 0, NULL, NULL));
+	check(cl(Finish)(get_queue()));
+}
+
+static void keep_kernel(char **arguments)
+{
+	kept_kernel = launch(arguments[0], 1, 0, NULL);
+	check(cl(Finish)(get_queue()));
+}
+
+static void release_kernel(char **arguments __attribute__((unused)))
+{
+	check(cl(ReleaseKernel)(kept_kernel));
+}
+
+static void *launch_at_once(void *kernel)
+{
+	pthread_barrier_wait(&barrier);
+	check(cl(EnqueueNDRangeKernel)(get_queue(), kernel, 1, NULL, &items, &items, 0, NULL,
+				       NULL));
+	return NULL;
+}
+
+static void run_in_threads(char **arguments)
+{
+	pthread_t threads[THREADS];
+	int i;
+
+	get_queue();
+	pthread_barrier_init(&barrier, NULL, THREADS);
+	for (i = 0; i < THREADS; i++)
+		check(pthread_create(&threads[i], NULL, launch_at_once,
+				     create_kernel(arguments[0])));
+	for (i = 0; i < THREADS; i++)
+		pthread_join(threads[i], NULL);
+	check(cl(Finish)(get_queue()));
 }
 
 static void run_after_release(char **arguments)
@@ -180,6 +235,10 @@ const struct step opencl_steps[] = {
 	{ "compile-and-link", 1, compile_and_link }, /* OPTIONS; prints the result */
 	{ "print-binary", 0, print_binary },
 	{ "run", 2, run }, /* KERNEL TIMES */
+	{ "run-by-groups", 1, run_by_groups }, /* KERNEL */
+	{ "run-in-threads", 1, run_in_threads }, /* KERNEL, once from each thread */
+	{ "run-and-keep", 1, keep_kernel }, /* KERNEL */
+	{ "release-kernel", 0, release_kernel }, /* the one that was kept */
 	{ "run-after-release", 1, run_after_release }, /* KERNEL */
 	{ "copy-and-fill", 0, copy_and_fill },
 	{ "unload", 0, unload },
