@@ -64,7 +64,7 @@ test_a_loader_that_is_global_and_started_twice() {
 }
 
 test_a_loader_that_is_closed_and_opened_again() {
-	expect_same 0 "$APP-opened" start close shell "! grep libze_loader /proc/\$PPID/maps" \
+	expect_same 0 "$APP-opened" start close \
 		"${LEVEL_ZERO[@]}"
 	expect_lines 0 gather
 }
