@@ -77,6 +77,19 @@ unpack_packages() {
 	done
 }
 
+# Usage: add_host_wrapper PROGRAM
+# Makes ./out/host/PROGRAM, which runs the unpacked program on the host with the unpacked libc.
+add_host_wrapper() {
+	mkdir -p out/host
+	cat >"out/host/$1" <<-WRAPPER
+		#!/bin/sh
+		usr=\$(dirname "\$(realpath "\$0")")/../usr
+		lib=\$usr/lib/x86_64-linux-gnu
+		exec "\$lib/ld-linux-x86-64.so.2" --library-path "\$lib" "\$usr/bin/$1" "\$@"
+	WRAPPER
+	chmod +x "out/host/$1"
+}
+
 # Usage: cached NAME FUNCTION
 # Prints the path of the cache's folder NAME. If there is none, FUNCTION first fills ./out for it.
 cached() {

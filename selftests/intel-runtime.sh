@@ -18,14 +18,7 @@ unpack() {
 	get_index deb sid
 	unpack_packages "${packages[@]}"
 	ln -s usr/{bin,lib,lib64} out
-	mkdir out/host
-	cat >out/host/iga64 <<-'WRAPPER'
-		#!/bin/sh
-		usr=$(dirname "$(realpath "$0")")/../usr
-		lib=$usr/lib/x86_64-linux-gnu
-		exec "$lib/ld-linux-x86-64.so.2" --library-path "$lib" "$usr/bin/iga64" "$@"
-	WRAPPER
-	chmod +x out/host/iga64
+	add_host_wrapper iga64
 }
 
 hash=$(sha256sum <<<"${packages[*]}")

@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: MIT
-# Usage: run.sh [--full] [PATTERN] | --long packages|soak
+# Usage: run.sh [--full] [PATTERN] | --long packages|soak|apps
 # Runs every test, or those whose SUITE/NAME matches the extended regular expression, each on the
 # machines that it is for; or else one of the long runs. The make targets build them first.
 #
@@ -118,7 +118,7 @@ run_all() {
 }
 
 run_long() {
-	local vm=(selftests/vm/run.sh --gpus 1)
+	local vm=(selftests/vm/run.sh --gpus 1) tree layer
 
 	echo "=== machine $1"
 	case $1 in
@@ -128,6 +128,14 @@ run_long() {
 	soak)
 		"${vm[@]}" --tigerlake 1 --timeout 0 -- env "GPUTAP_METRICS=$GPUTAP_METRICS" \
 			"SOAK_MINUTES=${SOAK_MINUTES-}" selftests/run-tests.sh --insmod selftests/command/soak.sh
+		;;
+	apps)
+		# A tree that cannot be installed fails its own tests, and the others still run.
+		for tree in debian sycl openvino; do
+			layer=$(selftests/apps/install.sh $tree) && vm+=(--layer "$layer")
+		done
+		"${vm[@]}" --runtime --memory 4 --timeout 3600 -- env "ONLY=${ONLY-}" \
+			selftests/run-tests.sh --insmod selftests/apps/apps.sh
 		;;
 	esac
 	echo "=== left $1: status $?"

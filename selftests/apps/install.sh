@@ -1,0 +1,55 @@
+#!/bin/bash
+# SPDX-License-Identifier: MIT
+# Usage: install.sh debian|sycl|openvino
+# Prints the path of a tree of other people's programs, after installing it if the cache lacks it.
+# Each tree is a layer for `vm/run.sh --runtime --layer`.
+#   debian    clpeak and pyopencl from Debian sid, and host/ocloc, which runs on the host
+#   sycl      Intel's SYCL compiler and runtime from conda-forge, in opt/sycl
+#   openvino  OpenVINO from conda-forge, in opt/openvino
+set -euo pipefail
+# shellcheck source=scripts/debian.sh
+source "$(dirname "$(realpath "$0")")/../../scripts/debian.sh"
+
+unpack_from_debian() {
+	echo "Getting ${packages[*]} from Debian sid, once."
+	get_index deb sid
+	unpack_packages "${packages[@]}"
+	ln -s usr/{bin,lib,lib64} out
+	# The links that update-alternatives would make.
+	(cd out/usr/bin && ln -s ocloc-* ocloc)
+	(cd out/usr/lib/x86_64-linux-gnu && ln -s blas/libblas.so.3 lapack/liblapack.so.3 .)
+	add_host_wrapper ocloc
+}
+
+install_from_conda_forge() {
+	command -v micromamba >/dev/null ||
+		fail "micromamba is not installed; it must get ${packages[*]} from conda-forge"
+	echo "Getting ${packages[*]} from conda-forge, once."
+	micromamba create --yes --quiet --override-channels --channel conda-forge \
+		--prefix "$work/out/opt/$tree" --relocate-prefix "/opt/$tree" "${packages[@]}" ||
+		fail "micromamba cannot get ${packages[*]} from conda-forge"
+}
+
+tree=$*
+case $tree in
+debian)
+	# Both of Intel's drivers too, so that they are of the same day as the compiler in this tree.
+	packages=(clpeak python3-pyopencl intel-ocloc intel-opencl-icd libze-intel-gpu1)
+	fill=unpack_from_debian
+	;;
+sycl)
+	packages=(dpcpp_impl_linux-64 dpcpp-cpp-rt)
+	fill=install_from_conda_forge
+	;;
+openvino)
+	packages=(libopenvino-intel-gpu-plugin libopenvino-ir-frontend)
+	fill=install_from_conda_forge
+	;;
+*)
+	echo "usage: install.sh debian|sycl|openvino" >&2
+	exit 2
+	;;
+esac
+
+hash=$(sha256sum <<<"${packages[*]}")
+cached "apps-$tree-${hash:0:12}" $fill
