@@ -32,13 +32,18 @@ test_phases_and_a_kill() {
 	expect_eq "$(reported_lines --phase second)" "$(grep ^reduce both)"
 }
 
-# Usage: check_reuse API
+# Usage: check_reuse API. A process's first module lies apart; the later ones follow at one address.
 check_reuse() {
+	local first reused
+
 	perl -0777 -pe 's/reduce/second/g' "$PAIR" >other
-	record "$APP-linked" "$1" start load "$PAIR" run reduce 2 drain unload load other run second 1
-	# The model takes the two for one kernel only if they had one address.
-	expect_eq "$(gpuctl sampled | cut -d' ' -f1 | uniq)" 0
-	expect_eq "$(kernel_rows)" "reduce $(($(model_total 0) * 2 / 3)) second $(($(model_total 0) / 3))"
+	record "$APP-linked" "$1" start load "$PAIR" run gather 1 drain unload \
+		load "$PAIR" run reduce 2 drain unload load other run second 1
+	# The model takes `reduce` and `second` for one kernel only if they had one address.
+	expect_eq "$(gpuctl sampled | cut -d' ' -f1 | uniq | xargs)" '0 1'
+	first=$(gpuctl sampled | awk '$1 == 0 { sum += $4 } END { print sum }')
+	reused=$(($(model_total 0) - first))
+	expect_eq "$(kernel_rows)" "gather $first reduce $((reused * 2 / 3)) second $((reused / 3))"
 }
 
 test_level_zero_reuses_an_address() {
