@@ -8,8 +8,11 @@ export LC_ALL=C
 
 # Usage: declared NAME. The functions of include/NAME.h and of its parts, as the compiler sees them.
 declared() {
+	local parts
+
+	parts=$(sed -n 's/^#include <\(gputap\/.*\)\.h>$/|\1/p' "$TOP/include/$1.h" | tr -d '\n')
 	gcc -I"$TOP/include" -fsyntax-only -aux-info prototypes -x c "$TOP/include/$1.h"
-	grep -E "/include/$1(/\w+)?\.h:" prototypes | grep -Po '\*/ extern [^(]*?\K\w+(?= \()' | sort
+	grep -E "/include/($1$parts)\.h:" prototypes | grep -Po '\*/ extern [^(]*?\K\w+(?= \()' | sort
 }
 
 # Usage: symbols NAME NM_OPTION. Lines of NAME@VERSION, with no version nodes.
