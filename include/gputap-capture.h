@@ -11,5 +11,6 @@
 #include <gputap/capture.h>
 #include <gputap/convert.h>
 #include <gputap/profile.h>
+#include <gputap/recorder.h>
 
 #endif /* GPUTAP_CAPTURE_LIBRARY_H */

@@ -44,11 +44,11 @@ LIBCAPTURE := $(O)/lib/libgputap-capture.so
 CAPTURE_FOLDERS := symbol capture convert profile trace record
 CAPTURE_SOURCES := $(CONTAINER_SOURCES) $(wildcard $(CAPTURE_FOLDERS:%=lib/%/*.c))
 # libsupc++ has the C++ demangler.
-CAPTURE_LIBS = $(shell pkg-config --libs libzstd libxxhash libdw libelf) -lsupc++
+CAPTURE_LIBS = $(shell pkg-config --libs liburing libzstd libxxhash libdw libelf) -lsupc++
 CAPTURE_MAP := lib/libgputap-capture.map
 
 $(call objects,$(CAPTURE_SOURCES)): DIR_FLAGS = $(LIB_FLAGS) \
-	$(shell pkg-config --cflags libzstd libxxhash libdw)
+	$(shell pkg-config --cflags liburing libzstd libxxhash libdw)
 
 $(LIBCAPTURE).1: private LINK_FLAGS = $(call shared_library_flags,libgputap-capture,$(CAPTURE_MAP)) \
 	-Wl,-rpath,'$$ORIGIN' $(CAPTURE_LIBS)

@@ -2,8 +2,8 @@
 
 GPUTAP := $(O)/bin/gputap
 D3_FILE ?= /usr/share/nodejs/d3/dist/d3.min.js
-COMMAND_SOURCES := $(wildcard tools/gputap/*.c tools/gputap/*/*.c)
-COMMAND_PACKAGES := liburing jansson ncursesw libevent_extra libevent_core
+COMMAND_SOURCES := $(wildcard tools/gputap/*.c tools/gputap/*/*.c tools/gputap/*/*/*.c)
+COMMAND_PACKAGES := jansson ncursesw libevent_extra libevent_core
 
 $(call objects,$(COMMAND_SOURCES)): DIR_FLAGS = -Iinclude -Ilib -Itools/gputap -DD3_FILE='"$(D3_FILE)"' \
 	$(patsubst -I%,-isystem %,$(shell pkg-config --cflags-only-I $(COMMAND_PACKAGES)))

@@ -27,7 +27,7 @@ teardown() {
 		kill -KILL "$job"
 	done
 	wait
-	# The kernel lets go of a killed process's io_uring, and so of its stream, a moment later.
+	# The kernel may let go of a killed process's stream a moment later.
 	wait_for module_is_unused
 	for code in "${undo[@]}"; do
 		eval "$code" || fail "could not undo a change with '$code'"

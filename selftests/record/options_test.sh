@@ -65,7 +65,24 @@ expect_devices() {
 test_devices_are_chosen_by_address_or_node() {
 	expect_devices "$GPU1" -D "$(gpuctl -g 1 node)" -D 00:03.0
 	expect_devices "$GPU1 $GPU0" -D "$GPU1, $GPU0"
+	expect_devices "$GPU1 $GPU0" -D 0:3.0 -D "$GPU0"
 	expect_devices "$GPU0 $GPU1" -D ALL
+}
+
+# Usage: listed [OPTION]... Prints the addresses that gputap list shows.
+listed() {
+	gputap list stall --json "$@" | jq -r '[.devices[].address] | join(" ")'
+}
+
+test_list_and_stat_take_the_union_of_devices() {
+	expect_eq "$(listed -D 0:3.0)" "$GPU1"
+	expect_eq "$(listed -D "$GPU1" -D "$GPU0")" "$GPU1 $GPU0"
+	expect_eq "$(listed -D "$GPU1,$GPU0,$GPU1")" "$GPU1 $GPU0"
+	expect_status 1 gputap list -D 80:03.0
+	expect_grep 'error: .*0000:80:03.0' stderr
+
+	expect_status 0 gputap stat -d 10ms --format json -D 0:3.0 -D "$GPU0"
+	expect_eq "$(jq -r '[.rows[].device] | unique | join(" ")' stdout)" "$GPU0 $GPU1"
 }
 
 test_busy_gpu_is_skipped_aloud_unless_it_is_named() {

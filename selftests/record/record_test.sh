@@ -32,20 +32,19 @@ test_sums_are_exact_where_io_uring_is_forbidden() {
 
 trace_recording() {
 	gpuctl rate 8000
-	strace -y -o trace -e trace=io_uring_enter,write,ppoll \
+	strace -y -o trace -e trace=io_uring_enter,write \
 		"$PLAIN_GPUTAP" record -D "$GPU0" -d 300ms
 	expect_eq "$(query '.records > 0 and (.truncated | not)' gputap.data)" true
 }
 
-test_waits_and_writes_go_through_io_uring() {
+test_writes_go_through_io_uring() {
 	trace_recording
 	expect_grep '^io_uring_enter' trace
-	expect_no_grep '^ppoll|^write\([0-9]+<[^>]*gputap[.-]' trace
+	expect_no_grep '^write\([0-9]+<[^>]*gputap[.-]' trace
 
 	set_for_test /proc/sys/kernel/io_uring_disabled 2
 	trace_recording
 	expect_no_grep '^io_uring_enter' trace
-	expect_grep '^ppoll' trace
 	expect_grep '^write\([0-9]+<[^>]*gputap.data' trace
 }
 

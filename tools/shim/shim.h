@@ -15,7 +15,7 @@
 #include <signal.h>
 #include <stdbool.h>
 
-#include "channel.h"
+#include "trace/channel.h"
 
 #define SHIM_EXPORT __attribute__((visibility("default")))
 

@@ -4,10 +4,11 @@
 #include <stdio.h>
 
 #include "cmd/commands.h"
+#include "util/live/event.h"
+#include "util/live/gpu-list.h"
+#include "util/live/source-messages.h"
 #include "util/message.h"
-#include "util/probe.h"
 #include "util/quantity.h"
-#include "util/selection.h"
 #include "util/text.h"
 
 static const char help[] =
@@ -19,7 +20,7 @@ static const char help[] =
 	"      --metrics DIR      the folder of metric XML\n"
 	"  -h, --help             show this text\n";
 
-struct examination {
+struct doctor {
 	struct events events;
 	char *devices;
 	const char *metrics_dir;
@@ -35,7 +36,7 @@ static void print_verdict(const struct event *event, const char *verdict, const 
 
 static void explain_direct(void)
 {
-	char *why = probe_why_direct();
+	char *why = direct_mode_cause();
 
 	print_wrapped(stdout, "  limit    ",
 		      "direct mode has one reader, and loses records when that pauses");
@@ -43,69 +44,71 @@ static void explain_direct(void)
 	free(why);
 }
 
-static int try_counters(struct probe *probe, const struct event *event)
+/* Returns as gputap_recorder_try(). */
+static int try_event(const struct doctor *doctor, const struct gputap_address *address,
+		     const struct event *event)
 {
-	int err = probe_prepare(probe, event);
-	size_t i;
+	const struct gputap_recorder_event wanted = event_for_recorder(event, NULL);
+	const int mode = gputap_recorder_try(address, &wanted, doctor->metrics_dir);
 
-	for (i = 0; !err && i < probe->meter_count; i++)
-		err = probe_check(probe, gputap_counter_start(probe->meters[i].counter));
-	return err;
-}
-
-/* Returns whether it works. */
-static bool try_event(struct probe *probe, const struct event *event, bool *direct)
-{
-	struct gputap_stream_info stream = {};
-	int err = event->kind == EVENT_COUNTER ? try_counters(probe, event) :
-						 probe_try(probe, event, &stream);
-
-	if (err) {
+	if (mode < 0) {
 		print_verdict(event, "cannot be sampled", "");
-		print_wrapped(stdout, "  cause    ", probe->problem);
-	} else if (stream.mode) {
-		print_verdict(event, "can be sampled in ", probe_mode_name(stream.mode));
+		print_wrapped(stdout, "  cause    ", gputap_last_error());
+	} else if (mode) {
+		print_verdict(event, "can be sampled in ", mode_name(mode));
 	} else {
 		print_verdict(event, "can be sampled", "");
 	}
-	*direct |= !err && stream.mode == GPUTAP_MODE_DIRECT;
-	probe_close(probe);
-	return !err;
+	return mode;
 }
 
-static bool examine(const struct examination *exam, const struct gputap_address *address)
+static void print_heading(const struct gputap_address *address)
 {
-	struct probe probe = { .address = *address, .metrics_dir = exam->metrics_dir };
+	struct gputap_device *device;
+
+	if (gputap_device_open(address->text, &device)) {
+		puts(address->text);
+		return;
+	}
+	print_device_heading(gputap_device_info(device));
+	gputap_device_close(device);
+}
+
+/* Returns whether the GPU gives any of the events. */
+static bool check_gpu(const struct doctor *doctor, const struct gputap_address *address)
+{
 	bool works = false, direct = false;
 	unsigned int i;
 
-	if (probe_open_device(&probe))
-		puts(address->text);
-	else
-		probe_print_device(gputap_device_info(probe.device));
-	for (i = 0; i < exam->events.count; i++)
-		works |= try_event(&probe, &exam->events.items[i], &direct);
+	print_heading(address);
+	for (i = 0; i < doctor->events.count; i++) {
+		const int mode = try_event(doctor, address, &doctor->events.items[i]);
+
+		works |= mode >= 0;
+		direct |= mode == GPUTAP_MODE_DIRECT;
+	}
 	if (direct)
 		explain_direct();
 	return works;
 }
 
-static int examine_all(struct examination *exam)
+static int check_gpus(struct doctor *doctor)
 {
-	struct selection selection;
+	struct gpu_list gpus;
 	uint32_t i, working = 0;
 
-	if (!exam->events.count)
-		events_add(&exam->events, EVENT_ALL_KINDS);
-	if (selection_resolve(exam->devices, &selection))
+	if (!doctor->events.count)
+		events_add(&doctor->events, EVENT_ALL_KINDS);
+	if (gpu_list_find(doctor->devices, &gpus)) {
+		print_error("%s", gputap_last_error());
 		return EXIT_FAILURE;
-	for (i = 0; i < selection.count; i++) {
-		working += examine(exam, &selection.addresses[i]);
+	}
+	for (i = 0; i < gpus.count; i++) {
+		working += check_gpu(doctor, &gpus.addresses[i]);
 		putchar('\n');
 	}
-	printf("%u of %u GPU%s can be sampled.\n", working, selection.count,
-	       selection.count == 1 ? "" : "s");
-	free(selection.addresses);
+	printf("%u of %u GPU%s can be sampled.\n", working, gpus.count, gpus.count == 1 ? "" : "s");
+	free(gpus.addresses);
 	return working ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
@@ -118,17 +121,17 @@ int cmd_doctor(int argc, char **argv)
 		{ "help", no_argument, NULL, 'h' },
 		{},
 	};
-	struct examination exam = {};
+	struct doctor doctor = {};
 	bool wants_help = false;
 	int option, status = 0;
 
 	while (!status && (option = getopt_long(argc, argv, ":D:e:h", options, NULL)) != -1) {
 		if (option == 'D')
-			status = selection_add_names(&exam.devices, optarg);
+			status = gpu_names_add(&doctor.devices, optarg);
 		else if (option == 'e')
-			status = events_add(&exam.events, optarg);
+			status = events_add(&doctor.events, optarg);
 		else if (option == 'M')
-			status = parse_folder("--metrics", optarg, &exam.metrics_dir);
+			status = parse_folder("--metrics", optarg, &doctor.metrics_dir);
 		else if (option == 'h')
 			wants_help = true;
 		else
@@ -139,8 +142,8 @@ int cmd_doctor(int argc, char **argv)
 	if (!status && wants_help)
 		fputs(help, stdout);
 	else if (!status)
-		status = examine_all(&exam);
-	events_free(&exam.events);
-	free(exam.devices);
+		status = check_gpus(&doctor);
+	events_free(&doctor.events);
+	free(doctor.devices);
 	return status;
 }

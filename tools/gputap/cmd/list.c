@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* gputap list: what this machine offers, and who uses it. */
+#include <errno.h>
 #include <getopt.h>
 #include <jansson.h>
 #include <stdio.h>
@@ -7,12 +8,12 @@
 
 #include "cmd/commands.h"
 #include "output/format-text.h"
-#include "output/list.h"
+#include "output/live/list-text.h"
 #include "util/alloc.h"
-#include "util/event.h"
+#include "util/live/event.h"
+#include "util/live/gpu-list.h"
 #include "util/message.h"
 #include "util/quantity.h"
-#include "util/selection.h"
 #include "util/text.h"
 
 #define LIST_VERSION 1
@@ -20,17 +21,19 @@
 static const char help[] =
 	"usage: gputap list [OPTION]... [stall | oa | oa:SET | counters]...\n\n"
 	"Show the module, the GPUs, their running streams, metrics and counters.\n\n"
-	"      --json         print one JSON object\n"
-	"      --metrics DIR  the folder of metric XML\n"
-	"  -h, --help         show this text\n";
+	"  -D, --device DEVICE  PCI addresses, DRM nodes or 'all' (the default)\n"
+	"      --json           print one JSON object\n"
+	"      --metrics DIR    the folder of metric XML\n"
+	"  -h, --help           show this text\n";
 
 struct listing {
-	struct events only; /* none: everything */
+	struct events only; /* the kinds to show; if it is empty, all are shown */
+	char *devices; /* the values of -D, with commas between; NULL for all */
 	struct gputap_device_opts opts;
 	bool failed;
 };
 
-static bool wants(const struct listing *listing, enum event_kind kind)
+static bool wants(const struct listing *listing, enum gputap_source_kind kind)
 {
 	return !listing->only.count || events_have(&listing->only, kind);
 }
@@ -152,8 +155,8 @@ static json_t *describe_sources(struct listing *listing, struct gputap_device *d
 	gputap_device_sources(device, &count, sources);
 	for (i = 0; i < count; i++)
 		if (wants(listing, gputap_source_info(sources[i])->unit == GPUTAP_UNIT_OA ?
-					   EVENT_OA :
-					   EVENT_STALL))
+					   GPUTAP_SOURCE_OA :
+					   GPUTAP_SOURCE_STALL))
 			format_append(array, describe_source(listing, sources[i]));
 	free(sources);
 	return array;
@@ -243,7 +246,7 @@ static void describe_device(struct listing *listing, const struct gputap_address
 				format_string(info->driver), "node", format_string(info->node),
 				"tiles", format_number(info->tiles), "sources",
 				describe_sources(listing, device), "streams", streams);
-	if (wants(listing, EVENT_COUNTER))
+	if (wants(listing, GPUTAP_SOURCE_COUNTERS))
 		add_counters(description, device);
 	format_append(devices, description);
 	gputap_device_close(device);
@@ -264,13 +267,24 @@ static json_t *describe_module(void)
 
 static int list(struct listing *listing, bool as_json)
 {
-	json_t *devices = xalloc(json_array()), *machine;
-	struct selection selection = {};
+	json_t *devices, *machine;
+	struct gpu_list gpus;
+	char *no_gpu = NULL;
 	uint32_t i;
+	int err;
 
-	listing->failed = selection_list(&selection);
-	for (i = 0; i < selection.count; i++)
-		describe_device(listing, &selection.addresses[i], devices);
+	err = gpu_list_find(listing->devices, &gpus);
+	if (err && listing->devices) {
+		print_error("%s", gputap_last_error());
+		return EXIT_FAILURE;
+	}
+	devices = xalloc(json_array());
+	if (err == -ENODEV)
+		no_gpu = xstrdup(gputap_last_error());
+	else if (err)
+		note_failure(listing);
+	for (i = 0; i < gpus.count; i++)
+		describe_device(listing, &gpus.addresses[i], devices);
 	machine = xalloc(json_pack("{s:i, s:o, s:o}", "version", LIST_VERSION, "module",
 				   describe_module(), "devices", devices));
 	if (as_json) {
@@ -279,10 +293,11 @@ static int list(struct listing *listing, bool as_json)
 	} else {
 		list_print_text(machine);
 	}
-	if (!listing->failed && !selection.count)
-		print_warning("%s", selection_no_gpu);
+	if (no_gpu)
+		print_warning("%s", no_gpu);
+	free(no_gpu);
 	json_decref(machine);
-	free(selection.addresses);
+	free(gpus.addresses);
 	return listing->failed ? EXIT_FAILURE : EXIT_SUCCESS;
 }
 
@@ -293,7 +308,8 @@ static int add_filter(struct listing *listing, const char *text)
 
 	for (event = listing->only.items;
 	     !status && event < listing->only.items + listing->only.count; event++)
-		if (event->kind == EVENT_COUNTER && strcasecmp(event->name, EVENT_OVERVIEW) != 0)
+		if (event->kind == GPUTAP_SOURCE_COUNTERS &&
+		    strcasecmp(event->name, GPUTAP_RECORDER_OVERVIEW) != 0)
 			status = usage_error(
 				"unexpected argument '%s'; there are stall, oa, oa:SET and counters",
 				text);
@@ -303,30 +319,36 @@ static int add_filter(struct listing *listing, const char *text)
 int cmd_list(int argc, char **argv)
 {
 	static const struct option options[] = {
+		{ "device", required_argument, NULL, 'D' },
 		{ "json", no_argument, NULL, 'J' },
 		{ "metrics", required_argument, NULL, 'M' },
 		{ "help", no_argument, NULL, 'h' },
 		{},
 	};
 	struct listing listing = { .opts.size = sizeof(listing.opts) };
-	bool as_json = false;
+	bool as_json = false, wants_help = false;
 	int option, status = 0;
 
-	while (!status && (option = getopt_long(argc, argv, ":h", options, NULL)) != -1) {
-		if (option == 'h') {
-			fputs(help, stdout);
-			return EXIT_SUCCESS;
-		}
-		if (option == 'J')
+	while (!status && !wants_help &&
+	       (option = getopt_long(argc, argv, ":D:h", options, NULL)) != -1) {
+		if (option == 'h')
+			wants_help = true;
+		else if (option == 'D')
+			status = gpu_names_add(&listing.devices, optarg);
+		else if (option == 'J')
 			as_json = true;
 		else if (option == 'M')
 			status = parse_folder("--metrics", optarg, &listing.opts.metrics_dir);
 		else
 			status = option_error(option, argv);
 	}
-	while (!status && optind < argc)
+	while (!status && !wants_help && optind < argc)
 		status = add_filter(&listing, argv[optind++]);
-	status = status ?: list(&listing, as_json);
+	if (wants_help)
+		fputs(help, stdout);
+	else if (!status)
+		status = list(&listing, as_json);
 	events_free(&listing.only);
+	free(listing.devices);
 	return status;
 }

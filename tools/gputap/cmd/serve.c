@@ -1,22 +1,23 @@
 // SPDX-License-Identifier: MIT
-/* gputap serve: a session that keeps its streams open, and a page of metrics up to date. */
+/* gputap serve: keeps streams open, and a page of metrics up to date. */
 #include <stdio.h>
 
+#include "base/util.h"
 #include "cmd/commands.h"
-#include "output/prometheus.h"
+#include "output/live/prometheus.h"
 #include "util/alloc.h"
-#include "util/http.h"
+#include "util/live/frontend.h"
+#include "util/live/http.h"
 #include "util/message.h"
-#include "util/session.h"
 
 static const char help[] =
 	"usage: gputap serve [OPTION]...\n\n"
 	"Keep the streams open for other readers, and serve Prometheus at /metrics.\n\n"
 	"      --listen ADDRESS   PORT on loopback, HOST:PORT, or :PORT for every IPv4\n"
 	"                         address (default: " HTTP_DEFAULT_HOST ":" HTTP_DEFAULT_PORT
-	")\n" WATCHER_HELP;
+	")\n" MONITOR_HELP;
 
-static const struct session_syntax syntax = {
+static const struct frontend_syntax syntax = {
 	.help = help,
 	.short_options = "I:",
 	.long_options = { { "interval", required_argument, NULL, 'I' },
@@ -24,74 +25,78 @@ static const struct session_syntax syntax = {
 };
 
 struct service {
-	struct blocks blocks;
+	struct frontend frontend;
+	struct stats_table table;
 	struct http *http;
 	char *origin;
 };
 
-static void publish(const struct session *session)
+static void publish(struct service *service)
 {
-	struct service *service = session->run.state;
 	size_t bytes;
 	char *text;
 	FILE *page = xalloc(open_memstream(&text, &bytes));
 
-	prometheus_print(page, session->taps, session->tap_count, &service->blocks);
+	prometheus_print(page, service->frontend.recorder, &service->table);
 	if (fclose(page))
-		xalloc(NULL);
+		exit_out_of_memory();
 	http_publish(service->http, text, bytes);
 }
 
-static int start_serving(struct session *session)
+static int start_serving(struct frontend *frontend)
 {
-	struct service *service = session->run.state;
+	struct service *service = container_of(frontend, struct service, frontend);
 	int err;
 
-	publish(session);
+	publish(service);
 	err = http_start(service->http);
 	if (!err)
 		print_notice("serving %s/metrics", service->origin);
 	return err;
 }
 
-static int update(struct session *session, uint64_t now_ns __attribute__((unused)))
+static int update(struct frontend *frontend, uint64_t now_ns __attribute__((unused)))
 {
-	struct service *service = session->run.state;
-	int err = blocks_end_interval(&service->blocks);
+	struct service *service = container_of(frontend, struct service, frontend);
+	int err = stats_table_end_interval(&service->table);
 
 	if (!err)
-		publish(session);
+		publish(service);
 	return err;
 }
 
-static const struct session_ops ops = {
-	.consumer = { .doing = "serving", .on_gap = "there was", .patient = true, BLOCKS_CONSUMER },
-	.text = true,
+static const struct frontend_ops ops = {
+	.activity = "serving",
+	.gap_outcome = "there was",
+	.recorder_flags = GPUTAP_RECORDER_NO_CAPTURE | GPUTAP_RECORDER_RETRY_BACKOFF,
 	.started = start_serving,
-	.step = update,
+	.interval = update,
 };
 
 /* The port comes first, so that a second service fails before it touches a GPU. */
-static int serve(const struct session_options *options)
+static int serve(const struct frontend_options *options)
 {
-	struct service service = {};
-	struct session session = { .ops = &ops,
-				   .step_ns = options->interval_ns ?: DEFAULT_STEP_NS,
-				   .run = { .options = options, .state = &service } };
+	struct service service = {
+		.frontend = { .ops = &ops,
+			      .options = options,
+			      .consumer = &service.table.consumer,
+			      .interval_ns = options->interval_ns ?: DEFAULT_INTERVAL_NS },
+	};
 	int fd, status = http_listen(options->listen ?: HTTP_DEFAULT_PORT, &fd);
 
 	if (status)
 		return status;
 	service.origin = http_origin(fd);
 	service.http = http_open(fd);
-	status = session_run(&session);
+	stats_table_init(&service.table, false);
+	status = frontend_run(&service.frontend);
 	http_close(service.http);
-	blocks_free(&service.blocks);
+	stats_table_free(&service.table);
 	free(service.origin);
 	return status;
 }
 
 int cmd_serve(int argc, char **argv)
 {
-	return session_command(&syntax, argc, argv, serve);
+	return frontend_command(&syntax, argc, argv, serve);
 }

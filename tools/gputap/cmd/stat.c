@@ -1,12 +1,14 @@
 // SPDX-License-Identifier: MIT
-/* gputap stat: a session that prints totals. */
+/* gputap stat: prints the totals of OA metrics and counters. */
 #include <string.h>
 
+#include "base/util.h"
 #include "cmd/commands.h"
+#include "output/live/interval-stats.h"
 #include "util/alloc.h"
-#include "util/blocks.h"
+#include "util/live/frontend.h"
+#include "util/live/source-messages.h"
 #include "util/message.h"
-#include "util/session.h"
 
 static const char help[] =
 	"usage: gputap stat [OPTION]... [-- COMMAND [ARGUMENT]...]\n\n"
@@ -25,167 +27,168 @@ static const char help[] =
 	"  -o, --output FILE      default: standard output\n"
 	"  -h, --help             show this text\n";
 
-static const struct session_syntax syntax = {
+static const struct frontend_syntax syntax = {
 	.help = help,
 	.short_options = "o:I:",
 	.long_options = { { "output", required_argument, NULL, 'o' },
 			  { "delay", required_argument, NULL, OPTION_DELAY },
 			  { "interval", required_argument, NULL, 'I' },
 			  { "format", required_argument, NULL, OPTION_FORMAT } },
-	.default_event = EVENT_OVERVIEW,
+	.default_event = GPUTAP_RECORDER_OVERVIEW,
 	.default_output = "-",
 };
 
-struct statistics {
-	struct blocks blocks;
+struct stat_run {
+	struct frontend frontend;
+	struct stats_table table;
 	struct totals totals;
-	struct gputap_gap **gaps;
-	size_t gap_count;
+	struct vector gaps; /* pointers to struct gputap_gap, each with its cause behind it */
 };
 
-static struct statistics *statistics_of(const struct run *run)
+static struct stat_run *run_of(struct frontend *frontend)
 {
-	return run->state;
+	return container_of(frontend, struct stat_run, frontend);
 }
 
-/* The taps have their final places now, and all are open. */
-static int lay_out(struct session *session)
+/* The table gets all its rows now, so that the columns are known before the first is printed. */
+static int choose_columns(struct frontend *frontend)
 {
-	struct statistics *stats = statistics_of(&session->run);
-	struct totals *totals = &stats->totals;
-	const struct block *block;
+	struct stat_run *run = run_of(frontend);
+	const struct gputap_recorder_source *source;
+	const struct interval_stats *stats, *first;
+	struct totals *totals = &run->totals;
 	uint32_t free_count;
 	size_t i;
-	int err = 0;
+	int err;
 
-	for (i = 0; !err && i < session->tap_count; i++)
-		err = blocks_begin(&session->taps[i]);
-	blocks_for_each(block, &stats->blocks) {
-		const struct totals_place *place = &block->place;
-		struct gputap_device *device = block->tap->probe.device;
+	for (i = 0; (source = gputap_recorder_source(frontend->recorder, i)); i++) {
+		err = stats_table_add_source(&run->table, source);
+		if (err) {
+			print_error("%s", gputap_last_error());
+			return err;
+		}
+	}
+	first = vector_items(&run->table.rows);
+	vector_for_each(stats, &run->table.rows) {
+		const struct totals_place *place = &stats->place;
+		struct gputap_device *device = stats->source->device;
 
-		totals->columns |= totals_columns(&stats->blocks.items->place, place) &
-				   ~TOTALS_TILE;
+		totals->columns |= totals_columns(&first->place, place) & ~TOTALS_TILE;
 		if (place->tile && place->tile != GPUTAP_TILE_UNKNOWN)
 			totals->columns |= TOTALS_TILE;
-		if (block->counters && device && !gputap_device_free_counters(device, &free_count))
+		/* Counters can have to share hardware only where the driver limits their number. */
+		if (stats->counters && device && !gputap_device_free_counters(device, &free_count))
 			totals->columns |= TOTALS_RUNNING;
 	}
-	return run_check(&session->run, err);
+	return 0;
 }
 
-static int add_gap(struct tap *tap, uint64_t to_ns)
+static void keep_gap(struct frontend *frontend, const struct gputap_notice *notice)
 {
-	struct statistics *stats = statistics_of(tap->run);
-	struct gputap_gap *gap = xalloc(malloc(sizeof(*gap) + strlen(tap->gap_cause) + 1));
+	const size_t cause_bytes = strlen(notice->cause) + 1;
+	struct gputap_gap *gap = xalloc(malloc(sizeof(*gap) + cause_bytes));
 
 	*gap = (struct gputap_gap){
 		.size = sizeof(*gap),
 		.host = "",
-		.device = tap->probe.address,
-		.from_ns = tap->gap_from_ns,
-		.to_ns = to_ns,
-		.cause = memcpy(gap + 1, tap->gap_cause, strlen(tap->gap_cause) + 1),
+		.device = notice->source->address,
+		.from_ns = notice->from_ns,
+		.to_ns = notice->to_ns,
+		.cause = memcpy(gap + 1, notice->cause, cause_bytes),
 	};
-	stats->gaps = xalloc(reallocarray(stats->gaps, stats->gap_count + 1, sizeof(void *)));
-	stats->gaps[stats->gap_count++] = gap;
-	return 0;
+	xalloc_check(vector_append(&run_of(frontend)->gaps, &gap, 1, sizeof(void *)));
 }
 
-static int print_blocks(struct session *session, uint64_t now_ns)
+static int print_interval(struct frontend *frontend, uint64_t now_ns)
 {
-	struct statistics *stats = statistics_of(&session->run);
-	struct block *block;
-	int err = blocks_end_interval(&stats->blocks);
+	struct stat_run *run = run_of(frontend);
+	struct interval_stats *stats;
+	int err = stats_table_end_interval(&run->table);
 
 	if (err)
 		return err;
-	if (!stats->totals.blocks)
-		totals_begin(&stats->totals);
-	blocks_for_each(block, &stats->blocks) {
-		block->place.time_ns = session_elapsed_ns(session, now_ns);
-		totals_print_list(&stats->totals, &block->place, &block->list);
+	if (!run->totals.blocks)
+		totals_begin(&run->totals);
+	vector_for_each(stats, &run->table.rows) {
+		stats->place.time_ns = frontend_elapsed_ns(frontend, now_ns);
+		totals_print_list(&run->totals, &stats->place, &stats->list);
 	}
-	return session->run.io.error;
-}
-
-static int finish(struct session *session)
-{
-	struct statistics *stats = statistics_of(&session->run);
-	const struct tap_totals sum = taps_totals(session->taps, session->tap_count);
-	struct totals_summary summary = {
-		.records = sum.records,
-		.lost_records = sum.lost_records,
-		.hardware_overflows = sum.overflows,
-		.lost_buffers = sum.lost_buffers,
-		.duration_ns = session_elapsed_ns(session, session->end_ns),
-		.counters_only = !events_have(&session->run.options->events, EVENT_OA),
-		.gap_count = stats->gap_count,
-		.gaps = (const struct gputap_gap *const *)stats->gaps,
-	};
-	int err = print_blocks(session, session->end_ns);
-
-	if (!err)
-		totals_end(&stats->totals, &summary);
-	return err ?: session->run.io.error;
-}
-
-static ssize_t write_output(void *io, const char *data, size_t bytes)
-{
-	return io_write(io, data, bytes) ? 0 : (ssize_t)bytes;
-}
-
-static int open_output(struct session *session)
-{
-	statistics_of(&session->run)->totals.file =
-		xalloc(fopencookie(&session->run.io, "w",
-				   (cookie_io_functions_t){ .write = write_output }));
 	return 0;
 }
 
-static const struct session_ops ops = {
-	.consumer = {
-		.doing = "counting",
-		.on_gap = "the totals leave out",
-		BLOCKS_CONSUMER,
-		.add_gap = add_gap,
-	},
-	.text = true,
-	.open = open_output,
-	.ready = lay_out,
-	.step = print_blocks,
+static int finish(struct frontend *frontend)
+{
+	struct stat_run *run = run_of(frontend);
+	const struct gputap_profile_counts sum = sum_source_counts(frontend->recorder);
+	const struct totals_summary summary = {
+		.records = sum.records,
+		.lost_records = sum.lost_records,
+		.hardware_overflows = sum.hardware_overflows,
+		.lost_buffers = sum.lost_buffers,
+		.duration_ns = frontend_elapsed_ns(frontend, frontend->info->end_ns),
+		.counters_only = !events_have(&frontend->options->events, GPUTAP_SOURCE_OA),
+		.gap_count = vector_count(&run->gaps),
+		.gaps = vector_items(&run->gaps),
+	};
+	int err = print_interval(frontend, frontend->info->end_ns);
+
+	if (!err)
+		totals_end(&run->totals, &summary);
+	return err;
+}
+
+/* The recorder writes the text, so that a full pipe holds up neither the GPUs nor a signal. */
+static ssize_t queue_text(void *context, const char *data, size_t bytes)
+{
+	const struct frontend *frontend = context;
+	int err = gputap_recorder_write(frontend->recorder, data, bytes);
+
+	if (err == -ENOMEM)
+		exit_out_of_memory();
+	/* Any other error is that of an earlier write, which has ended the recording. */
+	return err ? 0 : (ssize_t)bytes;
+}
+
+static const struct frontend_ops ops = {
+	.activity = "counting",
+	.gap_outcome = "the totals leave out",
+	.recorder_flags = GPUTAP_RECORDER_NO_CAPTURE,
+	.opened = choose_columns,
+	.interval = print_interval,
+	.gap_ended = keep_gap,
 	.finish = finish,
 };
 
-static void free_statistics(struct statistics *stats)
+static int count(const struct frontend_options *options)
 {
-	blocks_free(&stats->blocks);
-	while (stats->gap_count)
-		free(stats->gaps[--stats->gap_count]);
-	free(stats->gaps);
-	/* Each block was flushed, so this writes nothing. */
-	if (stats->totals.file)
-		fclose(stats->totals.file);
-}
-
-static int count(const struct session_options *options)
-{
-	struct statistics stats = { .totals.columns = options->interval_ns ? TOTALS_TIME : 0 };
-	struct session session = { .ops = &ops,
-				   .step_ns = options->interval_ns,
-				   .run = { .options = options, .state = &stats } };
+	const cookie_io_functions_t text_functions = { .write = queue_text };
+	struct stat_run run = {
+		.frontend = { .ops = &ops,
+			      .options = options,
+			      .consumer = &run.table.consumer,
+			      .interval_ns = options->interval_ns },
+		.totals.columns = options->interval_ns ? TOTALS_TIME : 0,
+	};
 	int status;
 
-	if (events_have(&options->events, EVENT_STALL))
+	if (events_have(&options->events, GPUTAP_SOURCE_STALL))
 		return usage_error(
 			"stalls have no totals; use 'gputap record' and 'gputap report'");
-	status = totals_parse_format(options->format ?: "table", &stats.totals.format) ?:
-			 session_run(&session);
-	free_statistics(&stats);
+	status = totals_parse_format(options->format ?: "table", &run.totals.format);
+	if (status)
+		return status;
+
+	stats_table_init(&run.table, false);
+	run.totals.file = xalloc(fopencookie(&run.frontend, "w", text_functions));
+	status = frontend_run(&run.frontend);
+	/* Each interval was flushed, so this writes nothing. */
+	fclose(run.totals.file);
+	vector_free_each(&run.gaps);
+	stats_table_free(&run.table);
 	return status;
 }
 
 int cmd_stat(int argc, char **argv)
 {
-	return session_command(&syntax, argc, argv, count);
+	return frontend_command(&syntax, argc, argv, count);
 }

@@ -1,21 +1,24 @@
 // SPDX-License-Identifier: MIT
-/* gputap top: a session on a terminal. This is its keys and its life; top-screen.c draws. */
+/* gputap top: a live view of the GPUs. This file has its keys and its setup; top-screen.c draws. */
 #include <curses.h>
 #include <errno.h>
 #include <string.h>
 #include <unistd.h>
 
+#include "base/util.h"
 #include "cmd/commands.h"
-#include "output/top.h"
+#include "output/live/top-screen.h"
 #include "util/alloc.h"
 #include "util/message.h"
+
+#define CONTROL_L '\f'
 
 static const char help[] =
 	"usage: gputap top [OPTION]...\n\n"
 	"Show the engines, metrics, stall reasons and hottest code of each GPU, live.\n"
-	"Keys: a shows all or less, Tab the next GPU, arrows and pages scroll, q quits.\n\n" WATCHER_HELP;
+	"Keys: a shows all or less, Tab the next GPU, arrows and pages scroll, q quits.\n\n" MONITOR_HELP;
 
-static const struct session_syntax syntax = {
+static const struct frontend_syntax syntax = {
 	.help = help,
 	.short_options = "I:",
 	.long_options = { { "interval", required_argument, NULL, 'I' } },
@@ -25,14 +28,14 @@ static const struct session_syntax syntax = {
 static struct top top;
 static SCREEN *terminal;
 
-static void leave_screen(struct session *session __attribute__((unused)))
+static void leave_screen(struct frontend *frontend __attribute__((unused)))
 {
 	divert_messages(NULL);
 	if (terminal && !isendwin())
 		endwin();
 }
 
-/* An error ends the session, and must outlast the screen. */
+/* Keeps a message for the last line. An error ends top, so it goes to the normal screen instead. */
 static bool keep_message(const char *line, bool error)
 {
 	if (error) {
@@ -41,11 +44,11 @@ static bool keep_message(const char *line, bool error)
 	}
 	free(top.message);
 	top.message = xstrdup(line);
-	top.message_ns = io_now();
+	top.message_ns = monotonic_ns();
 	return true;
 }
 
-static int enter_screen(struct session *session)
+static int enter_screen(struct frontend *frontend)
 {
 	refresh();
 	cbreak();
@@ -54,22 +57,22 @@ static int enter_screen(struct session *session)
 	keypad(stdscr, true);
 	curs_set(0);
 	divert_messages(keep_message);
-	io_watch(&session->run.io, WATCH_CONSUMER, STDIN_FILENO);
-	top.interval_from_ns = session->start_ns;
-	top_draw(&top, session);
+	frontend->reads_input = true;
+	top.interval_from_ns = frontend->info->start_ns;
+	top_draw(&top, frontend);
 	return 0;
 }
 
-static void take_key(struct session *session, int key)
+static void take_key(struct frontend *frontend, int key)
 {
 	switch (key) {
 	case 'q':
 	case 'Q':
-		session_stop(session);
+		gputap_recorder_stop(frontend->recorder);
 		break;
 	case 'a':
 	case 'A':
-		top.all = !top.all;
+		top.shows_all = !top.shows_all;
 		break;
 	case '\t':
 		top.first_row = top.next_gpu_row;
@@ -85,50 +88,41 @@ static void take_key(struct session *session, int key)
 	case KEY_HOME:
 		top.first_row = 0;
 		break;
-	case 'L' - '@':
+	case CONTROL_L:
 		clearok(stdscr, true);
 		break;
 	}
 }
 
-/* A resize interrupts the wait and comes as a key, so the fd's state does not tell. */
-static int take_keys(struct session *session)
+/* A resize interrupts the wait and comes as a key, even though standard input has nothing. */
+static void take_keys(struct frontend *frontend)
 {
-	struct io *io = &session->run.io;
 	int key;
 
-	if (io->watches[WATCH_CONSUMER].revents & (POLLHUP | POLLERR)) {
-		io_watch(io, WATCH_CONSUMER, -1);
-		session_stop(session);
-		return 0;
-	}
 	while ((key = getch()) != ERR) {
-		take_key(session, key);
-		top_draw(&top, session);
+		take_key(frontend, key);
+		top_draw(&top, frontend);
 	}
-	return 0;
 }
 
-static int update(struct session *session, uint64_t now_ns)
+static int update(struct frontend *frontend, uint64_t now_ns)
 {
-	int err = blocks_end_interval(&top.blocks);
+	int err = stats_table_end_interval(&top.table);
 
 	top.interval_ns = now_ns - top.interval_from_ns;
 	top.interval_from_ns = now_ns;
 	if (!err)
-		top_draw(&top, session);
+		top_draw(&top, frontend);
 	return err;
 }
 
-static const struct session_ops ops = {
-	.consumer = { .doing = "watching",
-		      .on_gap = "there was",
-		      .patient = true,
-		      BLOCKS_CONSUMER },
-	.text = true,
+static const struct frontend_ops ops = {
+	.activity = "watching",
+	.gap_outcome = "there was",
+	.recorder_flags = GPUTAP_RECORDER_NO_CAPTURE | GPUTAP_RECORDER_RETRY_BACKOFF,
 	.started = enter_screen,
-	.turn = take_keys,
-	.step = update,
+	.take_input = take_keys,
+	.interval = update,
 	.close = leave_screen,
 };
 
@@ -155,23 +149,24 @@ static int open_terminal(void)
 	return 0;
 }
 
-static int watch(const struct session_options *options)
+static int watch(const struct frontend_options *options)
 {
-	struct session session = { .ops = &ops,
-				   .step_ns = options->interval_ns ?: DEFAULT_STEP_NS,
-				   .run = { .options = options, .state = &top } };
+	struct frontend frontend = { .ops = &ops,
+				     .options = options,
+				     .consumer = &top.table.consumer,
+				     .interval_ns = options->interval_ns ?: DEFAULT_INTERVAL_NS };
 	int status;
 
-	top.blocks.excerpts = true;
-	status = open_terminal() ? EXIT_FAILURE : session_run(&session);
+	stats_table_init(&top.table, true);
+	status = open_terminal() ? EXIT_FAILURE : frontend_run(&frontend);
 	if (terminal)
 		delscreen(terminal);
-	blocks_free(&top.blocks);
+	stats_table_free(&top.table);
 	free(top.message);
 	return status;
 }
 
 int cmd_top(int argc, char **argv)
 {
-	return session_command(&syntax, argc, argv, watch);
+	return frontend_command(&syntax, argc, argv, watch);
 }

@@ -25,11 +25,3 @@ struct total totals_of_counter(const struct gputap_counter_info *counter,
 	}
 	return total;
 }
-
-void reading_add(struct gputap_reading *sum, const struct gputap_reading *reading)
-{
-	sum->value += reading->value;
-	sum->base += reading->base;
-	sum->enabled_ns += reading->enabled_ns;
-	sum->running_ns += reading->running_ns;
-}

@@ -110,7 +110,6 @@ void totals_print_list(struct totals *totals, const struct totals_place *place,
 /* totals-counter.c. A value for totals_print(), with the texts of @counter. */
 struct total totals_of_counter(const struct gputap_counter_info *counter,
 			       const struct gputap_reading *reading);
-void reading_add(struct gputap_reading *sum, const struct gputap_reading *reading);
 /* Print the summary, and warn of loss. The caller checks the file for errors. */
 void totals_end(struct totals *totals, const struct totals_summary *summary);
 

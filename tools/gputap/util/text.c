@@ -154,24 +154,43 @@ static int word_length(const char *text)
 	return (int)(rest - text + strcspn(rest, " "));
 }
 
+char *text_wrap(const char *text, int columns)
+{
+	char *wrapped = text_escape(text), *end = wrapped;
+	const char *word = wrapped;
+	int column = 0;
+
+	/* In place: each run of spaces becomes one space or one newline. */
+	while (*word) {
+		const int length = word_length(word);
+		const char *next = word + length + strspn(word + length, " ");
+
+		if (column && column + 1 + length > columns) {
+			*end++ = '\n';
+			column = 0;
+		} else if (column) {
+			*end++ = ' ';
+			column++;
+		}
+		memmove(end, word, length);
+		end += length;
+		column += length;
+		word = next;
+	}
+	*end = '\0';
+	return wrapped;
+}
+
 void print_wrapped(FILE *file, const char *label, const char *text)
 {
 	const int width = MIN(screen_columns(file, PROSE_COLUMNS), PROSE_COLUMNS);
-	int indent = (int)strlen(label), column = indent, length;
-	char *safe = text_escape(text);
-	const char *word;
+	const int indent = (int)strlen(label);
+	char *wrapped = text_wrap(text, width - indent), *rest = wrapped;
 
-	fputs(label, file);
-	for (word = safe; *word; word += length + strspn(word + length, " ")) {
-		length = word_length(word);
-		if (column > indent && column + 1 + length > width) {
-			fprintf(file, "\n%*s", indent, "");
-			column = indent;
-		}
-		column += fprintf(file, "%s%.*s", column > indent ? " " : "", length, word);
-	}
-	fputc('\n', file);
-	free(safe);
+	fprintf(file, "%s%s\n", label, strsep(&rest, "\n"));
+	while (rest)
+		fprintf(file, "%*s%s\n", indent, "", strsep(&rest, "\n"));
+	free(wrapped);
 }
 
 json_t *text_to_json(const char *text)

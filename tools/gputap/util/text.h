@@ -19,6 +19,8 @@ const char *text_tail(const char *escaped, int columns);
 int screen_columns(FILE *file, int fallback);
 /* As strcmp(), with NULL last. */
 int compare_texts(const char *a, const char *b);
+/* An escaped copy to free(), with newlines between words so that lines fit in @columns. */
+char *text_wrap(const char *text, int columns);
 /* Prints @label, then @text escaped, wrapped at 80 columns or fewer and indented past the label. */
 void print_wrapped(FILE *file, const char *label, const char *text);
 /* A JSON string, with U+FFFD for each byte that is not UTF-8. */

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/reading.h"
 #include "output/totals.h"
 #include "util/alloc.h"
 #include "util/timeline.h"

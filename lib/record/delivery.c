@@ -1,0 +1,186 @@
+// SPDX-License-Identifier: MIT
+/* Hands data to the capture's writer and to the caller's consumer, and notices to the caller. */
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/utsname.h>
+
+#include "base/error.h"
+#include "base/util.h"
+#include "record/delivery.h"
+
+/*
+ * Calls one of the caller's callbacks, unless it is NULL, and gives 0 or its negative errno. The
+ * message is for a callback that fails with no failed call of the library, which would leave one.
+ */
+#define CALL_BACK(callback, ...)                                            \
+	({                                                                  \
+		int result_ = 0;                                            \
+		if (callback) {                                             \
+			gputap_set_error("a callback ended the recording"); \
+			result_ = (callback)(__VA_ARGS__);                  \
+		}                                                           \
+		MIN(result_, 0);                                            \
+	})
+
+int delivery_open_capture(struct delivery *delivery, struct output_queue *output)
+{
+	const struct gputap_recorder_opts *given = &delivery->options->given;
+	struct utsname system = {};
+	const struct gputap_writer_opts opts = {
+		.size = sizeof(opts),
+		.sink = output_queue_append,
+		.context = output,
+		.host = system.nodename,
+		.slice_ns = given->slice_ns,
+		.flags = given->flags & GPUTAP_RECORDER_RAW ? GPUTAP_WRITER_RAW : 0,
+		.history_ns = given->history_ns,
+	};
+
+	uname(&system);
+	return gputap_writer_open(&opts, &delivery->writer);
+}
+
+int delivery_finish_capture(struct delivery *delivery)
+{
+	return delivery->writer ? gputap_writer_finish(delivery->writer) : 0;
+}
+
+void delivery_close(struct delivery *delivery)
+{
+	gputap_writer_close(delivery->writer);
+	delivery->writer = NULL;
+}
+
+static int describe_streams(struct gputap_writer *writer,
+			    const struct gputap_recorder_source *source)
+{
+	uint32_t i;
+	int err = 0;
+
+	for (i = 0; !err && i < source->streamer->stream_count; i++) {
+		const struct gputap_stream_info *stream = source->streamer->streams[i];
+
+		if (source->kind == GPUTAP_SOURCE_OA)
+			err = gputap_writer_add_oa_stream(writer, stream, source->group);
+		else
+			err = gputap_writer_add_stream(writer, stream);
+	}
+	return err;
+}
+
+int deliver_begin(struct delivery *delivery, const struct gputap_recorder_source *source)
+{
+	const struct gputap_recorder_consumer *consumer = &delivery->options->consumer;
+	int err = 0;
+
+	if (delivery->writer && source->streamer)
+		err = describe_streams(delivery->writer, source);
+	if (err)
+		return err;
+	return CALL_BACK(consumer->begin, consumer->context, source);
+}
+
+int deliver_stage(struct delivery *delivery, const struct gputap_recorder_source *source,
+		  const struct gputap_batch *batch)
+{
+	const struct gputap_recorder_consumer *consumer = &delivery->options->consumer;
+	int err = 0;
+
+	if (delivery->writer)
+		err = gputap_writer_stage(delivery->writer, batch);
+	if (err)
+		return err;
+	return CALL_BACK(consumer->stage, consumer->context, source, batch);
+}
+
+int deliver_commit(struct delivery *delivery, const struct gputap_recorder_source *source,
+		   uint64_t time_ns)
+{
+	const struct gputap_recorder_consumer *consumer = &delivery->options->consumer;
+	int err = 0;
+
+	if (delivery->writer) {
+		delivery->last_batch_ns = MAX(delivery->last_batch_ns, time_ns);
+		err = gputap_writer_commit(delivery->writer);
+	}
+	if (err)
+		return err;
+	return CALL_BACK(consumer->commit, consumer->context, source);
+}
+
+int deliver_reading(struct delivery *delivery, const struct gputap_recorder_source *source,
+		    const struct gputap_counter_info *counter, const struct gputap_reading *reading,
+		    uint64_t from_ns, uint64_t to_ns)
+{
+	const struct gputap_recorder_consumer *consumer = &delivery->options->consumer;
+	int err = 0;
+
+	if (delivery->writer)
+		err = gputap_writer_add_reading(delivery->writer, counter, reading, from_ns, to_ns);
+	if (err)
+		return err;
+	return CALL_BACK(consumer->reading, consumer->context, source, counter, reading, from_ns,
+			 to_ns);
+}
+
+int deliver_opened(const struct delivery *delivery)
+{
+	const struct gputap_recorder_opts *opts = &delivery->options->given;
+
+	return CALL_BACK(opts->opened, opts->context);
+}
+
+int deliver_interval(const struct delivery *delivery, uint64_t now_ns)
+{
+	const struct gputap_recorder_opts *opts = &delivery->options->given;
+
+	return CALL_BACK(opts->interval, opts->context, now_ns);
+}
+
+int deliver_gap(struct delivery *delivery, const struct gputap_notice *notice)
+{
+	if (!delivery->writer)
+		return 0;
+	return gputap_writer_add_gap(delivery->writer, &notice->source->address, notice->from_ns,
+				     notice->to_ns, notice->cause);
+}
+
+void deliver_notice(const struct delivery *delivery, const struct gputap_notice *notice,
+		    const char *format, ...)
+{
+	const struct gputap_recorder_opts *opts = &delivery->options->given;
+	struct gputap_notice whole = *notice;
+	va_list args;
+	char *text;
+
+	if (!opts->notice)
+		return;
+	va_start(args, format);
+	if (vasprintf(&text, format, args) < 0)
+		text = NULL;
+	va_end(args);
+	whole.size = sizeof(whole);
+	whole.text = text ?: "there is no memory for the text of this notice";
+	opts->notice(opts->context, &whole);
+	free(text);
+}
+
+int delivery_complete_until(struct delivery *delivery, uint64_t until_ns)
+{
+	delivery->complete_until_ns = until_ns;
+	return delivery->writer ? gputap_writer_tick(delivery->writer, until_ns) : 0;
+}
+
+uint64_t delivery_deadline(const struct delivery *delivery, uint64_t now_ns, uint64_t deadline_ns)
+{
+	/* By then the latest batch's slice is over, and so is the writer's wait for late batches. */
+	const uint64_t due_ns = delivery->last_batch_ns + 2 * delivery->options->given.slice_ns;
+
+	if (!delivery->last_batch_ns || delivery->complete_until_ns >= due_ns)
+		return deadline_ns;
+	/* If it is overdue, a source is still being read, and that source's deadline will do. */
+	if (now_ns >= due_ns && deadline_ns != NO_DEADLINE)
+		return deadline_ns;
+	return MIN(deadline_ns, due_ns);
+}

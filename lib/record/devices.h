@@ -1,0 +1,18 @@
+/* SPDX-License-Identifier: MIT */
+/* The GPUs that a list of names chooses. */
+#ifndef GPUTAP_RECORD_DEVICES_H
+#define GPUTAP_RECORD_DEVICES_H
+
+#include <stdbool.h>
+
+#include "base/vector.h"
+
+struct device_choice {
+	struct vector addresses; /* of struct gputap_address, each once */
+	bool named; /* one by one, and not as "all" */
+};
+
+/* @names is as for gputap_recorder_devices(). After a success, free the choice's addresses. */
+int devices_choose(const char *names, struct device_choice *choice);
+
+#endif /* GPUTAP_RECORD_DEVICES_H */

@@ -1,0 +1,274 @@
+// SPDX-License-Identifier: MIT
+/* Makes the source readers for the events and GPUs, and leaves out those that cannot work. */
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "record/source-list.h"
+
+static bool is_best_effort(const struct source_list *list)
+{
+	return list->context->options->given.flags & GPUTAP_RECORDER_BEST_EFFORT;
+}
+
+static uint64_t event_bit(const struct source_list *list, const struct record_event *event)
+{
+	return 1ULL << (event - list->context->options->events);
+}
+
+/* The name for messages, to free(), or NULL. With stalls alone, the address says it all. */
+static char *source_name(const struct source_list *list, const char *event, const char *address)
+{
+	const struct record_options *options = list->context->options;
+	char *name;
+
+	if (options->event_count == 1 && options->events[0].kind == GPUTAP_SOURCE_STALL)
+		return strdup(address);
+	if (asprintf(&name, "%s%s%s", event, *address ? " on " : "", address) < 0)
+		return NULL;
+	return name;
+}
+
+static void free_reader(struct source_reader *reader)
+{
+	source_reader_close(reader);
+	free((char *)reader->info.name);
+	free(reader);
+}
+
+/* NULL if memory runs out. */
+static struct source_reader *add_reader(struct source_list *list, const struct record_event *event,
+					const struct gputap_address *address)
+{
+	const bool is_stream = event->kind != GPUTAP_SOURCE_COUNTERS;
+	struct source_reader *reader = calloc(1, sizeof(*reader));
+
+	if (!reader)
+		return NULL;
+	reader->context = list->context;
+	reader->ops = is_stream ? &stream_reader_ops : &counter_reader_ops;
+	reader->event = is_stream ? event : NULL;
+	reader->info = (struct gputap_recorder_source){
+		.size = sizeof(reader->info),
+		.name = source_name(list, is_stream ? event->given.name : GPUTAP_RECORDER_OVERVIEW,
+				    address->text),
+		.event = is_stream ? &event->given : NULL,
+		.address = *address,
+		.kind = event->kind,
+	};
+	source_handle_init(&reader->handle, address, list->context->options->given.metrics_dir);
+	if (!reader->info.name || vector_append(&list->readers, &reader, 1, sizeof(void *))) {
+		free_reader(reader);
+		return NULL;
+	}
+	return reader;
+}
+
+/* All the counters of a GPU share one reader. */
+static struct source_reader *find_or_add_reader(struct source_list *list,
+						const struct record_event *event,
+						const struct gputap_address *address)
+{
+	struct source_reader *reader;
+
+	source_list_for_each(reader, list)
+		if (event->kind == GPUTAP_SOURCE_COUNTERS && reader->info.kind == event->kind &&
+		    !strcmp(reader->info.address.text, address->text))
+			return reader;
+	return add_reader(list, event, address);
+}
+
+static void drop_unused_readers(struct source_list *list)
+{
+	struct source_reader **readers = vector_items(&list->readers), *reader;
+	size_t kept = 0;
+
+	source_list_for_each(reader, list) {
+		if (reader->event_mask)
+			readers[kept++] = reader;
+		else
+			free_reader(reader);
+	}
+	vector_truncate(&list->readers, kept);
+}
+
+/*
+ * @reader has just failed with @err to give what @name names. Returns @err if the recording needs
+ * that, and else 0 after a notice.
+ */
+static int skip_or_fail(const struct source_list *list, const struct source_reader *reader,
+			const char *name, int err)
+{
+	const struct gputap_notice notice = { .kind = GPUTAP_NOTICE_SKIPPED,
+					      .is_warning = err != -EOPNOTSUPP };
+	const struct source_handle *handle = &reader->handle;
+	const char *cause = source_handle_last_error(handle);
+	char family[128] = "";
+
+	if (handle->device)
+		snprintf(family, sizeof(family), " (%s)", gputap_device_info(handle->device)->name);
+	if (list->devices.named || vector_count(&list->devices.addresses) <= 1 ||
+	    !*handle->address.text)
+		return gputap_fail(err, "cannot sample %s%s: %s", name, family, cause);
+	deliver_notice(list->context->delivery, &notice, "skipping %s%s: %s", name, family, cause);
+	return 0;
+}
+
+static int check_some_gpu_gives(const struct source_list *list, const struct record_event *event)
+{
+	const struct source_reader *reader;
+
+	if (is_best_effort(list))
+		return 0;
+	source_list_for_each(reader, list)
+		if (reader->event_mask & event_bit(list, event))
+			return 0;
+	return gputap_fail(-ENODEV, "none of the %zu GPUs can be sampled for '%s'",
+			   vector_count(&list->devices.addresses), event->given.name);
+}
+
+static int check_unit_is_free(const struct source_list *list, const struct source_reader *reader)
+{
+	const uint32_t domain = gputap_group_info(reader->handle.group)->domain;
+	const struct source_reader *other;
+
+	source_list_for_each(other, list)
+		if (other != reader && other->handle.group &&
+		    gputap_group_info(other->handle.group)->domain == domain &&
+		    !strcmp(other->info.address.text, reader->info.address.text))
+			return gputap_fail(
+				-ENOTUNIQ,
+				"%s and %s need the same unit of %s, which runs one set at a time; measure them one after the other",
+				other->event->given.name, reader->event->given.name,
+				reader->info.address.text);
+	return 0;
+}
+
+static int plan_event_on(struct source_list *list, const struct record_event *event,
+			 const struct gputap_address *address)
+{
+	struct source_reader *reader = find_or_add_reader(list, event, address);
+	char *name;
+	int err;
+
+	if (!reader)
+		return gputap_fail_memory();
+	err = source_handle_prepare(&reader->handle, event);
+	if (!err) {
+		reader->event_mask |= event_bit(list, event);
+		return reader->event ? check_unit_is_free(list, reader) : 0;
+	}
+	if (is_best_effort(list)) {
+		if (err != -EOPNOTSUPP)
+			reader->event_mask |= event_bit(list, event);
+		source_handle_close(&reader->handle);
+		return 0;
+	}
+	name = source_name(list, event->given.name, address->text);
+	err = name ? skip_or_fail(list, reader, name, err) : gputap_fail_memory();
+	free(name);
+	return err;
+}
+
+/* An event in perf's spelling says itself which GPU it is of, if any. */
+static int plan_pmu_event(struct source_list *list, const struct record_event *event)
+{
+	struct gputap_address address;
+	struct gputap_counter *counter;
+	int err = gputap_counter_create(NULL, event->given.name, &counter);
+
+	if (err)
+		return gputap_fail(err, "cannot count %s: %s", event->given.name,
+				   gputap_last_error());
+	address = gputap_counter_info(counter)->device;
+	gputap_counter_destroy(counter);
+	return plan_event_on(list, event, &address);
+}
+
+static int plan_event(struct source_list *list, const struct record_event *event)
+{
+	const struct gputap_address *address;
+	int err;
+
+	if (record_event_names_pmu(event))
+		return plan_pmu_event(list, event);
+	if (!vector_count(&list->devices.addresses)) {
+		err = devices_choose(list->context->options->given.devices, &list->devices);
+		if (err)
+			return err;
+	}
+	vector_for_each(address, &list->devices.addresses) {
+		err = plan_event_on(list, event, address);
+		if (err)
+			return err;
+	}
+	return check_some_gpu_gives(list, event);
+}
+
+int source_list_plan(struct source_list *list, struct reader_context *context)
+{
+	unsigned int i;
+	int err;
+
+	*list = (struct source_list){ .context = context };
+	for (i = 0; i < context->options->event_count; i++) {
+		err = plan_event(list, &context->options->events[i]);
+		if (err)
+			return err;
+	}
+	drop_unused_readers(list);
+	return 0;
+}
+
+static int open_reader(const struct source_list *list, struct source_reader *reader)
+{
+	int err = source_reader_open(reader);
+
+	if (!err)
+		return 0;
+	if (is_best_effort(list)) {
+		source_reader_retry(reader);
+		return 0;
+	}
+	reader->event_mask = 0;
+	return skip_or_fail(list, reader, reader->info.name, err);
+}
+
+int source_list_open(struct source_list *list, enum gputap_source_kind kind)
+{
+	const struct record_options *options = list->context->options;
+	struct source_reader *reader;
+	unsigned int i;
+	int err = 0;
+
+	source_list_for_each(reader, list) {
+		if (reader->info.kind == kind)
+			err = open_reader(list, reader);
+		if (err)
+			return err;
+	}
+	drop_unused_readers(list);
+	for (i = 0; !err && i < options->event_count; i++)
+		err = check_some_gpu_gives(list, &options->events[i]);
+	return err;
+}
+
+int source_list_check_open(const struct source_list *list)
+{
+	const struct source_reader *reader;
+
+	source_list_for_each(reader, list)
+		if (reader->state != READER_WAITING)
+			return 0;
+	return gputap_fail(-ENODEV, "nothing can be sampled; 'gputap doctor' says why");
+}
+
+void source_list_free(struct source_list *list)
+{
+	struct source_reader *reader;
+
+	source_list_for_each(reader, list)
+		free_reader(reader);
+	vector_free(&list->readers);
+	vector_free(&list->devices.addresses);
+}

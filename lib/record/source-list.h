@@ -1,0 +1,38 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * The readers of a recorder: which GPU gives which event. A GPU that is named must give every
+ * event, and some GPU must give each; a source that fails is left out if these rules allow it. With
+ * GPUTAP_RECORDER_BEST_EFFORT one source is enough, and those that fail are tried again.
+ */
+#ifndef GPUTAP_RECORD_SOURCE_LIST_H
+#define GPUTAP_RECORD_SOURCE_LIST_H
+
+#include "record/devices.h"
+#include "record/source-reader.h"
+
+struct source_list {
+	struct reader_context *context;
+	struct device_choice devices; /* empty while no event has needed it */
+	struct vector readers; /* pointers to struct source_reader */
+};
+
+/* NULL past the last. */
+static inline struct source_reader *source_list_at(const struct source_list *list, size_t index)
+{
+	struct source_reader **reader = vector_at(&list->readers, index);
+
+	return reader ? *reader : NULL;
+}
+
+#define source_list_for_each(reader, list)                                                 \
+	for (size_t reader##_index = 0; ((reader) = source_list_at(list, reader##_index)); \
+	     reader##_index++)
+
+/* Makes a reader for each event and GPU, and starts nothing. Free the list after a failure too. */
+int source_list_plan(struct source_list *list, struct reader_context *context);
+int source_list_open(struct source_list *list, enum gputap_source_kind kind);
+/* Fails if no source has opened. */
+int source_list_check_open(const struct source_list *list);
+void source_list_free(struct source_list *list);
+
+#endif /* GPUTAP_RECORD_SOURCE_LIST_H */

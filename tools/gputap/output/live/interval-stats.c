@@ -1,0 +1,262 @@
+// SPDX-License-Identifier: MIT
+/* The recorder's consumer that sums each interval, with a row for each tile or set of counters. */
+#include <math.h>
+#include <string.h>
+
+#include "base/reading.h"
+#include "output/live/interval-stats.h"
+#include "util/alloc.h"
+#include "util/loss.h"
+
+static struct interval_stats *find_row(const struct stats_table *table,
+				       const struct gputap_recorder_source *source, uint32_t tile)
+{
+	struct interval_stats *stats;
+
+	vector_for_each(stats, &table->rows)
+		if (stats->source == source && stats->place.tile == tile)
+			return stats;
+	return NULL;
+}
+
+const struct interval_stats *stats_table_find_gpu(const struct stats_table *table,
+						  const char *address)
+{
+	const struct interval_stats *stats;
+
+	vector_for_each(stats, &table->rows)
+		if (stats->family && !strcmp(stats->place.device, address))
+			return stats;
+	return NULL;
+}
+
+static struct interval_stats *add_row(struct stats_table *table,
+				      const struct gputap_recorder_source *source, uint32_t tile)
+{
+	struct interval_stats stats = { .source = source,
+					.place = { .device = source->address.text, .tile = tile } };
+
+	if (source->device) {
+		stats.family = xstrdup(gputap_device_info(source->device)->name);
+		stats.driver = xstrdup(gputap_device_info(source->device)->driver);
+	}
+	xalloc_check(vector_push(&table->rows, &stats));
+	return vector_at(&table->rows, vector_count(&table->rows) - 1);
+}
+
+static void forget_values(struct interval_stats *stats)
+{
+	free(stats->list.values);
+	free(stats->value_totals);
+	gputap_group_destroy(stats->group);
+	stats->list = (struct total_list){};
+	stats->value_totals = NULL;
+	stats->group = NULL;
+}
+
+/* A bare "oa" can come back from a gap with another set. */
+static int copy_group(struct interval_stats *stats, const struct gputap_group *group)
+{
+	char *text;
+	int err;
+
+	if (stats->group && !strcmp(stats->place.set, gputap_group_info(group)->name))
+		return 0;
+	forget_values(stats);
+	stats->sums = (struct stream_sums){};
+	stats->place.set = NULL;
+	err = gputap_group_save(group, &text);
+	if (err)
+		return err;
+	err = gputap_group_restore(text, strlen(text), &stats->group);
+	if (!err)
+		stats->place.set = gputap_group_info(stats->group)->name;
+	free(text);
+	return err;
+}
+
+static void copy_counters(struct interval_stats *stats, const struct gputap_recorder_source *source)
+{
+	size_t i;
+
+	stats->counter_count = source->counter_count;
+	stats->counters = xalloc(calloc(stats->counter_count, sizeof(*stats->counters)));
+	stats->readings = xalloc(calloc(stats->counter_count, sizeof(*stats->readings)));
+	for (i = 0; i < stats->counter_count; i++) {
+		struct gputap_counter_info *info = &stats->counters[i];
+
+		*info = *source->counters[i];
+		info->name = xstrdup(info->name);
+		info->group = xstrdup(info->group);
+		info->unit = xstrdup(info->unit);
+	}
+}
+
+int stats_table_add_source(struct stats_table *table, const struct gputap_recorder_source *source)
+{
+	uint32_t i;
+	int err = 0;
+
+	if (source->kind == GPUTAP_SOURCE_COUNTERS) {
+		if (!find_row(table, source, GPUTAP_TILE_UNKNOWN))
+			copy_counters(add_row(table, source, GPUTAP_TILE_UNKNOWN), source);
+		return 0;
+	}
+	for (i = 0; !err && i < source->streamer->stream_count; i++) {
+		const struct gputap_stream_info *stream = source->streamer->streams[i];
+		struct interval_stats *stats = find_row(table, source, stream->tile);
+
+		if (!stats)
+			stats = add_row(table, source, stream->tile);
+		if (source->kind == GPUTAP_SOURCE_OA)
+			err = copy_group(stats, source->group);
+		else
+			stats->layout = stream->layout;
+	}
+	return err;
+}
+
+static int begin_source(void *table, const struct gputap_recorder_source *source)
+{
+	return stats_table_add_source(table, source);
+}
+
+static int stage_batch(void *context, const struct gputap_recorder_source *source,
+		       const struct gputap_batch *batch)
+{
+	const size_t bytes = batch->records * batch->stream->record_bytes;
+	struct stats_table *table = context;
+	struct interval_stats *stats = find_row(table, source, batch->stream->tile);
+	struct stream_sums *sums = &table->staged_sums;
+
+	table->staged_row = stats;
+	*sums = stats->sums;
+	sums->records += batch->records;
+	sums->lost |= loss_leaves_out_time(batch->lost_records, batch->lost_buffers);
+	if (source->kind == GPUTAP_SOURCE_OA)
+		return gputap_oa_accumulate(batch->stream->layout, batch->previous, batch->data,
+					    bytes, &sums->deltas);
+	if (table->finds_hot_ips)
+		ip_reservoir_stage(&stats->reservoir, batch->data, batch->records);
+	return gputap_stall_accumulate(stats->layout, batch->data, bytes, sums->stalls);
+}
+
+static int commit_batch(void *context,
+			const struct gputap_recorder_source *source __attribute__((unused)))
+{
+	struct stats_table *table = context;
+
+	table->staged_row->sums = table->staged_sums;
+	ip_reservoir_commit(&table->staged_row->reservoir);
+	return 0;
+}
+
+/* Counters are matched by name, since a GPU may come back from a gap with other ones. */
+static int add_reading(void *table, const struct gputap_recorder_source *source,
+		       const struct gputap_counter_info *counter,
+		       const struct gputap_reading *reading,
+		       uint64_t from_ns __attribute__((unused)),
+		       uint64_t to_ns __attribute__((unused)))
+{
+	struct interval_stats *stats = find_row(table, source, GPUTAP_TILE_UNKNOWN);
+	size_t i;
+
+	for (i = 0; i < stats->counter_count; i++)
+		if (!strcmp(stats->counters[i].name, counter->name))
+			reading_add(&stats->readings[i], reading);
+	return 0;
+}
+
+void stats_table_init(struct stats_table *table, bool finds_hot_ips)
+{
+	*table = (struct stats_table){ .finds_hot_ips = finds_hot_ips };
+	table->consumer = (struct gputap_recorder_consumer){
+		.size = sizeof(table->consumer),
+		.context = table,
+		.begin = begin_source,
+		.stage = stage_batch,
+		.commit = commit_batch,
+		.reading = add_reading,
+	};
+}
+
+static int evaluate(struct interval_stats *stats)
+{
+	struct total_list *list = &stats->list;
+	size_t i;
+
+	free(list->values);
+	if (stats->group)
+		return totals_of_oa(&stats->group, 1, &stats->ended.deltas, stats->ended.lost,
+				    list);
+
+	list->count = stats->counter_count;
+	list->values = xalloc(calloc(list->count + 1, sizeof(*list->values)));
+	for (i = 0; i < list->count; i++) {
+		list->values[i] = totals_of_counter(&stats->counters[i], &stats->readings[i]);
+		stats->readings[i] = (struct gputap_reading){};
+	}
+	return 0;
+}
+
+static void add_to_totals(struct interval_stats *stats)
+{
+	const struct total_list *list = &stats->list;
+	size_t i;
+
+	for (i = 0; i < GPUTAP_STALL_SLOTS; i++)
+		stats->stall_totals[i] += stats->ended.stalls[i];
+	if (!stats->value_totals) {
+		stats->value_totals = xalloc(calloc(list->count + 1, sizeof(double)));
+		for (i = 0; i < list->count; i++)
+			stats->value_totals[i] = NAN;
+	}
+	for (i = 0; i < list->count; i++) {
+		const enum total_state state = total_state(&list->values[i]);
+		double *sum = &stats->value_totals[i];
+
+		if (isnan(*sum) && (state == TOTAL_MEASURED || state == TOTAL_IDLE))
+			*sum = 0;
+		if (state == TOTAL_MEASURED)
+			*sum += total_real(&list->values[i]);
+	}
+}
+
+int stats_table_end_interval(struct stats_table *table)
+{
+	struct interval_stats *stats;
+	int err;
+
+	vector_for_each(stats, &table->rows) {
+		stats->ended = stats->sums;
+		stats->sums = (struct stream_sums){};
+		err = evaluate(stats);
+		if (err)
+			return err;
+		err = ip_reservoir_end_interval(&stats->reservoir, stats->layout);
+		if (err)
+			return err;
+		add_to_totals(stats);
+	}
+	return 0;
+}
+
+void stats_table_free(struct stats_table *table)
+{
+	struct interval_stats *stats;
+
+	vector_for_each(stats, &table->rows) {
+		while (stats->counter_count--) {
+			free((char *)stats->counters[stats->counter_count].name);
+			free((char *)stats->counters[stats->counter_count].group);
+			free((char *)stats->counters[stats->counter_count].unit);
+		}
+		free(stats->counters);
+		free(stats->readings);
+		free(stats->family);
+		free(stats->driver);
+		forget_values(stats);
+		ip_reservoir_free(&stats->reservoir);
+	}
+	vector_free(&table->rows);
+}

@@ -1,0 +1,63 @@
+/* SPDX-License-Identifier: MIT */
+/* For stat, top and serve: sums what a recorder delivers over each interval, and evaluates it. */
+#ifndef GPUTAP_INTERVAL_STATS_H
+#define GPUTAP_INTERVAL_STATS_H
+
+#include <gputap-capture.h>
+
+#include "base/vector.h"
+#include "output/totals.h"
+#include "util/live/ip-reservoir.h"
+
+struct stream_sums {
+	uint64_t records;
+	uint64_t stalls[GPUTAP_STALL_SLOTS];
+	struct gputap_oa_deltas deltas;
+	bool lost; /* the sums leave out some time */
+};
+
+/* Of one tile of a stream, or of one GPU's counters. It keeps copies, which outlast a gap. */
+struct interval_stats {
+	const struct gputap_recorder_source *source;
+	struct totals_place place;
+	char *family; /* of the GPU, and its driver; NULL for a PMU of no GPU */
+	char *driver;
+	enum gputap_layout layout;
+	struct gputap_group *group;
+	size_t counter_count;
+	struct gputap_counter_info *counters;
+
+	/* The interval under way. */
+	struct stream_sums sums;
+	struct ip_reservoir reservoir;
+	struct gputap_reading *readings;
+
+	/* The latest interval that has ended. */
+	struct stream_sums ended;
+	struct total_list list;
+
+	/* All intervals that have ended. */
+	uint64_t stall_totals[GPUTAP_STALL_SLOTS];
+	double *value_totals; /* for each value of the list; NAN until it is measured */
+};
+
+struct stats_table {
+	struct gputap_recorder_consumer consumer; /* give this to the recorder */
+	struct vector rows; /* of struct interval_stats */
+	bool finds_hot_ips;
+	struct interval_stats *staged_row;
+	struct stream_sums staged_sums; /* what that row's sums become if the batch is committed */
+};
+
+/* The table must not move afterwards. */
+void stats_table_init(struct stats_table *table, bool finds_hot_ips);
+void stats_table_free(struct stats_table *table);
+/* Adds the rows of an open source, unless it has them. Fails with the library's message. */
+int stats_table_add_source(struct stats_table *table, const struct gputap_recorder_source *source);
+/* Evaluates the interval, and begins the next. A negative errno has printed its cause. */
+int stats_table_end_interval(struct stats_table *table);
+/* The first row that has the family and driver of the GPU at @address, or NULL. */
+const struct interval_stats *stats_table_find_gpu(const struct stats_table *table,
+						  const char *address);
+
+#endif /* GPUTAP_INTERVAL_STATS_H */
