@@ -32,6 +32,8 @@ test_the_command_runs_with_its_metric_sets() {
 	expect_status 0 gputap report
 	expect_grep ' GpuTime$' stdout
 	[[ -s $PREFIX/lib/gputap/libgputap-shim.so ]]
+	expect_eq "$(PKG_CONFIG_PATH=$PREFIX/lib/pkgconfig pkg-config --variable=shim gputap-capture)" \
+		"$PREFIX/lib/gputap/libgputap-shim.so"
 }
 
 test_destdir_only_moves_the_files() {

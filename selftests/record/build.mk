@@ -1,0 +1,3 @@
+# SPDX-License-Identifier: MIT
+
+selftests-record: $(O)/examples/record
