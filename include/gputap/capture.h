@@ -111,7 +111,7 @@ int gputap_writer_add_gap(struct gputap_writer *writer, const struct gputap_addr
 int gputap_writer_add_binary(struct gputap_writer *writer, const void *data, size_t bytes,
 			     uint8_t id[16]);
 int gputap_writer_add_event(struct gputap_writer *writer, const struct gputap_event *event);
-/* Write what is left, and the mark that the capture is whole. */
+/* Write what is left, and the mark that the capture is whole. It ends at the latest tick. */
 int gputap_writer_finish(struct gputap_writer *writer);
 /* Free the writer. A capture that was not finished reads as truncated. */
 void gputap_writer_close(struct gputap_writer *writer);

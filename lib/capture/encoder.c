@@ -332,11 +332,12 @@ int encode_event(struct encoder *encoder, const char *host, const struct gputap_
 			    strlen(event->text ?: ""));
 }
 
-int encode_end(struct encoder *encoder, const char *damage)
+int encode_end(struct encoder *encoder, const char *damage, uint64_t stop_ns)
 {
-	struct end_fields fields = {};
+	struct end_fields fields = { .stop_ns = htole64(stop_ns) };
+	const size_t field_bytes = damage || stop_ns ? sizeof(fields) : 0;
 
 	if (damage)
 		set_text(fields.damage, damage);
-	return encode_chunk(encoder, CHUNK_END, &fields, damage ? sizeof(fields) : 0, NULL, 0);
+	return encode_chunk(encoder, CHUNK_END, &fields, field_bytes, NULL, 0);
 }

@@ -54,6 +54,6 @@ int encoder_flush_readings(struct encoder *encoder, const char *host);
 int encode_binary(struct encoder *encoder, const void *data, size_t bytes, uint8_t id[16]);
 int encode_event(struct encoder *encoder, const char *host, const struct gputap_event *event);
 /* @damage is NULL, or what was wrong with the input from which the capture was created. */
-int encode_end(struct encoder *encoder, const char *damage);
+int encode_end(struct encoder *encoder, const char *damage, uint64_t stop_ns);
 
 #endif /* GPUTAP_CAPTURE_ENCODER_H */

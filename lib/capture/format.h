@@ -69,9 +69,10 @@ struct chunk_header {
 	uint64_t checksum;
 };
 
-/* Absent, unless the capture was created from damaged input. */
+/* Absent if both are empty. */
 struct end_fields {
-	char damage[DAMAGE_BYTES];
+	char damage[DAMAGE_BYTES]; /* what was wrong with the input of an import */
+	uint64_t stop_ns; /* when the recording ended, on CLOCK_MONOTONIC */
 };
 
 struct info_fields {

@@ -67,6 +67,14 @@ void gputap_reader_close(struct gputap_reader *reader)
 	free(reader);
 }
 
+uint64_t reader_stop_ns(const struct gputap_reader *reader)
+{
+	const uint64_t stop_ns = le64toh(reader->end.stop_ns);
+
+	/* A writer can be given UINT64_MAX as a time, to make it write all its slices. */
+	return stop_ns > INT64_MAX ? 0 : stop_ns;
+}
+
 const char *gputap_reader_damage(const struct gputap_reader *reader)
 {
 	if (reader->scanner.problems)

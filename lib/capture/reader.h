@@ -50,6 +50,8 @@ int reader_fail_too_new(const char *what, unsigned int number);
 void reader_get_fields(const struct gputap_reader *reader, void *fields, size_t bytes);
 /* Decompress the current chunk into `plain`. A zero byte follows it, so it can be used as text. */
 int reader_load_payload(struct gputap_reader *reader);
+/* Once the end is reached: when the recording ended, on CLOCK_MONOTONIC, or 0 if that is unknown. */
+uint64_t reader_stop_ns(const struct gputap_reader *reader);
 
 /* reader-readings.c. Both return GPUTAP_ITEM_READING, or a negative errno. */
 int reader_first_reading(struct gputap_reader *reader);

@@ -200,6 +200,7 @@ int gputap_writer_tick(struct gputap_writer *writer, uint64_t now_ns)
 
 	if (err)
 		return err;
+	writer->last_tick_ns = MAX(writer->last_tick_ns, now_ns);
 	window = (now_ns - MIN(now_ns, MIN(TICK_GRACE_NS, writer->slice_ns))) / writer->slice_ns;
 	err = writer_close_slices(writer, window);
 	if (err)
@@ -296,7 +297,7 @@ int writer_finish(struct gputap_writer *writer, const char *damage)
 	if (!err)
 		err = encoder_flush_readings(&writer->encoder, writer->host);
 	if (!err)
-		err = encode_end(&writer->encoder, damage);
+		err = encode_end(&writer->encoder, damage, writer->last_tick_ns);
 	writer->finished = !err;
 	return err;
 }

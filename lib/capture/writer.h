@@ -37,6 +37,7 @@ struct gputap_writer {
 	struct encoder encoder;
 	char host[HOST_BYTES];
 	uint64_t slice_ns;
+	uint64_t last_tick_ns; /* the latest time given to gputap_writer_tick() */
 	bool raw;
 	bool finished;
 	struct stream_writer *streams;

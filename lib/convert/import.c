@@ -228,7 +228,7 @@ static int import_all(struct import *import)
 		err = write_sums(import, &import->tiles[i]);
 	if (err)
 		return err;
-	return encode_end(&import->encoder, NULL);
+	return encode_end(&import->encoder, NULL, 0);
 }
 
 static int import_stalls(const struct gputap_import_opts *opts, int fd, uint64_t *records)
