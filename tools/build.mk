@@ -5,16 +5,35 @@ D3_FILE ?= /usr/share/nodejs/d3/dist/d3.min.js
 COMMAND_SOURCES := $(wildcard tools/gputap/*.c tools/gputap/*/*.c tools/gputap/*/*/*.c)
 COMMAND_PACKAGES := jansson ncursesw libevent_extra libevent_core
 
-$(call objects,$(COMMAND_SOURCES)): DIR_FLAGS = -Iinclude -Ilib -Itools/gputap -DD3_FILE='"$(D3_FILE)"' \
-	$(patsubst -I%,-isystem %,$(shell pkg-config --cflags-only-I $(COMMAND_PACKAGES)))
+# protoc-c turns each schema of an export into C. Its runtime is small and is linked statically, so
+# that a machine that only records needs no further library.
+GENERATED := $(O)/generated
+PROTOBUF_SOURCES := $(patsubst tools/gputap/output/export/%.proto,$(GENERATED)/%.pb-c.c, \
+	$(wildcard tools/gputap/output/export/*.proto))
+PROTOBUF_LIBS ?= -l:libprotobuf-c.a
 
-$(call objects,tools/gputap/output/format-html.c): $(wildcard tools/gputap/page/*) $(D3_FILE)
+$(GENERATED)/%.pb-c.c $(GENERATED)/%.pb-c.h: tools/gputap/output/export/%.proto
+	$(call say,PROTOC,$<)
+	@mkdir -p $(@D)
+	$(Q)protoc-c --proto_path=$(<D) --c_out=$(@D) $<
+
+$(GENERATED)/%.o: $(GENERATED)/%.c
+	$(call say,CC,$<)
+	$(Q)$(CC) $(STD_FLAGS) $(CPPFLAGS) $(CFLAGS) -c -o $@ $<
+
+$(call objects,$(wildcard tools/gputap/output/export/*.c)): $(PROTOBUF_SOURCES:.c=.h)
+
+$(call objects,$(COMMAND_SOURCES)): DIR_FLAGS = -Iinclude -Ilib -Itools/gputap -DD3_FILE='"$(D3_FILE)"' \
+	-isystem $(GENERATED) $(patsubst -I%,-isystem %,$(shell pkg-config --cflags-only-I $(COMMAND_PACKAGES)))
+
+$(call objects,tools/gputap/output/report/html.c): $(wildcard tools/gputap/page/*) $(D3_FILE)
 
 # The libraries are linked in, since the loader ignores $ORIGIN and LD_LIBRARY_PATH for a program
 # with file capabilities. So the command runs in place, and so does any copy of it.
-$(GPUTAP): private LINK_FLAGS = $(CORE_LIBS) $(CAPTURE_LIBS) -lm \
+$(GPUTAP): private LINK_FLAGS = $(CORE_LIBS) $(CAPTURE_LIBS) $(PROTOBUF_LIBS) -lm \
 	$(shell pkg-config --libs $(COMMAND_PACKAGES))
-$(GPUTAP): $(call objects,$(COMMAND_SOURCES) $(LIB_SOURCES) $(CAPTURE_SOURCES))
+$(GPUTAP): $(call objects,$(COMMAND_SOURCES) $(LIB_SOURCES) $(CAPTURE_SOURCES)) \
+		$(PROTOBUF_SOURCES:.c=.o)
 	$(link)
 
 all: $(GPUTAP)

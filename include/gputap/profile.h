@@ -1,5 +1,12 @@
 /* SPDX-License-Identifier: MIT */
-/* Profiles: any number of captures as one set of rows. Include gputap-capture.h for it. */
+/*
+ * Profiles: any number of captures, merged and filtered, with each sample attributed to its kernel.
+ * A profile gives its samples as rows, broken down by a key, as call stacks and over time; all of
+ * these add up to the same total. Include gputap-capture.h for it.
+ *
+ * A function that returns int gives 0, or a negative errno and a message in gputap_last_error().
+ * What a profile returns is valid until it is destroyed.
+ */
 #ifndef GPUTAP_PROFILE_H
 #define GPUTAP_PROFILE_H
 
@@ -10,14 +17,24 @@
 extern "C" {
 #endif
 
+struct gputap_breakdown;
 struct gputap_profile;
 
-/* What several captures hold counts once. */
+/*
+ * Loading
+ */
 
 /* Sum over hosts, devices or tiles, and leave that part of each row unknown. */
 #define GPUTAP_PROFILE_SUM_HOSTS (1u << 0)
 #define GPUTAP_PROFILE_SUM_DEVICES (1u << 1)
 #define GPUTAP_PROFILE_SUM_TILES (1u << 2)
+/* Give names as the binary has them. By default, those of C++ are demangled. */
+#define GPUTAP_PROFILE_MANGLED (1u << 3)
+/* Use the innermost source line. By default, that is the innermost outside system headers. */
+#define GPUTAP_PROFILE_INNERMOST (1u << 4)
+/* Build the tree of gputap_profile_node(). With the second flag, it has only the kernels. */
+#define GPUTAP_PROFILE_STACKS (1u << 5)
+#define GPUTAP_PROFILE_KERNEL_STACKS (1u << 6)
 
 struct gputap_profile_row;
 
@@ -35,6 +52,17 @@ struct gputap_observation {
 /* A result other than 0 ends the load, which returns it. */
 typedef int (*gputap_observe_fn)(void *context, const struct gputap_observation *observation);
 
+/* The time after from_ns, up to and with to_ns. Both count from when the first capture began. */
+struct gputap_time_range {
+	uint64_t from_ns;
+	uint64_t to_ns; /* 0: no limit */
+};
+
+/*
+ * The filters are device, phase, time and kernel. Data must pass each that is set, and passes one
+ * if it matches any of its values. A slice or a reading has the time and phase at which it ends.
+ * Filters narrow the totals, the loss, the gaps and the duration too.
+ */
 struct gputap_profile_opts {
 	size_t size;
 	uint32_t flags; /* GPUTAP_PROFILE_* */
@@ -42,13 +70,26 @@ struct gputap_profile_opts {
 	/* Code that the captures lack, or debug data for code that they have. Keep them open. */
 	struct gputap_binary *const *binaries;
 	size_t binary_count;
-	/* These choose slices and readings, by where they end. Loss is that of whole captures. */
-	const char *device; /* a PCI address, or its end */
-	const char *phase;
-	uint64_t from_ns; /* since the first capture began */
-	uint64_t to_ns; /* 0: no limit */
+	const char *device; /* PCI addresses, separated by commas; the default domain is 0 */
+	const char *phase; /* "" is the time outside any phase */
+	uint64_t from_ns; /* these two as in gputap_time_range */
+	uint64_t to_ns;
 	gputap_observe_fn observe;
-	void *context;
+	void *context; /* passed to `observe` */
+	/* Further phases and times. */
+	const char *const *phases;
+	size_t phase_count;
+	const struct gputap_time_range *times;
+	size_t time_count;
+	/*
+	 * Names or fnmatch() patterns, mangled or not. Records and loss are not kept by kernel, so
+	 * those count that may be a matching kernel's, as it had been loaded on their GPU. OA metrics
+	 * and counters cover the whole GPU, and are left out.
+	 */
+	const char *const *kernels;
+	size_t kernel_count;
+	/* If not 0, also build stacks and a timeline of at most this many bins. */
+	uint64_t max_bins;
 };
 
 /* The first four are as in gputap_profile_info. */
@@ -69,7 +110,7 @@ struct gputap_profile_info {
 	uint64_t unmerged_records; /* those of the lost that lie in slices which partly overlap */
 	uint64_t hardware_overflows;
 	uint64_t start_ns; /* on CLOCK_REALTIME, when the first capture began; 0 if unknown */
-	uint64_t duration_ns; /* the wall time that records and readings span; 0 if unknown */
+	uint64_t duration_ns; /* the wall time that was recorded; 0 if unknown */
 	size_t row_count;
 	size_t stream_count;
 	const struct gputap_capture_stream *const *streams; /* by unit, host, device and tile */
@@ -83,9 +124,19 @@ struct gputap_profile_info {
 	size_t counter_count;
 	uint64_t repeated_readings; /* left out, as an earlier path has some of their time */
 	struct gputap_profile_counts oa;
-	size_t module_count; /* loads that the captures tell of */
+	size_t module_count; /* how many loads of GPU binaries the captures hold */
+	/* These three are counted before the filter by kernel. */
+	uint64_t all_kernels_samples;
+	uint64_t unknown_samples; /* in no known kernel */
+	uint64_t ambiguous_samples;
+	uint32_t totals_left_out; /* 1 if the filter by kernel left out OA metrics or counters */
+	uint32_t reserved;
+	size_t node_count;
+	uint64_t bin_ns; /* the width of a bin of the timeline; 0 if the captures have no times */
+	size_t bin_count; /* 0 if there is no timeline */
 };
 
+/* The samples of one instruction in one place. */
 struct gputap_profile_row {
 	size_t size;
 	const char *host; /* these three as in gputap_capture_stream */
@@ -126,11 +177,13 @@ struct gputap_profile_counter {
 };
 
 /*
- * Merge the captures, with one open at a time. A single path may be whatever
- * gputap_reader_open() takes; several must be regular files. @opts may be NULL.
+ * Merges the @count captures at @paths into a new *@profile. What several of them hold counts once.
+ * A single path may be whatever gputap_reader_open() takes; several must be regular files, of which
+ * one is open at a time. @opts may be NULL.
  */
 int gputap_profile_load(const struct gputap_profile_opts *opts, const char *const *paths,
 			size_t count, struct gputap_profile **profile);
+/* Accepts NULL. */
 void gputap_profile_destroy(struct gputap_profile *profile);
 const struct gputap_profile_info *gputap_profile_info(const struct gputap_profile *profile);
 /* Rows go by falling samples, then by host, device, tile, IP and kernel. NULL past the last. */
@@ -138,7 +191,7 @@ const struct gputap_profile_row *gputap_profile_row(const struct gputap_profile 
 						    size_t index);
 /* How often the programs launched the kernels of that name, in the whole captures. */
 uint64_t gputap_profile_launches(const struct gputap_profile *profile, const char *kernel);
-/* Why code is unknown or lacks lines, as far as lookups have found yet. NULL past the last. */
+/* Why code is unknown or lacks lines. Looking up lines can add notes. NULL past the last. */
 const char *gputap_profile_note(struct gputap_profile *profile, size_t index);
 /* These go by host, device, tile and set. NULL past the last. */
 const struct gputap_profile_totals *gputap_profile_totals(const struct gputap_profile *profile,
@@ -146,6 +199,197 @@ const struct gputap_profile_totals *gputap_profile_totals(const struct gputap_pr
 /* These go by host and device, and then as they were recorded. NULL past the last. */
 const struct gputap_profile_counter *gputap_profile_counter(const struct gputap_profile *profile,
 							    size_t index);
+/* A sentence for each value of a filter that matches nothing, with what there is; then NULL. */
+const char *gputap_profile_unmatched(const struct gputap_profile *profile, size_t index);
+/* As gputap_kernel_locate(), but the first frame has the line that this profile's rows show. */
+size_t gputap_profile_locate(const struct gputap_profile *profile,
+			     const struct gputap_kernel *kernel, uint64_t offset,
+			     struct gputap_frame frames[GPUTAP_MAX_FRAMES]);
+/* How many samples are in known kernels and have no source line, for the reason @why. */
+uint64_t gputap_profile_samples_without_line(const struct gputap_profile *profile,
+					     enum gputap_no_lines why);
+
+/*
+ * Samples broken down by a key
+ */
+
+/* In place of a kernel's name. */
+#define GPUTAP_AMBIGUOUS_NAME "[ambiguous]"
+#define GPUTAP_UNKNOWN_NAME "[unknown]"
+
+/* Under every key, samples in no known kernel keep their IP. Later releases add keys. */
+enum gputap_key {
+	/* These keep hosts, devices and tiles apart, unless the profile sums over them. */
+	GPUTAP_BY_IP = 0,
+	GPUTAP_BY_KERNEL = 1, /* by name */
+	GPUTAP_BY_LINE = 2, /* by kernel, path and line; code that has no line keeps its offset */
+	/* These sum over all places, and keep apart kernels of one name from different binaries. */
+	GPUTAP_BY_BUILD = 3,
+	GPUTAP_BY_BUILD_OFFSET = 4,
+};
+
+struct gputap_breakdown_row {
+	size_t size;
+	const char *host; /* these six as in gputap_profile_row */
+	const char *device;
+	uint32_t tile;
+	uint32_t measured;
+	uint64_t samples;
+	struct gputap_stall_row stalls;
+	const struct gputap_kernel *code; /* one of the row's kernels; NULL if none is known */
+	const char *kernel; /* the name to show, or GPUTAP_AMBIGUOUS_NAME; NULL if it is unknown */
+	const char *file; /* NULL if the row has no line */
+	uint64_t offset;
+	uint32_t line;
+	uint16_t has_ip; /* 1 if stalls.ip is set */
+	uint16_t has_offset;
+	uint64_t samples_before; /* in a comparison, where the other counts are those after */
+};
+
+struct gputap_breakdown_info {
+	size_t size;
+	size_t row_count;
+	uint64_t samples; /* the sums over the rows */
+	uint64_t samples_before;
+};
+
+/* Makes a *@breakdown with a row for each value of @key, by falling samples. Keep @profile. */
+int gputap_breakdown_create(struct gputap_profile *profile, enum gputap_key key,
+			    struct gputap_breakdown **breakdown);
+/*
+ * The same for two profiles, by falling size of the change. @key is GPUTAP_BY_KERNEL or
+ * GPUTAP_BY_LINE. Rows have no place, IP or offset. A source file that has moved is matched by the
+ * end of its path, if no other file ends so, and has its later path. Keep both profiles.
+ */
+int gputap_breakdown_compare(struct gputap_profile *before, struct gputap_profile *after,
+			     enum gputap_key key, struct gputap_breakdown **breakdown);
+/* Accepts NULL. */
+void gputap_breakdown_destroy(struct gputap_breakdown *breakdown);
+const struct gputap_breakdown_info *gputap_breakdown_info(const struct gputap_breakdown *breakdown);
+/* NULL past the last. */
+const struct gputap_breakdown_row *gputap_breakdown_row(const struct gputap_breakdown *breakdown,
+							size_t index);
+
+/*
+ * Stacks: a tree from each kernel, through the functions that were inlined, to the lines
+ */
+
+/* Later releases may add kinds. */
+enum gputap_node_kind {
+	GPUTAP_NODE_KERNEL = 1,
+	GPUTAP_NODE_FUNCTION = 2,
+	GPUTAP_NODE_LINE = 3,
+	GPUTAP_NODE_OFFSET = 4, /* of code that has no line */
+	GPUTAP_NODE_IP = 5, /* in no known kernel */
+};
+
+struct gputap_node {
+	size_t size;
+	const struct gputap_node *parent; /* NULL for a root */
+	const char *text; /* a name, or the file of a line; else NULL */
+	uint64_t number; /* the line, offset or IP */
+	uint32_t index;
+	uint32_t kind; /* enum gputap_node_kind */
+	uint32_t is_leaf; /* 1 if stacks end here; only leaves have samples */
+	uint32_t why_no_lines; /* of a leaf that is no line: that of its kernel */
+	uint64_t samples;
+	uint64_t counts[GPUTAP_STALL_SLOTS]; /* by enum gputap_stall */
+};
+
+/* Each node comes after its parent. NULL past the last. */
+const struct gputap_node *gputap_profile_node(const struct gputap_profile *profile, size_t index);
+
+/*
+ * The values of OA metrics and counters
+ */
+
+/* Only a measured total has a value. */
+enum gputap_total_state {
+	GPUTAP_TOTAL_MEASURED = 0,
+	GPUTAP_TOTAL_NOT_MEASURED = 1, /* too few reports came, or the value is not finite */
+	GPUTAP_TOTAL_NOT_COUNTED = 2, /* the counter did not run */
+	GPUTAP_TOTAL_IDLE = 3, /* reports came, and the GPU's clock stood still */
+	GPUTAP_TOTAL_LOST = 4, /* loss left no two reports in a row */
+};
+
+struct gputap_total {
+	const char *name;
+	const char *unit;
+	enum gputap_total_state state;
+	enum gputap_value_type type;
+	union gputap_value value;
+	double running; /* of a counter that shared its hardware, the percent that it ran; else 0 */
+};
+
+/*
+ * Evaluates @deltas for the metrics of @groups, which are all of one set; a name counts once.
+ * @lost is not 0 if records or whole buffers were lost in that time. @totals must have room for the
+ * metrics of all groups, and *@count receives the number written. Returns the enum
+ * gputap_total_state of the set as a whole, or a negative errno.
+ */
+int gputap_total_from_oa(struct gputap_group *const *groups, size_t group_count,
+			 const struct gputap_oa_deltas *deltas, int lost,
+			 struct gputap_total *totals, size_t *count);
+/* Fills *@total, whose texts are those of @counter. */
+void gputap_total_from_reading(const struct gputap_counter_info *counter,
+			       const struct gputap_reading *reading, struct gputap_total *total);
+
+/*
+ * The timeline, in bins of equal width from when the first capture began
+ */
+
+/* The samples of one leaf in one bin. */
+struct gputap_cell {
+	uint32_t bin;
+	uint32_t node; /* the leaf's index */
+	uint64_t samples;
+	uint64_t counts[GPUTAP_STALL_COUNTS];
+};
+
+/* Later releases may add kinds. */
+enum gputap_annotation_kind {
+	GPUTAP_ANNOTATION_LOSS = 1, /* records were lost just before, or the hardware overflowed */
+	GPUTAP_ANNOTATION_GAP = 2, /* `text` is the cause */
+	GPUTAP_ANNOTATION_PHASE = 3, /* the phase `text` begins; "" is none */
+	GPUTAP_ANNOTATION_IDLE = 4, /* the GPU whose address is `text` was idle */
+	GPUTAP_ANNOTATION_MORE = 5, /* it stands for all those that are too many to keep */
+};
+
+struct gputap_annotation {
+	size_t size;
+	uint32_t kind; /* enum gputap_annotation_kind */
+	uint32_t reserved;
+	uint64_t from_ns;
+	uint64_t to_ns;
+	const char *text;
+	uint64_t lost_records;
+	uint64_t hardware_overflows;
+};
+
+/* One OA metric or counter in one place. */
+struct gputap_series {
+	size_t size;
+	const char *name;
+	const char *unit;
+	const char *host; /* these three as in gputap_capture_stream */
+	const char *device;
+	uint32_t tile;
+	uint32_t state; /* enum gputap_total_state: measured if any bin is, else idle if any is */
+	const double *values; /* one for each bin; NaN where the total is not measured */
+};
+
+/* @series is valid during the call only. */
+typedef void (*gputap_series_fn)(void *context, const struct gputap_series *series);
+
+/* Cells go by bin, then by node. NULL past the last. */
+const struct gputap_cell *gputap_profile_cell(const struct gputap_profile *profile, size_t index);
+/* The sum of the cells of @bin; its `node` means nothing. NULL past the last bin. */
+const struct gputap_cell *gputap_profile_bin(const struct gputap_profile *profile, size_t bin);
+/* NULL past the last. */
+const struct gputap_annotation *gputap_profile_annotation(const struct gputap_profile *profile,
+							  size_t index);
+/* Calls @fn with @context for each series. */
+int gputap_profile_series(const struct gputap_profile *profile, gputap_series_fn fn, void *context);
 
 #ifdef __cplusplus
 }

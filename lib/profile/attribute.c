@@ -1,125 +1,158 @@
 // SPDX-License-Identifier: MIT
 /*
  * Sorts stall samples by kernel. A stream's slices are summed for as long as the same code stays
- * loaded, so an IP is looked up once for each such epoch and not for each slice.
+ * loaded, so an IP is resolved once for each such epoch and not for each slice.
  */
 #include <stdlib.h>
 #include <string.h>
 
-#include "profile/profile.h"
 #include "base/error.h"
+#include "profile/profile.h"
 
-struct pending {
-	struct scene scene; /* of its latest slice */
+/* The samples of one stream, in one epoch, whose IPs have yet to be resolved. */
+struct pending_sums {
+	struct slice_context context; /* of the latest slice */
 	struct epoch epoch;
 	struct gputap_sums *sums;
 };
 
-static bool same_owner(const struct owner *a, const struct owner *b)
+/* An observer and a timeline need the rows of each slice, and not only those of each epoch. */
+static bool needs_slice_rows(const struct gputap_profile *profile)
+{
+	return profile->opts.observe || profile->opts.max_bins;
+}
+
+static bool same_symbol(const struct ip_symbol *a, const struct ip_symbol *b)
 {
 	return a->kernel == b->kernel && a->base == b->base && a->ambiguous == b->ambiguous;
 }
 
-static int show_rows(struct gputap_profile *profile, const struct scene *scene,
-		     const struct gputap_stall_row *rows, size_t count)
+static int add_slice_rows(struct gputap_profile *profile,
+			  const struct gputap_capture_stream *stream,
+			  const struct ip_symbol *symbol, const struct gputap_stall_row *stalls,
+			  size_t count)
 {
-	const struct gputap_stream_info *info = scene->stream->info;
 	struct gputap_profile_row row = {
 		.size = sizeof(row),
-		.host = scene->stream->host,
-		.device = info->device.text,
-		.tile = info->tile,
+		.host = stream->host,
+		.device = stream->info->device.text,
+		.tile = stream->info->tile,
 	};
-	const struct owner *owners = profile->owners.data;
 	size_t i;
 	int err = 0;
 
-	for (i = 0; i < count && !err; i++)
-		err = profile_fill_row(&row, info->layout, &owners[i], &rows[i]) ?:
-			      buffer_append(&profile->shown, &row, sizeof(row));
+	for (i = 0; i < count && !err; i++) {
+		err = rows_fill(&row, stream->info->layout, symbol, &stalls[i]);
+		if (!err)
+			err = vector_push(&profile->slice_rows, &row);
+	}
 	return err;
 }
 
-static int settle(struct gputap_profile *profile, struct pending *pending)
+/* Counts the samples of @count IPs that all lie in @symbol. */
+static int add_to_kernel(struct gputap_profile *profile, const struct gputap_capture_stream *stream,
+			 const struct ip_symbol *symbol, const struct gputap_stall_row *stalls,
+			 size_t count)
+{
+	struct gputap_sums *sums;
+	int err = rows_find_sums(profile, stream, symbol, &sums);
+
+	if (!err)
+		err = gputap_sums_add_rows(sums, stalls, count);
+	if (!err && needs_slice_rows(profile) && filter_passes_kernel(profile, symbol->kernel))
+		err = add_slice_rows(profile, stream, symbol, stalls, count);
+	return err;
+}
+
+static int flush_pending(struct gputap_profile *profile, struct pending_sums *pending)
 {
 	size_t count, first, end;
-	const struct gputap_stall_row *rows = gputap_sums_rows(pending->sums, &count);
-	int err = buffer_reserve(&profile->owners, count * sizeof(struct owner));
-	struct owner *owners = profile->owners.data;
-	struct gputap_sums *sums;
+	const struct gputap_stall_row *stalls = gputap_sums_rows(pending->sums, &count);
+	int err = vector_resize(&profile->ip_symbols, count, sizeof(struct ip_symbol));
+	struct ip_symbol *symbols = vector_items(&profile->ip_symbols);
 
 	if (err || !count)
 		return err;
-	find_owners(&profile->programs, &pending->scene, rows, count, owners);
+	resolve_ips(&profile->programs, &pending->context, stalls, count, symbols);
 	for (first = 0; first < count && !err; first = end) {
-		for (end = first; end < count && same_owner(&owners[first], &owners[end]); end++)
-			;
-		err = profile_sums(profile, pending->scene.stream, &owners[first], &sums) ?:
-			      gputap_sums_add_rows(sums, rows + first, end - first);
+		end = first + 1;
+		while (end < count && same_symbol(&symbols[first], &symbols[end]))
+			end++;
+		err = add_to_kernel(profile, pending->context.stream, &symbols[first],
+				    stalls + first, end - first);
 	}
-	if (!err && profile->opts.observe)
-		err = show_rows(profile, &pending->scene, rows, count);
 	gputap_sums_reset(pending->sums);
 	return err;
 }
 
 static int find_pending(struct gputap_profile *profile, const struct gputap_capture_stream *stream,
-			struct pending **found)
+			struct pending_sums **found)
 {
-	struct pending made = { .scene.stream = stream }, *list = profile->pending.data;
-	size_t i = buffer_count(&profile->pending, made);
+	struct pending_sums added = { .context.stream = stream }, *pending;
+	struct vector *list = &profile->pending_sums;
 	int err;
 
-	while (i--) {
-		*found = &list[i];
-		if (list[i].scene.stream == stream)
+	vector_for_each(pending, list) {
+		*found = pending;
+		if (pending->context.stream == stream)
 			return 0;
 	}
-	err = gputap_sums_create(stream->info->layout, &made.sums) ?:
-		      buffer_append(&profile->pending, &made, sizeof(made));
+	err = gputap_sums_create(stream->info->layout, &added.sums);
+	if (!err)
+		err = vector_push(list, &added);
 	if (err) {
-		gputap_sums_destroy(made.sums);
+		gputap_sums_destroy(added.sums);
 		return err;
 	}
-	*found = (struct pending *)((char *)profile->pending.data + profile->pending.bytes) - 1;
+	*found = vector_at(list, vector_count(list) - 1);
 	return 0;
+}
+
+/* With no code known, there is nothing to resolve. */
+static int add_as_unknown(struct gputap_profile *profile,
+			  const struct gputap_capture_stream *stream, struct gputap_reader *reader)
+{
+	struct gputap_sums *sums;
+	const int err = rows_find_sums(profile, stream, &(struct ip_symbol){}, &sums);
+
+	if (err)
+		return err;
+	return gputap_reader_sum(reader, sums);
 }
 
 int attribute_slice(struct gputap_profile *profile, const struct gputap_capture_stream *stream,
 		    struct gputap_reader *reader, const struct gputap_item *item)
 {
 	const struct epoch epoch = programs_epoch(&profile->programs, item);
-	struct pending *pending;
-	struct gputap_sums *sums;
+	struct pending_sums *pending;
 	int err;
 
-	if (!profile->programs.mapping_count && !profile->opts.observe)
-		return profile_sums(profile, stream, &(struct owner){}, &sums) ?:
-			       gputap_reader_sum(reader, sums);
+	if (!map_count(&profile->programs.mappings) && !needs_slice_rows(profile))
+		return add_as_unknown(profile, stream, reader);
 
 	err = find_pending(profile, stream, &pending);
 	if (!err && memcmp(&epoch, &pending->epoch, sizeof(epoch)) != 0)
-		err = settle(profile, pending);
+		err = flush_pending(profile, pending);
 	if (err)
 		return err;
 	pending->epoch = epoch;
-	pending->scene = (struct scene){ stream, item->capture_id, item->slice->from_ns,
-					 item->slice->to_ns };
+	pending->context = slice_context_of(stream, item);
 	err = gputap_reader_sum(reader, pending->sums);
-	return !err && profile->opts.observe ? settle(profile, pending) : err;
+	if (!err && needs_slice_rows(profile))
+		err = flush_pending(profile, pending);
+	return err;
 }
 
 int attribute_finish(struct gputap_profile *profile, bool keep)
 {
-	struct pending *list = profile->pending.data;
-	size_t i;
+	struct pending_sums *pending;
 	int err = 0;
 
-	for (i = 0; i < buffer_count(&profile->pending, *list); i++) {
+	vector_for_each(pending, &profile->pending_sums) {
 		if (keep && !err)
-			err = settle(profile, &list[i]);
-		gputap_sums_destroy(list[i].sums);
+			err = flush_pending(profile, pending);
+		gputap_sums_destroy(pending->sums);
 	}
-	profile->pending.bytes = 0;
+	vector_truncate(&profile->pending_sums, 0);
 	return err;
 }

@@ -2,162 +2,168 @@
 /*
  * The counters of a profile: summed readings for each place.
  *
- * A counter sees the whole GPU, so recorders that ran together counted the same work. Their readings
- * share no positions as a stream's records do, and time decides: the first capture to have it wins.
+ * A counter sees the whole GPU, so recorders that ran together counted the same work. Unlike a
+ * stream's records, readings have no positions by which to find the repeats. So time decides: it
+ * counts from the first capture that has it.
  */
-#include <search.h>
-#include <stdbool.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
-#include "profile/profile.h"
-#include "profile/ranges.h"
 #include "base/error.h"
 #include "base/util.h"
+#include "profile/counter-key.h"
+#include "profile/profile.h"
+#include "profile/ranges.h"
+#include "profile/sum.h"
 
+/* A value of the map counter_set, whose keys are struct counter_key. */
 struct counter {
 	struct gputap_profile_counter public;
 	struct gputap_counter_info info;
-	char host[HOST_BYTES];
-	char name[NAME_BYTES];
-	char unit[UNIT_BYTES];
 	size_t rank; /* in order of first appearance */
-	/* These are in real time. */
-	void *taken; /* a tree of ranges that are counted */
-	struct range run; /* the latest, which is not in it yet; tagged with its capture */
+	/* The real time that has been counted, as ranges that are sorted and do not overlap. */
+	struct vector counted;
+	/* The range that is still growing, and is not yet among those. Its tag is its capture. */
+	struct range current;
 };
+
+static int find_counter(struct gputap_profile *profile,
+			const struct gputap_capture_reading *reading, struct counter **found)
+{
+	const struct counter_key *kept_key;
+	struct counter_key key;
+	struct counter *counter;
+	int result;
+
+	counter_key_init(&key, reading);
+	result = map_add(&profile->counter_set, &key, sizeof(key), sizeof(**found), found);
+	if (result <= 0)
+		return result;
+
+	counter = *found;
+	kept_key = map_key(counter);
+	counter->info = counter_of_key(kept_key, reading->counter);
+	counter->public.size = sizeof(counter->public);
+	counter->public.host = kept_key->host;
+	counter->public.counter = &counter->info;
+	counter->rank = vector_count(&profile->counters);
+	return vector_push(&profile->counters, &counter);
+}
+
+static bool overlaps_counted(const struct counter *counter, const struct range *range)
+{
+	const size_t before_end = vector_count_below(&counter->counted, range->to);
+	const struct range *ranges = vector_items(&counter->counted);
+
+	return before_end && ranges[before_end - 1].to > range->from;
+}
+
+/* Moves the current range to its place among the counted ones. */
+static int close_current(struct counter *counter)
+{
+	const struct range range = counter->current;
+	const size_t count = vector_count(&counter->counted);
+	const size_t index = vector_count_below(&counter->counted, range.from);
+	struct range *ranges;
+	int err;
+
+	counter->current = (struct range){};
+	if (range.from == range.to || overlaps_counted(counter, &range))
+		return 0;
+	err = vector_resize(&counter->counted, count + 1, sizeof(range));
+	if (err)
+		return err;
+	ranges = vector_items(&counter->counted);
+	memmove(&ranges[index + 1], &ranges[index], (count - index) * sizeof(range));
+	ranges[index] = range;
+	return 0;
+}
+
+/*
+ * Returns 1 if no earlier capture has any of @range, which counts from now on; else 0 or a negative
+ * errno. The ranges of one capture are joined, to save memory.
+ */
+static int count_time(struct counter *counter, const struct range *range)
+{
+	struct range *current = &counter->current, joined = *range;
+	int err = current->tag != range->tag ? close_current(counter) : 0;
+
+	if (err || overlaps_counted(counter, range))
+		return err;
+	joined.from = MIN(current->from, range->from);
+	joined.to = MAX(current->to, range->to);
+	if (current->from < current->to && !overlaps_counted(counter, &joined)) {
+		*current = joined;
+		return 1;
+	}
+	err = close_current(counter);
+	*current = *range;
+	return err ?: 1;
+}
+
+int sum_reading(struct gputap_reading *sum, const struct gputap_reading *more)
+{
+	int err = sum_count(&sum->value, more->value);
+
+	if (!err)
+		err = sum_count(&sum->base, more->base);
+	if (!err)
+		err = sum_count(&sum->enabled_ns, more->enabled_ns);
+	if (!err)
+		err = sum_count(&sum->running_ns, more->running_ns);
+	return err;
+}
+
+int counter_totals_add(struct gputap_profile *profile, const struct gputap_capture_reading *reading,
+		       size_t input, uint64_t realtime_offset)
+{
+	struct range range = { .from = reading->from_ns + realtime_offset, .tag = input };
+	struct counter *counter;
+	int result;
+
+	/* Keep the end from wrapping around. Only a capture with absurd clocks comes near that. */
+	range.from = MIN(range.from, INT64_MAX);
+	range.to = range.from + MAX(reading->to_ns - reading->from_ns, 1);
+
+	result = find_counter(profile, reading, &counter);
+	if (result)
+		return result;
+	result = count_time(counter, &range);
+	if (!result)
+		profile->info.repeated_readings++;
+	if (result <= 0)
+		return result;
+	return sum_reading(&counter->public.reading, &reading->reading) ?: 1;
+}
 
 static int compare_places(const struct counter *a, const struct counter *b)
 {
-	return strcmp(a->public.host, b->public.host) ?:
-		       strcmp(a->info.device.text, b->info.device.text);
+	const int order = strcmp(a->public.host, b->public.host);
+
+	return order ?: strcmp(a->info.device.text, b->info.device.text);
 }
 
 static int compare_keys(const void *left, const void *right)
 {
-	const struct counter *a = left, *b = right;
-	int result = compare_places(a, b) ?: strcmp(a->info.name, b->info.name);
-
-	if (!result)
-		result = strcmp(a->info.unit, b->info.unit);
-	if (!result)
-		result = ORDER(a->info.conversion, b->info.conversion);
-	return result ?: ORDER(a->info.scale, b->info.scale);
-}
-
-static int find_counter(struct gputap_profile *profile,
-			const struct gputap_capture_reading *reading, struct counter **counter)
-{
-	struct counter key = { .public.host = reading->host, .info = *reading->counter }, *made;
-	struct counter **found = tfind(&key, &profile->counter_set, compare_keys);
-
-	if (found) {
-		*counter = *found;
-		return 0;
-	}
-	made = malloc(sizeof(*made));
-	if (!made)
-		return gputap_fail_memory();
-	*made = key;
-	snprintf(made->host, sizeof(made->host), "%s", reading->host);
-	snprintf(made->name, sizeof(made->name), "%s", key.info.name);
-	snprintf(made->unit, sizeof(made->unit), "%s", key.info.unit);
-	made->info.name = made->name;
-	made->info.unit = made->unit;
-	made->public.size = sizeof(made->public);
-	made->public.host = made->host;
-	made->public.counter = &made->info;
-	made->rank = buffer_count(&profile->counters, struct counter *);
-	if (!tsearch(made, &profile->counter_set, compare_keys)) {
-		free(made);
-		return gputap_fail_memory();
-	}
-	*counter = made;
-	return buffer_append(&profile->counters, &made, sizeof(struct counter *));
-}
-
-/* Ranges that overlap are equal. */
-static int compare_ranges(const void *left, const void *right)
-{
-	const struct range *a = left, *b = right;
-
-	return (a->from >= b->to) - (a->to <= b->from);
-}
-
-static bool is_taken(const struct counter *counter, const struct range *range)
-{
-	return tfind(range, &counter->taken, compare_ranges);
-}
-
-static int end_run(struct counter *counter)
-{
-	struct range *copy;
-
-	if (counter->run.from == counter->run.to)
-		return 0;
-	copy = malloc(sizeof(*copy));
-	if (copy)
-		*copy = counter->run;
-	if (!copy || !tsearch(copy, &counter->taken, compare_ranges)) {
-		free(copy);
-		return gputap_fail_memory();
-	}
-	counter->run = (struct range){};
-	return 0;
-}
-
-/* 1 if nothing had @range, which is taken now, or 0. A capture's ranges join, to save memory. */
-static int take_time(struct counter *counter, const struct range *range)
-{
-	struct range *run = &counter->run, joined;
-	int err = run->tag != range->tag ? end_run(counter) : 0;
-
-	if (err || is_taken(counter, range))
-		return err;
-	joined = (struct range){ MIN(run->from, range->from), MAX(run->to, range->to), range->tag,
-				 0 };
-	if (run->from < run->to && !is_taken(counter, &joined)) {
-		*run = joined;
-		return 1;
-	}
-	err = end_run(counter);
-	*run = *range;
-	return err ?: 1;
-}
-
-static int add_reading(struct gputap_reading *sum, const struct gputap_reading *more)
-{
-	int err = profile_count(&sum->value, more->value) ?: profile_count(&sum->base, more->base);
-
-	if (!err)
-		err = profile_count(&sum->enabled_ns, more->enabled_ns);
-	return err ?: profile_count(&sum->running_ns, more->running_ns);
-}
-
-int counter_totals_add(struct gputap_profile *profile, const struct gputap_capture_reading *reading,
-		       size_t input, uint64_t clock_offset)
-{
-	struct range range = { .from = reading->from_ns + clock_offset, .tag = input };
-	struct counter *counter;
-	int result;
-
-	/* Only a capture whose clocks make no sense comes near the wrap. */
-	range.from = MIN(range.from, INT64_MAX);
-	range.to = range.from + MAX(reading->to_ns - reading->from_ns, 1);
-	result = find_counter(profile, reading, &counter) ?: take_time(counter, &range);
-	if (result < 0)
-		return result;
-	profile->info.repeated_readings += !result;
-	return result ? add_reading(&counter->public.reading, &reading->reading) : 0;
-}
-
-static int compare_pointers(const void *left, const void *right)
-{
 	const struct counter *a = *(struct counter *const *)left;
 	const struct counter *b = *(struct counter *const *)right;
+	int order = compare_places(a, b);
 
-	return compare_keys(a, b) ?: ORDER(a->rank, b->rank);
+	if (!order)
+		order = strcmp(a->info.name, b->info.name);
+	if (!order)
+		order = strcmp(a->info.unit, b->info.unit);
+	if (!order)
+		order = ORDER(a->info.conversion, b->info.conversion);
+	return order ?: ORDER(a->info.scale, b->info.scale);
+}
+
+static int add_counter(void *sum, void *item)
+{
+	struct counter *total = *(struct counter **)sum;
+	const struct counter *counter = *(struct counter **)item;
+
+	total->rank = MIN(total->rank, counter->rank);
+	return sum_reading(&total->public.reading, &counter->public.reading);
 }
 
 static int compare_ranks(const void *left, const void *right)
@@ -168,50 +174,41 @@ static int compare_ranks(const void *left, const void *right)
 	return compare_places(a, b) ?: ORDER(a->rank, b->rank);
 }
 
-/* This changes the keys, so the set is not searched again. */
 int counter_totals_finish(struct gputap_profile *profile)
 {
-	size_t count = buffer_count(&profile->counters, struct counter *), kept = 0, i;
-	struct counter **all = profile->counters.data;
-	int err = 0;
+	static const struct sum_ops ops = { sizeof(struct counter *), compare_keys, add_counter };
+	struct counter *counter;
+	int err;
 
-	for (i = 0; i < count; i++) {
+	map_for_each(counter, &profile->counter_set) {
 		if (profile->opts.flags & GPUTAP_PROFILE_SUM_HOSTS)
-			*all[i]->host = '\0';
+			counter->public.host = "";
 		if (profile->opts.flags & GPUTAP_PROFILE_SUM_DEVICES)
-			all[i]->info.device = (struct gputap_address){};
+			counter->info.device = (struct gputap_address){};
 	}
-	buffer_sort(&profile->counters, sizeof(struct counter *), compare_pointers);
-	for (i = 0; i < count && !err; i++) {
-		if (kept && !compare_keys(all[kept - 1], all[i]))
-			err = add_reading(&all[kept - 1]->public.reading, &all[i]->public.reading);
-		else
-			all[kept++] = all[i];
-	}
-	profile->counters.bytes = kept * sizeof(struct counter *);
-	buffer_sort(&profile->counters, sizeof(struct counter *), compare_ranks);
-	profile->info.counter_count = kept;
+	err = sum_equal_items(&profile->counters, &ops);
+	vector_sort(&profile->counters, compare_ranks);
+	profile->info.counter_count = vector_count(&profile->counters);
 	return err;
 }
 
-static void free_counter(void *node)
+static void free_counter(void *value)
 {
-	struct counter *counter = node;
+	struct counter *counter = value;
 
-	tdestroy(counter->taken, free);
-	free(counter);
+	vector_free(&counter->counted);
 }
 
 void counter_totals_free(struct gputap_profile *profile)
 {
-	tdestroy(profile->counter_set, free_counter);
-	buffer_free(&profile->counters);
+	map_free(&profile->counter_set, free_counter);
+	vector_free(&profile->counters);
 }
 
 const struct gputap_profile_counter *gputap_profile_counter(const struct gputap_profile *profile,
 							    size_t index)
 {
-	struct counter *const *all = profile->counters.data;
+	struct counter *const *counter = vector_at(&profile->counters, index);
 
-	return index < profile->info.counter_count ? &all[index]->public : NULL;
+	return counter ? &(*counter)->public : NULL;
 }

@@ -1,108 +1,18 @@
 // SPDX-License-Identifier: MIT
-#include <search.h>
+/* The profile as an object: its streams, gaps and damage, the last steps of a load, and its end. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "profile/profile.h"
 #include "base/error.h"
 #include "base/util.h"
-
-/* Streams of one place, layout and kernel share their sums, so memory does not follow their number. */
-struct place {
-	char host[HOST_BYTES];
-	struct gputap_address device;
-	uint32_t tile;
-	uint32_t layout;
-	struct owner owner;
-	struct gputap_sums *sums;
-};
+#include "profile/profile.h"
 
 struct owned_gap {
 	struct gputap_gap public;
 	char host[HOST_BYTES];
 	char cause[CAUSE_BYTES];
 };
-
-int profile_count(uint64_t *total, uint64_t more)
-{
-	if (more > INT64_MAX - *total)
-		return gputap_fail(-EOVERFLOW, "a total passes 63 bits, which no real run reaches");
-	*total += more;
-	return 0;
-}
-
-int profile_add_counts(struct gputap_profile_counts *total,
-		       const struct gputap_profile_counts *more)
-{
-	int err = profile_count(&total->records, more->records) ?:
-			  profile_count(&total->lost_records, more->lost_records);
-
-	/* These two are parts of others. */
-	total->unmerged_records += more->unmerged_records;
-	total->lost_buffers += more->lost_buffers;
-	return err ?: profile_count(&total->hardware_overflows, more->hardware_overflows);
-}
-
-static int compare_places(const void *left, const void *right)
-{
-	const struct place *a = left, *b = right;
-	int result = strcmp(a->host, b->host) ?: strcmp(a->device.text, b->device.text);
-
-	result = result ?: ORDER(a->tile, b->tile) ?: ORDER(a->layout, b->layout);
-	result = result ?: ORDER((uintptr_t)a->owner.kernel, (uintptr_t)b->owner.kernel);
-	return result					   ?:
-		       ORDER(a->owner.base, b->owner.base) ?:
-		       ORDER(a->owner.ambiguous, b->owner.ambiguous);
-}
-
-static void free_place(void *node)
-{
-	struct place *place = node;
-
-	gputap_sums_destroy(place->sums);
-	free(place);
-}
-
-static int add_place(struct gputap_profile *profile, const struct place *key,
-		     struct gputap_sums **sums)
-{
-	struct place *place = malloc(sizeof(*place));
-	int err;
-
-	if (!place)
-		return gputap_fail_memory();
-	*place = *key;
-	if (!tsearch(place, &profile->place_set, compare_places)) {
-		free(place);
-		return gputap_fail_memory();
-	}
-	err = gputap_sums_create(place->layout, &place->sums);
-	*sums = place->sums;
-	return err ?: buffer_append(&profile->places, &place, sizeof(struct place *));
-}
-
-int profile_sums(struct gputap_profile *profile, const struct gputap_capture_stream *stream,
-		 const struct owner *owner, struct gputap_sums **sums)
-{
-	struct place key = { .tile = GPUTAP_TILE_UNKNOWN,
-			     .layout = stream->info->layout,
-			     .owner = *owner };
-	struct place **found;
-
-	if (!(profile->opts.flags & GPUTAP_PROFILE_SUM_HOSTS))
-		snprintf(key.host, sizeof(key.host), "%s", stream->host);
-	if (!(profile->opts.flags & GPUTAP_PROFILE_SUM_DEVICES))
-		key.device = stream->info->device;
-	if (!(profile->opts.flags & GPUTAP_PROFILE_SUM_TILES))
-		key.tile = stream->info->tile;
-
-	found = tfind(&key, &profile->place_set, compare_places);
-	if (!found)
-		return add_place(profile, &key, sums);
-	*sums = (*found)->sums;
-	return 0;
-}
 
 int profile_add_gap(struct gputap_profile *profile, const struct gputap_gap *gap)
 {
@@ -116,7 +26,7 @@ int profile_add_gap(struct gputap_profile *profile, const struct gputap_gap *gap
 	owned->public = *gap;
 	owned->public.host = owned->host;
 	owned->public.cause = owned->cause;
-	err = buffer_append(&profile->gaps, &owned, sizeof(struct gputap_gap *));
+	err = vector_push(&profile->gaps, &owned);
 	if (err)
 		free(owned);
 	return err;
@@ -129,8 +39,9 @@ int profile_add_damage(struct gputap_profile *profile, const char *damage)
 
 	if (damage && !copy)
 		return gputap_fail_memory();
-	profile->info.truncated_count += !!damage;
-	err = buffer_append(&profile->damage, &copy, sizeof(copy));
+	if (damage)
+		profile->info.truncated_count++;
+	err = vector_push(&profile->damage, &copy);
 	if (err)
 		free(copy);
 	return err;
@@ -145,20 +56,21 @@ static int compare_gaps(const void *left, const void *right)
 {
 	const struct gputap_gap *a = *(struct gputap_gap *const *)left;
 	const struct gputap_gap *b = *(struct gputap_gap *const *)right;
+	int order = compare_gap_devices(a, b);
 
-	return compare_gap_devices(a, b)	     ?:
-		       ORDER(a->from_ns, b->from_ns) ?:
-						       strcmp(a->cause, b->cause);
+	if (!order)
+		order = ORDER(a->from_ns, b->from_ns);
+	return order ?: strcmp(a->cause, b->cause);
 }
 
 /* Each recorder of a device notes the same reset, at slightly different times. */
-static void join_gaps(struct gputap_profile *profile)
+static void join_overlapping_gaps(struct vector *list)
 {
-	struct gputap_gap **gaps = profile->gaps.data;
+	struct gputap_gap **gaps = vector_items(list);
 	size_t kept = 0, i;
 
-	buffer_sort(&profile->gaps, sizeof(struct gputap_gap *), compare_gaps);
-	for (i = 0; i < buffer_count(&profile->gaps, struct gputap_gap *); i++) {
+	vector_sort(list, compare_gaps);
+	for (i = 0; i < vector_count(list); i++) {
 		struct gputap_gap *last = kept ? gaps[kept - 1] : NULL;
 
 		if (last && !compare_gap_devices(last, gaps[i]) &&
@@ -169,162 +81,78 @@ static void join_gaps(struct gputap_profile *profile)
 			gaps[kept++] = gaps[i];
 		}
 	}
-	profile->gaps.bytes = kept * sizeof(struct gputap_gap *);
-	profile->info.gaps = profile->gaps.data;
-	profile->info.gap_count = kept;
-}
-
-int profile_fill_row(struct gputap_profile_row *row, enum gputap_layout layout,
-		     const struct owner *owner, const struct gputap_stall_row *stalls)
-{
-	unsigned int slot;
-	int err = 0;
-
-	row->stalls = *stalls;
-	row->kernel = owner->kernel;
-	row->offset = owner->kernel ? offset_in_kernel(layout, stalls->ip, owner->base) : 0;
-	row->ambiguous = owner->ambiguous;
-	row->samples = 0;
-	if (!row->measured)
-		for (slot = 0; slot < GPUTAP_STALL_COUNTS; slot++)
-			row->measured |= (uint32_t)gputap_layout_has(layout, slot) << slot;
-	for (slot = 0; slot < GPUTAP_STALL_SLOTS && !err; slot++)
-		err = profile_count(&row->samples, stalls->count[slot]);
-	return err;
-}
-
-static int add_rows_of_place(struct gputap_profile *profile, struct place *place)
-{
-	struct gputap_profile_row row = {
-		.size = sizeof(row),
-		.host = place->host,
-		.device = place->device.text,
-		.tile = place->tile,
-	};
-	size_t count, i;
-	const struct gputap_stall_row *rows = gputap_sums_rows(place->sums, &count);
-	int err = 0;
-
-	for (i = 0; i < count && !err; i++) {
-		err = profile_fill_row(&row, place->layout, &place->owner, &rows[i]);
-		if (!err)
-			err = profile_count(&profile->info.samples, row.samples);
-		if (!err)
-			err = buffer_append(&profile->rows, &row, sizeof(row));
-	}
-	gputap_sums_destroy(place->sums);
-	place->sums = NULL;
-	return err;
-}
-
-static int compare_keys(const void *left, const void *right)
-{
-	const struct gputap_profile_row *a = left, *b = right;
-	int result = strcmp(a->host, b->host) ?: strcmp(a->device, b->device);
-
-	result = result ?: ORDER(a->tile, b->tile) ?: ORDER(a->stalls.ip, b->stalls.ip);
-	if (result || !a->kernel || !b->kernel)
-		return result ?: ORDER(!a->kernel, !b->kernel) ?: ORDER(a->ambiguous, b->ambiguous);
-	result = strcmp(a->kernel->name, b->kernel->name) ?: ORDER(a->offset, b->offset);
-	return result ?: ORDER((uintptr_t)a->kernel, (uintptr_t)b->kernel);
-}
-
-static int compare_samples(const void *left, const void *right)
-{
-	const struct gputap_profile_row *a = left, *b = right;
-
-	return ORDER(b->samples, a->samples) ?: compare_keys(a, b);
-}
-
-/* Only places that differ in nothing but layout give rows of one key. */
-static void join_rows(struct buffer *buffer)
-{
-	struct gputap_profile_row *rows = buffer->data;
-	size_t kept = 0, i, slot;
-
-	buffer_sort(buffer, sizeof(*rows), compare_keys);
-	for (i = 0; i < buffer_count(buffer, *rows); i++) {
-		if (!kept || compare_keys(&rows[kept - 1], &rows[i])) {
-			rows[kept++] = rows[i];
-			continue;
-		}
-		rows[kept - 1].measured |= rows[i].measured;
-		rows[kept - 1].samples += rows[i].samples;
-		for (slot = 0; slot < GPUTAP_STALL_SLOTS; slot++)
-			rows[kept - 1].stalls.count[slot] += rows[i].stalls.count[slot];
-	}
-	buffer->bytes = kept * sizeof(*rows);
+	vector_truncate(list, kept);
 }
 
 static int compare_streams(const void *left, const void *right)
 {
 	const struct gputap_capture_stream *a = *(struct gputap_capture_stream *const *)left;
 	const struct gputap_capture_stream *b = *(struct gputap_capture_stream *const *)right;
-	int result = ORDER(a->info->unit, b->info->unit) ?: strcmp(a->host, b->host);
+	int order = ORDER(a->info->unit, b->info->unit);
 
-	if (!result)
-		result = strcmp(a->info->device.text, b->info->device.text) ?:
-				 ORDER(a->info->tile, b->info->tile);
-	return result ?: memcmp(a->info->uuid, b->info->uuid, sizeof(a->info->uuid));
+	if (!order)
+		order = strcmp(a->host, b->host);
+	if (!order)
+		order = strcmp(a->info->device.text, b->info->device.text);
+	if (!order)
+		order = ORDER(a->info->tile, b->info->tile);
+	return order ?: memcmp(a->info->uuid, b->info->uuid, sizeof(a->info->uuid));
 }
 
 int profile_finish(struct gputap_profile *profile)
 {
 	struct gputap_profile_info *info = &profile->info;
-	struct place **places = profile->places.data;
-	size_t i;
+	int err;
 
-	for (i = 0; i < buffer_count(&profile->places, struct place *); i++) {
-		int err = add_rows_of_place(profile, places[i]);
-
-		if (err)
-			return err;
-	}
-	join_rows(&profile->rows);
-	buffer_sort(&profile->rows, sizeof(struct gputap_profile_row), compare_samples);
-	buffer_sort(&profile->streams, sizeof(struct gputap_capture_stream *), compare_streams);
-	join_gaps(profile);
-
+	vector_sort(&profile->streams, compare_streams);
+	join_overlapping_gaps(&profile->gaps);
 	info->size = sizeof(*info);
-	info->row_count = buffer_count(&profile->rows, struct gputap_profile_row);
-	info->stream_count = buffer_count(&profile->streams, struct gputap_capture_stream *);
-	info->streams = profile->streams.data;
+	info->stream_count = vector_count(&profile->streams);
+	info->streams = vector_items(&profile->streams);
+	info->gap_count = vector_count(&profile->gaps);
+	info->gaps = vector_items(&profile->gaps);
+	info->damage = vector_items(&profile->damage);
 	info->module_count = profile->programs.load_count;
-	info->damage = profile->damage.data;
-	return oa_totals_finish(profile) ?: counter_totals_finish(profile);
+
+	err = rows_finish(profile);
+	if (!err)
+		err = oa_totals_finish(profile);
+	if (!err)
+		err = counter_totals_finish(profile);
+	if (!err)
+		err = stacks_finish(profile);
+	if (!err && profile->opts.max_bins)
+		err = timeline_finish(profile);
+	if (!err)
+		err = filter_finish(profile);
+	return err;
 }
 
 void gputap_profile_destroy(struct gputap_profile *profile)
 {
 	if (!profile)
 		return;
-	programs_free(&profile->programs);
-	buffer_free(&profile->pending);
-	buffer_free(&profile->owners);
-	buffer_free(&profile->shown);
-	oa_totals_free(profile);
+	timeline_free(&profile->timeline);
+	stacks_free(&profile->stacks);
 	counter_totals_free(profile);
+	oa_totals_free(profile);
+	rows_free(profile);
+	vector_free(&profile->slice_rows);
+	vector_free(&profile->ip_symbols);
+	vector_free(&profile->pending_sums);
+	vector_free_each(&profile->damage);
+	vector_free_each(&profile->gaps);
+	vector_free(&profile->streams);
 	map_free(&profile->stream_set, NULL);
-	tdestroy(profile->place_set, free_place);
-	buffer_free(&profile->streams);
-	buffer_free(&profile->places);
-	buffer_free(&profile->rows);
-	buffer_free_each(&profile->gaps);
-	buffer_free_each(&profile->damage);
+	shown_names_free(profile);
+	programs_free(&profile->programs);
+	filter_free(&profile->filter);
 	free(profile);
 }
 
 const struct gputap_profile_info *gputap_profile_info(const struct gputap_profile *profile)
 {
 	return &profile->info;
-}
-
-const struct gputap_profile_row *gputap_profile_row(const struct gputap_profile *profile,
-						    size_t index)
-{
-	const struct gputap_profile_row *rows = profile->rows.data;
-
-	return index < profile->info.row_count ? &rows[index] : NULL;
 }
 
 uint64_t gputap_profile_launches(const struct gputap_profile *profile, const char *kernel)
@@ -334,9 +162,10 @@ uint64_t gputap_profile_launches(const struct gputap_profile *profile, const cha
 
 const char *gputap_profile_note(struct gputap_profile *profile, size_t index)
 {
-	const struct buffer *notes = &profile->programs.notes;
+	char *const *note;
 
 	if (programs_note_problems(&profile->programs))
 		return index ? NULL : gputap_last_error();
-	return index < buffer_count(notes, char *) ? ((char **)notes->data)[index] : NULL;
+	note = vector_at(&profile->programs.notes, index);
+	return note ? *note : NULL;
 }

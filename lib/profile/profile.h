@@ -1,82 +1,227 @@
 /* SPDX-License-Identifier: MIT */
-/* A profile while it is made: merge.c decides what counts, and profile.c keeps and orders it. */
+/*
+ * The inside of a profile. merge.c reads the captures and decides what counts; filter.c applies the
+ * options; attribute.c gives samples to kernels. The other files each keep one form of the result.
+ */
 #ifndef GPUTAP_PROFILE_PROFILE_H
 #define GPUTAP_PROFILE_PROFILE_H
 
-#include "base/buffer.h"
+#include "base/map.h"
+#include "base/vector.h"
 #include "profile/programs.h"
-#include "capture/streams.h"
+
+struct filter {
+	struct vector phases; /* const char *: all those of the options */
+	struct vector times; /* struct gputap_time_range: likewise */
+	struct map kernel_matches; /* from a kernel's name to a bool: whether it passes */
+	/* What the captures have, for the messages in `unmatched`. The maps are sets of names. */
+	struct map devices_seen;
+	struct map kernels_seen;
+	uint64_t last_ns; /* since the first capture began */
+	struct vector unmatched; /* char *, owned */
+};
+
+struct stacks {
+	struct map texts; /* a set, so that equal texts have equal pointers */
+	struct map tree; /* owns the nodes */
+	struct vector nodes; /* struct gputap_node *, by index */
+};
+
+struct timeline {
+	uint64_t slice_ns; /* of the capture that is being read */
+	struct vector cells; /* struct gputap_cell */
+	size_t summed_cells; /* how many there were after the latest sum */
+	struct vector bins; /* struct gputap_cell, with the sum of each bin */
+	struct vector annotations; /* struct gputap_annotation, which owns its text */
+	struct map series_sources; /* see series.c */
+};
 
 struct gputap_profile {
 	struct gputap_profile_info info;
-	struct gputap_profile_opts opts; /* its texts are valid during the load only */
+	struct gputap_profile_opts opts; /* its pointers are valid during the load only */
+	struct filter filter;
 	struct programs programs;
-	struct buffer pending, owners, shown; /* for attribute.c */
+	struct map demangled_names; /* from each mangled name to a char *, owned */
+
 	struct map stream_set; /* for streams_learn() */
-	struct buffer streams; /* pointers to the public part of each */
-	void *place_set;
-	struct buffer places; /* pointers, owned by place_set */
-	struct buffer gaps; /* pointers, owned */
-	struct buffer rows;
-	struct buffer damage; /* for each capture, a text that is owned, or NULL */
-	void *definition_set; /* each distinct text once, with its group */
-	void *totals_set;
-	struct buffer totals; /* pointers, owned by totals_set */
-	void *counter_set;
-	struct buffer counters; /* pointers, owned by counter_set */
+	struct vector streams; /* struct gputap_capture_stream * of those that pass the filters */
+	struct vector gaps; /* struct gputap_gap *, owned */
+	struct vector damage; /* for each capture a char * that is owned, or NULL */
+
+	struct vector pending_sums; /* see attribute.c */
+	struct vector ip_symbols; /* struct ip_symbol, for the IPs that are being resolved */
+	struct vector slice_rows; /* struct gputap_profile_row, of the current slice */
+	struct map kernel_sums; /* see rows.c */
+	struct vector rows; /* struct gputap_profile_row */
+
+	struct map oa_groups; /* from the text of definitions to a struct gputap_group *, owned */
+	struct vector oa_totals; /* see oa-totals.c */
+	struct map counter_set; /* see counter-totals.c */
+	struct vector counters; /* pointers into counter_set */
+
+	struct stacks stacks;
+	struct timeline timeline;
 };
 
-/* What is counted of one stream. */
-struct tally {
+/* What has been counted of one stream. */
+struct stream_sums {
 	struct gputap_profile_counts counts;
 	struct gputap_oa_deltas *deltas; /* NULL until it has OA reports */
-	struct buffer definitions; /* pointers into definition_set */
+	struct vector groups; /* struct gputap_group *const *, into oa_groups */
 };
 
-/* Add to a count that the profile shows; -EOVERFLOW above INT64_MAX. */
-int profile_count(uint64_t *total, uint64_t more);
-int profile_add_counts(struct gputap_profile_counts *total,
-		       const struct gputap_profile_counts *more);
-/* The sums in which those of @stream's samples belong that are @owner's. */
-int profile_sums(struct gputap_profile *profile, const struct gputap_capture_stream *stream,
-		 const struct owner *owner, struct gputap_sums **sums);
-/* Complete a row whose place is set. */
-int profile_fill_row(struct gputap_profile_row *row, enum gputap_layout layout,
-		     const struct owner *owner, const struct gputap_stall_row *stalls);
+/* How the times of one capture relate to those of the profile. */
+struct capture_clock {
+	const char *host;
+	int64_t offset_ns; /* add it to a time for that since the first capture began */
+};
+
+static inline uint64_t time_since_start(int64_t offset_ns, uint64_t ns)
+{
+	return MAX((int64_t)(ns + offset_ns), 0);
+}
+
+/* Functions that return int give 0, or a negative errno and a message, unless they say otherwise. */
+
+/*
+ * profile.c
+ */
 int profile_add_gap(struct gputap_profile *profile, const struct gputap_gap *gap);
-/* Take the next capture's damage, which may be NULL. */
+/* Keeps the damage of the next capture, which is NULL if it is whole. */
 int profile_add_damage(struct gputap_profile *profile, const char *damage);
-/* Turn the sums into rows, put all in order and complete the info. */
+/* After the last capture: puts everything in its final form and order, and completes the info. */
 int profile_finish(struct gputap_profile *profile);
+
+/*
+ * filter.c
+ */
+/* Checks the filters of the options. */
+int filter_init(struct gputap_profile *profile);
+/* These note that the captures have @device, and that one ends at a time since the start. */
+int filter_note_device(struct gputap_profile *profile, const char *device);
+void filter_note_end(struct filter *filter, uint64_t ns);
+bool filter_passes_device(const struct gputap_profile *profile, const char *device);
+/* Whether the moment just before @ns passes the filters by time and phase. */
+bool filter_passes_time(struct gputap_profile *profile, const struct capture_clock *clock,
+			uint64_t ns);
+/*
+ * Finds the first part that passes of the time from *@from_ns to @end_ns. Returns false if there is
+ * none; else the part runs from the new *@from_ns to *@to_ns.
+ */
+bool filter_next_span(struct gputap_profile *profile, const struct capture_clock *clock,
+		      uint64_t *from_ns, uint64_t end_ns, uint64_t *to_ns);
+/* @kernel is NULL for samples in no known kernel. */
+bool filter_passes_kernel(struct gputap_profile *profile, const struct gputap_kernel *kernel);
+/* Whether a kernel that passes was loaded at some time of @context; true with no such filter. */
+bool filter_kernel_is_loaded(struct gputap_profile *profile, const struct slice_context *context);
+/* Notes that @kernel has samples. */
+int filter_note_kernel(struct gputap_profile *profile, const struct gputap_kernel *kernel);
+/* Words the messages for gputap_profile_unmatched(). */
+int filter_finish(struct gputap_profile *profile);
+void filter_free(struct filter *filter);
+
+/*
+ * names.c
+ */
+/* The form in which the name of a kernel or function is shown. */
+const char *shown_name(struct gputap_profile *profile, const char *name);
+void shown_names_free(struct gputap_profile *profile);
+
+/* The runtime's own copy and fill kernels count as one, with no offsets, lines or instructions. */
+static inline bool is_runtime_code(const struct gputap_kernel *kernel)
+{
+	return kernel->why_no_lines == GPUTAP_NO_LINES_RUNTIME_CODE;
+}
 
 /*
  * attribute.c
  */
-/* Count a stall slice of @stream. For an observer, its rows are added to `shown`. */
+/* Counts a stall slice of @stream. For an observer or a timeline, it also fills `slice_rows`. */
 int attribute_slice(struct gputap_profile *profile, const struct gputap_capture_stream *stream,
 		    struct gputap_reader *reader, const struct gputap_item *item);
-/* After each capture: count what waits if @keep is set, and free it. */
+/* After each capture: counts the pending sums if @keep is set, and frees them. */
 int attribute_finish(struct gputap_profile *profile, bool keep);
+
+/*
+ * rows.c
+ */
+/* Finds the *@sums for those samples of @stream that lie in @symbol. */
+int rows_find_sums(struct gputap_profile *profile, const struct gputap_capture_stream *stream,
+		   const struct ip_symbol *symbol, struct gputap_sums **sums);
+/* Completes a row whose place is set. */
+int rows_fill(struct gputap_profile_row *row, enum gputap_layout layout,
+	      const struct ip_symbol *symbol, const struct gputap_stall_row *stalls);
+/* Turns the sums into the profile's rows. */
+int rows_finish(struct gputap_profile *profile);
+void rows_free(struct gputap_profile *profile);
 
 /*
  * oa-totals.c
  */
-/* Note that a recorder of the stream had the group that its definitions give. */
-int oa_totals_define(struct gputap_profile *profile, struct tally *tally,
-		     const struct gputap_capture_stream *stream);
-/* Add an OA stream whose slices are all counted to the totals of its place. */
+/* Finds or compiles the group that @definitions describe. *@group points into oa_groups. */
+int oa_group_find(struct gputap_profile *profile, const char *definitions,
+		  struct gputap_group *const **group);
+/* Notes that a recorder of @stream had the group that its definitions give. */
+int oa_totals_add_group(struct gputap_profile *profile, struct stream_sums *sums,
+			const struct gputap_capture_stream *stream);
+/* Adds an OA stream whose slices are all counted. It takes over the groups of @sums. */
 int oa_totals_add(struct gputap_profile *profile, const struct gputap_capture_stream *stream,
-		  const struct tally *tally);
+		  struct stream_sums *sums);
 int oa_totals_finish(struct gputap_profile *profile);
 void oa_totals_free(struct gputap_profile *profile);
 
 /*
  * counter-totals.c
  */
-/* Take a reading of capture number @input. @clock_offset turns its times into real time. */
+/*
+ * Takes a reading of capture number @input; @realtime_offset turns its times into real time.
+ * Returns 1 if it counts, 0 if an earlier capture has some of its time, or a negative errno.
+ */
 int counter_totals_add(struct gputap_profile *profile, const struct gputap_capture_reading *reading,
-		       size_t input, uint64_t clock_offset);
+		       size_t input, uint64_t realtime_offset);
 int counter_totals_finish(struct gputap_profile *profile);
 void counter_totals_free(struct gputap_profile *profile);
+int sum_reading(struct gputap_reading *sum, const struct gputap_reading *more);
+
+/*
+ * total.c
+ */
+/* The state of a metric set as a whole; @lost is as for gputap_total_from_oa(). */
+enum gputap_total_state oa_set_state(const struct gputap_group *group,
+				     const struct gputap_oa_deltas *deltas, bool lost);
+
+/*
+ * stacks.c
+ */
+/* Adds the samples of @row to its *@leaf. */
+int stacks_add(struct gputap_profile *profile, const struct gputap_profile_row *row,
+	       struct gputap_node **leaf);
+/* Builds the stacks from the rows, if the options ask for them and no timeline has built them. */
+int stacks_finish(struct gputap_profile *profile);
+void stacks_free(struct stacks *stacks);
+
+/*
+ * timeline.c
+ */
+/* Takes an item that counts. For a slice, @loss is the part of its loss that counts; else NULL. */
+int timeline_add(struct gputap_profile *profile, const struct gputap_observation *seen,
+		 const struct gputap_profile_counts *loss);
+/* Keeps a copy of @annotation, whose times count from the start of the profile. */
+int timeline_annotate(struct gputap_profile *profile, const struct gputap_annotation *annotation);
+int timeline_finish(struct gputap_profile *profile);
+void timeline_free(struct timeline *timeline);
+
+/*
+ * series.c
+ */
+int series_add_reading(struct gputap_profile *profile, const struct gputap_capture_reading *reading,
+		       size_t bin);
+int series_add_oa_slice(struct gputap_profile *profile, const struct gputap_observation *seen,
+			size_t bin);
+/* Makes one bin of each two. */
+void series_halve_bins(struct timeline *timeline);
+/* Gives each series all bins, and annotates the times in which a GPU was idle. */
+int series_finish(struct gputap_profile *profile);
+void series_free(struct timeline *timeline);
 
 #endif /* GPUTAP_PROFILE_PROFILE_H */

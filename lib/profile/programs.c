@@ -1,81 +1,34 @@
 // SPDX-License-Identifier: MIT
-/* Gathers the events and binaries of some captures. */
-#include <search.h>
-#include <stdio.h>
+/* Gathers from some captures what their programs did, and their binaries. */
 #include <stdlib.h>
 #include <string.h>
 
-#include "profile/programs.h"
 #include "base/error.h"
-#include "base/util.h"
+#include "profile/programs.h"
 #include "symbol/symbol.h"
 
 #define MAX_NOTES 16
 
-struct stored_binary {
-	uint8_t id[BINARY_ID_BYTES];
-	struct gputap_binary *binary; /* NULL if it could not be read */
+struct mapping_key {
+	uint64_t capture_id;
+	uint64_t module;
 };
 
-struct launches {
-	const char *kernel;
-	uint64_t count;
-};
-
-static int compare_binaries(const void *left, const void *right)
+static int add_note(struct programs *programs, const char *text)
 {
-	return memcmp(left, right, BINARY_ID_BYTES);
-}
-
-static int compare_hosts(const void *left, const void *right)
-{
-	return strcmp(left, right);
-}
-
-static int compare_mappings(const void *left, const void *right)
-{
-	const struct mapping *a = left, *b = right;
-
-	return ORDER(a->capture_id, b->capture_id) ?: ORDER(a->module, b->module);
-}
-
-static int compare_launches(const void *left, const void *right)
-{
-	return strcmp(*(const char *const *)left, *(const char *const *)right);
-}
-
-/* Put a copy of @key, with room for @extra bytes after it, in a tree that lacks it. */
-static void *plant(void **tree, const void *key, size_t bytes, size_t extra,
-		   int (*compare)(const void *, const void *))
-{
-	void *node = malloc(bytes + extra);
-
-	if (node && tsearch(memcpy(node, key, bytes), tree, compare))
-		return node;
-	free(node);
-	return NULL;
-}
-
-static void *find(const void *key, void *const *tree, int (*compare)(const void *, const void *))
-{
-	void **found = tfind(key, tree, compare);
-
-	return found ? *found : NULL;
-}
-
-static int programs_note(struct programs *programs, const char *text)
-{
-	char **notes = programs->notes.data, *copy;
-	size_t count = buffer_count(&programs->notes, char *), i;
+	const size_t count = vector_count(&programs->notes);
+	char **note, *copy;
 	int err;
 
-	for (i = 0; i < count; i++)
-		if (!strcmp(notes[i], text))
+	vector_for_each(note, &programs->notes)
+		if (!strcmp(*note, text))
 			return 0;
 	if (count > MAX_NOTES)
 		return 0;
 	copy = strdup(count < MAX_NOTES ? text : "there are more such problems");
-	err = copy ? buffer_append(&programs->notes, &copy, sizeof(copy)) : gputap_fail_memory();
+	if (!copy)
+		return gputap_fail_memory();
+	err = vector_push(&programs->notes, &copy);
 	if (err)
 		free(copy);
 	return err;
@@ -84,84 +37,97 @@ static int programs_note(struct programs *programs, const char *text)
 static int note_binary(struct programs *programs, const char *problem)
 {
 	gputap_set_error("a GPU binary gives fewer names or lines than it should: %s", problem);
-	return programs_note(programs, gputap_last_error());
+	return add_note(programs, gputap_last_error());
 }
 
 int programs_note_problems(struct programs *programs)
 {
-	struct gputap_binary **binaries = programs->opened.data;
-	size_t i;
+	struct gputap_binary **binary;
 	int err = 0;
 
-	for (i = 0; i < buffer_count(&programs->opened, struct gputap_binary *) && !err; i++)
-		if (gputap_binary_problem(binaries[i]))
-			err = note_binary(programs, gputap_binary_problem(binaries[i]));
+	vector_for_each(binary, &programs->all_binaries)
+		if (!err && gputap_binary_problem(*binary))
+			err = note_binary(programs, gputap_binary_problem(*binary));
 	return err;
 }
 
-static int take_binary(struct programs *programs, struct gputap_reader *reader, const uint8_t *id)
+static int add_binary(struct programs *programs, struct gputap_reader *reader, const uint8_t *id)
 {
-	struct stored_binary key = {}, *stored;
+	struct gputap_binary **binary;
 	const void *data;
 	size_t bytes;
-	int err;
+	int result;
 
-	if (find(id, &programs->binaries, compare_binaries))
-		return 0;
-	memcpy(key.id, id, sizeof(key.id));
-	stored = plant(&programs->binaries, &key, sizeof(key), 0, compare_binaries);
-	if (!stored)
-		return gputap_fail_memory();
+	result = map_add(&programs->binaries, id, BINARY_ID_BYTES, sizeof(void *), &binary);
+	if (result <= 0)
+		return result;
 
-	err = gputap_reader_binary(reader, &data, &bytes) ?:
-		      gputap_binary_open(data, bytes, &stored->binary);
-	if (err == -EINVAL)
+	result = gputap_reader_binary(reader, &data, &bytes);
+	if (!result)
+		result = gputap_binary_open(data, bytes, binary);
+	if (result == -EINVAL)
 		return note_binary(programs, gputap_last_error());
-	return err ?: buffer_append(&programs->opened, &stored->binary, sizeof(void *));
+	if (result)
+		return result;
+	return vector_push(&programs->all_binaries, binary);
 }
 
-static int add_mapping(struct programs *programs, struct mapping *key, struct buffer *list)
+/* Keeps a copy of @loaded, and appends a pointer to the copy to @list. */
+static int add_mapping(struct programs *programs, const struct mapping *loaded, struct vector *list)
 {
+	const struct mapping_key key = { loaded->capture_id, loaded->module };
 	struct mapping *mapping;
+	const int result = map_add(&programs->mappings, &key, sizeof(key), sizeof(*mapping),
+				   &mapping);
 
-	key->first_launch_ns = UINT64_MAX;
-	key->unload_from_ns = UINT64_MAX;
-	key->unload_to_ns = UINT64_MAX;
-	mapping = plant(&programs->mappings, key, sizeof(*key), 0, compare_mappings);
-	programs->mapping_count++;
-	return mapping ? buffer_append(list, &mapping, sizeof(void *)) : gputap_fail_memory();
+	if (result < 0)
+		return result;
+	*mapping = *loaded;
+	mapping->first_launch_ns = UINT64_MAX;
+	mapping->unload_from_ns = UINT64_MAX;
+	mapping->unload_to_ns = UINT64_MAX;
+	return vector_push(list, &mapping);
 }
 
-int programs_give(struct programs *programs, const struct gputap_binary *binary)
+int programs_add_user_binary(struct programs *programs, const struct gputap_binary *binary)
 {
-	struct mapping key = { .module = programs->mapping_count, .binary = binary };
+	const struct mapping mapping = { .module = map_count(&programs->mappings),
+					 .binary = binary };
+	const int err = add_mapping(programs, &mapping, &programs->user_mappings);
 
-	return add_mapping(programs, &key, &programs->given) ?:
-		       buffer_append(&programs->opened, &binary, sizeof(void *));
+	if (err)
+		return err;
+	return vector_push(&programs->all_binaries, &binary);
 }
 
-/* @item begins with its time, as do those of @list. */
-static int add_timed(struct host *host, struct buffer *list, const void *item, size_t bytes)
+/* Appends to one of the host's lists. @item begins with its time, as do those of @list. */
+static int add_timed(struct host *host, struct vector *list, const void *item, size_t bytes)
 {
-	if (list->bytes &&
-	    *(uint64_t *)((char *)list->data + list->bytes - bytes) > *(const uint64_t *)item)
+	const size_t count = vector_count(list);
+	const uint64_t *last_ns = count ? vector_at(list, count - 1) : NULL;
+
+	if (last_ns && *last_ns > *(const uint64_t *)item)
 		host->sorted = false;
-	return buffer_append(list, item, bytes);
+	return vector_append(list, item, 1, bytes);
+}
+
+static int add_time(struct host *host, struct vector *list, uint64_t ns)
+{
+	return add_timed(host, list, &ns, sizeof(ns));
 }
 
 static struct mapping *find_mapping(const struct programs *programs, const struct gputap_item *item)
 {
-	const struct mapping key = { .capture_id = item->capture_id,
-				     .module = item->event->number };
+	const struct mapping_key key = { item->capture_id, item->event->number };
 
-	return find(&key, &programs->mappings, compare_mappings);
+	return map_find(&programs->mappings, &key, sizeof(key));
 }
 
 static int map_binary(struct programs *programs, struct host *host, const struct gputap_item *item,
 		      const struct gputap_binary *binary)
 {
 	const struct gputap_event *event = item->event;
-	struct mapping key = {
+	const struct mapping mapping = {
 		.capture_id = item->capture_id,
 		.module = event->number,
 		.process = event->process,
@@ -170,40 +136,40 @@ static int map_binary(struct programs *programs, struct host *host, const struct
 		.heap_base = event->heap_base,
 		.load_ns = event->to_ns,
 	};
-	int err = add_mapping(programs, &key, &host->mappings);
+	const int err = add_mapping(programs, &mapping, &host->mappings);
 
 	if (err)
 		return err;
-	return add_timed(host, &host->loads, &key.load_ns, sizeof(uint64_t));
+	return add_time(host, &host->loads, mapping.load_ns);
 }
 
-static int take_load(struct programs *programs, struct host *host, const struct gputap_item *item)
+static int add_load(struct programs *programs, struct host *host, const struct gputap_item *item)
 {
-	const struct stored_binary *stored = find(item->event->binary, &programs->binaries,
-						  compare_binaries);
+	struct gputap_binary *const *binary = map_find(&programs->binaries, item->event->binary,
+						       BINARY_ID_BYTES);
 
 	programs->load_count++;
-	if (!stored)
-		return programs_note(programs, "a GPU binary was in a damaged part of a capture");
-	if (!stored->binary || find_mapping(programs, item))
+	if (!binary)
+		return add_note(programs, "a GPU binary was in a damaged part of a capture");
+	if (!*binary || find_mapping(programs, item))
 		return 0;
-	return map_binary(programs, host, item, stored->binary);
+	return map_binary(programs, host, item, *binary);
 }
 
-static int take_first_launch(struct programs *programs, struct host *host,
-			     const struct gputap_item *item)
+static int add_first_launch(struct programs *programs, struct host *host,
+			    const struct gputap_item *item)
 {
 	struct mapping *mapping = find_mapping(programs, item);
 
 	if (!mapping || mapping->first_launch_ns != UINT64_MAX)
 		return 0;
 	mapping->first_launch_ns = item->event->to_ns;
-	return add_timed(host, &host->loads, &mapping->first_launch_ns, sizeof(uint64_t));
+	return add_time(host, &host->loads, mapping->first_launch_ns);
 }
 
-/* The runtime maps its own code in order to launch it. */
-static int take_runtime_code(struct programs *programs, struct host *host,
-			     const struct gputap_item *item)
+/* The runtime maps its own code only in order to launch it, so this is a first launch too. */
+static int add_runtime_code(struct programs *programs, struct host *host,
+			    const struct gputap_item *item)
 {
 	struct gputap_binary *binary;
 	int err;
@@ -213,7 +179,7 @@ static int take_runtime_code(struct programs *programs, struct host *host,
 	err = binary_of_runtime_code(item->event->address, item->event->bytes, &binary);
 	if (err)
 		return err;
-	err = buffer_append(&programs->runtime_code, &binary, sizeof(void *));
+	err = vector_push(&programs->runtime_code, &binary);
 	if (err) {
 		gputap_binary_close(binary);
 		return err;
@@ -221,77 +187,81 @@ static int take_runtime_code(struct programs *programs, struct host *host,
 	err = map_binary(programs, host, item, binary);
 	if (err)
 		return err;
-	return take_first_launch(programs, host, item);
+	return add_first_launch(programs, host, item);
 }
 
-static int take_unload(struct programs *programs, struct host *host, const struct gputap_item *item)
+static int add_unload(struct programs *programs, struct host *host, const struct gputap_item *item)
 {
 	struct mapping *mapping = find_mapping(programs, item);
+	int err;
 
 	if (!mapping)
 		return 0;
 	mapping->unload_from_ns = item->event->from_ns;
 	mapping->unload_to_ns = item->event->to_ns;
-	return add_timed(host, &host->unloads_from, &mapping->unload_from_ns, sizeof(uint64_t)) ?:
-		       add_timed(host, &host->unloads_to, &mapping->unload_to_ns, sizeof(uint64_t));
-}
-
-static int take_mark(struct host *host, const struct gputap_event *event)
-{
-	const struct phase phase = { event->to_ns, strdup(event->text) };
-	int err = phase.name ? add_timed(host, &host->phases, &phase, sizeof(phase)) :
-			       gputap_fail_memory();
-
+	err = add_time(host, &host->unloads_from, mapping->unload_from_ns);
 	if (err)
-		free(phase.name);
-	return err;
+		return err;
+	return add_time(host, &host->unloads_to, mapping->unload_to_ns);
 }
 
-static int take_launches(struct programs *programs, const struct gputap_event *event)
+static int add_mark(struct programs *programs, struct host *host, const struct gputap_event *event)
 {
-	const struct launches key = { event->text, 0 };
-	struct launches *launches = find(&key, &programs->launches, compare_launches);
-	const size_t bytes = strlen(event->text) + 1;
+	struct phase phase = { .ns = event->to_ns, .name = "" };
+	void *entry;
 
-	if (!launches) {
-		launches = plant(&programs->launches, &key, sizeof(key), bytes, compare_launches);
-		if (!launches)
-			return gputap_fail_memory();
-		launches->kernel = memcpy(launches + 1, event->text, bytes);
+	if (*event->text) {
+		const int result = map_add(&programs->phase_names, event->text, strlen(event->text),
+					   0, &entry);
+
+		if (result < 0)
+			return result;
+		phase.name = map_key(entry);
 	}
-	launches->count = MIN(launches->count + event->number, INT64_MAX);
+	return add_timed(host, &host->phases, &phase, sizeof(phase));
+}
+
+static int add_launches(struct programs *programs, const struct gputap_event *event)
+{
+	uint64_t *count;
+	const int result = map_add(&programs->launches, event->text, strlen(event->text),
+				   sizeof(*count), &count);
+
+	if (result < 0)
+		return result;
+	*count = MIN(*count + event->number, INT64_MAX);
 	return 0;
 }
 
-int programs_take(struct programs *programs, struct gputap_reader *reader,
-		  const struct gputap_item *item)
+int programs_add_item(struct programs *programs, struct gputap_reader *reader,
+		      const struct gputap_item *item)
 {
-	struct host key = { .sorted = true }, *host;
+	const struct gputap_event *event = item->event;
+	struct host *host;
+	int result;
 
 	if (item->binary)
-		return take_binary(programs, reader, item->binary);
+		return add_binary(programs, reader, item->binary);
 
-	snprintf(key.name, sizeof(key.name), "%s", item->event->host);
-	host = find(&key, &programs->hosts, compare_hosts) ?:
-		       plant(&programs->hosts, &key, sizeof(key), 0, compare_hosts);
-	if (!host)
-		return gputap_fail_memory();
+	result = map_add(&programs->hosts, event->host, strlen(event->host), sizeof(*host), &host);
+	if (result < 0)
+		return result;
 
-	switch (item->event->kind) {
+	switch (event->kind) {
 	case GPUTAP_EVENT_LOAD:
-		return take_load(programs, host, item);
+		return add_load(programs, host, item);
 	case GPUTAP_EVENT_RUNTIME_CODE:
-		return take_runtime_code(programs, host, item);
+		return add_runtime_code(programs, host, item);
 	case GPUTAP_EVENT_FIRST_LAUNCH:
-		return take_first_launch(programs, host, item);
+		return add_first_launch(programs, host, item);
 	case GPUTAP_EVENT_UNLOAD:
-		return take_unload(programs, host, item);
+		return add_unload(programs, host, item);
 	case GPUTAP_EVENT_MARK:
-		return take_mark(host, item->event);
+		return add_mark(programs, host, event);
 	case GPUTAP_EVENT_LAUNCHES:
-		return take_launches(programs, item->event);
+		return add_launches(programs, event);
 	case GPUTAP_EVENT_NOTE:
-		return programs_note(programs, item->event->text);
+		return add_note(programs, event->text);
 	default:
 		return 0;
 	}
@@ -304,22 +274,25 @@ static int compare_times(const void *left, const void *right)
 
 static int compare_loads(const void *left, const void *right)
 {
-	const struct mapping *a = *(struct mapping *const *)left,
-			     *b = *(struct mapping *const *)right;
+	const struct mapping *a = *(struct mapping *const *)left;
+	const struct mapping *b = *(struct mapping *const *)right;
+	int order = ORDER(a->load_ns, b->load_ns);
 
-	return ORDER(a->load_ns, b->load_ns) ?: compare_mappings(a, b);
+	if (!order)
+		order = ORDER(a->capture_id, b->capture_id);
+	return order ?: ORDER(a->module, b->module);
 }
 
 struct host *programs_host(struct programs *programs, const char *name)
 {
-	struct host *host = find(name, &programs->hosts, compare_hosts);
+	struct host *host = map_find(&programs->hosts, name, strlen(name));
 
 	if (host && !host->sorted) {
-		buffer_sort(&host->mappings, sizeof(void *), compare_loads);
-		buffer_sort(&host->loads, sizeof(uint64_t), compare_times);
-		buffer_sort(&host->unloads_from, sizeof(uint64_t), compare_times);
-		buffer_sort(&host->unloads_to, sizeof(uint64_t), compare_times);
-		buffer_sort(&host->phases, sizeof(struct phase), compare_times);
+		vector_sort(&host->mappings, compare_loads);
+		vector_sort(&host->loads, compare_times);
+		vector_sort(&host->unloads_from, compare_times);
+		vector_sort(&host->unloads_to, compare_times);
+		vector_sort(&host->phases, compare_times);
 		host->sorted = true;
 	}
 	return host;
@@ -333,63 +306,68 @@ struct epoch programs_epoch(struct programs *programs, const struct gputap_item 
 	if (!host)
 		return (struct epoch){};
 	return (struct epoch){
-		.loads = buffer_count_below(&host->loads, sizeof(uint64_t), slice->to_ns),
-		.unloads_from = buffer_count_below(&host->unloads_from, sizeof(uint64_t),
-						   slice->from_ns + 1),
-		.unloads_to = buffer_count_below(&host->unloads_to, sizeof(uint64_t), slice->to_ns),
+		.loads = vector_count_below(&host->loads, slice->to_ns),
+		.unloads_from = vector_count_below(&host->unloads_from, slice->from_ns + 1),
+		.unloads_to = vector_count_below(&host->unloads_to, slice->to_ns),
 		.capture_id = slice->to_ns ? 0 : item->capture_id,
 	};
 }
 
-const char *programs_phase(struct programs *programs, const char *name, uint64_t ns)
+const char *programs_phase(struct programs *programs, const char *host_name, uint64_t ns)
 {
-	const struct host *host = programs_host(programs, name);
-	size_t count = host ? buffer_count_below(&host->phases, sizeof(struct phase), ns) : 0;
+	const struct host *host = programs_host(programs, host_name);
+	const size_t count = host ? vector_count_below(&host->phases, ns) : 0;
+	const struct phase *phase = count ? vector_at(&host->phases, count - 1) : NULL;
 
-	return count ? ((const struct phase *)host->phases.data)[count - 1].name : "";
+	return phase ? phase->name : "";
+}
+
+uint64_t programs_next_mark(struct programs *programs, const char *host_name, uint64_t ns)
+{
+	const struct host *host = programs_host(programs, host_name);
+	const struct phase *next = NULL;
+
+	if (host)
+		next = vector_at(&host->phases, vector_count_below(&host->phases, ns + 1));
+	return next ? next->ns : UINT64_MAX;
 }
 
 uint64_t programs_launches(const struct programs *programs, const char *kernel)
 {
-	const struct launches *launches = find(&kernel, &programs->launches, compare_launches);
+	const uint64_t *count = map_find(&programs->launches, kernel, strlen(kernel));
 
-	return launches ? launches->count : 0;
+	return count ? *count : 0;
 }
 
-static void free_binary(void *node)
+static void free_binary(void *binary)
 {
-	gputap_binary_close(((struct stored_binary *)node)->binary);
-	free(node);
+	gputap_binary_close(*(struct gputap_binary **)binary);
 }
 
-static void free_host(void *node)
+static void free_host(void *value)
 {
-	struct host *host = node;
-	size_t i;
+	struct host *host = value;
 
-	for (i = 0; i < buffer_count(&host->phases, struct phase); i++)
-		free(((struct phase *)host->phases.data)[i].name);
-	buffer_free(&host->phases);
-	buffer_free(&host->mappings);
-	buffer_free(&host->loads);
-	buffer_free(&host->unloads_from);
-	buffer_free(&host->unloads_to);
-	free(host);
+	vector_free(&host->phases);
+	vector_free(&host->mappings);
+	vector_free(&host->loads);
+	vector_free(&host->unloads_from);
+	vector_free(&host->unloads_to);
 }
 
 void programs_free(struct programs *programs)
 {
-	struct gputap_binary **runtime_code = programs->runtime_code.data;
-	size_t i;
+	struct gputap_binary **binary;
 
-	for (i = 0; i < buffer_count(&programs->runtime_code, void *); i++)
-		gputap_binary_close(runtime_code[i]);
-	buffer_free(&programs->runtime_code);
-	tdestroy(programs->binaries, free_binary);
-	tdestroy(programs->hosts, free_host);
-	tdestroy(programs->mappings, free);
-	tdestroy(programs->launches, free);
-	buffer_free(&programs->given);
-	buffer_free(&programs->opened);
-	buffer_free_each(&programs->notes);
+	vector_for_each(binary, &programs->runtime_code)
+		gputap_binary_close(*binary);
+	vector_free(&programs->runtime_code);
+	map_free(&programs->binaries, free_binary);
+	map_free(&programs->hosts, free_host);
+	map_free(&programs->mappings, NULL);
+	map_free(&programs->launches, NULL);
+	map_free(&programs->phase_names, NULL);
+	vector_free(&programs->user_mappings);
+	vector_free(&programs->all_binaries);
+	vector_free_each(&programs->notes);
 }

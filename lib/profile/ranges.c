@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: MIT
+/* Unions of ranges, and the choice of ranges that cover the most without overlapping. */
 #include <stdbool.h>
 #include <stdlib.h>
 
@@ -6,17 +7,22 @@
 #include "base/error.h"
 #include "base/util.h"
 
-int ranges_add(struct buffer *set, uint64_t from, uint64_t to)
+int ranges_add(struct vector *set, uint64_t from, uint64_t to)
 {
-	struct range range = { .from = from, .to = to }, *ranges = set->data;
-	size_t count = buffer_count(set, struct range);
+	struct range range = { .from = from, .to = to }, *ranges = vector_items(set);
+	size_t count = vector_count(set);
 
 	if (from >= to)
 		return 0;
 	if (!count || from < ranges[count - 1].from || from > ranges[count - 1].to)
-		return buffer_append(set, &range, sizeof(range));
+		return vector_push(set, &range);
 	ranges[count - 1].to = MAX(ranges[count - 1].to, to);
 	return 0;
+}
+
+int ranges_add_all(struct vector *set, const struct vector *more)
+{
+	return vector_append(set, vector_items(more), vector_count(more), sizeof(struct range));
 }
 
 static int compare_starts(const void *left, const void *right)
@@ -38,14 +44,14 @@ static int compare_ends(const void *left, const void *right)
 	return ORDER(a->to, b->to) ?: ORDER(a->tag, b->tag);
 }
 
-uint64_t ranges_union(struct buffer *set)
+uint64_t ranges_union(struct vector *set)
 {
-	const struct range *ranges = set->data;
+	const struct range *ranges = vector_items(set);
 	uint64_t length = 0, end = 0;
 	size_t i;
 
-	buffer_sort(set, sizeof(*ranges), compare_starts);
-	for (i = 0; i < buffer_count(set, struct range); i++) {
+	vector_sort(set, compare_starts);
+	for (i = 0; i < vector_count(set); i++) {
 		if (ranges[i].to <= end)
 			continue;
 		length += ranges[i].to - MAX(ranges[i].from, end);
@@ -72,31 +78,31 @@ static size_t count_before(const struct range *ranges, size_t index)
 
 struct score {
 	uint64_t length;
-	uint64_t merit;
+	uint64_t bonus;
 };
 
 static bool is_better(struct score a, struct score b)
 {
-	return (ORDER(a.length, b.length) ?: ORDER(a.merit, b.merit)) > 0;
+	return (ORDER(a.length, b.length) ?: ORDER(a.bonus, b.bonus)) > 0;
 }
 
 /* Weighted interval scheduling: best[i] is the most that the first i ranges can cover. */
-int ranges_choose(struct buffer *set)
+int ranges_choose(struct vector *set)
 {
-	size_t count = buffer_count(set, struct range), i;
+	size_t count = vector_count(set), i;
 	struct score *best = calloc(count + 1, sizeof(*best));
-	const struct range *ranges = set->data;
-	struct buffer chosen = {};
+	const struct range *ranges = vector_items(set);
+	struct vector chosen = {};
 	int err = 0;
 
 	if (!best)
 		return gputap_fail_memory();
-	buffer_sort(set, sizeof(*ranges), compare_ends);
+	vector_sort(set, compare_ends);
 	for (i = 0; i < count; i++) {
 		struct score with = best[count_before(ranges, i)];
 
 		with.length += ranges[i].to - ranges[i].from;
-		with.merit += ranges[i].merit;
+		with.bonus += ranges[i].bonus;
 		best[i + 1] = is_better(with, best[i]) ? with : best[i];
 	}
 
@@ -105,21 +111,21 @@ int ranges_choose(struct buffer *set)
 			i--;
 			continue;
 		}
-		err = buffer_append(&chosen, &ranges[i - 1], sizeof(*ranges));
+		err = vector_push(&chosen, &ranges[i - 1]);
 		i = count_before(ranges, i - 1);
 	}
 	free(best);
-	buffer_free(set);
+	vector_free(set);
 	*set = chosen;
 	return err;
 }
 
-const struct range *ranges_find(const struct buffer *set, uint64_t from)
+const struct range *ranges_find(const struct vector *set, uint64_t from)
 {
 	struct range key = { .from = from };
 
-	if (!set->bytes)
+	if (!vector_count(set))
 		return NULL;
-	return bsearch(&key, set->data, buffer_count(set, struct range), sizeof(key),
+	return bsearch(&key, vector_items(set), vector_count(set), sizeof(key),
 		       compare_starts_falling);
 }

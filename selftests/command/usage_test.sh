@@ -68,7 +68,7 @@ test_times() {
 	refuses "'10' has no unit" -d 10
 	refuses 'unknown unit' -d 10parsecs
 	refuses 'unknown unit' -d '10 m s'
-	refuses 'unknown unit' -d 1,5s
+	refuses 'has a comma' -d 1,5s
 	refuses 'unknown unit' -d 1e3s
 	refuses 'not a number' -d ms
 	refuses 'not a number' -d ''

@@ -25,7 +25,7 @@ in_parallel() {
 user_flags() {
 	echo -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DGPUTAP_RELEASE='"0"' \
 		-DGPUTAP_METRICS_DIR='"."' -DD3_FILE='"."' -Iinclude -Iinclude/uapi -Ilib -Iselftests \
-		-Itools/gputap -isystem "$O/selftests/include"
+		-Itools/gputap -isystem "$O/selftests/include" -isystem "$O/generated"
 	pkg-config --cflags-only-I libdrm | sed 's/-I/-isystem /g'
 }
 

@@ -7,11 +7,14 @@
 
 #include "base/util.h"
 #include "cmd/commands.h"
-#include "output/export-profile.h"
-#include "output/export-records.h"
+#include "output/export/encoders.h"
+#include "output/export/records.h"
 #include "util/files.h"
 #include "util/message.h"
+#include "util/profile/hints.h"
 
+/* Enough for nearly two hours of slices of 100 ms. A longer recording gets wider bins. */
+#define TRACE_BINS 65536
 #define FORMAT_NAMES "raw, xe-perf, i915-perf, pprof or perfetto"
 
 static const char help[] =
@@ -23,37 +26,55 @@ static const char help[] =
 	"                        pprof, perfetto: a profile of any captures, raw or not;\n"
 	"                        these take --binary, --innermost and report's filters\n"
 	"      --only stall|oa   only the records of this unit\n"
-	"  -D, --device ADDRESS  only those of the GPU at this PCI address\n"
+	"  -D, --device ADDRESS  only those of the GPU at this address; may be repeated\n"
 	"      --tile N          only those of this tile\n"
 	"  -o, --output OUT      a file, or - for standard output; keeps OUT.old\n"
 	"  -h, --help            show this help\n";
 
+/* A format that is made of a profile. The others are made of a raw capture's records. */
+static const struct profile_format {
+	const char *name;
+	void (*encode)(const struct gputap_profile *profile, struct message_file *file);
+	uint32_t flags; /* GPUTAP_PROFILE_*, for what it needs of the profile */
+	uint64_t
+		max_bins; /* of its timeline, which has OA metrics and counters; 0 if it has none */
+	enum shown_code shown;
+} profile_formats[] = {
+	{ "pprof", encode_pprof, GPUTAP_PROFILE_STACKS, 0, SHOWS_LINES },
+	{ "perfetto", encode_perfetto, GPUTAP_PROFILE_KERNEL_STACKS, TRACE_BINS, SHOWS_KERNELS },
+};
+
 struct export_job {
 	struct record_choice choice;
-	enum profile_export profile_format; /* 0: the records are exported */
+	const struct profile_format *profile_format; /* NULL if records are exported */
 	struct profile_request request;
-	bool has_profile_option;
+	bool has_profile_option; /* other than -D, which every format takes */
 	bool has_format;
 	bool help;
 };
 
 static int parse_to(const char *text, struct export_job *job)
 {
-	uint32_t *format = &job->choice.format;
-	static const char *const names[] = {
+	static const char *const record_formats[] = {
 		"raw",
 		[GPUTAP_EXPORT_XE_PERF] = "xe-perf",
 		[GPUTAP_EXPORT_I915_PERF] = "i915-perf",
 	};
+	size_t i;
 
-	job->profile_format = !strcasecmp(text, "pprof")    ? EXPORT_PPROF :
-			      !strcasecmp(text, "perfetto") ? EXPORT_PERFETTO :
-							      0;
-	if (job->profile_format)
-		return 0;
-	for (*format = 0; *format < ARRAY_SIZE(names); ++*format)
-		if (!strcasecmp(text, names[*format]))
+	job->profile_format = NULL;
+	for (i = 0; i < ARRAY_SIZE(profile_formats); i++) {
+		if (!strcasecmp(text, profile_formats[i].name)) {
+			job->profile_format = &profile_formats[i];
 			return 0;
+		}
+	}
+	for (i = 0; i < ARRAY_SIZE(record_formats); i++) {
+		if (!strcasecmp(text, record_formats[i])) {
+			job->choice.format = i;
+			return 0;
+		}
+	}
 	return usage_error("unknown format '%s'; use " FORMAT_NAMES, text);
 }
 
@@ -90,7 +111,6 @@ static int parse_options(int argc, char **argv, struct export_job *job)
 	static const struct option known[] = {
 		{ "to", required_argument, NULL, OPTION_TO },
 		{ "only", required_argument, NULL, OPTION_ONLY },
-		{ "device", required_argument, NULL, 'D' },
 		{ "tile", required_argument, NULL, OPTION_TILE },
 		{ "output", required_argument, NULL, 'o' },
 		PROFILE_OPTIONS,
@@ -108,9 +128,6 @@ static int parse_options(int argc, char **argv, struct export_job *job)
 		case OPTION_ONLY:
 			status = parse_unit(optarg, &job->choice.unit);
 			break;
-		case 'D':
-			job->choice.device = strcasecmp(optarg, "all") != 0 ? optarg : NULL;
-			break;
 		case OPTION_TILE:
 			status = parse_tile(optarg, &job->choice.tile);
 			break;
@@ -121,8 +138,8 @@ static int parse_options(int argc, char **argv, struct export_job *job)
 			job->help = true;
 			return 0;
 		default:
-			job->has_profile_option = true;
-			status = profile_option(&job->request, option, argv);
+			job->has_profile_option |= option != 'D';
+			status = request_take_option(&job->request, option, argv);
 		}
 	}
 	return status;
@@ -140,8 +157,56 @@ static int run_records(struct export_job *job, int argc, char **argv)
 	if (argc - optind > 1)
 		return usage_error("export takes one capture, not %d", argc - optind);
 
+	job->choice.devices = job->request.devices;
 	job->choice.input = optind < argc ? argv[optind] : DEFAULT_CAPTURE;
 	return export_records(&job->choice);
+}
+
+static int open_output(struct output_file *output, const char *path, char **inputs, size_t count)
+{
+	size_t i;
+
+	for (i = 1; i < count; i++) {
+		const int err = check_output_spares_input(path, inputs[i]);
+
+		if (err)
+			return err;
+	}
+	return open_output_of(output, path, count ? inputs[0] : DEFAULT_CAPTURE);
+}
+
+static int write_profile(const struct export_job *job, struct gputap_profile *profile,
+			 char **inputs, size_t count)
+{
+	const struct profile_format *format = job->profile_format;
+	struct message_file file = {};
+
+	if (format->max_bins && !profile_check_totals(profile))
+		return EXIT_FAILURE;
+	if (open_output(&file.output, job->choice.path, inputs, count))
+		return EXIT_FAILURE;
+	format->encode(profile, &file);
+	profile_warn_stalls(profile, &job->request);
+	profile_explain_unknown(profile, &job->request, format->shown);
+	return message_file_finish(&file) ? EXIT_FAILURE : EXIT_SUCCESS;
+}
+
+static int run_profile(struct export_job *job, char **inputs, size_t count)
+{
+	struct gputap_profile *profile;
+	int status;
+
+	if (job->choice.unit || job->choice.tile != GPUTAP_TILE_UNKNOWN)
+		return usage_error("--only and --tile are for exports of records");
+	job->request.flags |= job->profile_format->flags;
+	job->request.max_bins = job->profile_format->max_bins;
+
+	profile = profile_open(&job->request, inputs, count);
+	if (!profile)
+		return EXIT_FAILURE;
+	status = write_profile(job, profile, inputs, count);
+	gputap_profile_destroy(profile);
+	return status;
 }
 
 static int run_job(struct export_job *job, int argc, char **argv)
@@ -150,13 +215,9 @@ static int run_job(struct export_job *job, int argc, char **argv)
 		return usage_error("name the output's format: --to " FORMAT_NAMES);
 	if (!job->choice.path)
 		return usage_error("name the output with -o OUT");
-	if (!job->profile_format)
-		return run_records(job, argc, argv);
-	if (job->choice.unit || job->choice.tile != GPUTAP_TILE_UNKNOWN)
-		return usage_error("--only and --tile are for exports of records");
-	job->request.opts.device = job->choice.device;
-	return export_profile(job->profile_format, &job->request, argv + optind, argc - optind,
-			      job->choice.path);
+	if (job->profile_format)
+		return run_profile(job, argv + optind, argc - optind);
+	return run_records(job, argc, argv);
 }
 
 int cmd_export(int argc, char **argv)
@@ -168,6 +229,6 @@ int cmd_export(int argc, char **argv)
 		fputs(help, stdout);
 	else if (!status)
 		status = run_job(&job, argc, argv);
-	profile_request_free(&job.request);
+	request_free(&job.request);
 	return status;
 }

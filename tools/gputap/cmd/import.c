@@ -11,7 +11,7 @@
 #include "util/files.h"
 #include "util/message.h"
 #include "util/output-file.h"
-#include "util/profile.h"
+#include "util/profile/binaries.h"
 #include "util/quantity.h"
 
 #define FORMAT_NAMES "stall-raw, level-zero, xe-perf or i915-perf"
@@ -32,7 +32,7 @@ static const char help[] =
 
 struct import_job {
 	struct gputap_import_opts opts;
-	struct binaries binaries;
+	struct vector binaries; /* struct gputap_binary * */
 	const char *input;
 	const char *path;
 	struct output_file output;
@@ -70,6 +70,7 @@ static int parse_options(int argc, char **argv, struct import_job *job)
 	enum {
 		OPTION_FROM = 0x100,
 		OPTION_LAYOUT,
+		OPTION_BINARY,
 		OPTION_METRICS,
 		OPTION_RAW
 	};
@@ -98,8 +99,8 @@ static int parse_options(int argc, char **argv, struct import_job *job)
 			break;
 		case OPTION_BINARY:
 			status = binaries_add(&job->binaries, optarg);
-			job->opts.binaries = job->binaries.items;
-			job->opts.binary_count = job->binaries.count;
+			job->opts.binaries = vector_items(&job->binaries);
+			job->opts.binary_count = vector_count(&job->binaries);
 			break;
 		case OPTION_RAW:
 			job->opts.flags |= GPUTAP_WRITER_RAW;

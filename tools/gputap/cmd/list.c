@@ -7,7 +7,7 @@
 #include <string.h>
 
 #include "cmd/commands.h"
-#include "output/format-text.h"
+#include "output/json.h"
 #include "output/live/list-text.h"
 #include "util/alloc.h"
 #include "util/live/event.h"
@@ -54,9 +54,9 @@ static json_t *describe_metrics(struct gputap_group *group)
 	for (i = 0; i < count; i++) {
 		const struct gputap_metric_info *info = gputap_metric_info(metrics[i]);
 
-		format_append(array, json_pack("{s:o, s:o, s:o}", "name", text_to_json(info->name),
-					       "unit", format_string(info->unit), "description",
-					       text_to_json(info->description)));
+		append_element(array, json_pack("{s:o, s:o, s:o}", "name", text_to_json(info->name),
+						"unit", text_or_null(info->unit), "description",
+						text_to_json(info->description)));
 	}
 	free(metrics);
 	return array;
@@ -84,7 +84,7 @@ static bool add_named_sets(struct listing *listing, struct gputap_source *source
 		if (gputap_source_find_group(source, event->set, GPUTAP_SAMPLING_TIME, &group))
 			note_failure(listing);
 		else
-			format_append(array, describe_group(group));
+			append_element(array, describe_group(group));
 	}
 	return any;
 }
@@ -120,7 +120,7 @@ static json_t *describe_groups(struct listing *listing, struct gputap_source *so
 	groups = xalloc(calloc(count + 1, sizeof(void *)));
 	gputap_source_groups(source, &count, groups);
 	for (i = 0; i < count; i++)
-		format_append(array, describe_group(groups[i]));
+		append_element(array, describe_group(groups[i]));
 	free(groups);
 	warn_of_faults(source);
 	return array;
@@ -135,12 +135,12 @@ static json_t *describe_source(struct listing *listing, struct gputap_source *so
 	uint32_t i;
 
 	for (i = 0; i < info->period_count; i++)
-		format_append(periods, format_number(info->period_cycles[i]));
+		append_element(periods, count_to_json(info->period_cycles[i]));
 	return json_pack("{s:o, s:o, s:b, s:o, s:o, s:o, s:o, s:o}", "name",
 			 text_to_json(info->name), "description", text_to_json(info->description),
-			 "available", !info->status, "problem", format_string(info->problem),
-			 "layout", format_string(layout), "clock_hz",
-			 info->clock_hz ? format_number(info->clock_hz) : json_null(),
+			 "available", !info->status, "problem", text_or_null(info->problem),
+			 "layout", text_or_null(layout), "clock_hz",
+			 info->clock_hz ? count_to_json(info->clock_hz) : json_null(),
 			 "period_cycles", periods, "groups", describe_groups(listing, source));
 }
 
@@ -157,7 +157,7 @@ static json_t *describe_sources(struct listing *listing, struct gputap_device *d
 		if (wants(listing, gputap_source_info(sources[i])->unit == GPUTAP_UNIT_OA ?
 					   GPUTAP_SOURCE_OA :
 					   GPUTAP_SOURCE_STALL))
-			format_append(array, describe_source(listing, sources[i]));
+			append_element(array, describe_source(listing, sources[i]));
 	free(sources);
 	return array;
 }
@@ -170,21 +170,21 @@ static void add_counters(json_t *description, struct gputap_device *device)
 	int err = gputap_device_counters(device, NULL, &count, NULL);
 
 	json_object_set_new(description, "counters_problem",
-			    format_string(err ? gputap_last_error() : NULL));
+			    text_or_null(err ? gputap_last_error() : NULL));
 	infos = xalloc(calloc(count + 1, sizeof(void *)));
 	if (!err)
 		gputap_device_counters(device, NULL, &count, infos);
 	for (i = 0; i < count; i++) {
 		info = infos[i];
-		format_append(array,
-			      json_pack("{s:o, s:s, s:o, s:s, s:o}", "name",
-					text_to_json(info->name), "group", info->group, "unit",
-					format_string(info->unit), "description", info->description,
-					"event", format_string(info->event)));
+		append_element(array,
+			       json_pack("{s:o, s:s, s:o, s:s, s:o}", "name",
+					 text_to_json(info->name), "group", info->group, "unit",
+					 text_or_null(info->unit), "description", info->description,
+					 "event", text_or_null(info->event)));
 	}
 	json_object_set_new(description, "counters", array);
 	if (!gputap_device_free_counters(device, &count))
-		json_object_set_new(description, "free_counters", format_number(count));
+		json_object_set_new(description, "free_counters", count_to_json(count));
 	free(infos);
 }
 
@@ -201,8 +201,8 @@ static json_t *describe_reader(int32_t pid)
 		fclose(file);
 	}
 	free(path);
-	return json_pack("{s:o, s:o}", "pid", pid ? format_number(pid) : json_null(), "command",
-			 format_string(name));
+	return json_pack("{s:o, s:o}", "pid", pid ? count_to_json(pid) : json_null(), "command",
+			 text_or_null(name));
 }
 
 static int describe_stream(const struct gputap_running_stream *running, void *array)
@@ -212,16 +212,16 @@ static int describe_stream(const struct gputap_running_stream *running, void *ar
 	uint32_t i;
 
 	for (i = 0; i < running->reader_count; i++)
-		format_append(readers, describe_reader(running->reader_pids[i]));
-	format_append(array, json_pack("{s:s, s:o, s:o, s:o, s:o, s:o, s:o, s:o}", "source",
-				       info->unit == GPUTAP_UNIT_OA ? GPUTAP_OA_SOURCE :
-								      GPUTAP_STALL_SOURCE,
-				       "set", format_string(running->set), "tile",
-				       format_number(info->tile), "period_cycles",
-				       format_number(info->period_cycles), "ring_bytes",
-				       format_number(info->ring_bytes), "records",
-				       format_number(running->records), "hardware_overflows",
-				       format_number(running->overflows), "readers", readers));
+		append_element(readers, describe_reader(running->reader_pids[i]));
+	append_element(array, json_pack("{s:s, s:o, s:o, s:o, s:o, s:o, s:o, s:o}", "source",
+					info->unit == GPUTAP_UNIT_OA ? GPUTAP_OA_SOURCE :
+								       GPUTAP_STALL_SOURCE,
+					"set", text_or_null(running->set), "tile",
+					count_to_json(info->tile), "period_cycles",
+					count_to_json(info->period_cycles), "ring_bytes",
+					count_to_json(info->ring_bytes), "records",
+					count_to_json(running->records), "hardware_overflows",
+					count_to_json(running->overflows), "readers", readers));
 	return 0;
 }
 
@@ -243,12 +243,12 @@ static void describe_device(struct listing *listing, const struct gputap_address
 	description = json_pack("{s:s, s:o, s:o, s:o, s:o, s:o, s:o, s:o}", "address",
 				info->address.text, "name", text_to_json(info->name), "pci_id",
 				json_sprintf("0x%04x", info->pci_id), "driver",
-				format_string(info->driver), "node", format_string(info->node),
-				"tiles", format_number(info->tiles), "sources",
+				text_or_null(info->driver), "node", text_or_null(info->node),
+				"tiles", count_to_json(info->tiles), "sources",
 				describe_sources(listing, device), "streams", streams);
 	if (wants(listing, GPUTAP_SOURCE_COUNTERS))
 		add_counters(description, device);
-	format_append(devices, description);
+	append_element(devices, description);
 	gputap_device_close(device);
 }
 
@@ -260,9 +260,9 @@ static json_t *describe_module(void)
 		return json_pack("{s:b, s:o}", "loaded", false, "problem",
 				 text_to_json(gputap_last_error()));
 	return json_pack("{s:b, s:o, s:o, s:o}", "loaded", true, "max_ring_bytes",
-			 format_number(info.max_ring_bytes), "max_total_bytes",
-			 format_number(info.max_total_bytes), "total_bytes",
-			 format_number(info.total_bytes));
+			 count_to_json(info.max_ring_bytes), "max_total_bytes",
+			 count_to_json(info.max_total_bytes), "total_bytes",
+			 count_to_json(info.total_bytes));
 }
 
 static int list(struct listing *listing, bool as_json)

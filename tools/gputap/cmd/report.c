@@ -8,13 +8,14 @@
 
 #include "base/util.h"
 #include "cmd/commands.h"
-#include "output/format.h"
+#include "output/report/report.h"
 #include "util/files.h"
 #include "util/message.h"
+#include "util/profile/hints.h"
 #include "util/quantity.h"
-#include "util/timeline.h"
 
-/* So that a column of the heat map is some pixels wide. */
+#define DEFAULT_TABLE_ROWS 20
+/* Few enough that each column of the page's heat map is several pixels wide. */
 #define PAGE_BINS 256
 #define SUM_ALL (GPUTAP_PROFILE_SUM_HOSTS | GPUTAP_PROFILE_SUM_DEVICES | GPUTAP_PROFILE_SUM_TILES)
 
@@ -28,19 +29,18 @@ static const char help[] =
 	"      --only PART      stall or totals, of captures that hold both\n"
 	"      --sum LIST       sum over any of host,device,tile, or over all\n"
 	"  -n, --rows N|all     rows of stalls (default: 20 in a table, else all)\n"
-	"      --source-dir DIR for html: where the source files are now\n" PROFILE_HELP DEVICE_HELP
+	"      --source-dir DIR for html: where the source files are now\n" PROFILE_HELP
 	"  -h, --help           show this help\n";
 
-static const struct format {
+/* A format that draws the whole profile. Those that print rows are in output/writer.c. */
+static const struct picture {
 	const char *name;
 	void (*print)(const struct report *report);
-	size_t default_rows; /* 0 for a format that has none */
-} formats[] = {
-	[TOTALS_TABLE] = { "table", format_table, 20 },
-	[TOTALS_CSV] = { "csv", format_csv, SIZE_MAX },
-	[TOTALS_JSON] = { "json", format_json, SIZE_MAX },
-	{ "folded", format_folded, 0 },
-	{ "html", format_html, 0 },
+	uint64_t
+		max_bins; /* of its timeline, which has OA metrics and counters; 0 if it has none */
+} pictures[] = {
+	{ "folded", report_print_folded, 0 },
+	{ "html", report_print_html, PAGE_BINS },
 };
 
 #define PART_STALLS (1u << 0)
@@ -48,18 +48,28 @@ static const struct format {
 
 struct report_options {
 	struct profile_request request;
-	const struct format *format;
-	enum row_key key;
+	/* At most one of these two is set. With neither, the report is a table. */
+	const struct picture *picture;
+	const struct writer_format *format;
+	enum gputap_key key;
 	unsigned int parts; /* 0: those that the captures hold */
 	size_t rows; /* 0: the format's default */
 	bool help;
 };
 
-static int parse_format(const char *text, const struct format **format)
+static int parse_format(const char *text, struct report_options *options)
 {
-	for (*format = formats; *format < formats + ARRAY_SIZE(formats); ++*format)
-		if (!strcasecmp(text, (*format)->name))
+	size_t i;
+
+	options->picture = NULL;
+	if (writer_find_format(text, &options->format))
+		return 0;
+	for (i = 0; i < ARRAY_SIZE(pictures); i++) {
+		if (!strcasecmp(text, pictures[i].name)) {
+			options->picture = &pictures[i];
 			return 0;
+		}
+	}
 	return usage_error("unknown format '%s'; use table, csv, json, folded or html", text);
 }
 
@@ -137,7 +147,6 @@ static int parse_options(int argc, char **argv, struct report_options *options)
 		{ "sum", required_argument, NULL, OPTION_SUM },
 		{ "rows", required_argument, NULL, 'n' },
 		{ "source-dir", required_argument, NULL, OPTION_SOURCE_DIR },
-		{ "device", required_argument, NULL, 'D' },
 		PROFILE_OPTIONS,
 		{ "help", no_argument, NULL, 'h' },
 		{},
@@ -147,16 +156,16 @@ static int parse_options(int argc, char **argv, struct report_options *options)
 	while (!status && (option = getopt_long(argc, argv, ":n:D:h", known, NULL)) != -1) {
 		switch (option) {
 		case OPTION_BY:
-			status = rows_parse_key(optarg, &options->key);
+			status = parse_key(optarg, &options->key);
 			break;
 		case OPTION_FORMAT:
-			status = parse_format(optarg, &options->format);
+			status = parse_format(optarg, options);
 			break;
 		case OPTION_ONLY:
 			status = parse_only(optarg, &options->parts);
 			break;
 		case OPTION_SUM:
-			status = parse_sum(optarg, &options->request.opts.flags);
+			status = parse_sum(optarg, &options->request.flags);
 			break;
 		case 'n':
 			status = parse_rows(optarg, &options->rows);
@@ -165,7 +174,7 @@ static int parse_options(int argc, char **argv, struct report_options *options)
 			options->help = true;
 			return 0;
 		default:
-			status = profile_option(&options->request, option, argv);
+			status = request_take_option(&options->request, option, argv);
 		}
 	}
 	return status;
@@ -177,8 +186,9 @@ static unsigned int parts_held(const struct gputap_profile_info *info)
 	       (info->oa_stream_count || info->counter_count ? PART_TOTALS : 0);
 }
 
-/* The totals warn of their own loss. */
-static void warn_totals(const struct gputap_profile_info *info)
+/* The loss of OA reports is left to totals_end(). */
+static void warn_totals(const struct gputap_profile_info *info,
+			const struct profile_request *request)
 {
 	if (info->undefined_records)
 		print_warning(
@@ -188,70 +198,112 @@ static void warn_totals(const struct gputap_profile_info *info)
 		print_notice(
 			"%s readings of counters are left out, because a capture named earlier has all or part of their time",
 			format_count(info->repeated_readings).text);
-	if (!(parts_held(info) & PART_TOTALS))
+	if (parts_held(info) & PART_TOTALS)
+		return;
+	if (request_has_filter(request))
+		print_warning("there are no totals of that device, phase and time");
+	else
 		print_warning(
 			"there are no totals: neither OA nor a counter was recorded; name one with 'gputap record -e'");
 }
 
-static int print_parts(struct report_options *options, struct report *report)
+/* @writer is NULL for a table. */
+static void print_stalls(const struct report_options *options, struct report *report,
+			 struct writer *writer)
 {
-	const struct format *format = options->format;
-	const bool has_rows = format->default_rows;
-	unsigned int parts = has_rows ? options->parts		 ?:
-					parts_held(report->info) ?:
-								   PART_STALLS :
-					PART_STALLS;
+	static const enum shown_code shown[] = {
+		[GPUTAP_BY_IP] = SHOWS_IPS,
+		[GPUTAP_BY_KERNEL] = SHOWS_KERNELS,
+		[GPUTAP_BY_LINE] = SHOWS_LINES,
+	};
+	struct gputap_breakdown *breakdown = profile_break_down(report->profile, options->key);
+	const size_t limit = options->rows ?: (writer ? SIZE_MAX : DEFAULT_TABLE_ROWS);
 
-	report->totals_follow = parts & PART_TOTALS;
-	if (parts & PART_STALLS) {
-		if (has_rows)
-			rows_make(&report->all, report->profile, report->request, report->key);
-		report->rows = MIN(options->rows ?: format->default_rows, report->all.count);
-		profile_warn_stalls(report->profile, report->request);
-		format->print(report);
-		profile_explain_unknown(report->profile, report->request,
-					!has_rows || report->key != BY_IP,
-					!has_rows || report->key == BY_LINE);
-		free(report->all.items);
-	}
-	if (!report->totals_follow)
-		return 0;
-	warn_totals(report->info);
-	return format_totals(report, format - formats, parts & PART_STALLS);
+	report->key = options->key;
+	report->breakdown = breakdown;
+	report->row_count = MIN(gputap_breakdown_info(breakdown)->row_count, limit);
+	profile_warn_stalls(report->profile, &options->request);
+	if (writer)
+		report_write_stalls(report, writer);
+	else
+		report_print_stalls(report);
+	profile_explain_unknown(report->profile, &options->request, shown[options->key]);
+	gputap_breakdown_destroy(breakdown);
 }
 
-static int print_report(struct report_options *options, char **paths, size_t count)
+static int print_rows(const struct report_options *options, struct report *report)
 {
-	struct timeline timeline = { .max_bins = PAGE_BINS };
-	struct report report = { .request = &options->request,
-				 .key = options->key,
-				 .timeline = &timeline };
-	int err = -1;
+	struct writer document = { .file = stdout, .format = options->format };
+	struct writer *writer = options->format ? &document : NULL;
+	unsigned int parts = options->parts ?: parts_held(report->info);
+	int err = 0;
 
-	if (options->format->print == format_html)
-		timeline_attach(&timeline, &options->request);
-	report.profile = profile_open(&options->request, paths, count);
-	if (report.profile) {
-		report.info = gputap_profile_info(report.profile);
-		err = print_parts(options, &report);
+	/* Captures that hold nothing get an empty list of stalls, with a warning that says why. */
+	if (!parts)
+		parts = PART_STALLS;
+	if (parts & PART_STALLS)
+		print_stalls(options, report, writer);
+	if (!writer && parts == (PART_STALLS | PART_TOTALS))
+		putchar('\n');
+	if (parts & PART_TOTALS) {
+		warn_totals(report->info, &options->request);
+		err = report_totals(report, writer);
 	}
-	timeline_free(&timeline);
-	gputap_profile_destroy(report.profile);
+	if (writer && (parts & PART_STALLS))
+		writer_end_object(writer);
 	return err ? EXIT_FAILURE : EXIT_SUCCESS;
+}
+
+static int print_profile(const struct report_options *options, struct gputap_profile *profile)
+{
+	const struct picture *picture = options->picture;
+	const bool shows_totals = picture ? picture->max_bins : options->parts != PART_STALLS;
+	struct report report = { .profile = profile,
+				 .info = gputap_profile_info(profile),
+				 .source_dir = options->request.source_dir };
+
+	if (shows_totals && !profile_check_totals(profile))
+		return EXIT_FAILURE;
+	if (!picture)
+		return print_rows(options, &report);
+
+	profile_warn_stalls(profile, &options->request);
+	picture->print(&report);
+	profile_explain_unknown(profile, &options->request, SHOWS_LINES);
+	return EXIT_SUCCESS;
+}
+
+static int run_report(struct report_options *options, char **paths, size_t count)
+{
+	struct gputap_profile *profile;
+	int status;
+
+	if (options->picture && (options->rows || options->parts == PART_TOTALS))
+		return usage_error("--rows and --only totals are for a table, CSV or JSON");
+	if (options->parts == PART_TOTALS && vector_count(&options->request.kernels))
+		return usage_error(KERNEL_HAS_NO_TOTALS);
+	if (options->picture) {
+		options->request.flags |= GPUTAP_PROFILE_STACKS;
+		options->request.max_bins = options->picture->max_bins;
+	}
+
+	profile = profile_open(&options->request, paths, count);
+	if (!profile)
+		return EXIT_FAILURE;
+	status = print_profile(options, profile);
+	gputap_profile_destroy(profile);
+	return status;
 }
 
 int cmd_report(int argc, char **argv)
 {
-	struct report_options options = { .format = formats };
+	struct report_options options = {};
 	int status = parse_options(argc, argv, &options);
 
 	if (options.help)
 		fputs(help, stdout);
-	else if (!status && !options.format->default_rows &&
-		 (options.rows || options.parts == PART_TOTALS))
-		status = usage_error("--rows and --only totals are for a table, CSV or JSON");
 	else if (!status)
-		status = print_report(&options, argv + optind, argc - optind);
-	profile_request_free(&options.request);
+		status = run_report(&options, argv + optind, argc - optind);
+	request_free(&options.request);
 	return status;
 }

@@ -174,7 +174,7 @@ static int count(const struct frontend_options *options)
 	if (events_have(&options->events, GPUTAP_SOURCE_STALL))
 		return usage_error(
 			"stalls have no totals; use 'gputap record' and 'gputap report'");
-	status = totals_parse_format(options->format ?: "table", &run.totals.format);
+	status = writer_parse_format(options->format ?: "table", &run.totals.format);
 	if (status)
 		return status;
 

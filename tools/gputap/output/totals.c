@@ -1,33 +1,75 @@
 // SPDX-License-Identifier: MIT
+/* The view of totals: what it shows in a table, and which fields it gives to a writer. */
 #include <inttypes.h>
 #include <math.h>
-#include <stdio.h>
 #include <string.h>
 
 #include "base/util.h"
-#include "output/totals-format.h"
+#include "output/table.h"
+#include "output/totals.h"
 #include "util/alloc.h"
 #include "util/loss.h"
 #include "util/message.h"
 #include "util/quantity.h"
+#include "util/text.h"
 
-static const struct totals_printer *const printers[] = {
-	[TOTALS_TABLE] = &totals_table,
-	[TOTALS_CSV] = &totals_csv,
-	[TOTALS_JSON] = &totals_json,
-};
-
-int totals_parse_format(const char *text, enum totals_format *format)
+int totals_of_oa(struct gputap_group *const *groups, size_t group_count,
+		 const struct gputap_oa_deltas *deltas, bool lost, struct total_list *list)
 {
-	size_t i;
+	size_t capacity = 1, i;
+	int result;
 
-	for (i = 0; i < ARRAY_SIZE(printers); i++) {
-		if (!strcasecmp(text, printers[i]->name)) {
-			*format = i;
-			return 0;
-		}
+	for (i = 0; i < group_count; i++)
+		capacity += gputap_group_info(groups[i])->metric_count;
+	*list = (struct total_list){ .values = xalloc(calloc(capacity, sizeof(*list->values))) };
+	result = gputap_total_from_oa(groups, group_count, deltas, lost, list->values,
+				      &list->count);
+	if (result < 0) {
+		print_error("%s", gputap_last_error());
+		return result;
 	}
-	return usage_error("unknown format '%s'; use table, csv or json", text);
+	list->state = result;
+	return 0;
+}
+
+const char *total_state_name(enum gputap_total_state state)
+{
+	static const char *const names[] = {
+		[GPUTAP_TOTAL_MEASURED] = "measured",
+		[GPUTAP_TOTAL_NOT_MEASURED] = "not measured",
+		[GPUTAP_TOTAL_NOT_COUNTED] = "not counted",
+		[GPUTAP_TOTAL_IDLE] = "idle",
+		[GPUTAP_TOTAL_LOST] = "lost",
+	};
+
+	return names[state];
+}
+
+double total_real(const struct gputap_total *total)
+{
+	return total->type == GPUTAP_VALUE_DOUBLE ? total->value.f64 : (double)total->value.u64;
+}
+
+static char *real_text(double value)
+{
+	const double size = fabs(value);
+	uint64_t hundredths;
+
+	/* Print a small value with an exponent, so that it is not taken for zero. */
+	if (size >= 1e12 || (size > 0 && size < 0.01))
+		return xasprintf("%.3g", value);
+	hundredths = (uint64_t)(size * 100 + 0.5);
+	return xasprintf("%s%s.%02" PRIu64, value < 0 ? "-" : "",
+			 format_count(hundredths / 100).text, hundredths % 100);
+}
+
+char *total_text(const struct gputap_total *total)
+{
+	if (total->state != GPUTAP_TOTAL_MEASURED)
+		return xasprintf("<%s>", total_state_name(total->state));
+	if (total->type == GPUTAP_VALUE_DOUBLE)
+		return real_text(total->value.f64);
+	return xstrdup(format_count(total->value.u64).text);
 }
 
 static bool differ(const char *a, const char *b)
@@ -42,51 +84,179 @@ unsigned int totals_columns(const struct totals_place *a, const struct totals_pl
 	       (a->tile != b->tile ? TOTALS_TILE : 0) | (differ(a->set, b->set) ? TOTALS_SET : 0);
 }
 
-enum total_state total_state(const struct total *total)
+/* The parts of @place that are known, such as "RenderBasic on 0000:03:00.0". To free(). */
+static char *place_name(const struct totals *totals, const struct totals_place *place)
 {
-	if (total->state == TOTAL_MEASURED && total->type == GPUTAP_VALUE_DOUBLE &&
-	    !isfinite(total->value.f64))
-		return TOTAL_NOT_MEASURED;
-	return total->state;
-}
-
-double total_real(const struct total *total)
-{
-	return total->type == GPUTAP_VALUE_DOUBLE ? total->value.f64 : (double)total->value.u64;
-}
-
-const char *total_state_name(enum total_state state)
-{
-	static const char *const names[] = {
-		[TOTAL_MEASURED] = "measured",
-		[TOTAL_NOT_MEASURED] = "not measured",
-		[TOTAL_NOT_COUNTED] = "not counted",
-		[TOTAL_IDLE] = "idle",
-		[TOTAL_LOST] = "lost",
-	};
-
-	return names[state];
-}
-
-char *totals_place_name(const struct totals *totals, const struct totals_place *place)
-{
-	bool device = differ(place->device, ""), host = differ(place->host, "");
+	const bool has_device = differ(place->device, ""), has_host = differ(place->host, "");
 	char tile[24] = "";
 
 	if ((totals->columns & TOTALS_TILE) && place->tile != GPUTAP_TILE_UNKNOWN)
 		snprintf(tile, sizeof(tile), ", tile %" PRIu32, place->tile);
 	return xasprintf("%s%s%s%s%s%s", differ(place->set, "") ? place->set : "Totals",
-			 device ? " on " : "", device ? place->device : "", host ? " of " : "",
-			 host ? place->host : "", tile);
+			 has_device ? " on " : "", has_device ? place->device : "",
+			 has_host ? " of " : "", has_host ? place->host : "", tile);
 }
 
-void totals_begin(struct totals *totals)
+/*
+ * As a table
+ */
+
+static void print_total(FILE *file, const struct gputap_total *total)
 {
-	if (printers[totals->format]->begin)
-		printers[totals->format]->begin(totals);
+	char *value = total_text(total), running[16];
+
+	/* Round down, since a counter that shared its hardware must not show 100%. */
+	snprintf(running, sizeof(running), "%.2f%%", floor(total->running * 100) / 100);
+	table_print_value(file, value, total->unit, total->name, total->running ? running : NULL);
+	free(value);
 }
 
-static void warn_shared(struct totals *totals, const struct total *total)
+static void print_block(const struct totals *totals, const struct totals_place *place,
+			const struct total_list *list)
+{
+	char *name = place_name(totals, place), label[32] = "";
+	size_t i;
+
+	if (totals->columns & TOTALS_TIME)
+		snprintf(label, sizeof(label), "%.3f s: ", (double)place->time_ns / NSEC_PER_SEC);
+	if (totals->blocks)
+		fputc('\n', totals->file);
+	print_wrapped(totals->file, label, name);
+	fputc('\n', totals->file);
+	for (i = 0; i < list->count; i++)
+		print_total(totals->file, &list->values[i]);
+	free(name);
+}
+
+static void print_loss(FILE *file, uint64_t count, const char *text)
+{
+	if (count)
+		table_print_summary(file, format_count(count).text, text);
+}
+
+static void print_summary(const struct totals *totals, const struct totals_summary *summary)
+{
+	FILE *file = totals->file;
+	char seconds[32];
+
+	if (totals->blocks)
+		fputc('\n', file);
+	if (!summary->counters_only)
+		table_print_summary(file, format_count(summary->records).text,
+				    summary->truncated ? "reports (truncated)" : "reports");
+	else if (summary->truncated)
+		table_print_summary(file, "(truncated)", "");
+	print_loss(file, summary->lost_records, "reports that the reader missed");
+	print_loss(file, summary->hardware_overflows - summary->lost_buffers,
+		   "reports that the hardware dropped");
+	print_loss(file, summary->lost_buffers, "buffers that the hardware lost");
+	snprintf(seconds, sizeof(seconds), "%.3f", (double)summary->duration_ns / NSEC_PER_SEC);
+	if (summary->duration_ns)
+		table_print_summary(file, seconds, "seconds elapsed");
+}
+
+/*
+ * For a writer
+ */
+
+static struct value value_of_total(const struct gputap_total *total)
+{
+	const bool is_real = total->type == GPUTAP_VALUE_DOUBLE;
+
+	return value_if(total->state == GPUTAP_TOTAL_MEASURED,
+			is_real ? value_real(total->value.f64) : value_count(total->value.u64));
+}
+
+static struct fields describe_total(const struct totals *totals, const struct totals_place *place,
+				    const struct gputap_total *total)
+{
+	unsigned int columns = totals->columns;
+	struct fields fields = {};
+
+	fields_add(&fields, "metric", value_text(total->name));
+	fields_add(&fields, "value", value_of_total(total));
+	fields_add(&fields, "unit", value_text(total->unit));
+	if (!writer_is_flat(totals->writer)) {
+		fields_add(&fields, "state", value_text(total_state_name(total->state)));
+		columns = TOTALS_HOST | TOTALS_DEVICE | TOTALS_TILE | TOTALS_SET |
+			  (columns & TOTALS_TIME) | (total->running ? TOTALS_RUNNING : 0);
+	}
+	if (columns & TOTALS_HOST)
+		fields_add(&fields, "host", value_text(place->host));
+	if (columns & TOTALS_DEVICE)
+		fields_add(&fields, "device", value_text(place->device));
+	if (columns & TOTALS_TILE)
+		fields_add(&fields, "tile", value_tile(place->tile));
+	if (columns & TOTALS_SET)
+		fields_add(&fields, "set", value_text(place->set));
+	if (columns & TOTALS_TIME)
+		fields_add(&fields, "time_ns", value_count(place->time_ns));
+	if (columns & TOTALS_RUNNING)
+		fields_add(&fields, "running_percent",
+			   value_if(total->running > 0, value_real(total->running)));
+	return fields;
+}
+
+static void write_block(const struct totals *totals, const struct totals_place *place,
+			const struct total_list *list)
+{
+	size_t i;
+
+	for (i = 0; i < list->count; i++) {
+		const struct fields row = describe_total(totals, place, &list->values[i]);
+
+		writer_row(totals->writer, &row);
+	}
+}
+
+/* The summary comes after the rows, since a live run knows it only at the end. */
+static void write_summary(struct writer *writer, const struct totals_summary *summary)
+{
+	struct fields fields = {};
+
+	fields_add(&fields, "records", value_count(summary->records));
+	fields_add(&fields, "lost_records", value_count(summary->lost_records));
+	fields_add(&fields, "hardware_overflows", value_count(summary->hardware_overflows));
+	fields_add(&fields, "lost_reports",
+		   value_count(summary->hardware_overflows - summary->lost_buffers));
+	fields_add(&fields, "lost_buffers", value_count(summary->lost_buffers));
+	if (summary->duration_ns)
+		fields_add(&fields, "duration_ns", value_count(summary->duration_ns));
+	fields_add(&fields, "truncated", value_flag(summary->truncated));
+
+	writer_end_rows(writer);
+	writer_members(writer, &fields);
+	writer_gaps(writer, summary->gaps, summary->gap_count);
+	writer_end_object(writer);
+}
+
+/*
+ * In any format
+ */
+
+static void warn_state(struct totals *totals, const struct totals_place *place,
+		       enum gputap_total_state state)
+{
+	static const char *const causes[] = {
+		[GPUTAP_TOTAL_NOT_MEASURED] =
+			"nothing was measured, since a value needs two reports and fewer came; run for longer, or use a shorter --period",
+		[GPUTAP_TOTAL_IDLE] =
+			"the GPU was idle: reports came, but its clock did not advance; check that the program runs on this GPU",
+		[GPUTAP_TOTAL_LOST] =
+			"nothing was measured, since loss left no two reports in a row",
+	};
+	char *name;
+
+	if (state == GPUTAP_TOTAL_MEASURED || (totals->warned_states & (1u << state)))
+		return;
+	totals->warned_states |= 1u << state;
+	name = place_name(totals, place);
+	print_warning("%s%s: %s", name, totals->columns & TOTALS_TIME ? ", in an interval" : "",
+		      causes[state]);
+	free(name);
+}
+
+static void warn_shared(struct totals *totals, const struct gputap_total *total)
 {
 	if (!total->running || totals->warned_shared)
 		return;
@@ -96,32 +266,53 @@ static void warn_shared(struct totals *totals, const struct total *total)
 		total->name);
 }
 
-void totals_print(struct totals *totals, const struct totals_place *place,
-		  const struct total *values, size_t count)
+void totals_begin(struct totals *totals)
+{
+	struct fields columns;
+
+	if (!totals->format)
+		return;
+	if (!totals->writer) {
+		totals->own_writer = (struct writer){ .file = totals->file,
+						      .format = totals->format };
+		totals->writer = &totals->own_writer;
+	}
+	columns = describe_total(totals, &(struct totals_place){}, &(struct gputap_total){});
+	writer_begin_object(totals->writer, "totals");
+	writer_begin_rows(totals->writer, &columns);
+}
+
+void totals_print_list(struct totals *totals, const struct totals_place *place,
+		       const struct total_list *list)
 {
 	size_t i;
 
-	printers[totals->format]->block(totals, place, values, count);
+	if (totals->format)
+		write_block(totals, place, list);
+	else
+		print_block(totals, place, list);
 	totals->blocks++;
-	totals->rows += count;
 	fflush(totals->file);
-	for (i = 0; i < count; i++)
-		warn_shared(totals, &values[i]);
-}
 
-void totals_warn_loss(const struct totals_summary *summary)
-{
-	warn_loss(&(struct loss){ .unit = GPUTAP_UNIT_OA,
-				  .counts = { .lost_records = summary->lost_records,
-					      .unmerged_records = summary->unmerged_records,
-					      .hardware_overflows = summary->hardware_overflows,
-					      .lost_buffers = summary->lost_buffers } });
+	for (i = 0; i < list->count; i++)
+		warn_shared(totals, &list->values[i]);
+	warn_state(totals, place, list->state);
 }
 
 void totals_end(struct totals *totals, const struct totals_summary *summary)
 {
-	if (printers[totals->format]->end)
-		printers[totals->format]->end(totals, summary);
+	const struct loss loss = {
+		.unit = GPUTAP_UNIT_OA,
+		.counts = { .lost_records = summary->lost_records,
+			    .unmerged_records = summary->unmerged_records,
+			    .hardware_overflows = summary->hardware_overflows,
+			    .lost_buffers = summary->lost_buffers },
+	};
+
+	if (totals->format)
+		write_summary(totals->writer, summary);
+	else
+		print_summary(totals, summary);
 	fflush(totals->file);
-	totals_warn_loss(summary);
+	warn_loss(&loss);
 }

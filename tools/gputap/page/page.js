@@ -24,8 +24,8 @@
   const state = { from: 0, to: data.bins, search: "", zoom: top, file: null,
                   series: data.series.slice(0, 2) };
 
-  // Each node's samples in the chosen time, if it or a frame above it has the chosen text.
-  function tally() {
+  // Sums each node's samples in the chosen time. A leaf counts if a frame of its stack matches the search.
+  function sumNodes() {
     for (const node of [top, ...nodes]) {
       node.total = 0;
       node.counts = node.children.length ? null : new Array(REASONS).fill(0);
@@ -85,25 +85,28 @@
     const scale = d3.scaleLinear([0, most || 1], [y + CURVE - 4, y + 6]);
     const steps = series.values.flatMap((value, bin) => [[bin, value], [bin + 1, value]]);
     addLabel(svg, y + 4, series.name);
-    addLabel(svg, y + 20, most === undefined ? "not measured" :
+    addLabel(svg, y + 20, most === undefined ? series.state :
                           `up to ${d3.format(".3~s")(most)} ${series.unit}`);
     svg.append("path").datum(steps).attr("class", "curve").attr("d",
       d3.line().defined(step => step[1] !== null).x(step => x(step[0])).y(step => scale(step[1])));
     return y + CURVE;
   }
 
-  function drawIncidents(svg, x, y) {
-    const at = ns => x(ns / data.binNs);
-    const losses = data.incidents.filter(incident => !incident.phase);
-    const phases = data.incidents.filter(incident => incident.phase);
-    if (losses.length) {
-      addLabel(svg, y, "Loss");
-      svg.append("g").selectAll("rect").data(losses).join("rect").attr("class", "loss")
-        .attr("x", loss => at(loss.from)).attr("y", y + 3).attr("height", ROW - 6)
-        .attr("width", loss => Math.max(at(loss.to) - at(loss.from), 3))
-        .append("title").text(loss => loss.text);
-      y += ROW;
-    }
+  // A row with a bar for each span of time, if there is any. Returns the y below it.
+  function drawSpans(svg, at, y, label, spans) {
+    if (!spans.length) return y;
+    addLabel(svg, y, label);
+    svg.append("g").selectAll("rect").data(spans).join("rect").attr("class", label.toLowerCase())
+      .attr("x", span => at(span.from)).attr("y", y + 3).attr("height", ROW - 6)
+      .attr("width", span => Math.max(at(span.to) - at(span.from), 3))
+      .append("title").text(span => span.text);
+    return y + ROW;
+  }
+
+  function drawAnnotations(svg, x, y) {
+    const at = ns => x(ns / data.binNs), phases = data.phases;
+    y = drawSpans(svg, at, y, "Idle", data.idle);
+    y = drawSpans(svg, at, y, "Loss", data.losses);
     if (!phases.length) return y;
     addLabel(svg, y, "Phases");
     phases.forEach((phase, i) => {
@@ -118,7 +121,7 @@
     const svg = $("time").html(""), width = svg.node().clientWidth - 20;
     const x = d3.scaleLinear([0, data.bins], [LABELS, width]);
     const bottom = state.series.reduce((y, series) => drawCurve(svg, x, y, series), drawHeat(svg, x));
-    const y = drawIncidents(svg, x, bottom);
+    const y = drawAnnotations(svg, x, bottom);
     const brush = d3.brushX().extent([[LABELS, 0], [width, bottom]]).on("end", () => {
       if (!d3.event.sourceEvent || d3.event.sourceEvent.type === "end") return;
       const [from, to] = (d3.event.selection || x.range()).map(x.invert);
@@ -251,7 +254,7 @@
   }
 
   function update() {
-    tally();
+    sumNodes();
     const whole = !state.search && state.to - state.from === data.bins;
     $("summary").text(`${count(top.total)} samples ` +
                       (whole ? `in ${count(data.records)} records` : "chosen"));

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The text of this folder's files and of D3, which format-html.c builds into the command. */
+/* The text of this folder's files and of D3, which output/report/html.c builds into the command. */
 #ifndef GPUTAP_PAGE_PARTS_H
 #define GPUTAP_PAGE_PARTS_H
 

@@ -26,13 +26,6 @@ int xalloc_check(int result)
 	return result;
 }
 
-void *cli_grow(void *array, size_t count, size_t size)
-{
-	if (count & (count - 1))
-		return array;
-	return xalloc(reallocarray(array, count ? 2 * count : 1, size));
-}
-
 char *xstrdup(const char *text)
 {
 	return xalloc(strdup(text));

@@ -12,8 +12,6 @@ _Noreturn void exit_out_of_memory(void);
 void *xalloc(void *allocated) __attribute__((returns_nonnull));
 /* For vector_push(), map_add() and the like: returns @result, or exits if it is negative. */
 int xalloc_check(int result);
-/* Makes room for item @count of an array that grows by this alone, and returns the array. */
-void *cli_grow(void *array, size_t count, size_t size);
 /* strdup() and asprintf() that cannot fail. */
 char *xstrdup(const char *text);
 char *xasprintf(const char *format, ...) PRINTF_LIKE(1, 2);

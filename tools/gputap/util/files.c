@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: MIT
+/* Guards an input against being overwritten, and warns of what a capture lacks. */
 #include <errno.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -35,7 +36,7 @@ static bool is_old_file(const struct stat *file, const char *path)
 	return same;
 }
 
-int open_output_of(struct output_file *output, const char *path, const char *input)
+int check_output_spares_input(const char *path, const char *input)
 {
 	struct stat file;
 	int err = strcmp(input, "-") != 0 ? stat(input, &file) : fstat(STDIN_FILENO, &file);
@@ -46,6 +47,15 @@ int open_output_of(struct output_file *output, const char *path, const char *inp
 			    input_name(input));
 		return -EINVAL;
 	}
+	return 0;
+}
+
+int open_output_of(struct output_file *output, const char *path, const char *input)
+{
+	const int err = check_output_spares_input(path, input);
+
+	if (err)
+		return err;
 	return output_file_open(output, path, OUTPUT_MODE_SHARED);
 }
 

@@ -11,10 +11,12 @@
 
 /* The name of an input in messages. */
 const char *input_name(const char *path);
-/* output_file_open(), unless writing @path would replace or change the file @input. */
+/* Prints an error, and returns -EINVAL, if writing @path would replace or change the file @input. */
+int check_output_spares_input(const char *path, const char *input);
+/* That check, and then output_file_open(). */
 int open_output_of(struct output_file *output, const char *path, const char *input);
 
-/* The first is silent if @damage is NULL. */
+/* Prints nothing if @damage is NULL. */
 void warn_damage(const char *path, const char *damage);
 void warn_gap(const struct gputap_gap *gap);
 

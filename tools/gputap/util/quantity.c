@@ -89,6 +89,10 @@ static int parse(const char *option, const char *text, const struct unit *units,
 		return usage_error("%s: '%s' is negative", option, text);
 	if (!isdigit((unsigned char)number[*number == '.']))
 		return usage_error("%s: '%s' is not a number with a unit; %s", option, text, hint);
+	if (*rest == ',')
+		return usage_error(
+			"%s: '%s' has a comma; write a fraction with a point, as in 1.5, and thousands with no separator",
+			option, text);
 	rest += strspn(rest, BLANKS);
 	if (!unit && *rest)
 		return usage_error("%s: '%s' has an unknown unit; %s", option, text, hint);
@@ -116,14 +120,35 @@ int parse_size(const char *option, const char *text, uint64_t *bytes)
 	return parse(option, text, size_units, "use B, K, M or G, as in 64M", false, bytes);
 }
 
+/* A copy of @text to free(), without commas if its number has them as format_count() puts them. */
+static char *without_separators(const char *text)
+{
+	char *copy = xstrdup(text), *number = copy + strspn(copy, BLANKS);
+	const size_t leading_digits = strspn(number, DIGITS);
+	char *comma = number + leading_digits;
+
+	if (*number == '0' || leading_digits < 1 || leading_digits > 3)
+		return copy;
+	/* A group of another length keeps its comma, for parse() to refuse. */
+	for (; *comma == ',' && (strspn(comma + 1, DIGITS) == 3); comma += 3)
+		memmove(comma, comma + 1, strlen(comma));
+	return copy;
+}
+
 int parse_period(const char *option, const char *text, struct period *period)
 {
 	const char *hint = "use cycles, ns or us, as in 1004cycles";
+	/* Cycles are whole, so a comma in them separates thousands. In a time, it could be a point. */
+	char *cycles = without_separators(text);
+	int status;
 
 	*period = (struct period){};
-	if (find_unit(cycle_units, text))
-		return parse(option, text, cycle_units, hint, false, &period->cycles);
-	return parse(option, text, time_units, hint, false, &period->ns);
+	if (find_unit(cycle_units, cycles))
+		status = parse(option, cycles, cycle_units, hint, false, &period->cycles);
+	else
+		status = parse(option, text, time_units, hint, false, &period->ns);
+	free(cycles);
+	return status;
 }
 
 int parse_folder(const char *option, const char *text, const char **folder)

@@ -91,7 +91,13 @@ static int advance(const char **text, int columns)
 
 int text_columns(const char *safe)
 {
-	return advance(&safe, INT_MAX);
+	int ascii = 0;
+
+	/* Most text is ASCII, which needs no decoding. */
+	while (safe[ascii] >= ' ' && safe[ascii] <= '~')
+		ascii++;
+	safe += ascii;
+	return ascii + advance(&safe, INT_MAX - ascii);
 }
 
 char *text_fit(const char *text, int columns)
@@ -136,13 +142,6 @@ int screen_columns(FILE *file, int fallback)
 	if (!columns)
 		columns = terminal_columns(STDERR_FILENO);
 	return columns ? (int)MIN(columns, MAX_SCREEN_COLUMNS) : fallback;
-}
-
-int compare_texts(const char *a, const char *b)
-{
-	if (a == b)
-		return 0;
-	return a && b ? strcmp(a, b) : !a - !b;
 }
 
 /* The length of the word at @text. A command in quotes is one word, so that it can be copied. */

@@ -17,8 +17,6 @@ int text_columns(const char *escaped);
 const char *text_tail(const char *escaped, int columns);
 /* The width for output to @file: $COLUMNS, else that of the terminal, else @fallback. */
 int screen_columns(FILE *file, int fallback);
-/* As strcmp(), with NULL last. */
-int compare_texts(const char *a, const char *b);
 /* An escaped copy to free(), with newlines between words so that lines fit in @columns. */
 char *text_wrap(const char *text, int columns);
 /* Prints @label, then @text escaped, wrapped at 80 columns or fewer and indented past the label. */

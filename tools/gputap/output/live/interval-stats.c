@@ -193,7 +193,8 @@ static int evaluate(struct interval_stats *stats)
 	list->count = stats->counter_count;
 	list->values = xalloc(calloc(list->count + 1, sizeof(*list->values)));
 	for (i = 0; i < list->count; i++) {
-		list->values[i] = totals_of_counter(&stats->counters[i], &stats->readings[i]);
+		gputap_total_from_reading(&stats->counters[i], &stats->readings[i],
+					  &list->values[i]);
 		stats->readings[i] = (struct gputap_reading){};
 	}
 	return 0;
@@ -212,12 +213,12 @@ static void add_to_totals(struct interval_stats *stats)
 			stats->value_totals[i] = NAN;
 	}
 	for (i = 0; i < list->count; i++) {
-		const enum total_state state = total_state(&list->values[i]);
+		const enum gputap_total_state state = list->values[i].state;
 		double *sum = &stats->value_totals[i];
 
-		if (isnan(*sum) && (state == TOTAL_MEASURED || state == TOTAL_IDLE))
+		if (isnan(*sum) && (state == GPUTAP_TOTAL_MEASURED || state == GPUTAP_TOTAL_IDLE))
 			*sum = 0;
-		if (state == TOTAL_MEASURED)
+		if (state == GPUTAP_TOTAL_MEASURED)
 			*sum += total_real(&list->values[i]);
 	}
 }

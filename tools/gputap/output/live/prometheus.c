@@ -211,7 +211,7 @@ static void print_stalls(FILE *file, const struct stats_table *table)
 }
 
 /* A counter with no unit is a plain count. */
-static struct unit unit_of(const struct interval_stats *stats, const struct total *value)
+static struct unit unit_of(const struct interval_stats *stats, const struct gputap_total *value)
 {
 	const char *name = stats->counters && !*value->unit ? "events" : value->unit;
 	size_t i;
@@ -231,13 +231,13 @@ static bool has_subject(const struct interval_stats *stats, size_t index, const 
 
 static void print_value(struct family *family, const struct interval_stats *stats, size_t index)
 {
-	const struct total *total = &stats->list.values[index];
+	const struct gputap_total *total = &stats->list.values[index];
 	const struct unit unit = unit_of(stats, total);
 	double value = NAN;
 
 	if (is_counter(family))
 		value = stats->value_totals[index];
-	else if (total_state(total) == TOTAL_MEASURED && !stats->source->gap_cause)
+	else if (total->state == GPUTAP_TOTAL_MEASURED && !stats->source->gap_cause)
 		value = total_real(total);
 	if (!isfinite(value))
 		return;

@@ -11,7 +11,7 @@
 #include "output/live/top-screen.h"
 #include "util/alloc.h"
 #include "util/live/source-messages.h"
-#include "util/profile.h"
+#include "util/stalls.h"
 #include "util/quantity.h"
 #include "util/text.h"
 
@@ -80,14 +80,14 @@ static void put_wrapped(struct cursor *cursor, const char *text)
 	free(wrapped);
 }
 
-static bool is_percent(const struct total *value)
+static bool is_percent(const struct gputap_total *value)
 {
 	return !strcmp(value->unit, "percent");
 }
 
-static void put_value(const struct cursor *cursor, int column, const struct total *value)
+static void put_value(const struct cursor *cursor, int column, const struct gputap_total *value)
 {
-	const bool measured = total_state(value) == TOTAL_MEASURED;
+	const bool measured = value->state == GPUTAP_TOTAL_MEASURED;
 	char *number = total_text(value);
 	char *unit = text_fit(is_percent(value) ? "%" : value->unit, 8);
 	char *text = xasprintf("%s%s%s", number, measured && *unit ? " " : "",

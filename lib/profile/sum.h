@@ -1,0 +1,41 @@
+/* SPDX-License-Identifier: MIT */
+/* Adding up: counts that must not overflow, and the items of a vector that have equal keys. */
+#ifndef GPUTAP_PROFILE_SUM_H
+#define GPUTAP_PROFILE_SUM_H
+
+#include <gputap-capture.h>
+#include <stdbool.h>
+
+#include "base/vector.h"
+
+/* These give -EOVERFLOW above INT64_MAX, the limit of every count that a profile shows. */
+int sum_count(uint64_t *total, uint64_t more);
+int sum_counts(struct gputap_profile_counts *total, const struct gputap_profile_counts *more);
+
+/* Adds @count stall counts. They are parts of a total that was checked, so they cannot overflow. */
+static inline void sum_stalls(uint64_t *total, const uint64_t *more, size_t count)
+{
+	while (count--)
+		total[count] += more[count];
+}
+
+struct sum_ops {
+	size_t item_bytes;
+	int (*compare)(const void *left, const void *right);
+	/* Adds @item to @sum. Frees what @item owns, even if it fails. */
+	int (*add)(void *sum, void *item);
+};
+
+/* Sorts @items, and replaces those that compare equal with their sum. Returns the first error. */
+int sum_equal_items(struct vector *items, const struct sum_ops *ops);
+
+/*
+ * For a vector that is summed now and then as it fills, to bound its memory: whether it has grown
+ * enough, since it had @summed_count items, for the time of all sums to stay near that of one.
+ */
+static inline bool sum_is_due(const struct vector *items, size_t summed_count, size_t slack)
+{
+	return vector_count(items) > 2 * summed_count + slack;
+}
+
+#endif /* GPUTAP_PROFILE_SUM_H */

@@ -1,0 +1,114 @@
+// SPDX-License-Identifier: MIT
+/* The changes between two profiles, as a table or as fields for a writer. */
+#include "base/util.h"
+#include "output/report/code-column.h"
+#include "output/report/diff.h"
+#include "util/alloc.h"
+#include "util/quantity.h"
+#include "util/stalls.h"
+
+#define TABLE_ROWS 20
+/* Enough for "+1000.0%", so that most tables have the same layout. */
+#define MIN_CHANGE_WIDTH 8
+
+struct diff_table {
+	struct table table;
+	struct table_column *before, *after, *change, *code;
+};
+
+static char *change_text(uint64_t before, uint64_t after)
+{
+	if (!before)
+		return xstrdup(after ? "new" : "+0.0%");
+	if (!after)
+		return xstrdup("gone");
+	return xasprintf("%+.1f%%", percent(after, before) - 100);
+}
+
+static void add_counts(const struct diff_table *diff, uint64_t before, uint64_t after)
+{
+	table_add_cell(diff->before, xstrdup(format_count(before).text));
+	table_add_cell(diff->after, xstrdup(format_count(after).text));
+	table_add_cell(diff->change, change_text(before, after));
+}
+
+static void print_table(const struct gputap_breakdown *changes)
+{
+	const struct gputap_breakdown_info *info = gputap_breakdown_info(changes);
+	const size_t row_count = MIN(info->row_count, TABLE_ROWS);
+	struct diff_table diff = {};
+	struct code_column code;
+	size_t i;
+
+	diff.before = table_add_column(&diff.table, "Before", false);
+	diff.after = table_add_column(&diff.table, "After", false);
+	diff.change = table_add_column(&diff.table, "Change", false);
+	diff.code = table_add_column(&diff.table, "Code", true);
+	diff.change->width = MIN_CHANGE_WIDTH;
+
+	add_counts(&diff, info->samples_before, info->samples);
+	table_add_cell(diff.code, xstrdup("all samples"));
+	for (i = 0; i < row_count; i++) {
+		const struct gputap_breakdown_row *row = gputap_breakdown_row(changes, i);
+
+		add_counts(&diff, row->samples_before, row->samples);
+	}
+	diff.before->width = MAX(diff.before->width, diff.after->width);
+	diff.after->width = diff.before->width;
+
+	code_column_init(&code, changes, row_count);
+	code_column_fit(&code, diff.code->width + table_spare_width(&diff.table, stdout));
+	code_column_fill(&code, diff.code);
+
+	table_print(&diff.table, stdout);
+	if (row_count < info->row_count)
+		printf("... and %s more; '--format csv' shows every row.\n",
+		       format_count(info->row_count - row_count).text);
+	code_column_explain(&code);
+	code_column_free(&code);
+	table_free(&diff.table);
+}
+
+static struct fields describe_row(const struct gputap_breakdown_row *row)
+{
+	struct fields fields = {};
+
+	fields_add(&fields, "kernel", value_text(row->kernel));
+	fields_add(&fields, "file", value_text(row->file));
+	fields_add(&fields, "line", value_if(row->file, value_count(row->line)));
+	fields_add(&fields, "before", value_count(row->samples_before));
+	fields_add(&fields, "after", value_count(row->samples));
+	fields_add(&fields, "change", value_signed((int64_t)(row->samples - row->samples_before)));
+	return fields;
+}
+
+static void write_changes(const struct gputap_breakdown *changes, struct writer *writer)
+{
+	const struct gputap_breakdown_info *info = gputap_breakdown_info(changes);
+	struct fields fields = {};
+	size_t i;
+
+	fields_add(&fields, "before", value_count(info->samples_before));
+	fields_add(&fields, "after", value_count(info->samples));
+	writer_begin_object(writer, "diff");
+	writer_members(writer, &fields);
+
+	fields = describe_row(&(struct gputap_breakdown_row){});
+	writer_begin_rows(writer, &fields);
+	for (i = 0; i < info->row_count; i++) {
+		fields = describe_row(gputap_breakdown_row(changes, i));
+		writer_row(writer, &fields);
+	}
+	writer_end_rows(writer);
+	writer_end_object(writer);
+}
+
+void diff_print(const struct gputap_breakdown *changes, const struct writer_format *format)
+{
+	struct writer writer = { .file = stdout, .format = format };
+
+	if (format)
+		write_changes(changes, &writer);
+	else
+		print_table(changes);
+}

@@ -1,0 +1,11 @@
+/* SPDX-License-Identifier: MIT */
+/* The view of gputap annotate: a kernel's instructions, with their source and their samples. */
+#ifndef GPUTAP_OUTPUT_REPORT_LISTING_H
+#define GPUTAP_OUTPUT_REPORT_LISTING_H
+
+#include "util/profile/request.h"
+
+/* Prints each build of each kernel of @profile, the hottest first. Returns how many there were. */
+size_t listing_print(struct gputap_profile *profile, const struct profile_request *request);
+
+#endif /* GPUTAP_OUTPUT_REPORT_LISTING_H */

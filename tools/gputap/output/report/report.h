@@ -1,0 +1,39 @@
+/* SPDX-License-Identifier: MIT */
+/* The views of gputap report. Each prints to standard output, which main() checks for errors. */
+#ifndef GPUTAP_OUTPUT_REPORT_REPORT_H
+#define GPUTAP_OUTPUT_REPORT_REPORT_H
+
+#include <gputap-capture.h>
+
+#include "output/writer.h"
+
+struct report {
+	struct gputap_profile *profile;
+	const struct gputap_profile_info *info;
+	const char *source_dir; /* NULL if the source is where the debug data says */
+	/* The rest is for a table and for a writer. */
+	enum gputap_key key;
+	const struct gputap_breakdown *breakdown;
+	size_t row_count; /* how many of its rows to print, from the first on */
+};
+
+/* The launches of a row's kernel; 0 if they are unknown, or the report is not by kernel. */
+static inline uint64_t report_launches(const struct report *report,
+				       const struct gputap_breakdown_row *row)
+{
+	if (report->key != GPUTAP_BY_KERNEL || !row->code)
+		return 0;
+	return gputap_profile_launches(report->profile, row->code->name);
+}
+
+void report_print_stalls(const struct report *report);
+/* Leaves its object open, so that the totals can go into it. */
+void report_write_stalls(const struct report *report, struct writer *writer);
+/* With a @writer of NULL, prints a table. A negative errno has printed its cause. */
+int report_totals(const struct report *report, struct writer *writer);
+
+/* These show the whole profile, and have no rows. The first needs stacks, the second a timeline. */
+void report_print_folded(const struct report *report);
+void report_print_html(const struct report *report);
+
+#endif /* GPUTAP_OUTPUT_REPORT_REPORT_H */

@@ -1,0 +1,303 @@
+// SPDX-License-Identifier: MIT
+/* The stalls of a report as a table: a summary, and the hottest rows in the width of the screen. */
+#include <inttypes.h>
+#include <limits.h>
+#include <string.h>
+
+#include "base/map.h"
+#include "base/util.h"
+#include "output/report/code-column.h"
+#include "output/report/report.h"
+#include "util/alloc.h"
+#include "util/quantity.h"
+#include "util/stalls.h"
+#include "util/text.h"
+
+#define SHARE_WIDTH 6
+#define LEADER_WIDTH 17
+/* If the code would get less than this, places become numbers with a legend. */
+#define MIN_CODE_WIDTH 24
+#define MAX_DEVICES_SHOWN 4
+/* The longest name that Linux allows a host. */
+#define NAME_BYTES 64
+
+struct stall_table {
+	const struct report *report;
+	struct table table;
+	struct table_column *share, *samples, *launches, *place, *ip, *code, *leader;
+	bool hosts_differ, devices_differ, tiles_differ;
+	struct map place_numbers; /* from a name to a size_t; empty unless there is a legend */
+	uint32_t leaders; /* a bit for each stall reason that is shown */
+};
+
+/* Appends @word, escaped and cut to NAME_BYTES, to the allocated *@line. */
+static void append(char **line, const char *separator, const char *word)
+{
+	char *safe = text_escape(word), *old = *line;
+	int length = (int)strlen(safe);
+	bool cut = length > NAME_BYTES;
+
+	if (cut)
+		length = NAME_BYTES - 3;
+	/* Do not cut within a UTF-8 character. */
+	while (cut && (safe[length] & 0xc0) == 0x80)
+		length--;
+	*line = xasprintf("%s%s%.*s%s", old, *old && *safe ? separator : "", length, safe,
+			  cut ? "..." : "");
+	free(old);
+	free(safe);
+}
+
+/* As append(), and frees @word. */
+static void append_free(char **line, const char *separator, char *word)
+{
+	append(line, separator, word);
+	free(word);
+}
+
+static bool same_device(const struct gputap_capture_stream *a,
+			const struct gputap_capture_stream *b)
+{
+	return !strcmp(a->host, b->host) && !strcmp(a->info->device.text, b->info->device.text);
+}
+
+static char *describe_period(const struct gputap_stream_info *info)
+{
+	uint64_t scaled;
+
+	if (!info->clock_hz || __builtin_mul_overflow(info->period_cycles, NSEC_PER_SEC, &scaled))
+		return xasprintf("period %s cycles", format_count(info->period_cycles).text);
+	return xasprintf("period %s cycles (%s)", format_count(info->period_cycles).text,
+			 format_time(scaled / info->clock_hz).text);
+}
+
+/* @streams are all those of one device. */
+static void print_device(const struct gputap_capture_stream *const *streams, size_t count)
+{
+	const struct gputap_stream_info *first = streams[0]->info;
+	bool layouts = false, periods = false;
+	char *line = xstrdup("");
+	size_t tiles = 1, i;
+
+	for (i = 1; i < count; i++) {
+		tiles += streams[i]->info->tile != streams[i - 1]->info->tile;
+		layouts |= streams[i]->info->layout != first->layout;
+		periods |= streams[i]->info->period_cycles != first->period_cycles;
+	}
+	append(&line, "", *first->device.text ? first->device.text : "unknown");
+	append(&line, " on ", streams[0]->host);
+	append(&line, ", ", layouts ? "several layouts" : gputap_layout_name(first->layout));
+	if (tiles > 1)
+		append_free(&line, ", ", xasprintf("%zu tiles", tiles));
+	if (periods)
+		append(&line, ", ", "several periods");
+	else if (first->period_cycles)
+		append_free(&line, ", ", describe_period(first));
+	print_wrapped(stdout, "Device:   ", line);
+	free(line);
+}
+
+static void print_summary(const struct gputap_profile_info *info)
+{
+	size_t count = info->stream_count - info->oa_stream_count, devices = 0, start = 0, i;
+
+	for (i = 1; i <= count; i++) {
+		if (i < count && same_device(info->streams[start], info->streams[i]))
+			continue;
+		if (++devices <= MAX_DEVICES_SHOWN)
+			print_device(info->streams + start, i - start);
+		start = i;
+	}
+	if (devices > MAX_DEVICES_SHOWN)
+		printf("          and %s more\n", format_count(devices - MAX_DEVICES_SHOWN).text);
+	if (info->duration_ns)
+		printf("Duration: %s\n", format_time(info->duration_ns).text);
+	printf("Records:  %s", format_count(info->records).text);
+	if (info->lost_records)
+		printf(", and %s lost", format_count(info->lost_records).text);
+	printf("\nSamples:  %s%s\n", format_count(info->samples).text,
+	       info->truncated_count ? " (truncated)" : "");
+}
+
+static void find_differences(struct stall_table *stalls)
+{
+	const struct gputap_breakdown *breakdown = stalls->report->breakdown;
+	const struct gputap_breakdown_row *first = gputap_breakdown_row(breakdown, 0), *row;
+	size_t i;
+
+	for (i = 1; (row = gputap_breakdown_row(breakdown, i)); i++) {
+		stalls->hosts_differ |= strcmp(row->host, first->host) != 0;
+		stalls->devices_differ |= strcmp(row->device, first->device) != 0;
+		stalls->tiles_differ |= row->tile != first->tile;
+	}
+}
+
+/* Those parts of the row's place in which rows differ. To free(). */
+static char *place_name(const struct stall_table *stalls, const struct gputap_breakdown_row *row)
+{
+	char *name = xstrdup("");
+
+	if (stalls->hosts_differ)
+		append(&name, " ", row->host);
+	if (stalls->devices_differ)
+		append(&name, " ", row->device);
+	if (stalls->tiles_differ && row->tile != GPUTAP_TILE_UNKNOWN)
+		append_free(&name, " ", xasprintf("tile %" PRIu32, row->tile));
+	if (!*name)
+		append(&name, "", "unknown");
+	return name;
+}
+
+static void add_columns(struct stall_table *stalls)
+{
+	const bool by_kernel = stalls->report->key == GPUTAP_BY_KERNEL;
+	struct table *table = &stalls->table;
+
+	stalls->share = table_add_column(table, "Share", false);
+	stalls->samples = table_add_column(table, "Samples", false);
+	stalls->launches = table_add_column(table, "Launches", false);
+	stalls->place = table_add_column(table, "Where", true);
+	stalls->ip = table_add_column(table, "IP", true);
+	stalls->code = table_add_column(table, by_kernel ? "Kernel" : "Code", true);
+	stalls->leader = table_add_column(table, "Leading stall", true);
+	stalls->share->width = SHARE_WIDTH;
+	stalls->leader->width = LEADER_WIDTH;
+
+	stalls->place->hidden = !stalls->hosts_differ && !stalls->devices_differ &&
+				!stalls->tiles_differ;
+	/* These appear with the first row that has something for them. */
+	stalls->launches->hidden = true;
+	stalls->ip->hidden = true;
+	stalls->code->hidden = true;
+}
+
+static char *leader_text(struct stall_table *stalls, const struct gputap_breakdown_row *row)
+{
+	const enum gputap_stall leader = leading_stall(row->stalls.count);
+	const uint64_t count = row->stalls.count[leader];
+
+	if (!count)
+		return xstrdup("none");
+	stalls->leaders |= 1u << leader;
+	return xasprintf("%-10s %5.1f%%", gputap_stall_name(leader), percent(count, row->samples));
+}
+
+/* Adds each cell but that of the code, which gets the width that the others leave. */
+static void add_row(struct stall_table *stalls, const struct gputap_breakdown_row *row)
+{
+	const uint64_t launches = report_launches(stalls->report, row);
+	const uint64_t total = stalls->report->info->samples;
+
+	table_add_cell(stalls->share, xasprintf("%.1f%%", percent(row->samples, total)));
+	table_add_cell(stalls->samples, xstrdup(format_count(row->samples).text));
+	table_add_cell(stalls->launches, xstrdup(launches ? format_count(launches).text : ""));
+	if (!stalls->place->hidden)
+		table_add_cell(stalls->place, place_name(stalls, row));
+	table_add_cell(stalls->ip,
+		       row->has_ip ? xasprintf("0x%" PRIx64, row->stalls.ip) : xstrdup(""));
+	table_add_cell(stalls->leader, leader_text(stalls, row));
+	if (launches)
+		stalls->launches->hidden = false;
+	if (row->has_ip)
+		stalls->ip->hidden = false;
+	if (row->kernel)
+		stalls->code->hidden = false;
+}
+
+/* Replaces the name of each place with a number. */
+static void number_places(struct stall_table *stalls)
+{
+	struct map *numbers = &stalls->place_numbers;
+	size_t *number, i;
+
+	table_clear_column(stalls->place);
+	for (i = 0; i < stalls->report->row_count; i++) {
+		char *name = place_name(stalls, gputap_breakdown_row(stalls->report->breakdown, i));
+
+		if (xalloc_check(map_add(numbers, name, strlen(name), sizeof(*number), &number)))
+			*number = map_count(numbers);
+		table_add_cell(stalls->place, xasprintf("[%zu]", *number));
+		free(name);
+	}
+}
+
+/* How wide the column of code can be, beside the others as they are now. */
+static int width_for_code(const struct stall_table *stalls)
+{
+	return stalls->code->width + table_spare_width(&stalls->table, stdout);
+}
+
+static bool is_too_narrow_for_places(const struct stall_table *stalls, struct code_column *code)
+{
+	int code_width;
+
+	if (stalls->code->hidden)
+		return table_spare_width(&stalls->table, stdout) < 0;
+	code_width = code_column_fit(code, INT_MAX);
+	return MIN(code_width, MIN_CODE_WIDTH) > width_for_code(stalls);
+}
+
+static void add_code(struct stall_table *stalls, struct code_column *code)
+{
+	const int width = width_for_code(stalls);
+
+	/* A kernel and an offset say as much as an IP, so that column goes if the code does not fit. */
+	if (code_column_fit(code, width) > width && !stalls->ip->hidden) {
+		stalls->ip->hidden = true;
+		code->with_ips = true;
+		code_column_fit(code, width_for_code(stalls));
+	}
+	code_column_fill(code, stalls->code);
+}
+
+static void print_legend(const struct map *place_numbers)
+{
+	const size_t *number;
+
+	putchar('\n');
+	map_for_each(number, place_numbers) {
+		char *text = xasprintf("[%zu]", *number), *label = xasprintf("%-6s ", text);
+
+		print_wrapped(stdout, label, map_key(number));
+		free(label);
+		free(text);
+	}
+}
+
+static void print_rows(const struct report *report)
+{
+	const size_t more = gputap_breakdown_info(report->breakdown)->row_count - report->row_count;
+	struct stall_table stalls = { .report = report };
+	struct code_column code;
+	size_t i;
+
+	find_differences(&stalls);
+	add_columns(&stalls);
+	for (i = 0; i < report->row_count; i++)
+		add_row(&stalls, gputap_breakdown_row(report->breakdown, i));
+	code_column_init(&code, report->breakdown, report->row_count);
+	if (!stalls.place->hidden && is_too_narrow_for_places(&stalls, &code))
+		number_places(&stalls);
+	if (!stalls.code->hidden)
+		add_code(&stalls, &code);
+
+	putchar('\n');
+	table_print(&stalls.table, stdout);
+	if (more)
+		printf("... and %s more; '--rows all' shows every row.\n", format_count(more).text);
+	code_column_explain(&code);
+	if (map_count(&stalls.place_numbers))
+		print_legend(&stalls.place_numbers);
+	print_advice(stalls.leaders);
+
+	code_column_free(&code);
+	map_free(&stalls.place_numbers, NULL);
+	table_free(&stalls.table);
+}
+
+void report_print_stalls(const struct report *report)
+{
+	print_summary(report->info);
+	if (report->row_count)
+		print_rows(report);
+}

@@ -1,0 +1,132 @@
+// SPDX-License-Identifier: MIT
+/* Passes the OA metrics and counters of a profile to the view of totals. */
+#include "output/report/report.h"
+#include "output/totals.h"
+#include "util/alloc.h"
+#include "util/loss.h"
+#include "util/message.h"
+
+static struct totals_place oa_place(const struct gputap_profile_totals *oa)
+{
+	return (struct totals_place){ oa->host, oa->device, oa->tile, oa->set, 0 };
+}
+
+static struct totals_place counter_place(const struct gputap_profile_counter *counter)
+{
+	return (struct totals_place){ .host = counter->host,
+				      .device = counter->counter->device.text,
+				      .tile = GPUTAP_TILE_UNKNOWN };
+}
+
+/* The TOTALS_* columns that are needed to tell the rows apart. */
+static unsigned int find_columns(const struct report *report)
+{
+	const struct gputap_profile_counter *counter;
+	struct totals_place first = {};
+	unsigned int columns = 0;
+	size_t i;
+
+	for (i = 0; i < report->info->totals_count; i++) {
+		struct totals_place place = oa_place(gputap_profile_totals(report->profile, i));
+
+		if (!i)
+			first = place;
+		columns |= totals_columns(&first, &place);
+	}
+	/* Counters need no column for the tile or the set, since their names differ. */
+	for (i = 0; (counter = gputap_profile_counter(report->profile, i)); i++) {
+		struct totals_place place = counter_place(counter);
+		struct gputap_total total;
+
+		first.host = first.host ?: place.host;
+		if (!first.device && *place.device)
+			first.device = place.device;
+		columns |= totals_columns(&first, &place) &
+			   (TOTALS_HOST | (*place.device ? TOTALS_DEVICE : 0));
+		gputap_total_from_reading(counter->counter, &counter->reading, &total);
+		if (total.running)
+			columns |= TOTALS_RUNNING;
+	}
+	return columns;
+}
+
+static int print_oa(const struct report *report, struct totals *totals)
+{
+	const struct gputap_profile_totals *oa;
+	bool apart = false;
+	int err = 0;
+	size_t i;
+
+	for (i = 0; !err && (oa = gputap_profile_totals(report->profile, i)); i++) {
+		struct totals_place place = oa_place(oa);
+		struct total_list list;
+
+		apart |= oa->apart;
+		err = totals_of_oa(oa->groups, oa->group_count, &oa->deltas,
+				   loss_leaves_out_time(oa->counts.lost_records,
+							oa->counts.lost_buffers),
+				   &list);
+		if (!err)
+			totals_print_list(totals, &place, &list);
+		free(list.values);
+	}
+	if (apart)
+		print_notice(
+			"some totals of one set stay apart, because their GPUs or their definitions differ");
+	return err;
+}
+
+/* Prints a block for each place. The counters of one place follow each other. */
+static void print_counters(const struct report *report, struct totals *totals)
+{
+	const struct gputap_profile_counter *counter;
+	struct totals_place place = {};
+	struct total_list list = {};
+	size_t i;
+
+	list.values = xalloc(calloc(report->info->counter_count + 1, sizeof(*list.values)));
+	for (i = 0; (counter = gputap_profile_counter(report->profile, i)); i++) {
+		const struct totals_place next = counter_place(counter);
+
+		if (list.count && totals_columns(&place, &next)) {
+			totals_print_list(totals, &place, &list);
+			list.count = 0;
+		}
+		place = next;
+		gputap_total_from_reading(counter->counter, &counter->reading,
+					  &list.values[list.count++]);
+	}
+	if (list.count)
+		totals_print_list(totals, &place, &list);
+	free(list.values);
+}
+
+int report_totals(const struct report *report, struct writer *writer)
+{
+	const struct gputap_profile_info *info = report->info;
+	struct totals totals = {
+		.file = stdout,
+		.format = writer ? writer->format : NULL,
+		.columns = find_columns(report),
+		.writer = writer,
+	};
+	struct totals_summary summary = {
+		.records = info->oa.records,
+		.lost_records = info->oa.lost_records,
+		.unmerged_records = info->oa.unmerged_records,
+		.hardware_overflows = info->oa.hardware_overflows,
+		.lost_buffers = info->oa.lost_buffers,
+		.duration_ns = info->duration_ns,
+		.counters_only = info->counter_count && !info->oa_stream_count,
+		.truncated = info->truncated_count,
+		.gap_count = info->gap_count,
+		.gaps = info->gaps,
+	};
+	int err;
+
+	totals_begin(&totals);
+	err = print_oa(report, &totals);
+	print_counters(report, &totals);
+	totals_end(&totals, &summary);
+	return err;
+}

@@ -1,0 +1,32 @@
+/* SPDX-License-Identifier: MIT */
+/* Messages that say what a profile lacks, and why. */
+#ifndef GPUTAP_UTIL_PROFILE_HINTS_H
+#define GPUTAP_UTIL_PROFILE_HINTS_H
+
+#include "util/profile/request.h"
+
+#define KERNEL_HAS_NO_TOTALS \
+	"--kernel cannot apply to OA metrics and counters, which cover the whole GPU"
+
+/* How much a view shows of the code. It explains only what the user would miss in it. */
+enum shown_code {
+	SHOWS_IPS,
+	SHOWS_KERNELS,
+	SHOWS_LINES,
+};
+
+/* Warns of lost stall records, and of a lack of samples. */
+void profile_warn_stalls(const struct gputap_profile *profile,
+			 const struct profile_request *request);
+/*
+ * For a view that has OA metrics and counters: says if --kernel has left them out. Returns false,
+ * after an error, if the view has nothing else to show.
+ */
+bool profile_check_totals(const struct gputap_profile *profile);
+/* Says why samples have no kernel or no line. Call it last, since looking up lines finds damage. */
+void profile_explain_unknown(struct gputap_profile *profile, const struct profile_request *request,
+			     enum shown_code shown);
+/* Ends the sentence "The samples are ...", for an enum gputap_no_lines; 0 is for a gap in the lines. */
+const char *why_no_line(uint32_t why_no_lines);
+
+#endif /* GPUTAP_UTIL_PROFILE_HINTS_H */

@@ -1,0 +1,17 @@
+/* SPDX-License-Identifier: MIT */
+/* Stall reasons and shares, as the views put them to the user. */
+#ifndef GPUTAP_UTIL_STALLS_H
+#define GPUTAP_UTIL_STALLS_H
+
+#include <gputap.h>
+
+/* What a stall reason means, and what usually helps. */
+const char *stall_advice(enum gputap_stall stall);
+/* Prints that on standard output, for each reason that has its bit in @stalls. */
+void print_advice(uint32_t stalls);
+/* The reason with the largest of @counts. A stall wins over `active` if they are equal. */
+enum gputap_stall leading_stall(const uint64_t *counts);
+/* 0 if @whole is 0. */
+double percent(uint64_t part, uint64_t whole);
+
+#endif /* GPUTAP_UTIL_STALLS_H */
