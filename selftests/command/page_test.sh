@@ -88,6 +88,17 @@ test_the_perfetto_trace_follows_perfettos_schema() {
 	expect_grep "$UNKNOWN_FIELD" text
 }
 
+# Perfetto holds a value until the next, so an idle time must end the busy value, and not with 0.
+test_an_idle_gpu_has_no_value_in_perfetto() {
+	printf '%s\n' '0 oa 0000:03:00.0 busy' '1 oa 0000:03:00.0 idle' '2 oa 0000:03:00.0 idle' |
+		"$O/selftests/profile/capture_tool" 0 >capture
+	gputap export --to perfetto -o trace capture
+	decode_perfetto trace | perfetto_events >events
+	grep '^TYPE_COUNTER|GpuBusy ' events | cut -d'|' -f4 | xargs >values
+	expect_grep '^[1-9][0-9.]* nan$' values
+	expect_grep '^TYPE_INSTANT\|.*\|0000:03:00.0 was idle for 200 ms$' events
+}
+
 test_chromium_zooms_and_filters_the_page() {
 	rename pair gather '<!--<i' | rename - pair.cl '</p>"&;' >odd
 	make_capture odd

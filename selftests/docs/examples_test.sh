@@ -54,6 +54,38 @@ test_profile_names_a_kernel() {
 	expect_grep '^9 reduce\+0x210$' stdout
 }
 
+test_breakdown_gives_the_lines_of_the_chosen_kernels() {
+	expect_status 0 "$EXAMPLES/breakdown" 'red*' "$DATA/captures/1/program.data"
+	expect_eq "$(<stdout)" '9 reduce /src/mix.h:8'
+	expect_status 0 "$EXAMPLES/breakdown" nosuch "$DATA/captures/1/program.data"
+	expect_eq "$(<stdout)" ''
+	expect_grep "matches 'nosuch'; choose from reduce" stderr
+}
+
+test_timeline_puts_samples_and_values_at_their_time() {
+	printf '%s\n' '1 stalls 0000:03:00.0 0 0 0x10 4 0x20 5' '3 count 0000:03:00.0 7' |
+		"$O/selftests/profile/capture_tool" 0 >capture
+	expect_status 0 "$EXAMPLES/timeline" capture
+	expect_eq "$(<stdout)" $'0.1 s: [unknown] 9\n0.3 s: beats 7'
+}
+
+# The example allows 50 bins, so 120 steps of 100 ms need bins of 400 ms.
+test_timeline_widens_its_bins() {
+	local step
+
+	for step in {0..119}; do
+		printf '%s\n' "$step stalls 0000:03:00.0 $step 0 0x10 $step" "$step count 0000:03:00.0 1"
+	done | "$O/selftests/profile/capture_tool" 0 >capture
+	expect_status 0 "$EXAMPLES/timeline" capture
+	expect_eq "$(grep -c 'beats 4$' stdout) $(wc -l <stdout)" '30 60'
+	expect_grep "^11.6 s: \[unknown\] $((116 + 117 + 118 + 119))$" stdout
+}
+
+test_totals_evaluates_a_stored_capture() {
+	expect_status 0 "$EXAMPLES/totals" "$DATA/captures/1/sums.data"
+	expect_eq "$(<stdout)" "Ticks $((29 * 192000))"$'\nbeats 21'
+}
+
 # The lines are those of zebin/expected.csv.
 test_binary_finds_an_inlined_line() {
 	expect_status 0 "$EXAMPLES/binary" "$DATA/zebin/pair-bmg-loaded.zebin" reduce 0x210
