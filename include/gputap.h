@@ -3,7 +3,11 @@
  * libgputap: devices, their metrics, and streams of samples. Include this, not its parts.
  *
  * Errors. A function that can fail returns a negative errno, and leaves a message that names the
- * cause and any cure for gputap_last_error(). The library never prints and never exits.
+ * cause and any remedy for gputap_last_error(). The library never prints and never exits.
+ *
+ * Results. Unless its comment says otherwise, a function that returns int returns 0 on success. One
+ * that creates or finds an object stores it through its last argument. The functions that close or
+ * destroy an object accept NULL.
  *
  * Lists. A function that takes (count, items) stores the total when *count is 0. Otherwise it
  * fills in the first min(*count, total) items and stores that number.
@@ -35,8 +39,9 @@ const char *gputap_last_error(void);
 const char *gputap_version(void);
 
 /*
- * Under `gputap record`, begin the phase of that name, or with NULL end it; `report --phase` selects
- * it. This waits for a flush, so wait for your GPU work first. With no recorder it does nothing.
+ * Begins the phase called @phase, or ends the current one if @phase is NULL. `gputap report --phase`
+ * selects the samples of a phase. The call waits until the recorder has the samples so far, so wait
+ * for your GPU work before it. It does nothing unless the program runs under `gputap record`.
  */
 void gputap_mark(const char *phase);
 

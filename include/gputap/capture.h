@@ -33,12 +33,13 @@ enum gputap_event_kind {
 };
 
 /*
- * An event that parts samples has the times before and after a flush, all of whose batches were
- * committed in between; it ends the open slices. Any other has the same time twice.
+ * Something that a program did. If samples before and after it must be told apart, flush the streams
+ * and commit their batches first, and set from_ns and to_ns to the times before and after that flush.
+ * Such an event ends the open slices. Any other has from_ns equal to to_ns.
  */
 struct gputap_event {
 	size_t size;
-	const char *host; /* a writer puts its own */
+	const char *host; /* ignored by a writer, which stores its own host */
 	const char *text;
 	uint32_t kind; /* enum gputap_event_kind */
 	uint32_t process; /* numbered from 1 within the capture, as are modules */
@@ -48,8 +49,9 @@ struct gputap_event {
 	struct gputap_address device;
 	uint8_t binary[16];
 	/*
-	 * Of a load: the GPU address from which its IPs count, or 0 if that is unknown. A load that
-	 * has one lasts until its unload, and comes with a first launch if its code runs.
+	 * For a load: the GPU address from which its IPs count, or 0 if that is unknown. If it is known,
+	 * the code stays loaded until its GPUTAP_EVENT_UNLOAD, and runs only after its
+	 * GPUTAP_EVENT_FIRST_LAUNCH.
 	 */
 	uint64_t heap_base;
 	uint64_t address;
@@ -74,10 +76,14 @@ struct gputap_writer_opts {
 	uint64_t slice_ns; /* default: 100 ms */
 	uint32_t flags; /* GPUTAP_WRITER_* */
 	uint32_t reserved;
-	uint64_t history_ns; /* how long ago the capture begins, if its batches are older than it */
+	uint64_t history_ns; /* dates the capture's start back, for batches from before the open */
 };
 
-/* Once the sink has failed, every call returns its error and writes nothing more. */
+/*
+ * Creates @writer, and writes the start of a capture to the sink. This and the calls below return 0,
+ * -EINVAL for a bad argument, -ENOMEM, or the sink's error. Once the sink has failed, every call
+ * returns that error and writes nothing more.
+ */
 int gputap_writer_open(const struct gputap_writer_opts *opts, struct gputap_writer **writer);
 /* Describe a stall stream, before its first batch. @stream is copied. */
 int gputap_writer_add_stream(struct gputap_writer *writer, const struct gputap_stream_info *stream);
@@ -86,19 +92,23 @@ int gputap_writer_add_oa_stream(struct gputap_writer *writer,
 				const struct gputap_stream_info *stream,
 				const struct gputap_group *group);
 /*
- * Take a batch in two steps, around gputap_streamer_release(). Stage reads the bytes and keeps no
- * pointer; commit makes them part of the capture. A staged batch that is not committed is dropped.
+ * A batch is added in two steps, since the ring may overwrite it while it is read. Stage @batch, call
+ * gputap_streamer_release(), and commit only if that succeeds. Staging reads the records and keeps no
+ * pointer to them; it returns -ENOENT if the batch's stream was not added. A staged batch that is
+ * not committed is dropped.
  */
 int gputap_writer_stage(struct gputap_writer *writer, const struct gputap_batch *batch);
 int gputap_writer_commit(struct gputap_writer *writer);
 /*
- * Write the slices whose time is over at @now_ns, so that an idle GPU holds nothing back. A slice
- * gets up to 50 ms more for its last drain. Commit the batches that wait first.
+ * Writes the buffered readings, and the slices that have ended by @now_ns (on CLOCK_MONOTONIC). Call
+ * it regularly, after committing the waiting batches, so that data reaches the sink while the GPU is
+ * idle. A slice stays open for up to 50 ms after its end, for its last batch.
  */
 int gputap_writer_tick(struct gputap_writer *writer, uint64_t now_ns);
 /*
- * Keep what @counter did between two times on CLOCK_MONOTONIC. Of @counter, the name (at most 255
- * bytes), unit (63), device, conversion and scale are stored. It is written by the next tick.
+ * Stores @reading, which is what @counter did between two times on CLOCK_MONOTONIC. Of @counter, the
+ * name, unit, device, conversion and scale are stored: -E2BIG for a name of more than 255 bytes or a
+ * unit of more than 63. It reaches the sink by the next gputap_writer_tick().
  */
 int gputap_writer_add_reading(struct gputap_writer *writer,
 			      const struct gputap_counter_info *counter,
@@ -107,9 +117,13 @@ int gputap_writer_add_reading(struct gputap_writer *writer,
 /* Note that @device went unsampled between two times on CLOCK_MONOTONIC, and why. */
 int gputap_writer_add_gap(struct gputap_writer *writer, const struct gputap_address *device,
 			  uint64_t from_ns, uint64_t to_ns, const char *cause);
-/* Keep a loaded binary, once however often it is added. @id receives its name for events. */
+/*
+ * Stores a GPU binary, only once however often it is added. @id receives its hash, for the field
+ * `binary` of an event. -E2BIG if @bytes is 0 or above GPUTAP_MAX_BINARY_BYTES.
+ */
 int gputap_writer_add_binary(struct gputap_writer *writer, const void *data, size_t bytes,
 			     uint8_t id[16]);
+/* Stores @event, which needs at least its kind and its process. */
 int gputap_writer_add_event(struct gputap_writer *writer, const struct gputap_event *event);
 /* Write what is left, and the mark that the capture is whole. It ends at the latest tick. */
 int gputap_writer_finish(struct gputap_writer *writer);
@@ -146,7 +160,7 @@ struct gputap_slice {
 	uint64_t records; /* 0 in a slice that only reports loss */
 	uint64_t lost_records; /* the recorder missed the ones just before `position` */
 	uint64_t overflows; /* hardware overflows in this slice */
-	uint64_t overflow_total; /* and since the stream began, those included */
+	uint64_t overflow_total; /* hardware overflows from the stream's start to the slice's end */
 	uint64_t from_ns; /* on CLOCK_MONOTONIC; both are 0 if unknown */
 	uint64_t to_ns;
 	uint32_t raw; /* 1 if gputap_reader_records() can give the records */
@@ -154,8 +168,8 @@ struct gputap_slice {
 	/* The rest is for OA. */
 	uint64_t lost_buffers; /* those of `overflows` that lost the whole buffer */
 	uint64_t lost_buffer_total;
-	uint64_t pairs; /* as many as `records` if the first report follows on the one before it */
-	/* When the GPU took the first report of its first pair, and its last one; as from_ns. */
+	uint64_t pairs; /* of consecutive reports, including one with the report before the slice */
+	/* When the GPU took the first report of the first pair, and the last report. Clock: from_ns. */
 	uint64_t first_report_ns;
 	uint64_t last_report_ns;
 };
@@ -206,26 +220,33 @@ struct gputap_item {
 };
 
 /*
- * @path may be a pipe, and "-" is standard input. -EINVAL if it is no capture, -EPROTONOSUPPORT if
- * it needs a later release. The reader's messages do not name the file.
+ * Opens the capture at @path as @reader. @path may be a pipe, and "-" is standard input. Returns 0,
+ * -EINVAL if it is no capture, -EPROTONOSUPPORT if it needs a later release, or the error of opening
+ * or reading it. The reader's messages do not name the file.
  */
 int gputap_reader_open(const char *path, struct gputap_reader **reader);
+/* Frees @reader and closes its file. */
 void gputap_reader_close(struct gputap_reader *reader);
 /*
- * 1 and the next intact item, valid until the next call, or 0 at the end. Damage is passed over.
- * -EBADMSG for a chunk that has the right checksums and makes no sense.
+ * Sets @item to the next intact item, which is valid until the next call. Damage is skipped; see
+ * gputap_reader_damage(). Returns 1, 0 at the end, -EBADMSG for a chunk with right checksums and
+ * invalid content, or -EPROTONOSUPPORT for one that needs a later release.
  */
 int gputap_reader_next(struct gputap_reader *reader, const struct gputap_item **item);
-/* Add the current slice, raw or summed, to @sums, which must have the stream's layout. */
+/*
+ * Adds the current item, a raw or summed slice of stall records, to @sums, which must have the
+ * stream's layout. Returns 0, -EINVAL for another item, -EBADMSG, or an error of the sums.
+ */
 int gputap_reader_sum(struct gputap_reader *reader, struct gputap_sums *sums);
-/* The same for a slice of OA reports. */
+/* The same for a slice of OA reports, which it adds to @deltas. */
 int gputap_reader_accumulate(struct gputap_reader *reader, struct gputap_oa_deltas *deltas);
 /*
- * The records of the current slice, valid as long as the item. -ENODATA if it is summed. Where an
- * OA slice has as many pairs as records, the report that came before lies just before @data.
+ * Sets @data and @bytes to the records of the current slice, valid as long as the item. If an OA
+ * slice has as many pairs as records, the report that preceded it lies just before @data. Returns 0,
+ * -EINVAL if the item is no slice, -ENODATA if the slice is not raw, or -EBADMSG.
  */
 int gputap_reader_records(struct gputap_reader *reader, const void **data, size_t *bytes);
-/* The bytes of the current binary, valid as long as the item. */
+/* The same for the bytes of a GPUTAP_ITEM_BINARY. -EINVAL for another item. */
 int gputap_reader_binary(struct gputap_reader *reader, const void **data, size_t *bytes);
 /* Once the end is reached: NULL if the capture is whole, else what is wrong and where. */
 const char *gputap_reader_damage(const struct gputap_reader *reader);

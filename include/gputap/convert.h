@@ -23,7 +23,7 @@ enum gputap_import_format {
 	GPUTAP_IMPORT_I915_PERF = 4,
 };
 
-/* Takes what the user should know of a conversion that goes on. The text may come from a file. */
+/* Receives a warning from a conversion that continues. @message may quote the input: escape it. */
 typedef void (*gputap_warn_fn)(void *context, const char *message);
 
 struct gputap_import_opts {
@@ -36,15 +36,16 @@ struct gputap_import_opts {
 	uint32_t reserved;
 	const char *metrics_dir; /* for OA, as in gputap_device_opts */
 	gputap_warn_fn warn; /* may be NULL */
-	struct gputap_binary *const
-		*binaries; /* of the stall records' code, to be kept with them */
+	/* The code that the stall records sampled. It is stored in the capture. */
+	struct gputap_binary *const *binaries;
 	size_t binary_count;
 };
 
 /*
- * Read @fd to its end and write a whole capture of it. @records, unless NULL, receives their
- * number. After a failure, discard what the sink was given. An OA recording that is damaged after
- * its header gives a warning, and what precedes the damage as a capture that reads as truncated.
+ * Reads @fd to its end, and writes it to the sink as a capture. @records, unless NULL, receives the
+ * number of records. Returns 0, -EINVAL for malformed input, or the error of a read or of the sink;
+ * after a failure, discard what the sink was given. An OA recording that is damaged after its header
+ * does not fail: it gives a warning, and a capture of what precedes the damage, marked as truncated.
  */
 int gputap_import(const struct gputap_import_opts *opts, int fd, uint64_t *records);
 
@@ -66,16 +67,21 @@ struct gputap_export_opts {
 	uint32_t reserved;
 };
 
-/* After any failure, discard what the sink was given. */
+/*
+ * Creates @exporter, which writes a recording for IGT's readers to the sink. Returns 0, or -EINVAL
+ * for bad @opts. If any later call fails, discard what the sink was given.
+ */
 int gputap_exporter_open(const struct gputap_export_opts *opts, struct gputap_exporter **exporter);
 /*
- * Write @item, the current one of @reader, which is a raw OA slice. -EXDEV if its GPU, tile or
- * metric set is not that of the first. -EOPNOTSUPP if the format cannot hold its reports.
+ * Writes @item, which must be the current item of @reader and a raw OA slice. Returns 0, -ENODATA if
+ * the slice is not raw, -EXDEV if its GPU, tile or metric set is not that of the first slice, or
+ * -EOPNOTSUPP if the format cannot hold its reports.
  */
 int gputap_exporter_add(struct gputap_exporter *exporter, struct gputap_reader *reader,
 			const struct gputap_item *item);
-/* -ENODATA if there was no report: IGT cannot read such a file. */
+/* Writes the end. Returns 0, or -ENODATA if there was no report: IGT cannot read such a file. */
 int gputap_exporter_finish(struct gputap_exporter *exporter);
+/* Frees @exporter, without writing anything more. */
 void gputap_exporter_close(struct gputap_exporter *exporter);
 
 #ifdef __cplusplus

@@ -1,5 +1,9 @@
 /* SPDX-License-Identifier: MIT */
-/* Devices, and their sources, groups and metrics. */
+/*
+ * Devices, and their sources, groups and metrics. A source is a hardware unit that can be sampled,
+ * a metric is a value that it measures, and a group is a list of metrics that are measured
+ * together. Include gputap.h, which has the conventions for errors and lists.
+ */
 #ifndef GPUTAP_GROUPS_H
 #define GPUTAP_GROUPS_H
 
@@ -33,11 +37,12 @@ struct gputap_device_info {
 	uint32_t tiles;
 };
 
-/* This machine's GPUs in order of address: Intel's, with or without a driver, and amdgpu's. */
+/* Lists this machine's GPUs in order of address: Intel's, with or without a driver, and amdgpu's. */
 int gputap_device_list(uint32_t *count, struct gputap_address *addresses);
 /*
- * @name is a PCI address, with or without its domain, or a DRM node ("card0",
- * "/dev/dri/renderD128"). A GPU that cannot be sampled opens too: its sources say why not.
+ * Opens the GPU @name as @device. @name is a PCI address, with or without its domain, or a DRM node
+ * ("card0", "/dev/dri/renderD128"). A GPU that cannot be sampled opens too: the status and problem
+ * of its sources say why not.
  */
 int gputap_device_open(const char *name, struct gputap_device **device);
 
@@ -47,10 +52,12 @@ struct gputap_device_opts {
 	const char *metrics_dir;
 };
 
+/* As gputap_device_open(), with options. @opts may be NULL. */
 int gputap_device_open_opts(const char *name, const struct gputap_device_opts *opts,
 			    struct gputap_device **device);
-/* Close the device's streamers first. User groups that are left are destroyed with it. */
+/* Frees @device and its remaining user groups. Close its streamers first. */
 void gputap_device_close(struct gputap_device *device);
+/* Returns the description of @device. */
 const struct gputap_device_info *gputap_device_info(const struct gputap_device *device);
 
 /*
@@ -78,24 +85,24 @@ struct gputap_source_info {
 	const char *description;
 	uint32_t unit; /* enum gputap_unit */
 	int32_t status; /* 0, or the negative errno that makes the source unavailable */
-	const char *problem; /* cause and cure of a non-zero status, else "" */
+	const char *problem; /* cause and remedy of a non-zero status, else "" */
 	uint32_t layout; /* enum gputap_layout; for OA, the GPU's usual enum gputap_oa_format */
 	uint32_t period_count;
-	/* The periods on offer, rising. For OA they end before a counter could wrap unseen. */
+	/* The sampling periods, in rising order. For OA, all are too short for a counter to wrap twice. */
 	const uint64_t *period_cycles;
-	/* Converts periods: the highest GPU frequency, or 0 if unknown; for OA, the timestamp's. */
+	/* Cycles per second: the GPU's highest frequency (0 if unknown), or for OA the timestamp's. */
 	uint64_t clock_hz;
 };
 
 /* What an OA group has beyond gputap_group_info. */
 struct gputap_oa_info {
 	size_t size;
-	const char *set; /* the metric set whose registers serve it; "" for an empty user group */
-	const char *uuid_text; /* of those registers */
+	const char *set; /* the metric set that programs the hardware; "" for an empty user group */
+	const char *uuid_text; /* of that set's register configuration */
 	uint8_t uuid[16];
 	uint32_t format; /* enum gputap_oa_format */
 	uint32_t graphics_version; /* times 100, such as 1255 */
-	uint64_t timestamp_hz; /* of its unit */
+	uint64_t timestamp_hz; /* of the timestamps in its reports */
 	const struct gputap_oa_device *device;
 };
 
@@ -106,7 +113,7 @@ struct gputap_group_info {
 	uint32_t sampling; /* GPUTAP_SAMPLING_* */
 	uint32_t domain; /* one group of a domain can be active at a time */
 	uint32_t metric_count;
-	uint32_t predefined;
+	uint32_t predefined; /* 0 for a user group, from gputap_source_create_group() */
 };
 
 enum gputap_metric_type {
@@ -137,101 +144,133 @@ struct gputap_metric_info {
 	uint32_t value_type; /* enum gputap_value_type */
 };
 
-/* Every source, the unavailable ones too. */
+/* Lists the sources of @device, including those that are unavailable. */
 int gputap_device_sources(struct gputap_device *device, uint32_t *count,
 			  struct gputap_source **sources);
-/* The source of that name; if it is unavailable, its status and problem are the error. */
+/* Finds the source called @name. Returns 0, -ENOENT, or the source's status if it is unavailable. */
 int gputap_device_find_source(struct gputap_device *device, const char *name,
 			      struct gputap_source **source);
-/* The groups of the available sources. */
+/* Lists the predefined groups of all available sources of @device. */
 int gputap_device_groups(struct gputap_device *device, uint32_t *count,
 			 struct gputap_group **groups);
-/* The group of exactly that name that offers @sampling, or -ENOENT. */
+/*
+ * Finds the predefined group called exactly @name, if it offers one of the GPUTAP_SAMPLING_* bits in
+ * @sampling. Returns 0, -ENOENT, or the error that makes the group's definition unusable.
+ */
 int gputap_device_find_group(struct gputap_device *device, const char *name, uint32_t sampling,
 			     struct gputap_group **group);
 /*
- * Replace the device's list of active groups; the hardware is programmed on first use. Changes
- * nothing if it fails: -EINVAL for two groups of one domain or one of another device, -EBUSY if
- * a streamer uses a group that the new list lacks.
+ * Makes the @count @groups the active ones of @device, in place of all others. The hardware is
+ * programmed on first use. A failure changes nothing: -EINVAL for two groups of one domain or one of
+ * another device, -EAGAIN for a user group that is not closed, and -EBUSY if a streamer uses a group
+ * that the new list lacks.
  */
 int gputap_device_activate(struct gputap_device *device, uint32_t count,
 			   struct gputap_group *const *groups);
 
+/* Returns the description of @source. */
 const struct gputap_source_info *gputap_source_info(const struct gputap_source *source);
+/* Lists the predefined groups of @source. */
 int gputap_source_groups(struct gputap_source *source, uint32_t *count,
 			 struct gputap_group **groups);
-/* For each group that is missing from that list since its definition is faulty: place and cause. */
+/* Lists a message for each group of @source whose definition is faulty: its file, line and fault. */
 int gputap_source_faults(struct gputap_source *source, uint32_t *count, const char **messages);
-/* Make an empty user group. -EOPNOTSUPP from a source that has none, as the stall source. */
+/*
+ * Creates an empty user group called @name, for the GPUTAP_SAMPLING_* bits in @sampling. Returns 0,
+ * -EINVAL for a bad name or sampling, or -EOPNOTSUPP for the stall source, which has no user groups.
+ */
 int gputap_source_create_group(struct gputap_source *source, const char *name, uint32_t sampling,
 			       struct gputap_group **group);
 
-/* The predefined stall group of a layout, with no device: it calculates, and nothing more. */
+/*
+ * Sets @group to the stall group of @layout. It has no device, so it serves only to calculate. It
+ * need not be freed. Returns 0, or -EINVAL for an unknown layout.
+ */
 int gputap_group_from_layout(enum gputap_layout layout, struct gputap_group **group);
 /*
- * An OA source with no device, for a GPU that @variables describes: its groups calculate, and
- * cannot be activated. @path is an XML file, a folder to choose one from, or NULL as in
- * gputap_device_opts. Closing it frees its groups.
+ * Opens an OA source with no device, for the GPU that @variables describes. Its groups can calculate,
+ * but cannot be activated. @path is an XML file, a folder to choose one from, or NULL for the default
+ * of gputap_device_opts.metrics_dir. Returns 0, -EOPNOTSUPP for a GPU with no known metric sets, or
+ * the error of accessing the file.
  */
 int gputap_source_open_oa(const struct gputap_oa_device *variables, const char *path,
 			  struct gputap_source **source);
+/* Frees a source from gputap_source_open_oa(), and its groups. Does nothing for other sources. */
 void gputap_source_close(struct gputap_source *source);
-/* As gputap_device_find_group(), within one source. The message suggests near names. */
+/* As gputap_device_find_group(), within one source. The message suggests similar names. */
 int gputap_source_find_group(struct gputap_source *source, const char *name, uint32_t sampling,
 			     struct gputap_group **group);
-/* The metric of exactly that name, or -ENOENT with near names in the message. */
+/* Finds the metric called exactly @name. Returns 0, or -ENOENT with similar names in the message. */
 int gputap_group_find_metric(struct gputap_group *group, const char *name,
 			     struct gputap_metric **metric);
-/* NULL for a group that is not OA. */
+/* Returns the OA details of @group, or NULL if it is not an OA group. */
 const struct gputap_oa_info *gputap_group_oa_info(const struct gputap_group *group);
 /*
- * An OA group's metrics, equations and device variables as text, which the caller frees; and a
- * user group with no device made from such text, to be freed with gputap_group_destroy(). That one
- * is named after the set of its first metric.
+ * Sets @text to the metrics, equations and device variables of an OA group. Free it with free().
+ * Returns 0, or -EINVAL if @group is empty or not OA.
  */
 int gputap_group_save(const struct gputap_group *group, char **text);
+/*
+ * Creates a user group with no device from @bytes of such @text. It is named after the set of its
+ * first metric. Free it with gputap_group_destroy(). Returns 0, or -EINVAL for malformed text.
+ */
 int gputap_group_restore(const char *text, size_t bytes, struct gputap_group **group);
+/* These return the description of @group, and its source. */
 const struct gputap_group_info *gputap_group_info(const struct gputap_group *group);
 struct gputap_source *gputap_group_source(const struct gputap_group *group);
+/* Lists the metrics of @group, in the order of the values in a calculated row. */
 int gputap_group_metrics(struct gputap_group *group, uint32_t *count,
 			 struct gputap_metric **metrics);
+
 /*
- * These four give -EOPNOTSUPP for a predefined group, and -EBUSY for an active one. A user group
- * takes metrics of its source that one register configuration can serve, else -EINVAL. It must be
- * closed after each change and before activation, and an empty one cannot be (-EAGAIN).
+ * Changing a user group. These four return -EOPNOTSUPP for a predefined group, and -EBUSY for one
+ * that is active or in a slot of queries.
  */
+
+/* Ends a series of changes, so that @group can be activated. -EAGAIN if it is empty. */
 int gputap_group_close(struct gputap_group *group);
+/*
+ * Appends @metric, unless @group has it. -EINVAL if it is from another source, or needs another
+ * register configuration than the group's other metrics.
+ */
 int gputap_group_add_metric(struct gputap_group *group, struct gputap_metric *metric);
+/* Removes @metric, if @group has it. */
 int gputap_group_remove_metric(struct gputap_group *group, struct gputap_metric *metric);
+/* Frees @group. */
 int gputap_group_destroy(struct gputap_group *group);
 
+/* These return the description of @metric, and its source. */
 const struct gputap_metric_info *gputap_metric_info(const struct gputap_metric *metric);
 struct gputap_source *gputap_metric_source(const struct gputap_metric *metric);
 
 enum gputap_calculation {
 	GPUTAP_CALCULATE_VALUES = 0,
-	GPUTAP_CALCULATE_MAX = 1, /* -EOPNOTSUPP for stall data */
+	GPUTAP_CALCULATE_MAX = 1, /* the most that each value could be; OA only */
 };
 
 struct gputap_calculate_opts {
 	size_t size;
 	uint32_t calculation; /* enum gputap_calculation */
-	uint32_t tiles; /* 0: the data is bare records. Else it is chunks, of tiles below this */
+	uint32_t tiles; /* 0 if the data is bare records; for chunks, the number of tiles */
 	size_t *tile_counts; /* if set, receives the number of values of each of those tiles */
 	uint64_t *overflows; /* if set, receives the hardware overflows that the records flag */
 };
 
 /*
- * Turn records into rows of values, one value for each metric of the group. Stall data gives a row
- * for each IP, in rising order, and OA data one for each pair of consecutive reports. Chunks give
- * such a set of rows for each tile, one after another.
- * @count and @values follow the convention for lists. @opts may be NULL.
+ * Turns the records in @data into rows of @values, with one value for each metric of @group. Stall
+ * data gives a row for each IP, in rising order, and OA data one for each pair of consecutive
+ * reports. Chunks give the rows of tile 0, then those of tile 1, and so on. @count and @values follow
+ * the convention for lists, and count values, not rows. @opts may be NULL.
+ * Returns 0, -EINVAL for malformed data, or -EOPNOTSUPP for GPUTAP_CALCULATE_MAX on stall data.
  */
 int gputap_group_calculate(const struct gputap_group *group,
 			   const struct gputap_calculate_opts *opts, const void *data, size_t bytes,
 			   size_t *count, union gputap_value *values);
 
-/* One row of an OA group's values for a whole interval. -ENODATA if @deltas has no pair. */
+/*
+ * Calculates one row of an OA group from @deltas. @values must have room for the group's
+ * metric_count. Returns 0, -EINVAL if @group is not OA, or -ENODATA if @deltas has no pair.
+ */
 int gputap_group_evaluate(const struct gputap_group *group, const struct gputap_oa_deltas *deltas,
 			  union gputap_value *values);
 

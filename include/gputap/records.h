@@ -13,7 +13,8 @@ extern "C" {
 struct gputap_sums;
 
 /*
- * Stall records
+ * Stall records. Each has an instruction pointer (IP), and counts how often the GPU's execution
+ * units (EUs) were seen running that instruction, or waiting at it for each reason.
  */
 
 #define GPUTAP_STALL_RECORD_BYTES 64
@@ -51,7 +52,7 @@ struct gputap_stall_row {
 
 /* "pvc", "xe2" or "xe3p"; NULL for an unknown layout. */
 const char *gputap_layout_name(enum gputap_layout layout);
-/* The reverse, in any letter case. */
+/* Sets @layout from such a @name, in any letter case. Returns 0, or -EINVAL for an unknown name. */
 int gputap_layout_parse(const char *name, enum gputap_layout *layout);
 /* Whether records of @layout hold the count @stall: 1 or 0. */
 int gputap_layout_has(enum gputap_layout layout, enum gputap_stall stall);
@@ -59,33 +60,36 @@ int gputap_layout_has(enum gputap_layout layout, enum gputap_stall stall);
 const char *gputap_stall_name(enum gputap_stall stall);
 
 /*
- * Add the records to @count, by enum gputap_stall and whatever their IPs. It allocates nothing.
- * -EINVAL, with nothing added, unless @bytes is whole records.
+ * Adds the counts of the records in @data to @count, which is indexed by enum gputap_stall. The IPs
+ * are ignored, and nothing is allocated. Returns 0, or -EINVAL with nothing added if @layout is
+ * unknown or @bytes is not a whole number of records.
  */
 int gputap_stall_accumulate(enum gputap_layout layout, const void *data, size_t bytes,
 			    uint64_t count[GPUTAP_STALL_SLOTS]);
 
 /*
- * Sums by IP. They do not depend on the order of the records, or on how these are cut into calls.
- * Memory follows the number of distinct IPs.
+ * Creates empty @sums, which add up records of @layout by IP. The result does not depend on the order
+ * of the records, or on how they are split between calls. Memory grows with the number of distinct
+ * IPs. Returns 0, -EINVAL for an unknown layout, or -ENOMEM.
  */
 int gputap_sums_create(enum gputap_layout layout, struct gputap_sums **sums);
 void gputap_sums_destroy(struct gputap_sums *sums);
 /* Empty the sums, and keep their memory. */
 void gputap_sums_reset(struct gputap_sums *sums);
 /*
- * -EINVAL, with nothing added, unless @bytes is whole records. After -E2BIG (more than
- * GPUTAP_MAX_IPS) or -ENOMEM, only a leading part has been added.
+ * Adds the records in @data to @sums. Returns 0, or -EINVAL with nothing added if @bytes is not a
+ * whole number of records. After -E2BIG (more than GPUTAP_MAX_IPS) or -ENOMEM, only the records
+ * before the failure have been added.
  */
 int gputap_sums_add_records(struct gputap_sums *sums, const void *data, size_t bytes);
-/* As above, and -EOVERFLOW if a sum would pass 64 bits. */
+/* Adds @count @rows to @sums. Returns 0, -E2BIG, -ENOMEM, or -EOVERFLOW if a sum passes 64 bits. */
 int gputap_sums_add_rows(struct gputap_sums *sums, const struct gputap_stall_row *rows,
 			 size_t count);
-/* Add all rows of @from, without the cost of sorting them. */
+/* Adds all rows of @from to @sums, without sorting them. Fails as gputap_sums_add_rows(). */
 int gputap_sums_merge(struct gputap_sums *sums, const struct gputap_sums *from);
-/* One row for each IP, in rising order, valid until @sums changes. */
+/* Returns @count rows, one for each IP in rising order. They are valid until @sums changes. */
 const struct gputap_stall_row *gputap_sums_rows(struct gputap_sums *sums, size_t *count);
-/* The hardware overflows that the added records flag. Only Ponte Vecchio's can. */
+/* Returns how many hardware overflows the added records flag. Only Ponte Vecchio's have flags. */
 uint64_t gputap_sums_overflows(const struct gputap_sums *sums);
 
 /* Data from several tiles is a series of chunks: this header, then that tile's records. */
@@ -98,12 +102,16 @@ struct gputap_chunk_header {
 	uint32_t reserved;
 };
 
-/* -EINVAL for a wrong magic, a tile from @tiles on, or a length that is not whole records. */
+/*
+ * Returns 0 if @header is valid. Returns -EINVAL if its magic is wrong, its tile is not below @tiles,
+ * or its length is not a multiple of @record_bytes.
+ */
 int gputap_chunk_check(const struct gputap_chunk_header *header, uint32_t tiles,
 		       uint32_t record_bytes);
 
 /*
- * OA reports: snapshots of counters that run freely, and so mean something only as differences
+ * Reports of the observation architecture (OA). A report is a snapshot of counters that are never
+ * reset, so only the differences between two reports ("deltas") have a meaning.
  */
 
 enum gputap_oa_format {
@@ -117,22 +125,24 @@ enum gputap_oa_format {
 #define GPUTAP_OA_MAX_REPORT_BYTES 640
 #define GPUTAP_OA_DELTAS 96
 
-/* Differences summed over pairs of consecutive reports. Zero it to begin; two of them add up. */
+/* Deltas, summed over pairs of consecutive reports. Begin with zeros. Two add up field by field. */
 struct gputap_oa_deltas {
 	uint64_t pairs; /* with none, nothing was measured */
-	/* Timestamp ticks, GPU clocks (0 where the format has none), then the banks in order. */
+	/* Timestamp ticks, GPU clocks (0 if the format has none), then the A, B, C or PEC counters. */
 	uint64_t delta[GPUTAP_OA_DELTAS];
 };
 
-/* Such as "PEC64u64", and the size of a report; NULL and 0 for an unknown format. */
+/* Returns the name of @format, such as "PEC64u64", or NULL if it is unknown. */
 const char *gputap_oa_format_name(enum gputap_oa_format format);
+/* Returns the size of a report of @format, or 0 if it is unknown. */
 uint32_t gputap_oa_report_bytes(enum gputap_oa_format format);
-/* A report's raw timestamp: 32 bits wide in the formats of 256 bytes. */
+/* Returns the timestamp of @report, in ticks. It has 32 bits in the formats of 256 bytes, else 64. */
 uint64_t gputap_oa_timestamp(enum gputap_oa_format format, const void *report);
 /*
- * Add each pair of consecutive reports to @deltas, every counter modulo its width. @previous is the
- * report just before @data, or NULL if there is none or a loss lies between. -EINVAL, with nothing
- * added, unless @bytes is whole reports.
+ * Adds the deltas of each pair of consecutive reports in @data to @deltas, allowing for counters that
+ * wrap around. @previous is the report just before @data, or NULL if there is none or reports were
+ * lost in between. Returns 0, or -EINVAL with nothing added if @format is unknown or @bytes is not a
+ * whole number of reports.
  */
 int gputap_oa_accumulate(enum gputap_oa_format format, const void *previous, const void *data,
 			 size_t bytes, struct gputap_oa_deltas *deltas);
@@ -159,7 +169,7 @@ struct gputap_oa_device {
 	uint32_t l3_banks;
 	/*
 	 * The EUs of each core (subslice) as a mask, 0 for an absent one. Core n of slice s is at
-	 * s * cores_per_slice + n. That is 0 if the driver puts all cores in one row.
+	 * s * cores_per_slice + n. cores_per_slice is 0 if the driver lists no slices.
 	 */
 	uint32_t cores_per_slice;
 	uint32_t reserved;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* A recorder's shim has the channel, and is in the process only while there is a recorder. */
+/* gputap_mark() calls the shim, which is loaded into a program only while it is being recorded. */
 #include <dlfcn.h>
 #include <gputap.h>
 

@@ -6,18 +6,18 @@
 #include "base/near.h"
 #include "base/util.h"
 
-/* A shorter part of a name says too little about it. */
+/* A name also matches if it contains the wanted text, provided that this is at least so long. */
 #define MIN_PART_BYTES 3
 
 /* Letter case and punctuation do not count, so that gpu-busy finds GpuBusy and GPU_BUSY. */
-static size_t fold(const char *name, char folded[NEAR_NAME_BYTES + 1])
+static size_t normalize(const char *name, char normalized[NEAR_NAME_BYTES + 1])
 {
 	size_t length = 0;
 
 	for (; *name && length < NEAR_NAME_BYTES; name++)
 		if (isalnum((unsigned char)*name))
-			folded[length++] = tolower((unsigned char)*name);
-	folded[length] = '\0';
+			normalized[length++] = tolower((unsigned char)*name);
+	normalized[length] = '\0';
 	return length;
 }
 
@@ -44,9 +44,9 @@ static size_t count_edits(const char *a, const char *b, size_t b_length)
 void near_offer(struct near_names *near, const char *name)
 {
 	char wanted[NEAR_NAME_BYTES + 1], offered[NEAR_NAME_BYTES + 1];
-	size_t length = fold(near->wanted, wanted), distance, at;
+	size_t length = normalize(near->wanted, wanted), distance, at;
 
-	fold(name, offered);
+	normalize(name, offered);
 	distance = count_edits(offered, wanted, length);
 	if (distance > (length + 2) / 3 && (length < MIN_PART_BYTES || !strstr(offered, wanted)))
 		return;

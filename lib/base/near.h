@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The names that someone may have meant, for the message about one that does not exist. */
+/* Suggests similar names ("did you mean") in the message about a name that does not exist. */
 #ifndef GPUTAP_BASE_NEAR_H
 #define GPUTAP_BASE_NEAR_H
 
@@ -9,7 +9,7 @@
 /* Only this much of a name is compared and shown. */
 #define NEAR_NAME_BYTES 80
 
-/* Set `wanted`, zero the rest, and offer every name that exists. */
+/* Begin with { .wanted = name }, and call near_offer() for every name that exists. */
 struct near_names {
 	const char *wanted;
 	size_t count;
@@ -18,7 +18,7 @@ struct near_names {
 	char text[NEAR_NAMES * (NEAR_NAME_BYTES + 4) + 24];
 };
 
-/* @name must outlive @near. */
+/* Keeps a pointer to @name if it is among the most similar so far. */
 void near_offer(struct near_names *near, const char *name);
 /* "; did you mean A, B or C?", or @otherwise if no name is near. */
 const char *near_advice(struct near_names *near, const char *otherwise);

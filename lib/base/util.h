@@ -41,7 +41,7 @@ static inline int has_bit(const unsigned char *mask, size_t bit)
 	return mask[bit / 8] >> bit % 8 & 1;
 }
 
-/* For up to 256 bytes, which the kernel gives whole once its generator is ready. */
+/* @bytes must be at most 256: getrandom() never returns a short count for so few. */
 static inline void random_bytes(void *data, size_t bytes)
 {
 	while (getrandom(data, bytes, 0) < 0 && errno == EINTR)

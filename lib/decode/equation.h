@@ -16,7 +16,7 @@ enum equation_op {
 	EQUATION_UNKNOWN, /* a device variable that no driver reports */
 	EQUATION_DELTA,
 	EQUATION_COUNTER,
-	/* These turn two into one. */
+	/* These pop two values and push the result. */
 	EQUATION_ADD,
 	EQUATION_SUB,
 	EQUATION_MUL,
@@ -28,7 +28,7 @@ enum equation_op {
 	EQUATION_LT,
 	EQUATION_LTE,
 	EQUATION_EQ,
-	EQUATION_BOTH,
+	EQUATION_LOGICAL_AND,
 	EQUATION_AND,
 	EQUATION_OR,
 	EQUATION_SHL,
@@ -38,7 +38,7 @@ enum equation_op {
 /* Every type is known once the equation is compiled. "Real" is double, and all else is u64. */
 struct equation_step {
 	enum equation_op op;
-	bool real; /* the result */
+	bool real; /* the type of the result */
 	bool left_real, right_real;
 	bool work_real; /* the type in which the two are combined */
 	uint64_t operand; /* the constant, or the index of the delta or counter */
@@ -57,12 +57,14 @@ struct equation_scope {
 	const void *context;
 };
 
+/* @real is the wanted type of the result. Returns 0, or a negative errno with a message. */
 int equation_compile(const char *text, const struct equation_scope *scope, bool real,
 		     struct equation *equation);
+/* @counters has the values of the set's counters; those that the equation names must be set. */
 union gputap_value equation_evaluate(const struct equation *equation, const uint64_t *deltas,
 				     const union gputap_value *counters);
 
-/* A literal as metric files write it, decimal or after 0x, and nothing else. */
+/* Parses a decimal number, or a hexadecimal one after 0x. False unless that is all of @text. */
 bool parse_literal(const char *text, uint64_t *value);
 
 #endif /* GPUTAP_DECODE_EQUATION_H */

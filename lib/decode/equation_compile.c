@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* An equation's text to steps whose types are settled. */
+/* Compiles an equation's text to steps, and settles the type of each. */
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
@@ -41,7 +41,7 @@ static const struct operation {
 	{ "ULT", EQUATION_LT, WORK_WIDER, false },
 	{ "ULTE", EQUATION_LTE, WORK_WIDER, false },
 	{ "==", EQUATION_EQ, WORK_WIDER, false },
-	{ "&&", EQUATION_BOTH, WORK_WIDER, false },
+	{ "&&", EQUATION_LOGICAL_AND, WORK_WIDER, false },
 	{ "AND", EQUATION_AND, WORK_INTEGER_ONLY, false },
 	{ "OR", EQUATION_OR, WORK_INTEGER_ONLY, false },
 	{ "<<", EQUATION_SHL, WORK_INTEGER_ONLY, false },
@@ -58,7 +58,7 @@ struct compiler {
 	const struct equation_scope *scope;
 	char *rest; /* of the text */
 	uint32_t count, depth;
-	bool reals[EQUATION_MAX_DEPTH]; /* the types on the stack */
+	bool is_real[EQUATION_MAX_DEPTH]; /* the types on the stack */
 	struct equation_step steps[EQUATION_MAX_STEPS];
 };
 
@@ -113,8 +113,8 @@ static int compile_operation(struct compiler *c, const struct operation *operati
 	if (c->depth < 2)
 		return gputap_fail(-EINVAL, "%s needs two operands", operation->name);
 
-	step->right_real = c->reals[--c->depth];
-	step->left_real = c->reals[--c->depth];
+	step->right_real = c->is_real[--c->depth];
+	step->left_real = c->is_real[--c->depth];
 	mixed = step->left_real || step->right_real;
 	if (mixed && operation->work == WORK_INTEGER_ONLY)
 		return gputap_fail(-EINVAL, "%s takes integers only", operation->name);
@@ -167,7 +167,7 @@ static int compile_tokens(struct compiler *c)
 		if (c->depth == EQUATION_MAX_DEPTH)
 			return gputap_fail(-E2BIG, "deeper than the limit of %d operands",
 					   EQUATION_MAX_DEPTH);
-		c->reals[c->depth++] = c->steps[c->count++].real;
+		c->is_real[c->depth++] = c->steps[c->count++].real;
 	}
 	if (c->depth != 1)
 		return gputap_fail(-EINVAL, "%u values remain, where exactly one must", c->depth);

@@ -6,8 +6,8 @@
 #define TWO_TO_THE_64 18446744073709551616.0
 
 /*
- * A product keeps its upper half for a UDIV that may take it as the dividend. The files scale by
- * 10^9 before they divide, which in 64 bits would spoil the GPU's frequency after 9 s at 2 GHz.
+ * An integer product keeps its upper 64 bits, for a UDIV that may follow. Metric files multiply by
+ * 10^9 before they divide; in 64 bits, the GPU's frequency would overflow after 9 s at 2 GHz.
  */
 struct operand {
 	union gputap_value value;

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: MIT
+/* Parses amdgpu's gpu_metrics file: versions 1.4 to 1.8 have fixed layouts, and 1.9 has tags. */
 #include <string.h>
 
 #include "base/error.h"
@@ -65,28 +66,28 @@ static int parse_fixed(const unsigned char *data, const struct header *header, c
 	return 0;
 }
 
-static int take_values(uint64_t tag, const void *values, unsigned int unit, unsigned int room,
+static int copy_values(uint64_t tag, const void *values, unsigned int unit, unsigned int capacity,
 		       uint64_t *into)
 {
-	if (TAG_TYPE(tag) != TYPE_U64 || TAG_UNIT(tag) != unit || TAG_VALUES(tag) > room)
+	if (TAG_TYPE(tag) != TYPE_U64 || TAG_UNIT(tag) != unit || TAG_VALUES(tag) > capacity)
 		return -EINVAL;
 	memcpy(into, values, TAG_VALUES(tag) * sizeof(*into));
 	return 0;
 }
 
-static int take_attribute(uint64_t tag, const void *values, struct gpu_metrics *metrics)
+static int parse_attribute(uint64_t tag, const void *values, struct gpu_metrics *metrics)
 {
 	enum xgmi_direction direction = TAG_ID(tag) == ID_XGMI_READ ? XGMI_READ : XGMI_WRITE;
 
 	switch (TAG_ID(tag)) {
 	case ID_DRIVER_TIME:
-		return take_values(tag, values, UNIT_NS, 1, &metrics->driver_ns);
+		return copy_values(tag, values, UNIT_NS, 1, &metrics->driver_ns);
 	case ID_FIRMWARE_TIME:
-		return take_values(tag, values, UNIT_10NS, 1, &metrics->firmware_10ns);
+		return copy_values(tag, values, UNIT_10NS, 1, &metrics->firmware_10ns);
 	case ID_XGMI_READ:
 	case ID_XGMI_WRITE:
 		metrics->links[direction] = TAG_VALUES(tag);
-		return take_values(tag, values, UNIT_KILOBYTES, GPU_METRICS_MAX_LINKS,
+		return copy_values(tag, values, UNIT_KILOBYTES, GPU_METRICS_MAX_LINKS,
 				   metrics->kilobytes[direction]);
 	default:
 		return 0;
@@ -111,7 +112,7 @@ static int parse_tagged(const unsigned char *data, size_t bytes, const char *pat
 		length = TAG_VALUES(tag) << TAG_TYPE(tag) / 2;
 		if (TAG_TYPE(tag) < TYPE_COUNT && length > bytes - at)
 			break;
-		if (TAG_TYPE(tag) >= TYPE_COUNT || take_attribute(tag, data + at, metrics))
+		if (TAG_TYPE(tag) >= TYPE_COUNT || parse_attribute(tag, data + at, metrics))
 			return gputap_fail(-EINVAL, "%s has an attribute of unknown form, %#llx",
 					   path, (unsigned long long)tag);
 	}

@@ -7,7 +7,7 @@
 
 #define OA_MAX_RUNS 12
 
-/* In the order of gputap_oa_deltas. */
+/* The kinds of counter in a report, in the order that they have in struct gputap_oa_deltas. */
 enum oa_bank {
 	OA_BANK_TIME,
 	OA_BANK_CLOCK,

@@ -7,9 +7,9 @@
 #include "decode/bytes.h"
 #include "decode/oa.h"
 
-/* The banks of counters begin here even where the format has no clock. */
+/* Deltas 0 and 1 are the time and the clock. Counters begin at 2, even if there is no clock. */
 #define FIRST_BANK_SLOT 2
-/* A block is walked once for every four counters, so it must stay in the first cache. */
+/* Reports are summed in blocks. A block is read once for every four counters, so it must fit L1. */
 #define BLOCK_REPORTS 48UL
 #define LANES 4
 
@@ -59,7 +59,7 @@ uint32_t gputap_oa_report_bytes(enum gputap_oa_format format)
 	return layout ? layout->bytes : 0;
 }
 
-/* The slot of the run that follows @run, which is at @slot. */
+/* @run begins at index @slot of the deltas. Returns the index where the next run begins. */
 static unsigned int next_slot(const struct oa_run *run, unsigned int slot)
 {
 	return run[1].bank > OA_BANK_CLOCK ? MAX(slot + run->count, FIRST_BANK_SLOT) : slot + 1;
@@ -131,8 +131,8 @@ static inline void add_wraps(const struct oa_run *run, size_t first, const unsig
 }
 
 /*
- * How often each of four counters falls, from the report @from through @count others. Lanes beyond
- * the run's end hold other fields of the report.
+ * Counts how often each of four counters wraps around, from the report @from through the @count
+ * reports at @to. If the run has fewer than four counters left, the extra results mean nothing.
  */
 static void count_wraps(const struct oa_run *run, size_t first, const unsigned char *from,
 			const unsigned char *to, size_t count, size_t stride, uint32_t *wraps)

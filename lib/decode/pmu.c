@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: MIT
+/* Parses the numbers, CPU lists and bit ranges that a perf PMU shows in sysfs. */
 #include <ctype.h>
 #include <errno.h>
 #include <limits.h>
@@ -21,7 +22,7 @@ char *pmu_trim(char *text)
 }
 
 /* strtoull() alone would take a sign and leading blanks. */
-static bool take_number(const char **text, uint64_t *number)
+static bool consume_number(const char **text, uint64_t *number)
 {
 	const char *at = *text;
 	char *end;
@@ -36,27 +37,27 @@ static bool take_number(const char **text, uint64_t *number)
 }
 
 /* "5" or "0-7". */
-static bool take_range(const char **text, uint64_t *first, uint64_t *last)
+static bool consume_range(const char **text, uint64_t *first, uint64_t *last)
 {
-	if (!take_number(text, first))
+	if (!consume_number(text, first))
 		return false;
 	*last = *first;
 	if (**text != '-')
 		return true;
 	++*text;
-	return take_number(text, last) && *first <= *last;
+	return consume_number(text, last) && *first <= *last;
 }
 
 bool pmu_parse_number(const char *text, uint64_t *number)
 {
-	return take_number(&text, number) && !*text;
+	return consume_number(&text, number) && !*text;
 }
 
 bool pmu_parse_first_cpu(const char *text, int *cpu)
 {
 	uint64_t first, last;
 
-	if (!take_range(&text, &first, &last) || first > INT_MAX || (*text && *text != ','))
+	if (!consume_range(&text, &first, &last) || first > INT_MAX || (*text && *text != ','))
 		return false;
 	*cpu = (int)first;
 	return true;
@@ -89,7 +90,7 @@ bool pmu_parse_format(const char *text, struct pmu_format *format)
 	format->mask = 0;
 	do {
 		at++;
-		if (!take_range(&at, &first, &last) || last >= FIELD_BITS)
+		if (!consume_range(&at, &first, &last) || last >= FIELD_BITS)
 			return false;
 		format->mask |= UINT64_MAX >> (FIELD_BITS - 1 - last) & UINT64_MAX << first;
 	} while (*at == ',');

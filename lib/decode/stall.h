@@ -18,55 +18,57 @@ struct stall_layout {
 #define STALL_LANE_TOP_BITS 0x8000800080008000ULL
 
 /*
- * Counts add up in 16-bit lanes beside their IP, so that a record touches one cache line. The lanes
- * go to a row when one is half full, and before the rows are read; until then an IP has no row. A
- * free slot is all ones, which is no record's IP.
+ * One entry of the hash table. To add a record touches only one cache line: its counts are summed in
+ * 16-bit fields ("lanes") beside the IP. The lanes are added to the IP's row of 64-bit sums
+ * ("spilled") when one of them reaches 2^15, and before the rows are read. An IP has no row until
+ * its first spill. A free slot has all bits set, which no record's IP has.
  */
 struct stall_slot {
-	uint64_t even, odd; /* of the first eight counts */
-	uint32_t rest;
-	uint32_t row;
+	uint64_t even, odd; /* the lanes of counts 0, 2, 4, 6 and of 1, 3, 5, 7 */
+	uint32_t rest; /* the lanes of counts 8 and 9 */
+	uint32_t row; /* an index in stall_table.rows */
 	uint64_t ip;
 };
 
-/* The rows lie densely in order of arrival, and an open hash table finds them. */
+/* Sums by IP: an array of rows, and a hash table with linear probing that finds an IP's row. */
 struct stall_table {
 	struct gputap_stall_row *rows;
 	size_t row_count;
 	size_t ip_count;
-	bool huge; /* a row has a count from 2^63, so that even lanes could overflow it */
+	bool near_overflow; /* a sum has reached 2^63, so a merge must check each addition */
 	struct stall_slot *slots;
 	const struct stall_layout *layout;
-	unsigned int slot_bits;
+	unsigned int slot_bits; /* there are 2^slot_bits slots */
 	uint64_t seed;
 };
 
 /* Carries a run of flagged records from one call to the next. */
 struct stall_loss {
 	uint64_t overflows;
-	uint32_t last;
+	uint32_t last; /* the core number and loss flag of the latest record */
 };
 
 /* NULL for an unknown layout. */
 const struct stall_layout *stall_layout_get(unsigned int layout);
 
-/* With a @seed that the input cannot know, no choice of IPs makes the table slow. */
+/* @seed should be random, so that no input can make all IPs collide. Returns 0 or -ENOMEM. */
 int stall_table_init(struct stall_table *table, const struct stall_layout *layout, uint64_t seed);
 void stall_table_free(struct stall_table *table);
 void stall_table_clear(struct stall_table *table);
+/* Spills all lanes, and sorts the rows by IP. */
 void stall_table_sort(struct stall_table *table);
-/* These give 0, -ENOMEM or -E2BIG; adding rows also -EOVERFLOW. */
+/* These return 0, -ENOMEM or -E2BIG, and the last two also -EOVERFLOW. They set no message. */
 int stall_table_get_slot(struct stall_table *table, uint64_t ip, struct stall_slot **slot);
 int stall_table_add_rows(struct stall_table *table, const struct gputap_stall_row *rows,
 			 size_t count);
 int stall_table_merge(struct stall_table *table, const struct stall_table *from);
 void stall_table_spill(struct stall_table *table, struct stall_slot *slot);
-/* @count goes by enum gputap_stall. */
+/* Adds the lanes of @slot to @count, which is indexed by enum gputap_stall. */
 void stall_add_lanes(const struct stall_layout *layout, const struct stall_slot *slot,
 		     uint64_t *count);
 
-/* The first of the two slots, in one cache line, where the search for @ip begins. */
-static inline size_t stall_table_home(const struct stall_table *table, uint64_t ip)
+/* The index where the search for @ip begins. A bucket is two slots that share a cache line. */
+static inline size_t stall_table_bucket(const struct stall_table *table, uint64_t ip)
 {
 	uint64_t hash = (ip ^ table->seed) * 0x9e3779b97f4a7c15ULL;
 

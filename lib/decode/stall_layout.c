@@ -34,7 +34,7 @@ const struct stall_layout *stall_layout_get(unsigned int layout)
 	return layout < ARRAY_SIZE(layouts) && layouts[layout].name ? &layouts[layout] : NULL;
 }
 
-/* The driver flags every record that it reads from an overflowed core, so a run is one event. */
+/* The driver flags every record of a core that overflowed, so a run of them is one overflow. */
 void stall_count_loss(struct stall_loss *loss, const void *data, size_t records)
 {
 	const unsigned char *record = data;

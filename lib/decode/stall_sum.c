@@ -10,7 +10,7 @@
 #include <sys/platform/x86.h>
 #endif
 
-/* Far enough ahead to hide a miss to memory: first of the record, then of its slot. */
+/* How many records ahead to prefetch the record itself, and its slot, to hide the cache misses. */
 #define RECORDS_AHEAD 48UL
 #define SLOTS_AHEAD 16UL
 #define LANE_LOW_BYTES 0x00ff00ff00ff00ffULL
@@ -20,7 +20,7 @@ struct counts {
 	unsigned int skip, shift, count;
 };
 
-/* Returns whether a lane is half full. */
+/* Adds one record to its slot. Returns whether the slot must be spilled. */
 typedef bool (*add_fn)(struct stall_slot *slot, const unsigned char *record, struct counts counts);
 
 static inline struct counts counts_of(const struct stall_layout *layout)
@@ -28,24 +28,30 @@ static inline struct counts counts_of(const struct stall_layout *layout)
 	return (struct counts){ layout->ip_bits / 8, layout->ip_bits % 8, layout->counts };
 }
 
-/* The bytes may change under us, since they can lie in the ring: no field is read twice. */
+/*
+ * A pipeline: each round hashes and prefetches for record i, and adds record i - SLOTS_AHEAD. The
+ * bytes can lie in the ring and be overwritten meanwhile, so no field is read twice.
+ */
 static inline __attribute__((always_inline)) int sum_with(add_fn add, struct stall_table *table,
 							  const unsigned char *data, size_t records)
 {
 	const struct counts counts = counts_of(table->layout);
 	const uint64_t ip_mask = (1ULL << table->layout->ip_bits) - 1;
-	/* A copy can stay in registers. An older home is a wrong guess at worst. */
+	/*
+	 * The compiler can keep a local copy in registers. A bucket computed before a resize may be
+	 * stale; the IP check then takes the slow path.
+	 */
 	struct stall_table copy = *table;
 	struct {
 		uint64_t ip;
-		size_t home;
+		size_t bucket;
 	} ahead[SLOTS_AHEAD], *next;
 	size_t i;
 
 	for (i = 0; i < records + SLOTS_AHEAD; i++) {
 		next = &ahead[i % SLOTS_AHEAD];
 		if (i >= SLOTS_AHEAD) {
-			struct stall_slot *slot = &copy.slots[next->home], *found;
+			struct stall_slot *slot = &copy.slots[next->bucket], *found;
 
 			slot += slot->ip != next->ip;
 			if (__builtin_expect(slot->ip != next->ip, 0)) {
@@ -62,8 +68,8 @@ static inline __attribute__((always_inline)) int sum_with(add_fn add, struct sta
 		if (i < records) {
 			__builtin_prefetch(data + (i + RECORDS_AHEAD) * GPUTAP_STALL_RECORD_BYTES);
 			next->ip = load64(data + i * GPUTAP_STALL_RECORD_BYTES, 0) & ip_mask;
-			next->home = stall_table_home(&copy, next->ip);
-			__builtin_prefetch(&copy.slots[next->home]);
+			next->bucket = stall_table_bucket(&copy, next->ip);
+			__builtin_prefetch(&copy.slots[next->bucket]);
 		}
 	}
 	return 0;
@@ -85,7 +91,10 @@ static inline bool add_portable(struct stall_slot *slot, const unsigned char *re
 }
 
 #ifdef WITH_AVX2
-/* A lane takes the two bytes that hold its count. The slot's row and IP have 0 added. */
+/*
+ * As add_portable(), on the whole slot at once. Each lane is loaded with the two bytes that its count
+ * straddles, and then shifted and masked. The mask leaves the slot's row and IP unchanged.
+ */
 static inline __attribute__((target("avx2"))) bool add_avx2(struct stall_slot *slot,
 							    const unsigned char *record,
 							    struct counts counts)

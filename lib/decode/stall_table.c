@@ -9,12 +9,12 @@
 
 #define FIRST_SLOT_BITS 8
 #define SPARSE_SLOT_BITS 14
-#define LINE_BYTES 64
+#define CACHE_LINE_BYTES 64
 #define HUGE_PAGE_BYTES (2UL << 20)
 #define ROWS_AHEAD 8
 #define MERGE_SLOTS 128
-/* In place of a slot's row. */
-#define FREE UINT32_MAX
+/* Values of stall_slot.row: the slot is free, or it is in use and has not been spilled yet. */
+#define FREE_SLOT UINT32_MAX
 #define NO_ROW (UINT32_MAX - 1)
 
 static size_t slot_count(const struct stall_table *table)
@@ -22,8 +22,11 @@ static size_t slot_count(const struct stall_table *table)
 	return (size_t)1 << table->slot_bits;
 }
 
-/* Half of the slots stay free, and more while the caches hold them: a second line is slow. */
-static size_t row_room(unsigned int slot_bits)
+/*
+ * How many IPs a table holds before it grows: half of its slots. A table that fits the CPU's caches
+ * holds only a quarter, since probing beyond the first cache line then costs more than the memory.
+ */
+static size_t row_capacity(unsigned int slot_bits)
 {
 	return ((size_t)1 << slot_bits) / (slot_bits <= SPARSE_SLOT_BITS ? 4 : 2);
 }
@@ -31,9 +34,9 @@ static size_t row_room(unsigned int slot_bits)
 /* The slot that holds @ip, or the free one where it belongs. */
 static struct stall_slot *find_slot(const struct stall_table *table, uint64_t ip)
 {
-	size_t i = stall_table_home(table, ip);
+	size_t i = stall_table_bucket(table, ip);
 
-	while (table->slots[i].ip != ip && table->slots[i].row != FREE)
+	while (table->slots[i].ip != ip && table->slots[i].row != FREE_SLOT)
 		i = (i + 1) & (slot_count(table) - 1);
 	return &table->slots[i];
 }
@@ -43,7 +46,7 @@ static void prefetch_slot(const struct stall_table *table, const struct gputap_s
 {
 	if (index + ROWS_AHEAD < count)
 		__builtin_prefetch(
-			&table->slots[stall_table_home(table, rows[index + ROWS_AHEAD].ip)]);
+			&table->slots[stall_table_bucket(table, rows[index + ROWS_AHEAD].ip)]);
 }
 
 void stall_add_lanes(const struct stall_layout *layout, const struct stall_slot *slot,
@@ -71,16 +74,17 @@ void stall_table_spill(struct stall_table *table, struct stall_slot *slot)
 	*slot = (struct stall_slot){ .ip = slot->ip, .row = slot->row };
 }
 
-static void free_slots(struct stall_table *table)
+static void mark_all_slots_free(struct stall_table *table)
 {
 	memset(table->slots, 0xff, slot_count(table) * sizeof(*table->slots));
 }
 
-/* Slots are taken at random, so with small pages each would miss the TLB. */
+/* Slots are accessed at random, so a large table asks for huge pages to avoid TLB misses. */
 static struct stall_slot *allocate_slots(unsigned int slot_bits)
 {
 	const size_t bytes = sizeof(struct stall_slot) << slot_bits;
-	void *slots = aligned_alloc(bytes < HUGE_PAGE_BYTES ? LINE_BYTES : HUGE_PAGE_BYTES, bytes);
+	void *slots = aligned_alloc(bytes < HUGE_PAGE_BYTES ? CACHE_LINE_BYTES : HUGE_PAGE_BYTES,
+				    bytes);
 
 	if (slots && bytes >= HUGE_PAGE_BYTES)
 		madvise(slots, bytes, MADV_HUGEPAGE);
@@ -94,7 +98,7 @@ static int resize(struct stall_table *table, unsigned int slot_bits)
 	struct gputap_stall_row *rows;
 	size_t i;
 
-	rows = reallocarray(table->rows, row_room(slot_bits), sizeof(*rows));
+	rows = reallocarray(table->rows, row_capacity(slot_bits), sizeof(*rows));
 	if (!rows)
 		return -ENOMEM;
 	table->rows = rows;
@@ -104,9 +108,9 @@ static int resize(struct stall_table *table, unsigned int slot_bits)
 		return -ENOMEM;
 	table->slots = slots;
 	table->slot_bits = slot_bits;
-	free_slots(table);
+	mark_all_slots_free(table);
 	for (i = 0; i < old_count; i++)
-		if (old[i].row != FREE)
+		if (old[i].row != FREE_SLOT)
 			*find_slot(table, old[i].ip) = old[i];
 	free(old);
 	return 0;
@@ -131,8 +135,8 @@ void stall_table_clear(struct stall_table *table)
 		table->slot_bits--;
 	table->row_count = 0;
 	table->ip_count = 0;
-	table->huge = false;
-	free_slots(table);
+	table->near_overflow = false;
+	mark_all_slots_free(table);
 }
 
 static int compare_ips(const void *left, const void *right)
@@ -147,7 +151,7 @@ void stall_table_sort(struct stall_table *table)
 	size_t i;
 
 	for (i = 0; i < slot_count(table); i++)
-		if (table->slots[i].row != FREE)
+		if (table->slots[i].row != FREE_SLOT)
 			stall_table_spill(table, &table->slots[i]);
 	qsort(table->rows, table->row_count, sizeof(*table->rows), compare_ips);
 	for (i = 0; i < table->row_count; i++) {
@@ -159,11 +163,11 @@ void stall_table_sort(struct stall_table *table)
 int stall_table_get_slot(struct stall_table *table, uint64_t ip, struct stall_slot **slot)
 {
 	*slot = find_slot(table, ip);
-	if ((*slot)->row != FREE)
+	if ((*slot)->row != FREE_SLOT)
 		return 0;
 	if (table->ip_count == GPUTAP_MAX_IPS)
 		return -E2BIG;
-	if (table->ip_count == row_room(table->slot_bits)) {
+	if (table->ip_count == row_capacity(table->slot_bits)) {
 		if (resize(table, table->slot_bits + 1))
 			return -ENOMEM;
 		*slot = find_slot(table, ip);
@@ -196,7 +200,7 @@ static int add_row(struct stall_table *table, const struct gputap_stall_row *row
 		sum->count[i] += row->count[i];
 		top |= sum->count[i];
 	}
-	table->huge |= top >> 63;
+	table->near_overflow |= top >> 63;
 	return 0;
 }
 
@@ -219,7 +223,7 @@ static int merge_slot(struct stall_table *table, const struct stall_table *from,
 	struct stall_slot *sum;
 	int err;
 
-	if (slot->row != NO_ROW || table->huge || table->layout != from->layout) {
+	if (slot->row != NO_ROW || table->near_overflow || table->layout != from->layout) {
 		struct gputap_stall_row row = { .ip = slot->ip };
 
 		if (slot->row != NO_ROW)
@@ -239,22 +243,22 @@ static int merge_slot(struct stall_table *table, const struct stall_table *from,
 	return 0;
 }
 
-/* The taken slots are listed with no branch, so that their misses to memory overlap. */
+/* Lists the used slots of a block without branching, and prefetches for all before it adds any. */
 int stall_table_merge(struct stall_table *table, const struct stall_table *from)
 {
-	const struct stall_slot *taken[MERGE_SLOTS];
+	const struct stall_slot *used[MERGE_SLOTS];
 	size_t first, count, i;
 	int err = 0;
 
 	for (first = 0; first < slot_count(from) && !err; first += MERGE_SLOTS) {
 		for (count = 0, i = first; i < first + MERGE_SLOTS; i++) {
-			taken[count] = &from->slots[i];
-			count += from->slots[i].row != FREE;
+			used[count] = &from->slots[i];
+			count += from->slots[i].row != FREE_SLOT;
 		}
 		for (i = 0; i < count; i++)
-			__builtin_prefetch(&table->slots[stall_table_home(table, taken[i]->ip)]);
+			__builtin_prefetch(&table->slots[stall_table_bucket(table, used[i]->ip)]);
 		for (i = 0; i < count && !err; i++)
-			err = merge_slot(table, from, taken[i]);
+			err = merge_slot(table, from, used[i]);
 	}
 	return err;
 }

@@ -92,7 +92,7 @@ int group_hold(struct gputap_group *group)
 	return err;
 }
 
-void group_let_go(struct gputap_group *group)
+void group_release(struct gputap_group *group)
 {
 	pthread_mutex_lock(group->source->lock);
 	group->holds--;

@@ -53,43 +53,43 @@ int gputap_device_open(const char *name, struct gputap_device **device)
 int gputap_device_open_opts(const char *name, const struct gputap_device_opts *opts,
 			    struct gputap_device **device)
 {
-	struct gputap_device_opts own;
-	struct gputap_device *made;
+	struct gputap_device_opts copy;
+	struct gputap_device *created;
 	int err;
 
 	if (!name || !device)
 		return gputap_fail_null();
-	err = gputap_copy_sized(&own, sizeof(own), opts, "gputap_device_opts");
+	err = gputap_copy_sized(&copy, sizeof(copy), opts, "gputap_device_opts");
 	if (err)
 		return err;
 
-	made = calloc(1, sizeof(*made));
-	if (!made)
+	created = calloc(1, sizeof(*created));
+	if (!created)
 		return gputap_fail_memory();
-	err = gpu_init(name, &made->gpu);
+	err = gpu_init(name, &created->gpu);
 	if (err) {
-		free(made);
+		free(created);
 		return err;
 	}
 
-	pthread_mutex_init(&made->lock, NULL);
-	stall_source_init(made);
-	made->sources[DEVICE_STALL] = &made->stall.source;
-	made->sources[DEVICE_OA] = oa_source_create(made, own.metrics_dir);
-	if (!made->sources[DEVICE_OA]) {
-		gputap_device_close(made);
+	pthread_mutex_init(&created->lock, NULL);
+	stall_source_init(created);
+	created->sources[DEVICE_STALL] = &created->stall.source;
+	created->sources[DEVICE_OA] = oa_source_create(created, copy.metrics_dir);
+	if (!created->sources[DEVICE_OA]) {
+		gputap_device_close(created);
 		return gputap_fail_memory();
 	}
-	made->info = (struct gputap_device_info){
-		.size = sizeof(made->info),
-		.address = made->gpu.address,
-		.name = made->gpu.family->name,
-		.driver = made->gpu.driver,
-		.node = made->gpu.node,
-		.pci_id = made->gpu.pci_id,
-		.tiles = count_tiles(made),
+	created->info = (struct gputap_device_info){
+		.size = sizeof(created->info),
+		.address = created->gpu.address,
+		.name = created->gpu.family->name,
+		.driver = created->gpu.driver,
+		.node = created->gpu.node,
+		.pci_id = created->gpu.pci_id,
+		.tiles = count_tiles(created),
 	};
-	*device = made;
+	*device = created;
 	return 0;
 }
 

@@ -159,7 +159,7 @@ int gputap_group_find_metric(struct gputap_group *group, const char *name,
 			   name, near_advice(&near, "; 'gputap list' shows them"));
 }
 
-/* Takes the source's lock, unless it fails. */
+/* Checks that the group may be changed. On success, it returns with the source's lock held. */
 static int lock_for_change(struct gputap_group *group)
 {
 	if (group->info.predefined)
@@ -175,7 +175,8 @@ static int lock_for_change(struct gputap_group *group)
 			   group->info.name);
 }
 
-static int change(struct gputap_group *group, enum group_change what, struct gputap_metric *metric)
+static int change_group(struct gputap_group *group, enum group_change what,
+			struct gputap_metric *metric)
 {
 	int err = lock_for_change(group);
 
@@ -190,14 +191,14 @@ int gputap_group_add_metric(struct gputap_group *group, struct gputap_metric *me
 {
 	if (!group || !metric)
 		return gputap_fail_null();
-	return change(group, GROUP_ADD, metric);
+	return change_group(group, GROUP_ADD, metric);
 }
 
 int gputap_group_remove_metric(struct gputap_group *group, struct gputap_metric *metric)
 {
 	if (!group || !metric)
 		return gputap_fail_null();
-	return change(group, GROUP_REMOVE, metric);
+	return change_group(group, GROUP_REMOVE, metric);
 }
 
 int gputap_group_close(struct gputap_group *group)
@@ -279,19 +280,19 @@ int gputap_group_calculate(const struct gputap_group *group,
 			   const struct gputap_calculate_opts *opts, const void *data, size_t bytes,
 			   size_t *count, union gputap_value *values)
 {
-	struct gputap_calculate_opts own;
+	struct gputap_calculate_opts copy;
 	int err;
 
 	if (!group || !count || (*count && !values) || (bytes && !data))
 		return gputap_fail_null();
 
-	err = gputap_copy_sized(&own, sizeof(own), opts, "gputap_calculate_opts");
+	err = gputap_copy_sized(&copy, sizeof(copy), opts, "gputap_calculate_opts");
 	if (err)
 		return err;
-	if (own.calculation > GPUTAP_CALCULATE_MAX)
-		return gputap_fail(-EINVAL, "unknown calculation %u", own.calculation);
-	if (own.tiles > GPUTAP_MAX_TILES)
-		return gputap_fail(-EINVAL, "%u tiles are more than the limit of %d", own.tiles,
+	if (copy.calculation > GPUTAP_CALCULATE_MAX)
+		return gputap_fail(-EINVAL, "unknown calculation %u", copy.calculation);
+	if (copy.tiles > GPUTAP_MAX_TILES)
+		return gputap_fail(-EINVAL, "%u tiles are more than the limit of %d", copy.tiles,
 				   GPUTAP_MAX_TILES);
-	return group->source->ops->calculate(group, &own, data, bytes, count, values);
+	return group->source->ops->calculate(group, &copy, data, bytes, count, values);
 }

@@ -11,18 +11,18 @@
 struct gputap_metric {
 	struct gputap_metric_info info;
 	struct gputap_source *source;
-	uint32_t field; /* for a stall count, its enum gputap_stall; for OA, its place in its set */
+	uint32_t field; /* for a stall count, its enum gputap_stall; for OA, its index in its set */
 };
 
 struct gputap_group {
 	struct gputap_group_info info;
 	struct gputap_source *source;
 	struct gputap_metric **metrics;
-	uint32_t holds; /* by queries, which keep it from changing */
+	uint32_t holds; /* references from queries; the group cannot change while there are any */
 	bool open; /* a user group that has changed since it was closed */
 };
 
-/* A source is one domain, so it has at most one active group. */
+/* The groups of a source share one hardware unit, so at most one of them is active. */
 struct gputap_source {
 	struct gputap_source_info info;
 	const struct source_ops *ops;
@@ -44,7 +44,7 @@ enum group_change {
 struct source_ops {
 	/* Optional, and called under the lock: for groups that are loaded on demand. */
 	int (*load)(struct gputap_source *source);
-	/* Gives NULL, with all groups loaded, if there is none of that name. */
+	/* If there is no group of that name, this sets *group to NULL and has loaded all groups. */
 	int (*find)(struct gputap_source *source, const char *name, struct gputap_group **group);
 	uint32_t (*faults)(const struct gputap_source *source, const char *const **faults);
 
@@ -83,7 +83,10 @@ struct gputap_device {
 	pthread_mutex_t lock; /* guards its sources and counters; all else is fixed once open */
 };
 
-/* Sets the count of a list call, and returns how many items to fill in, or a negative errno. */
+/*
+ * For a public call that returns a list of @total items (see gputap.h). Updates *@count, and returns
+ * how many items to fill in, or a negative errno.
+ */
 int list_begin(uint32_t *count, const void *items, uint32_t total);
 
 /* claim.c. Reserve the source of an active @group for one streamer, and give it back. */
@@ -93,14 +96,15 @@ void group_unclaim(struct gputap_group *group);
 int source_claim(struct gputap_source *source, struct gputap_group **was_active);
 void source_set_active(struct gputap_source *source, struct gputap_group *group);
 void source_unclaim(struct gputap_source *source, struct gputap_group *was_active);
-/* The first wants the lock held. */
+/* -EAGAIN if the group was changed and not closed since. The caller holds the source's lock. */
 int group_check_closed(const struct gputap_group *group);
+/* Keep a closed group from being changed or destroyed, and allow that again. */
 int group_hold(struct gputap_group *group);
-void group_let_go(struct gputap_group *group);
+void group_release(struct gputap_group *group);
 
 /* group.c. Fill in source->groups. */
 int source_load(struct gputap_source *source);
-/* Call @fn for each chunk of @data; with @tiles 0, once for all of it. */
+/* Calls @fn for each tile chunk of @data. With @tiles 0, @data is bare records: one call for all. */
 int walk_chunks(const unsigned char *data, size_t bytes, uint32_t tiles, uint32_t record_bytes,
 		int (*fn)(void *context, uint32_t tile, const unsigned char *data, size_t bytes),
 		void *context);

@@ -49,7 +49,7 @@ struct oa_counter {
 	char *text[OA_TEXTS]; /* NULL where the file has none */
 	unsigned long line;
 	struct equation value, max;
-	bool unknowable; /* it rests on a variable that no driver reports */
+	bool uses_unknown_variable; /* one that no driver reports, so it is not offered */
 	bool needs_registers; /* it reads more than the time and the clock */
 };
 
@@ -58,9 +58,9 @@ struct oa_group {
 	struct gputap_group group;
 	struct gputap_oa_info oa;
 	struct vector user_metrics; /* holds group.metrics, for a user group */
-	struct oa_set *set; /* whose registers serve it */
-	struct oa_group *next; /* of the source's user groups */
-	bool owns_source; /* it was restored */
+	struct oa_set *set; /* whose register configuration it needs */
+	struct oa_group *next; /* in the source's list of user groups */
+	bool owns_source; /* gputap_group_restore() made the source for this group alone */
 };
 
 struct oa_set {
@@ -69,7 +69,7 @@ struct oa_set {
 	uint8_t uuid[16];
 	char *name, *description;
 	struct vector counters; /* struct oa_counter, the unavailable ones too */
-	uint32_t *order; /* in which to evaluate them */
+	uint32_t *order; /* their indexes, each after those of the counters that it refers to */
 	int status; /* 0, or why it cannot be used */
 	char *problem;
 };
@@ -123,17 +123,17 @@ static inline struct oa_set *oa_source_set(const struct oa_source *oa, size_t in
 bool oa_platform_find(const struct gputap_oa_device *device, struct oa_platform *platform);
 
 /* oa_variables.c. Make the step that pushes a device variable; false if @name is none. */
-bool oa_variable(const struct oa_source *oa, const char *name, struct equation_step *step);
+bool oa_resolve_variable(const struct oa_source *oa, const char *name, struct equation_step *step);
 uint32_t oa_count_eus(const struct gputap_oa_device *device);
 /* Whether an availability equation, which may be NULL, holds: 1, 0 or a negative errno. */
 int oa_is_available(const struct oa_source *oa, const char *text);
 
 /* oa_source.c. A source with no file and no sets. */
 struct oa_source *oa_source_alloc(struct gputap_device *device);
-/* Once the caps and the platform are known. */
+/* Fills in the source's format, clock and periods, once `caps` and `platform` are set. */
 void oa_source_describe(struct oa_source *oa);
 
-/* oa_set.c. Compile the counters of a set that has been read. @line receives that of a fault. */
+/* oa_set.c. Compile the counters of a set that has been read. @line receives a fault's line. */
 int oa_set_compile(struct oa_source *oa, struct oa_set *set, unsigned long *line);
 void oa_set_free(struct oa_set *set);
 
@@ -145,8 +145,8 @@ struct oa_parser {
 	const char *name, *uuid;
 	struct oa_set *found;
 
-	uint32_t seen;
-	struct oa_set *set; /* that is being read */
+	uint32_t seen; /* how many sets have begun */
+	struct oa_set *set; /* the one that is being read; NULL while one is skipped */
 	unsigned long set_line;
 	struct vector registers[OA_REGISTER_KINDS]; /* struct oa_register, of that set */
 	int kind; /* of the register list that is being read, or -1 */
@@ -156,7 +156,7 @@ struct oa_parser {
 const char *oa_format_attribute(enum gputap_oa_format format);
 int oa_parse_start(void *parser, const char *element, const char **attributes, unsigned long line);
 int oa_parse_end(void *parser, const char *element);
-/* Drop a set that the text broke off in. */
+/* Frees what the parser holds, including an incomplete set. */
 void oa_parse_finish(struct oa_parser *parser);
 
 /* oa_group.c */

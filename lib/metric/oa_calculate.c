@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* OA reports and their deltas, to the values of a group. */
+/* Calculates the values of an OA group from reports, or from their summed deltas. */
 #include "metric/oa.h"
 
 struct calculation {
@@ -8,7 +8,7 @@ struct calculation {
 	uint32_t tile;
 	const unsigned char *previous;
 	union gputap_value *values; /* NULL to count them only */
-	size_t count, room;
+	size_t count, capacity;
 };
 
 /* Write the first @count values of a row. */
@@ -52,19 +52,19 @@ static int add_rows(void *context, uint32_t tile, const unsigned char *data, siz
 {
 	struct calculation *c = context;
 	const enum gputap_oa_format format = to_oa_group(c->group)->oa.format;
-	const size_t step = gputap_oa_report_bytes(format);
+	const size_t report_bytes = gputap_oa_report_bytes(format);
 	const unsigned char *report;
 
 	if (tile != c->tile)
 		return 0;
 
-	for (report = data; report < data + bytes; c->previous = report, report += step) {
-		size_t width = MIN(c->group->info.metric_count, c->room - c->count);
+	for (report = data; report < data + bytes; c->previous = report, report += report_bytes) {
+		size_t width = MIN(c->group->info.metric_count, c->capacity - c->count);
 
 		if (c->previous && c->values && width) {
 			struct gputap_oa_deltas deltas = {};
 
-			gputap_oa_accumulate(format, c->previous, report, step, &deltas);
+			gputap_oa_accumulate(format, c->previous, report, report_bytes, &deltas);
 			evaluate(c->group, deltas.delta, c->max, c->values + c->count, width);
 		}
 		c->count += c->previous ? width : 0;
@@ -75,24 +75,24 @@ static int add_rows(void *context, uint32_t tile, const unsigned char *data, siz
 int oa_calculate(const struct gputap_group *group, const struct gputap_calculate_opts *opts,
 		 const void *data, size_t bytes, size_t *count, union gputap_value *values)
 {
-	const uint32_t step = gputap_oa_report_bytes(to_oa_group(group)->oa.format);
+	const uint32_t report_bytes = gputap_oa_report_bytes(to_oa_group(group)->oa.format);
 	struct calculation c = {
 		.group = group,
 		.max = opts->calculation == GPUTAP_CALCULATE_MAX,
 		.values = *count ? values : NULL,
-		.room = *count ?: SIZE_MAX,
+		.capacity = *count ?: SIZE_MAX,
 	};
 
-	if (!opts->tiles && bytes % step)
+	if (!opts->tiles && bytes % report_bytes)
 		return gputap_fail(-EINVAL, "%zu bytes are not whole reports of %u bytes", bytes,
-				   step);
+				   report_bytes);
 
 	for (c.tile = 0; c.tile < MAX(opts->tiles, 1); c.tile++) {
 		size_t before = c.count;
 		int err;
 
 		c.previous = NULL;
-		err = walk_chunks(data, bytes, opts->tiles, step, add_rows, &c);
+		err = walk_chunks(data, bytes, opts->tiles, report_bytes, add_rows, &c);
 		if (err)
 			return err;
 		if (opts->tile_counts && c.tile < opts->tiles)

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: MIT
-/* OA groups, and how users make their own. Changes come under the source's lock. */
+/* Creates and changes OA groups. The caller of a change holds the source's lock. */
 #include <stdlib.h>
 
 #include "metric/oa.h"
 
-static void take_set(struct oa_group *group, struct oa_set *set)
+static void assign_set(struct oa_group *group, struct oa_set *set)
 {
 	const struct oa_source *oa = to_oa_source(group->group.source);
 	const struct gputap_oa_device *device = &oa->caps.device;
@@ -36,7 +36,7 @@ void oa_group_init(struct oa_source *oa, struct oa_group *group, struct oa_set *
 		.graphics_version = oa->platform.version,
 		.device = &oa->caps.device,
 	};
-	take_set(group, set);
+	assign_set(group, set);
 }
 
 const struct gputap_oa_info *gputap_group_oa_info(const struct gputap_group *group)
@@ -53,7 +53,7 @@ int oa_group_create(struct gputap_source *source, const char *name, uint32_t sam
 		    struct gputap_group **group)
 {
 	struct oa_source *oa = to_oa_source(source);
-	struct oa_group *made;
+	struct oa_group *created;
 	const size_t length = strlen(name);
 
 	if (!sampling || sampling & ~OA_SAMPLING)
@@ -63,16 +63,16 @@ int oa_group_create(struct gputap_source *source, const char *name, uint32_t sam
 	if (!length || length > OA_MAX_NAME_BYTES)
 		return gputap_fail(-EINVAL, "a group's name has 1 to %d bytes", OA_MAX_NAME_BYTES);
 
-	made = calloc(1, sizeof(*made) + length + 1);
-	if (!made)
+	created = calloc(1, sizeof(*created) + length + 1);
+	if (!created)
 		return gputap_fail_memory();
-	oa_group_init(oa, made, NULL);
-	made->group.info.name = memcpy(made + 1, name, length);
-	made->group.info.sampling = sampling;
-	made->group.open = true;
-	made->next = oa->user_groups;
-	oa->user_groups = made;
-	*group = &made->group;
+	oa_group_init(oa, created, NULL);
+	created->group.info.name = memcpy(created + 1, name, length);
+	created->group.info.sampling = sampling;
+	created->group.open = true;
+	created->next = oa->user_groups;
+	oa->user_groups = created;
+	*group = &created->group;
 	return 0;
 }
 
@@ -87,8 +87,11 @@ void oa_group_free(struct oa_group *group)
 	free(group);
 }
 
-/* The first metric that depends on registers decides them; with none, any set serves. */
-static const struct oa_counter *find_decider(const struct gputap_group *group)
+/*
+ * The counter whose set programs the hardware for the group: the first that needs registers, or else
+ * simply the first. NULL for an empty group.
+ */
+static const struct oa_counter *find_deciding_counter(const struct gputap_group *group)
 {
 	uint32_t i;
 
@@ -98,9 +101,9 @@ static const struct oa_counter *find_decider(const struct gputap_group *group)
 	return group->info.metric_count ? to_oa_counter(group->metrics[0]) : NULL;
 }
 
-static int check_fit(const struct gputap_group *group, const struct oa_counter *new)
+static int check_same_registers(const struct gputap_group *group, const struct oa_counter *new)
 {
-	const struct oa_counter *old = find_decider(group);
+	const struct oa_counter *old = find_deciding_counter(group);
 
 	if (!old || (old->set->config.format == new->set->config.format &&
 		     (!old->needs_registers || !new->needs_registers ||
@@ -122,7 +125,7 @@ static int add_metric(struct gputap_group *group, struct gputap_metric *metric)
 				   metric->info.name, group->info.name);
 	if (group->info.metric_count == OA_MAX_COUNTERS)
 		return gputap_fail(-E2BIG, "a group has at most %d metrics", OA_MAX_COUNTERS);
-	err = check_fit(group, to_oa_counter(metric));
+	err = check_same_registers(group, to_oa_counter(metric));
 	if (err)
 		return err;
 
@@ -143,7 +146,7 @@ static void remove_metric(struct gputap_group *group, uint32_t index)
 int oa_group_change(struct gputap_group *group, enum group_change change,
 		    struct gputap_metric *metric)
 {
-	const struct oa_counter *decider;
+	const struct oa_counter *deciding;
 	uint32_t at = 0;
 	int err = 0;
 
@@ -159,8 +162,8 @@ int oa_group_change(struct gputap_group *group, enum group_change change,
 	if (err)
 		return err;
 
-	decider = find_decider(group);
-	take_set(to_oa_group(group), decider ? decider->set : NULL);
+	deciding = find_deciding_counter(group);
+	assign_set(to_oa_group(group), deciding ? deciding->set : NULL);
 	group->open = true;
 	return 0;
 }

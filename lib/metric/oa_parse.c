@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: MIT
-/* The elements of a metric file, to sets. A fault within a set spoils that set alone. */
+/*
+ * Builds metric sets from the XML elements of a file. An error in a set makes only that set faulty.
+ */
 #include <ctype.h>
 #include <stdlib.h>
 
@@ -12,7 +14,8 @@ static const char *const register_kinds[OA_REGISTER_KINDS] = {
 	[OA_REGISTERS_FLEX] = "FLEX",
 };
 
-static int spoil(struct oa_parser *p, int err, unsigned long line)
+/* Stores @err and its message in the current set, so that parsing goes on. -ENOMEM is passed on. */
+static int mark_set_faulty(struct oa_parser *p, int err, unsigned long line)
 {
 	struct oa_set *set = p->set;
 
@@ -44,7 +47,7 @@ const char *oa_format_attribute(enum gputap_oa_format format)
 	return format == GPUTAP_OA_MPEC8U32_B8_C8 ? "128B_MPEC8_NOA16" : "256B_GENERIC_NOA16";
 }
 
-static int take_format(struct oa_parser *p, const char *text)
+static int parse_format(struct oa_parser *p, const char *text)
 {
 	enum gputap_oa_format *format = &p->set->config.format;
 
@@ -64,7 +67,7 @@ static int take_format(struct oa_parser *p, const char *text)
 	return 0;
 }
 
-static int take_uuid(struct oa_set *set, const char *text)
+static int parse_uuid(struct oa_set *set, const char *text)
 {
 	uint8_t *uuid = set->uuid;
 	const char *at = text;
@@ -96,7 +99,7 @@ static bool is_wanted(const struct oa_parser *p, const char *name, const char *u
 	return !p->uuid || (uuid && !strcasecmp(uuid, p->uuid));
 }
 
-static int add_place(struct oa_source *oa)
+static int add_set_entry(struct oa_source *oa)
 {
 	const struct oa_set *not_loaded = NULL;
 
@@ -115,7 +118,7 @@ static int start_set(struct oa_parser *p, const char **attributes, unsigned long
 	if (p->set)
 		return gputap_fail(-EINVAL, "a set begins within the set %s", p->set->name);
 	if (!err && p->seen == vector_count(&p->oa->sets))
-		err = add_place(p->oa);
+		err = add_set_entry(p->oa);
 	if (err)
 		return err;
 	is_loaded = oa_source_set(p->oa, p->seen);
@@ -132,10 +135,10 @@ static int start_set(struct oa_parser *p, const char **attributes, unsigned long
 	p->set->description = strdup(xml_attribute(attributes, "name") ?: "");
 	if (!p->set->name || !p->set->description)
 		return gputap_fail_memory();
-	err = take_uuid(p->set, uuid);
+	err = parse_uuid(p->set, uuid);
 	if (!err)
-		err = take_format(p, xml_attribute(attributes, "oa_format"));
-	return spoil(p, err, line);
+		err = parse_format(p, xml_attribute(attributes, "oa_format"));
+	return mark_set_faulty(p, err, line);
 }
 
 static int add_counter(struct oa_set *set, const char **attributes, unsigned long line)
@@ -164,7 +167,7 @@ static int add_counter(struct oa_set *set, const char **attributes, unsigned lon
 	return err;
 }
 
-/* The last available list of each kind counts. */
+/* A set can have several register lists of one kind. The last that is available on this GPU wins. */
 static int start_registers(struct oa_parser *p, const char **attributes)
 {
 	const char *type = xml_attribute(attributes, "type") ?: "";
@@ -183,7 +186,7 @@ static int start_registers(struct oa_parser *p, const char **attributes)
 			   type);
 }
 
-static int take_word(const char **attributes, const char *name, uint32_t *word)
+static int parse_u32(const char **attributes, const char *name, uint32_t *word)
 {
 	const char *text = xml_attribute(attributes, name) ?: "";
 	uint64_t value;
@@ -210,10 +213,10 @@ static int add_register(struct oa_parser *p, const char **attributes)
 
 	if (count_registers(&p->set->config) == OA_MAX_REGISTERS)
 		return gputap_fail(-E2BIG, "more registers than the limit of %d", OA_MAX_REGISTERS);
-	err = take_word(attributes, "address", &entry.address);
+	err = parse_u32(attributes, "address", &entry.address);
 	if (err)
 		return err;
-	err = take_word(attributes, "value", &entry.value);
+	err = parse_u32(attributes, "value", &entry.value);
 	if (err)
 		return err;
 
@@ -240,11 +243,11 @@ int oa_parse_start(void *parser, const char *element, const char **attributes, u
 		err = add_counter(p->set, attributes, line);
 	else if (!strcmp(element, "register_config"))
 		err = start_registers(p, attributes);
-	return spoil(p, err, line);
+	return mark_set_faulty(p, err, line);
 }
 
 /* Readers share a stream only if their UUIDs agree, so a set with none gets a hash of its registers. */
-static void make_up_uuid(struct oa_set *set)
+static void derive_uuid(struct oa_set *set)
 {
 	const __uint128_t prime = (__uint128_t)1 << 88 | 0x13b; /* FNV-1a's */
 	const unsigned char *bytes = (const void *)set->config.registers;
@@ -271,7 +274,7 @@ static int join_registers(struct oa_parser *p)
 			at = mempcpy(at, vector_items(&p->registers[kind]),
 				     config->counts[kind] * sizeof(*at));
 	if (config->temporary)
-		make_up_uuid(p->set);
+		derive_uuid(p->set);
 	return 0;
 }
 
@@ -291,7 +294,7 @@ int oa_parse_end(void *parser, const char *element)
 		if (!err)
 			err = oa_set_compile(p->oa, p->set, &line);
 	}
-	err = spoil(p, err, line);
+	err = mark_set_faulty(p, err, line);
 	if (err)
 		return err;
 

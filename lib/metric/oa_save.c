@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: MIT
 /*
- * A group as text, and back. The text is a metric file with no registers and three further
- * elements, as Documentation/capture-format.md says. Captures hold it, so it can only grow.
+ * Saves an OA group as text, and restores it. The text is a metric file with no registers and with
+ * the further elements device, core and metric; see Documentation/capture-format.md. Captures
+ * contain this text, so its format may only be extended.
  */
 #include <inttypes.h>
 #include <stdlib.h>
@@ -74,8 +75,8 @@ static void put_set(FILE *file, const struct oa_set *set)
 	fputs("</set>\n", file);
 }
 
-/* Write each set at its first use. @places receives the place of each metric's set in the text. */
-static void put_sets(FILE *file, const struct gputap_group *group, uint32_t *places)
+/* Writes each set once. @set_indexes receives, for each metric, its set's index in the text. */
+static void put_sets(FILE *file, const struct gputap_group *group, uint32_t *set_indexes)
 {
 	uint32_t count = 0, i, first;
 
@@ -84,7 +85,7 @@ static void put_sets(FILE *file, const struct gputap_group *group, uint32_t *pla
 
 		for (first = 0; to_oa_counter(group->metrics[first])->set != set; first++)
 			;
-		places[i] = first < i ? places[first] : count++;
+		set_indexes[i] = first < i ? set_indexes[first] : count++;
 		if (first == i)
 			put_set(file, set);
 	}
@@ -92,7 +93,7 @@ static void put_sets(FILE *file, const struct gputap_group *group, uint32_t *pla
 
 int gputap_group_save(const struct gputap_group *group, char **text)
 {
-	uint32_t places[OA_MAX_COUNTERS], i;
+	uint32_t set_indexes[OA_MAX_COUNTERS], i;
 	size_t bytes;
 	FILE *file;
 
@@ -106,9 +107,9 @@ int gputap_group_save(const struct gputap_group *group, char **text)
 
 	fputs("<metrics>\n", file);
 	put_device(file, to_oa_source(group->source));
-	put_sets(file, group, places);
+	put_sets(file, group, set_indexes);
 	for (i = 0; i < group->info.metric_count; i++)
-		fprintf(file, "<metric set=\"%u\" counter=\"%u\"/>\n", places[i],
+		fprintf(file, "<metric set=\"%u\" counter=\"%u\"/>\n", set_indexes[i],
 			group->metrics[i]->field);
 	fputs("</metrics>\n", file);
 	if (ferror(file) | fclose(file)) {
@@ -119,19 +120,19 @@ int gputap_group_save(const struct gputap_group *group, char **text)
 	return 0;
 }
 
-struct restoration {
+struct restorer {
 	struct oa_parser parser;
 	struct gputap_group *group;
 };
 
-static int take_number(const char **attributes, const char *name, uint64_t end, uint64_t *value)
+static int parse_number(const char **attributes, const char *name, uint64_t end, uint64_t *value)
 {
 	if (!parse_literal(xml_attribute(attributes, name) ?: "", value) || *value >= end)
 		return gputap_fail(-EINVAL, "'%s' is missing or out of range", name);
 	return 0;
 }
 
-static int take_device(struct oa_source *oa, const char **attributes)
+static int restore_device(struct oa_source *oa, const char **attributes)
 {
 	uint64_t value;
 	size_t i;
@@ -140,7 +141,8 @@ static int take_device(struct oa_source *oa, const char **attributes)
 		void *at = (char *)oa + fields[i].offset;
 		const bool wide = fields[i].bytes == sizeof(uint64_t);
 
-		if (take_number(attributes, fields[i].name, wide ? UINT64_MAX : 1ULL << 32, &value))
+		if (parse_number(attributes, fields[i].name, wide ? UINT64_MAX : 1ULL << 32,
+				 &value))
 			return -EINVAL;
 		if (wide)
 			*(uint64_t *)at = value;
@@ -154,29 +156,29 @@ static int take_device(struct oa_source *oa, const char **attributes)
 	return 0;
 }
 
-static int take_core(struct oa_source *oa, const char **attributes)
+static int restore_core(struct oa_source *oa, const char **attributes)
 {
 	uint64_t index, eus;
 
-	if (take_number(attributes, "index", GPUTAP_MAX_CORES, &index) ||
-	    take_number(attributes, "eus", UINT16_MAX + 1, &eus))
+	if (parse_number(attributes, "index", GPUTAP_MAX_CORES, &index) ||
+	    parse_number(attributes, "eus", UINT16_MAX + 1, &eus))
 		return -EINVAL;
 	oa->caps.device.core_eus[index] = eus;
 	return 0;
 }
 
-static int take_metric(struct restoration *r, const char **attributes)
+static int restore_metric(struct restorer *r, const char **attributes)
 {
 	struct oa_source *oa = r->parser.oa;
 	struct oa_set *set;
 	uint64_t index;
 
-	if (take_number(attributes, "set", vector_count(&oa->sets), &index))
+	if (parse_number(attributes, "set", vector_count(&oa->sets), &index))
 		return -EINVAL;
 	set = oa_source_set(oa, index);
 	if (!set || set->status)
 		return gputap_fail(-EINVAL, "%s", set ? set->problem : "its set is not complete");
-	if (take_number(attributes, "counter", vector_count(&set->counters), &index))
+	if (parse_number(attributes, "counter", vector_count(&set->counters), &index))
 		return -EINVAL;
 	if (!r->group) {
 		int err = oa_group_create(&oa->source, set->name, OA_SAMPLING, &r->group);
@@ -187,28 +189,29 @@ static int take_metric(struct restoration *r, const char **attributes)
 	return oa_group_change(r->group, GROUP_ADD, &oa_set_counter(set, index)->metric);
 }
 
-static int start(void *context, const char *element, const char **attributes, unsigned long line)
+static int restore_element_start(void *context, const char *element, const char **attributes,
+				 unsigned long line)
 {
-	struct restoration *r = context;
+	struct restorer *r = context;
 	struct oa_source *oa = r->parser.oa;
 
 	if (!oa->source.info.period_count)
-		return strcmp(element, "device") ? 0 : take_device(oa, attributes);
+		return strcmp(element, "device") ? 0 : restore_device(oa, attributes);
 	if (!strcmp(element, "core"))
-		return take_core(oa, attributes);
+		return restore_core(oa, attributes);
 	if (!strcmp(element, "metric"))
-		return take_metric(r, attributes);
+		return restore_metric(r, attributes);
 	return oa_parse_start(&r->parser, element, attributes, line);
 }
 
-static int end(void *context, const char *element)
+static int restore_element_end(void *context, const char *element)
 {
-	return oa_parse_end(&((struct restoration *)context)->parser, element);
+	return oa_parse_end(&((struct restorer *)context)->parser, element);
 }
 
-static int restore(struct restoration *r, const char *text, size_t bytes)
+static int restore(struct restorer *r, const char *text, size_t bytes)
 {
-	static const struct xml_handlers handlers = { start, end };
+	static const struct xml_handlers handlers = { restore_element_start, restore_element_end };
 	FILE *file = fmemopen((void *)text, bytes, "r");
 	int err;
 
@@ -224,7 +227,7 @@ static int restore(struct restoration *r, const char *text, size_t bytes)
 
 int gputap_group_restore(const char *text, size_t bytes, struct gputap_group **group)
 {
-	struct restoration r = { .parser.origin = "saved definitions" };
+	struct restorer r = { .parser.origin = "saved definitions" };
 	int err;
 
 	if (!text || !group)

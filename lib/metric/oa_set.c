@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* A metric set whose text has been read, made ready to evaluate. */
+/* Compiles the equations of a metric set, and finds the order in which to evaluate them. */
 #include <stdlib.h>
 
 #include "metric/oa.h"
@@ -21,7 +21,7 @@ enum visit {
 struct compilation {
 	struct oa_source *oa;
 	struct oa_set *set;
-	struct oa_counter *current; /* that a failure is about */
+	struct oa_counter *current; /* the counter that an error message names */
 	struct oa_counter *by_name[OA_MAX_COUNTERS];
 	unsigned char visits[OA_MAX_COUNTERS];
 	uint32_t ordered;
@@ -36,7 +36,7 @@ static enum gputap_metric_type parse_type(const char *text)
 	return strcmp(text, "ratio") ? GPUTAP_METRIC_EVENT : GPUTAP_METRIC_RATIO;
 }
 
-static int describe(struct compilation *c, struct oa_counter *counter)
+static int describe_counter(struct compilation *c, struct oa_counter *counter)
 {
 	char *const *text = counter->text;
 	const bool real = !strcmp(text[OA_TEXT_VALUE_TYPE], "float");
@@ -96,7 +96,7 @@ static bool resolve(const void *context, const char *name, struct equation_step 
 	const struct compilation *c = context;
 	struct oa_counter *const *found;
 
-	if (oa_variable(c->oa, name, step)) {
+	if (oa_resolve_variable(c->oa, name, step)) {
 		/* A media unit has a timestamp of its own. */
 		if (!strcmp(name, "GpuTimestampFrequency"))
 			step->operand = c->set->predefined.oa.timestamp_hz;
@@ -113,7 +113,7 @@ static bool resolve(const void *context, const char *name, struct equation_step 
 	return true;
 }
 
-static int compile(struct compilation *c, struct oa_counter *counter)
+static int compile_counter(struct compilation *c, struct oa_counter *counter)
 {
 	const struct equation_scope scope = {
 		.layout = oa_layout_get(c->set->config.format),
@@ -132,7 +132,7 @@ static int compile(struct compilation *c, struct oa_counter *counter)
 
 /* Put @counter in the order, after all that it refers to. OA_MAX_COUNTERS bounds the depth. */
 /* NOLINTNEXTLINE(misc-no-recursion) */
-static int order(struct compilation *c, struct oa_counter *counter)
+static int order_counter(struct compilation *c, struct oa_counter *counter)
 {
 	const struct oa_layout *layout = oa_layout_get(c->set->config.format);
 	const int clock = oa_layout_slot(layout, OA_BANK_CLOCK, 0);
@@ -152,14 +152,14 @@ static int order(struct compilation *c, struct oa_counter *counter)
 
 		if (step->op == EQUATION_COUNTER) {
 			struct oa_counter *other = oa_set_counter(c->set, step->operand);
-			int err = order(c, other);
+			int err = order_counter(c, other);
 
 			if (err)
 				return err;
-			counter->unknowable |= other->unknowable;
+			counter->uses_unknown_variable |= other->uses_unknown_variable;
 			counter->needs_registers |= other->needs_registers;
 		}
-		counter->unknowable |= step->op == EQUATION_UNKNOWN;
+		counter->uses_unknown_variable |= step->op == EQUATION_UNKNOWN;
 		counter->needs_registers |= step->op == EQUATION_DELTA &&
 					    step->operand > (uint64_t)MAX(clock, 0);
 	}
@@ -168,17 +168,18 @@ static int order(struct compilation *c, struct oa_counter *counter)
 	return 0;
 }
 
-static int list(struct compilation *c, struct oa_counter *counter)
+static int list_if_available(struct compilation *c, struct oa_counter *counter)
 {
 	struct gputap_group *group = &c->set->predefined.group;
 	int available = oa_is_available(c->oa, counter->text[OA_TEXT_AVAILABILITY]);
 
-	if (available > 0 && !counter->unknowable)
+	if (available > 0 && !counter->uses_unknown_variable)
 		group->metrics[group->info.metric_count++] = &counter->metric;
 	return MIN(available, 0);
 }
 
-static int each_counter(struct compilation *c, int (*fn)(struct compilation *, struct oa_counter *))
+static int for_each_counter(struct compilation *c,
+			    int (*fn)(struct compilation *, struct oa_counter *))
 {
 	uint32_t i;
 	int err = 0;
@@ -205,15 +206,15 @@ int oa_set_compile(struct oa_source *oa, struct oa_set *set, unsigned long *line
 	if (!group->metrics || !set->order)
 		return gputap_fail_memory();
 
-	err = each_counter(&c, describe);
+	err = for_each_counter(&c, describe_counter);
 	if (!err)
 		err = index_names(&c);
 	if (!err)
-		err = each_counter(&c, compile);
+		err = for_each_counter(&c, compile_counter);
 	if (!err)
-		err = each_counter(&c, order);
+		err = for_each_counter(&c, order_counter);
 	if (!err)
-		err = each_counter(&c, list);
+		err = for_each_counter(&c, list_if_available);
 	if (!err)
 		return 0;
 	*line = c.current->line;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* The OA source. It reads its file when a set is asked for, and keeps only those that were. */
+/* The OA source. It parses its XML file on demand, and keeps only the sets that were asked for. */
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -9,7 +9,7 @@
 
 /* For a driver that does not tell the highest frequency. */
 #define ASSUMED_MAX_HZ 4e9
-/* A counter rises by at most this in a clock; one that sums over EUs, for each of them. */
+/* The most that a counter rises in one GPU clock. One that sums over EUs rises so for each EU. */
 #define MAX_RISE 2
 
 static int parse_file(struct oa_source *oa, struct oa_parser *parser)
@@ -28,7 +28,7 @@ static int parse_file(struct oa_source *oa, struct oa_parser *parser)
 	return err;
 }
 
-static int sort_out(struct oa_source *oa)
+static int list_groups_and_faults(struct oa_source *oa)
 {
 	struct gputap_source *source = &oa->source;
 	uint32_t i;
@@ -78,10 +78,10 @@ static int load_all(struct gputap_source *source)
 		if (!oa->damage)
 			return gputap_fail_memory();
 	}
-	return sort_out(oa);
+	return list_groups_and_faults(oa);
 }
 
-/* By name, or else by UUID. */
+/* Finds and loads the set called @name, or if that is NULL the set with @uuid. */
 static struct oa_set *find_set(struct oa_source *oa, const char *name, const char *uuid)
 {
 	struct oa_parser parser = { .name = name, .uuid = uuid };
@@ -155,7 +155,7 @@ struct oa_source *oa_source_alloc(struct gputap_device *device)
 	return oa;
 }
 
-/* The time in which the fastest counter can go round once. */
+/* The shortest time in which a counter can wrap around. */
 static double wrap_seconds(const struct oa_source *oa)
 {
 	const double hz = oa->caps.device.max_hz ? (double)oa->caps.device.max_hz : ASSUMED_MAX_HZ;

@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: MIT
-/* The facts of a GPU that equations can name. */
+/* The device variables, such as $EuCoresTotalCount, that equations can use. */
 #include <ctype.h>
 #include <stdlib.h>
 
 #include "metric/oa.h"
 
-/* From this version on the drivers put all cores in one row, in which each four are a slice. */
+/* From this version on, the drivers report one flat list of cores. Every four form a slice. */
 #define FLAT_VERSION 1255
 #define FLAT_CORES_PER_SLICE 4
 #define L3_BANKS_PER_NODE 4
@@ -25,7 +25,7 @@ static uint64_t bit(uint64_t index)
 	return index < 64 ? 1ULL << index : 0;
 }
 
-static struct topology survey(const struct oa_source *oa)
+static struct topology read_topology(const struct oa_source *oa)
 {
 	const struct gputap_oa_device *device = &oa->caps.device;
 	const uint32_t stride = oa->platform.version >= 1100 ? 8 : 3;
@@ -46,7 +46,7 @@ static struct topology survey(const struct oa_source *oa)
 }
 
 /* Step over @prefix and a number, if they are what *@text begins with. */
-static bool take_number(const char **text, const char *prefix, uint64_t *number)
+static bool consume_number(const char **text, const char *prefix, uint64_t *number)
 {
 	const size_t length = strlen(prefix);
 	char *end;
@@ -63,17 +63,18 @@ static bool has_core(const struct oa_source *oa, uint64_t core)
 	return core < GPUTAP_MAX_CORES && oa->caps.device.core_eus[core];
 }
 
-/* GtSlice<s>, GtSlice<s>XeCore<n> and GtXeCore<n>. */
-static bool presence(const struct oa_source *oa, const struct topology *t, const char *name,
-		     uint64_t *value)
+/* GtSlice<s>, GtSlice<s>XeCore<n> and GtXeCore<n> are 1 if the GPU has that part, else 0. */
+static bool presence_variable(const struct oa_source *oa, const struct topology *t,
+			      const char *name, uint64_t *value)
 {
 	uint64_t slice, core;
 
-	if (take_number(&name, "GtXeCore", &core))
+	if (consume_number(&name, "GtXeCore", &core))
 		*value = has_core(oa, core);
-	else if (!take_number(&name, "GtSlice", &slice))
+	else if (!consume_number(&name, "GtSlice", &slice))
 		return false;
-	else if (take_number(&name, "XeCore", &core) || take_number(&name, "DualSubslice", &core))
+	else if (consume_number(&name, "XeCore", &core) ||
+		 consume_number(&name, "DualSubslice", &core))
 		*value = core < t->per_slice && has_core(oa, slice * t->per_slice + core);
 	else
 		*value = !!(t->slice_mask & bit(slice));
@@ -95,10 +96,10 @@ static bool is_among(const char *name, const char *list)
 	return false;
 }
 
-bool oa_variable(const struct oa_source *oa, const char *name, struct equation_step *step)
+bool oa_resolve_variable(const struct oa_source *oa, const char *name, struct equation_step *step)
 {
 	const struct gputap_oa_device *device = &oa->caps.device;
-	const struct topology t = survey(oa);
+	const struct topology t = read_topology(oa);
 	const struct {
 		const char *names;
 		uint64_t value;
@@ -119,7 +120,7 @@ bool oa_variable(const struct oa_source *oa, const char *name, struct equation_s
 		{ "SkuRevisionId", device->revision },
 		{ "L3BankTotalCount", device->l3_banks },
 		{ "L3NodeTotalCount", device->l3_banks / L3_BANKS_PER_NODE },
-		/* What this switches on needs registers that are in no report. */
+		/* The counters for query mode read registers that reports do not contain. */
 		{ "QueryMode", 0 },
 	};
 	size_t i;
@@ -131,7 +132,7 @@ bool oa_variable(const struct oa_source *oa, const char *name, struct equation_s
 			return true;
 		}
 	}
-	if (presence(oa, &t, name, &step->operand))
+	if (presence_variable(oa, &t, name, &step->operand))
 		return true;
 
 	step->op = EQUATION_UNKNOWN;
@@ -141,7 +142,7 @@ bool oa_variable(const struct oa_source *oa, const char *name, struct equation_s
 
 static bool resolve_variable(const void *oa, const char *name, struct equation_step *step)
 {
-	return oa_variable(oa, name, step);
+	return oa_resolve_variable(oa, name, step);
 }
 
 int oa_is_available(const struct oa_source *oa, const char *text)

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Stall records, bare or in chunks, to the values of the stall group. */
+/* Calculates the values of the stall group from records, which are bare or in tile chunks. */
 #include "base/util.h"
 #include "metric/model.h"
 
@@ -8,16 +8,16 @@ static int add_records(void *sums, uint32_t tile, const unsigned char *data, siz
 	return gputap_sums_add_records(((struct gputap_sums **)sums)[tile], data, bytes);
 }
 
-/* Returns the number of values, of which it writes the first @room unless @values is NULL. */
+/* Returns the number of values, of which it writes the first @capacity unless @values is NULL. */
 static size_t write_values(const struct gputap_group *group, struct gputap_sums *sums,
-			   union gputap_value *values, size_t room)
+			   union gputap_value *values, size_t capacity)
 {
 	const size_t width = group->info.metric_count;
 	const struct gputap_stall_row *rows;
 	size_t count, i;
 
 	rows = gputap_sums_rows(sums, &count);
-	count = MIN(count * width, room);
+	count = MIN(count * width, capacity);
 	for (i = 0; values && i < count; i++) {
 		const struct gputap_metric *metric = group->metrics[i % width];
 		const struct gputap_stall_row *row = &rows[i / width];
@@ -28,21 +28,21 @@ static size_t write_values(const struct gputap_group *group, struct gputap_sums 
 	return count;
 }
 
-static void write_sets(const struct gputap_group *group, const struct gputap_calculate_opts *opts,
-		       struct gputap_sums **sums, size_t *count, union gputap_value *values)
+static void write_tiles(const struct gputap_group *group, const struct gputap_calculate_opts *opts,
+			struct gputap_sums **sums, size_t *count, union gputap_value *values)
 {
-	size_t total = 0, room = *count ?: SIZE_MAX;
+	size_t total = 0, capacity = *count ?: SIZE_MAX;
 	uint64_t overflows = 0;
 	uint32_t tile;
 
 	for (tile = 0; tile < MAX(opts->tiles, 1); tile++) {
-		size_t taken = write_values(group, sums[tile], *count ? values + total : NULL,
-					    room - total);
+		size_t written = write_values(group, sums[tile], *count ? values + total : NULL,
+					      capacity - total);
 
 		if (opts->tile_counts && tile < opts->tiles)
-			opts->tile_counts[tile] = taken;
+			opts->tile_counts[tile] = written;
 		overflows += gputap_sums_overflows(sums[tile]);
-		total += taken;
+		total += written;
 	}
 	if (opts->overflows)
 		*opts->overflows = overflows;
@@ -65,7 +65,7 @@ int stall_calculate(const struct gputap_group *group, const struct gputap_calcul
 		err = walk_chunks(data, bytes, opts->tiles, GPUTAP_STALL_RECORD_BYTES, add_records,
 				  sums);
 	if (!err)
-		write_sets(group, opts, sums, count, values);
+		write_tiles(group, opts, sums, count, values);
 
 	for (tile = 0; tile < ARRAY_SIZE(sums); tile++)
 		gputap_sums_destroy(sums[tile]);

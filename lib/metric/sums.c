@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* The public face of the stall decoder: layouts, sums and chunk headers. */
+/* The public functions for stall records: layouts, sums by IP and the headers of tile chunks. */
 #include <stdlib.h>
 #include <strings.h>
 
@@ -64,7 +64,7 @@ int gputap_layout_has(enum gputap_layout layout, enum gputap_stall stall)
 	return 0;
 }
 
-static int explain(int err)
+static int add_message(int err)
 {
 	switch (err) {
 	case 0:
@@ -113,7 +113,7 @@ int gputap_stall_accumulate(enum gputap_layout layout, const void *data, size_t 
 
 int gputap_sums_create(enum gputap_layout layout, struct gputap_sums **sums)
 {
-	struct gputap_sums *made;
+	struct gputap_sums *created;
 	uint64_t seed;
 
 	if (!sums)
@@ -121,17 +121,17 @@ int gputap_sums_create(enum gputap_layout layout, struct gputap_sums **sums)
 	if (check_layout(layout))
 		return -EINVAL;
 
-	made = calloc(1, sizeof(*made));
-	if (!made)
+	created = calloc(1, sizeof(*created));
+	if (!created)
 		return gputap_fail_memory();
-	made->layout = stall_layout_get(layout);
+	created->layout = stall_layout_get(layout);
 
 	random_bytes(&seed, sizeof(seed));
-	if (stall_table_init(&made->table, made->layout, seed)) {
-		gputap_sums_destroy(made);
+	if (stall_table_init(&created->table, created->layout, seed)) {
+		gputap_sums_destroy(created);
 		return gputap_fail_memory();
 	}
-	*sums = made;
+	*sums = created;
 	return 0;
 }
 
@@ -158,7 +158,7 @@ int gputap_sums_add_records(struct gputap_sums *sums, const void *data, size_t b
 	if (check_records(data, bytes))
 		return -EINVAL;
 	if (!sums->layout->flags_loss)
-		return explain(stall_sum_records(&sums->table, data, records));
+		return add_message(stall_sum_records(&sums->table, data, records));
 
 	for (at = 0; at < records && !err; at += step) {
 		const char *block = (const char *)data + at * GPUTAP_STALL_RECORD_BYTES;
@@ -167,7 +167,7 @@ int gputap_sums_add_records(struct gputap_sums *sums, const void *data, size_t b
 		err = stall_sum_records(&sums->table, block, step);
 		stall_count_loss(&sums->loss, block, step);
 	}
-	return explain(err);
+	return add_message(err);
 }
 
 int gputap_sums_add_rows(struct gputap_sums *sums, const struct gputap_stall_row *rows,
@@ -176,7 +176,7 @@ int gputap_sums_add_rows(struct gputap_sums *sums, const struct gputap_stall_row
 	if (!sums || (count && !rows))
 		return gputap_fail_null();
 
-	return explain(stall_table_add_rows(&sums->table, rows, count));
+	return add_message(stall_table_add_rows(&sums->table, rows, count));
 }
 
 int gputap_sums_merge(struct gputap_sums *sums, const struct gputap_sums *from)
@@ -185,7 +185,7 @@ int gputap_sums_merge(struct gputap_sums *sums, const struct gputap_sums *from)
 		return gputap_fail_null();
 
 	sums->loss.overflows += from->loss.overflows;
-	return explain(stall_table_merge(&sums->table, &from->table));
+	return add_message(stall_table_merge(&sums->table, &from->table));
 }
 
 const struct gputap_stall_row *gputap_sums_rows(struct gputap_sums *sums, size_t *count)

@@ -20,7 +20,7 @@ struct parsing {
 	int result;
 };
 
-static void take_result(struct parsing *p, int result)
+static void set_result(struct parsing *p, int result)
 {
 	p->result = result;
 	if (result)
@@ -31,8 +31,8 @@ static void on_start(void *data, const char *element, const char **attributes)
 {
 	struct parsing *p = data;
 
-	take_result(p, p->handlers->start(p->context, element, attributes,
-					  XML_GetCurrentLineNumber(p->expat)));
+	set_result(p, p->handlers->start(p->context, element, attributes,
+					 XML_GetCurrentLineNumber(p->expat)));
 }
 
 static void on_end(void *data, const char *element)
@@ -41,10 +41,10 @@ static void on_end(void *data, const char *element)
 
 	/* An empty element ends even after the parser was stopped at its start. */
 	if (!p->result)
-		take_result(p, p->handlers->end(p->context, element));
+		set_result(p, p->handlers->end(p->context, element));
 }
 
-static int explain(struct parsing *p)
+static int fail_from_expat(struct parsing *p)
 {
 	enum XML_Error error = XML_GetErrorCode(p->expat);
 
@@ -56,7 +56,7 @@ static int explain(struct parsing *p)
 			   XML_ErrorString(error));
 }
 
-static int feed(struct parsing *p, FILE *file)
+static int parse_blocks(struct parsing *p, FILE *file)
 {
 	size_t bytes, total = 0;
 
@@ -73,7 +73,7 @@ static int feed(struct parsing *p, FILE *file)
 			return gputap_fail(-EFBIG, "it is longer than the limit of %d MiB",
 					   XML_MAX_BYTES >> 20);
 		if (XML_ParseBuffer(p->expat, (int)bytes, !bytes) != XML_STATUS_OK)
-			return p->result ? p->result : explain(p);
+			return p->result ? p->result : fail_from_expat(p);
 	} while (bytes);
 	return 0;
 }
@@ -90,7 +90,7 @@ int xml_parse(FILE *file, const char *origin, const struct xml_handlers *handler
 	XML_SetBillionLaughsAttackProtectionActivationThreshold(p.expat, EXPANSION_FREE_BYTES);
 	XML_SetBillionLaughsAttackProtectionMaximumAmplification(p.expat, EXPANSION_FACTOR);
 
-	result = feed(&p, file);
+	result = parse_blocks(&p, file);
 	if (result < 0)
 		gputap_set_error("%s:%lu: %s", origin, XML_GetCurrentLineNumber(p.expat),
 				 gputap_last_error());
@@ -106,7 +106,7 @@ const char *xml_attribute(const char **attributes, const char *name)
 	return NULL;
 }
 
-/* expat only reads. */
+/* expat has no functions for writing. */
 void xml_put_attribute(FILE *file, const char *name, const char *value)
 {
 	if (!value)

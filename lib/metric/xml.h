@@ -6,7 +6,7 @@
 #include <stdio.h>
 
 #define XML_MAX_BYTES (256 << 20)
-/* A handler's answer when it has what it came for. */
+/* A handler returns this to stop the parser without an error. */
 #define XML_ENOUGH 1
 
 /* A handler returns 0 to go on, XML_ENOUGH, or a negative errno with a message. */

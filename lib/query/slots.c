@@ -33,7 +33,7 @@ static int assign_slot(struct gputap_queries *queries, uint32_t slot, struct gpu
 			return err;
 	}
 	if (queries->groups[slot])
-		group_let_go(queries->groups[slot]);
+		group_release(queries->groups[slot]);
 	queries->groups[slot] = group;
 	return 0;
 }

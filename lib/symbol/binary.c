@@ -9,7 +9,7 @@
 
 #define EM_INTEL_GT 205
 
-void binary_degrade(struct gputap_binary *binary, const char *problem, const char *detail)
+void binary_note_problem(struct gputap_binary *binary, const char *problem, const char *detail)
 {
 	if (!*binary->problem)
 		snprintf(binary->problem, sizeof(binary->problem), "%s%s%s", problem,
@@ -25,7 +25,7 @@ const char *section_name(Elf *elf, Elf_Scn *section, GElf_Shdr *header)
 	return elf_strptr(elf, names, header->sh_name) ?: "";
 }
 
-/* Takes over @elf. What is not for an Intel GPU is passed over, as an archive holds such too. */
+/* Takes over @elf. A file that is not for an Intel GPU is skipped: an archive holds others too. */
 static int add_object(struct gputap_binary *binary, Elf *elf)
 {
 	const size_t first = vector_count(&binary->kernels);
@@ -57,7 +57,7 @@ static int add_object(struct gputap_binary *binary, Elf *elf)
 	err = kernels_hash(object, kernels, count);
 	if (err)
 		return err;
-	return units_pair(binary, object, kernels, count);
+	return compile_units_pair(binary, object, kernels, count);
 }
 
 static int add_objects(struct gputap_binary *binary, size_t bytes)
@@ -79,7 +79,7 @@ static int add_objects(struct gputap_binary *binary, size_t bytes)
 
 int gputap_binary_open(const void *data, size_t bytes, struct gputap_binary **binary)
 {
-	struct gputap_binary *made;
+	struct gputap_binary *created;
 	int err;
 
 	if ((bytes && !data) || !binary)
@@ -87,40 +87,41 @@ int gputap_binary_open(const void *data, size_t bytes, struct gputap_binary **bi
 	if (bytes > GPUTAP_MAX_BINARY_BYTES)
 		return gputap_fail(-E2BIG, "it is larger than the limit of %d MiB",
 				   GPUTAP_MAX_BINARY_BYTES >> 20);
-	made = calloc(1, sizeof(*made));
-	if (made)
-		made->bytes = malloc(bytes + 1);
-	if (!made || !made->bytes) {
-		free(made);
+	created = calloc(1, sizeof(*created));
+	if (created)
+		created->bytes = malloc(bytes + 1);
+	if (!created || !created->bytes) {
+		free(created);
 		return gputap_fail_memory();
 	}
 
 	/* A copy, since relocations are applied in place. */
 	if (bytes)
-		memcpy(made->bytes, data, bytes);
-	made->bytes[bytes] = '\0'; /* ends any name, even one that a damaged relocation overwrote */
-	made->length = bytes;
+		memcpy(created->bytes, data, bytes);
+	created->bytes[bytes] =
+		'\0'; /* ends any name, even one that a damaged relocation overwrote */
+	created->length = bytes;
 	elf_version(EV_CURRENT);
-	err = add_objects(made, bytes);
-	if (!err && !vector_count(&made->objects))
+	err = add_objects(created, bytes);
+	if (!err && !vector_count(&created->objects))
 		err = gputap_fail(
 			-EINVAL,
 			"it is not a zebin, the ELF file of an Intel GPU, nor an archive of them; or it is cut");
 	if (err) {
-		gputap_binary_close(made);
+		gputap_binary_close(created);
 		return err;
 	}
-	*binary = made;
+	*binary = created;
 	return 0;
 }
 
 int binary_of_runtime_code(uint64_t address, uint64_t bytes, struct gputap_binary **binary)
 {
-	struct gputap_binary *made = calloc(1, sizeof(*made));
-	struct kernel kernel = { .binary = made };
+	struct gputap_binary *created = calloc(1, sizeof(*created));
+	struct kernel kernel = { .binary = created };
 	int err;
 
-	if (!made)
+	if (!created)
 		return gputap_fail_memory();
 
 	kernel.public = (struct gputap_kernel){
@@ -131,12 +132,12 @@ int binary_of_runtime_code(uint64_t address, uint64_t bytes, struct gputap_binar
 		.loaded = 1,
 		.why_no_lines = GPUTAP_NO_LINES_RUNTIME_CODE,
 	};
-	err = vector_push(&made->kernels, &kernel);
+	err = vector_push(&created->kernels, &kernel);
 	if (err) {
-		gputap_binary_close(made);
+		gputap_binary_close(created);
 		return err;
 	}
-	*binary = made;
+	*binary = created;
 	return 0;
 }
 

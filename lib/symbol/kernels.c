@@ -77,7 +77,7 @@ static void read_code_section(struct kernel_reader *reader, Elf_Scn *section,
 	if (!header->sh_size)
 		return;
 	if (!data || !data->d_buf) {
-		binary_degrade(reader->binary, "the code of a kernel is cut", name);
+		binary_note_problem(reader->binary, "the code of a kernel is cut", name);
 		return;
 	}
 	reader->object->sections[elf_ndxscn(section)] = (struct code_section){
@@ -95,7 +95,7 @@ static int read_sections(struct kernel_reader *reader)
 	GElf_Shdr header;
 
 	if (elf_getshdrnum(object->elf, &count) || !count) {
-		binary_degrade(reader->binary, "it has no sections, or is cut", NULL);
+		binary_note_problem(reader->binary, "it has no sections, or is cut", NULL);
 		return 0;
 	}
 	object->sections = calloc(count, sizeof(*object->sections));
@@ -111,8 +111,8 @@ static int read_sections(struct kernel_reader *reader)
 		if (!*name || (header.sh_type != SHT_NOBITS &&
 			       (header.sh_offset > file_bytes ||
 				header.sh_size > file_bytes - header.sh_offset)))
-			binary_degrade(reader->binary, "it is cut, or its sections are damaged",
-				       NULL);
+			binary_note_problem(reader->binary,
+					    "it is cut, or its sections are damaged", NULL);
 		else if (!strncmp(name, CODE_PREFIX, strlen(CODE_PREFIX)))
 			read_code_section(reader, section, &header, name + strlen(CODE_PREFIX));
 		else if (!strcmp(name, COMPAT_NOTES))
@@ -144,7 +144,7 @@ static int read_function(struct kernel_reader *reader, const GElf_Sym *symbol, c
 	function.offset = symbol->st_value - function.section->address;
 	if (!name || function.offset > function.section->bytes ||
 	    symbol->st_size > function.section->bytes - function.offset) {
-		binary_degrade(reader->binary, "a symbol is damaged", name);
+		binary_note_problem(reader->binary, "a symbol is damaged", name);
 		return 0;
 	}
 	ends[symbol->st_shndx] = MAX(ends[symbol->st_shndx], function.offset + symbol->st_size);
@@ -154,7 +154,7 @@ static int read_function(struct kernel_reader *reader, const GElf_Sym *symbol, c
 	return vector_push(&reader->shared, &function);
 }
 
-/* Padding is zeros, and so can the end of an instruction be. So only a symbol can rule it out. */
+/* Padding is zeros, but an instruction can end in zeros too. So trim only past the last symbol. */
 static void drop_padding(struct code_section *section, uint64_t last_function_end)
 {
 	uint64_t end = section->bytes;
@@ -179,7 +179,7 @@ static int read_symbols(struct kernel_reader *reader)
 	size_t i;
 
 	if (!table || !gelf_getshdr(reader->symbols, &header)) {
-		binary_degrade(reader->binary, "its symbol table is damaged", NULL);
+		binary_note_problem(reader->binary, "its symbol table is damaged", NULL);
 		return 0;
 	}
 	ends = calloc(object->section_count, sizeof(*ends));
@@ -242,7 +242,10 @@ static int compare_functions(const void *left, const void *right)
 	return strcmp(a->name, b->name);
 }
 
-/* Each reaches to the next, as subroutines with no symbol may follow it. Of aliases, one is kept. */
+/*
+ * A shared function extends to the next one, since subroutines with no symbol may follow it. Of
+ * several names for one address, the last in sort order is kept.
+ */
 static int add_shared_functions(struct kernel_reader *reader)
 {
 	const size_t count = vector_count(&reader->shared);

@@ -6,7 +6,7 @@
 
 #include "symbol/symbol.h"
 
-/* Of DIEs within each other; it bounds the recursion. */
+/* How deeply DWARF's debugging information entries (DIEs) may nest. It bounds the recursion. */
 #define MAX_NESTING 512
 
 /* A function, or an inlined call of one, whose code lies in the section. */
@@ -39,7 +39,7 @@ Dwarf_Word die_number(Dwarf_Die *die, unsigned int name)
 	return dwarf_formudata(dwarf_attr(die, name, &attribute), &number) ? 0 : number;
 }
 
-/* Adds @scope, and makes it that of the DIE's slots: inner scopes come later, and so prevail. */
+/* Adds @scope and assigns the DIE's slots to it. Inner scopes come later, and overwrite that. */
 static uint32_t add_scope(const struct walk *walk, Dwarf_Die *die, struct scope *scope)
 {
 	struct code_section *section = walk->section;
@@ -49,13 +49,13 @@ static uint32_t add_scope(const struct walk *walk, Dwarf_Die *die, struct scope 
 
 	scope->function = dwarf_diename(die) ?: function_linkage_name(die);
 	if (vector_push(&section->scopes, scope)) {
-		binary_degrade(walk->binary, "out of memory", NULL);
+		binary_note_problem(walk->binary, "out of memory", NULL);
 		return 0;
 	}
 	number = vector_count(&section->scopes);
 	while ((next = dwarf_ranges(die, next, &base, &from, &to)) > 0) {
-		to = MIN(to - section->unit_address, section->bytes);
-		for (from -= section->unit_address; from < to; from += SLOT_BYTES)
+		to = MIN(to - section->cu_address, section->bytes);
+		for (from -= section->cu_address; from < to; from += SLOT_BYTES)
 			section->scope_at[from / SLOT_BYTES] = number;
 	}
 	return number;
@@ -78,7 +78,7 @@ static bool enter(const struct walk *walk, Dwarf_Die *die, uint32_t *scope)
 		/* One with no code can hold a local class, and so that class's functions. */
 		if (dwarf_lowpc(die, &address))
 			return true;
-		inner.offset = address - walk->section->unit_address;
+		inner.offset = address - walk->section->cu_address;
 		if (inner.offset >= walk->section->bytes)
 			return false;
 		break;
@@ -103,7 +103,7 @@ static void walk_children(const struct walk *walk, Dwarf_Die *die, uint32_t scop
 			walk_children(walk, &child, inner, nesting + 1);
 	}
 	if (result < 0)
-		binary_degrade(walk->binary, "its debug data is damaged", dwarf_errmsg(-1));
+		binary_note_problem(walk->binary, "its debug data is damaged", dwarf_errmsg(-1));
 }
 
 static void index_scopes(struct kernel *kernel)
@@ -114,15 +114,15 @@ static void index_scopes(struct kernel *kernel)
 
 	section->scope_at = calloc(section->bytes / SLOT_BYTES + 1, sizeof(*section->scope_at));
 	if (!section->scope_at) {
-		binary_degrade(kernel->binary, "out of memory", NULL);
+		binary_note_problem(kernel->binary, "out of memory", NULL);
 		return;
 	}
-	if (dwarf_getsrcfiles(&section->unit, &walk.files, &file_count)) {
-		binary_degrade(kernel->binary, "its line table is damaged", dwarf_errmsg(-1));
+	if (dwarf_getsrcfiles(&section->cu, &walk.files, &file_count)) {
+		binary_note_problem(kernel->binary, "its line table is damaged", dwarf_errmsg(-1));
 		return;
 	}
 	find_sycl_headers(kernel, walk.files, file_count);
-	walk_children(&walk, &section->unit, 0, 0);
+	walk_children(&walk, &section->cu, 0, 0);
 }
 
 static Dwarf_Addr row_address(Dwarf_Lines *rows, size_t index)
@@ -135,7 +135,7 @@ static Dwarf_Addr row_address(Dwarf_Lines *rows, size_t index)
 
 bool kernel_has_line(const struct kernel *kernel, Dwarf_Lines *rows, size_t count)
 {
-	const Dwarf_Addr start = kernel->section->unit_address + kernel->offset;
+	const Dwarf_Addr start = kernel->section->cu_address + kernel->offset;
 	size_t first = 0, end = count;
 
 	while (first < end) {
@@ -160,7 +160,7 @@ bool kernel_has_line(const struct kernel *kernel, Dwarf_Lines *rows, size_t coun
 
 /*
  * Adds a frame, unless it has no line and would be the first: the compiler gives line 0 to code that
- * it merged from several lines. Of a chain that is too long, the middle goes.
+ * it merged from several lines. In a chain that is too long, it replaces the last frame.
  */
 static size_t add_frame(struct gputap_frame *frames, size_t count, const struct gputap_frame *frame)
 {
@@ -190,7 +190,7 @@ size_t gputap_kernel_locate(const struct gputap_kernel *public, uint64_t offset,
 	/* The last row of the line table also covers the compiler's built-in functions after it. */
 	if (!section->scope_at || !section->scope_at[offset / SLOT_BYTES])
 		return 0;
-	row = dwarf_getsrc_die(&section->unit, section->unit_address + offset);
+	row = dwarf_getsrc_die(&section->cu, section->cu_address + offset);
 	if (!row || dwarf_lineno(row, &line))
 		return 0;
 

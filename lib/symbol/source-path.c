@@ -7,8 +7,8 @@
 
 #include "symbol/symbol.h"
 
-/* What Intel's OpenCL compiler calls a unit that it was given as a string. */
-#define STRING_UNIT "<stdin>"
+/* What Intel's OpenCL compiler calls a compile unit that it was given as a string. */
+#define STRING_CU_NAME "<stdin>"
 #define INCLUDE_FOLDER "/include/"
 
 /* Drop each "./" and repeated slash. ".." stays, since it may follow a link. */
@@ -29,20 +29,20 @@ static void tidy(char *path)
 }
 
 /* The compiler gives each such string a serial number for a name, in the current folder. */
-static bool is_source_string(Dwarf_Die *unit, const char *folder, const char *raw)
+static bool is_source_string(Dwarf_Die *cu, const char *folder, const char *raw)
 {
-	const char *unit_name = dwarf_diename(unit), *name = raw;
+	const char *cu_name = dwarf_diename(cu), *name = raw;
 
-	if (!unit_name || strcmp(unit_name, STRING_UNIT) != 0)
+	if (!cu_name || strcmp(cu_name, STRING_CU_NAME) != 0)
 		return false;
 	if (!strncmp(raw, folder, strlen(folder)))
 		name += strlen(folder) + strspn(raw + strlen(folder), "/");
-	return !strcmp(name, STRING_UNIT) || (*name && !name[strspn(name, "0123456789")]);
+	return !strcmp(name, STRING_CU_NAME) || (*name && !name[strspn(name, "0123456789")]);
 }
 
 const char *source_path(struct kernel *kernel, const char *raw)
 {
-	Dwarf_Die *unit = &kernel->section->unit;
+	Dwarf_Die *cu = &kernel->section->cu;
 	struct map *paths = &kernel->binary->paths;
 	Dwarf_Attribute attribute;
 	const char *folder;
@@ -55,8 +55,8 @@ const char *source_path(struct kernel *kernel, const char *raw)
 	if (path)
 		return path;
 
-	folder = dwarf_formstring(dwarf_attr(unit, DW_AT_comp_dir, &attribute)) ?: "";
-	if (is_source_string(unit, folder, raw))
+	folder = dwarf_formstring(dwarf_attr(cu, DW_AT_comp_dir, &attribute)) ?: "";
+	if (is_source_string(cu, folder, raw))
 		return GPUTAP_SOURCE_STRING;
 	if (*raw == '/' || *folder != '/')
 		folder = "";
@@ -68,7 +68,7 @@ const char *source_path(struct kernel *kernel, const char *raw)
 	return path;
 }
 
-/* Where in @path the first of @parts occurs that does, or NULL. The list ends with NULL. */
+/* Tries each of @parts, a list that ends with NULL. Returns the first match in @path, or NULL. */
 static const char *find_any(const char *path, const char *const *parts)
 {
 	const char *found = NULL;
@@ -105,7 +105,7 @@ void find_sycl_headers(struct kernel *kernel, Dwarf_Files *files, size_t count)
 	}
 }
 
-static bool is_users(const struct code_section *section, const char *path)
+static bool is_user_source(const struct code_section *section, const char *path)
 {
 	/* Anywhere in a path, since a toolchain can have a root of its own. */
 	static const char *const system_parts[] = { "/usr/include/",	"/usr/local/include/",
@@ -125,7 +125,7 @@ size_t gputap_kernel_user_frame(const struct gputap_kernel *kernel,
 	size_t i;
 
 	for (i = 0; i < count; i++)
-		if (frames[i].file && is_users(to_kernel(kernel)->section, frames[i].file))
+		if (frames[i].file && is_user_source(to_kernel(kernel)->section, frames[i].file))
 			break;
 	return i;
 }

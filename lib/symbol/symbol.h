@@ -13,7 +13,7 @@
 #include "base/util.h"
 #include "base/vector.h"
 
-/* The size of a compacted instruction, and the unit of an IP. */
+/* The size of a compacted instruction. An IP counts slots of this size. */
 #define SLOT_BYTES 8
 #define CODE_PREFIX ".text."
 
@@ -27,16 +27,16 @@ struct code_section {
 	uint64_t address; /* 0 unless it is loaded */
 	uint64_t bytes; /* without the padding at its end */
 
-	/* The unit of debug data that describes it, and the address that its start has there. */
-	bool has_unit;
-	Dwarf_Die unit;
-	Dwarf_Addr unit_address;
+	/* The DWARF compile unit (CU) that describes it, and the address that its start has there. */
+	bool has_cu;
+	Dwarf_Die cu;
+	Dwarf_Addr cu_address;
 
 	/* Made at the first lookup. */
 	struct vector scopes;
 	uint32_t *scope_at; /* for each slot, its innermost scope plus 1 */
 	const char *sycl_headers; /* a path that begins with the folder of SYCL's headers */
-	size_t sycl_folder_bytes; /* the length of that beginning; 0 if the unit uses none */
+	size_t sycl_folder_bytes; /* the length of that beginning; 0 if the CU uses none */
 };
 
 struct kernel {
@@ -57,7 +57,7 @@ struct object {
 };
 
 struct gputap_binary {
-	char *bytes; /* relocated, which can be done again to the same effect */
+	char *bytes; /* the file, with its debug data relocated; doing that twice is harmless */
 	size_t length;
 	Elf *archive;
 	struct vector objects; /* struct object */
@@ -78,8 +78,8 @@ static inline struct kernel *to_kernel(const struct gputap_kernel *kernel)
  */
 int binary_of_runtime_code(uint64_t address, uint64_t bytes, struct gputap_binary **binary);
 
-/* The first problem is kept. */
-void binary_degrade(struct gputap_binary *binary, const char *problem, const char *detail);
+/* Sets what gputap_binary_problem() returns, unless a problem was noted before. */
+void binary_note_problem(struct gputap_binary *binary, const char *problem, const char *detail);
 
 /* "" if it has none, or @header cannot be read. */
 const char *section_name(Elf *elf, Elf_Scn *section, GElf_Shdr *header);
@@ -98,16 +98,16 @@ struct code_reference {
 
 struct debug_relocations {
 	bool applied; /* so every section of code begins at address 0 in the debug data */
-	const char *damaged; /* NULL, or the name of a section of relocations that is */
+	const char *damaged; /* NULL, or the name of a damaged section of relocations */
 	struct vector references; /* by rising offset; the caller frees it */
 };
 
 /* debug-relocate.c. Relocate the debug sections in place. @result must be zeroed. */
 int debug_relocate(const struct object *object, struct debug_relocations *result);
 
-/* units.c. Pair the sections of those kernels with units of debug data, and set has_lines. */
-int units_pair(struct gputap_binary *binary, struct object *object, struct kernel *kernels,
-	       size_t count);
+/* compile-units.c. Find the compile unit of each kernel's section, and set has_lines. */
+int compile_units_pair(struct gputap_binary *binary, struct object *object, struct kernel *kernels,
+		       size_t count);
 
 enum key_form {
 	KEY_FULL,

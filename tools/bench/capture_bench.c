@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: MIT
-/* The cost of the way from a ring to a file, and of reports on long and on many captures. */
+/*
+ * Times the writer, from a ring to a file, and writes long and many captures for command_bench.sh.
+ */
 #include <err.h>
 #include <errno.h>
 #include <gputap-capture.h>
@@ -21,7 +23,7 @@ struct recording {
 	uint64_t number, batch_records, batches, batch_ns;
 };
 
-static void must(int error)
+static void exit_on_error(int error)
 {
 	if (error)
 		errx(EXIT_FAILURE, "%s", gputap_last_error());
@@ -56,18 +58,18 @@ static void record(void *context)
 	if (!opts.context)
 		err(EXIT_FAILURE, "%s", r->path);
 	memcpy(stream.uuid, &r->number, sizeof(r->number));
-	must(gputap_writer_open(&opts, &writer));
-	must(gputap_writer_add_stream(writer, &stream));
+	exit_on_error(gputap_writer_open(&opts, &writer));
+	exit_on_error(gputap_writer_add_stream(writer, &stream));
 	for (i = 0; i < r->batches; i++) {
 		batch.data = r->ring.words +
 			     i % (ring_records / batch.records) * batch.records * RECORD_WORDS;
 		batch.position = i * batch.records;
 		batch.prev_time_ns = batch.time_ns;
 		batch.time_ns += r->batch_ns;
-		must(gputap_writer_stage(writer, &batch));
-		must(gputap_writer_commit(writer));
+		exit_on_error(gputap_writer_stage(writer, &batch));
+		exit_on_error(gputap_writer_commit(writer));
 	}
-	must(gputap_writer_finish(writer));
+	exit_on_error(gputap_writer_finish(writer));
 	gputap_writer_close(writer);
 	if (fclose(opts.context))
 		err(EXIT_FAILURE, "%s", r->path);
@@ -105,7 +107,7 @@ int main(void)
 	char path[32];
 	size_t i;
 
-	choose_ips(&r.ring, GPUTAP_LAYOUT_XE2, IPS, UNIFORM);
+	fill_with_ips(&r.ring, GPUTAP_LAYOUT_XE2, IPS, UNIFORM);
 	printf("From ring to file, %d IPs, ns of CPU time a record\n", IPS);
 	printf("MiB/5 ms million/s " COMPARE_HEADING "\n");
 	time_recording(&r, 32);

@@ -31,7 +31,7 @@ struct timing measure(void (*run)(void *context), void *context, size_t items);
 double compare_with_reading(void (*run)(void *context), void *context, struct buffer *buffer,
 			    size_t item_bytes, size_t laps);
 
-/* Noise, of a size that the caches cannot hold. The caller frees the words. */
+/* Random bytes, more than the CPU's caches hold. The caller frees the words. */
 struct buffer uncached_buffer(void);
 uint64_t next_random(uint64_t *state);
 void print_cpu_model(void);

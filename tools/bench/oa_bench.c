@@ -46,7 +46,10 @@ static void sum_all(void *context)
 			errx(EXIT_FAILURE, "%s", gputap_last_error());
 }
 
-/* Debian has no header for these. Of the set only the format is read, so every word holds that. */
+/*
+ * Debian has no header for IGT's structures. Its function reads only the format from the set, so
+ * every word of the stand-in set holds the format.
+ */
 static void sum_with_igt(void *context)
 {
 	static const uint64_t gpu[1024];

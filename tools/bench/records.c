@@ -10,7 +10,7 @@ unsigned int ip_bits_of(enum gputap_layout layout)
 	return layout == GPUTAP_LAYOUT_XE3P ? 61 : 29;
 }
 
-void choose_ips(struct buffer *buffer, enum gputap_layout layout, size_t ips, enum spread spread)
+void fill_with_ips(struct buffer *buffer, enum gputap_layout layout, size_t ips, enum spread spread)
 {
 	uint64_t state = 1, loop = 0, index;
 	size_t i;

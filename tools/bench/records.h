@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: MIT */
+/* Synthetic stall records for the benchmarks. */
 #ifndef BENCH_RECORDS_H
 #define BENCH_RECORDS_H
 
@@ -9,14 +10,15 @@
 #define RECORD_WORDS (GPUTAP_STALL_RECORD_BYTES / sizeof(uint64_t))
 
 enum spread {
-	UNIFORM, /* leaves the sums no locality to gain from */
+	UNIFORM, /* all IPs are equally likely, which is the worst case for the caches */
 	SKEWED, /* half of the records have the hottest sixteenth of the IPs */
 	CLUSTERED, /* 256 records at a time stay within 64 neighbours, as in a loop */
 	SPREADS
 };
 
-/* Makes noise into stall records with just @ips IPs, which first come once each, out of order. */
-void choose_ips(struct buffer *buffer, enum gputap_layout layout, size_t ips, enum spread spread);
+/* Turns random bytes into stall records with exactly @ips distinct IPs. Each IP occurs early on. */
+void fill_with_ips(struct buffer *buffer, enum gputap_layout layout, size_t ips,
+		   enum spread spread);
 unsigned int ip_bits_of(enum gputap_layout layout);
 
 #endif

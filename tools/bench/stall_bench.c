@@ -14,7 +14,7 @@ struct input {
 	double sort_ns;
 };
 
-/* From empty sums. Sorting is paid for each IP and not for each record, so it is timed apart. */
+/* Sums all records. The cost of sorting grows with IPs, not records, so it is timed separately. */
 static void sum_all(void *context)
 {
 	struct input *input = context;
@@ -41,7 +41,7 @@ static int compare_ips(const void *left, const void *right)
 	return (*a > *b) - (*a < *b);
 }
 
-/* glibc's red-black tree, with a node for each IP. Once, as it is slow. */
+/* For comparison: glibc's red-black tree, with a node for each IP. It is slow, so it runs once. */
 static double tree_ns(const struct input *input)
 {
 	const size_t records = input->buffer.bytes / GPUTAP_STALL_RECORD_BYTES;
@@ -78,7 +78,7 @@ static void run_case(struct input *input, size_t ips, enum spread spread)
 
 	input->ips = ips;
 	input->sort_ns = 0;
-	choose_ips(&input->buffer, input->layout, ips, spread);
+	fill_with_ips(&input->buffer, input->layout, ips, spread);
 	/* This run sorts, and so checks the rows. */
 	sum_all(input);
 	printf("%-6s %-9s %7zu ", gputap_layout_name(input->layout), names[spread], ips);

@@ -1,16 +1,16 @@
 // SPDX-License-Identifier: MIT
 /*
- * Decides which unit of debug data describes which section of code. The units come in no fixed
+ * Decides which DWARF compile unit (CU) describes which section of code. The CUs come in no fixed
  * order, sections can be of equal size, and the compiler often misnames the symbol that should tie
- * a unit to its section, so that the runtime leaves the unit at address 0. The evidence, best first:
+ * a CU to its section, so that the runtime leaves the CU at address 0. The evidence, best first:
  *
- * 1. The unit defines a function with the name of a kernel, at the place of that kernel.
- * 2. The unit's first function and one kernel have the same full key (see name-key.c).
- * 3. The unit's addresses are relocated by the symbol of the section.
- * 4. Of what is left, one unit and one kernel have the same short key.
- * 5. One unit and one section are left.
+ * 1. The CU defines a function with the name of a kernel, at the place of that kernel.
+ * 2. The CU's first function and one kernel have the same full key (see name-key.c).
+ * 3. The CU's addresses are relocated by the symbol of the section.
+ * 4. Of what is left, one CU and one kernel have the same short key.
+ * 5. One CU and one section are left.
  *
- * A unit that does not span the section exactly is never paired with it.
+ * A CU that does not span the section exactly is never paired with it.
  */
 #include <dwarf.h>
 #include <stdlib.h>
@@ -20,18 +20,18 @@
 
 #define DAMAGED "its debug data is damaged"
 
-struct unit {
+struct compile_unit {
 	Dwarf_Die die;
 	Dwarf_Off end;
 	bool has_code, has_entry, paired;
 	Dwarf_Die entry; /* the function at its very start, where only a kernel can be */
 };
 
-/* A kernel or a unit, under its key. */
+/* A kernel or a CU, under its key. */
 struct candidate {
 	char *key;
 	struct kernel *kernel;
-	struct unit *unit;
+	struct compile_unit *cu;
 };
 
 struct pairing {
@@ -41,13 +41,13 @@ struct pairing {
 	size_t kernel_count;
 	struct vector by_name; /* pointers to the kernels, sorted */
 	struct debug_relocations relocations;
-	struct vector units;
+	struct vector cus;
 	bool damaged;
 };
 
 static void report_damage(struct pairing *pairing, const char *problem, const char *detail)
 {
-	binary_degrade(pairing->binary, problem, detail);
+	binary_note_problem(pairing->binary, problem, detail);
 	pairing->damaged = true;
 }
 
@@ -85,82 +85,83 @@ static struct kernel *find_kernel(const struct pairing *pairing, const char *nam
 	return *found;
 }
 
-static Dwarf_Addr address_in_units(const struct pairing *pairing,
-				   const struct code_section *section)
+static Dwarf_Addr address_in_debug_data(const struct pairing *pairing,
+					const struct code_section *section)
 {
 	return pairing->relocations.applied ? 0 : section->address;
 }
 
-static bool spans(const struct pairing *pairing, struct unit *unit,
+static bool spans(const struct pairing *pairing, struct compile_unit *cu,
 		  const struct code_section *section)
 {
-	const Dwarf_Addr start = address_in_units(pairing, section);
+	const Dwarf_Addr start = address_in_debug_data(pairing, section);
 	Dwarf_Addr base, from, to;
 	ptrdiff_t next = 0;
 
-	while ((next = dwarf_ranges(&unit->die, next, &base, &from, &to)) > 0)
+	while ((next = dwarf_ranges(&cu->die, next, &base, &from, &to)) > 0)
 		if (from == start && to - from == section->bytes)
 			return true;
 	return false;
 }
 
-static void pair(const struct pairing *pairing, struct unit *unit, struct code_section *section)
+static void pair(const struct pairing *pairing, struct compile_unit *cu,
+		 struct code_section *section)
 {
-	if (section->has_unit || !spans(pairing, unit, section))
+	if (section->has_cu || !spans(pairing, cu, section))
 		return;
-	section->has_unit = true;
-	section->unit = unit->die;
-	section->unit_address = address_in_units(pairing, section);
-	unit->paired = true;
+	section->has_cu = true;
+	section->cu = cu->die;
+	section->cu_address = address_in_debug_data(pairing, section);
+	cu->paired = true;
 }
 
 struct name_search {
 	struct pairing *pairing;
-	struct unit *unit;
-	struct kernel *shared; /* a shared function that the unit defines */
+	struct compile_unit *cu;
+	struct kernel *shared; /* a shared function that the CU defines */
 };
 
 static int pair_by_name(Dwarf_Die *function, void *context)
 {
 	struct name_search *search = context;
 	struct pairing *pairing = search->pairing;
-	struct unit *unit = search->unit;
+	struct compile_unit *cu = search->cu;
 	struct kernel *kernel;
 	Dwarf_Addr address;
 
 	if (dwarf_lowpc(function, &address))
 		return DWARF_CB_OK;
-	unit->has_code = true;
+	cu->has_code = true;
 
 	kernel = find_kernel(pairing, function_linkage_name(function));
 	if (!kernel)
 		kernel = find_kernel(pairing, dwarf_diename(function));
-	if (kernel && address == address_in_units(pairing, kernel->section) + kernel->offset) {
+	if (kernel && address == address_in_debug_data(pairing, kernel->section) + kernel->offset) {
 		if (kernel->offset)
 			search->shared = kernel;
 		else
-			pair(pairing, unit, kernel->section);
+			pair(pairing, cu, kernel->section);
 	}
 	if (address)
 		return DWARF_CB_OK;
-	unit->has_entry = true;
-	unit->entry = *function;
+	cu->has_entry = true;
+	cu->entry = *function;
 	return DWARF_CB_ABORT;
 }
 
-static int read_unit(struct pairing *pairing, struct unit *unit)
+static int read_cu(struct pairing *pairing, struct compile_unit *cu)
 {
-	struct name_search search = { .pairing = pairing, .unit = unit };
+	struct name_search search = { .pairing = pairing, .cu = cu };
 
-	if (dwarf_getfuncs(&unit->die, pair_by_name, &search, 0) < 0)
+	if (dwarf_getfuncs(&cu->die, pair_by_name, &search, 0) < 0)
 		report_damage(pairing, DAMAGED, dwarf_errmsg(-1));
 	/* A kernel can have a copy of its own of a shared function. */
-	if (search.shared && !unit->has_entry)
-		pair(pairing, unit, search.shared->section);
-	return vector_push(&pairing->units, unit);
+	if (search.shared && !cu->has_entry)
+		pair(pairing, cu, search.shared->section);
+	return vector_push(&pairing->cus, cu);
 }
 
-static int read_units(struct pairing *pairing)
+static int read_cus(struct pairing *pairing)
 {
 	Dwarf *dwarf = pairing->object->dwarf;
 	Dwarf_Off offset = 0, end;
@@ -169,13 +170,13 @@ static int read_units(struct pairing *pairing)
 
 	while (!err &&
 	       !(result = dwarf_nextcu(dwarf, offset, &end, &header_bytes, NULL, NULL, NULL))) {
-		struct unit unit = { .end = end };
+		struct compile_unit cu = { .end = end };
 
-		if (end <= offset || !dwarf_offdie(dwarf, offset + header_bytes, &unit.die)) {
+		if (end <= offset || !dwarf_offdie(dwarf, offset + header_bytes, &cu.die)) {
 			result = -1;
 			break;
 		}
-		err = read_unit(pairing, &unit);
+		err = read_cu(pairing, &cu);
 		offset = end;
 	}
 	if (result < 0)
@@ -196,24 +197,24 @@ static int add_candidate(struct vector *candidates, const struct candidate *cand
 static int list_candidates(const struct pairing *pairing, enum key_form form,
 			   struct vector *candidates)
 {
-	struct unit *units = vector_items(&pairing->units);
+	struct compile_unit *cus = vector_items(&pairing->cus);
 	int err = 0;
 	size_t i;
 
 	for (i = 0; !err && i < pairing->kernel_count; i++) {
 		struct candidate candidate = { .kernel = &pairing->kernels[i] };
 
-		if (!candidate.kernel->section->has_unit && !candidate.kernel->offset)
+		if (!candidate.kernel->section->has_cu && !candidate.kernel->offset)
 			err = key_of_symbol(candidate.kernel->public.name, form, &candidate.key);
 		if (!err)
 			err = add_candidate(candidates, &candidate);
 	}
-	for (i = 0; !err && i < vector_count(&pairing->units); i++) {
-		struct candidate candidate = { .unit = &units[i] };
-		const char *name = units[i].has_entry ? dwarf_diename(&units[i].entry) : NULL;
+	for (i = 0; !err && i < vector_count(&pairing->cus); i++) {
+		struct candidate candidate = { .cu = &cus[i] };
+		const char *name = cus[i].has_entry ? dwarf_diename(&cus[i].entry) : NULL;
 
-		if (name && !units[i].paired)
-			err = key_of_function(name, die_number(&units[i].entry, DW_AT_decl_line),
+		if (name && !cus[i].paired)
+			err = key_of_function(name, die_number(&cus[i].entry, DW_AT_decl_line),
 					      form, &candidate.key);
 		if (!err)
 			err = add_candidate(candidates, &candidate);
@@ -221,7 +222,7 @@ static int list_candidates(const struct pairing *pairing, enum key_form form,
 	return err;
 }
 
-/* By key, and then kernels before units. */
+/* By key, and then kernels before CUs. */
 static int compare_candidates(const void *left, const void *right)
 {
 	const struct candidate *a = left, *b = right;
@@ -230,7 +231,7 @@ static int compare_candidates(const void *left, const void *right)
 	return result ? result : ORDER(!a->kernel, !b->kernel);
 }
 
-/* Pairs where a key belongs to exactly one kernel and one unit of those that are left. */
+/* Pairs where a key belongs to exactly one kernel and one CU of those that are left. */
 static int pair_by_key(const struct pairing *pairing, enum key_form form)
 {
 	struct vector list = {};
@@ -243,8 +244,8 @@ static int pair_by_key(const struct pairing *pairing, enum key_form form)
 	for (first = 0; !err && first < count; first = end) {
 		for (end = first + 1; end < count && !strcmp(all[end].key, all[first].key); end++)
 			;
-		if (end == first + 2 && all[first].kernel && all[first + 1].unit)
-			pair(pairing, all[first + 1].unit, all[first].kernel->section);
+		if (end == first + 2 && all[first].kernel && all[first + 1].cu)
+			pair(pairing, all[first + 1].cu, all[first].kernel->section);
 	}
 	for (first = 0; first < count; first++)
 		free(all[first].key);
@@ -256,23 +257,23 @@ static void pair_by_reference(const struct pairing *pairing)
 {
 	const struct vector *list = &pairing->relocations.references;
 	const struct code_reference *references = vector_items(list);
-	struct unit *units = vector_items(&pairing->units);
+	struct compile_unit *cus = vector_items(&pairing->cus);
 	size_t i;
 
-	for (i = 0; i < vector_count(&pairing->units); i++) {
-		const size_t first = vector_count_below(list, dwarf_dieoffset(&units[i].die));
+	for (i = 0; i < vector_count(&pairing->cus); i++) {
+		const size_t first = vector_count_below(list, dwarf_dieoffset(&cus[i].die));
 		const struct kernel *kernel;
 
-		if (units[i].paired || first == vector_count(list) ||
-		    references[first].offset >= units[i].end)
+		if (cus[i].paired || first == vector_count(list) ||
+		    references[first].offset >= cus[i].end)
 			continue;
 		kernel = find_kernel(pairing, references[first].section);
 		if (kernel)
-			pair(pairing, &units[i], kernel->section);
+			pair(pairing, &cus[i], kernel->section);
 	}
 }
 
-/* The section that has kernels and no unit, if there is exactly one. */
+/* The section that has kernels and no CU, if there is exactly one. */
 static struct code_section *last_section(const struct pairing *pairing)
 {
 	struct code_section *last = NULL;
@@ -281,7 +282,7 @@ static struct code_section *last_section(const struct pairing *pairing)
 	for (i = 0; i < pairing->kernel_count; i++) {
 		struct code_section *section = pairing->kernels[i].section;
 
-		if (section->has_unit)
+		if (section->has_cu)
 			continue;
 		if (last && last != section)
 			return NULL;
@@ -290,16 +291,16 @@ static struct code_section *last_section(const struct pairing *pairing)
 	return last;
 }
 
-/* Returns whether a unit that describes code is left over. */
+/* Returns whether a CU that describes code is left over. */
 static bool pair_the_last(const struct pairing *pairing)
 {
-	struct unit *units = vector_items(&pairing->units), *last = NULL;
+	struct compile_unit *cus = vector_items(&pairing->cus), *last = NULL;
 	struct code_section *section;
 	size_t left = 0, i;
 
-	for (i = 0; i < vector_count(&pairing->units); i++) {
-		if (!units[i].paired && units[i].has_code) {
-			last = &units[i];
+	for (i = 0; i < vector_count(&pairing->cus); i++) {
+		if (!cus[i].paired && cus[i].has_code) {
+			last = &cus[i];
 			left++;
 		}
 	}
@@ -312,25 +313,25 @@ static bool pair_the_last(const struct pairing *pairing)
 
 /* Returns an enum gputap_no_lines, or 0. */
 static uint32_t why_no_lines(const struct pairing *pairing, const struct kernel *kernel,
-			     bool units_left)
+			     bool cus_left)
 {
 	struct code_section *section = kernel->section;
 	Dwarf_Lines *rows;
 	size_t count;
 
-	if (!section->has_unit) {
+	if (!section->has_cu) {
 		/* A program can be linked from files that were compiled with and without -g. */
-		if (!units_left && !pairing->damaged)
+		if (!cus_left && !pairing->damaged)
 			return GPUTAP_NO_LINES_NO_DEBUG_DATA;
-		binary_degrade(pairing->binary,
-			       "nothing shows which part of its debug data describes a kernel",
-			       kernel->public.name);
+		binary_note_problem(pairing->binary,
+				    "nothing shows which part of its debug data describes a kernel",
+				    kernel->public.name);
 		return GPUTAP_NO_LINES_BAD_DEBUG_DATA;
 	}
-	if (!dwarf_hasattr(&section->unit, DW_AT_stmt_list))
+	if (!dwarf_hasattr(&section->cu, DW_AT_stmt_list))
 		return GPUTAP_NO_LINES_NOT_DESCRIBED;
-	if (dwarf_getsrclines(&section->unit, &rows, &count)) {
-		binary_degrade(pairing->binary, "its line table is damaged", dwarf_errmsg(-1));
+	if (dwarf_getsrclines(&section->cu, &rows, &count)) {
+		binary_note_problem(pairing->binary, "its line table is damaged", dwarf_errmsg(-1));
 		return GPUTAP_NO_LINES_BAD_DEBUG_DATA;
 	}
 	return kernel_has_line(kernel, rows, count) ? 0 : GPUTAP_NO_LINES_NOT_DESCRIBED;
@@ -347,10 +348,10 @@ static bool has_debug_data(Elf *elf)
 	return false;
 }
 
-static int pair_units(struct pairing *pairing)
+static int pair_cus(struct pairing *pairing)
 {
 	struct object *object = pairing->object;
-	bool units_left;
+	bool cus_left;
 	size_t i;
 	int err;
 
@@ -362,7 +363,7 @@ static int pair_units(struct pairing *pairing)
 	else
 		object->dwarf = dwarf_begin_elf(object->elf, DWARF_C_READ, NULL);
 	if (object->dwarf)
-		err = read_units(pairing);
+		err = read_cus(pairing);
 	else
 		report_damage(pairing, DAMAGED, dwarf_errmsg(-1));
 	if (!err)
@@ -374,18 +375,18 @@ static int pair_units(struct pairing *pairing)
 	if (err)
 		return err;
 
-	units_left = pair_the_last(pairing);
+	cus_left = pair_the_last(pairing);
 	for (i = 0; i < pairing->kernel_count; i++) {
 		struct kernel *kernel = &pairing->kernels[i];
 
-		kernel->public.why_no_lines = why_no_lines(pairing, kernel, units_left);
+		kernel->public.why_no_lines = why_no_lines(pairing, kernel, cus_left);
 		kernel->public.has_lines = !kernel->public.why_no_lines;
 	}
 	return 0;
 }
 
-int units_pair(struct gputap_binary *binary, struct object *object, struct kernel *kernels,
-	       size_t count)
+int compile_units_pair(struct gputap_binary *binary, struct object *object, struct kernel *kernels,
+		       size_t count)
 {
 	struct pairing pairing = {
 		.binary = binary, .object = object, .kernels = kernels, .kernel_count = count
@@ -396,10 +397,10 @@ int units_pair(struct gputap_binary *binary, struct object *object, struct kerne
 		return 0;
 	err = index_names(&pairing);
 	if (!err)
-		err = pair_units(&pairing);
+		err = pair_cus(&pairing);
 
 	vector_free(&pairing.by_name);
 	vector_free(&pairing.relocations.references);
-	vector_free(&pairing.units);
+	vector_free(&pairing.cus);
 	return err;
 }
