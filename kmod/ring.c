@@ -182,7 +182,7 @@ static void waiter_hang_up(struct gputap_waiter *waiter)
  * The writer never waits for a reader. A reader uses a batch first, and checks afterwards that it
  * was not overwritten meanwhile. Barriers with the same letter form a pair:
  *
- *   kernel                               reader (lib/stream/ring_backend.c)
+ *   kernel                               reader (lib/stream/ring-backend.c)
  *
  *   STORE data and descriptor            LOAD-ACQUIRE state              (D)
  *   STORE-RELEASE data_head       (A)    LOAD-ACQUIRE batch_head         (B)

@@ -3,7 +3,7 @@
 #ifndef GPUTAP_DRIVER_COUNTERS_H
 #define GPUTAP_DRIVER_COUNTERS_H
 
-#include "decode/gpu_metrics.h"
+#include "decode/gpu-metrics.h"
 #include "driver/driver.h"
 #include "driver/pmu.h"
 
@@ -97,7 +97,7 @@ int amdgpu_read_metrics(const struct gputap_address *address, int fd, struct gpu
 /* Set the message for a value that gpu_metrics marks as absent, and return -ENODATA. */
 int amdgpu_fail_absent(const struct gputap_address *address);
 
-/* pmu_sysfs.c: the trimmed text of a small file. -EINVAL if it is too long or not text. */
+/* pmu-sysfs.c: the trimmed text of a small file. -EINVAL if it is too long or not text. */
 int sysfs_read_text(const char *path, char *text, size_t size);
 
 #endif /* GPUTAP_DRIVER_COUNTERS_H */

@@ -26,7 +26,7 @@ enum stall_support {
 	STALL_XE,
 };
 
-/* What a PCI device id tells about a GPU: a row of the table in gpu_table.c. */
+/* What a PCI device id tells about a GPU: a row of the table in gpu-table.c. */
 struct gpu_family {
 	const char *name;
 	enum stall_support stall;
@@ -203,7 +203,7 @@ int gpu_init(const char *name, struct gpu *gpu);
 int gpu_borrow_fd(const struct gpu *gpu, int fd, struct gpu *copy);
 void gpu_fini(struct gpu *gpu);
 
-/* gpu_table.c. Never NULL: an unknown id gets a generic row. */
+/* gpu-table.c. Never NULL: an unknown id gets a generic row. */
 const struct gpu_family *gpu_family_find(uint32_t pci_id);
 
 /* sysfs.c: files below the GPU's PCI folder, named by glob patterns. These leave no message. */
@@ -233,7 +233,7 @@ int gpu_stream_enable(const struct gpu *gpu, int stream, bool enable);
 ssize_t gpu_stream_read(const struct gpu *gpu, const struct sampler *sampler, int stream,
 			void *data, struct sampler_loss *loss);
 
-/* oa_config.c. Returns @text. */
+/* oa-config.c. Returns @text. */
 const char *format_uuid(const uint8_t uuid[16], char text[OA_UUID_TEXT_BYTES]);
 /* Load a metric set unless it is loaded, and return its id. Pass that to gpu_config_put(). */
 int gpu_config_get(const struct gpu *gpu, const struct oa_config *config);

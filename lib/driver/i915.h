@@ -22,7 +22,7 @@ int i915_for_each_engine(const struct gpu *gpu,
 int i915_open_stream(const struct gpu *gpu, uint32_t flags, const uint64_t properties[][2],
 		     size_t count);
 
-/* i915_stall.c and i915_oa.c, for struct driver_ops */
+/* i915-stall.c and i915-oa.c, for struct driver_ops */
 extern const struct stream_ops i915_stall_stream, i915_oa_stream;
 int i915_probe_stall(const struct gpu *gpu, struct stall_caps *caps);
 int i915_probe_oa(const struct gpu *gpu, struct oa_caps *caps);

@@ -29,7 +29,7 @@ struct pmu_event {
 	char unit[PMU_UNIT_BYTES];
 };
 
-/* pmu_sysfs.c. Names match in any letter case. The message of -ENOENT suggests similar names. */
+/* pmu-sysfs.c. Names match in any letter case. The message of -ENOENT suggests similar names. */
 bool pmu_exists(const char *name);
 bool pmu_has_event(const struct pmu *pmu, const char *name);
 int pmu_init(const char *name, struct pmu *pmu);
@@ -47,7 +47,7 @@ int pmu_walk_events(const struct pmu *pmu,
 #define PMU_OPEN_GROUP (1u << 1)
 
 /*
- * pmu_open.c. Returns the fd of a disabled event, or of a member of @leader's group if that is not
+ * pmu-open.c. Returns the fd of a disabled event, or of a member of @leader's group if that is not
  * -1.
  */
 int pmu_open(const struct pmu *pmu, const struct pmu_event *event, int leader, unsigned int flags);

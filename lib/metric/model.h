@@ -109,7 +109,7 @@ int walk_chunks(const unsigned char *data, size_t bytes, uint32_t tiles, uint32_
 		int (*fn)(void *context, uint32_t tile, const unsigned char *data, size_t bytes),
 		void *context);
 
-/* oa_source.c. NULL if memory is short; any other failure becomes the source's status. */
+/* oa-source.c. NULL if memory is short; any other failure becomes the source's status. */
 struct gputap_source *oa_source_create(struct gputap_device *device, const char *folder);
 void oa_source_free(struct gputap_source *source);
 const struct oa_caps *oa_source_caps(const struct gputap_source *source);
@@ -118,16 +118,16 @@ uint32_t oa_source_version(const struct gputap_source *source);
 /* NULL if the device's file has no set of that UUID. */
 const char *oa_set_name(struct gputap_device *device, const uint8_t uuid[16]);
 
-/* oa_group.c. The registers of a closed OA group. */
+/* oa-group.c. The registers of a closed OA group. */
 const struct oa_config *oa_group_config(const struct gputap_group *group);
 
-/* stall_source.c */
+/* stall-source.c */
 void stall_source_init(struct gputap_device *device);
 /* The hardware overflows that the records of one read flag. */
 uint64_t stall_source_overflows(const struct gputap_source *source, const void *data,
 				size_t records);
 
-/* stall_calculate.c */
+/* stall-calculate.c */
 int stall_calculate(const struct gputap_group *group, const struct gputap_calculate_opts *opts,
 		    const void *data, size_t bytes, size_t *count, union gputap_value *values);
 

@@ -119,25 +119,25 @@ static inline struct oa_set *oa_source_set(const struct oa_source *oa, size_t in
 	return ((struct oa_set **)vector_items(&oa->sets))[index];
 }
 
-/* oa_platform.c. False for a GPU with no published sets. */
+/* oa-platform.c. False for a GPU with no published sets. */
 bool oa_platform_find(const struct gputap_oa_device *device, struct oa_platform *platform);
 
-/* oa_variables.c. Make the step that pushes a device variable; false if @name is none. */
+/* oa-variables.c. Make the step that pushes a device variable; false if @name is none. */
 bool oa_resolve_variable(const struct oa_source *oa, const char *name, struct equation_step *step);
 uint32_t oa_count_eus(const struct gputap_oa_device *device);
 /* Whether an availability equation, which may be NULL, holds: 1, 0 or a negative errno. */
 int oa_is_available(const struct oa_source *oa, const char *text);
 
-/* oa_source.c. A source with no file and no sets. */
+/* oa-source.c. A source with no file and no sets. */
 struct oa_source *oa_source_alloc(struct gputap_device *device);
 /* Fills in the source's format, clock and periods, once `caps` and `platform` are set. */
 void oa_source_describe(struct oa_source *oa);
 
-/* oa_set.c. Compile the counters of a set that has been read. @line receives a fault's line. */
+/* oa-set.c. Compile the counters of a set that has been read. @line receives a fault's line. */
 int oa_set_compile(struct oa_source *oa, struct oa_set *set, unsigned long *line);
 void oa_set_free(struct oa_set *set);
 
-/* oa_parse.c */
+/* oa-parse.c */
 struct oa_parser {
 	struct oa_source *oa;
 	const char *origin; /* for messages */
@@ -159,7 +159,7 @@ int oa_parse_end(void *parser, const char *element);
 /* Frees what the parser holds, including an incomplete set. */
 void oa_parse_finish(struct oa_parser *parser);
 
-/* oa_group.c */
+/* oa-group.c */
 void oa_group_init(struct oa_source *oa, struct oa_group *group, struct oa_set *set);
 int oa_group_create(struct gputap_source *source, const char *name, uint32_t sampling,
 		    struct gputap_group **group);
@@ -168,7 +168,7 @@ int oa_group_change(struct gputap_group *group, enum group_change change,
 void oa_group_destroy(struct gputap_group *group);
 void oa_group_free(struct oa_group *group);
 
-/* oa_calculate.c */
+/* oa-calculate.c */
 int oa_calculate(const struct gputap_group *group, const struct gputap_calculate_opts *opts,
 		 const void *data, size_t bytes, size_t *count, union gputap_value *values);
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * A backend gives one tile's stream of records: from the module's ring (ring_backend.c), or
- * straight from the driver's file (direct_backend.c).
+ * A backend gives one tile's stream of records: from the module's ring (ring-backend.c), or
+ * straight from the driver's file (direct-backend.c).
  */
 #ifndef GPUTAP_STREAM_BACKEND_H
 #define GPUTAP_STREAM_BACKEND_H

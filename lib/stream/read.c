@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "base/util.h"
-#include "stream/aio_notifier.h"
+#include "stream/aio-notifier.h"
 #include "stream/streamer.h"
 
 /* Keep the first error of any tile, to report it after the records that are waiting now. */

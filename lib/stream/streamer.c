@@ -9,8 +9,8 @@
 
 #include "base/util.h"
 #include "stream/module.h"
-#include "stream/sampler_plan.h"
-#include "stream/aio_notifier.h"
+#include "stream/sampler-plan.h"
+#include "stream/aio-notifier.h"
 #include "stream/streamer.h"
 
 /* Returns GPUTAP_MODE_RING, GPUTAP_MODE_DIRECT or a negative errno. */

@@ -4,7 +4,7 @@
 #define GPUTAP_STREAM_STREAMER_H
 
 #include "stream/backend.h"
-#include "stream/oa_clock.h"
+#include "stream/oa-clock.h"
 
 /* The bounce buffer is small enough to stay in the CPU's cache between its two copies. */
 #define BOUNCE_BYTES 32768

@@ -3,7 +3,7 @@
 #include <drm/xe_drm.h>
 #include <stddef.h>
 
-#include "driver/xe_abi.h"
+#include "driver/xe-abi.h"
 #include "kselftest_harness.h"
 
 #define field_size(type, field) sizeof(((struct type *)NULL)->field)

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* amdgpu's gpu_metrics file. */
-#include "decode/gpu_metrics.h"
+#include "decode/gpu-metrics.h"
 #include "fuzz.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t bytes)

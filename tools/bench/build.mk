@@ -1,24 +1,24 @@
 # SPDX-License-Identifier: MIT
-# NAME_bench.c is a benchmark, and any other C file is linked into each of them.
+# NAME-bench.c is a benchmark, and any other C file is linked into each of them.
 
 BENCH_SOURCES := $(wildcard tools/bench/*.c)
-BENCHES := $(patsubst tools/%.c,$(O)/%,$(filter %_bench.c,$(BENCH_SOURCES)))
+BENCHES := $(patsubst tools/%.c,$(O)/%,$(filter %-bench.c,$(BENCH_SOURCES)))
 
 .PHONY: bench
 
 $(call objects,$(BENCH_SOURCES)): DIR_FLAGS = -Iinclude
 
 $(BENCHES): private LINK_FLAGS = -Wl,-rpath,'$$ORIGIN/../lib'
-$(BENCHES): $(O)/%: $(O)/obj/tools/%.o $(call objects,$(filter-out %_bench.c,$(BENCH_SOURCES))) \
+$(BENCHES): $(O)/%: $(O)/obj/tools/%.o $(call objects,$(filter-out %-bench.c,$(BENCH_SOURCES))) \
 		$(LIBCAPTURE) $(LIBGPUTAP)
 	$(link)
 
 # IGT's library is in the test machine's root.
 bench: deps
 	$(call build_then,all $(BENCHES) vm-tools vm-kmod)
-	$(Q)$(O)/bench/stall_bench
-	$(Q)O=$(O) selftests/vm/enter.sh $(O)/bench/oa_bench
-	$(Q)tools/bench/command_bench.sh $(O)
-	$(Q)tools/bench/shim_bench.sh $(O)
-	$(Q)tools/bench/symbol_bench.sh $(O)
-	$(Q)O=$(O) selftests/vm/run.sh -- tools/bench/guest_bench.sh
+	$(Q)$(O)/bench/stall-bench
+	$(Q)O=$(O) selftests/vm/enter.sh $(O)/bench/oa-bench
+	$(Q)tools/bench/command-bench.sh $(O)
+	$(Q)tools/bench/shim-bench.sh $(O)
+	$(Q)tools/bench/symbol-bench.sh $(O)
+	$(Q)O=$(O) selftests/vm/run.sh -- tools/bench/guest-bench.sh

@@ -4,7 +4,7 @@
 
 #include "base/error.h"
 #include "base/util.h"
-#include "decode/gpu_metrics.h"
+#include "decode/gpu-metrics.h"
 
 #define FIRST_XGMI_CONTENT 4
 #define TAGGED_CONTENT 9

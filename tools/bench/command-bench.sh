@@ -1,11 +1,11 @@
 #!/bin/bash
 # SPDX-License-Identifier: MIT
-# Usage: command_bench.sh BUILD_FOLDER
+# Usage: command-bench.sh BUILD_FOLDER
 # Times recording, import and report at 30,000 IPs. It needs 2 GiB in $TMPDIR.
 # shellcheck source=tools/bench/common.sh
 source "$(dirname "$0")/common.sh"
 
-"$build/bench/capture_bench"
+"$build/bench/capture-bench"
 best 'cat of 1 GiB' sh -c 'exec cat records >/dev/null'
 best 'import of 1 GiB' "$gputap" import --from stall-raw --layout xe2 -o imported.data records
 best 'report of 6 minutes' "$gputap" report 6-minutes.data

@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: MIT
-# Usage: shim_bench.sh BUILD_FOLDER
+# Usage: shim-bench.sh BUILD_FOLDER
 # What the shim adds to a launch. Intel's runtime runs on this machine's own CPU, in its simulation
 # of a Battlemage. A launch sends nothing to the recorder, so none is needed.
 top=$PWD
@@ -15,7 +15,7 @@ run() {
 	env NEOReadDebugKeys=1 SetCommandStreamReceiver=1 UseAubStream=0 ProductFamilyOverride=bmg \
 		HardwareInfoOverride=2x4x8 UseExternalAllocatorForSshAndDsh=0 "LD_LIBRARY_PATH=$libs" \
 		"OCL_ICD_VENDORS=$libs/intel-opencl/libigdrcl.so" "$@" "$libs/ld-linux-x86-64.so.2" \
-		"$build/bench/shim_bench" "$top/selftests/data/zebin/pair-bmg.zebin" gather
+		"$build/bench/shim-bench" "$top/selftests/data/zebin/pair-bmg.zebin" gather
 }
 
 for _ in 1 2 3; do

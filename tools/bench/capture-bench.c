@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 /*
- * Times the writer, from a ring to a file, and writes long and many captures for command_bench.sh.
+ * Times the writer, from a ring to a file, and writes long and many captures for command-bench.sh.
  */
 #include <err.h>
 #include <errno.h>
@@ -99,7 +99,7 @@ static void write_slices(struct recording *r, const char *path, uint64_t slices)
 	record(r);
 }
 
-/* It leaves the inputs of command_bench.sh in the current folder. */
+/* It leaves the inputs of command-bench.sh in the current folder. */
 int main(void)
 {
 	struct recording r = { .ring = uncached_buffer() };

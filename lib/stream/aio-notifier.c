@@ -12,7 +12,7 @@
 #include <unistd.h>
 
 #include "base/error.h"
-#include "stream/aio_notifier.h"
+#include "stream/aio-notifier.h"
 
 struct aio_notifier {
 	io_context_t context;

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: MIT
 /*
- * Usage: shim_bench ZEBIN KERNEL
+ * Usage: shim-bench ZEBIN KERNEL
  *
  * Prints the nanoseconds that a launch takes through the real loaders, for Level Zero and then for
- * OpenCL. shim_bench.sh runs it on Intel's runtime, with the shim and without.
+ * OpenCL. shim-bench.sh runs it on Intel's runtime, with the shim and without.
  */
 #define CL_TARGET_OPENCL_VERSION 300
 #include <CL/cl.h>
@@ -129,7 +129,7 @@ int main(int argc, char **argv)
 	FILE *file = argc == 3 ? fopen(argv[1], "re") : NULL;
 
 	if (!file)
-		errx(EXIT_FAILURE, "usage: shim_bench ZEBIN KERNEL");
+		errx(EXIT_FAILURE, "usage: shim-bench ZEBIN KERNEL");
 	zebin_bytes = fread(zebin, 1, sizeof(zebin), file);
 	fclose(file);
 	printf("%.0f ", measure_level_zero(argv[2]));

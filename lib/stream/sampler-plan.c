@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* Chooses the tiles that a streamer samples, and the sampling period. */
-#include "stream/sampler_plan.h"
+#include "stream/sampler-plan.h"
 
 #include "base/util.h"
 

@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: MIT
-# Usage: symbol_bench.sh BUILD_FOLDER
+# Usage: symbol-bench.sh BUILD_FOLDER
 # Times the report by line, and the opening of the page, for 200 kernels of calls that are inlined
 # 9 deep. The host's compiler makes the code and its DWARF; only the machine number is a GPU's.
 # shellcheck source=tools/bench/common.sh

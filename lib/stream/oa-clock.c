@@ -7,7 +7,7 @@
  * that time, so the difference of the low 32 bits is its age. Wraps need no counting.
  */
 #include "base/util.h"
-#include "stream/oa_clock.h"
+#include "stream/oa-clock.h"
 
 /* The two clocks drift apart, especially while NTP adjusts the host's. */
 #define SYNC_INTERVAL_NS NSEC_PER_SEC
