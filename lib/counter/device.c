@@ -15,7 +15,7 @@ static int load_counters(struct gputap_device *device)
 	if (!device)
 		return gputap_fail_null();
 	pthread_mutex_lock(&device->lock);
-	if (!device->counters.count)
+	if (!vector_count(&device->counters.specs))
 		err = gpu_list_counters(&device->gpu, &device->counters);
 	pthread_mutex_unlock(&device->lock);
 	return err;
@@ -29,13 +29,15 @@ static bool is_in_group(const struct counter_spec *spec, const char *group)
 int gputap_device_counters(struct gputap_device *device, const char *group, uint32_t *count,
 			   const struct gputap_counter_info **counters)
 {
-	uint32_t total = 0, i;
-	int wanted = load_counters(device), filled = 0;
+	const struct counter_spec *spec;
+	int wanted, filled = 0, err;
+	uint32_t total = 0;
 
-	if (wanted)
-		return wanted;
-	for (i = 0; i < device->counters.count; i++)
-		total += is_in_group(&device->counters.specs[i], group);
+	err = load_counters(device);
+	if (err)
+		return err;
+	vector_for_each(spec, &device->counters.specs)
+		total += is_in_group(spec, group);
 	if (!total)
 		return gputap_fail(
 			-EOPNOTSUPP,
@@ -43,9 +45,9 @@ int gputap_device_counters(struct gputap_device *device, const char *group, uint
 			device->info.address.text, device->info.driver, group);
 
 	wanted = list_begin(count, counters, total);
-	for (i = 0; filled < wanted; i++)
-		if (is_in_group(&device->counters.specs[i], group))
-			counters[filled++] = &device->counters.specs[i].info;
+	vector_for_each(spec, &device->counters.specs)
+		if (filled < wanted && is_in_group(spec, group))
+			counters[filled++] = &spec->info;
 	return MIN(wanted, 0);
 }
 
@@ -53,13 +55,16 @@ int gputap_device_find_counter(struct gputap_device *device, const char *name,
 			       const struct gputap_counter_info **counter)
 {
 	struct near_names near = { .wanted = name };
-	int err = name && counter ? load_counters(device) : gputap_fail_null();
-	uint32_t i;
+	const struct counter_spec *spec;
+	int err;
 
+	if (!name || !counter)
+		return gputap_fail_null();
+	err = load_counters(device);
 	if (err)
 		return err;
-	for (i = 0; i < device->counters.count; i++) {
-		*counter = &device->counters.specs[i].info;
+	vector_for_each(spec, &device->counters.specs) {
+		*counter = &spec->info;
 		if (!strcasecmp((*counter)->name, name))
 			return 0;
 		near_offer(&near, (*counter)->name);
@@ -71,12 +76,14 @@ int gputap_device_find_counter(struct gputap_device *device, const char *name,
 
 int gputap_device_check_counters(struct gputap_device *device)
 {
+	const struct counter_spec *first;
 	struct gputap_counter *counter;
 	int err = load_counters(device);
 
 	if (err)
 		return err;
-	err = gputap_counter_create(device, device->counters.specs->name, &counter);
+	first = vector_items(&device->counters.specs);
+	err = gputap_counter_create(device, first->name, &counter);
 	if (err)
 		return err;
 	/* The kernel checks permission on open. An open alone disturbs no running counter. */
@@ -87,6 +94,7 @@ int gputap_device_check_counters(struct gputap_device *device)
 
 int gputap_device_free_counters(struct gputap_device *device, uint32_t *count)
 {
-	return device && count ? amdgpu_free_counters(&device->info.address, count) :
-				 gputap_fail_null();
+	if (!device || !count)
+		return gputap_fail_null();
+	return amdgpu_free_counters(&device->info.address, count);
 }

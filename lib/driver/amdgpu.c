@@ -160,7 +160,10 @@ static int list_counters(struct counter_list *list)
 		if (pmu_exists(pmu_name(list->gpu, i, name)))
 			err = counter_list_add_pmu(list, name, COUNTER_MULTIPLEXED,
 						   pmus[i].templates);
-	return err || list->count ? err : add_accumulators(list);
+	if (err || vector_count(&list->specs))
+		return err;
+	/* Only a GPU without these PMUs has its link counters in gpu_metrics. */
+	return add_accumulators(list);
 }
 
 static bool owns_pmu(const struct gpu *gpu, const char *pmu)

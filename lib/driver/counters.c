@@ -34,13 +34,7 @@ void counter_spec_fix_pointers(struct counter_spec *spec)
 struct counter_spec *counter_list_add(struct counter_list *list, const char *name,
 				      const struct counter_template *template)
 {
-	struct counter_spec *spec = reallocarray(list->specs, list->count + 1, sizeof(*spec));
-
-	if (!spec)
-		return NULL;
-	list->specs = spec;
-	spec += list->count++;
-	*spec = (struct counter_spec){
+	struct counter_spec spec = {
 		.info = {
 			.group = template->group,
 			.device = list->gpu->address,
@@ -50,9 +44,12 @@ struct counter_spec *counter_list_add(struct counter_list *list, const char *nam
 		},
 		.unit = template->unit,
 	};
-	snprintf(spec->name, sizeof(spec->name), "%s", name);
-	snprintf(spec->description, sizeof(spec->description), "%s", template->description);
-	return spec;
+
+	snprintf(spec.name, sizeof(spec.name), "%s", name);
+	snprintf(spec.description, sizeof(spec.description), "%s", template->description);
+	if (vector_push(&list->specs, &spec))
+		return NULL;
+	return vector_at(&list->specs, vector_count(&list->specs) - 1);
 }
 
 int counter_spec_encode(struct counter_spec *spec, const struct pmu *pmu, const char *terms)
@@ -112,7 +109,7 @@ void gpu_pmu_name(const struct gpu *gpu, char name[PMU_NAME_BYTES])
 int gpu_list_counters(const struct gpu *gpu, struct counter_list *list)
 {
 	const struct counter_driver *driver = find_driver(gpu);
-	uint32_t i;
+	struct counter_spec *spec;
 	int err;
 
 	*list = (struct counter_list){ .gpu = gpu };
@@ -125,16 +122,16 @@ int gpu_list_counters(const struct gpu *gpu, struct counter_list *list)
 				   gpu->address.text, gpu->driver);
 
 	err = driver->list(list);
-	if (!err && !list->count)
+	if (!err && !vector_count(&list->specs))
 		err = gputap_fail(-EOPNOTSUPP, "%s: the %s driver offers no counter for this GPU",
 				  gpu->address.text, gpu->driver);
 	if (err) {
-		free(list->specs);
+		vector_free(&list->specs);
 		*list = (struct counter_list){};
 		return err;
 	}
-	for (i = 0; i < list->count; i++)
-		counter_spec_fix_pointers(&list->specs[i]);
+	vector_for_each(spec, &list->specs)
+		counter_spec_fix_pointers(spec);
 	return 0;
 }
 
@@ -143,21 +140,23 @@ int gpu_list_counters(const struct gpu *gpu, struct counter_list *list)
  */
 static int find_owning_gpu(struct counter_spec *spec)
 {
-	struct gpu *gpus;
-	int count = gpu_discover(&gpus), i;
+	const struct gpu *gpu;
+	struct vector gpus;
+	int err;
 
-	if (count < 0)
-		return count;
-	for (i = 0; i < count; i++) {
-		const struct counter_driver *driver = find_driver(&gpus[i]);
+	err = gpu_discover(&gpus);
+	if (err)
+		return err;
+	vector_for_each(gpu, &gpus) {
+		const struct counter_driver *driver = find_driver(gpu);
 
-		if (!driver || !driver->owns_pmu(&gpus[i], spec->pmu.name))
+		if (!driver || !driver->owns_pmu(gpu, spec->pmu.name))
 			continue;
-		spec->info.device = gpus[i].address;
+		spec->info.device = gpu->address;
 		if (driver->classify)
 			driver->classify(spec);
 	}
-	free(gpus);
+	vector_free(&gpus);
 	return 0;
 }
 

@@ -42,8 +42,7 @@ struct counter_spec {
 
 struct counter_list {
 	const struct gpu *gpu;
-	struct counter_spec *specs;
-	uint32_t count;
+	struct vector specs; /* struct counter_spec */
 };
 
 /* The description and conversion of the perf events whose names match a glob pattern. */
@@ -71,14 +70,15 @@ extern const struct counter_driver xe_counters;
 extern const struct counter_driver i915_counters;
 extern const struct counter_driver amdgpu_counters;
 
-/* counters.c. The caller frees list->specs, which is NULL after a failure. */
+/* counters.c. The caller frees list->specs, which is empty after a failure. */
 int gpu_list_counters(const struct gpu *gpu, struct counter_list *list);
 /* Fill in @spec for the perf event "@name/@terms/" of any PMU, with perf's unit and scale. */
 int counter_spec_parse(const char *name, const char *terms, struct counter_spec *spec);
 void counter_spec_fix_pointers(struct counter_spec *spec);
 
 /*
- * For the drivers' files. Returns a spec that is valid until the next call; NULL if memory ran out.
+ * For the drivers' files. Appends a counter to @list, and returns it for the caller to complete. It
+ * is valid until the next call. Returns NULL if memory ran out.
  */
 struct counter_spec *counter_list_add(struct counter_list *list, const char *name,
 				      const struct counter_template *template);

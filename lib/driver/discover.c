@@ -23,11 +23,6 @@ static const struct driver_ops *const drivers[] = { &xe_ops, &i915_ops };
 
 static const struct gpu_family amd = { .name = "AMD GPU", .stall = STALL_NONE };
 
-struct gpu_list {
-	struct gpu *gpus;
-	int count;
-};
-
 static void drm_address(struct gputap_address *address, const drmDevice *device)
 {
 	const drmPciBusInfo *pci = device->businfo.pci;
@@ -35,23 +30,19 @@ static void drm_address(struct gputap_address *address, const drmDevice *device)
 	pci_address_format(address, pci->domain, pci->bus, pci->dev, pci->func);
 }
 
-static struct gpu *find_gpu(const struct gpu_list *list, const char *address)
+static struct gpu *find_gpu(const struct vector *gpus, const char *address)
 {
-	int i;
+	struct gpu *gpu;
 
-	for (i = 0; list->gpus && i < list->count; i++)
-		if (!strcmp(list->gpus[i].address.text, address))
-			return &list->gpus[i];
+	vector_for_each(gpu, gpus)
+		if (!strcmp(gpu->address.text, address))
+			return gpu;
 	return NULL;
 }
 
-static int append_gpu(struct gpu_list *list, struct gpu *gpu)
+static int append_gpu(struct vector *gpus, struct gpu *gpu)
 {
-	struct gpu *gpus = reallocarray(list->gpus, list->count + 1, sizeof(*gpus));
 	size_t i;
-
-	if (!gpus)
-		return gputap_fail_memory();
 
 	gpu->fd = -ENOENT;
 	gpu_sysfs_driver(gpu);
@@ -60,12 +51,10 @@ static int append_gpu(struct gpu_list *list, struct gpu *gpu)
 		if (!strcmp(gpu->driver, drivers[i]->name))
 			gpu->ops = drivers[i];
 
-	gpus[list->count++] = *gpu;
-	list->gpus = gpus;
-	return 0;
+	return vector_push(gpus, gpu);
 }
 
-static int add_drm_device(struct gpu_list *list, const drmDevice *device)
+static int add_drm_device(struct vector *gpus, const drmDevice *device)
 {
 	struct gpu gpu = {};
 
@@ -76,10 +65,10 @@ static int add_drm_device(struct gpu_list *list, const drmDevice *device)
 	gpu.pci_id = device->deviceinfo.pci->device_id;
 	if (device->available_nodes & 1 << DRM_NODE_RENDER)
 		snprintf(gpu.node, sizeof(gpu.node), "%s", device->nodes[DRM_NODE_RENDER]);
-	return append_gpu(list, &gpu);
+	return append_gpu(gpus, &gpu);
 }
 
-static int add_drm_devices(struct gpu_list *list)
+static int add_drm_devices(struct vector *gpus)
 {
 	drmDevicePtr devices[MAX_DRM_DEVICES];
 	int count, i, err = 0;
@@ -92,17 +81,17 @@ static int add_drm_devices(struct gpu_list *list)
 				   strerror(-count));
 
 	for (i = 0; i < count && !err; i++)
-		err = add_drm_device(list, devices[i]);
+		err = add_drm_device(gpus, devices[i]);
 	drmFreeDevices(devices, count);
 	return err;
 }
 
 /* libdrm misses a GPU that has no DRM node. List it anyway, so that its user can be told why. */
-static int add_nodeless_device(const char *address, void *list)
+static int add_nodeless_device(const char *address, void *gpus)
 {
 	struct gpu gpu = {};
 
-	if (strlen(address) >= sizeof(gpu.address.text) || find_gpu(list, address))
+	if (strlen(address) >= sizeof(gpu.address.text) || find_gpu(gpus, address))
 		return 0;
 
 	memcpy(gpu.address.text, address, strlen(address));
@@ -112,7 +101,7 @@ static int add_nodeless_device(const char *address, void *list)
 	     gpu_sysfs_number(&gpu, "class") >> 16 != PCI_BASE_CLASS_DISPLAY))
 		return 0;
 	gpu.pci_id = gpu_sysfs_number(&gpu, "device");
-	return append_gpu(list, &gpu);
+	return append_gpu(gpus, &gpu);
 }
 
 static int compare_addresses(const void *left, const void *right)
@@ -122,23 +111,20 @@ static int compare_addresses(const void *left, const void *right)
 	return strcmp(a->address.text, b->address.text);
 }
 
-/* Returns the number of GPUs. */
-int gpu_discover(struct gpu **gpus)
+int gpu_discover(struct vector *gpus)
 {
-	struct gpu_list list = {};
 	int err;
 
-	err = add_drm_devices(&list);
+	*gpus = (struct vector){};
+	err = add_drm_devices(gpus);
 	if (!err)
-		err = gpu_sysfs_for_each(add_nodeless_device, &list);
+		err = gpu_sysfs_for_each(add_nodeless_device, gpus);
 	if (err) {
-		free(list.gpus);
+		vector_free(gpus);
 		return err;
 	}
-	if (list.count)
-		qsort(list.gpus, list.count, sizeof(*list.gpus), compare_addresses);
-	*gpus = list.gpus;
-	return list.count;
+	vector_sort(gpus, compare_addresses);
+	return 0;
 }
 
 static int resolve_node(const char *name, struct gputap_address *address)
@@ -164,24 +150,25 @@ static int resolve_node(const char *name, struct gputap_address *address)
 int gpu_init(const char *name, struct gpu *gpu)
 {
 	struct gputap_address address;
-	struct gpu_list list = {};
 	const struct gpu *found;
+	struct vector gpus;
+	int err;
 
 	if (!pci_address_parse(name, &address) && resolve_node(name, &address))
 		return -ENODEV;
 
-	list.count = gpu_discover(&list.gpus);
-	if (list.count < 0)
-		return list.count;
+	err = gpu_discover(&gpus);
+	if (err)
+		return err;
 
-	found = find_gpu(&list, address.text);
+	found = find_gpu(&gpus, address.text);
 	if (!found) {
-		free(list.gpus);
+		vector_free(&gpus);
 		return gputap_fail(-ENODEV, "there is no Intel GPU at %s; 'gputap list' shows them",
 				   address.text);
 	}
 	*gpu = *found;
-	free(list.gpus);
+	vector_free(&gpus);
 
 	if (gpu->ops && gpu->node[0]) {
 		gpu->fd = open(gpu->node, O_RDWR | O_CLOEXEC);

@@ -14,6 +14,8 @@
 #include <stdbool.h>
 #include <sys/types.h>
 
+#include "base/vector.h"
+
 #define PCI_DEVICES "/sys/bus/pci/devices"
 #define AMDGPU_DRIVER "amdgpu"
 #define GPU_NAME_BYTES 64
@@ -195,8 +197,11 @@ static inline const struct stream_ops *gpu_stream_ops(const struct gpu *gpu, enu
 extern const struct driver_ops xe_ops;
 extern const struct driver_ops i915_ops;
 
-/* discover.c. Returns the number of GPUs. The caller frees @gpus; their nodes are not open. */
-int gpu_discover(struct gpu **gpus);
+/*
+ * discover.c. Sets @gpus to a struct gpu for each GPU, in order of address. Their nodes are not
+ * open. On success, the caller frees the vector.
+ */
+int gpu_discover(struct vector *gpus);
 /* Find a GPU by PCI address or DRM node. A failure to open its node is stored in gpu->fd. */
 int gpu_init(const char *name, struct gpu *gpu);
 /* A copy of @gpu that uses @fd, which must be one of its nodes and stays the caller's. */

@@ -21,17 +21,19 @@ int list_begin(uint32_t *count, const void *items, uint32_t total)
 
 int gputap_device_list(uint32_t *count, struct gputap_address *addresses)
 {
-	struct gpu *gpus;
-	int total, wanted, i;
+	const struct gpu *sorted;
+	struct vector gpus;
+	int wanted, err, i;
 
-	total = gpu_discover(&gpus);
-	if (total < 0)
-		return total;
+	err = gpu_discover(&gpus);
+	if (err)
+		return err;
 
-	wanted = list_begin(count, addresses, total);
+	sorted = vector_items(&gpus);
+	wanted = list_begin(count, addresses, vector_count(&gpus));
 	for (i = 0; i < wanted; i++)
-		addresses[i] = gpus[i].address;
-	free(gpus);
+		addresses[i] = sorted[i].address;
+	vector_free(&gpus);
 	return MIN(wanted, 0);
 }
 
@@ -100,7 +102,7 @@ void gputap_device_close(struct gputap_device *device)
 
 	if (device->sources[DEVICE_OA])
 		oa_source_free(device->sources[DEVICE_OA]);
-	free(device->counters.specs);
+	vector_free(&device->counters.specs);
 	gpu_fini(&device->gpu);
 	pthread_mutex_destroy(&device->lock);
 	free(device);
