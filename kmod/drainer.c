@@ -130,6 +130,7 @@ static void drainer_drain(struct gputap_drainer *drainer)
 	wake_up_all(&drainer->wait);
 }
 
+/* Drain at each interval while any reader is started, until the stream is to end. */
 static void drainer_run(struct gputap_drainer *drainer)
 {
 	u64 interval_ns = drainer->ring->params.interval_ns;
@@ -195,9 +196,6 @@ static int drainer_thread(void *data)
 	drainer->map_error = gputap_user_map_enter(&drainer->user_map, drainer->ring);
 	complete(&drainer->mapped);
 	if (!drainer->map_error) {
-		/*
-		 * Drain at each interval while any reader is started, until the stream is to end.
-		 */
 		drainer_run(drainer);
 		drainer_finish(drainer);
 	}

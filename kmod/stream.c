@@ -88,7 +88,7 @@ static bool streams_have_file(const struct file *file)
 	return false;
 }
 
-/* Add the stream to the list. The device lock holds off an unbind between the check and that. */
+/* Add the stream to the list. The device lock prevents an unbind after the check of @drm. */
 static int stream_register(struct gputap_stream *stream, struct drm_device *drm)
 {
 	int ret = 0;
@@ -239,7 +239,7 @@ int gputap_stream_publish(struct gputap_stream *stream)
 	return ret;
 }
 
-/* The capability comes last, so that it is audited only when it is needed. */
+/* Test the capability last, so that its use is audited only when it is needed. */
 static bool caller_may_join(const struct gputap_stream *stream)
 {
 	kgid_t gid = make_kgid(&init_user_ns, READ_ONCE(group));

@@ -14,7 +14,7 @@ struct gputap_binary;
 
 #define GPUTAP_MAX_BINARY_BYTES (512 << 20)
 #define GPUTAP_MAX_FRAMES 64
-/* In place of a path, the file of source that the program gave to the compiler as a string. */
+/* The file name of source code that the program gave to the compiler as a string. */
 #define GPUTAP_SOURCE_STRING "[source string]"
 
 /* Why a kernel has no source lines. Later releases may add reasons. */
@@ -69,8 +69,8 @@ const char *gputap_binary_problem(const struct gputap_binary *binary);
 size_t gputap_kernel_locate(const struct gputap_kernel *kernel, uint64_t offset,
 			    struct gputap_frame frames[GPUTAP_MAX_FRAMES]);
 /*
- * The index of the first of @count frames of @kernel that lies in the user's own source, and not in
- * a header of the compiler or the system. @count if there is none.
+ * Returns the index of the first of the @count @frames of @kernel that lies in the user's own
+ * source, and not in a header of the compiler or the system. Returns @count if there is none.
  */
 size_t gputap_kernel_user_frame(const struct gputap_kernel *kernel,
 				const struct gputap_frame *frames, size_t count);

@@ -62,7 +62,10 @@ struct gputap_event {
  * Writing
  */
 
-/* Append all @bytes to the capture and return 0, or return a negative errno. */
+/*
+ * A sink receives the bytes of a capture. It must write all @bytes of @data and return 0, or return
+ * a negative errno. @context is the one in the options.
+ */
 typedef int (*gputap_sink_fn)(void *context, const void *data, size_t bytes);
 
 /* Keep every record, not just the sums of each slice. */
@@ -76,7 +79,7 @@ struct gputap_writer_opts {
 	uint64_t slice_ns; /* default: 100 ms */
 	uint32_t flags; /* GPUTAP_WRITER_* */
 	uint32_t reserved;
-	uint64_t history_ns; /* dates the capture's start back, for batches from before the open */
+	uint64_t history_ns; /* how long before the open the oldest batch may begin */
 };
 
 /*
@@ -85,7 +88,7 @@ struct gputap_writer_opts {
  * returns that error and writes nothing more.
  */
 int gputap_writer_open(const struct gputap_writer_opts *opts, struct gputap_writer **writer);
-/* Describe a stall stream, before its first batch. @stream is copied. */
+/* Adds a copy of the description of a stall @stream. Call it before the stream's first batch. */
 int gputap_writer_add_stream(struct gputap_writer *writer, const struct gputap_stream_info *stream);
 /* The same for an OA stream. The definitions of @group, which it samples, go into the capture. */
 int gputap_writer_add_oa_stream(struct gputap_writer *writer,
@@ -106,28 +109,32 @@ int gputap_writer_commit(struct gputap_writer *writer);
  */
 int gputap_writer_tick(struct gputap_writer *writer, uint64_t now_ns);
 /*
- * Stores @reading, which is what @counter did between two times on CLOCK_MONOTONIC. Of @counter, the
- * name, unit, device, conversion and scale are stored: -E2BIG for a name of more than 255 bytes or a
- * unit of more than 63. It reaches the sink by the next gputap_writer_tick().
+ * Stores @reading, which @counter measured from @from_ns to @to_ns on CLOCK_MONOTONIC. Of @counter,
+ * the name, unit, device, conversion and scale are stored: -E2BIG for a name of more than 255 bytes
+ * or a unit of more than 63. It reaches the sink by the next gputap_writer_tick().
  */
 int gputap_writer_add_reading(struct gputap_writer *writer,
 			      const struct gputap_counter_info *counter,
 			      const struct gputap_reading *reading, uint64_t from_ns,
 			      uint64_t to_ns);
-/* Note that @device went unsampled between two times on CLOCK_MONOTONIC, and why. */
+/* Notes that @device was not sampled from @from_ns to @to_ns (CLOCK_MONOTONIC), for @cause. */
 int gputap_writer_add_gap(struct gputap_writer *writer, const struct gputap_address *device,
 			  uint64_t from_ns, uint64_t to_ns, const char *cause);
 /*
- * Stores a GPU binary, only once however often it is added. @id receives its hash, for the field
- * `binary` of an event. -E2BIG if @bytes is 0 or above GPUTAP_MAX_BINARY_BYTES.
+ * Stores the GPU binary in the @bytes at @data, only once however often it is added. @id receives
+ * its hash, for the field `binary` of an event. -E2BIG if @bytes is 0 or above
+ * GPUTAP_MAX_BINARY_BYTES.
  */
 int gputap_writer_add_binary(struct gputap_writer *writer, const void *data, size_t bytes,
 			     uint8_t id[16]);
 /* Stores @event, which needs at least its kind and its process. */
 int gputap_writer_add_event(struct gputap_writer *writer, const struct gputap_event *event);
-/* Write what is left, and the mark that the capture is whole. It ends at the latest tick. */
+/*
+ * Writes all that @writer still holds, and then the end mark that shows the capture is whole. The
+ * recording counts as having ended at the latest tick.
+ */
 int gputap_writer_finish(struct gputap_writer *writer);
-/* Free the writer. A capture that was not finished reads as truncated. */
+/* Frees @writer. A capture that was not finished reads as truncated. */
 void gputap_writer_close(struct gputap_writer *writer);
 
 /*
@@ -137,13 +144,16 @@ void gputap_writer_close(struct gputap_writer *writer);
 struct gputap_capture_info {
 	size_t size;
 	uint64_t slice_ns; /* 0 for imported stall records */
-	uint64_t monotonic_ns; /* one moment on both clocks; 0 for imported data */
-	uint64_t realtime_ns;
+	uint64_t monotonic_ns; /* the start, on CLOCK_MONOTONIC; 0 for imported data */
+	uint64_t realtime_ns; /* the same moment on CLOCK_REALTIME */
 	uint32_t flags; /* GPUTAP_WRITER_* */
 	uint32_t reserved;
 };
 
-/* What is unknown is "", 0 or GPUTAP_TILE_UNKNOWN. The texts come from the file: escape them. */
+/*
+ * A stream in a capture. Unknown fields are "", 0 or GPUTAP_TILE_UNKNOWN. The texts come from the
+ * file, so escape them before showing them.
+ */
 struct gputap_capture_stream {
 	size_t size;
 	const char *host;
@@ -169,7 +179,7 @@ struct gputap_slice {
 	uint64_t lost_buffers; /* those of `overflows` that lost the whole buffer */
 	uint64_t lost_buffer_total;
 	uint64_t pairs; /* of consecutive reports, including one with the report before the slice */
-	/* When the GPU took the first report of the first pair, and the last report. Clock: from_ns. */
+	/* When the GPU took the first pair's first report, and the last one (CLOCK_MONOTONIC). */
 	uint64_t first_report_ns;
 	uint64_t last_report_ns;
 };
@@ -184,7 +194,7 @@ struct gputap_gap {
 	const char *cause;
 };
 
-/* What a counter did in a time. Of `counter`, what the writer does not store is "" or 0. */
+/* One reading of a counter. The fields of `counter` that a writer does not store are "" or 0. */
 struct gputap_capture_reading {
 	size_t size;
 	const char *host;
@@ -248,7 +258,10 @@ int gputap_reader_accumulate(struct gputap_reader *reader, struct gputap_oa_delt
 int gputap_reader_records(struct gputap_reader *reader, const void **data, size_t *bytes);
 /* The same for the bytes of a GPUTAP_ITEM_BINARY. -EINVAL for another item. */
 int gputap_reader_binary(struct gputap_reader *reader, const void **data, size_t *bytes);
-/* Once the end is reached: NULL if the capture is whole, else what is wrong and where. */
+/*
+ * Returns NULL if the capture is whole, or else a text that says what is damaged and where. Call it
+ * after gputap_reader_next() has returned 0. The text is valid until @reader is closed.
+ */
 const char *gputap_reader_damage(const struct gputap_reader *reader);
 
 #ifdef __cplusplus

@@ -37,12 +37,15 @@ struct gputap_device_info {
 	uint32_t tiles;
 };
 
-/* Lists this machine's GPUs in order of address: Intel's, with or without a driver, and amdgpu's. */
+/*
+ * Lists the @addresses of this machine's GPUs, in rising order. They are all Intel GPUs, with or
+ * without a driver, and those that amdgpu drives.
+ */
 int gputap_device_list(uint32_t *count, struct gputap_address *addresses);
 /*
  * Opens the GPU @name as @device. @name is a PCI address, with or without its domain, or a DRM node
  * ("card0", "/dev/dri/renderD128"). A GPU that cannot be sampled opens too: the status and problem
- * of its sources say why not.
+ * of its sources say why not. Returns 0, or -ENODEV if there is no such GPU.
  */
 int gputap_device_open(const char *name, struct gputap_device **device);
 
@@ -68,10 +71,13 @@ const struct gputap_device_info *gputap_device_info(const struct gputap_device *
 #define GPUTAP_SAMPLING_TIME (1u << 0)
 #define GPUTAP_SAMPLING_EVENT (1u << 1)
 
-/* The stall source's name, and that of its one group. */
+/* The source of execution unit (EU) stall samples, and its only group. */
 #define GPUTAP_STALL_SOURCE "stall"
 #define GPUTAP_STALL_GROUP "EuStallSampling"
-/* The OA source has a group for each metric set. It reads the XML when they are first asked for. */
+/*
+ * The source of observation architecture (OA) counters. It has a group for each metric set, and
+ * reads their XML file when a group is first asked for.
+ */
 #define GPUTAP_OA_SOURCE "oa"
 
 enum gputap_unit {
@@ -94,7 +100,7 @@ struct gputap_source_info {
 	uint64_t clock_hz;
 };
 
-/* What an OA group has beyond gputap_group_info. */
+/* The properties that only OA groups have. */
 struct gputap_oa_info {
 	size_t size;
 	const char *set; /* the metric set that programs the hardware; "" for an empty user group */
@@ -173,7 +179,7 @@ const struct gputap_source_info *gputap_source_info(const struct gputap_source *
 /* Lists the predefined groups of @source. */
 int gputap_source_groups(struct gputap_source *source, uint32_t *count,
 			 struct gputap_group **groups);
-/* Lists a message for each group of @source whose definition is faulty: its file, line and fault. */
+/* Lists @messages, one for each faulty group of @source, with the file, line and fault. */
 int gputap_source_faults(struct gputap_source *source, uint32_t *count, const char **messages);
 /*
  * Creates an empty user group called @name, for the GPUTAP_SAMPLING_* bits in @sampling. Returns 0,
@@ -230,11 +236,11 @@ int gputap_group_metrics(struct gputap_group *group, uint32_t *count,
 /* Ends a series of changes, so that @group can be activated. -EAGAIN if it is empty. */
 int gputap_group_close(struct gputap_group *group);
 /*
- * Appends @metric, unless @group has it. -EINVAL if it is from another source, or needs another
- * register configuration than the group's other metrics.
+ * Appends @metric to @group, unless it is there already. -EINVAL if it is from another source, or
+ * needs another register configuration than the group's other metrics.
  */
 int gputap_group_add_metric(struct gputap_group *group, struct gputap_metric *metric);
-/* Removes @metric, if @group has it. */
+/* Removes @metric from @group, if it is there. */
 int gputap_group_remove_metric(struct gputap_group *group, struct gputap_metric *metric);
 /* Frees @group. */
 int gputap_group_destroy(struct gputap_group *group);

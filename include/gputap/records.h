@@ -42,7 +42,7 @@ enum gputap_stall {
 	GPUTAP_STALL_COUNTS,
 };
 
-/* Room for the counts of later hardware; slots that a layout lacks are 0. */
+/* The length of an array of counts, with room for later hardware. Absent counts are 0. */
 #define GPUTAP_STALL_SLOTS 12
 
 struct gputap_stall_row {
@@ -50,13 +50,13 @@ struct gputap_stall_row {
 	uint64_t count[GPUTAP_STALL_SLOTS]; /* by enum gputap_stall */
 };
 
-/* "pvc", "xe2" or "xe3p"; NULL for an unknown layout. */
+/* Returns the name of @layout ("pvc", "xe2" or "xe3p"), or NULL if it is unknown. */
 const char *gputap_layout_name(enum gputap_layout layout);
 /* Sets @layout from such a @name, in any letter case. Returns 0, or -EINVAL for an unknown name. */
 int gputap_layout_parse(const char *name, enum gputap_layout *layout);
-/* Whether records of @layout hold the count @stall: 1 or 0. */
+/* Returns 1 if records of @layout hold the count @stall, else 0. */
 int gputap_layout_has(enum gputap_layout layout, enum gputap_stall stall);
-/* A count's short name, such as "inst_fetch"; NULL for an unknown one. */
+/* Returns the short name of @stall, such as "inst_fetch", or NULL if it is unknown. */
 const char *gputap_stall_name(enum gputap_stall stall);
 
 /*
@@ -73,8 +73,10 @@ int gputap_stall_accumulate(enum gputap_layout layout, const void *data, size_t 
  * IPs. Returns 0, -EINVAL for an unknown layout, or -ENOMEM.
  */
 int gputap_sums_create(enum gputap_layout layout, struct gputap_sums **sums);
+
+/* Frees @sums and its rows. */
 void gputap_sums_destroy(struct gputap_sums *sums);
-/* Empty the sums, and keep their memory. */
+/* Empties @sums, and keeps its memory for reuse. */
 void gputap_sums_reset(struct gputap_sums *sums);
 /*
  * Adds the records in @data to @sums. Returns 0, or -EINVAL with nothing added if @bytes is not a
@@ -154,7 +156,7 @@ enum gputap_oa_driver {
 	GPUTAP_OA_DRIVER_I915 = 2,
 };
 
-/* What metric equations need to know of a GPU. The rest follows from its PCI id. */
+/* The properties of a GPU that metric equations use, beyond those that its PCI id implies. */
 struct gputap_oa_device {
 	size_t size;
 	uint64_t timestamp_hz; /* of the raw timestamps in reports */

@@ -5,14 +5,17 @@
 #include "base/map.h"
 #include "base/util.h"
 
-/* Keys come from files. An address differs from run to run, so no file can make them all collide. */
+/*
+ * Keys come from untrusted files. The seed is an address, which differs from run to run, so that no
+ * file can be crafted to make its keys collide.
+ */
 #define HASH_FUNCTION(key, bytes, hash) \
 	((hash) = XXH3_64bits_withSeed(key, bytes, (uintptr_t)map_find))
-/* Or uthash would exit the process. */
+/* By default, uthash exits the process when memory runs out. */
 #define HASH_NONFATAL_OOM 1
 #include <uthash.h>
 
-/* The key follows the value. */
+/* One allocation holds this header, then the value, then the key. */
 struct map_entry {
 	UT_hash_handle hh;
 	_Alignas(max_align_t) char value[];

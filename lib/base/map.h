@@ -12,7 +12,7 @@ struct map {
 	struct map_entry *entries;
 };
 
-/* The key's value, or NULL. */
+/* Returns the value of @key, or NULL if there is none. */
 void *map_find(const struct map *map, const void *key, size_t key_bytes);
 /*
  * Finds the key's value, or adds one of @value_bytes zeros; @value is the address of a pointer that

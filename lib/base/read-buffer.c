@@ -17,7 +17,10 @@ void read_buffer_free(struct read_buffer *buffer)
 	vector_free(&buffer->bytes);
 }
 
-/* Only when that moves fewer bytes than were consumed, which keeps the total time linear. */
+/*
+ * Moves the unread bytes to the front. To keep the total time linear, it does so only when they are
+ * fewer than the consumed ones.
+ */
 static void drop_consumed_bytes(struct read_buffer *buffer)
 {
 	const size_t available = read_buffer_available(buffer);

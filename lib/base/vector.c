@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* utarray would exit the process. */
+/* By default, utarray exits the process when memory runs out. */
 #define utarray_oom() goto out_of_memory
 
 #include "base/vector.h"
@@ -20,7 +20,7 @@ int vector_reserve(struct vector *vector, size_t count, size_t item_bytes)
 	    item_bytes > SIZE_MAX / 2 / MAX(count, UTARRAY_FIRST_CAPACITY))
 		goto out_of_memory;
 
-	/* On a copy, since utarray raises its capacity before it knows that it has the memory. */
+	/* Grow a copy: utarray raises its capacity even if the allocation then fails. */
 	grown.icd.sz = item_bytes;
 	utarray_reserve(&grown, count - utarray_len(&grown));
 	vector->array = grown;
@@ -45,7 +45,7 @@ int vector_append(struct vector *vector, const void *items, size_t count, size_t
 	const size_t old_count = vector_count(vector);
 	int err;
 
-	/* Or the sum could wrap around. */
+	/* Checked here, because old_count + count could wrap around. */
 	if (count > VECTOR_MAX_ITEMS)
 		return gputap_fail_memory();
 	err = vector_resize(vector, old_count + count, item_bytes);

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * An array that grows, on utarray. All zeros is an empty vector. Its items have one size, which the
- * first call that adds room sets. A call that adds room can move the items.
+ * A growable array, built on utarray. A zeroed vector is empty. All items have one size, which the
+ * first call that allocates sets. Any call that allocates can move the items.
  */
 #ifndef GPUTAP_BASE_VECTOR_H
 #define GPUTAP_BASE_VECTOR_H
@@ -28,7 +28,7 @@ static inline void *vector_items(const struct vector *vector)
 	return vector->array.d;
 }
 
-/* NULL past the last. */
+/* Returns item number @index, or NULL past the last. */
 static inline void *vector_at(const struct vector *vector, size_t index)
 {
 	return utarray_eltptr(&vector->array, index);
@@ -39,7 +39,7 @@ static inline void *vector_at(const struct vector *vector, size_t index)
 	for (size_t item##_index = 0; ((item) = vector_at(vector, item##_index)); item##_index++)
 
 /* These return 0, or -ENOMEM with a message and the vector as it was. */
-/* Makes room for @count items in all. */
+/* Allocates memory for @count items in total. */
 int vector_reserve(struct vector *vector, size_t count, size_t item_bytes);
 /* Sets the number of items. Those that it adds have no defined content. */
 int vector_resize(struct vector *vector, size_t count, size_t item_bytes);
@@ -48,12 +48,15 @@ int vector_append(struct vector *vector, const void *items, size_t count, size_t
 /* Appends a copy of what @item points to. */
 #define vector_push(vector, item) vector_append(vector, item, 1, sizeof(typeof(*(item))))
 
-/* Keeps the first @count items, which it must have, and all its room. */
+/* Drops all but the first @count items, and keeps the memory. @count must not exceed the length. */
 void vector_truncate(struct vector *vector, size_t count);
 void vector_sort(struct vector *vector, int (*compare)(const void *, const void *));
-/* For items that begin with a uint64_t and are sorted by it: how many have it below @limit. */
+/*
+ * Binary search, for items that begin with a uint64_t key and are sorted by it. Returns the number
+ * of items whose key is below @limit.
+ */
 size_t vector_count_below(const struct vector *vector, uint64_t limit);
-/* Both leave it empty. The second is for pointers that it owns. */
+/* Both leave the vector empty. The second is for a vector of pointers, and frees each of them. */
 void vector_free(struct vector *vector);
 void vector_free_each(struct vector *pointers);
 

@@ -21,7 +21,7 @@ struct encoder {
 	uint64_t sequence;
 	ZSTD_CCtx *zstd;
 	struct vector rows; /* bytes: the payload of a slice of stall sums, before compression */
-	struct vector chunk; /* bytes: the chunk that is being created */
+	struct vector chunk; /* bytes: the chunk being built */
 	struct vector readings; /* struct reading_entry, which wait for their chunk */
 	struct map binaries; /* the keys are the ids of those that are written */
 };

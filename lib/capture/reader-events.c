@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Reads the chunks that tell of the profiled programs: their GPU binaries and their events. */
+/* Reads the chunks about the profiled programs: their GPU binaries and their events. */
 #include <string.h>
 
 #include "base/error.h"

@@ -117,7 +117,7 @@ static int add_stream(struct gputap_writer *writer, const struct gputap_stream_i
 	struct stream_writer *stream;
 	int err = 0;
 
-	/* A recorder that reopens a source can get the same stream again. */
+	/* A recorder that reopens a source can join the same stream again. */
 	if (writer_find_stream(writer, info->uuid))
 		return 0;
 

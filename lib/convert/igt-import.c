@@ -111,7 +111,7 @@ static int add_sample(struct import *import, const void *report)
 	return 0;
 }
 
-/* A batch can only tell of loss before its first report, so this begins a new batch. */
+/* A batch can only report loss before its first report, so a loss begins a new batch. */
 static int add_loss(struct import *import, bool whole_buffer)
 {
 	struct gputap_batch *batch = &import->batch;

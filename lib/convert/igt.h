@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: MIT */
-/* The recordings of IGT's xe-perf and i915-perf, which differ only in their numbers. */
+/*
+ * The file format of xe-perf and i915-perf, the OA recorders of IGT (igt-gpu-tools). The two
+ * formats differ only in the numbers of their record types and report formats.
+ */
 #ifndef GPUTAP_CONVERT_IGT_H
 #define GPUTAP_CONVERT_IGT_H
 
@@ -76,7 +79,7 @@ struct igt_topology {
 	uint16_t eu_stride;
 };
 
-/* One moment on both the CPU's and the GPU's clock. */
+/* A correlation: one moment, on both the CPU's and the GPU's clock. */
 struct igt_correlation {
 	uint64_t cpu_ns;
 	uint64_t gpu_ticks; /* of the command streamer */

@@ -121,12 +121,15 @@ static int check_open(const struct gputap_counter *counter)
 
 int gputap_counter_stop(struct gputap_counter *counter)
 {
-	int err = counter ? check_open(counter) : gputap_fail_null();
+	int err;
 
+	if (!counter)
+		return gputap_fail_null();
+	err = check_open(counter);
 	if (err || !counter->started)
 		return err;
 	err = counter->ops->stop(counter);
-	counter->started = err;
+	counter->started = err != 0;
 	return err;
 }
 

@@ -40,7 +40,9 @@ int counter_take_pending(struct gputap_counter *counter, struct gputap_reading *
 
 /* perf.c */
 int event_enable(struct gputap_counter *counter, bool enable);
-/* -ENODATA, with no message, if a pinned event has no hardware counter. */
+/*
+ * Reads the kernel's totals. -ENODATA, with no message, if a pinned event has no hardware counter.
+ */
 int event_read_totals(struct gputap_counter *counter, struct gputap_reading *totals);
 
 #endif /* GPUTAP_COUNTER_COUNTER_H */

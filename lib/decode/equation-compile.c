@@ -13,39 +13,39 @@
 #define PERFCNT_REGISTERS 2
 
 /* The type in which an operator combines its operands. */
-enum work {
-	WORK_WIDER, /* double if either is, as in C */
-	WORK_INTEGER,
-	WORK_REAL,
-	WORK_INTEGER_ONLY, /* a double is refused */
+enum operand_type {
+	AS_WIDER, /* double if either is, as in C */
+	AS_INTEGER,
+	AS_REAL,
+	INTEGERS_ONLY, /* a double is refused */
 };
 
 static const struct operation {
 	const char *name;
 	enum equation_op op;
-	enum work work;
+	enum operand_type operand_type;
 	bool real;
 } operations[] = {
-	{ "UADD", EQUATION_ADD, WORK_WIDER, false },
-	{ "USUB", EQUATION_SUB, WORK_WIDER, false },
-	{ "UMUL", EQUATION_MUL, WORK_WIDER, false },
-	{ "UDIV", EQUATION_DIV, WORK_INTEGER, false },
-	{ "UMIN", EQUATION_MIN, WORK_WIDER, false },
-	{ "FADD", EQUATION_ADD, WORK_WIDER, true },
-	{ "FSUB", EQUATION_SUB, WORK_WIDER, true },
-	{ "FMUL", EQUATION_MUL, WORK_WIDER, true },
-	{ "FDIV", EQUATION_DIV, WORK_REAL, true },
-	{ "FMAX", EQUATION_MAX, WORK_REAL, true },
-	{ "UGT", EQUATION_GT, WORK_WIDER, false },
-	{ "UGTE", EQUATION_GTE, WORK_WIDER, false },
-	{ "ULT", EQUATION_LT, WORK_WIDER, false },
-	{ "ULTE", EQUATION_LTE, WORK_WIDER, false },
-	{ "==", EQUATION_EQ, WORK_WIDER, false },
-	{ "&&", EQUATION_LOGICAL_AND, WORK_WIDER, false },
-	{ "AND", EQUATION_AND, WORK_INTEGER_ONLY, false },
-	{ "OR", EQUATION_OR, WORK_INTEGER_ONLY, false },
-	{ "<<", EQUATION_SHL, WORK_INTEGER_ONLY, false },
-	{ ">>", EQUATION_SHR, WORK_INTEGER_ONLY, false },
+	{ "UADD", EQUATION_ADD, AS_WIDER, false },
+	{ "USUB", EQUATION_SUB, AS_WIDER, false },
+	{ "UMUL", EQUATION_MUL, AS_WIDER, false },
+	{ "UDIV", EQUATION_DIV, AS_INTEGER, false },
+	{ "UMIN", EQUATION_MIN, AS_WIDER, false },
+	{ "FADD", EQUATION_ADD, AS_WIDER, true },
+	{ "FSUB", EQUATION_SUB, AS_WIDER, true },
+	{ "FMUL", EQUATION_MUL, AS_WIDER, true },
+	{ "FDIV", EQUATION_DIV, AS_REAL, true },
+	{ "FMAX", EQUATION_MAX, AS_REAL, true },
+	{ "UGT", EQUATION_GT, AS_WIDER, false },
+	{ "UGTE", EQUATION_GTE, AS_WIDER, false },
+	{ "ULT", EQUATION_LT, AS_WIDER, false },
+	{ "ULTE", EQUATION_LTE, AS_WIDER, false },
+	{ "==", EQUATION_EQ, AS_WIDER, false },
+	{ "&&", EQUATION_LOGICAL_AND, AS_WIDER, false },
+	{ "AND", EQUATION_AND, INTEGERS_ONLY, false },
+	{ "OR", EQUATION_OR, INTEGERS_ONLY, false },
+	{ "<<", EQUATION_SHL, INTEGERS_ONLY, false },
+	{ ">>", EQUATION_SHR, INTEGERS_ONLY, false },
 };
 
 static const char *const banks[OA_BANKS] = {
@@ -87,7 +87,7 @@ static int compile_read(struct compiler *c, const char *name, enum oa_bank bank,
 	const char *number = next_token(c);
 	const char *verb = next_token(c);
 	uint64_t index;
-	int slot;
+	int delta;
 
 	if (!number || !verb || !parse_literal(number, &index) || strcmp(verb, "READ"))
 		return gputap_fail(-EINVAL, "%s must be followed by an index and READ", name);
@@ -96,32 +96,33 @@ static int compile_read(struct compiler *c, const char *name, enum oa_bank bank,
 	if (bank == OA_BANKS && index < PERFCNT_REGISTERS)
 		return 0;
 
-	slot = oa_layout_slot(layout, bank, index);
-	if (slot < 0)
+	delta = oa_delta_index(layout, bank, index);
+	if (delta < 0)
 		return gputap_fail(-EINVAL, "%s %s is out of range for the format %s", name, number,
 				   layout->name);
 	step->op = EQUATION_DELTA;
-	step->operand = slot;
+	step->operand = delta;
 	return 0;
 }
 
 static int compile_operation(struct compiler *c, const struct operation *operation,
 			     struct equation_step *step)
 {
-	bool mixed;
+	bool has_real;
 
 	if (c->depth < 2)
 		return gputap_fail(-EINVAL, "%s needs two operands", operation->name);
 
 	step->right_real = c->is_real[--c->depth];
 	step->left_real = c->is_real[--c->depth];
-	mixed = step->left_real || step->right_real;
-	if (mixed && operation->work == WORK_INTEGER_ONLY)
+	has_real = step->left_real || step->right_real;
+	if (has_real && operation->operand_type == INTEGERS_ONLY)
 		return gputap_fail(-EINVAL, "%s takes integers only", operation->name);
 
 	step->op = operation->op;
 	step->real = operation->real;
-	step->work_real = operation->work == WORK_REAL || (operation->work == WORK_WIDER && mixed);
+	step->combine_as_real = operation->operand_type == AS_REAL ||
+				(operation->operand_type == AS_WIDER && has_real);
 	return 0;
 }
 

@@ -118,7 +118,7 @@ static struct operand combine(const struct equation_step *step, struct operand l
 {
 	struct operand result = {};
 
-	if (step->work_real) {
+	if (step->combine_as_real) {
 		result.value.f64 = combine_reals(step->op, to_real(left.value, step->left_real),
 						 to_real(right.value, step->right_real));
 	} else {
@@ -129,7 +129,7 @@ static struct operand combine(const struct equation_step *step, struct operand l
 		if (step->op == EQUATION_MUL && !step->real)
 			result.upper = (__uint128_t)a * b >> 64;
 	}
-	result.value = convert(result.value, step->work_real, step->real);
+	result.value = convert(result.value, step->combine_as_real, step->real);
 	return result;
 }
 

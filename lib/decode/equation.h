@@ -40,7 +40,7 @@ struct equation_step {
 	enum equation_op op;
 	bool real; /* the type of the result */
 	bool left_real, right_real;
-	bool work_real; /* the type in which the two are combined */
+	bool combine_as_real; /* convert both operands to double first */
 	uint64_t operand; /* the constant, or the index of the delta or counter */
 };
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The xGMI accumulators in amdgpu's gpu_metrics file. */
+/* The byte totals of the xGMI links (between AMD GPUs), from amdgpu's sysfs file gpu_metrics. */
 #ifndef GPUTAP_DECODE_GPU_METRICS_H
 #define GPUTAP_DECODE_GPU_METRICS_H
 

@@ -8,7 +8,7 @@
 #include "decode/oa.h"
 
 /* Deltas 0 and 1 are the time and the clock. Counters begin at 2, even if there is no clock. */
-#define FIRST_BANK_SLOT 2
+#define FIRST_COUNTER_DELTA 2
 /* Reports are summed in blocks. A block is read once for every four counters, so it must fit L1. */
 #define BLOCK_REPORTS 48UL
 #define LANES 4
@@ -59,22 +59,23 @@ uint32_t gputap_oa_report_bytes(enum gputap_oa_format format)
 	return layout ? layout->bytes : 0;
 }
 
-/* @run begins at index @slot of the deltas. Returns the index where the next run begins. */
-static unsigned int next_slot(const struct oa_run *run, unsigned int slot)
+/* @run begins at index @start of the deltas. Returns the index where the next run begins. */
+static unsigned int next_run_start(const struct oa_run *run, unsigned int start)
 {
-	return run[1].bank > OA_BANK_CLOCK ? MAX(slot + run->count, FIRST_BANK_SLOT) : slot + 1;
+	return run[1].bank > OA_BANK_CLOCK ? MAX(start + run->count, FIRST_COUNTER_DELTA) :
+					     start + 1;
 }
 
-int oa_layout_slot(const struct oa_layout *layout, enum oa_bank bank, uint64_t index)
+int oa_delta_index(const struct oa_layout *layout, enum oa_bank bank, uint64_t index)
 {
 	const struct oa_run *run;
-	unsigned int slot = 0;
+	unsigned int start = 0;
 
-	for (run = layout->runs; run->count; slot = next_slot(run, slot), run++) {
+	for (run = layout->runs; run->count; start = next_run_start(run, start), run++) {
 		if (run->bank != bank)
 			continue;
 		if (index < run->count)
-			return slot + index;
+			return start + index;
 		index -= run->count;
 	}
 	return -1;
@@ -156,11 +157,11 @@ static void add_reports(const struct oa_layout *layout, const unsigned char *fro
 {
 	const unsigned char *last = reports + (count - 1) * layout->bytes;
 	const struct oa_run *run;
-	unsigned int slot = 0;
+	unsigned int start = 0;
 	uint32_t wraps[LANES] = {};
 	size_t i;
 
-	for (run = layout->runs; run->count; slot = next_slot(run, slot), run++) {
+	for (run = layout->runs; run->count; start = next_run_start(run, start), run++) {
 		for (i = 0; i < run->count; i++) {
 			uint64_t sum = load_counter(last, run, i) - load_counter(from, run, i);
 
@@ -170,7 +171,7 @@ static void add_reports(const struct oa_layout *layout, const unsigned char *fro
 						    wraps);
 				sum += (uint64_t)wraps[i % LANES] << run->bits;
 			}
-			deltas->delta[slot + i] += sum;
+			deltas->delta[start + i] += sum;
 		}
 	}
 	deltas->pairs += count;

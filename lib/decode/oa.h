@@ -18,7 +18,7 @@ enum oa_bank {
 	OA_BANKS,
 };
 
-/* Counters of one width that are neighbours both in a report and in the deltas. */
+/* A run is a series of counters of one width that are adjacent in a report and in the deltas. */
 struct oa_run {
 	enum oa_bank bank;
 	uint8_t count;
@@ -37,6 +37,6 @@ struct oa_layout {
 /* NULL for an unknown format. */
 const struct oa_layout *oa_layout_get(enum gputap_oa_format format);
 /* Where counter @index of @bank is in the deltas, or -1 if the format lacks it. */
-int oa_layout_slot(const struct oa_layout *layout, enum oa_bank bank, uint64_t index);
+int oa_delta_index(const struct oa_layout *layout, enum oa_bank bank, uint64_t index);
 
 #endif /* GPUTAP_DECODE_OA_H */

@@ -1,5 +1,9 @@
 /* SPDX-License-Identifier: MIT */
-/* The text in a perf PMU's sysfs folder. These take trimmed text, and leave no message. */
+/*
+ * Parsers for the sysfs files of a perf PMU (performance monitoring unit). They take trimmed text,
+ * return false if it is malformed, and set no error message. A term is one NAME=VALUE of an event
+ * in perf's syntax.
+ */
 #ifndef GPUTAP_DECODE_PMU_H
 #define GPUTAP_DECODE_PMU_H
 
@@ -9,7 +13,7 @@
 /* config, config1 and config2 of struct perf_event_attr. */
 #define PMU_FIELDS 3
 
-/* Where a term's value goes. */
+/* The bits of a config field that hold a term's value. */
 struct pmu_format {
 	unsigned int field;
 	uint64_t mask;
@@ -21,7 +25,7 @@ char *pmu_trim(char *text);
 bool pmu_parse_number(const char *text, uint64_t *number);
 /* The first of a list such as "0-3,8". */
 bool pmu_parse_first_cpu(const char *text, int *cpu);
-/* The name of a field, which as a term stands for all of it. */
+/* Parses "config", "config1" or "config2". As a term, such a name sets the whole field. */
 bool pmu_parse_field(const char *text, struct pmu_format *format);
 /* Such as "config:0-7", "config1:5" or "config:0-7,32-35". */
 bool pmu_parse_format(const char *text, struct pmu_format *format);

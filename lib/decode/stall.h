@@ -42,7 +42,7 @@ struct stall_table {
 	uint64_t seed;
 };
 
-/* Carries a run of flagged records from one call to the next. */
+/* Counts overflows. It remembers the last record, so a run of flagged ones can span calls. */
 struct stall_loss {
 	uint64_t overflows;
 	uint32_t last; /* the core number and loss flag of the latest record */
@@ -75,7 +75,7 @@ static inline size_t stall_table_bucket(const struct stall_table *table, uint64_
 	return ((hash ^ (hash >> 32)) * 0xd6e8feb86659fd93ULL) >> (64 - table->slot_bits) & ~1UL;
 }
 
-/* Gives 0, -ENOMEM or -E2BIG. */
+/* Adds @records stall records to @table. Returns 0, -ENOMEM or -E2BIG. */
 int stall_sum_records(struct stall_table *table, const void *data, size_t records);
 /* Add the records to @count, whatever their IPs. */
 void stall_total_records(const struct stall_layout *layout, const void *data, size_t records,

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* i915's PMU has an event for each counter. */
+/* The counters of the i915 driver. Each is one event of its perf PMU. */
 #include <string.h>
 
 #include "base/error.h"

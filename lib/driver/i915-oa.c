@@ -203,7 +203,7 @@ static int open_periodic(const struct gpu *gpu, const struct sampler *sampler, u
 		{ DRM_I915_PERF_PROP_OA_METRICS_SET, config },
 		{ DRM_I915_PERF_PROP_OA_FORMAT, formats[sampler->layout] },
 		{ DRM_I915_PERF_PROP_OA_EXPONENT, oa_exponent(sampler) },
-		/* Last, since older kernels lack them. */
+		/* These two come last, so that they can be left out: older kernels lack them. */
 		{ PROPERTY_ENGINE_CLASS, sampler->oa->engine_class },
 		{ PROPERTY_ENGINE_INSTANCE, sampler->oa->engine_instance },
 	};

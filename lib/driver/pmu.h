@@ -47,8 +47,8 @@ int pmu_walk_events(const struct pmu *pmu,
 #define PMU_OPEN_GROUP (1u << 1)
 
 /*
- * pmu-open.c. Returns the fd of a disabled event, or of a member of @leader's group if that is not
- * -1.
+ * pmu-open.c. Returns the fd of a disabled event. If @leader is not -1, the event joins that
+ * event's group, and is enabled with it.
  */
 int pmu_open(const struct pmu *pmu, const struct pmu_event *event, int leader, unsigned int flags);
 

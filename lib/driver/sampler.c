@@ -88,7 +88,10 @@ int gpu_stream_open(const struct gpu *gpu, const struct sampler *sampler, uint32
 		return explain_open(gpu, sampler, stream);
 
 	/* xe's open ioctl has no flags for close-on-exec and non-blocking. */
-	if (!fcntl(stream, F_SETFD, FD_CLOEXEC) && !fcntl(stream, F_SETFL, O_NONBLOCK))
+	err = fcntl(stream, F_SETFD, FD_CLOEXEC);
+	if (!err)
+		err = fcntl(stream, F_SETFL, O_NONBLOCK);
+	if (!err)
 		return stream;
 	err = -errno;
 	close(stream);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* A GPU's folder in sysfs. */
+/* Reads the files in a GPU's PCI folder in sysfs. */
 #include <dirent.h>
 #include <glob.h>
 #include <limits.h>
@@ -10,7 +10,7 @@
 
 #include "driver/driver.h"
 
-/* The first file that matches. A pattern saves knowing the numbers of cards and GTs. */
+/* Finds the first file that matches a glob @pattern, so callers need no card or GT number. */
 static bool find_file(const struct gpu *gpu, const char *pattern, char path[PATH_MAX])
 {
 	glob_t matches;

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: MIT
-/* xe's PMU has a few events, to which the caller adds the GT and the engine. */
+/*
+ * The counters of the xe driver. Its perf PMU has a few events, which take the GT and the engine as
+ * terms, so this file makes a counter of each combination.
+ */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -70,7 +73,7 @@ static int add_engines(struct counter_list *list, const struct pmu *pmu,
 	uint32_t i;
 	int err = 0;
 
-	/* Older GuC firmware does not tell what engines do. */
+	/* Older firmware of the GuC (the GPU's scheduler) does not report engine activity. */
 	if (!pmu_has_event(pmu, ACTIVE_EVENT))
 		return 0;
 	for (i = 0; i < engines->num_engines && !err; i++) {

@@ -235,7 +235,8 @@ static int open_periodic(const struct gpu *gpu, const struct sampler *sampler, u
 		{ .property = XE_OA_EXPONENT, .value = oa_exponent(sampler) },
 		{ .property = XE_OA_DISABLED, .value = 1 },
 		/*
-		 * Last, since older kernels lack it. At most half, as a full buffer has overflowed.
+		 * This property comes last, so that it can be left out for older kernels. Ask for
+		 * at most half of the buffer, since a full one has already overflowed.
 		 */
 		{ .property = XE_OA_WAIT_REPORTS,
 		  .value = MIN(wait_records, sampler->buffer_bytes / sampler->record_bytes / 2) },

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Who uses a source's hardware and its groups: one streamer, or one set of queries. */
+/* Gives a source's hardware to one user at a time: a streamer, or a set of queries. */
 #include "metric/model.h"
 
 static int fail_claimed(const struct gputap_source *source)

@@ -148,7 +148,7 @@ int gputap_device_find_source(struct gputap_device *device, const char *name,
 	return gputap_fail(-ENOENT, "there is no source '%s'; 'gputap list' shows them", name);
 }
 
-/* The groups of all sources, by one index; NULL past the last. */
+/* Returns group number @index, counting through all sources in turn, or NULL past the last. */
 static struct gputap_group *group_at(struct gputap_device *device, uint32_t index)
 {
 	size_t i;

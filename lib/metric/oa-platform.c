@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Which file of metric sets is for a GPU, and what its sets take for granted. */
+/* Finds the file of metric sets for a GPU, and the properties of the GPU that those sets assume. */
 #include "metric/oa.h"
 
 /* Meteor and Arrow Lake have one file for GPUs of up to this many EUs, and one for the larger. */

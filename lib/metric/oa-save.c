@@ -94,6 +94,7 @@ static void put_sets(FILE *file, const struct gputap_group *group, uint32_t *set
 int gputap_group_save(const struct gputap_group *group, char **text)
 {
 	uint32_t set_indexes[OA_MAX_COUNTERS], i;
+	bool write_failed;
 	size_t bytes;
 	FILE *file;
 
@@ -112,7 +113,8 @@ int gputap_group_save(const struct gputap_group *group, char **text)
 		fprintf(file, "<metric set=\"%u\" counter=\"%u\"/>\n", set_indexes[i],
 			group->metrics[i]->field);
 	fputs("</metrics>\n", file);
-	if (ferror(file) | fclose(file)) {
+	write_failed = ferror(file);
+	if (fclose(file) || write_failed) {
 		free(*text);
 		*text = NULL;
 		return gputap_fail_memory();
@@ -160,8 +162,9 @@ static int restore_core(struct oa_source *oa, const char **attributes)
 {
 	uint64_t index, eus;
 
-	if (parse_number(attributes, "index", GPUTAP_MAX_CORES, &index) ||
-	    parse_number(attributes, "eus", UINT16_MAX + 1, &eus))
+	if (parse_number(attributes, "index", GPUTAP_MAX_CORES, &index))
+		return -EINVAL;
+	if (parse_number(attributes, "eus", UINT16_MAX + 1, &eus))
 		return -EINVAL;
 	oa->caps.device.core_eus[index] = eus;
 	return 0;

@@ -135,7 +135,7 @@ static int compile_counter(struct compilation *c, struct oa_counter *counter)
 static int order_counter(struct compilation *c, struct oa_counter *counter)
 {
 	const struct oa_layout *layout = oa_layout_get(c->set->config.format);
-	const int clock = oa_layout_slot(layout, OA_BANK_CLOCK, 0);
+	const int clock = oa_delta_index(layout, OA_BANK_CLOCK, 0);
 	unsigned char *visit = &c->visits[counter->metric.field];
 	uint32_t i;
 

@@ -7,9 +7,9 @@
 #include "metric/oa.h"
 #include "metric/xml.h"
 
-/* For a driver that does not tell the highest frequency. */
+/* Used if the driver does not report the highest frequency. */
 #define ASSUMED_MAX_HZ 4e9
-/* The most that a counter rises in one GPU clock. One that sums over EUs rises so for each EU. */
+/* The largest increase of a counter in one GPU clock; for one that sums over EUs, for each EU. */
 #define MAX_RISE 2
 
 static int parse_file(struct oa_source *oa, struct oa_parser *parser)

@@ -19,7 +19,7 @@
 #define OA_MAX_COUNTERS 1024
 #define OA_MAX_NAME_BYTES 255
 
-/* What follows from a PCI id. */
+/* The properties of a GPU that its PCI id implies. */
 struct oa_platform {
 	const char *name; /* its sets are in oa-NAME.xml */
 	uint32_t version; /* times 100 */
@@ -53,7 +53,7 @@ struct oa_counter {
 	bool needs_registers; /* it reads more than the time and the clock */
 };
 
-/* Predefined as part of a set, or made by the user. */
+/* An OA group: the predefined one of a metric set, or one that the user has put together. */
 struct oa_group {
 	struct gputap_group group;
 	struct gputap_oa_info oa;

@@ -103,7 +103,9 @@ int gputap_stall_accumulate(enum gputap_layout layout, const void *data, size_t 
 {
 	if (!count)
 		return gputap_fail_null();
-	if (check_layout(layout) || check_records(data, bytes))
+	if (check_layout(layout))
+		return -EINVAL;
+	if (check_records(data, bytes))
 		return -EINVAL;
 
 	stall_total_records(stall_layout_get(layout), data, bytes / GPUTAP_STALL_RECORD_BYTES,

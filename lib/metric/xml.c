@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* expat declares its limits on entities only to those who define this. */
+/* expat declares its functions that limit entity expansion only if this is defined. */
 #define XML_DTD
 #include <expat.h>
 #include <gputap.h>

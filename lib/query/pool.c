@@ -67,9 +67,9 @@ static void begin(struct gputap_query *query)
 
 	memset(query->memory, 0, sizeof(*query->memory));
 	query->generation = queries->generation;
-	query->first_report = queries->reports;
+	query->ids_at_begin = queries->ids_issued;
 	query->plan = queries->plan;
-	memcpy(query->set, queries->loaded, sizeof(query->set));
+	memcpy(query->set, queries->loaded_uuid, sizeof(query->set));
 	query->result = (struct gputap_query_result){
 		.size = sizeof(query->result),
 		.cpu_ns = monotonic_ns(),

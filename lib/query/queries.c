@@ -125,7 +125,7 @@ static int check_engine(const struct gputap_queries *queries, enum gputap_engine
 		return gputap_fail(-EINVAL, "unknown kind of engine %u", engine);
 	if (queries->references && engine != queries->engine)
 		return gputap_fail(-EBUSY, "the queries are enabled for the other kind of engine");
-	/* Before Xe2, a compute engine's own reports have a format that no metric set is for. */
+	/* Before Xe2, no metric set describes the format of a compute engine's own reports. */
 	if (engine == GPUTAP_ENGINE_COMPUTE && !queries->plan.trigger && queries->version < 2000)
 		return gputap_fail(
 			-EOPNOTSUPP,
@@ -133,7 +133,7 @@ static int check_engine(const struct gputap_queries *queries, enum gputap_engine
 	return 0;
 }
 
-/* The stream goes last, since closing it gives up the unit. */
+/* Closing the stream frees the OA unit, so the slots and the mapping are released first. */
 static void release_unit(struct gputap_queries *queries)
 {
 	slots_clear(queries);
@@ -224,7 +224,7 @@ uint32_t queries_next_report_id(struct gputap_queries *queries)
 {
 	const uint32_t context = queries->opts.context_id ?: queries->opts.queue;
 
-	return context << SEQUENCE_BITS | ++queries->reports % (1u << SEQUENCE_BITS);
+	return context << SEQUENCE_BITS | ++queries->ids_issued % (1u << SEQUENCE_BITS);
 }
 
 uint32_t gputap_queries_take_report_id(struct gputap_queries *queries)

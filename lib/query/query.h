@@ -47,7 +47,7 @@ struct gputap_queries {
 	uint32_t references;
 	uint32_t engine;
 	uint64_t generation; /* rises with each first enable and last shutdown */
-	uint64_t reports; /* the number of report ids given out */
+	uint64_t ids_issued; /* the number of report ids given out */
 	int stream;
 	const unsigned char *buffer; /* the mapped OA buffer; NULL without triggers */
 	struct gputap_group *was_active; /* restored by the last shutdown */
@@ -56,7 +56,7 @@ struct gputap_queries {
 	struct oa_config dynamic; /* slot 0; its registers are NULL while it is empty */
 	struct gputap_group *groups[QUERY_SLOTS];
 	bool dynamic_loaded;
-	uint8_t loaded[16]; /* the UUID of the set in force, or zeroes */
+	uint8_t loaded_uuid[16]; /* the UUID of the loaded metric set, or zeros */
 };
 
 enum query_state {
@@ -73,7 +73,7 @@ struct gputap_query {
 
 	enum query_state state;
 	uint64_t generation; /* if it is not that of @queries, @state is out of date */
-	uint64_t first_report; /* queries->reports when this query began */
+	uint64_t ids_at_begin; /* queries->ids_issued when this query began */
 	struct query_plan plan;
 	uint8_t set[16]; /* the UUID of the metric set that was loaded then */
 	struct gputap_query_result result;

@@ -8,7 +8,8 @@
 #define POINTER_MASK (~63u)
 #define REASON_TRIGGER (1u << 25)
 /*
- * The unit also reports context switches. This many may lie between the saved tail and our report.
+ * The OA unit also writes a report at each context switch. At most this many reports are searched
+ * for ours, from the tail that the GPU saved.
  */
 #define MAX_OTHER_REPORTS 64
 
@@ -40,7 +41,7 @@ static int fetch_triggered_report(const struct gputap_query *query, enum gputap_
 	size_t i;
 
 	/* Once the buffer has wrapped, a newer report with the same id may be in the same place. */
-	if (queries->reports - query->first_report >= capacity - MAX_OTHER_REPORTS)
+	if (queries->ids_issued - query->ids_at_begin >= capacity - MAX_OTHER_REPORTS)
 		return gputap_fail(
 			-EIO,
 			"the OA buffer has gone round since the query began; fetch a result within %zu reports",
@@ -94,7 +95,7 @@ static int compute_result(struct gputap_query *query)
 	if (query_state(query) != QUERY_ENDED)
 		return gputap_fail(-EAGAIN,
 				   "the query is unfinished: its end has not been written");
-	/* The GPU writes the tag last, so all else is there once it is. */
+	/* The GPU writes the tag last, so once it is set, both snapshots are complete. */
 	if (!__atomic_load_n(&query->memory->end_tag, __ATOMIC_ACQUIRE))
 		return gputap_fail(-EAGAIN, "the query is unfinished: the GPU has not run its end");
 

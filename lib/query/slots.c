@@ -41,13 +41,17 @@ static int assign_slot(struct gputap_queries *queries, uint32_t slot, struct gpu
 static void set_loaded(struct gputap_queries *queries, struct gputap_group *group)
 {
 	queries->dynamic_loaded = !group;
-	memset(queries->loaded, 0, sizeof(queries->loaded));
+	memset(queries->loaded_uuid, 0, sizeof(queries->loaded_uuid));
 	if (group)
-		memcpy(queries->loaded, gputap_group_oa_info(group)->uuid, sizeof(queries->loaded));
+		memcpy(queries->loaded_uuid, gputap_group_oa_info(group)->uuid,
+		       sizeof(queries->loaded_uuid));
 	source_set_active(queries->device->sources[DEVICE_OA], group);
 }
 
-/* A driver opens no stream without registers. With no group, write one register's reset value. */
+/*
+ * The drivers refuse a stream with no registers. Without a group, use a configuration that only
+ * writes one register's reset value.
+ */
 const struct oa_config *slots_first_config(struct gputap_queries *queries)
 {
 	static const struct oa_register reset_value = { EU_PERF_CONTROL0, 0 };
@@ -172,8 +176,8 @@ static int load_slot(struct gputap_queries *queries, uint32_t slot)
 	if (slot == GPUTAP_SLOT_DYNAMIC ? !config->registers : !group)
 		return gputap_fail(-ENOENT, "slot %u is empty", slot);
 	if (group)
-		loaded = !memcmp(gputap_group_oa_info(group)->uuid, queries->loaded,
-				 sizeof(queries->loaded));
+		loaded = !memcmp(gputap_group_oa_info(group)->uuid, queries->loaded_uuid,
+				 sizeof(queries->loaded_uuid));
 
 	err = loaded ? 0 : gpu_config_switch(&queries->gpu, queries->stream, config);
 	if (!err)

@@ -114,8 +114,8 @@ static uint64_t read_spare(struct direct_backend *direct)
 }
 
 /*
- * Read the driver's buffer into the queue. Only -ENOMEM is returned; see direct_error() for the
- * rest.
+ * Reads the driver's buffer into the queue. Returns 0 or -ENOMEM. An error of the stream is stored
+ * for direct_error().
  */
 static int drain(struct direct_backend *direct)
 {
@@ -232,8 +232,9 @@ static int direct_flush(struct stream_backend *const *backends, uint32_t count, 
 }
 
 /*
- * The notification count may be reached only by the driver's records and the queued ones together,
- * which neither fd shows. An OA stream's fd may ignore the count altogether. A drain settles both.
+ * Drains the driver, so that queue_fd shows whether notify_records are waiting. The driver's own fd
+ * cannot show it if some of the records are in our queue, and an OA stream's fd may ignore the
+ * count altogether.
  */
 static void direct_refresh(struct stream_backend *backend)
 {

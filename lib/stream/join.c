@@ -149,8 +149,8 @@ static int publish(const struct backend_request *request, int fd)
 }
 
 /*
- * Join, or else attach and publish. After -EAGAIN or -EBUSY the caller retries, and sets the
- * message.
+ * Joins the stream, or else attaches and publishes it. -EAGAIN and -EBUSY mean that the caller
+ * should retry; it sets the message if it gives up.
  */
 static int try_join(const struct backend_request *request, int fd, bool *joined)
 {

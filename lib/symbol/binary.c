@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Opens a zebin, or an archive of them, and owns all that is read from it. */
+/* Opens a zebin (the ELF file of an Intel GPU) or an archive of them, and owns what is read. */
 #include <gelf.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -98,8 +98,8 @@ int gputap_binary_open(const void *data, size_t bytes, struct gputap_binary **bi
 	/* A copy, since relocations are applied in place. */
 	if (bytes)
 		memcpy(created->bytes, data, bytes);
-	created->bytes[bytes] =
-		'\0'; /* ends any name, even one that a damaged relocation overwrote */
+	/* This terminates any name, even one whose own NUL a damaged relocation overwrote. */
+	created->bytes[bytes] = '\0';
 	created->length = bytes;
 	elf_version(EV_CURRENT);
 	err = add_objects(created, bytes);

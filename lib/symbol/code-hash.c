@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: MIT
 /*
- * A hash of what a kernel does. Two things in its bytes are left out: the addresses that the runtime
- * writes into it at a load, and the compiler's hash of its input and options, which -g changes.
+ * Hashes a kernel's instructions, so that equal code can be recognised in another build. Two things
+ * are left out: the addresses that the runtime patches in when it loads the kernel, and the
+ * compiler's own hash of its input and options, which -g changes.
  */
 #include <endian.h>
 #include <stdlib.h>

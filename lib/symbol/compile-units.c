@@ -274,7 +274,7 @@ static void pair_by_reference(const struct pairing *pairing)
 }
 
 /* The section that has kernels and no CU, if there is exactly one. */
-static struct code_section *last_section(const struct pairing *pairing)
+static struct code_section *only_unpaired_section(const struct pairing *pairing)
 {
 	struct code_section *last = NULL;
 	size_t i;
@@ -292,7 +292,7 @@ static struct code_section *last_section(const struct pairing *pairing)
 }
 
 /* Returns whether a CU that describes code is left over. */
-static bool pair_the_last(const struct pairing *pairing)
+static bool pair_by_elimination(const struct pairing *pairing)
 {
 	struct compile_unit *cus = vector_items(&pairing->cus), *last = NULL;
 	struct code_section *section;
@@ -304,7 +304,7 @@ static bool pair_the_last(const struct pairing *pairing)
 			left++;
 		}
 	}
-	section = last_section(pairing);
+	section = only_unpaired_section(pairing);
 	if (left != 1 || !section || pairing->damaged)
 		return left;
 	pair(pairing, last, section);
@@ -375,7 +375,7 @@ static int pair_cus(struct pairing *pairing)
 	if (err)
 		return err;
 
-	cus_left = pair_the_last(pairing);
+	cus_left = pair_by_elimination(pairing);
 	for (i = 0; i < pairing->kernel_count; i++) {
 		struct kernel *kernel = &pairing->kernels[i];
 

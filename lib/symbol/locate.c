@@ -47,7 +47,9 @@ static uint32_t add_scope(const struct walk *walk, Dwarf_Die *die, struct scope 
 	ptrdiff_t next = 0;
 	uint32_t number;
 
-	scope->function = dwarf_diename(die) ?: function_linkage_name(die);
+	scope->function = dwarf_diename(die);
+	if (!scope->function)
+		scope->function = function_linkage_name(die);
 	if (vector_push(&section->scopes, scope)) {
 		binary_note_problem(walk->binary, "out of memory", NULL);
 		return 0;
@@ -75,7 +77,7 @@ static bool enter(const struct walk *walk, Dwarf_Die *die, uint32_t *scope)
 		inner.call_line = die_number(die, DW_AT_call_line);
 		break;
 	case DW_TAG_subprogram:
-		/* One with no code can hold a local class, and so that class's functions. */
+		/* A function with no code can contain a local class whose methods have code. */
 		if (dwarf_lowpc(die, &address))
 			return true;
 		inner.offset = address - walk->section->cu_address;
@@ -204,7 +206,7 @@ size_t gputap_kernel_locate(const struct gputap_kernel *public, uint64_t offset,
 		frame.file = source_path(kernel, scope->call_file);
 		frame.line = scope->call_line;
 	}
-	/* A sample does not tell from where a function was really called. */
+	/* For a function that was not inlined, the call site is unknown. */
 	if (scope->offset != kernel->offset) {
 		frame.function = scope->function ?: "?";
 		count = add_frame(frames, count, &frame);

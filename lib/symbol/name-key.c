@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 /*
- * For SYCL and OpenMP, debug data does not have a kernel's symbol. Both are brought to one key.
+ * For SYCL and OpenMP, debug data names a kernel differently from its ELF symbol. This file reduces
+ * both names to a common key, by which they can be matched.
  *
  * SYCL names a kernel after a type, and the debug data has what LLVM's demangler makes of the
  * symbol. GCC's demangler, which is at hand, spells some things differently:
@@ -95,7 +96,7 @@ static size_t leave_level(struct key_writer *writer, char bracket)
 }
 
 /* LLVM counts 'lambda', 'lambda0', 'lambda1' where GCC counts #1, #2, #3. */
-static bool take_llvm_unnamed(struct key_writer *writer, const char **text)
+static bool consume_llvm_unnamed(struct key_writer *writer, const char **text)
 {
 	unsigned long number = 1;
 
@@ -112,7 +113,7 @@ static bool take_llvm_unnamed(struct key_writer *writer, const char **text)
 	return true;
 }
 
-static bool take_gcc_unnamed(struct key_writer *writer, const char **text)
+static bool consume_gcc_unnamed(struct key_writer *writer, const char **text)
 {
 	if (**text == '#' && isdigit((unsigned char)(*text)[1])) {
 		insert_number(writer, leave_level(writer, '{'),
@@ -130,7 +131,7 @@ static bool take_gcc_unnamed(struct key_writer *writer, const char **text)
 	return true;
 }
 
-static bool take_synonym(struct key_writer *writer, const char **text)
+static bool consume_synonym(struct key_writer *writer, const char **text)
 {
 	if (skip(text, "decltype(nullptr)")) {
 		put(writer, "std::nullptr_t");
@@ -163,7 +164,7 @@ static bool may_begin_name(const char *text)
 	return *text != '>' && *text != '&' && !skip(&text, "const::") && !skip(&text, "const &");
 }
 
-static void take_character(struct key_writer *writer, const char *text)
+static void add_character(struct key_writer *writer, const char *text)
 {
 	struct level *level = &writer->levels[writer->depth];
 	size_t start;
@@ -203,9 +204,9 @@ static int normalize(const char *text, enum key_form form, char **key)
 	if (!writer.key)
 		return gputap_fail_memory();
 	while (*text)
-		if (!take_llvm_unnamed(&writer, &text) && !take_gcc_unnamed(&writer, &text) &&
-		    !take_synonym(&writer, &text))
-			take_character(&writer, text++);
+		if (!consume_llvm_unnamed(&writer, &text) && !consume_gcc_unnamed(&writer, &text) &&
+		    !consume_synonym(&writer, &text))
+			add_character(&writer, text++);
 	writer.key[writer.length] = '\0';
 	*key = writer.key;
 	return 0;
@@ -273,6 +274,8 @@ int key_of_function(const char *name, unsigned long line, enum key_form form, ch
 	*key = NULL;
 	if (skip(&name, PLAIN_PREFIX))
 		return normalize(name, form, key);
-	suffix = strstr(name, " (.") ?: strchr(name, '.');
+	suffix = strstr(name, " (.");
+	if (!suffix)
+		suffix = strchr(name, '.');
 	return suffix ? openmp_key(name, suffix - name, line, form, key) : 0;
 }

@@ -12,7 +12,7 @@
 #define INCLUDE_FOLDER "/include/"
 
 /* Drop each "./" and repeated slash. ".." stays, since it may follow a link. */
-static void tidy(char *path)
+static void normalize_path(char *path)
 {
 	const char *from = path;
 	char *to = path;
@@ -28,7 +28,7 @@ static void tidy(char *path)
 	*to = '\0';
 }
 
-/* The compiler gives each such string a serial number for a name, in the current folder. */
+/* Source that was given as a string appears as a file in the current folder, named by a number. */
 static bool is_source_string(Dwarf_Die *cu, const char *folder, const char *raw)
 {
 	const char *cu_name = dwarf_diename(cu), *name = raw;
@@ -64,7 +64,7 @@ const char *source_path(struct kernel *kernel, const char *raw)
 	if (map_add(paths, &raw, sizeof(raw), bytes, &path) < 0)
 		return raw;
 	snprintf(path, bytes, "%s%s%s", folder, *folder ? "/" : "", raw);
-	tidy(path);
+	normalize_path(path);
 	return path;
 }
 

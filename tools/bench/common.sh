@@ -10,7 +10,7 @@ folder=$(mktemp -d)
 trap 'rm -rf "$folder"' EXIT
 cd "$folder"
 
-# Usage: best LABEL COMMAND...
+# Usage: best LABEL COMMAND... Prints the time and peak memory of the fastest of three runs.
 best() {
 	local begin
 

@@ -27,8 +27,8 @@ try() {
 	((lost == 0))
 }
 
-# Usage: climb MODE [OPTION]...
-climb() {
+# Usage: raise_rate_until_loss MODE [OPTION]...
+raise_rate_until_loss() {
 	local rate
 
 	for rate in 80000 320000 1280000 2560000 5120000; do
@@ -40,5 +40,5 @@ insmod "$O/selftests/kmod-$(uname -r)/gputap.ko"
 cd "$(mktemp -d)"
 echo "In emulation, $RUN_SECONDS s each; the wake-ups are the recorder's"
 echo 'mode   records/s   records      lost  ns a record wake-ups/s'
-climb ring
-climb direct --direct
+raise_rate_until_loss ring
+raise_rate_until_loss direct --direct

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* The cost of summing the deltas of OA reports, beside only reading them, and beside IGT. */
+/* Times the summing of OA deltas, compared with only reading the reports and with IGT's library. */
 #include <dlfcn.h>
 #include <err.h>
 #include <gputap.h>
@@ -11,14 +11,14 @@
 
 /* About what a reader gets at once. */
 #define BATCH_REPORTS 256
-/* IGT takes a report by a header that lies before it. */
+/* IGT's function takes a pointer to a header of this size, which precedes the report. */
 #define IGT_HEADER_BYTES 8
 
 struct input {
 	struct buffer buffer;
 	struct format {
 		enum gputap_oa_format ours;
-		uint32_t igt; /* its number there */
+		uint32_t igt; /* IGT's number for the format */
 		size_t deltas;
 	} format;
 	size_t report_bytes, reports;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* The cost of summing stall records by IP, beside only reading them, and beside a tree map. */
+/* Times the summing of stall records by IP, compared with only reading them and with a tree map. */
 #include <err.h>
 #include <search.h>
 #include <stdio.h>
