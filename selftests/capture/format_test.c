@@ -151,7 +151,7 @@ static void seal(unsigned char *chunk)
 	put_le(chunk + 48, 8, XXH3_64bits_withSeed(chunk, 48, id));
 }
 
-TEST_F(file, whole_is_whole)
+TEST_F(file, an_undamaged_file_reads_completely)
 {
 	keep_all(self);
 	EXPECT_EQ(ALL_SLICES, load(self));
@@ -298,8 +298,8 @@ TEST_F(file, lengths_are_not_trusted)
 	EXPECT_EQ(-EBADMSG, load(self));
 }
 
-/* With the checksums made right again, a change is taken or refused, and the rest is unharmed. */
-TEST_F(file, nonsense_with_right_checksums)
+/* Changes a chunk and recomputes its checksums. The reader may accept or refuse it. */
+TEST_F(file, corrupt_content_with_valid_checksums_harms_no_other_chunk)
 {
 	size_t at, start = self->start[FIRST_SLICE];
 	int refused = 0;

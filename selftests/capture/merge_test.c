@@ -13,7 +13,7 @@
 #define SLICE_NS (10 * MS)
 #define REPORT_TICKS 1000
 
-/* A stream's whole life, and what the recorders made of it. */
+/* All batches of a simulated stream, and which of them the recorders captured. */
 struct world {
 	unsigned int seed;
 	struct gputap_stream_info stream;
@@ -88,7 +88,7 @@ static void turn_to_oa(struct world *world)
 	}
 }
 
-/* One recorder, which starts, stops, ticks and loses batches when it likes. */
+/* One recorder, which starts, stops, ticks and loses batches at random. */
 static void record(struct world *world, struct scratch *scratch, uint64_t slice_ns)
 {
 	uint32_t flags = below(world, 4) ? 0 : GPUTAP_WRITER_RAW;
@@ -334,7 +334,7 @@ TEST_F(writer, slices_follow_time_not_batches)
 	EXPECT_EQ(5 + 10, count_slices(&self->scratch));
 }
 
-TEST_F(writer, an_idle_gpu_holds_nothing_back)
+TEST_F(writer, a_tick_writes_the_open_slice_of_an_idle_gpu)
 {
 	ASSERT_EQ(0, add_batch(self->writer, &self->batch));
 	ASSERT_EQ(0, gputap_writer_tick(self->writer, 99 * MS));

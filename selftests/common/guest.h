@@ -20,9 +20,9 @@
 #define PARAMETERS "/sys/module/gputap/parameters/"
 #define CGROUP "/sys/fs/cgroup/gputap-test"
 
-/* For what must happen: only a failing test waits this long. */
+/* The timeout for an expected event. Only a failing test waits this long. */
 #define WAIT_MS 30000
-/* For what must not happen: many drains, and many polls of the driver. */
+/* How long to watch for an event that must not happen. It spans many drains and driver polls. */
 #define QUIET_MS 150
 
 static inline int or_errno(long ret)
@@ -65,7 +65,7 @@ int poll_events(int fd, int timeout_ms);
 /* Whether the eventfd fires in that time. Clears it. */
 bool fires(int event, int timeout_ms);
 int open_fds(void);
-/* Those whose link in /proc is @target. */
+/* Counts the open files whose link in /proc is @target. */
 int count_open(const char *target);
 /* The system calls that @fn makes, in a child. */
 int count_syscalls(void (*fn)(void *context), void *context);
@@ -79,7 +79,7 @@ pid_t fork_child(void);
 int reap(pid_t pid);
 /* Whether the child lived until this SIGKILL. */
 bool kill_child(pid_t pid);
-/* A child stops itself with raise(SIGSTOP). Whether it did so, and did not end. */
+/* Waits for a child to call raise(SIGSTOP). Returns false if it exited instead. */
 bool await_stop(pid_t pid);
 
 /* Runs a program to its end, with the result of reap(). */

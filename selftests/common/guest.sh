@@ -55,7 +55,8 @@ unbind() {
 	echo "$2" >"$1/unbind"
 }
 
-# Usage: admit_nobody ADDRESS. The guest has no udev, which would give the render node to a group.
+# Usage: admit_nobody ADDRESS. Lets the user "nobody" open the render node. The guest has no udev,
+# which would give the node to a group.
 admit_nobody() {
 	local nodes=("/sys/bus/pci/devices/$1"/drm/renderD*)
 

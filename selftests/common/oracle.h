@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: MIT */
-/* Stall records one bit at a time, from the positions of the xe driver's bit fields. */
+/*
+ * The reference decoder that tests compare the library with. It reads stall records one bit at a
+ * time, at the positions of the xe driver's bit fields.
+ */
 #ifndef SELFTESTS_COMMON_ORACLE_H
 #define SELFTESTS_COMMON_ORACLE_H
 

@@ -39,7 +39,7 @@ void reader_end(struct reader *reader);
 
 /* Waits until all that the units have made and not dropped can be read. */
 void reader_settle(struct reader *reader);
-/* Emits so many records on each XeCore of each tile, and settles. */
+/* Emits that many records on each XeCore of each tile, and waits until they can be read. */
 void reader_sample(struct reader *reader, uint32_t per_core);
 
 int reader_read(struct reader *reader, uint32_t max_reports, size_t room);

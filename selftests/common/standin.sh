@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: MIT
 # shellcheck shell=bash
-# For the command's tests on the stand-in. The guest has gputap.ko, and may have other GPUs.
+# For the command's tests on the stand-in, a module that imitates Intel's out-of-tree i915 on Ponte
+# Vecchio. The guest has gputap.ko, and may have other GPUs.
 source selftests/common/guest.sh
 
 # shellcheck disable=SC2034 # For the tests.
@@ -26,7 +27,7 @@ load_standin() {
 	modprobe i915 "$@"
 }
 
-# Usage: pose OPTION...
+# Usage: pose OPTION... Reloads the stand-in with these options, until the end of the test.
 pose() {
 	on_exit load_standin
 	load_standin "$@"

@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: MIT */
-/* Checks the model's numbering, which is the tests' independent account of what was lost. */
+/*
+ * The GPU model numbers its records. A tally checks those numbers, so tests know what was lost
+ * without asking the code under test.
+ */
 #ifndef SELFTESTS_COMMON_TALLY_H
 #define SELFTESTS_COMMON_TALLY_H
 

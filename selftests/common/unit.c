@@ -10,7 +10,7 @@
 #include "unit.h"
 #include "vm/standin/control.h"
 
-/* xe and i915 agree on it. */
+/* xe and i915 use the same ioctl number. */
 #define STREAM_ENABLE _IO('i', 0x0)
 
 const struct unit_driver *driver;

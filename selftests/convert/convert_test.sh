@@ -99,7 +99,7 @@ test_raw_round_trip() {
 	cmp records out.old
 }
 
-test_s22_s28_level_zero_chunks() {
+test_level_zero_chunks_are_imported_by_tile() {
 	write bare=1 ips=1 >one
 	write bare=1 ips=1 base=32 batches=5 >five
 	cat <(chunk 1 one) <(chunk 0 /dev/null) <(chunk 0 five) <(chunk 1 one) >chunks
@@ -123,7 +123,7 @@ expect_refusal() {
 	expect_eq "$(find kept -type f | wc -l)" 2
 }
 
-test_s28_bad_chunks() {
+test_malformed_chunks_are_refused() {
 	write bare=1 >records
 	expect_refusal 'use the format stall-raw' import_chunks records
 	expect_refusal 'try the format level-zero' import <(chunk 0 records)
@@ -134,7 +134,7 @@ test_s28_bad_chunks() {
 	expect_refusal 'tile 16' import_chunks <(chunk 16 records)
 }
 
-test_failures_disturb_no_file() {
+test_a_failed_conversion_changes_no_file() {
 	write >summed
 	write raw=1 >raw
 	expect_refusal '100 bytes are not whole records' import <(head -c 100 /dev/zero)
@@ -153,7 +153,7 @@ test_failures_disturb_no_file() {
 	expect_grep 'cannot write /dev/full' stderr
 }
 
-test_export_mixes_no_layouts() {
+test_export_refuses_mixed_layouts() {
 	write raw=1 second=1 >a
 	expect_refusal 'different layouts.*--device' gputap export --to raw a
 	gputap export --to raw -D 0A:00.0 -o - a | cmp - <(write bare=1 ips=1)

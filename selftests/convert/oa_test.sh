@@ -32,7 +32,7 @@ expect_igt_agrees() {
 }
 
 # Every counter wraps after 2.5 ms, and so within the recording.
-test_values_equal_igts_and_exports_open_there() {
+test_values_match_igt_and_igt_opens_our_exports() {
 	local case gpu driver set keys
 
 	for case in tgl:xe:RenderBasic tgl:i915:RenderBasic tgl:i915:ComputeBasic acm:xe:RenderBasic \
@@ -81,7 +81,7 @@ test_no_delta_spans_a_lost_buffer() {
 	expect_grep 'dropped a report 1 time' warnings
 }
 
-test_idle_lost_and_too_short_differ_and_are_not_0() {
+test_idle_lost_and_too_short_are_told_apart_from_zero() {
 	local case
 
 	for case in 'idle=1:<idle>' 'samples=1:<not measured>' 'samples=2 lose_buffer=1:<lost>'; do
@@ -111,7 +111,7 @@ test_damage_leaves_what_precedes_it() {
 	done
 }
 
-test_what_is_no_such_recording_is_refused() {
+test_a_file_that_is_not_an_igt_recording_is_refused() {
 	recording_tool >recording
 	expect_status 1 gputap import --from i915-perf -o capture recording
 	expect_grep 'xe-perf' stderr
@@ -143,7 +143,7 @@ test_counters_are_converted_marked_or_empty() {
 	expect_grep '^never,,' stdout
 }
 
-test_memory_does_not_follow_the_recording() {
+test_memory_does_not_grow_with_the_recording() {
 	local samples peaks=()
 
 	for samples in 20000 200000; do

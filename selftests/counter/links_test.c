@@ -94,7 +94,7 @@ TEST_F(links, groups_follow_the_pmus_of_the_drm_card)
 	gputap_device_close(vega);
 }
 
-TEST_F(links, a_counter_through_its_life)
+TEST_F(links, a_counter_is_created_started_read_and_stopped)
 {
 	struct gputap_counter *counter = self->links[0];
 	struct gputap_reading reading;
@@ -117,7 +117,7 @@ TEST_F(links, a_counter_through_its_life)
 	EXPECT_EQ(4, free_counters(self->arcturus));
 }
 
-TEST_F(links, a_read_gives_the_rise_and_a_fall_is_a_restart)
+TEST_F(links, a_read_gives_the_increase_and_a_decrease_means_a_restart)
 {
 	static const uint64_t totals[] = { 100, 250, 250, 40 }, rises[] = { 100, 150, 0, 40 };
 	int i;

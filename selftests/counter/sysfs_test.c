@@ -91,7 +91,7 @@ TEST(terms_go_where_their_format_says)
 	EXPECT_EQ(0x2012, opened.attr.config);
 }
 
-TEST(any_legal_format_works_and_the_rest_names_its_file)
+TEST(valid_formats_work_and_an_invalid_one_names_its_file)
 {
 	static const char *const malformed[] = { "config",     "config:",   "config:64",
 						 "config:7-0", "config3:0", "config:0-7," };
@@ -156,7 +156,7 @@ static void feed_at_the_second(int signal __attribute__((unused)))
 		feed(250, 30, 20, 24);
 }
 
-TEST(reads_give_rises_and_a_failed_one_loses_nothing)
+TEST(reads_give_increases_and_a_failed_one_loses_nothing)
 {
 	struct gputap_counter *counter = start(NULL, "i915/interrupts/");
 	struct gputap_reading r;
@@ -241,7 +241,7 @@ static void put_metrics(unsigned int content, uint64_t kilobytes, uint64_t ms)
 	put_bytes(METRICS, m.bytes, m.length);
 }
 
-TEST(accumulators_of_every_version_give_rises)
+TEST(gpu_metrics_of_every_version_gives_increases)
 {
 	struct gputap_counter *counter;
 	struct gputap_device *device;
@@ -281,7 +281,7 @@ TEST(accumulators_of_every_version_give_rises)
 	}
 }
 
-TEST(a_cut_or_unknown_gpu_metrics_is_named)
+TEST(a_truncated_or_unknown_gpu_metrics_is_reported)
 {
 	struct metrics m = make_metrics(9, 1, 1);
 	struct gputap_device *device;

@@ -37,7 +37,7 @@ static struct place place_of(enum gputap_oa_format format, unsigned int slot)
 	return (struct place){ 24 + 4 * slot, slot < 26 ? 4 : 0, 0 };
 }
 
-/* Subtraction as on paper. */
+/* Subtracts byte by byte, with a borrow. */
 static uint64_t subtract(const unsigned char *from, const unsigned char *to, struct place place)
 {
 	uint64_t difference = 0;

@@ -121,7 +121,7 @@ TEST_F(property, each_bit_lands_in_its_field_or_nowhere)
 	}
 }
 
-TEST_F(property, other_noise_gives_the_same_sums)
+TEST_F(property, unused_bits_do_not_change_the_sums)
 {
 	struct gputap_stall_row fields;
 	unsigned char *record;
@@ -158,7 +158,7 @@ TEST_F(property, any_alignment_gives_the_same_sums)
 	}
 }
 
-TEST_F(property, any_cut_into_calls_gives_the_same_sums)
+TEST_F(property, any_split_into_calls_gives_the_same_sums)
 {
 	struct gputap_sums *parts[2] = { self->sums };
 	size_t at, length, count;
@@ -175,7 +175,7 @@ TEST_F(property, any_cut_into_calls_gives_the_same_sums)
 			length = random_below(records - at + 1) % (seed % 5 ? 300 : 3);
 			ASSERT_EQ(0, gputap_sums_add_records(part, data + at * RECORD,
 							     length * RECORD));
-			/* A look at the rows sorts them, which must not upset what follows. */
+			/* Reading the rows sorts them, which must not disturb later additions. */
 			if (!random_below(32))
 				gputap_sums_rows(part, &count);
 		}
@@ -246,7 +246,7 @@ TEST_F(property, ips_with_a_common_stride_stay_apart)
 	free(strided);
 }
 
-/* The worth of 2^32 records with every count at 255, the last million of them as records. */
+/* The sums of 2^32 records with every count at 255. Only the last million are added as records. */
 TEST_F(property, full_counts_stay_exact_for_2_to_the_32_records)
 {
 	const size_t each = 1 << 20;

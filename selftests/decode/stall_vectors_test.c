@@ -111,7 +111,7 @@ TEST_F(vectors, each_case_gives_its_sums)
 	}
 }
 
-/* This also holds the oracle of the property tests against the file. */
+/* This also checks the reference decoder (common/oracle.c) against the file. */
 TEST_F(vectors, each_record_alone_gives_its_fields)
 {
 	struct gputap_stall_row decoded;

@@ -111,7 +111,7 @@ test_bash_completes_commands_options_and_values() {
 	completes 'gputap record -- app --la' ''
 }
 
-test_the_model_tests_keep_off_other_machines() {
+test_the_model_tests_refuse_other_machines() {
 	expect_status 4 "$O/kselftest/gputap/model/kmod-rights_test"
 	expect_grep SKIP stdout
 }

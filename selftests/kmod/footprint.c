@@ -16,7 +16,7 @@ static const char *const caches[FOOTPRINT_CACHES] = {
 	"kmalloc-cg-2k",
 };
 
-/* Until a cache is shrunk, the objects that its CPUs keep at hand count as used. */
+/* Until a slab cache is shrunk, the objects on its per-CPU free lists count as used. */
 static long long count_objects(const char *cache)
 {
 	char path[PATH_BYTES];
@@ -32,7 +32,7 @@ static long long memory_kib(const char *key)
 	return read_field("/proc/meminfo", key);
 }
 
-/* MemFree leaves out the free pages that the CPUs keep at hand. */
+/* MemFree leaves out the pages on the per-CPU free lists. */
 static long long used_kib(void)
 {
 	long long at_hand = sum_fields("/proc/zoneinfo", "count:") * (long long)(PAGE_BYTES / KIB);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* What the kernel holds, by its own accounts. Debian's kernels have no kmemleak. */
+/* Finds leaks from the kernel's own memory statistics, since Debian's kernels have no kmemleak. */
 #ifndef SELFTESTS_KMOD_FOOTPRINT_H
 #define SELFTESTS_KMOD_FOOTPRINT_H
 
@@ -20,8 +20,8 @@ struct footprint footprint_take(void);
 bool footprint_kib_is_true(void);
 
 /*
- * Waits until all is as it was, within noise, and prints what is not. One object that leaks in
- * each of a hundred rounds is beyond noise.
+ * Waits until the statistics are back at their earlier values, within a tolerance, and prints those
+ * that are not. One leaked object in each of a hundred rounds exceeds the tolerance.
  */
 bool footprint_returns(const struct footprint *before);
 

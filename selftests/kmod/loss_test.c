@@ -13,7 +13,7 @@
 	} while (0)
 
 /* The bursts do not divide the ring, so some batches run over its end. */
-TEST_F(ring, a_reader_that_keeps_up_follows_the_ring_round)
+TEST_F(ring, a_reader_that_keeps_up_loses_nothing_when_the_ring_wraps)
 {
 	struct client client;
 	int round;

@@ -7,7 +7,7 @@
 
 #define CLOSED_FD 999
 
-/* The call fails so when one field of its good arguments gets that value. */
+/* Expects that error from the call, when one field of its valid arguments is set to that value. */
 #define EXPECT_REFUSED(error, fd, command, good, field, value)    \
 	do {                                                      \
 		__typeof__(good) bad_ = (good);                   \

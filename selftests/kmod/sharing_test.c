@@ -118,7 +118,7 @@ TEST_F(ring, list_shows_streams_and_their_members)
 	EXPECT_EQ(0, reap(child));
 }
 
-/* Counts the opens that found the caller alone, and those that found company. */
+/* Counts the opens after which the caller was the only member, and those with other members. */
 static void race(struct __test_metadata *_metadata, unsigned int seed, unsigned int *counts)
 {
 	struct client client;
@@ -233,7 +233,7 @@ TEST_F(ring, sixteen_readers_agree_while_one_is_stopped_and_the_opener_is_killed
 	EXPECT_GE(crowd->produced * RECORD / (2 * MIB) + 6, table_kib * KIB / PAGE_BYTES);
 }
 
-/* So many readers drown the noise of the kernel's own figures. */
+/* With this many readers, their memory is far above the noise in the kernel's statistics. */
 TEST_F(ring, a_reader_costs_a_few_pages_and_their_number_has_a_limit)
 {
 	const struct rlimit files = { 2UL * GPUTAP_MAX_READERS, 2UL * GPUTAP_MAX_READERS };

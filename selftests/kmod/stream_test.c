@@ -175,7 +175,7 @@ static pid_t fork_hog(int cpu)
 }
 
 /* Afterwards the thread and the driver's worker are both overdue, and either can run first. */
-TEST_F(ring, flush_is_complete_when_the_cpus_were_taken_away)
+TEST_F(ring, flush_is_complete_after_the_cpus_were_starved)
 {
 	pid_t hogs[2] = { fork_hog(0), fork_hog(1) };
 	struct client client;
@@ -313,7 +313,7 @@ TEST_F(ring, start_begins_at_the_present_or_with_all_history)
 	EXPECT_COMPLETE(&late, BURST(110));
 }
 
-/* History gives exactly what a reader that has slept since the beginning can still save. */
+/* The history is exactly what a reader that had slept since the start could still read. */
 static void compare_history(struct __test_metadata *_metadata, struct shape shape,
 			    uint32_t per_core)
 {

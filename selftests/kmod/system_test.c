@@ -62,7 +62,10 @@ TEST_F(ring, nothing_is_attached_or_published_while_the_system_prepares_to_sleep
 	EXPECT_EQ(0, tap_call(late, GPUTAP_IOC_ATTACH, &args));
 }
 
-/* Freezing disables the helpers. A module that came too late for the notice runs into that. */
+/*
+ * The freezer disables usermode helpers. A module that was loaded after the suspend notification
+ * meets that state.
+ */
 TEST_F(ring, attach_fails_while_usermode_helpers_are_disabled)
 {
 	struct gputap_ioc_attach args;
@@ -107,7 +110,7 @@ static uint64_t charged_bytes(void)
 	return read_field(CGROUP "/memory.current", "");
 }
 
-TEST_F(ring, the_publishers_cgroup_pays_until_the_ring_is_freed)
+TEST_F(ring, the_publishers_cgroup_is_charged_until_the_ring_is_freed)
 {
 	struct gputap_ioc_attach args;
 	struct client joiner;

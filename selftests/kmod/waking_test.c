@@ -82,7 +82,7 @@ TEST_F(ring, data_and_the_end_wake_epoll)
 	EXPECT_EQ(EPOLLHUP, event.events);
 }
 
-TEST_F(ring, the_eventfd_fires_for_each_batch_that_leaves_the_reader_due)
+TEST_F(ring, the_eventfd_fires_for_each_batch_while_the_reader_is_ready)
 {
 	struct client client;
 	int fd;
@@ -98,7 +98,7 @@ TEST_F(ring, the_eventfd_fires_for_each_batch_that_leaves_the_reader_due)
 	EXPECT_TRUE(fires(fd, WAIT_MS));
 }
 
-TEST_F(ring, the_eventfd_fires_at_once_if_the_reader_is_due)
+TEST_F(ring, the_eventfd_fires_at_once_if_the_reader_is_ready)
 {
 	struct client first, late;
 	int fd;
@@ -141,7 +141,7 @@ TEST_F(ring, an_overflow_fires_the_eventfd_below_the_watermark)
 	EXPECT_TRUE(fires(fd, WAIT_MS));
 }
 
-TEST_F(ring, a_wild_cursor_harms_nobody)
+TEST_F(ring, an_invalid_cursor_affects_no_other_reader)
 {
 	const uint64_t cursors[] = { UINT64_MAX, 1ULL << 63, 1ULL << 32, 3, 0 };
 	struct client wild, other;
@@ -164,7 +164,7 @@ TEST_F(ring, a_wild_cursor_harms_nobody)
 }
 
 /* The watermark is never reached, and the reader reads only when poll() says so. */
-TEST_F(ring, a_trickle_wakes_before_the_descriptors_run_out)
+TEST_F(ring, small_batches_wake_the_reader_before_descriptors_run_out)
 {
 	const int rounds = 3 * GPUTAP_MIN_BATCHES;
 	struct client client;
@@ -183,7 +183,7 @@ TEST_F(ring, a_trickle_wakes_before_the_descriptors_run_out)
 	EXPECT_GE(rounds / 4, wakes);
 }
 
-TEST_F(ring, poll_tells_a_stranger_from_one_who_left)
+TEST_F(ring, poll_gives_err_before_a_join_and_hup_after_leaving)
 {
 	struct client first, second;
 

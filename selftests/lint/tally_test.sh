@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: MIT
-# Every verdict passes through tally.awk, so it must not let a bad run through.
+# Every test result passes through tally.awk, so it must not let a bad run through.
 # shellcheck source=selftests/common/tap.sh
 source selftests/common/tap.sh
 

@@ -111,7 +111,7 @@ TEST_F(oa, a_user_group_takes_its_own_sources_metrics_once)
 	gputap_source_close(other);
 }
 
-TEST_F(oa, one_configuration_must_serve_all)
+TEST_F(oa, a_groups_metrics_must_share_one_register_configuration)
 {
 	struct gputap_metric *foreign = metric_of(self->source, "ComputeBasic", "EuActive");
 
@@ -202,7 +202,7 @@ TEST_F(oa, maximum_values_come_from_their_equation)
 	EXPECT_EQ(NS_PER_MS, values[1].u64);
 }
 
-TEST_F(oa, saved_text_calculates_alike_and_any_cut_is_refused)
+TEST_F(oa, a_restored_group_calculates_alike_and_truncated_text_is_refused)
 {
 	union gputap_value before[ROOM], after[ROOM];
 	struct gputap_group *groups[] = { self->render, self->user }, *copy;

@@ -88,7 +88,7 @@ TEST_F(group, calculation_keeps_no_state)
 	EXPECT_TRUE(calculates(variant->oracle, data, 3, summed, 2));
 }
 
-TEST_F(group, count_0_asks_and_any_other_bounds)
+TEST_F(group, count_0_returns_the_total_and_any_other_limits_the_values)
 {
 	union gputap_value values[ROOM], expected[ROOM];
 	const size_t total = oracle_values(variant->oracle, summed, 2, expected);

@@ -146,7 +146,7 @@ static void expect_fault(struct __test_metadata *_metadata, const char *body, in
 	free(text);
 }
 
-TEST(a_fault_spoils_one_set_and_names_its_line)
+TEST(a_fault_disables_only_its_set_and_names_its_line)
 {
 	static const char *const faults[][2] = {
 		{ COUNTER("X", "uint64", "1 2 UPOW"),
@@ -256,7 +256,7 @@ TEST(a_bom_and_crlf_change_nothing)
 	EXPECT_STREQ(saved[0], saved[1]);
 }
 
-TEST(what_no_driver_reports_is_not_listed)
+TEST(a_metric_that_needs_an_unreported_variable_is_not_listed)
 {
 	const struct gputap_oa_device device = make_device(LUNAR_LAKE, 8);
 	struct gputap_source *source = open_text(

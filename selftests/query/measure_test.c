@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Queries around batches whose counts the model makes known beforehand. */
+/* Runs queries around batches for which the GPU model gives known counts. */
 #include "bench.h"
 #include "common/harness.h"
 
@@ -58,7 +58,7 @@ static void expect_counts(struct __test_metadata *_metadata,
 }
 
 /* A context's counters wrap at its 1,000th command. */
-TEST_F(measure, many_in_flight_across_the_wrap_of_the_sequence)
+TEST_F(measure, many_queries_run_at_once_while_report_ids_wrap)
 {
 	const uint32_t context = self->bench.queue.id << 12;
 	struct gputap_query_result result, again;
@@ -84,7 +84,7 @@ TEST_F(measure, many_in_flight_across_the_wrap_of_the_sequence)
 	}
 }
 
-TEST_F(measure, the_result_comes_as_the_metrics_of_the_group_in_force)
+TEST_F(measure, the_result_converts_to_the_metrics_of_the_loaded_group)
 {
 	struct gputap_query *query = bench_query(&self->bench, 0);
 	struct gputap_metric *metrics[2];
@@ -131,7 +131,7 @@ TEST_F(measure, extra_registers_and_the_end_tag_wait_for_the_gpu)
 	EXPECT_LE(result.registers[1], (now_ns() - before_ns) * MODEL_TIMESTAMP_HZ / NS_PER_S);
 }
 
-TEST_F(measure, the_commands_of_an_earlier_use_give_no_numbers)
+TEST_F(measure, stale_commands_of_a_reused_query_give_an_error)
 {
 	struct gputap_query_result result, untouched = { .size = 1 };
 
@@ -139,7 +139,9 @@ TEST_F(measure, the_commands_of_an_earlier_use_give_no_numbers)
 	bench_run(&self->bench);
 	ASSERT_EQ(0, bench_result(&self->bench, 0, &result));
 
-	/* The new commands go where the GPU does not come. */
+	/*
+	 * Put the new commands beyond the end of the batch, so that the GPU runs only the old ones.
+	 */
 	self->bench.next += 1024;
 	bench_add(&self->bench, 0, 10);
 	EXPECT_EQ(-EAGAIN, bench_result(&self->bench, 0, &untouched));

@@ -11,7 +11,7 @@ test_the_example_prints_the_metrics_of_its_batch() {
 }
 
 # The sanitizer cannot cope with the widest address randomization.
-test_q04_eight_threads_race_on_nothing_and_leave_nothing() {
+test_eight_threads_cause_no_data_race_and_no_leak() {
 	expect_status 0 setarch -R "$O/selftests/query/threads"
 	expect_eq "$(<stderr)" ''
 	expect_eq "$(<stdout)" '0 references, 0 streams, 0 further sets'

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* The rules of queries that need no batch to run. */
+/* The behaviour of queries that can be tested without running a batch. */
 #include <fcntl.h>
 
 #include "bench.h"
@@ -125,7 +125,7 @@ static void configure(void *queries)
 	must(gputap_queries_configure(queries, allowed, 2));
 }
 
-TEST_F(rules, only_another_configuration_is_loaded)
+TEST_F(rules, an_already_loaded_configuration_is_not_loaded_again)
 {
 	ASSERT_EQ(0, gputap_queries_enable(self->queries, RENDER));
 	must(gputap_queries_assign(self->queries, 1, bench_set(&self->bench, "RenderBasic")));
@@ -224,7 +224,7 @@ static void expect_order(struct __test_metadata *_metadata, struct gputap_query 
 	EXPECT_STREQ(expected, order);
 }
 
-TEST_F(rules, stall_registers_report_and_the_tag_last)
+TEST_F(rules, commands_come_in_order_with_the_end_tag_last)
 {
 	ASSERT_EQ(0, gputap_queries_enable(self->queries, RENDER));
 	must(gputap_queries_read_registers(self->queries, (uint32_t[]){ 0x2358 }, 1));

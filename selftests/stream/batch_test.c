@@ -40,7 +40,10 @@ TEST_F(batches, batch_has_its_stream_position_and_times)
 
 	ASSERT_EQ(0, reader_open(reader));
 	for (round = 1; round <= 3; round++) {
-		/* A flush makes drains that find nothing, and one of them is the one before. */
+		/*
+		 * A flush waits through empty drains, so the previous drain of the next batch is an
+		 * empty one.
+		 */
 		before_ns = now_ns();
 		ASSERT_EQ(0, gputap_streamer_flush(reader->s, NULL));
 		EXPECT_EQ(0, reader_take(reader, &batch));
@@ -49,7 +52,7 @@ TEST_F(batches, batch_has_its_stream_position_and_times)
 	}
 }
 
-TEST_F(batches, one_batch_is_lent_at_a_time)
+TEST_F(batches, only_one_batch_can_be_acquired_at_a_time)
 {
 	struct reader *reader = &self->reader;
 	const struct gputap_batch *batch, *second = NULL;
@@ -183,7 +186,7 @@ TEST_F(batches, flush_makes_all_earlier_samples_readable)
 	EXPECT_WHOLE(reader, total);
 }
 
-TEST_F(batches, cut_lies_between_batches_and_disturbs_nobody)
+TEST_F(batches, a_flush_ends_between_batches_and_disturbs_no_other_reader)
 {
 	struct reader *reader = &self->reader, other;
 	uint64_t before, cut, total;
@@ -240,7 +243,7 @@ TEST_F(batches, reader_starts_at_the_present)
 	reader_sample(&late, 1);
 	ASSERT_EQ(1, reader_take(&late, &batch));
 	EXPECT_EQ(variant->ring ? CAPACITY : 0, batch.position);
-	/* What went before is no loss of this reader's. */
+	/* Records from before this reader began do not count as its loss. */
 	EXPECT_EQ(0, batch.lost_records + batch.overflows);
 	EXPECT_EQ(0, late.info->lost_records + late.info->hardware_overflows);
 }

@@ -57,7 +57,7 @@ TEST_F(device, names_are_addresses_or_nodes)
 	EXPECT_EQ(fds, open_fds());
 }
 
-TEST_F(device, bad_names_are_quoted_back)
+TEST_F(device, the_error_for_a_bad_name_quotes_it)
 {
 	static const char *const rubbish[] = {
 		"",	   "gpu%s%n",	 "card99",	    "/dev/null",      "/dev/dri",

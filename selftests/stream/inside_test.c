@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Rules that no group or GPU of the test machine can provoke, until the test alters its objects. */
+/* Cases that no GPU of the test machine can provoke, so the test alters the library's objects. */
 #include "common/harness.h"
 #include "metric/model.h"
 #include "common/reader.h"
@@ -51,7 +51,7 @@ TEST_F(inside, two_groups_of_one_domain_change_nothing)
 	EXPECT_EQ(-EAGAIN, gputap_streamer_open(reader->device, &twin, &reader->opts, &reader->s));
 	ASSERT_EQ(0, reader_open(reader));
 
-	/* Nor may one take the place of a group in use, though it may of one that is not. */
+	/* A group cannot replace one that a streamer uses, but can once the streamer is closed. */
 	EXPECT_EQ(-EBUSY, gputap_device_activate(reader->device, 1, &both[1]));
 	ASSERT_EQ(0, reader_close(reader));
 	EXPECT_EQ(0, gputap_device_activate(reader->device, 1, &both[1]));

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Loss, and the end of a stream. */
+/* How a streamer reports lost records, and the end of its stream. */
 #include <fcntl.h>
 #include <sys/eventfd.h>
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* The three ways to learn that records wait: the streamer's fd, the question, and an eventfd. */
+/* Notification: through the streamer's fd, gputap_streamer_ready(), or an eventfd. */
 #include <fcntl.h>
 #include <poll.h>
 #include <sys/eventfd.h>
@@ -17,7 +17,7 @@ static void expect_signal(struct __test_metadata *_metadata, struct reader *read
 	EXPECT_EQ(due, gputap_streamer_ready(reader->s));
 }
 
-TEST_F(notify, signalled_while_the_count_waits)
+TEST_F(notify, the_fd_is_readable_while_enough_records_wait)
 {
 	struct reader *reader = &self->reader;
 
@@ -71,7 +71,7 @@ TEST_F(notify, a_count_of_the_whole_capacity_can_be_reached)
 	EXPECT_WHOLE(reader, CAPACITY);
 }
 
-TEST_F(notify, eventfd_fires_each_time_that_the_count_waits)
+TEST_F(notify, eventfd_fires_each_time_enough_records_wait)
 {
 	struct reader *reader = &self->reader;
 	int event = must(or_errno(eventfd(0, EFD_NONBLOCK))), round;
@@ -101,7 +101,7 @@ TEST_F(notify, eventfd_can_come_late_be_replaced_and_be_detached)
 	EXPECT_TRUE(fires(first, WAIT_MS));
 	reader_drain(reader);
 
-	/* Only direct mode may give a spare signal to the one that it lets go of. */
+	/* In direct mode only, the replaced eventfd may get one last spurious signal. */
 	ASSERT_EQ(0, gputap_streamer_set_eventfd(reader->s, second));
 	EXPECT_FALSE(fires(first, 0) && variant->ring);
 	reader_sample(reader, 1);
@@ -116,7 +116,7 @@ TEST_F(notify, eventfd_can_come_late_be_replaced_and_be_detached)
 	EXPECT_FALSE(fires(first, 0));
 }
 
-TEST_F(notify, bad_eventfd_leaves_the_one_in_force)
+TEST_F(notify, a_bad_eventfd_keeps_the_previous_one)
 {
 	struct reader *reader = &self->reader;
 	int event = must(or_errno(eventfd(0, EFD_NONBLOCK))), fds;

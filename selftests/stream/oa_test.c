@@ -140,7 +140,7 @@ TEST_F(oa, a_second_set_is_refused_and_listing_still_works)
 	EXPECT_EQ(0, sampler_read_more(&self->a, 10));
 }
 
-TEST_F(oa, a_user_group_through_its_life)
+TEST_F(oa, a_user_group_is_created_sampled_and_destroyed)
 {
 	struct gputap_group *both[2], *user;
 	struct gputap_metric *metric;

@@ -203,7 +203,7 @@ static bool try_open(struct __test_metadata *_metadata, struct reader *reader, i
 	return false;
 }
 
-TEST_F(opening, failure_of_any_driver_call_leaves_nothing)
+TEST_F(opening, failure_of_any_driver_call_leaks_nothing)
 {
 	unsigned int nth = 0;
 
@@ -216,7 +216,7 @@ TEST_F(opening, failure_of_any_driver_call_leaves_nothing)
 	EXPECT_TRUE(reader_works(&self->reader));
 }
 
-TEST_F(opening, want_of_any_fd_leaves_nothing)
+TEST_F(opening, running_out_of_fds_at_any_step_leaks_nothing)
 {
 	rlim_t max_fds = 3;
 
@@ -229,7 +229,7 @@ TEST_F(opening, want_of_any_fd_leaves_nothing)
 	EXPECT_TRUE(reader_works(&self->reader));
 }
 
-TEST_F(opening, failed_opens_leave_no_memory)
+TEST_F(opening, failed_opens_leak_no_memory)
 {
 	size_t settled = 0;
 	int i;

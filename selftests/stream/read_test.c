@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* The read that negotiates its size. */
+/* gputap_streamer_read_data(): its size query, its limits and its errors. */
 #include "common/harness.h"
 #include "common/reader.h"
 
@@ -15,7 +15,7 @@ static size_t size_for(struct reader *reader, uint32_t max_reports)
 	return gputap_streamer_read_data(reader->s, max_reports, &size, NULL) ? SIZE_MAX : size;
 }
 
-/* Reads into a painted buffer, and expects so many records and no other change to it. */
+/* Reads into a buffer filled with a pattern, and expects that many records and no other change. */
 static void expect_read(struct __test_metadata *_metadata, struct reader *reader,
 			uint32_t max_reports, size_t room, int result)
 {

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* What becomes of the streamer's chunks, and of the loss that their records flag. */
+/* Calculates values from a streamer's tile chunks, and counts the loss that their records flag. */
 #include "common/harness.h"
 #include "pvc.h"
 

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: MIT
-/* Tests the stand-in itself, through plain ioctls, against what the real driver's source says. */
+/*
+ * Tests the stand-in (a module that imitates Intel's out-of-tree i915) through plain ioctls,
+ * against what the real driver's source says.
+ */
 #include <drm/i915_drm.h>
 #include <fcntl.h>
 #include <poll.h>

@@ -5,7 +5,7 @@
 
 READER_FIXTURE(tiles)
 
-/* The library has no reason of its own to give this one. */
+/* The library never returns this errno by itself, so it must have come from the driver. */
 #define FAULT EREMOTEIO
 
 struct step {
@@ -129,7 +129,7 @@ TEST_F(tiles, held_tile_rolls_back)
 	EXPECT_TRUE(reader_works(reader));
 }
 
-/* From this driver, EIO says that the stream is disabled. It is xe that means loss by it. */
+/* From i915, EIO means that the stream is disabled. Only from xe does it mean loss. */
 TEST_F(tiles, records_come_before_the_error_of_a_read)
 {
 	static const int errors[] = { EIO, ENODEV, EFAULT };

@@ -94,7 +94,7 @@ static int count_located(const struct file *file, size_t bytes, bool *complained
 	return count;
 }
 
-TEST(a_cut_is_always_told_and_seeded_damage_does_no_harm)
+TEST(truncation_is_always_reported_and_random_damage_is_survived)
 {
 	static const char *const names[] = { "pair-pvc.zebin", "calls-bmg-loaded.zebin" };
 	static struct file whole, damaged;

@@ -15,7 +15,7 @@ setup() {
 	ln -s "$ZEBINS/pair-bmg-nodebug-loaded.zebin" swapped
 }
 
-# Usage: story FILE LINE...
+# Usage: story FILE LINE... Writes a capture from a script; story_tool.c explains its lines.
 story() {
 	printf '%s\n' "${@:2}" | "$O/selftests/symbol/story_tool" >"$1"
 }

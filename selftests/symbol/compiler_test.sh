@@ -81,7 +81,7 @@ test_esimd_kernels_get_their_own_lines() {
 	expect_eq "$(lines)" 'main::First:esimd.cpp:9 main::Second:esimd.cpp:14'
 }
 
-test_relocations_pair_what_names_cannot_and_nothing_else_does() {
+test_only_relocations_pair_units_that_names_cannot() {
 	unpack esimd-loaded
 	rename esimd-loaded 'typeinfo name' 'some new name' >nameless
 	import_at nameless 0xffbe0140 0xffbe0440
@@ -142,7 +142,7 @@ test_all_views_show_the_users_own_line() {
 	expect_grep '^sycl.cpp:27:  size_t i = ' stdout
 }
 
-test_a_folder_named_like_sycls_is_the_users() {
+test_a_users_own_sycl_folder_counts_as_user_source() {
 	printf 'static inline void step(volatile int *p)\n{ p[1] = p[2]; p[3] = p[4]; p[5] = p[6]; }\n' >step.h
 	install -D step.h include/sycl/step.h
 	printf '#include "include/sycl/step.h"\nvoid kernel(volatile int *p) { step(p); }\n' >kernel.c
@@ -152,7 +152,7 @@ test_a_folder_named_like_sycls_is_the_users() {
 	expect_eq "$(lines)" 'kernel:step.h:2'
 }
 
-test_a_rebuild_with_g_lends_its_lines_to_equal_code_only() {
+test_a_debug_build_gives_lines_only_to_identical_code() {
 	import_at swapped "$(address_of swapped '^gather$')"
 	expect_eq "$(lines --binary "$ZEBINS/pair-bmg.zebin")" 'gather:pair.cl:4'
 	expect_eq "$(lines --binary "$ZEBINS/pair-pvc.zebin")" 'gather::0x0'
@@ -165,7 +165,7 @@ test_a_rebuild_with_g_lends_its_lines_to_equal_code_only() {
 	expect_eq "$(lines --binary calls-O0)" 'first:calls.cl:9 pick::0x0'
 }
 
-test_source_that_was_a_string_is_called_so() {
+test_source_given_as_a_string_is_labelled_as_such() {
 	unpack pair-string-loaded
 	import_at pair-string-loaded "$(address_of pair-string-loaded '^gather$')" \
 		"$(address_of pair-string-loaded '^reduce$' 0x210)"
