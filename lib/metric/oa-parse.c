@@ -92,7 +92,7 @@ static int parse_uuid(struct oa_set *set, const char *text)
 	return 0;
 }
 
-static bool is_wanted(const struct oa_parser *p, const char *name, const char *uuid)
+bool oa_parser_wants(const struct oa_parser *p, const char *name, const char *uuid)
 {
 	if (p->name)
 		return !strcmp(name, p->name);
@@ -123,7 +123,7 @@ static int start_set(struct oa_parser *p, const char **attributes, unsigned long
 		return err;
 	is_loaded = oa_source_set(p->oa, p->seen);
 	p->seen++;
-	if (is_loaded || !is_wanted(p, name, uuid))
+	if (is_loaded || !oa_parser_wants(p, name, uuid))
 		return 0;
 
 	p->set = calloc(1, sizeof(*p->set));

@@ -90,7 +90,7 @@ static struct oa_set *find_set(struct oa_source *oa, const char *name, const cha
 	for (i = 0; i < vector_count(&oa->sets); i++) {
 		struct oa_set *set = oa_source_set(oa, i);
 
-		if (set && !(name ? strcmp(set->name, name) : strcasecmp(set->config.uuid, uuid)))
+		if (set && oa_parser_wants(&parser, set->name, set->config.uuid))
 			return set;
 	}
 	if (!oa->complete && oa->path)

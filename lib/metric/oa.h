@@ -152,6 +152,8 @@ struct oa_parser {
 	int kind; /* of the register list that is being read, or -1 */
 };
 
+/* Whether the set of this @name and @uuid (which may be NULL) is one that @p is to load. */
+bool oa_parser_wants(const struct oa_parser *p, const char *name, const char *uuid);
 /* How a file names @format. */
 const char *oa_format_attribute(enum gputap_oa_format format);
 int oa_parse_start(void *parser, const char *element, const char **attributes, unsigned long line);
