@@ -15,6 +15,11 @@ anchors() {
 	prose "$1" | sed -En '/^#+ /{s/^#+ //; s/[^[:alnum:] _-]//g; s/ /-/g; s/.*/\L&/p}'
 }
 
+# Usage: relative_links PAGE. grep's status 1 means only that the page has none.
+relative_links() {
+	prose "$1" | { grep -oP '\]\(\K(?!https?:)[^)]+' || (($? == 1)); }
+}
+
 # Usage: broken_links PAGE... Prints each relative link that leads nowhere.
 broken_links() {
 	local page link file
@@ -28,7 +33,7 @@ broken_links() {
 			elif [[ $link == *'#'* ]] && ! grep -qxF -- "${link#*#}" <(anchors "$file"); then
 				echo "$page: $link"
 			fi
-		done < <(prose "$page" | grep -oP '\]\(\K(?!https?:)[^)]+')
+		done < <(relative_links "$page")
 	done
 }
 
