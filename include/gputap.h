@@ -39,9 +39,10 @@ const char *gputap_last_error(void);
 const char *gputap_version(void);
 
 /*
- * Begins the phase called @phase, or ends the current one if @phase is NULL. `gputap report --phase`
- * selects the samples of a phase. The call waits until the recorder has the samples so far, so wait
- * for your GPU work before it. It does nothing unless the program runs under `gputap record`.
+ * Begins the phase called @phase, or ends the current one if @phase is NULL. `gputap report
+ * --phase` selects the samples of a phase. The call waits until the recorder has the samples so
+ * far, so wait for your GPU work before it. It does nothing unless the program runs under `gputap
+ * record`.
  */
 void gputap_mark(const char *phase);
 

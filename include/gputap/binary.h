@@ -45,9 +45,9 @@ struct gputap_frame {
 };
 
 /*
- * Opens a copy of @data as @binary. @data is a zebin (the ELF file of an Intel GPU) or an `ar` archive
- * of them. A damaged one opens with what can be read; see gputap_binary_problem(). Returns 0, -EINVAL
- * if @data holds no zebin, or -E2BIG if @bytes is above GPUTAP_MAX_BINARY_BYTES.
+ * Opens a copy of @data as @binary. @data is a zebin (the ELF file of an Intel GPU) or an `ar`
+ * archive of them. A damaged one opens with what can be read; see gputap_binary_problem(). Returns
+ * 0, -EINVAL if @data holds no zebin, or -E2BIG if @bytes is above GPUTAP_MAX_BINARY_BYTES.
  */
 int gputap_binary_open(const void *data, size_t bytes, struct gputap_binary **binary);
 /* Frees @binary, its kernels and the texts of their frames. */
@@ -59,12 +59,14 @@ const struct gputap_kernel *gputap_binary_kernel(const struct gputap_binary *bin
  * data may have been rewritten; opened again, it gives the same kernels and lines.
  */
 const void *gputap_binary_data(const struct gputap_binary *binary, size_t *bytes);
-/* Describes the first damage found so far, or returns NULL. gputap_kernel_locate() can find more. */
+/*
+ * Describes the first damage found so far, or returns NULL. gputap_kernel_locate() can find more.
+ */
 const char *gputap_binary_problem(const struct gputap_binary *binary);
 /*
- * Fills @frames with the source of the instruction @offset bytes into @kernel, innermost first: each
- * further frame is the call of the one before, and the last is the kernel's. Returns their number,
- * which is 0 if there is no line.
+ * Fills @frames with the source of the instruction @offset bytes into @kernel, innermost first:
+ * each further frame is the call of the one before, and the last is the kernel's. Returns their
+ * number, which is 0 if there is no line.
  */
 size_t gputap_kernel_locate(const struct gputap_kernel *kernel, uint64_t offset,
 			    struct gputap_frame frames[GPUTAP_MAX_FRAMES]);

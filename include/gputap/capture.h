@@ -28,14 +28,16 @@ enum gputap_event_kind {
 	GPUTAP_EVENT_LAUNCHES = 4, /* the kernel `text` was launched `number` more times */
 	GPUTAP_EVENT_NOTE = 5, /* `text` says why some code may be unknown */
 	GPUTAP_EVENT_FIRST_LAUNCH = 6, /* the code of the module `number` may run from now on */
-	/* As a load, of `bytes` at `address` in which the runtime keeps its copy and fill kernels. */
+	/*
+	 * As a load, of `bytes` at `address` in which the runtime keeps its copy and fill kernels.
+	 */
 	GPUTAP_EVENT_RUNTIME_CODE = 7,
 };
 
 /*
- * Something that a program did. If samples before and after it must be told apart, flush the streams
- * and commit their batches first, and set from_ns and to_ns to the times before and after that flush.
- * Such an event ends the open slices. Any other has from_ns equal to to_ns.
+ * Something that a program did. If samples before and after it must be told apart, flush the
+ * streams and commit their batches first, and set from_ns and to_ns to the times before and after
+ * that flush. Such an event ends the open slices. Any other has from_ns equal to to_ns.
  */
 struct gputap_event {
 	size_t size;
@@ -49,8 +51,8 @@ struct gputap_event {
 	struct gputap_address device;
 	uint8_t binary[16];
 	/*
-	 * For a load: the GPU address from which its IPs count, or 0 if that is unknown. If it is known,
-	 * the code stays loaded until its GPUTAP_EVENT_UNLOAD, and runs only after its
+	 * For a load: the GPU address from which its IPs count, or 0 if that is unknown. If it is
+	 * known, the code stays loaded until its GPUTAP_EVENT_UNLOAD, and runs only after its
 	 * GPUTAP_EVENT_FIRST_LAUNCH.
 	 */
 	uint64_t heap_base;
@@ -83,8 +85,8 @@ struct gputap_writer_opts {
 };
 
 /*
- * Creates @writer, and writes the start of a capture to the sink. This and the calls below return 0,
- * -EINVAL for a bad argument, -ENOMEM, or the sink's error. Once the sink has failed, every call
+ * Creates @writer, and writes the start of a capture to the sink. This and the calls below return
+ * 0, -EINVAL for a bad argument, -ENOMEM, or the sink's error. Once the sink has failed, every call
  * returns that error and writes nothing more.
  */
 int gputap_writer_open(const struct gputap_writer_opts *opts, struct gputap_writer **writer);
@@ -95,17 +97,17 @@ int gputap_writer_add_oa_stream(struct gputap_writer *writer,
 				const struct gputap_stream_info *stream,
 				const struct gputap_group *group);
 /*
- * A batch is added in two steps, since the ring may overwrite it while it is read. Stage @batch, call
- * gputap_streamer_release(), and commit only if that succeeds. Staging reads the records and keeps no
- * pointer to them; it returns -ENOENT if the batch's stream was not added. A staged batch that is
- * not committed is dropped.
+ * A batch is added in two steps, since the ring may overwrite it while it is read. Stage @batch,
+ * call gputap_streamer_release(), and commit only if that succeeds. Staging reads the records and
+ * keeps no pointer to them; it returns -ENOENT if the batch's stream was not added. A staged batch
+ * that is not committed is dropped.
  */
 int gputap_writer_stage(struct gputap_writer *writer, const struct gputap_batch *batch);
 int gputap_writer_commit(struct gputap_writer *writer);
 /*
- * Writes the buffered readings, and the slices that have ended by @now_ns (on CLOCK_MONOTONIC). Call
- * it regularly, after committing the waiting batches, so that data reaches the sink while the GPU is
- * idle. A slice stays open for up to 50 ms after its end, for its last batch.
+ * Writes the buffered readings, and the slices that have ended by @now_ns (on CLOCK_MONOTONIC).
+ * Call it regularly, after committing the waiting batches, so that data reaches the sink while the
+ * GPU is idle. A slice stays open for up to 50 ms after its end, for its last batch.
  */
 int gputap_writer_tick(struct gputap_writer *writer, uint64_t now_ns);
 /*
@@ -231,8 +233,8 @@ struct gputap_item {
 
 /*
  * Opens the capture at @path as @reader. @path may be a pipe, and "-" is standard input. Returns 0,
- * -EINVAL if it is no capture, -EPROTONOSUPPORT if it needs a later release, or the error of opening
- * or reading it. The reader's messages do not name the file.
+ * -EINVAL if it is no capture, -EPROTONOSUPPORT if it needs a later release, or the error of
+ * opening or reading it. The reader's messages do not name the file.
  */
 int gputap_reader_open(const char *path, struct gputap_reader **reader);
 /* Frees @reader and closes its file. */
@@ -252,8 +254,8 @@ int gputap_reader_sum(struct gputap_reader *reader, struct gputap_sums *sums);
 int gputap_reader_accumulate(struct gputap_reader *reader, struct gputap_oa_deltas *deltas);
 /*
  * Sets @data and @bytes to the records of the current slice, valid as long as the item. If an OA
- * slice has as many pairs as records, the report that preceded it lies just before @data. Returns 0,
- * -EINVAL if the item is no slice, -ENODATA if the slice is not raw, or -EBADMSG.
+ * slice has as many pairs as records, the report that preceded it lies just before @data. Returns
+ * 0, -EINVAL if the item is no slice, -ENODATA if the slice is not raw, or -EBADMSG.
  */
 int gputap_reader_records(struct gputap_reader *reader, const void **data, size_t *bytes);
 /* The same for the bytes of a GPUTAP_ITEM_BINARY. -EINVAL for another item. */

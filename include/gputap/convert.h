@@ -44,8 +44,9 @@ struct gputap_import_opts {
 /*
  * Reads @fd to its end, and writes it to the sink as a capture. @records, unless NULL, receives the
  * number of records. Returns 0, -EINVAL for malformed input, or the error of a read or of the sink;
- * after a failure, discard what the sink was given. An OA recording that is damaged after its header
- * does not fail: it gives a warning, and a capture of what precedes the damage, marked as truncated.
+ * after a failure, discard what the sink was given. An OA recording that is damaged after its
+ * header does not fail: it gives a warning, and a capture of what precedes the damage, marked as
+ * truncated.
  */
 int gputap_import(const struct gputap_import_opts *opts, int fd, uint64_t *records);
 
@@ -73,8 +74,8 @@ struct gputap_export_opts {
  */
 int gputap_exporter_open(const struct gputap_export_opts *opts, struct gputap_exporter **exporter);
 /*
- * Writes @item, which must be the current item of @reader and a raw OA slice. Returns 0, -ENODATA if
- * the slice is not raw, -EXDEV if its GPU, tile or metric set is not that of the first slice, or
+ * Writes @item, which must be the current item of @reader and a raw OA slice. Returns 0, -ENODATA
+ * if the slice is not raw, -EXDEV if its GPU, tile or metric set is not that of the first slice, or
  * -EOPNOTSUPP if the format cannot hold its reports.
  */
 int gputap_exporter_add(struct gputap_exporter *exporter, struct gputap_reader *reader,

@@ -94,9 +94,14 @@ struct gputap_source_info {
 	const char *problem; /* cause and remedy of a non-zero status, else "" */
 	uint32_t layout; /* enum gputap_layout; for OA, the GPU's usual enum gputap_oa_format */
 	uint32_t period_count;
-	/* The sampling periods, in rising order. For OA, all are too short for a counter to wrap twice. */
+	/*
+	 * The sampling periods, in rising order. For OA, all are too short for a counter to wrap
+	 * twice.
+	 */
 	const uint64_t *period_cycles;
-	/* Cycles per second: the GPU's highest frequency (0 if unknown), or for OA the timestamp's. */
+	/*
+	 * Cycles per second: the GPU's highest frequency (0 if unknown), or for OA the timestamp's.
+	 */
 	uint64_t clock_hz;
 };
 
@@ -153,23 +158,25 @@ struct gputap_metric_info {
 /* Lists the sources of @device, including those that are unavailable. */
 int gputap_device_sources(struct gputap_device *device, uint32_t *count,
 			  struct gputap_source **sources);
-/* Finds the source called @name. Returns 0, -ENOENT, or the source's status if it is unavailable. */
+/*
+ * Finds the source called @name. Returns 0, -ENOENT, or the source's status if it is unavailable.
+ */
 int gputap_device_find_source(struct gputap_device *device, const char *name,
 			      struct gputap_source **source);
 /* Lists the predefined groups of all available sources of @device. */
 int gputap_device_groups(struct gputap_device *device, uint32_t *count,
 			 struct gputap_group **groups);
 /*
- * Finds the predefined group called exactly @name, if it offers one of the GPUTAP_SAMPLING_* bits in
- * @sampling. Returns 0, -ENOENT, or the error that makes the group's definition unusable.
+ * Finds the predefined group called exactly @name, if it offers one of the GPUTAP_SAMPLING_* bits
+ * in @sampling. Returns 0, -ENOENT, or the error that makes the group's definition unusable.
  */
 int gputap_device_find_group(struct gputap_device *device, const char *name, uint32_t sampling,
 			     struct gputap_group **group);
 /*
  * Makes the @count @groups the active ones of @device, in place of all others. The hardware is
- * programmed on first use. A failure changes nothing: -EINVAL for two groups of one domain or one of
- * another device, -EAGAIN for a user group that is not closed, and -EBUSY if a streamer uses a group
- * that the new list lacks.
+ * programmed on first use. A failure changes nothing: -EINVAL for two groups of one domain or one
+ * of another device, -EAGAIN for a user group that is not closed, and -EBUSY if a streamer uses a
+ * group that the new list lacks.
  */
 int gputap_device_activate(struct gputap_device *device, uint32_t count,
 			   struct gputap_group *const *groups);
@@ -183,7 +190,8 @@ int gputap_source_groups(struct gputap_source *source, uint32_t *count,
 int gputap_source_faults(struct gputap_source *source, uint32_t *count, const char **messages);
 /*
  * Creates an empty user group called @name, for the GPUTAP_SAMPLING_* bits in @sampling. Returns 0,
- * -EINVAL for a bad name or sampling, or -EOPNOTSUPP for the stall source, which has no user groups.
+ * -EINVAL for a bad name or sampling, or -EOPNOTSUPP for the stall source, which has no user
+ * groups.
  */
 int gputap_source_create_group(struct gputap_source *source, const char *name, uint32_t sampling,
 			       struct gputap_group **group);
@@ -194,10 +202,10 @@ int gputap_source_create_group(struct gputap_source *source, const char *name, u
  */
 int gputap_group_from_layout(enum gputap_layout layout, struct gputap_group **group);
 /*
- * Opens an OA source with no device, for the GPU that @variables describes. Its groups can calculate,
- * but cannot be activated. @path is an XML file, a folder to choose one from, or NULL for the default
- * of gputap_device_opts.metrics_dir. Returns 0, -EOPNOTSUPP for a GPU with no known metric sets, or
- * the error of accessing the file.
+ * Opens an OA source with no device, for the GPU that @variables describes. Its groups can
+ * calculate, but cannot be activated. @path is an XML file, a folder to choose one from, or NULL
+ * for the default of gputap_device_opts.metrics_dir. Returns 0, -EOPNOTSUPP for a GPU with no known
+ * metric sets, or the error of accessing the file.
  */
 int gputap_source_open_oa(const struct gputap_oa_device *variables, const char *path,
 			  struct gputap_source **source);
@@ -206,7 +214,9 @@ void gputap_source_close(struct gputap_source *source);
 /* As gputap_device_find_group(), within one source. The message suggests similar names. */
 int gputap_source_find_group(struct gputap_source *source, const char *name, uint32_t sampling,
 			     struct gputap_group **group);
-/* Finds the metric called exactly @name. Returns 0, or -ENOENT with similar names in the message. */
+/*
+ * Finds the metric called exactly @name. Returns 0, or -ENOENT with similar names in the message.
+ */
 int gputap_group_find_metric(struct gputap_group *group, const char *name,
 			     struct gputap_metric **metric);
 /* Returns the OA details of @group, or NULL if it is not an OA group. */
@@ -265,9 +275,9 @@ struct gputap_calculate_opts {
 /*
  * Turns the records in @data into rows of @values, with one value for each metric of @group. Stall
  * data gives a row for each IP, in rising order, and OA data one for each pair of consecutive
- * reports. Chunks give the rows of tile 0, then those of tile 1, and so on. @count and @values follow
- * the convention for lists, and count values, not rows. @opts may be NULL.
- * Returns 0, -EINVAL for malformed data, or -EOPNOTSUPP for GPUTAP_CALCULATE_MAX on stall data.
+ * reports. Chunks give the rows of tile 0, then those of tile 1, and so on. @count and @values
+ * follow the convention for lists, and count values, not rows. @opts may be NULL. Returns 0,
+ * -EINVAL for malformed data, or -EOPNOTSUPP for GPUTAP_CALCULATE_MAX on stall data.
  */
 int gputap_group_calculate(const struct gputap_group *group,
 			   const struct gputap_calculate_opts *opts, const void *data, size_t bytes,

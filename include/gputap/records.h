@@ -68,9 +68,9 @@ int gputap_stall_accumulate(enum gputap_layout layout, const void *data, size_t 
 			    uint64_t count[GPUTAP_STALL_SLOTS]);
 
 /*
- * Creates empty @sums, which add up records of @layout by IP. The result does not depend on the order
- * of the records, or on how they are split between calls. Memory grows with the number of distinct
- * IPs. Returns 0, -EINVAL for an unknown layout, or -ENOMEM.
+ * Creates empty @sums, which add up records of @layout by IP. The result does not depend on the
+ * order of the records, or on how they are split between calls. Memory grows with the number of
+ * distinct IPs. Returns 0, -EINVAL for an unknown layout, or -ENOMEM.
  */
 int gputap_sums_create(enum gputap_layout layout, struct gputap_sums **sums);
 
@@ -105,8 +105,8 @@ struct gputap_chunk_header {
 };
 
 /*
- * Returns 0 if @header is valid. Returns -EINVAL if its magic is wrong, its tile is not below @tiles,
- * or its length is not a multiple of @record_bytes.
+ * Returns 0 if @header is valid. Returns -EINVAL if its magic is wrong, its tile is not below
+ * @tiles, or its length is not a multiple of @record_bytes.
  */
 int gputap_chunk_check(const struct gputap_chunk_header *header, uint32_t tiles,
 		       uint32_t record_bytes);
@@ -130,7 +130,9 @@ enum gputap_oa_format {
 /* Deltas, summed over pairs of consecutive reports. Begin with zeros. Two add up field by field. */
 struct gputap_oa_deltas {
 	uint64_t pairs; /* with none, nothing was measured */
-	/* Timestamp ticks, GPU clocks (0 if the format has none), then the A, B, C or PEC counters. */
+	/*
+	 * Timestamp ticks, GPU clocks (0 if the format has none), then the A, B, C or PEC counters.
+	 */
 	uint64_t delta[GPUTAP_OA_DELTAS];
 };
 
@@ -138,13 +140,15 @@ struct gputap_oa_deltas {
 const char *gputap_oa_format_name(enum gputap_oa_format format);
 /* Returns the size of a report of @format, or 0 if it is unknown. */
 uint32_t gputap_oa_report_bytes(enum gputap_oa_format format);
-/* Returns the timestamp of @report, in ticks. It has 32 bits in the formats of 256 bytes, else 64. */
+/*
+ * Returns the timestamp of @report, in ticks. It has 32 bits in the formats of 256 bytes, else 64.
+ */
 uint64_t gputap_oa_timestamp(enum gputap_oa_format format, const void *report);
 /*
- * Adds the deltas of each pair of consecutive reports in @data to @deltas, allowing for counters that
- * wrap around. @previous is the report just before @data, or NULL if there is none or reports were
- * lost in between. Returns 0, or -EINVAL with nothing added if @format is unknown or @bytes is not a
- * whole number of reports.
+ * Adds the deltas of each pair of consecutive reports in @data to @deltas, allowing for counters
+ * that wrap around. @previous is the report just before @data, or NULL if there is none or reports
+ * were lost in between. Returns 0, or -EINVAL with nothing added if @format is unknown or @bytes is
+ * not a whole number of reports.
  */
 int gputap_oa_accumulate(enum gputap_oa_format format, const void *previous, const void *data,
 			 size_t bytes, struct gputap_oa_deltas *deltas);

@@ -13,7 +13,10 @@
 
 #define BATCH_BYTES (256UL << 10)
 
-/* Converts the timestamps of reports to CPU time, counting from the latest correlation (the anchor). */
+/*
+ * Converts the timestamps of reports to CPU time, counting from the latest correlation (the
+ * anchor).
+ */
 struct clock {
 	unsigned int shift; /* see igt_timestamp_shift() */
 	bool has_anchor;

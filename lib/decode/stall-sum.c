@@ -78,7 +78,9 @@ static inline __attribute__((always_inline)) int sum_with(add_fn add, struct sta
 static inline bool add_portable(struct stall_slot *slot, const unsigned char *record,
 				struct counts counts)
 {
-	/* Up to seven counts fit in a word, whatever the shift. Those that a layout lacks become 0. */
+	/*
+	 * Up to seven counts fit in a word, whatever the shift. Those that a layout lacks become 0.
+	 */
 	const uint64_t high = (load64(record + counts.skip + 4, 0) >> counts.shift) &
 			      ((1ULL << 8 * (counts.count - 4)) - 1);
 	const uint64_t low = (uint32_t)(load64(record + counts.skip, 0) >> counts.shift) |
@@ -92,8 +94,8 @@ static inline bool add_portable(struct stall_slot *slot, const unsigned char *re
 
 #ifdef WITH_AVX2
 /*
- * As add_portable(), on the whole slot at once. Each lane is loaded with the two bytes that its count
- * straddles, and then shifted and masked. The mask leaves the slot's row and IP unchanged.
+ * As add_portable(), on the whole slot at once. Each lane is loaded with the two bytes that its
+ * count straddles, and then shifted and masked. The mask leaves the slot's row and IP unchanged.
  */
 static inline __attribute__((target("avx2"))) bool add_avx2(struct stall_slot *slot,
 							    const unsigned char *record,

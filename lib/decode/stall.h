@@ -18,8 +18,8 @@ struct stall_layout {
 #define STALL_LANE_TOP_BITS 0x8000800080008000ULL
 
 /*
- * One entry of the hash table. To add a record touches only one cache line: its counts are summed in
- * 16-bit fields ("lanes") beside the IP. The lanes are added to the IP's row of 64-bit sums
+ * One entry of the hash table. To add a record touches only one cache line: its counts are summed
+ * in 16-bit fields ("lanes") beside the IP. The lanes are added to the IP's row of 64-bit sums
  * ("spilled") when one of them reaches 2^15, and before the rows are read. An IP has no row until
  * its first spill. A free slot has all bits set, which no record's IP has.
  */

@@ -139,12 +139,14 @@ static int list_counters(struct counter_list *list)
 	err = xe_query_gts(gpu, &gts);
 	if (!err)
 		err = xe_query_engines(gpu, &engines);
-	if (err)
+	if (err) {
 		err = gpu_fail_call(gpu, err, "list the engines");
-	if (!err)
-		err = pmu_init(name, &pmu);
+		goto out;
+	}
+	err = pmu_init(name, &pmu);
 	if (!err)
 		err = add_gts(list, &pmu, gts.data, engines.data);
+out:
 	free(gts.data);
 	free(engines.data);
 	return err;

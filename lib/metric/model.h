@@ -84,8 +84,8 @@ struct gputap_device {
 };
 
 /*
- * For a public call that returns a list of @total items (see gputap.h). Updates *@count, and returns
- * how many items to fill in, or a negative errno.
+ * For a public call that returns a list of @total items (see gputap.h). Updates *@count, and
+ * returns how many items to fill in, or a negative errno.
  */
 int list_begin(uint32_t *count, const void *items, uint32_t total);
 
@@ -104,7 +104,9 @@ void group_release(struct gputap_group *group);
 
 /* group.c. Fill in source->groups. */
 int source_load(struct gputap_source *source);
-/* Calls @fn for each tile chunk of @data. With @tiles 0, @data is bare records: one call for all. */
+/*
+ * Calls @fn for each tile chunk of @data. With @tiles 0, @data is bare records: one call for all.
+ */
 int walk_chunks(const unsigned char *data, size_t bytes, uint32_t tiles, uint32_t record_bytes,
 		int (*fn)(void *context, uint32_t tile, const unsigned char *data, size_t bytes),
 		void *context);

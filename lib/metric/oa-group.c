@@ -88,8 +88,8 @@ void oa_group_free(struct oa_group *group)
 }
 
 /*
- * The counter whose set programs the hardware for the group: the first that needs registers, or else
- * simply the first. NULL for an empty group.
+ * The counter whose set programs the hardware for the group: the first that needs registers, or
+ * else simply the first. NULL for an empty group.
  */
 static const struct oa_counter *find_deciding_counter(const struct gputap_group *group)
 {

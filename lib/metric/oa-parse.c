@@ -167,7 +167,9 @@ static int add_counter(struct oa_set *set, const char **attributes, unsigned lon
 	return err;
 }
 
-/* A set can have several register lists of one kind. The last that is available on this GPU wins. */
+/*
+ * A set can have several register lists of one kind. The last that is available on this GPU wins.
+ */
 static int start_registers(struct oa_parser *p, const char **attributes)
 {
 	const char *type = xml_attribute(attributes, "type") ?: "";
@@ -246,7 +248,10 @@ int oa_parse_start(void *parser, const char *element, const char **attributes, u
 	return mark_set_faulty(p, err, line);
 }
 
-/* Readers share a stream only if their UUIDs agree, so a set with none gets a hash of its registers. */
+/*
+ * Readers share a stream only if their UUIDs agree, so a set with none gets a hash of its
+ * registers.
+ */
 static void derive_uuid(struct oa_set *set)
 {
 	const __uint128_t prime = (__uint128_t)1 << 88 | 0x13b; /* FNV-1a's */

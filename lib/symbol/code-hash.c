@@ -33,7 +33,9 @@ static uint64_t read_word(const char *code)
 	return le64toh(word);
 }
 
-/* "mov null, IMMEDIATE" that sets no flag. It has no effect, so the compiler keeps its hash there. */
+/*
+ * "mov null, IMMEDIATE" that sets no flag. It has no effect, so the compiler keeps its hash there.
+ */
 static bool is_move_to_null(uint64_t first, uint64_t second)
 {
 	const uint64_t fields = FIRST_OPCODE | FIRST_DESTINATION_INDIRECT | FIRST_SOURCE_IMMEDIATE |

@@ -161,8 +161,8 @@ bool kernel_has_line(const struct kernel *kernel, Dwarf_Lines *rows, size_t coun
 }
 
 /*
- * Adds a frame, unless it has no line and would be the first: the compiler gives line 0 to code that
- * it merged from several lines. In a chain that is too long, it replaces the last frame.
+ * Adds a frame, unless it has no line and would be the first: the compiler gives line 0 to code
+ * that it merged from several lines. In a chain that is too long, it replaces the last frame.
  */
 static size_t add_frame(struct gputap_frame *frames, size_t count, const struct gputap_frame *frame)
 {

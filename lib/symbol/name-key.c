@@ -84,7 +84,9 @@ static void enter_level(struct key_writer *writer, char bracket)
 	};
 }
 
-/* Ends the innermost level if @bracket opened it, and returns where it began; else the key's end. */
+/*
+ * Ends the innermost level if @bracket opened it, and returns where it began; else the key's end.
+ */
 static size_t leave_level(struct key_writer *writer, char bracket)
 {
 	/* A '<' that is still open at another closing bracket was an operator. */

@@ -27,7 +27,9 @@ struct code_section {
 	uint64_t address; /* 0 unless it is loaded */
 	uint64_t bytes; /* without the padding at its end */
 
-	/* The DWARF compile unit (CU) that describes it, and the address that its start has there. */
+	/*
+	 * The DWARF compile unit (CU) that describes it, and the address that its start has there.
+	 */
 	bool has_cu;
 	Dwarf_Die cu;
 	Dwarf_Addr cu_address;
@@ -73,8 +75,8 @@ static inline struct kernel *to_kernel(const struct gputap_kernel *kernel)
 
 /*
  * binary.c. A binary with one loaded kernel, "[runtime copy/fill]", which stands for all the code
- * that the runtime itself keeps in @bytes from @address. It has no code and no lines, and every such
- * kernel has the same code_hash. Close it with gputap_binary_close().
+ * that the runtime itself keeps in @bytes from @address. It has no code and no lines, and every
+ * such kernel has the same code_hash. Close it with gputap_binary_close().
  */
 int binary_of_runtime_code(uint64_t address, uint64_t bytes, struct gputap_binary **binary);
 

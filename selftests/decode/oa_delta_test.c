@@ -62,7 +62,9 @@ TEST(deltas_equal_those_of_a_bytewise_decoder_however_the_data_is_cut)
 	enum gputap_oa_format format;
 	size_t i, slot, count;
 
-	/* After pure noise, bytes mostly repeat: then a top byte or a whole counter stands still. */
+	/*
+	 * After pure noise, bytes mostly repeat: then a top byte or a whole counter stands still.
+	 */
 	srandom(4);
 	for (i = 0; i < sizeof(data); i++)
 		data[i] = i < sizeof(data) / 8 || random() % 8 == 0 ? random() : 0x80;
