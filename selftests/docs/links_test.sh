@@ -6,6 +6,7 @@ source selftests/common/tap.sh
 
 # Usage: prose PAGE. Prints the page without its blocks of code.
 prose() {
+	# shellcheck disable=SC2016 # The backquotes are Markdown's.
 	sed '/^```/,/^```/d' "$1"
 }
 
