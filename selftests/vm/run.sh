@@ -207,20 +207,22 @@ add_devices() {
 start_qemu() {
 	local accelerators=(-accel "tcg,thread=multi")
 	local options=(console=ttyS0 ignore_loglevel panic=-1 tsc=reliable no_timer_check)
+	# With "fast strings", Linux and libc copy and clear memory bytewise, which QEMU does slowly.
+	local cpu=max,la57=$la57,erms=off,fsrm=off,fsrs=off,fzrm=off,fsrc=off
 
 	# A KVM with no help from the CPU, such as PVM, runs only kernels that were built for it.
 	if [[ -r /dev/kvm && -w /dev/kvm ]] && grep -qwE 'vmx|svm' /proc/cpuinfo; then
 		accelerators=(-accel kvm "${accelerators[@]}")
 	fi
 	# These skip work that is slow on an emulated CPU.
-	options+=(mitigations=off cryptomgr.notests)
+	options+=(mitigations=off cryptomgr.notests init_on_alloc=0)
 	options+=(initcall_blacklist=ftrace_check_for_weak_functions)
 	[[ -z $systemd ]] || options+=(systemd.show_status=0 systemd.default_timeout_start_sec=600)
 	ln -s "$log" log
 	# Without --foreground, QEMU would leave the process group that owns the terminal.
 	setpriv --pdeathsig TERM timeout --foreground "$timeout" "$here/enter.sh" \
 		"${layers[@]/#/--read=}" qemu-system-x86_64 -nodefaults -display none -no-reboot \
-		"${accelerators[@]}" -cpu "max,la57=$la57" -smp 2 -m "${memory_gib}G" \
+		"${accelerators[@]}" -cpu "$cpu" -smp 2 -m "${memory_gib}G" \
 		-machine q35,memory-backend=ram,sata=off,smbus=off,i8042=off \
 		-object "memory-backend-memfd,id=ram,size=${memory_gib}G,share=on" \
 		-kernel "$image" -initrd initramfs.cpio \
