@@ -140,7 +140,7 @@ static int list_counters(struct counter_list *list)
 	if (!err)
 		err = xe_query_engines(gpu, &engines);
 	if (err) {
-		err = gpu_fail_call(gpu, err, "list the engines");
+		gpu_fail_call(gpu, err, "list the engines");
 		goto out;
 	}
 	err = pmu_init(name, &pmu);

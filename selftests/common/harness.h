@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: MIT */
-/* The kernel's harness, for tests in the guest. */
+/* The kernel's harness, with more time for each test. */
 #ifndef SELFTESTS_COMMON_HARNESS_H
 #define SELFTESTS_COMMON_HARNESS_H
 
 #include "kselftest_harness.h"
 
-/* The harness's own limit is too short for an emulated guest on a busy host. */
+/* The harness's own limit is too short for an emulated guest, or for sanitizers on a busy host. */
 #undef TEST_TIMEOUT_DEFAULT
 #define TEST_TIMEOUT_DEFAULT 300
 

@@ -3,7 +3,7 @@
 #include <errno.h>
 #include <sys/mman.h>
 
-#include "kselftest_harness.h"
+#include "common/harness.h"
 #include "common/oracle.h"
 
 #define SEEDS 48

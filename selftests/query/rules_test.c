@@ -141,12 +141,37 @@ TEST_F(rules, an_already_loaded_configuration_is_not_loaded_again)
 
 static unsigned int allocations;
 
-/* AddressSanitizer, which the library's tests run under, calls this for each allocation. */
+#ifdef __SANITIZE_ADDRESS__
+/* AddressSanitizer calls this for each allocation. */
 void __sanitizer_malloc_hook(const void *memory __attribute__((unused)),
 			     size_t bytes __attribute__((unused)))
 {
 	allocations++;
 }
+#else
+/* These take the place of glibc's functions, for the library too. */
+typeof(malloc) __libc_malloc;
+typeof(calloc) __libc_calloc;
+typeof(realloc) __libc_realloc;
+
+void *malloc(size_t bytes)
+{
+	allocations++;
+	return __libc_malloc(bytes);
+}
+
+void *calloc(size_t count, size_t bytes)
+{
+	allocations++;
+	return __libc_calloc(count, bytes);
+}
+
+void *realloc(void *memory, size_t bytes)
+{
+	allocations++;
+	return __libc_realloc(memory, bytes);
+}
+#endif
 
 static void write_query(void *bench)
 {

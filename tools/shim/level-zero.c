@@ -11,7 +11,8 @@
 #include <dlfcn.h>
 #include <level_zero/layers/zel_tracing_api.h>
 #include <level_zero/layers/zel_tracing_register_cb.h>
-#include <level_zero/zet_api.h>
+#include <level_zero/ze_ddi.h>
+#include <level_zero/zet_ddi.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
@@ -28,15 +29,15 @@
 struct tracer_table {
 	typeof(zelTracerCreate) *create;
 	void *destroy, *set_prologues, *set_epilogues;
-	typeof(zelTracerSetEnabled) *set_enabled;
+	ze_result_t (*set_enabled)(zel_tracer_handle_t tracer, ze_bool_t enable);
 };
 
 SHIM_EXPORT ze_result_t zelGetTracerApiProcAddrTable(ze_api_version_t version,
 						     struct tracer_table *table);
 
 /* The loader's functions. The shim links no loader, as a machine may have none. */
-static typeof(zetModuleGetDebugInfo) *_Atomic get_debug_info;
-static typeof(zeDevicePciGetPropertiesExt) *_Atomic get_pci_properties; /* may be NULL */
+static _Atomic zet_pfnModuleGetDebugInfo_t get_debug_info;
+static _Atomic ze_pfnDevicePciGetPropertiesExt_t get_pci_properties; /* may be NULL */
 
 static struct address_space space_of(ze_device_handle_t device)
 {

@@ -124,7 +124,7 @@ static struct kernel *begin_launch(cl_kernel handle)
 #define LAUNCH_BY_GROUPS "clEnqueueNDCountKernelINTEL"
 
 /* Intel's launch by a count of groups, which has the parameters of a launch by a range. */
-static typeof(clEnqueueNDRangeKernel) *_Atomic next_launch_by_groups;
+static _Atomic typeof(next_layer.clEnqueueNDRangeKernel) next_launch_by_groups;
 
 #define DEFINE_LAUNCH(name, next)                                                           \
 	static cl_int name(cl_command_queue queue, cl_kernel handle, cl_uint dimensions,    \
