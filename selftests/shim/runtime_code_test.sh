@@ -88,13 +88,12 @@ test_a_launch_that_outlives_its_program_and_one_in_a_callback() {
 	expect_lines 0 gather reduce
 }
 
-# Each runtime fills its heap from the top. A module of four kernels reaches OpenCL's first kernel.
+# Each runtime fills its heap from the top. Two modules of each are enough for two kernels to meet.
 test_launched_code_of_both_runtimes_at_one_ip_is_ambiguous() {
 	perl -0777 -pe 's/gather/other1/g; s/reduce/other2/g' "$PAIR" >other
 	perl -0777 -pe 's/gather/third1/g; s/reduce/third2/g' "$PAIR" >third
 	record "$APP-linked" start load-two other "$PAIR" run other1 1 run other2 1 run gather 1 \
-		run reduce 1 opencl start load third run third1 1 run third2 1
-	gpuctl sampled | awk '{printf "%x\n", $2}' | uniq
+		run reduce 1 opencl start load third load third run third1 1 run third2 1
 	expect_eq "$(query '[.rows[].samples] | add' --by kernel)" "$(model_total 0)"
 	expect_words 'are ambiguous' report.log
 }

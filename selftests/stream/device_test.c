@@ -45,15 +45,16 @@ TEST_F(device, names_are_addresses_or_nodes)
 	expect_name(_metadata, "0000:00:03.0", "0000:00:03.0");
 	expect_name(_metadata, "00:03.0", "0000:00:03.0");
 	expect_name(_metadata, "0:2.0", "0000:00:02.0");
-	expect_name(_metadata, "card0", "0000:00:02.0");
-	expect_name(_metadata, "renderD128", "0000:00:02.0");
 
+	/* The nodes' numbers depend on the unbinds that earlier tests made. */
 	must(model_get_render_node(1, node));
 	expect_name(_metadata, node, "0000:00:03.0");
+	expect_name(_metadata, basename(node), "0000:00:03.0");
 	ASSERT_EQ(0, glob("/sys/bus/pci/devices/0000:00:03.0/drm/card*", 0, NULL, &cards));
 	snprintf(card, sizeof(card), "/dev/dri/%s", basename(cards.gl_pathv[0]));
 	globfree(&cards);
 	expect_name(_metadata, card, "0000:00:03.0");
+	expect_name(_metadata, basename(card), "0000:00:03.0");
 	EXPECT_EQ(fds, open_fds());
 }
 

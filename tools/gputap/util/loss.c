@@ -35,14 +35,15 @@ static void warn_overflows(const struct loss *loss, const char *prefix)
 	if (!count)
 		return;
 	if (loss->direct)
-		remedy = "record through gputap.ko, which rides out pauses, or with a longer --period";
+		remedy =
+			"record through gputap.ko, which rides out pauses, or with a longer --period";
 	if (is_oa)
 		print_warning(
 			"%sthe OA unit lost its whole buffer %s time%s, and the totals leave out that time; %s",
 			prefix, format_count(count).text, count == 1 ? "" : "s", remedy);
 	else
 		print_warning("%s%s hardware overflow%s dropped an unknown number of records; %s",
-			    prefix, format_count(count).text, count == 1 ? "" : "s", remedy);
+			      prefix, format_count(count).text, count == 1 ? "" : "s", remedy);
 }
 
 static void warn_dropped_reports(const struct loss *loss, const char *prefix)
@@ -60,7 +61,8 @@ static void warn_unmerged(const struct loss *loss, const char *prefix)
 	if (loss->counts.unmerged_records)
 		print_warning(
 			"%s%s %ss count as lost, because they lie in slices that partly overlap; give all recorders the same --slice",
-			prefix, format_count(loss->counts.unmerged_records).text, record_name(loss));
+			prefix, format_count(loss->counts.unmerged_records).text,
+			record_name(loss));
 }
 
 void warn_loss(const struct loss *loss)
