@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* GPU binaries: their kernels and source lines. Include gputap-capture.h for it. */
+/* GPU binaries: their kernels and source lines. Include gputap-capture.h, not this file. */
 #ifndef GPUTAP_BINARY_H
 #define GPUTAP_BINARY_H
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Writing and reading capture files. Include gputap-capture.h for it. */
+/* Writing and reading capture files. Include gputap-capture.h, not this file. */
 #ifndef GPUTAP_CAPTURE_H
 #define GPUTAP_CAPTURE_H
 
@@ -12,7 +12,7 @@ extern "C" {
 struct gputap_reader;
 struct gputap_writer;
 
-/* The tile of data that does not say which it came from, or of a row that sums over tiles. */
+/* The tile number when the tile is unknown, or when a row sums over several tiles. */
 #define GPUTAP_TILE_UNKNOWN UINT32_MAX
 
 /*

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Other tools' formats, in and out. Include gputap-capture.h for it. */
+/* Other tools' formats, in and out. Include gputap-capture.h, not this file. */
 #ifndef GPUTAP_CONVERT_H
 #define GPUTAP_CONVERT_H
 

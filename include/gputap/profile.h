@@ -2,7 +2,7 @@
 /*
  * Profiles: any number of captures, merged and filtered, with each sample attributed to its kernel.
  * A profile gives its samples as rows, broken down by a key, as call stacks and over time; all of
- * these add up to the same total. Include gputap-capture.h for it.
+ * these add up to the same total. Include gputap-capture.h, not this file.
  *
  * A function that returns int gives 0, or a negative errno and a message in gputap_last_error().
  * What a profile returns is valid until it is destroyed.

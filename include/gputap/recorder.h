@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /*
  * The recorder: reads streams and counters of several GPUs into a capture, and reopens them after a
- * reset, a suspend or an unbind. Include gputap-capture.h for it.
+ * reset, a suspend or an unbind. Include gputap-capture.h, not this file.
  *
  * Open it, start it, and call gputap_recorder_dispatch() until that returns 0. Every callback runs
  * within these calls, on the caller's thread. A callback may call gputap_recorder_stop(),

@@ -14,7 +14,7 @@ struct vector {
 	UT_array array;
 };
 
-/* utarray counts in an unsigned int, and doubles it. */
+/* utarray doubles its capacity in an unsigned int, which would overflow beyond this. */
 #define VECTOR_MAX_ITEMS (1U << 31)
 
 static inline size_t vector_count(const struct vector *vector)

@@ -263,7 +263,7 @@ static bool same_source(const struct gputap_stream_info *a, const struct gputap_
 	       !memcmp(a->metric_set, b->metric_set, sizeof(a->metric_set));
 }
 
-/* False after reports that the recorder missed, after a damaged chunk, and for a new stream. */
+/* Whether @item directly follows the last slice: it is of the same stream, and nothing is missing. */
 static bool continues_previous_slice(const struct gputap_exporter *exporter,
 				     const struct gputap_item *item)
 {

@@ -142,7 +142,7 @@ union gputap_value equation_evaluate(const struct equation *equation, const uint
 
 	for (step = equation->steps; step < end; step++) {
 		if (step->op >= EQUATION_ADD) {
-			/* NOLINTNEXTLINE(clang-analyzer-core.*): compiling has checked the depth. */
+			/* NOLINTNEXTLINE(clang-analyzer-core.*): the parser has checked the depth. */
 			top = combine(step, stack[--depth], top);
 			continue;
 		}

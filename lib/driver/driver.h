@@ -150,7 +150,7 @@ struct clock_sample {
 	uint64_t uncertainty_ns;
 };
 
-/* One kind of stream file. These set no message: their callers explain the errno. */
+/* Operations on one kind of stream file. They return an errno, and the caller sets the message. */
 struct stream_ops {
 	const char *file; /* the target of its link in /proc/PID/fd */
 	/*

@@ -142,7 +142,7 @@ static size_t count_rows_below(const struct resolver *resolver, uint64_t ip)
 	return low;
 }
 
-/* Offers @candidate to each IP that its kernel covers, from @address on. */
+/* Makes @candidate, loaded at @address, a possible kernel of each sampled IP inside it. */
 static void resolve_range(const struct resolver *resolver, struct ip_symbol candidate,
 			  uint64_t address)
 {

@@ -23,7 +23,7 @@ struct source_handle {
 
 void source_handle_init(struct source_handle *handle, const struct gputap_address *address,
 			const char *metrics_dir);
-/* Call this after a failure too. The handle can then be used again. */
+/* Call this even if preparing or opening failed. The handle can then be used again. */
 void source_handle_close(struct source_handle *handle);
 
 /*

@@ -45,7 +45,7 @@ struct backend_ops {
 	int (*peek)(struct stream_backend *backend, struct gputap_batch *batch);
 	/* Advance past @records of the peeked batch. False if they were overwritten since. */
 	bool (*consume)(struct stream_backend *backend, uint64_t records);
-	/* The position up to which records can be read now. */
+	/* The stream's position, in records, up to which data can be read now. */
 	uint64_t (*head)(struct stream_backend *backend);
 	/*
 	 * Flush all backends of a streamer in one call: in direct mode a tile would overflow while

@@ -215,7 +215,7 @@ static void attach(void *loader, const struct tracer_table *table)
 	const char *enabled = getenv("ZE_ENABLE_TRACING_LAYER");
 	void *debug_info = loader ? dlsym(loader, "zetModuleGetDebugInfo") : NULL;
 
-	/* The caller is no loader, but a layer or tool that has its own use for the table. */
+	/* Without that function, the caller is no loader, but another layer or tool. */
 	if (!debug_info)
 		return;
 	/* Of several loaders the latest serves for all, and must then stay loaded. */

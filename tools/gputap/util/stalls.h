@@ -7,7 +7,7 @@
 
 /* What a stall reason means, and what usually helps. */
 const char *stall_advice(enum gputap_stall stall);
-/* Prints that on standard output, for each reason that has its bit in @stalls. */
+/* Prints stall_advice() on standard output, for each reason whose bit is set in @stalls. */
 void print_advice(uint32_t stalls);
 /* The reason with the largest of @counts. A stall wins over `active` if they are equal. */
 enum gputap_stall leading_stall(const uint64_t *counts);

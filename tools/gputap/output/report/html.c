@@ -28,7 +28,7 @@ EMBED(page_style, "tools/gputap/page/style.css");
 EMBED(page_script, "tools/gputap/page/page.js");
 EMBED(page_d3, D3_FILE);
 
-/* A value of page.files, whose keys are paths. */
+/* One source file of the page. page.files maps each path to one of these. */
 struct page_file {
 	size_t index;
 	struct vector lines; /* uint32_t: those that have samples */
