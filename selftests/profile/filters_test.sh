@@ -203,4 +203,16 @@ test_diff_keys_lines_by_path_as_report_does() {
 	expect_eq "$(json '[.rows[].file]' --by line after)" '["/new/mix.h","/new/a/mix.h"]'
 }
 
+test_the_launches_of_the_whole_run_are_not_shown_for_a_part_of_it() {
+	local filter
+
+	story run 'load 1 1 pair' 'mark solve' "sample $MIX 5" 'launches reduce 7'
+	expect_eq "$(json '[.rows[] | .samples, .launches]' --by kernel --kernel reduce run)" '[5,7]'
+	for filter in --phase=solve --time=0-; do
+		expect_eq "$(json '[.rows[] | .samples, .launches]' --by kernel $filter run)" '[5,null]'
+		expect_status 0 gputap report --by kernel $filter run
+		expect_no_grep Launches stdout
+	done
+}
+
 run_tests

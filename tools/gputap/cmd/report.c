@@ -260,7 +260,8 @@ static int print_profile(const struct report_options *options, struct gputap_pro
 	const bool shows_totals = picture ? picture->max_bins : options->parts != PART_STALLS;
 	struct report report = { .profile = profile,
 				 .info = gputap_profile_info(profile),
-				 .source_dir = options->request.source_dir };
+				 .source_dir = options->request.source_dir,
+				 .filters_time = request_filters_time(&options->request) };
 
 	if (shows_totals && !profile_check_totals(profile))
 		return EXIT_FAILURE;

@@ -12,16 +12,20 @@ struct report {
 	const struct gputap_profile_info *info;
 	const char *source_dir; /* NULL if the source is where the debug data says */
 	/* The rest is for a table and for a writer. */
+	bool filters_time; /* it covers only a part of the recorded time */
 	enum gputap_key key;
 	const struct gputap_breakdown *breakdown;
 	size_t row_count; /* how many of its rows to print, from the first on */
 };
 
-/* The launches of a row's kernel; 0 if they are unknown, or the report is not by kernel. */
+/*
+ * The launches of a row's kernel; 0 if they are unknown, or the report is not by kernel. A capture
+ * counts them for the whole run, so those of a phase or a time are unknown.
+ */
 static inline uint64_t report_launches(const struct report *report,
 				       const struct gputap_breakdown_row *row)
 {
-	if (report->key != GPUTAP_BY_KERNEL || !row->code)
+	if (report->key != GPUTAP_BY_KERNEL || !row->code || report->filters_time)
 		return 0;
 	return gputap_profile_launches(report->profile, row->code->name);
 }

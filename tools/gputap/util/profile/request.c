@@ -95,10 +95,14 @@ int request_take_option(struct profile_request *request, int option, char **argv
 	}
 }
 
+bool request_filters_time(const struct profile_request *request)
+{
+	return vector_count(&request->phases) || vector_count(&request->times);
+}
+
 bool request_has_filter(const struct profile_request *request)
 {
-	return request->devices || vector_count(&request->kernels) ||
-	       vector_count(&request->phases) || vector_count(&request->times);
+	return request->devices || vector_count(&request->kernels) || request_filters_time(request);
 }
 
 void request_free(struct profile_request *request)

@@ -53,6 +53,8 @@ struct profile_request {
 /* Takes a result of getopt_long() for PROFILE_OPTIONS or --source-dir. Returns an exit status. */
 int request_take_option(struct profile_request *request, int option, char **argv);
 void request_add_kernel(struct profile_request *request, const char *pattern);
+/* Whether --phase or --time chooses a part of the recorded time. */
+bool request_filters_time(const struct profile_request *request);
 bool request_has_filter(const struct profile_request *request);
 void request_free(struct profile_request *request);
 
