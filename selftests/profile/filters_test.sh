@@ -130,6 +130,8 @@ test_a_comma_in_a_time_is_refused_as_such() {
 		expect_status 2 gputap report --time $time phases
 		expect_grep 'has a comma; write a fraction with a point' stderr
 	done
+	expect_status 2 gputap report --time 1s,2s phases
+	expect_grep "takes FROM-TO, such as 1s-2.5s, not '1s,2s'" stderr
 }
 
 # The GPU is opened after the options are read, so an error about it shows that they were accepted.
@@ -213,6 +215,18 @@ test_the_launches_of_the_whole_run_are_not_shown_for_a_part_of_it() {
 		expect_status 0 gputap report --by kernel $filter run
 		expect_no_grep Launches stdout
 	done
+}
+
+test_an_empty_result_is_blamed_on_its_true_cause() {
+	capture totals "0 oa $A busy" '9 stop'
+	expect_status 0 gputap report --time 0.5s-0.6s totals
+	expect_grep 'needs two reports and fewer are of that phase and time$' stderr
+	expect_status 0 gputap report --format folded --kernel reduce totals
+	expect_grep 'no samples: stalls were not recorded' stderr
+
+	two_phases
+	expect_status 0 gputap report --time 10ms-50ms phases
+	expect_grep 'no samples: .* takes only the slices that end within it$' stderr
 }
 
 run_tests

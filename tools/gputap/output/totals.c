@@ -245,14 +245,17 @@ static void warn_state(struct totals *totals, const struct totals_place *place,
 		[GPUTAP_TOTAL_LOST] =
 			"nothing was measured, since loss left no two reports in a row",
 	};
+	const char *cause = causes[state];
 	char *name;
 
 	if (state == GPUTAP_TOTAL_MEASURED || (totals->warned_states & (1u << state)))
 		return;
 	totals->warned_states |= 1u << state;
+	if (state == GPUTAP_TOTAL_NOT_MEASURED && totals->filters_time)
+		cause = "nothing was measured, since a value needs two reports and fewer are of that phase and time";
 	name = place_name(totals, place);
 	print_warning("%s%s: %s", name, totals->columns & TOTALS_TIME ? ", in an interval" : "",
-		      causes[state]);
+		      cause);
 	free(name);
 }
 

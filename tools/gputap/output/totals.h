@@ -26,6 +26,7 @@ struct totals {
 	const struct writer_format *format; /* NULL for a table */
 	unsigned int columns; /* TOTALS_* */
 	struct writer *writer; /* of the document that the totals go into; NULL if they are alone */
+	bool filters_time; /* a filter, and not the recorder, may be why reports are too few */
 	/* These start as zero. */
 	struct writer own_writer;
 	size_t blocks; /* how many have been printed */

@@ -109,6 +109,7 @@ int report_totals(const struct report *report, struct writer *writer)
 		.format = writer ? writer->format : NULL,
 		.columns = find_columns(report),
 		.writer = writer,
+		.filters_time = report->filters_time,
 	};
 	struct totals_summary summary = {
 		.records = info->oa.records,

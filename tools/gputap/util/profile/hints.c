@@ -36,8 +36,10 @@ static const char *why_no_samples(const struct gputap_profile_info *info,
 				  const struct profile_request *request)
 {
 	if (info->stream_count == info->oa_stream_count &&
-	    (info->oa_stream_count || info->counter_count))
+	    (info->oa_stream_count || info->counter_count || info->totals_left_out))
 		return "stalls were not recorded; record with -e stall";
+	if (vector_count(&request->times))
+		return "none is of that kernel, device, phase and time; --time takes only the slices that end within it";
 	if (request_has_filter(request))
 		return "none is of that kernel, device, phase and time";
 	if (info->records)

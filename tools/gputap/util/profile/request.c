@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* From a command line to a profile. */
+#include <ctype.h>
 #include <errno.h>
 #include <string.h>
 #include <unistd.h>
@@ -24,11 +25,15 @@ static bool is_blank(const char *text)
 static int parse_time_range(const char *text, struct gputap_time_range *range)
 {
 	char *from = xstrdup(text), *to = strchr(from, '-');
+	const char *comma = strchr(text, ',');
+	/* As in 1s,2s. A comma within a number is left for parse_time() to refuse. */
+	const bool comma_for_dash = !to && comma && comma != text &&
+				    isalpha((unsigned char)comma[-1]);
 	int status = 0;
 
 	if (to)
 		*to++ = '\0';
-	if (!is_blank(from))
+	if (!is_blank(from) && !comma_for_dash)
 		status = parse_time("--time", from, true, &range->from_ns);
 	if (!status && !to)
 		status = usage_error("--time takes FROM-TO, such as 1s-2.5s, not '%s'", text);
