@@ -109,6 +109,8 @@ test_a_filter_that_cannot_apply_is_refused() {
 	expect_grep 'have no times' stderr
 	expect_status 2 gputap export --to raw --phase solve -o out imported
 	expect_status 2 gputap export --to pprof --tile 0 -o out imported
+	expect_status 2 gputap report --format html --only stall imported
+	expect_grep 'html always shows both' stderr
 }
 
 test_a_filter_that_matches_nothing_says_what_there_is() {

@@ -281,6 +281,10 @@ static int run_report(struct report_options *options, char **paths, size_t count
 
 	if (options->picture && (options->rows || options->parts == PART_TOTALS))
 		return usage_error("--rows and --only totals are for a table, CSV or JSON");
+	if (options->picture && options->picture->max_bins && options->parts)
+		return usage_error(
+			"--format %s always shows both stalls and totals; leave out --only",
+			options->picture->name);
 	if (options->parts == PART_TOTALS && vector_count(&options->request.kernels))
 		return usage_error(KERNEL_HAS_NO_TOTALS);
 	if (options->picture) {
