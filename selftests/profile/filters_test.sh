@@ -231,4 +231,18 @@ test_an_empty_result_is_blamed_on_its_true_cause() {
 	expect_grep 'no samples: .* takes only the slices that end within it$' stderr
 }
 
+test_every_view_of_totals_warns_once_of_what_they_lack() {
+	local view
+
+	"$O/selftests/capture/recording_tool" samples=20 lose_buffer=5 |
+		gputap import --from xe-perf -o lost -
+	capture beats "0 count $A 5"
+	for view in report 'report --format html' 'export --to perfetto -o -'; do
+		# shellcheck disable=SC2086 # Split on purpose.
+		expect_status 0 gputap $view lost beats beats
+		expect_eq "$(grep -c 'the OA unit lost its whole buffer 1 time' stderr)" 1
+		expect_eq "$(grep -c '1 readings of counters are left out' stderr)" 1
+	done
+}
+
 run_tests

@@ -186,20 +186,8 @@ static unsigned int parts_held(const struct gputap_profile_info *info)
 	       (info->oa_stream_count || info->counter_count ? PART_TOTALS : 0);
 }
 
-/* The loss of OA reports is left to totals_end(). */
-static void warn_totals(const struct gputap_profile_info *info,
-			const struct profile_request *request)
+static void warn_no_totals(const struct profile_request *request)
 {
-	if (info->undefined_records)
-		print_warning(
-			"%s OA reports are in no totals, because the definitions of their metrics are damaged",
-			format_count(info->undefined_records).text);
-	if (info->repeated_readings)
-		print_notice(
-			"%s readings of counters are left out, because a capture named earlier has all or part of their time",
-			format_count(info->repeated_readings).text);
-	if (parts_held(info) & PART_TOTALS)
-		return;
 	if (request_has_filter(request))
 		print_warning("there are no totals of that device, phase and time");
 	else
@@ -246,7 +234,8 @@ static int print_rows(const struct report_options *options, struct report *repor
 	if (!writer && parts == (PART_STALLS | PART_TOTALS))
 		putchar('\n');
 	if (parts & PART_TOTALS) {
-		warn_totals(report->info, &options->request);
+		if (!(parts_held(report->info) & PART_TOTALS))
+			warn_no_totals(&options->request);
 		err = report_totals(report, writer);
 	}
 	if (writer && (parts & PART_STALLS))

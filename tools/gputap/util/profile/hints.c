@@ -72,6 +72,17 @@ bool profile_check_totals(const struct gputap_profile *profile)
 {
 	const struct gputap_profile_info *info = gputap_profile_info(profile);
 
+	/* A view with a timeline prints no summary of the totals, which would warn of their loss. */
+	if (info->bin_count)
+		warn_loss(&(struct loss){ .unit = GPUTAP_UNIT_OA, .counts = info->oa });
+	if (info->undefined_records)
+		print_warning(
+			"%s OA reports are in no totals, because the definitions of their metrics are damaged",
+			format_count(info->undefined_records).text);
+	if (info->repeated_readings)
+		print_notice(
+			"%s readings of counters are left out, because a capture named earlier has all or part of their time",
+			format_count(info->repeated_readings).text);
 	if (!info->totals_left_out)
 		return true;
 	if (!info->stream_count) {

@@ -19,8 +19,8 @@ enum shown_code {
 void profile_warn_stalls(const struct gputap_profile *profile,
 			 const struct profile_request *request);
 /*
- * For a view that has OA metrics and counters: says if --kernel has left them out. Returns false,
- * after an error, if the view has nothing else to show.
+ * For a view that has OA metrics and counters: says what is left out of them. Returns false, after
+ * an error, if --kernel has left the view nothing to show.
  */
 bool profile_check_totals(const struct gputap_profile *profile);
 /* Says why samples have no kernel or no line. Call it last, since looking up lines finds damage. */
