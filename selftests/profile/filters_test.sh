@@ -245,4 +245,17 @@ test_every_view_of_totals_warns_once_of_what_they_lack() {
 	done
 }
 
+test_diff_says_which_capture_lacks_samples_and_blames_no_period() {
+	three_gpus
+	two_phases
+	expect_status 0 gputap diff -D $B gpus phases
+	expect_grep 'warning: gpus: 7 records were lost' stderr
+	expect_grep 'warning: phases: there are no samples' stderr
+	expect_no_grep 'different periods' stderr
+
+	"$O/selftests/capture/write_tool" period=251 >faster
+	expect_status 0 gputap diff gpus faster
+	expect_grep 'different periods' stderr
+}
+
 run_tests

@@ -25,7 +25,7 @@ static int annotate(const struct profile_request *request, char **paths, size_t 
 		return EXIT_FAILURE;
 	count = listing_print(profile, request);
 	if (count)
-		profile_warn_stalls(profile, request);
+		profile_warn_stalls(profile, request, NULL);
 	profile_explain_unknown(profile, request, SHOWS_LINES);
 	if (!count)
 		print_error(

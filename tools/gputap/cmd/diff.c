@@ -5,6 +5,7 @@
 
 #include "cmd/commands.h"
 #include "output/report/diff.h"
+#include "util/files.h"
 #include "util/message.h"
 #include "util/profile/hints.h"
 
@@ -20,6 +21,7 @@ struct diff_options {
 	const struct writer_format *format; /* NULL for a table */
 };
 
+/* That of its first stall stream. 0 if it has none, or if that was imported. */
 static uint64_t period_of(const struct gputap_profile *profile)
 {
 	const struct gputap_profile_info *info = gputap_profile_info(profile);
@@ -28,22 +30,23 @@ static uint64_t period_of(const struct gputap_profile *profile)
 							    0;
 }
 
-static void explain(struct gputap_profile *profile, const struct diff_options *options)
+static void explain(struct gputap_profile *profile, const struct diff_options *options,
+		    const char *path)
 {
-	profile_warn_stalls(profile, &options->request);
+	profile_warn_stalls(profile, &options->request, input_name(path));
 	profile_explain_unknown(profile, &options->request,
 				options->key == GPUTAP_BY_LINE ? SHOWS_LINES : SHOWS_KERNELS);
 }
 
 static void compare(const struct diff_options *options, struct gputap_profile *before,
-		    struct gputap_profile *after)
+		    struct gputap_profile *after, char **paths)
 {
 	struct gputap_breakdown *changes;
 
 	xalloc_check(gputap_breakdown_compare(before, after, options->key, &changes));
-	explain(before, options);
-	explain(after, options);
-	if (period_of(before) != period_of(after))
+	explain(before, options, paths[0]);
+	explain(after, options, paths[1]);
+	if (period_of(before) && period_of(after) && period_of(before) != period_of(after))
 		print_warning(
 			"the captures have different periods, so a sample stands for another time in each");
 	diff_print(changes, options->format);
@@ -58,7 +61,7 @@ static int compare_files(const struct diff_options *options, char **paths)
 	const int status = after ? EXIT_SUCCESS : EXIT_FAILURE;
 
 	if (after)
-		compare(options, before, after);
+		compare(options, before, after, paths);
 	gputap_profile_destroy(after);
 	gputap_profile_destroy(before);
 	return status;

@@ -186,7 +186,7 @@ static int write_profile(const struct export_job *job, struct gputap_profile *pr
 	if (open_output(&file.output, job->choice.path, inputs, count))
 		return EXIT_FAILURE;
 	format->encode(profile, &file);
-	profile_warn_stalls(profile, &job->request);
+	profile_warn_stalls(profile, &job->request, NULL);
 	profile_explain_unknown(profile, &job->request, format->shown);
 	return message_file_finish(&file) ? EXIT_FAILURE : EXIT_SUCCESS;
 }

@@ -210,7 +210,7 @@ static void print_stalls(const struct report_options *options, struct report *re
 	report->key = options->key;
 	report->breakdown = breakdown;
 	report->row_count = MIN(gputap_breakdown_info(breakdown)->row_count, limit);
-	profile_warn_stalls(report->profile, &options->request);
+	profile_warn_stalls(report->profile, &options->request, NULL);
 	if (writer)
 		report_write_stalls(report, writer);
 	else
@@ -257,7 +257,7 @@ static int print_profile(const struct report_options *options, struct gputap_pro
 	if (!picture)
 		return print_rows(options, &report);
 
-	profile_warn_stalls(profile, &options->request);
+	profile_warn_stalls(profile, &options->request, NULL);
 	picture->print(&report);
 	profile_explain_unknown(profile, &options->request, SHOWS_LINES);
 	return EXIT_SUCCESS;

@@ -56,16 +56,18 @@ static const char *why_no_samples(const struct gputap_profile_info *info,
 }
 
 void profile_warn_stalls(const struct gputap_profile *profile,
-			 const struct profile_request *request)
+			 const struct profile_request *request, const char *name)
 {
 	const struct gputap_profile_info *info = gputap_profile_info(profile);
 
 	warn_loss(&(struct loss){ .unit = GPUTAP_UNIT_STALL,
+				  .where = name,
 				  .counts = { .lost_records = info->lost_records,
 					      .unmerged_records = info->unmerged_records,
 					      .hardware_overflows = info->hardware_overflows } });
 	if (!info->samples)
-		print_warning("there are no samples: %s", why_no_samples(info, request));
+		print_warning("%s%sthere are no samples: %s", name ?: "", name ? ": " : "",
+			      why_no_samples(info, request));
 }
 
 bool profile_check_totals(const struct gputap_profile *profile)

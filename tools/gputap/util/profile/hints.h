@@ -15,9 +15,9 @@ enum shown_code {
 	SHOWS_LINES,
 };
 
-/* Warns of lost stall records, and of a lack of samples. */
+/* Warns of lost stall records, and of a lack of samples. Each warning begins with @name, unless NULL. */
 void profile_warn_stalls(const struct gputap_profile *profile,
-			 const struct profile_request *request);
+			 const struct profile_request *request, const char *name);
 /*
  * For a view that has OA metrics and counters: says what is left out of them. Returns false, after
  * an error, if --kernel has left the view nothing to show.
