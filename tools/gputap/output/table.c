@@ -33,12 +33,13 @@ void table_add_cell(struct table_column *column, char *text)
 	const int width = text_columns(text);
 
 	column->width = MAX(column->width, width);
-	xalloc_check(vector_push(&column->cells, &text));
+	xalloc_check(vector_append(&column->cells, text, strlen(text) + 1, 1));
+	free(text);
 }
 
 void table_clear_column(struct table_column *column)
 {
-	vector_free_each(&column->cells);
+	vector_free(&column->cells);
 	column->width = text_columns(column->heading);
 }
 
@@ -53,15 +54,8 @@ int table_spare_width(const struct table *table, FILE *file)
 	return spare;
 }
 
-/* Line 0 has the headings. */
-static const char *text_at(const struct table_column *column, size_t line)
-{
-	char *const *cells = vector_items(&column->cells);
-
-	return line ? cells[line - 1] : column->heading;
-}
-
-static void print_line(const struct table *table, size_t line, FILE *file)
+/* Prints one of @texts in each column. */
+static void print_line(const struct table *table, const char *const *texts, FILE *file)
 {
 	/* Spaces are printed only before the next text, so that no line ends in them. */
 	int spaces = 0;
@@ -69,25 +63,35 @@ static void print_line(const struct table *table, size_t line, FILE *file)
 
 	for (i = 0; i < table->column_count; i++) {
 		const struct table_column *column = &table->columns[i];
-		const char *text;
 		int padding;
 
 		if (column->hidden)
 			continue;
-		text = text_at(column, line);
-		padding = column->width - text_columns(text);
-		fprintf(file, "%*s%s", spaces + (column->align_left ? 0 : padding), "", text);
+		padding = column->width - text_columns(texts[i]);
+		for (spaces += column->align_left ? 0 : padding; spaces > 0; spaces--)
+			fputc_unlocked(' ', file);
+		fputs_unlocked(texts[i], file);
 		spaces = TABLE_GAP + (column->align_left ? padding : 0);
 	}
-	fputc('\n', file);
+	fputc_unlocked('\n', file);
 }
 
 void table_print(const struct table *table, FILE *file)
 {
-	size_t line;
+	const char *texts[MAX_TABLE_COLUMNS] = {};
+	size_t offsets[MAX_TABLE_COLUMNS] = {}; /* of each column's next cell */
+	size_t i;
 
-	for (line = 0; line <= vector_count(&table->columns[0].cells); line++)
-		print_line(table, line, file);
+	for (i = 0; i < table->column_count; i++)
+		texts[i] = table->columns[i].heading;
+	print_line(table, texts, file);
+	while (offsets[0] < vector_count(&table->columns[0].cells)) {
+		for (i = 0; i < table->column_count; i++) {
+			texts[i] = vector_at(&table->columns[i].cells, offsets[i]) ?: "";
+			offsets[i] += strlen(texts[i]) + 1;
+		}
+		print_line(table, texts, file);
+	}
 }
 
 void table_free(struct table *table)

@@ -17,7 +17,7 @@ struct table_column {
 	bool align_left;
 	bool hidden;
 	int width; /* on a terminal; it grows with each wider cell */
-	struct vector cells; /* char *, owned */
+	struct vector cells; /* char: their texts in a row, each with its terminator */
 };
 
 /* All zeros is an empty table. Its columns can be filled in any order. */
