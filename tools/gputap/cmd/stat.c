@@ -119,12 +119,8 @@ static int print_interval(struct frontend *frontend, uint64_t now_ns)
 static int finish(struct frontend *frontend)
 {
 	struct stat_run *run = run_of(frontend);
-	const struct gputap_profile_counts sum = sum_source_counts(frontend->recorder);
 	const struct totals_summary summary = {
-		.records = sum.records,
-		.lost_records = sum.lost_records,
-		.hardware_overflows = sum.hardware_overflows,
-		.lost_buffers = sum.lost_buffers,
+		.counts = sum_source_counts(frontend->recorder),
 		.duration_ns = frontend_elapsed_ns(frontend, frontend->info->end_ns),
 		.counters_only = !events_have(&frontend->options->events, GPUTAP_SOURCE_OA),
 		.gap_count = vector_count(&run->gaps),

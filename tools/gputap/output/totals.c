@@ -136,20 +136,21 @@ static void print_loss(FILE *file, uint64_t count, const char *text)
 
 static void print_summary(const struct totals *totals, const struct totals_summary *summary)
 {
+	const struct gputap_profile_counts *counts = &summary->counts;
 	FILE *file = totals->file;
 	char seconds[32];
 
 	if (totals->blocks)
 		fputc('\n', file);
 	if (!summary->counters_only)
-		table_print_summary(file, format_count(summary->records).text,
+		table_print_summary(file, format_count(counts->records).text,
 				    summary->truncated ? "reports (truncated)" : "reports");
 	else if (summary->truncated)
 		table_print_summary(file, "(truncated)", "");
-	print_loss(file, summary->lost_records, "reports that the reader missed");
-	print_loss(file, summary->hardware_overflows - summary->lost_buffers,
+	print_loss(file, counts->lost_records, "reports that the reader missed");
+	print_loss(file, counts->hardware_overflows - counts->lost_buffers,
 		   "reports that the hardware dropped");
-	print_loss(file, summary->lost_buffers, "buffers that the hardware lost");
+	print_loss(file, counts->lost_buffers, "buffers that the hardware lost");
 	snprintf(seconds, sizeof(seconds), "%.3f", (double)summary->duration_ns / NSEC_PER_SEC);
 	if (summary->duration_ns)
 		table_print_summary(file, seconds, "seconds elapsed");
@@ -212,14 +213,15 @@ static void write_block(const struct totals *totals, const struct totals_place *
 /* The summary comes after the rows, since a live run knows it only at the end. */
 static void write_summary(struct writer *writer, const struct totals_summary *summary)
 {
+	const struct gputap_profile_counts *counts = &summary->counts;
 	struct fields fields = {};
 
-	fields_add(&fields, "records", value_count(summary->records));
-	fields_add(&fields, "lost_records", value_count(summary->lost_records));
-	fields_add(&fields, "hardware_overflows", value_count(summary->hardware_overflows));
+	fields_add(&fields, "records", value_count(counts->records));
+	fields_add(&fields, "lost_records", value_count(counts->lost_records));
+	fields_add(&fields, "hardware_overflows", value_count(counts->hardware_overflows));
 	fields_add(&fields, "lost_reports",
-		   value_count(summary->hardware_overflows - summary->lost_buffers));
-	fields_add(&fields, "lost_buffers", value_count(summary->lost_buffers));
+		   value_count(counts->hardware_overflows - counts->lost_buffers));
+	fields_add(&fields, "lost_buffers", value_count(counts->lost_buffers));
 	if (summary->duration_ns)
 		fields_add(&fields, "duration_ns", value_count(summary->duration_ns));
 	fields_add(&fields, "truncated", value_flag(summary->truncated));
@@ -304,18 +306,10 @@ void totals_print_list(struct totals *totals, const struct totals_place *place,
 
 void totals_end(struct totals *totals, const struct totals_summary *summary)
 {
-	const struct loss loss = {
-		.unit = GPUTAP_UNIT_OA,
-		.counts = { .lost_records = summary->lost_records,
-			    .unmerged_records = summary->unmerged_records,
-			    .hardware_overflows = summary->hardware_overflows,
-			    .lost_buffers = summary->lost_buffers },
-	};
-
 	if (totals->format)
 		write_summary(totals->writer, summary);
 	else
 		print_summary(totals, summary);
 	fflush(totals->file);
-	warn_loss(&loss);
+	warn_loss(&(struct loss){ .unit = GPUTAP_UNIT_OA, .counts = summary->counts });
 }

@@ -50,13 +50,9 @@ struct total_list {
 	enum gputap_total_state state; /* of an OA set as a whole; for counters, measured */
 };
 
-/* The whole run, in all places. The counts are those of struct gputap_profile_counts. */
+/* The whole run, in all places. */
 struct totals_summary {
-	uint64_t records;
-	uint64_t lost_records;
-	uint64_t unmerged_records;
-	uint64_t hardware_overflows;
-	uint64_t lost_buffers;
+	struct gputap_profile_counts counts; /* of OA reports */
 	uint64_t duration_ns; /* 0 if unknown */
 	bool counters_only; /* there was no OA stream, so a table counts no reports */
 	bool truncated; /* the caller warns of this and of the gaps, as it knows the cause */

@@ -112,11 +112,7 @@ int report_totals(const struct report *report, struct writer *writer)
 		.filters_time = report->filters_time,
 	};
 	struct totals_summary summary = {
-		.records = info->oa.records,
-		.lost_records = info->oa.lost_records,
-		.unmerged_records = info->oa.unmerged_records,
-		.hardware_overflows = info->oa.hardware_overflows,
-		.lost_buffers = info->oa.lost_buffers,
+		.counts = info->oa,
 		.duration_ns = info->duration_ns,
 		.counters_only = info->counter_count && !info->oa_stream_count,
 		.truncated = info->truncated_count,
