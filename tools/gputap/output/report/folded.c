@@ -14,8 +14,9 @@ static char *frame_text(const struct gputap_node *node)
 	char *caption = node_caption(node), *text = text_escape(caption), *at;
 
 	/* The format has no escape for its separator. */
-	while ((at = strchr(text, ';')))
-		*at = ',';
+	for (at = text; *at; at++)
+		if (*at == ';')
+			*at = ',';
 	free(caption);
 	return text;
 }
