@@ -196,13 +196,15 @@ static bool has_passing_kernel(struct gputap_profile *profile, struct mapping *m
 	return mapping->passes_filter;
 }
 
+/* The latest load comes first: where a program loads and unloads much, the early ones are gone. */
 static bool any_passes(struct gputap_profile *profile, const struct vector *mappings,
 		       const struct slice_context *context)
 {
-	struct mapping *const *mapping;
+	struct mapping *const *all = vector_items(mappings);
+	size_t i = vector_count(mappings);
 
-	vector_for_each(mapping, mappings)
-		if (has_passing_kernel(profile, *mapping) && mapping_is_live(*mapping, context))
+	while (i--)
+		if (has_passing_kernel(profile, all[i]) && mapping_is_live(all[i], context))
 			return true;
 	return false;
 }
