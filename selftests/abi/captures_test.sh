@@ -34,7 +34,8 @@ test_version_1_records() {
 }
 
 test_version_1_program() {
-	expect_report 1/program.data '(.rows[0] | .kernel, .launches, .sbid)' '"reduce",3,9' --by kernel --phase solve
+	expect_report 1/program.data '(.rows[0] | .kernel, .sbid)' '"reduce",9' --by kernel --phase solve
+	expect_report 1/program.data '(.rows[] | select(.kernel == "reduce") | .launches)' 3 --by kernel
 	expect_eq "$(gputap report --format csv "$CAPTURES/1/program.data" | head -n 2 | cut -d, -f1-19)" \
 		'host,device,tile,ip,kernel,offset,file,line,samples,active,tdr,other,control,pipe,send,dist,sbid,sync,inst_fetch
 node,0000:03:00.0,0,0x1ff7c042,reduce,0x210,/src/mix.h,8,9,0,0,0,0,0,0,0,9,0,0'

@@ -162,6 +162,7 @@ int main(int argc, char **argv)
 		 text("device", "0000:03:00.0"));
 	stream.tile = number("tile", "0");
 	stream.layout = number("layout", "2");
+	stream.period_cycles = number("period", "1757");
 
 	batch.records = number("ips", "2");
 	records = calloc(batch.records + 1, sizeof(*records));
