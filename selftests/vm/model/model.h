@@ -79,6 +79,7 @@ struct platform {
 	unsigned int page_table_levels;
 	uint64_t timestamp_mask;
 	uint32_t gt_wake_ack, interrupt_master; /* registers that moved between generations */
+	uint32_t plain_page; /* of registers that no unit takes, for QEMU to map; 0 if none */
 	void (*oa_encode)(struct oa_report *report, struct oa_format format,
 			  const struct oa_snapshot *snapshot);
 	unsigned int oa_first_b; /* the number of counter B0 */

@@ -57,12 +57,12 @@ struct device_info {
 	uint32_t argsz, flags, regions, irqs;
 };
 
-/* With the capability that lets QEMU map one area of the region. */
+/* With the capability that lets QEMU map areas of the region, where an access costs no message. */
 struct region_info {
 	struct vfio_region_info info;
 	struct vfio_info_cap_header capability;
 	uint32_t nr_areas, reserved;
-	struct vfio_region_sparse_mmap_area area;
+	struct vfio_region_sparse_mmap_area areas[2];
 };
 
 struct access {
@@ -110,8 +110,9 @@ static int get_region_info(struct message *m)
 	*region = (struct region_info){
 		.info = { .argsz = sizeof(region->info), .index = index },
 		.capability = { .id = VFIO_REGION_INFO_CAP_SPARSE_MMAP, .version = 1 },
-		.nr_areas = 1,
-		.area = { .offset = GGTT_OFFSET, .size = BAR0_BYTES - GGTT_OFFSET },
+		.nr_areas = platform->plain_page ? 2 : 1,
+		.areas = { { .offset = GGTT_OFFSET, .size = BAR0_BYTES - GGTT_OFFSET },
+			   { .offset = platform->plain_page, .size = GPU_PAGE_BYTES } },
 	};
 	region->info.size = region_bytes[index];
 	if (region->info.size)
