@@ -8,6 +8,7 @@
 #include <linux/sched/signal.h>
 #include <linux/sched/task.h>
 
+#include "compat.h"
 #include "driver.h"
 #include "drainer.h"
 #include "ring.h"
@@ -36,6 +37,7 @@ static void drainer_set_end(struct gputap_drainer *drainer, u32 state, int error
 
 	drainer->end_error = error;
 	WRITE_ONCE(drainer->end_state, state);
+	gputap_ring_cancel(drainer->ring);
 	wake_up_all(&drainer->wait);
 }
 
@@ -140,9 +142,7 @@ static void drainer_run(struct gputap_drainer *drainer)
 		wait_event_idle(drainer->wait, READ_ONCE(drainer->started_readers) ||
 						       gputap_drainer_ending(drainer));
 
-		/*
-		 * Keep a fixed rate, but do not catch up on drains missed in a pause or an overrun.
-		 */
+		/* Keep a fixed rate, but do not catch up on drains that were missed. */
 		next = ktime_add_ns(next, interval_ns);
 		if (ktime_before(next, ktime_get()))
 			next = ktime_add_ns(ktime_get(), interval_ns / 2);
@@ -158,6 +158,15 @@ static void drainer_run(struct gputap_drainer *drainer)
 			drainer_drain(drainer);
 		mutex_unlock(&drainer->lock);
 	}
+}
+
+/* A plain fput() would defer the release, and a reopen or an unbind could overtake it. */
+static void drainer_close_file(struct gputap_drainer *drainer)
+{
+	lockdep_assert_held(&drainer->lock);
+	if (drainer->file)
+		__fput_sync(drainer->file);
+	WRITE_ONCE(drainer->file, NULL);
 }
 
 /* Drain a last time, close the driver's file to free the unit, and only then tell the readers. */
@@ -176,26 +185,86 @@ static void drainer_finish(struct gputap_drainer *drainer)
 		drainer_drain(drainer);
 	}
 
-	/* A plain fput() would defer the release, and a reopen or an unbind could overtake it. */
-	__fput_sync(drainer->file);
-	drainer->file = NULL;
-
+	drainer_close_file(drainer);
 	gputap_ring_end(drainer->ring, drainer->end_state, drainer->end_error);
 	atomic64_set(&drainer->drained_ns, U64_MAX);
 	wake_up_all(&drainer->wait);
 	mutex_unlock(&drainer->lock);
 }
 
+/* Set or clear O_NONBLOCK, and return whether it was set. */
+static bool file_swap_nonblock(struct file *file, bool nonblock)
+{
+	bool was_set;
+
+	spin_lock(&file->f_lock);
+	was_set = file->f_flags & O_NONBLOCK;
+	file->f_flags = (file->f_flags & ~O_NONBLOCK) | (nonblock ? O_NONBLOCK : 0);
+	spin_unlock(&file->f_lock);
+	return was_set;
+}
+
+/* Whether a read of no bytes is refused as it is on a stream for queries. */
+static bool drainer_read_refused(struct gputap_drainer *drainer)
+{
+	return gputap_user_map_read(drainer->file, NULL, 0) == drainer->driver->no_samples_error;
+}
+
+/*
+ * The drivers open an OA stream for queries with no check of rights, so such a stream must get no
+ * ring. Only read() tells it apart. Some drivers refuse to read a disabled stream in the same way.
+ */
+static int drainer_check_samples(struct gputap_drainer *drainer)
+{
+	bool was_nonblock;
+	int ret = 0;
+
+	if (!drainer->driver->no_samples_error)
+		return 0;
+
+	mutex_lock(&drainer->lock);
+	was_nonblock = file_swap_nonblock(drainer->file, true);
+	if (drainer_read_refused(drainer)) {
+		ret = gputap_driver_ioctl(drainer->file, GPUTAP_DRIVER_ENABLE, NULL);
+		if (!ret && drainer_read_refused(drainer))
+			ret = -ENODATA;
+		gputap_driver_ioctl(drainer->file, GPUTAP_DRIVER_DISABLE, NULL);
+	}
+	file_swap_nonblock(drainer->file, was_nonblock);
+	mutex_unlock(&drainer->lock);
+	return ret;
+}
+
+/*
+ * The thread allocates the ring, and not the publisher. Above its cgroup's memory.high the
+ * publisher would be throttled for minutes, while it holds the unit and cannot be frozen for a
+ * suspend. The throttling goes by the task's address space, so the thread enters its own first.
+ */
+static int drainer_set_up(struct gputap_drainer *drainer)
+{
+	int ret;
+
+	ret = drainer_check_samples(drainer);
+	if (ret)
+		return ret;
+	ret = gputap_user_map_enter(&drainer->user_map);
+	if (ret)
+		return ret;
+	ret = gputap_ring_alloc(drainer->ring);
+	if (ret)
+		return ret;
+	return gputap_user_map_add_ring(&drainer->user_map, drainer->ring);
+}
+
 static int drainer_thread(void *data)
 {
 	struct gputap_drainer *drainer = data;
 
-	/* The hardware's buffer is small, and the profiled program may keep every CPU busy. */
-	set_user_nice(current, MIN_NICE);
-
-	drainer->map_error = gputap_user_map_enter(&drainer->user_map, drainer->ring);
-	complete(&drainer->mapped);
-	if (!drainer->map_error) {
+	drainer->setup_error = drainer_set_up(drainer);
+	complete(&drainer->set_up);
+	if (!drainer->setup_error) {
+		/* The hardware's buffer is small, and the program may keep every CPU busy. */
+		set_user_nice(current, MIN_NICE);
 		drainer_run(drainer);
 		drainer_finish(drainer);
 	}
@@ -210,22 +279,43 @@ void gputap_drainer_init(struct gputap_drainer *drainer, const struct gputap_dri
 	drainer->silence_ns = silence_ns;
 	drainer->driver = driver;
 	drainer->ring = ring;
-	init_completion(&drainer->mapped);
+	init_completion(&drainer->set_up);
 	init_completion(&drainer->done);
 	init_waitqueue_head(&drainer->wait);
 	mutex_init(&drainer->lock);
 }
 
-/*
- * Start the thread, and take a reference to @file. After a failure the caller must still call
- * gputap_drainer_end(), which cleans up.
- */
-int gputap_drainer_spawn(struct gputap_drainer *drainer, struct file *file)
+/* The error that the stream ends with. It is 0 while the stream runs. */
+int gputap_drainer_end_error(struct gputap_drainer *drainer)
+{
+	int error;
+
+	mutex_lock(&drainer->lock);
+	error = drainer->end_error;
+	mutex_unlock(&drainer->lock);
+	return error;
+}
+
+/* Take a reference to the driver's stream file, unless an unbind or a suspend has come first. */
+int gputap_drainer_take_file(struct gputap_drainer *drainer, struct file *file)
+{
+	int ret;
+
+	mutex_lock(&drainer->lock);
+	ret = drainer->end_error;
+	if (!ret)
+		WRITE_ONCE(drainer->file, get_file(file));
+	mutex_unlock(&drainer->lock);
+	return ret;
+}
+
+/* Start the thread, unless an unbind or a suspend has come first. */
+int gputap_drainer_spawn(struct gputap_drainer *drainer)
 {
 	struct task_struct *thread;
 	int ret;
 
-	ret = gputap_user_map_open(&drainer->user_map);
+	ret = gputap_drainer_end_error(drainer);
 	if (ret)
 		return ret;
 
@@ -233,19 +323,20 @@ int gputap_drainer_spawn(struct gputap_drainer *drainer, struct file *file)
 	if (IS_ERR(thread))
 		return PTR_ERR(thread);
 
-	/*
-	 * Hold a reference for kthread_stop(), because a failed read makes the thread exit early.
-	 */
+	/* Hold a reference for kthread_stop(), because a failure makes the thread exit early. */
 	drainer->thread = get_task_struct(thread);
 	wake_up_process(thread);
-	wait_for_completion(&drainer->mapped);
-	if (drainer->map_error)
-		return drainer->map_error;
-
-	mutex_lock(&drainer->lock);
-	drainer->file = get_file(file);
-	mutex_unlock(&drainer->lock);
 	return 0;
+}
+
+/* Wait until the thread has made the ring. After a failure, call gputap_drainer_end(). */
+int gputap_drainer_wait_for_setup(struct gputap_drainer *drainer)
+{
+	if (wait_for_completion_killable(&drainer->set_up))
+		return -EINTR;
+	if (drainer->setup_error == -ECANCELED)
+		return gputap_drainer_end_error(drainer);
+	return drainer->setup_error;
 }
 
 /*
@@ -268,22 +359,23 @@ void gputap_drainer_end(struct gputap_drainer *drainer, u32 state, int error)
 		put_task_struct(drainer->thread);
 		drainer->thread = NULL;
 	}
-	gputap_user_map_close(&drainer->user_map);
+	gputap_user_map_free(&drainer->user_map);
+
+	/* The file is still open if the thread never got to drain it. */
+	mutex_lock(&drainer->lock);
+	drainer_close_file(drainer);
+	mutex_unlock(&drainer->lock);
 }
 
 static int drainer_own_file(struct gputap_drainer *drainer)
 {
 	struct file *file = drainer->file;
 
-	/*
-	 * Another holder of the file could take records, disable the unit, or keep it busy later.
-	 */
+	/* Another holder could take records, disable the unit, or keep it busy later. */
 	if (file_count(file) != 1)
 		return -EBUSY;
 
-	spin_lock(&file->f_lock);
-	file->f_flags |= O_NONBLOCK;
-	spin_unlock(&file->f_lock);
+	file_swap_nonblock(file, true);
 	return drainer_ioctl(drainer, GPUTAP_DRIVER_DISABLE);
 }
 

@@ -18,14 +18,14 @@
  * @silence_ns: end the stream when an enabled unit gives nothing for this long; 0 means never
  * @user_map: the ring's data at a user address, for the driver's read()
  * @thread: set from gputap_drainer_spawn() to gputap_drainer_end()
- * @mapped: completed when the thread has tried to set up @user_map
- * @map_error: the result of that attempt
+ * @set_up: completed when the thread has tried to make the ring and @user_map
+ * @setup_error: the result of that attempt
  * @done: completed when the thread no longer uses the driver or @user_map
  * @wait: the thread waits here for a started reader, and FLUSH and STOP wait here for drains
  * @drained_ns: when the last finished drain began; U64_MAX once the stream has ended
  * @drains: the number of finished drains
  * @lock: guards the fields below, and every call into the driver
- * @file: the driver's stream file; NULL once the thread has closed it
+ * @file: the driver's stream file; NULL until it is given, and once it is closed
  * @started_readers: how many readers want samples; the unit is enabled while there are any
  * @prev_ns: when the last drain ended, or when the unit was enabled if that is later
  * @empty_ns: the number of consecutive empty drains, times the drain interval
@@ -38,8 +38,8 @@ struct gputap_drainer {
 	u64 silence_ns;
 	struct gputap_user_map user_map;
 	struct task_struct *thread;
-	struct completion mapped;
-	int map_error;
+	struct completion set_up;
+	int setup_error;
 	struct completion done;
 	wait_queue_head_t wait;
 	atomic64_t drained_ns;
@@ -54,21 +54,30 @@ struct gputap_drainer {
 	int end_error;
 };
 
-/* Whether the stream has ended or is about to. While this is false, the driver's file is open. */
+/* Whether the stream has ended or is about to. */
 static inline bool gputap_drainer_ending(const struct gputap_drainer *drainer)
 {
 	return READ_ONCE(drainer->end_state) != GPUTAP_STATE_RUNNING;
 }
 
+/* The file through which the drainer holds its unit, or NULL. Only compare it. */
+static inline const struct file *gputap_drainer_file(const struct gputap_drainer *drainer)
+{
+	return READ_ONCE(drainer->file);
+}
+
 /*
- * The caller serialises these three. gputap_drainer_end() may be called more than once, and for a
- * drainer whose thread never started.
+ * A drainer is set up by the first four, in this order. gputap_drainer_end() may come at any time
+ * and more than once, but the caller serialises it with itself and with gputap_drainer_spawn().
  */
 void gputap_drainer_init(struct gputap_drainer *drainer, const struct gputap_driver *driver,
 			 struct gputap_ring *ring, u64 silence_ns);
-int gputap_drainer_spawn(struct gputap_drainer *drainer, struct file *file);
+int gputap_drainer_take_file(struct gputap_drainer *drainer, struct file *file);
+int gputap_drainer_spawn(struct gputap_drainer *drainer);
+int gputap_drainer_wait_for_setup(struct gputap_drainer *drainer);
 void gputap_drainer_end(struct gputap_drainer *drainer, u32 state, int error);
 
+int gputap_drainer_end_error(struct gputap_drainer *drainer);
 int gputap_drainer_own_file(struct gputap_drainer *drainer);
 int gputap_drainer_start(struct gputap_drainer *drainer, struct gputap_waiter *waiter, bool history,
 			 struct gputap_ring_position *at);

@@ -10,6 +10,7 @@
 #include <linux/ioctl.h>
 #include <linux/types.h>
 
+struct device;
 struct drm_device;
 struct file;
 
@@ -43,8 +44,11 @@ struct gputap_drain {
  * struct gputap_driver - one kind of stream file
  * @module: the driver that owns it
  * @file_name: the name of its anonymous inode
+ * @open_request: the DRM ioctl that opens it
  * @feature: its GPUTAP_FEATURE_* bit
  * @unit: GPUTAP_DESC_UNIT_*
+ * @no_samples_error: what read() fails with if the stream was opened for queries only; 0 if every
+ *                    stream of this kind gives samples
  * @handle_eio: optional; called when read() fails with -EIO. Counts the loss that the error
  *              reports, and returns 0 if reading can continue.
  * @extract_records: optional; called with the bytes that read() returned. Counts the loss that they
@@ -53,8 +57,10 @@ struct gputap_drain {
 struct gputap_driver {
 	const char *module;
 	const char *file_name;
+	u32 open_request;
 	u32 feature;
 	u32 unit;
+	int no_samples_error;
 	int (*handle_eio)(struct gputap_drain *drain);
 	ssize_t (*extract_records)(struct gputap_drain *drain, size_t bytes);
 };
@@ -67,6 +73,10 @@ bool gputap_driver_accepts(const struct gputap_driver *driver,
 			   const struct gputap_stream_desc *desc);
 u32 gputap_driver_features(void);
 const struct gputap_driver *gputap_driver_find(struct file *stream);
-struct drm_device *gputap_driver_device(struct file *stream, struct file *drm);
+const struct gputap_driver *gputap_driver_for_open(struct file *drm, u32 request, u32 unit);
+struct drm_device *gputap_driver_device(const struct gputap_driver *driver, struct file *drm);
+const struct device *gputap_driver_gpu(int drm_fd);
+struct file *gputap_driver_open(const struct gputap_driver *driver, struct file *drm, u64 argument,
+				int *driver_error);
 
 #endif /* GPUTAP_DRIVER_H */

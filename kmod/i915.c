@@ -1,22 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The stream files of the i915 driver. Only Intel's out-of-tree build has a stall stream. */
-#include <linux/bits.h>
-#include <linux/build_bug.h>
 #include <linux/errno.h>
 #include <linux/string.h>
 
-#include <uapi/drm/i915_drm.h>
-
 #include "driver.h"
-
-#define I915_STALL_OVERFLOW_DROP BIT(8)
-
-struct i915_stall_record {
-	u8 sample[48];
-	u16 core;
-	u16 flags;
-	u8 unused[12];
-};
+#include "i915_abi.h"
 
 static_assert(sizeof(struct i915_stall_record) == GPUTAP_STALL_RECORD_BYTES);
 
@@ -42,6 +30,7 @@ static ssize_t i915_stall_extract_records(struct gputap_drain *drain, size_t byt
 const struct gputap_driver gputap_i915_stall = {
 	.module = "i915",
 	.file_name = "[i915_eu_stall]",
+	.open_request = DRM_IOCTL_I915_PERF_OPEN,
 	.feature = GPUTAP_FEATURE_I915_STALL,
 	.unit = GPUTAP_DESC_UNIT_STALL,
 	.extract_records = i915_stall_extract_records,
@@ -89,7 +78,9 @@ static ssize_t i915_oa_extract_records(struct gputap_drain *drain, size_t bytes)
 const struct gputap_driver gputap_i915_oa = {
 	.module = "i915",
 	.file_name = "[i915_perf]",
+	.open_request = DRM_IOCTL_I915_PERF_OPEN,
 	.feature = GPUTAP_FEATURE_I915_OA,
 	.unit = GPUTAP_DESC_UNIT_OA,
+	.no_samples_error = -EIO,
 	.extract_records = i915_oa_extract_records,
 };

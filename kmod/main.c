@@ -5,7 +5,7 @@
 #include <linux/module.h>
 
 #include "reader.h"
-#include "stream.h"
+#include "registry.h"
 
 static_assert(sizeof(struct gputap_stream_desc) == 128);
 static_assert(sizeof(struct gputap_ring_params) == 256);
@@ -14,7 +14,9 @@ static_assert(sizeof(struct gputap_ring_batch) == 64);
 static_assert(sizeof(struct gputap_ring_position) == 40);
 static_assert(sizeof(struct gputap_ioc_info) == 64);
 static_assert(sizeof(struct gputap_ioc_attach) == 192);
+static_assert(sizeof(struct gputap_ioc_open) == 224);
 static_assert(sizeof(struct gputap_ioc_join) == 48);
+static_assert(sizeof(struct gputap_ioc_driver_protocol) == 32);
 static_assert(sizeof(struct gputap_ioc_cut) == 56);
 static_assert(sizeof(struct gputap_ioc_notify) == 32);
 static_assert(sizeof(struct gputap_ioc_list) == 328);
@@ -34,13 +36,13 @@ static int __init gputap_init(void)
 {
 	int ret;
 
-	ret = gputap_streams_init();
+	ret = gputap_registry_init();
 	if (ret)
 		return ret;
 
 	ret = misc_register(&gputap_device);
 	if (ret)
-		gputap_streams_exit();
+		gputap_registry_exit();
 	return ret;
 }
 
@@ -48,7 +50,7 @@ static int __init gputap_init(void)
 static void __exit gputap_exit(void)
 {
 	misc_deregister(&gputap_device);
-	gputap_streams_exit();
+	gputap_registry_exit();
 }
 
 module_init(gputap_init);

@@ -5,17 +5,19 @@
 #include <linux/string.h>
 #include <linux/uaccess.h>
 
+#include "client.h"
 #include "compat.h"
 #include "driver.h"
 #include "reader.h"
-#include "stream.h"
+#include "registry.h"
 
-/* A file passes through these in order, but can go back from STARTED to STOPPED. */
+/* A file passes through these in order, but can go back from STARTED to STOPPED, and skip some. */
 enum reader_state {
 	READER_NEW,
 	READER_ATTACHED,
 	READER_STOPPED,
 	READER_STARTED,
+	READER_CLIENT,
 	READER_LEFT,
 };
 
@@ -23,8 +25,9 @@ enum reader_state {
  * struct gputap_reader - one open file
  * @lock: serialises the ioctls, and guards @state and @stream
  * @state: decides which ioctls are allowed
- * @stream: set from ATTACH or JOIN until the file is released
+ * @stream: set from OPEN, ATTACH or JOIN until the file is released
  * @ring: the stream's ring, set by PUBLISH or JOIN; mmap() and poll() read it without @lock
+ * @client: set by DRIVER_PROTOCOL, and then serves the file's calls; read without @lock
  * @member: this reader's entry in the stream's list of members
  * @waiter: this reader's entry in the ring's list of waiters
  */
@@ -33,6 +36,7 @@ struct gputap_reader {
 	enum reader_state state;
 	struct gputap_stream *stream;
 	struct gputap_ring *ring;
+	struct gputap_client *client;
 	struct gputap_member member;
 	struct gputap_waiter waiter;
 };
@@ -43,6 +47,12 @@ static struct gputap_ring *reader_ring(struct gputap_reader *reader)
 {
 	/* Pairs with the release in reader_enter_ring(). */
 	return smp_load_acquire(&reader->ring);
+}
+
+static struct gputap_client *reader_client(struct gputap_reader *reader)
+{
+	/* Pairs with the release in reader_driver_protocol(). */
+	return smp_load_acquire(&reader->client);
 }
 
 /* Give the reader access to its stream's ring, after PUBLISH or JOIN. */
@@ -58,10 +68,11 @@ static int reader_info(void __user *user)
 {
 	struct gputap_ioc_info info = {
 		.version = GPUTAP_ABI_VERSION,
-		.features = gputap_driver_features(),
+		.features = gputap_driver_features() | GPUTAP_FEATURE_OPEN |
+			    GPUTAP_FEATURE_DRIVER_PROTOCOL,
 	};
 
-	gputap_ring_limits(&info);
+	gputap_quota_describe(&info);
 	return copy_to_user(user, &info, sizeof(info)) ? -EFAULT : 0;
 }
 
@@ -74,7 +85,7 @@ static int reader_list(void __user *user)
 
 	if (copy_from_user(&args, user, sizeof(args)))
 		return -EFAULT;
-	if (args.reserved)
+	if (args.pad)
 		return -EINVAL;
 
 	pids = kcalloc(GPUTAP_MAX_READERS, sizeof(*pids), GFP_KERNEL);
@@ -82,7 +93,7 @@ static int reader_list(void __user *user)
 		return -ENOMEM;
 
 	pid_capacity = args.pid_count;
-	ret = gputap_streams_list(&args, pids);
+	ret = gputap_registry_list(&args, pids);
 	pid_capacity = min3(pid_capacity, args.pid_count, (u32)GPUTAP_MAX_READERS);
 	if (!ret && (copy_to_user(u64_to_user_ptr(args.pids), pids, pid_capacity * sizeof(*pids)) ||
 		     copy_to_user(user, &args, sizeof(args))))
@@ -91,18 +102,15 @@ static int reader_list(void __user *user)
 	return ret;
 }
 
-static int reader_attach(struct gputap_reader *reader, void __user *user)
+static bool attach_is_clean(const struct gputap_ioc_attach *args)
 {
-	struct gputap_ioc_attach args;
-	struct gputap_stream *stream;
+	return !args->flags && is_zeroed(args->reserved) && !args->desc.pad &&
+	       is_zeroed(args->desc.reserved);
+}
 
-	if (copy_from_user(&args, user, sizeof(args)))
-		return -EFAULT;
-	if (args.flags || !is_zeroed(args.reserved) || args.desc.pad ||
-	    !is_zeroed(args.desc.reserved))
-		return -EINVAL;
-
-	stream = gputap_stream_attach(&args, &reader->member);
+/* Finish ATTACH or OPEN, which gave @stream or an error. */
+static int reader_set_attached(struct gputap_reader *reader, struct gputap_stream *stream)
+{
 	if (IS_ERR(stream))
 		return PTR_ERR(stream);
 	reader->stream = stream;
@@ -110,9 +118,39 @@ static int reader_attach(struct gputap_reader *reader, void __user *user)
 	return 0;
 }
 
+static int reader_attach(struct gputap_reader *reader, void __user *user)
+{
+	struct gputap_ioc_attach args;
+
+	if (copy_from_user(&args, user, sizeof(args)))
+		return -EFAULT;
+	if (!attach_is_clean(&args))
+		return -EINVAL;
+	return reader_set_attached(reader, gputap_registry_attach(&args, &reader->member));
+}
+
+static int reader_open_stream(struct gputap_reader *reader, void __user *user)
+{
+	struct gputap_ioc_open __user *user_args = user;
+	struct gputap_stream *stream;
+	struct gputap_ioc_open args;
+
+	if (copy_from_user(&args, user, sizeof(args)) || put_user(0, &user_args->driver_error))
+		return -EFAULT;
+	if (!is_zeroed(args.reserved) || args.attach.stream_fd != -1 ||
+	    !attach_is_clean(&args.attach))
+		return -EINVAL;
+
+	args.driver_error = 0;
+	stream = gputap_registry_open(&args, &reader->member);
+	if (args.driver_error && put_user(args.driver_error, &user_args->driver_error))
+		return -EFAULT;
+	return reader_set_attached(reader, stream);
+}
+
 static int reader_publish(struct gputap_reader *reader, void __user *user)
 {
-	int ret = user ? -EINVAL : gputap_stream_publish(reader->stream);
+	int ret = user ? -EINVAL : gputap_registry_publish(reader->stream);
 
 	if (!ret)
 		reader_enter_ring(reader);
@@ -128,11 +166,11 @@ static int reader_join(struct gputap_reader *reader, void __user *user)
 	if (copy_from_user(&args, user, sizeof(args)))
 		return -EFAULT;
 	len = strnlen(args.device, sizeof(args.device) - 1);
-	if (args.flags || args.pad || !is_zeroed(args.reserved) ||
+	if (args.flags || !is_zeroed(args.reserved) ||
 	    memchr_inv(args.device + len, 0, sizeof(args.device) - len))
 		return -EINVAL;
 
-	stream = gputap_stream_join(&args, &reader->member);
+	stream = gputap_registry_join(&args, &reader->member);
 	if (IS_ERR(stream))
 		return PTR_ERR(stream);
 	reader->stream = stream;
@@ -245,9 +283,28 @@ static int reader_leave(struct gputap_reader *reader, void __user *user)
 		ret = reader_stop_now(reader);
 	if (reader->ring)
 		gputap_waiter_remove(reader->ring, &reader->waiter);
-	gputap_stream_leave(reader->stream, &reader->member);
+	gputap_registry_leave(reader->stream, &reader->member);
 	reader->state = READER_LEFT;
 	return ret;
+}
+
+static int reader_driver_protocol(struct gputap_reader *reader, void __user *user)
+{
+	struct gputap_ioc_driver_protocol args;
+	struct gputap_client *client;
+
+	if (copy_from_user(&args, user, sizeof(args)))
+		return -EFAULT;
+	if (!is_zeroed(args.reserved))
+		return -EINVAL;
+
+	client = gputap_client_create(&args, &reader->stream->drainer, &reader->waiter);
+	if (IS_ERR(client))
+		return PTR_ERR(client);
+	reader->state = READER_CLIENT;
+	/* The client is complete before any call finds it. Pairs with reader_client(). */
+	smp_store_release(&reader->client, client);
+	return 0;
 }
 
 #define READER_MEMBER (BIT(READER_STOPPED) | BIT(READER_STARTED))
@@ -258,6 +315,7 @@ static const struct reader_ioctl {
 	unsigned int states;
 	int (*call)(struct gputap_reader *reader, void __user *user);
 } reader_ioctls[] = {
+	{ GPUTAP_IOC_OPEN, BIT(READER_NEW), reader_open_stream },
 	{ GPUTAP_IOC_ATTACH, BIT(READER_NEW), reader_attach },
 	{ GPUTAP_IOC_PUBLISH, BIT(READER_ATTACHED), reader_publish },
 	{ GPUTAP_IOC_JOIN, BIT(READER_NEW), reader_join },
@@ -266,6 +324,7 @@ static const struct reader_ioctl {
 	{ GPUTAP_IOC_START, BIT(READER_STOPPED), reader_start },
 	{ GPUTAP_IOC_FLUSH, BIT(READER_STARTED), reader_flush },
 	{ GPUTAP_IOC_STOP, BIT(READER_STARTED), reader_stop },
+	{ GPUTAP_IOC_DRIVER_PROTOCOL, BIT(READER_STOPPED), reader_driver_protocol },
 	{ GPUTAP_IOC_LEAVE, BIT(READER_ATTACHED) | READER_MEMBER, reader_leave },
 };
 
@@ -283,9 +342,12 @@ static int reader_call(struct gputap_reader *reader, const struct reader_ioctl *
 
 static long reader_ioctl(struct file *file, unsigned int command, unsigned long arg)
 {
+	struct gputap_client *client = reader_client(file->private_data);
 	void __user *user = (void __user *)arg;
 	size_t i;
 
+	if (client)
+		return gputap_client_ioctl(client, command, user);
 	if (command == GPUTAP_IOC_INFO)
 		return reader_info(user);
 	if (command == GPUTAP_IOC_LIST)
@@ -321,17 +383,34 @@ static vm_fault_t reader_fault(struct vm_fault *vmf)
 	return 0;
 }
 
+static void reader_vm_open(struct vm_area_struct *vma)
+{
+	struct gputap_reader *reader = vma->vm_file->private_data;
+
+	atomic_inc(&reader->member.mappings);
+}
+
+static void reader_vm_close(struct vm_area_struct *vma)
+{
+	struct gputap_reader *reader = vma->vm_file->private_data;
+
+	atomic_dec(&reader->member.mappings);
+}
+
 static const struct vm_operations_struct reader_vm_ops = {
+	.open = reader_vm_open,
+	.close = reader_vm_close,
 	.fault = reader_fault,
 };
 
 static int reader_mmap(struct file *file, struct vm_area_struct *vma)
 {
-	struct gputap_ring *ring = reader_ring(file->private_data);
+	struct gputap_reader *reader = file->private_data;
+	struct gputap_ring *ring = reader_ring(reader);
 	vm_flags_t forbidden = VM_MAYEXEC;
 	unsigned long max_pages = 1;
 
-	if (!ring)
+	if (!ring || reader_client(reader) || gputap_waiter_removed(ring, &reader->waiter))
 		return -EBADFD;
 
 	if (vma->vm_pgoff == RING_PGOFF) {
@@ -348,15 +427,27 @@ static int reader_mmap(struct file *file, struct vm_area_struct *vma)
 	/* A child's copy of the mapping would hold the file open, and with it the unit. */
 	vm_flags_mod(vma, VM_DONTCOPY | VM_DONTEXPAND | VM_DONTDUMP, forbidden);
 	vma->vm_ops = &reader_vm_ops;
+	reader_vm_open(vma);
 	return 0;
+}
+
+static ssize_t reader_read(struct file *file, char __user *to, size_t room, loff_t *pos)
+{
+	struct gputap_client *client = reader_client(file->private_data);
+
+	return client ? gputap_client_read(client, to, room, file->f_flags & O_NONBLOCK) : -EINVAL;
 }
 
 static __poll_t reader_poll(struct file *file, poll_table *table)
 {
 	struct gputap_reader *reader = file->private_data;
+	struct gputap_client *client;
 	struct gputap_ring *ring;
 
 	poll_wait(file, &reader->waiter.queue, table);
+	client = reader_client(reader);
+	if (client)
+		return gputap_client_ready(client) ? EPOLLIN : 0;
 	ring = reader_ring(reader);
 	return ring ? gputap_waiter_poll(ring, &reader->waiter) : EPOLLERR;
 }
@@ -383,10 +474,12 @@ static int reader_release(struct inode *inode, struct file *file)
 {
 	struct gputap_reader *reader = file->private_data;
 
+	if (reader->client)
+		gputap_client_destroy(reader->client);
 	if (reader->stream) {
 		if (reader->state != READER_LEFT)
 			reader_leave(reader, NULL);
-		gputap_stream_put(reader->stream);
+		gputap_registry_release(reader->stream, &reader->member);
 	}
 	free_page((unsigned long)reader->waiter.page);
 	mutex_destroy(&reader->lock);
@@ -398,6 +491,7 @@ const struct file_operations gputap_reader_fops = {
 	.owner = THIS_MODULE,
 	.open = reader_open,
 	.release = reader_release,
+	.read = reader_read,
 	.unlocked_ioctl = reader_ioctl,
 	.compat_ioctl = compat_ptr_ioctl,
 	.mmap = reader_mmap,

@@ -4,9 +4,8 @@
  * gputap_ring_push(), and Documentation/ring.md describes the whole protocol.
  */
 #include <linux/log2.h>
-#include <linux/moduleparam.h>
 #include <linux/poll.h>
-#include <linux/sched/signal.h>
+#include <linux/sched/mm.h>
 #include <linux/sizes.h>
 #include <linux/timekeeping.h>
 #include <linux/uuid.h>
@@ -18,44 +17,13 @@
 /* Keeps a batch's length within 32 bits, whatever the parameters say. */
 #define MAX_READ_BYTES SZ_1G
 
-static unsigned int max_ring_mib = 1024;
-module_param(max_ring_mib, uint, 0644);
-MODULE_PARM_DESC(max_ring_mib, "Largest ring, in MiB (default: 1024)");
-
-static unsigned int max_total_mib = 4096;
-module_param(max_total_mib, uint, 0644);
-MODULE_PARM_DESC(max_total_mib, "Most memory for all rings together, in MiB (default: 4096)");
-
-/* The memory of all rings. That of an ended stream counts until its last file is released. */
-static atomic64_t total_bytes;
-
-void gputap_ring_limits(struct gputap_ioc_info *info)
-{
-	info->max_ring_bytes = (u64)READ_ONCE(max_ring_mib) * SZ_1M;
-	info->max_total_bytes = (u64)READ_ONCE(max_total_mib) * SZ_1M;
-	info->total_bytes = atomic64_read(&total_bytes);
-}
-
 /* The memory that a ring occupies. The data is mapped twice, but counts once. */
 static u64 ring_bytes(const struct gputap_ring *ring)
 {
 	return ring->params.data_offset + ring->params.data_bytes;
 }
 
-/* Add @bytes to the total of all rings, unless that would exceed max_total_mib. */
-static int ring_reserve(u64 bytes)
-{
-	s64 limit = (s64)READ_ONCE(max_total_mib) * SZ_1M;
-	s64 total = atomic64_read(&total_bytes);
-
-	do {
-		if (total + (s64)bytes > limit)
-			return -EDQUOT;
-	} while (!atomic64_try_cmpxchg(&total_bytes, &total, total + bytes));
-	return 0;
-}
-
-/* Check the sizes, lay the ring out and reserve its share of the limit. */
+/* Check the sizes and lay the ring out. The calling task is to pay for it. */
 int gputap_ring_init(struct gputap_ring *ring, const struct gputap_ioc_attach *args,
 		     const char *device)
 {
@@ -71,7 +39,7 @@ int gputap_ring_init(struct gputap_ring *ring, const struct gputap_ioc_attach *a
 	if (args->interval_ns < GPUTAP_MIN_INTERVAL_NS ||
 	    args->interval_ns > GPUTAP_MAX_INTERVAL_NS)
 		return -EINVAL;
-	if (args->data_bytes > (u64)READ_ONCE(max_ring_mib) * SZ_1M ||
+	if (args->data_bytes > gputap_quota_max_ring_bytes() ||
 	    args->data_bytes > (u64)(INT_MAX / 4) * PAGE_SIZE)
 		return -E2BIG;
 
@@ -89,16 +57,14 @@ int gputap_ring_init(struct gputap_ring *ring, const struct gputap_ioc_attach *a
 
 	spin_lock_init(&ring->lock);
 	INIT_LIST_HEAD(&ring->waiters);
-	return ring_reserve(ring_bytes(ring));
+	gputap_quota_init(&ring->quota);
+	return 0;
 }
 
-/* Allocate and map the pages. The caller must call gputap_ring_free() even after a failure. */
-int gputap_ring_alloc(struct gputap_ring *ring)
+static int ring_alloc_pages(struct gputap_ring *ring)
 {
-	const struct gputap_ring_params *params = &ring->params;
-	size_t mapped_pages = params->map_bytes >> PAGE_SHIFT;
+	size_t mapped_pages = ring->params.map_bytes >> PAGE_SHIFT;
 	size_t owned_pages = ring_bytes(ring) >> PAGE_SHIFT;
-	void *base;
 	size_t i;
 
 	ring->pages = kvcalloc(mapped_pages, sizeof(*ring->pages), GPUTAP_GFP);
@@ -106,8 +72,8 @@ int gputap_ring_alloc(struct gputap_ring *ring)
 		return -ENOMEM;
 
 	for (i = 0; i < owned_pages; i++) {
-		if (fatal_signal_pending(current))
-			return -EINTR;
+		if (READ_ONCE(ring->cancelled))
+			return -ECANCELED;
 		ring->pages[i] = alloc_page(GPUTAP_GFP);
 		if (!ring->pages[i])
 			return -ENOMEM;
@@ -116,8 +82,28 @@ int gputap_ring_alloc(struct gputap_ring *ring)
 	/* List the data pages a second time, so that a batch that wraps is contiguous. */
 	for (; i < mapped_pages; i++)
 		ring->pages[i] = ring->pages[i - (mapped_pages - owned_pages)];
+	return 0;
+}
 
-	base = vmap(ring->pages, mapped_pages, VM_MAP, PAGE_KERNEL);
+/* Allocate and map the pages, in any task. Call gputap_ring_free() even after a failure. */
+int gputap_ring_alloc(struct gputap_ring *ring)
+{
+	const struct gputap_ring_params *params = &ring->params;
+	struct mem_cgroup *own_memcg;
+	void *base;
+	int ret;
+
+	ret = gputap_quota_charge(&ring->quota, ring_bytes(ring));
+	if (ret)
+		return ret;
+
+	own_memcg = set_active_memcg(ring->quota.memcg);
+	ret = ring_alloc_pages(ring);
+	set_active_memcg(own_memcg);
+	if (ret)
+		return ret;
+
+	base = vmap(ring->pages, params->map_bytes >> PAGE_SHIFT, VM_MAP, PAGE_KERNEL);
 	if (!base)
 		return -ENOMEM;
 	ring->header = base;
@@ -138,7 +124,7 @@ void gputap_ring_free(struct gputap_ring *ring)
 		cond_resched();
 	}
 	kvfree(ring->pages);
-	atomic64_sub(ring_bytes(ring), &total_bytes);
+	gputap_quota_release(&ring->quota);
 }
 
 static struct gputap_ring_batch *ring_batch(struct gputap_ring *ring, u64 number)
@@ -261,16 +247,6 @@ void gputap_ring_end(struct gputap_ring *ring, u32 state, int error)
 	spin_unlock(&ring->lock);
 }
 
-bool gputap_ring_ended(struct gputap_ring *ring)
-{
-	bool ended;
-
-	spin_lock(&ring->lock);
-	ended = ring->state != GPUTAP_STATE_RUNNING;
-	spin_unlock(&ring->lock);
-	return ended;
-}
-
 struct gputap_ring_position gputap_ring_head(struct gputap_ring *ring)
 {
 	struct gputap_ring_position head;
@@ -313,6 +289,38 @@ static struct gputap_ring_position ring_oldest(struct gputap_ring *ring)
 	};
 }
 
+/*
+ * For a reader in the kernel: copy the descriptor of the batch that @at lies in. Returns -EAGAIN if
+ * that batch is still to come. Returns -EOVERFLOW if the writer has overrun @at, and then moves @at
+ * to the oldest intact batch.
+ */
+int gputap_ring_peek(struct gputap_ring *ring, struct gputap_ring_position *at,
+		     struct gputap_ring_batch *batch)
+{
+	int ret = 0;
+
+	spin_lock(&ring->lock);
+	if (at->batch == ring->head.batch) {
+		ret = -EAGAIN;
+	} else if (ring->head.batch - at->batch >= ring->params.batch_count ||
+		   ring->head.pos - at->pos > gputap_ring_capacity(ring)) {
+		*at = ring_oldest(ring);
+		ret = -EOVERFLOW;
+	} else {
+		*batch = *ring_batch(ring, at->batch);
+	}
+	spin_unlock(&ring->lock);
+	return ret;
+}
+
+/* Whether the data from @pos on, which the caller has just read, cannot have been overwritten. */
+bool gputap_ring_intact(struct gputap_ring *ring, u64 pos)
+{
+	/* (C) Finish those reads before loading the head. Pairs with the writer's smp_wmb(). */
+	smp_rmb();
+	return gputap_ring_head(ring).pos - pos <= gputap_ring_capacity(ring);
+}
+
 void gputap_waiter_add(struct gputap_ring *ring, struct gputap_waiter *waiter)
 {
 	spin_lock(&ring->lock);
@@ -330,6 +338,16 @@ void gputap_waiter_remove(struct gputap_ring *ring, struct gputap_waiter *waiter
 	list_del_init(&waiter->node);
 	waiter_hang_up(waiter);
 	spin_unlock(&ring->lock);
+}
+
+bool gputap_waiter_removed(struct gputap_ring *ring, struct gputap_waiter *waiter)
+{
+	bool removed;
+
+	spin_lock(&ring->lock);
+	removed = list_empty(&waiter->node);
+	spin_unlock(&ring->lock);
+	return removed;
 }
 
 /* Takes over the reference to @eventfd. A reader that is ready already is woken at once. */

@@ -9,12 +9,16 @@
 #include <linux/spinlock.h>
 #include <linux/wait.h>
 
+#include "quota.h"
+
 /* Charge the publisher's cgroup. At its limit, fail with ENOMEM and do not run the OOM killer. */
 #define GPUTAP_GFP (GFP_KERNEL_ACCOUNT | __GFP_ZERO | __GFP_RETRY_MAYFAIL | __GFP_NOWARN)
 
 /**
  * struct gputap_ring - one stream's samples
  * @params: the kernel's own copy of @header->params
+ * @quota: who pays for the pages
+ * @cancelled: tells gputap_ring_alloc() to give up
  * @pages: every page of the mapping in order, so each data page is listed twice
  * @header: the kernel's mapping of @pages; the kernel never reads the header back
  * @batches: the batch descriptors in that mapping, which user space cannot write
@@ -27,6 +31,8 @@
  */
 struct gputap_ring {
 	struct gputap_ring_params params;
+	struct gputap_quota quota;
+	bool cancelled;
 	struct page **pages;
 	struct gputap_ring_header *header;
 	struct gputap_ring_batch *batches;
@@ -57,11 +63,16 @@ struct gputap_waiter {
 	bool started;
 };
 
-void gputap_ring_limits(struct gputap_ioc_info *info);
 int gputap_ring_init(struct gputap_ring *ring, const struct gputap_ioc_attach *args,
 		     const char *device);
 int gputap_ring_alloc(struct gputap_ring *ring);
 void gputap_ring_free(struct gputap_ring *ring);
+
+/* Make a gputap_ring_alloc() that is running, or is still to run, fail soon. */
+static inline void gputap_ring_cancel(struct gputap_ring *ring)
+{
+	WRITE_ONCE(ring->cancelled, true);
+}
 
 /* Where the next drain writes, as an offset into the data. For the writer alone. */
 static inline size_t gputap_ring_write_offset(const struct gputap_ring *ring)
@@ -78,11 +89,14 @@ static inline u64 gputap_ring_capacity(const struct gputap_ring *ring)
 void gputap_ring_push(struct gputap_ring *ring, u32 len, u32 overflows, u32 lost_buffers,
 		      u64 prev_ns, u64 now_ns);
 void gputap_ring_end(struct gputap_ring *ring, u32 state, int error);
-bool gputap_ring_ended(struct gputap_ring *ring);
 struct gputap_ring_position gputap_ring_head(struct gputap_ring *ring);
+int gputap_ring_peek(struct gputap_ring *ring, struct gputap_ring_position *at,
+		     struct gputap_ring_batch *batch);
+bool gputap_ring_intact(struct gputap_ring *ring, u64 pos);
 
 void gputap_waiter_add(struct gputap_ring *ring, struct gputap_waiter *waiter);
 void gputap_waiter_remove(struct gputap_ring *ring, struct gputap_waiter *waiter);
+bool gputap_waiter_removed(struct gputap_ring *ring, struct gputap_waiter *waiter);
 void gputap_waiter_configure(struct gputap_ring *ring, struct gputap_waiter *waiter, u64 watermark,
 			     struct eventfd_ctx *eventfd);
 struct gputap_ring_position gputap_waiter_start(struct gputap_ring *ring,

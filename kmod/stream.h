@@ -2,8 +2,10 @@
 /*
  * A stream: one unit's ring and drainer, and the readers (its members) that share them.
  *
- * Lock order: a reader's lock, the GPU's device lock, a stream's setup_lock, the list of streams,
- * the drainer's lock, the ring's lock. mmap() takes none of them, and poll() only the last.
+ * Lock order: a reader's lock, a client's lock, the GPU's device lock, a stream's open_lock or
+ * end_lock, the registry's lock, the drainer's lock, the ring's lock. mmap() and poll() take only
+ * the last. A suspend takes end_lock and those after it, so none of these is held across an access
+ * to user memory, or an allocation that a cgroup could throttle.
  */
 #ifndef GPUTAP_STREAM_H
 #define GPUTAP_STREAM_H
@@ -16,29 +18,28 @@
 
 /**
  * struct gputap_stream - one unit's samples, shared
- * @ref: one for each open file that is or was a member; the last one frees the ring
  * @ring: the samples
  * @drainer: the thread that fills @ring
- * @device: the GPU; holds no reference, so it is only compared, while the stream is listed
- * @file: the driver's stream file; likewise only compared, until the drainer is ending
+ * @device: the GPU; holds no reference, so it is only compared
  * @publisher_euid: this user may join with no privilege; invalid if the publisher was privileged
- * @setup_lock: serialises setting the drainer up and ending it
- * @node: in the list of streams, for as long as the drainer can hold the driver's file. The lock
- *        of that list guards this field and those below.
- * @id: rises from stream to stream, in the order of the list
- * @members: a struct gputap_member for each reader; the stream ends when the last leaves
- * @member_count: their number
+ * @open_lock: held while the driver opens the stream file for OPEN; an unbind waits for it
+ * @end_lock: serialises starting the drainer's thread and ending it
+ * @ref: one for each entry of @members; the last one frees the ring
+ * @node: in the registry. The registry's lock guards this field and those below.
+ * @id: rises from stream to stream, in the order of the registry
+ * @members: a struct gputap_member for each open file that is a member, or was one
+ * @member_count: those that have not left; the stream ends when the last does
  * @joinable: the stream is published, and its last member has not left
  */
 struct gputap_stream {
-	struct kref ref;
 	struct gputap_ring ring;
 	struct gputap_drainer drainer;
 	const struct device *device;
-	const struct file *file;
 	kuid_t publisher_euid;
-	struct mutex setup_lock; /* see above */
+	struct mutex open_lock; /* see above */
+	struct mutex end_lock; /* see above */
 
+	struct kref ref;
 	struct list_head node;
 	u64 id;
 	struct list_head members;
@@ -46,30 +47,16 @@ struct gputap_stream {
 	bool joinable;
 };
 
-/**
- * struct gputap_member - a reader, as its stream knows it
- * @node: in the stream's members
- * @pid: the process that attached or joined
- */
-struct gputap_member {
-	struct list_head node;
-	struct pid *pid;
-};
+struct gputap_stream *gputap_stream_create(const struct gputap_ioc_attach *args,
+					   const struct gputap_driver *driver,
+					   const struct device *gpu);
+void gputap_stream_free(struct gputap_stream *stream);
 
-int gputap_streams_init(void);
-void gputap_streams_exit(void);
-int gputap_streams_list(struct gputap_ioc_list *args, s32 *pids);
+int gputap_stream_open_file(struct gputap_stream *stream, struct file *drm, u64 argument,
+			    int *driver_error);
+int gputap_stream_set_up(struct gputap_stream *stream);
+void gputap_stream_end(struct gputap_stream *stream, u32 state, int error);
 
-/*
- * These two add @member to the stream. They return a reference, which stays valid after
- * gputap_stream_leave() until gputap_stream_put().
- */
-struct gputap_stream *gputap_stream_attach(const struct gputap_ioc_attach *args,
-					   struct gputap_member *member);
-struct gputap_stream *gputap_stream_join(const struct gputap_ioc_join *args,
-					 struct gputap_member *member);
-int gputap_stream_publish(struct gputap_stream *stream);
-void gputap_stream_leave(struct gputap_stream *stream, struct gputap_member *member);
-void gputap_stream_put(struct gputap_stream *stream);
+bool gputap_stream_admits(const struct gputap_stream *stream, const struct device *open_gpu);
 
 #endif /* GPUTAP_STREAM_H */

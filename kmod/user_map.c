@@ -50,8 +50,6 @@ static int helper_wait_for_exit(struct mm_struct *mm)
 	unsigned long deadline = jiffies + HELPER_EXIT_TIMEOUT;
 
 	while (atomic_read(&mm->mm_users) > 1) {
-		if (fatal_signal_pending(current))
-			return -EINTR;
 		if (time_after(jiffies, deadline))
 			return -ETIMEDOUT;
 		usleep_range(500, 1000);
@@ -112,31 +110,64 @@ static const struct file_operations user_map_fops = {
 	.mmap = user_map_mmap,
 };
 
-int gputap_user_map_open(struct gputap_user_map *user_map)
+/*
+ * Let go of the donor and of its dynamic loader. Else their file system would stay busy, and the
+ * donor could not be written, with no process to show for it.
+ */
+static int drop_donor_files(struct mm_struct *mm)
 {
-	return take_helper_mm(&user_map->mm);
+	unsigned long start, end = 0;
+	struct vm_area_struct *vma;
+	struct file *program;
+	bool has_file;
+	int ret;
+
+	/* Modules lack set_mm_exe_file(). Nobody else can reach this address space. */
+	program = rcu_replace_pointer(mm->exe_file, NULL, true);
+	if (program) {
+		exe_file_allow_write_access(program);
+		fput(program);
+	}
+
+	/* One area at a time, because the vDSO can be sealed. */
+	for (;;) {
+		mmap_read_lock(mm);
+		vma = find_vma(mm, end);
+		if (!vma)
+			break;
+		start = vma->vm_start;
+		end = vma->vm_end;
+		has_file = vma->vm_file;
+		mmap_read_unlock(mm);
+
+		ret = has_file ? vm_munmap(start, end - start) : 0;
+		if (ret)
+			return ret;
+	}
+	mmap_read_unlock(mm);
+	return 0;
 }
 
-void gputap_user_map_close(struct gputap_user_map *user_map)
+/* Get an address space, and adopt it. */
+int gputap_user_map_enter(struct gputap_user_map *user_map)
 {
-	if (user_map->mm)
-		mmput(user_map->mm);
-	*user_map = (struct gputap_user_map){};
+	int ret = take_helper_mm(&user_map->mm);
+
+	if (ret)
+		return ret;
+	kthread_use_mm(user_map->mm);
+	return drop_donor_files(user_map->mm);
 }
 
 /*
- * Adopt the address space and map the ring's data into it. The mapping is read_max longer than the
- * data, because a read near the end continues into the second copy.
- *
- * The kernel thread allocates the file, not the publisher, whose cgroup the ring may just have
- * filled: there the allocation would invoke the OOM killer.
+ * Map the ring's data. The mapping is read_max longer than the data, because a read near the end
+ * continues into the second copy.
  */
-int gputap_user_map_enter(struct gputap_user_map *user_map, struct gputap_ring *ring)
+int gputap_user_map_add_ring(struct gputap_user_map *user_map, struct gputap_ring *ring)
 {
 	unsigned long address;
 	struct file *file;
 
-	kthread_use_mm(user_map->mm);
 	file = anon_inode_getfile("[gputap_user_map]", &user_map_fops, ring, O_RDWR);
 	if (IS_ERR(file))
 		return PTR_ERR(file);
@@ -164,5 +195,13 @@ ssize_t gputap_user_map_read(struct file *stream, char __user *to, size_t bytes)
 
 void gputap_user_map_leave(struct gputap_user_map *user_map)
 {
-	kthread_unuse_mm(user_map->mm);
+	if (current->mm)
+		kthread_unuse_mm(user_map->mm);
+}
+
+void gputap_user_map_free(struct gputap_user_map *user_map)
+{
+	if (user_map->mm)
+		mmput(user_map->mm);
+	*user_map = (struct gputap_user_map){};
 }

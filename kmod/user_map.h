@@ -18,16 +18,13 @@ struct gputap_user_map {
 	char __user *data;
 };
 
-/*
- * Get and drop the address space, from any task that can sleep. Closing is safe if opening failed
- * or was never tried.
- */
-int gputap_user_map_open(struct gputap_user_map *user_map);
-void gputap_user_map_close(struct gputap_user_map *user_map);
-
-/* For the kernel thread that reads. It must leave even if entering failed. */
-int gputap_user_map_enter(struct gputap_user_map *user_map, struct gputap_ring *ring);
+/* For the kernel thread that reads, in this order. It must leave even if entering failed. */
+int gputap_user_map_enter(struct gputap_user_map *user_map);
+int gputap_user_map_add_ring(struct gputap_user_map *user_map, struct gputap_ring *ring);
 ssize_t gputap_user_map_read(struct file *stream, char __user *to, size_t bytes);
 void gputap_user_map_leave(struct gputap_user_map *user_map);
+
+/* Drop the address space, if there is one, once the thread has left. Any task may call this. */
+void gputap_user_map_free(struct gputap_user_map *user_map);
 
 #endif /* GPUTAP_USER_MAP_H */

@@ -1,19 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The stream files of the xe driver. It reports lost records by failing one read with EIO. */
-#include <linux/bits.h>
+#include <linux/errno.h>
 
 #include "driver.h"
-
-/* Copied from xe's ABI, because kernels that are older than the driver lack xe_drm.h. */
-#define XE_OA_IOCTL_STATUS _IO('i', 0x3)
-#define XE_OA_REPORT_LOST BIT(0)
-#define XE_OA_BUFFER_OVERFLOW BIT(1)
-
-struct xe_oa_status {
-	u64 extensions;
-	u64 bits;
-	u64 reserved[3];
-};
+#include "xe_abi.h"
 
 static int xe_stall_handle_eio(struct gputap_drain *drain)
 {
@@ -24,6 +14,7 @@ static int xe_stall_handle_eio(struct gputap_drain *drain)
 const struct gputap_driver gputap_xe_stall = {
 	.module = "xe",
 	.file_name = "[xe_eu_stall]",
+	.open_request = XE_IOCTL_OBSERVATION,
 	.feature = GPUTAP_FEATURE_XE_STALL,
 	.unit = GPUTAP_DESC_UNIT_STALL,
 	.handle_eio = xe_stall_handle_eio,
@@ -35,15 +26,15 @@ const struct gputap_driver gputap_xe_stall = {
  */
 static int xe_oa_handle_eio(struct gputap_drain *drain)
 {
-	const struct xe_oa_status *status = drain->data;
+	const struct xe_oa_answer *status = drain->data;
 	int ret;
 
 	ret = gputap_driver_ioctl(drain->file, XE_OA_IOCTL_STATUS, drain->user);
 	if (ret)
 		return ret;
-	if (status->bits & XE_OA_REPORT_LOST)
+	if (status->value & XE_OA_REPORT_LOST)
 		drain->overflows++;
-	if (!(status->bits & XE_OA_BUFFER_OVERFLOW))
+	if (!(status->value & XE_OA_BUFFER_OVERFLOW))
 		return 0;
 
 	/* The buffer now mixes old and new reports, and only a restart of the unit clears it. */
@@ -58,7 +49,9 @@ static int xe_oa_handle_eio(struct gputap_drain *drain)
 const struct gputap_driver gputap_xe_oa = {
 	.module = "xe",
 	.file_name = "[xe_oa]",
+	.open_request = XE_IOCTL_OBSERVATION,
 	.feature = GPUTAP_FEATURE_XE_OA,
 	.unit = GPUTAP_DESC_UNIT_OA,
+	.no_samples_error = -EINVAL,
 	.handle_eio = xe_oa_handle_eio,
 };

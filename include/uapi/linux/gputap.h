@@ -6,8 +6,8 @@
  * (observation architecture) counter unit. A kernel thread drains the driver's buffer at a fixed
  * interval. What one drain finds is a batch, which has a descriptor beside its records.
  *
- * Each open file is one reader of at most one stream, which it either publishes (ATTACH, then
- * PUBLISH) or joins. Documentation/ring.md has the protocol and the errors of each call.
+ * Each open file is one reader of at most one stream, which it either publishes (OPEN or ATTACH,
+ * then PUBLISH) or joins. Documentation/ring.md has the protocol and the errors of each call.
  *
  * The layouts are the same for 32-bit and 64-bit callers. Reserved fields and unknown flags must
  * be zero on input, and are zero on output.
@@ -192,6 +192,9 @@ struct gputap_ring_position {
 #define GPUTAP_FEATURE_I915_STALL (1U << 1)
 #define GPUTAP_FEATURE_XE_OA (1U << 2)
 #define GPUTAP_FEATURE_I915_OA (1U << 3)
+/* gputap_ioc_info.features: the calls that not every release has */
+#define GPUTAP_FEATURE_OPEN (1U << 4)
+#define GPUTAP_FEATURE_DRIVER_PROTOCOL (1U << 5)
 
 /**
  * struct gputap_ioc_info - GPUTAP_IOC_INFO; all output
@@ -238,12 +241,28 @@ struct gputap_ioc_attach {
 };
 
 /**
+ * struct gputap_ioc_open - GPUTAP_IOC_OPEN: open a driver's stream and attach it, in one step
+ * @request: in: the DRM ioctl that opens the stream
+ * @driver_error: out: the negative errno of that ioctl if it failed, else 0
+ * @argument: in: the address of that ioctl's argument
+ * @reserved: zero
+ * @attach: in: as for ATTACH, but its stream_fd must be -1
+ */
+struct gputap_ioc_open {
+	__u32 request;
+	__s32 driver_error;
+	__aligned_u64 argument;
+	__aligned_u64 reserved[2];
+	struct gputap_ioc_attach attach;
+};
+
+/**
  * struct gputap_ioc_join - GPUTAP_IOC_JOIN; all input
  * @device: the GPU's PCI address, as sysfs spells it, padded with NULs
  * @unit: as in the stream's description
  * @instance: as in the stream's description
  * @flags: zero
- * @pad: zero
+ * @drm_fd: a DRM file of that GPU, which shows that the caller has access to it
  * @reserved: zero
  */
 struct gputap_ioc_join {
@@ -251,7 +270,21 @@ struct gputap_ioc_join {
 	__u32 unit;
 	__u32 instance;
 	__u32 flags;
-	__u32 pad;
+	__s32 drm_fd;
+	__aligned_u64 reserved[2];
+};
+
+/**
+ * struct gputap_ioc_driver_protocol - GPUTAP_IOC_DRIVER_PROTOCOL; all input
+ * @wait_records: poll() and a blocking read() wait for this many records; at least 1
+ * @stride: hand on one of this many periodic OA reports; at least 1, and 1 for stalls
+ * @buffer_bytes: the size of the OA buffer that xe's INFO ioctl is to give
+ * @reserved: zero
+ */
+struct gputap_ioc_driver_protocol {
+	__u32 wait_records;
+	__u32 stride;
+	__aligned_u64 buffer_bytes;
 	__aligned_u64 reserved[2];
 };
 
@@ -289,20 +322,25 @@ struct gputap_ioc_notify {
 /**
  * struct gputap_ioc_list - GPUTAP_IOC_LIST: describe one running stream
  * @id: in: 0 at first, then the previous call's @id; out: the id of the stream described
- * @pids: in: the address of @pid_count __s32, for the processes that joined; each is 0 if it is
- *        outside the caller's PID namespace
- * @pid_count: in: the capacity of @pids; out: the number of members, which can be more
+ * @pids: in: the address of @pid_count __s32, for the processes that read the stream; each is 0 if
+ *        it is outside the caller's PID namespace
+ * @pid_count: in: the capacity of @pids; out: the number of readers, which can be more
  * @started: out: how many of them are started
- * @reserved: zero
+ * @drm_fd: in: as for JOIN
+ * @pad: zero
  * @head: out: the position after the stream's last batch
  * @params: out: the stream's constant properties
+ *
+ * A caller who could not join the stream gets @id, and of @params only the device and the
+ * description's unit, instance and tile. All other output is zero, @pid_count included.
  */
 struct gputap_ioc_list {
 	__aligned_u64 id;
 	__aligned_u64 pids;
 	__u32 pid_count;
 	__u32 started;
-	__aligned_u64 reserved;
+	__s32 drm_fd;
+	__u32 pad;
 	struct gputap_ring_position head;
 	struct gputap_ring_params params;
 };
@@ -320,5 +358,7 @@ struct gputap_ioc_list {
 #define GPUTAP_IOC_FLUSH _IOWR(GPUTAP_IOC_MAGIC, 0x48, struct gputap_ioc_cut)
 #define GPUTAP_IOC_STOP _IOWR(GPUTAP_IOC_MAGIC, 0x49, struct gputap_ioc_cut)
 #define GPUTAP_IOC_LEAVE _IO(GPUTAP_IOC_MAGIC, 0x4a)
+#define GPUTAP_IOC_OPEN _IOWR(GPUTAP_IOC_MAGIC, 0x4b, struct gputap_ioc_open)
+#define GPUTAP_IOC_DRIVER_PROTOCOL _IOW(GPUTAP_IOC_MAGIC, 0x4c, struct gputap_ioc_driver_protocol)
 
 #endif /* _UAPI_LINUX_GPUTAP_H */
