@@ -5,7 +5,7 @@ METRICS_DIR := $(PREFIX)/share/gputap/metrics
 
 # Programs in $(O) find the libraries beside them, and so run in place.
 LIBGPUTAP := $(O)/lib/libgputap.so
-LIB_FOLDERS := base decode driver metric stream counter query
+LIB_FOLDERS := base decode driver module metric stream counter query
 # Of lib/base, only libgputap-capture needs these. Each library has a copy of the vector.
 CAPTURE_ONLY_SOURCES := $(wildcard $(addprefix lib/base/,map.c read-buffer.c))
 CONTAINER_SOURCES := $(CAPTURE_ONLY_SOURCES) lib/base/vector.c

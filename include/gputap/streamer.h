@@ -18,7 +18,7 @@ extern "C" {
 struct gputap_streamer;
 
 enum gputap_mode {
-	GPUTAP_MODE_AUTO = 0, /* the ring if /dev/gputap is there, else direct */
+	GPUTAP_MODE_AUTO = 0, /* the ring if the module can give one, else direct */
 	GPUTAP_MODE_RING = 1, /* through gputap.ko: shared, with history */
 	GPUTAP_MODE_DIRECT = 2, /* the driver's own file: one reader, a small buffer */
 };
@@ -44,7 +44,10 @@ struct gputap_stream_info {
 	uint64_t start_ns; /* CLOCK_MONOTONIC when it began; 0 in a capture */
 };
 
-/* A stream that the module runs, for gputap_device_walk_streams(). */
+/*
+ * A stream that the module runs, for gputap_device_walk_streams(). If the caller may not join it,
+ * reader_count is 0, and only the device, tile and unit of `stream` are known.
+ */
 struct gputap_running_stream {
 	size_t size;
 	const struct gputap_stream_info *stream;
@@ -111,6 +114,8 @@ struct gputap_streamer_info {
 	uint64_t lost_records; /* the exact number overwritten before they were read */
 	uint64_t hardware_overflows; /* times that the hardware dropped some records */
 	uint64_t lost_buffers; /* the overflows that lost a whole OA buffer */
+	/* Why GPUTAP_MODE_AUTO took direct mode though the module is loaded; else NULL. */
+	const char *direct_cause;
 };
 
 /*

@@ -19,10 +19,6 @@
 /* libdrm looks at no more nodes than this. */
 #define MAX_DRM_DEVICES 256
 
-static const struct driver_ops *const drivers[] = { &xe_ops, &i915_ops };
-
-static const struct gpu_family amd = { .name = "AMD GPU", .stall = STALL_NONE };
-
 static void drm_address(struct gputap_address *address, const drmDevice *device)
 {
 	const drmPciBusInfo *pci = device->businfo.pci;
@@ -42,15 +38,8 @@ static struct gpu *find_gpu(const struct vector *gpus, const char *address)
 
 static int append_gpu(struct vector *gpus, struct gpu *gpu)
 {
-	size_t i;
-
 	gpu->fd = -ENOENT;
-	gpu_sysfs_driver(gpu);
-	gpu->family = strcmp(gpu->driver, AMDGPU_DRIVER) ? gpu_family_find(gpu->pci_id) : &amd;
-	for (i = 0; i < ARRAY_SIZE(drivers); i++)
-		if (!strcmp(gpu->driver, drivers[i]->name))
-			gpu->ops = drivers[i];
-
+	gpu_identify(gpu);
 	return vector_push(gpus, gpu);
 }
 
@@ -175,21 +164,6 @@ int gpu_init(const char *name, struct gpu *gpu)
 		if (gpu->fd < 0)
 			gpu->fd = -errno;
 	}
-	return 0;
-}
-
-int gpu_borrow_fd(const struct gpu *gpu, int fd, struct gpu *copy)
-{
-	struct gputap_address address = {};
-	drmDevicePtr device = NULL;
-
-	if (!drmGetDevice2(fd, 0, &device) && device->bustype == DRM_BUS_PCI)
-		drm_address(&address, device);
-	drmFreeDevice(&device);
-	if (strcmp(address.text, gpu->address.text) != 0)
-		return gputap_fail(-EINVAL, "fd %d is not a DRM node of %s", fd, gpu->address.text);
-	*copy = *gpu;
-	copy->fd = fd;
 	return 0;
 }
 

@@ -20,6 +20,9 @@
 #define AMDGPU_DRIVER "amdgpu"
 #define GPU_NAME_BYTES 64
 #define STALL_MAX_PERIODS 32
+/* Under both drivers, a stall sampler's period is 1 to 7 times this many cycles. */
+#define STALL_PERIOD_STEP 251
+#define STALL_PERIOD_STEPS 7
 
 /* Which driver gives a family of GPUs a stall stream. */
 enum stall_support {
@@ -115,6 +118,12 @@ struct oa_query {
 	bool fills_buffer; /* reports are written to the unit's buffer */
 };
 
+/* Makes the ioctl that opens a stream, in place of this process, which then gets no fd. */
+struct stream_opener {
+	/* Returns 0, or a negative errno. Sets no message. */
+	int (*open)(struct stream_opener *opener, unsigned long request, void *argument);
+};
+
 /* One unit of one tile, and how it is to sample. */
 struct sampler {
 	enum gputap_unit unit;
@@ -125,6 +134,7 @@ struct sampler {
 	uint64_t buffer_bytes;
 	uint64_t period_cycles;
 	uint64_t clock_hz;
+	struct stream_opener *opener; /* NULL if this process is to have the stream */
 	/* For OA. */
 	const struct oa_unit *oa;
 	const struct oa_config *config;
@@ -204,9 +214,18 @@ extern const struct driver_ops i915_ops;
 int gpu_discover(struct vector *gpus);
 /* Find a GPU by PCI address or DRM node. A failure to open its node is stored in gpu->fd. */
 int gpu_init(const char *name, struct gpu *gpu);
+void gpu_fini(struct gpu *gpu);
+
+/* gpu.c. Fill in the driver and the family of a GPU that has its address and PCI id. */
+void gpu_identify(struct gpu *gpu);
+/* The PCI address of the device that @fd is a DRM node of. False, and no message, if it is none. */
+bool gpu_address_of_fd(int fd, struct gputap_address *address);
+/* Describe the GPU of that node. The fd stays the caller's. False unless xe or i915 drives it. */
+bool gpu_from_fd(int fd, struct gpu *gpu);
 /* A copy of @gpu that uses @fd, which must be one of its nodes and stays the caller's. */
 int gpu_borrow_fd(const struct gpu *gpu, int fd, struct gpu *copy);
-void gpu_fini(struct gpu *gpu);
+/* As ioctl(), but repeated while the driver asks for that. */
+int gpu_ioctl(int fd, unsigned long request, void *argument);
 
 /* gpu-table.c. Never NULL: an unknown id gets a generic row. */
 const struct gpu_family *gpu_family_find(uint32_t pci_id);
@@ -226,7 +245,16 @@ int gpu_sysfs_for_each(int (*fn)(const char *address, void *context), void *cont
 /* sampler.c */
 int gpu_probe_stall(const struct gpu *gpu, struct stall_caps *caps);
 int gpu_probe_oa(const struct gpu *gpu, struct oa_caps *caps);
-/* Returns the fd of a disabled stream, which is non-blocking and close-on-exec. */
+/* The sampler of a tile's stalls, or of an OA unit. The caller sets the period. */
+struct sampler stall_sampler(const struct stall_caps *caps, const struct stall_tile *tile);
+struct sampler oa_sampler(const struct oa_caps *caps, const struct oa_unit *unit,
+			  const struct oa_config *config);
+/* How long an OA unit may give no report before it counts as stopped. 0 (no limit) for stalls. */
+uint64_t sampler_silence_ns(const struct sampler *sampler);
+/* Make the ioctl that opens @sampler's stream, and return its result. Sets no message. */
+int sampler_open_ioctl(const struct gpu *gpu, const struct sampler *sampler, unsigned long request,
+		       void *argument);
+/* Returns the fd of a disabled stream, non-blocking and close-on-exec; with an opener, 0. */
 int gpu_stream_open(const struct gpu *gpu, const struct sampler *sampler, uint32_t wait_records);
 /* Start or stop sampling, under either driver. The first of these sets no message. */
 int stream_enable(int stream, bool enable);
@@ -240,6 +268,10 @@ ssize_t gpu_stream_read(const struct gpu *gpu, const struct sampler *sampler, in
 
 /* oa-config.c. Returns @text. */
 const char *format_uuid(const uint8_t uuid[16], char text[OA_UUID_TEXT_BYTES]);
+/* The reverse. False, and no message, if @text is no UUID. */
+bool parse_uuid(const char *text, uint8_t uuid[16]);
+/* The UUID under which the metric set @id is loaded. False, and no message, if there is none. */
+bool gpu_config_uuid(const struct gpu *gpu, uint64_t id, char text[OA_UUID_TEXT_BYTES]);
 /* Load a metric set unless it is loaded, and return its id. Pass that to gpu_config_put(). */
 int gpu_config_get(const struct gpu *gpu, const struct oa_config *config);
 void gpu_config_put(const struct gpu *gpu, const struct oa_config *config, uint64_t id);

@@ -2,15 +2,12 @@
 /* The OA units of the i915 driver. */
 #include <stdlib.h>
 #include <string.h>
-#include <xf86drm.h>
 
 #include "base/util.h"
 #include "driver/i915.h"
 
 /* These are newer than the libdrm of some distributions. */
 #define PARAM_OA_TIMESTAMP_HZ 57
-#define PROPERTY_ENGINE_CLASS 9
-#define PROPERTY_ENGINE_INSTANCE 10
 #define FORMAT_A24U40_A14U32_B8_C8 12
 #define FORMAT_MPEC8U32_B8_C8 14
 
@@ -25,13 +22,23 @@ static const uint64_t formats[] = {
 	[GPUTAP_OA_MPEC8U32_B8_C8] = FORMAT_MPEC8U32_B8_C8,
 };
 
+enum gputap_oa_format i915_oa_format(uint64_t code)
+{
+	enum gputap_oa_format format;
+
+	for (format = 0; format < ARRAY_SIZE(formats); format++)
+		if (formats[format] == code)
+			return format;
+	return 0;
+}
+
 /* 0 for a parameter that the driver does not know. */
 static unsigned int get_param(const struct gpu *gpu, int id)
 {
 	int value = 0;
 	struct drm_i915_getparam request = { .param = id, .value = &value };
 
-	drmIoctl(gpu->fd, DRM_IOCTL_I915_GETPARAM, &request);
+	gpu_ioctl(gpu->fd, DRM_IOCTL_I915_GETPARAM, &request);
 	return value;
 }
 
@@ -139,18 +146,18 @@ int i915_add_config(const struct gpu *gpu, const struct oa_config *config)
 	int id;
 
 	memcpy(request.uuid, config->uuid, sizeof(request.uuid));
-	id = drmIoctl(gpu->fd, DRM_IOCTL_I915_PERF_ADD_CONFIG, &request);
+	id = gpu_ioctl(gpu->fd, DRM_IOCTL_I915_PERF_ADD_CONFIG, &request);
 	return id < 0 ? -errno : id;
 }
 
 int i915_remove_config(const struct gpu *gpu, uint64_t id)
 {
-	return drmIoctl(gpu->fd, DRM_IOCTL_I915_PERF_REMOVE_CONFIG, &id) ? -errno : 0;
+	return gpu_ioctl(gpu->fd, DRM_IOCTL_I915_PERF_REMOVE_CONFIG, &id) ? -errno : 0;
 }
 
 int i915_switch_config(int stream, uint64_t id)
 {
-	return drmIoctl(stream, I915_PERF_IOCTL_CONFIG, (void *)(uintptr_t)id) < 0 ? -errno : 0;
+	return gpu_ioctl(stream, I915_PERF_IOCTL_CONFIG, (void *)(uintptr_t)id) < 0 ? -errno : 0;
 }
 
 /* These ranges cover all GPU generations at once: none has a mux register inside them. */
@@ -178,7 +185,7 @@ int i915_read_timestamp(const struct gpu *gpu, const struct oa_unit *unit __attr
 	struct drm_i915_reg_read request = { .offset = RENDER_TIMESTAMP | I915_REG_READ_8B_WA };
 	uint64_t begin_ns = monotonic_ns();
 
-	if (drmIoctl(gpu->fd, DRM_IOCTL_I915_REG_READ, &request))
+	if (gpu_ioctl(gpu->fd, DRM_IOCTL_I915_REG_READ, &request))
 		return -errno;
 	*sample = (struct clock_sample){ request.val, begin_ns, monotonic_ns() - begin_ns };
 	return 0;
@@ -193,7 +200,7 @@ static int open_for_queries(const struct gpu *gpu, const struct sampler *sampler
 		{ DRM_I915_PERF_PROP_SAMPLE_OA, sampler->query->fills_buffer },
 	};
 
-	return i915_open_stream(gpu, 0, properties, ARRAY_SIZE(properties));
+	return i915_open_stream(gpu, sampler, properties, ARRAY_SIZE(properties));
 }
 
 static int open_periodic(const struct gpu *gpu, const struct sampler *sampler, uint64_t config)
@@ -204,11 +211,11 @@ static int open_periodic(const struct gpu *gpu, const struct sampler *sampler, u
 		{ DRM_I915_PERF_PROP_OA_FORMAT, formats[sampler->layout] },
 		{ DRM_I915_PERF_PROP_OA_EXPONENT, oa_exponent(sampler) },
 		/* These two come last, so that they can be left out: older kernels lack them. */
-		{ PROPERTY_ENGINE_CLASS, sampler->oa->engine_class },
-		{ PROPERTY_ENGINE_INSTANCE, sampler->oa->engine_instance },
+		{ I915_OA_ENGINE_CLASS, sampler->oa->engine_class },
+		{ I915_OA_ENGINE_INSTANCE, sampler->oa->engine_instance },
 	};
 	const size_t count = ARRAY_SIZE(properties) - (sampler->oa->media ? 0 : 2);
-	int stream = i915_open_stream(gpu, 0, properties, count);
+	int stream = i915_open_stream(gpu, sampler, properties, count);
 
 	if (stream == -EACCES &&
 	    sampler->clock_hz / sampler->period_cycles > sysfs_read_number(MAX_SAMPLE_RATE))

@@ -3,23 +3,12 @@
  * The stall stream of i915. Only Intel's out-of-tree build has it, as a preliminary (PRELIM) ABI.
  */
 #include <stdlib.h>
-#include <xf86drm.h>
 
 #include "base/util.h"
 #include "driver/i915.h"
 
 #define PRELIM_QUERY_DISTANCE 0x10005
 #define PRELIM_QUERY_COMPUTE_CORES 0x10008
-#define PRELIM_PERF_FLAG_EU_STALL (1u << 16)
-
-enum prelim_stall_property {
-	PRELIM_STALL_BUFFER_BYTES = 1001,
-	PRELIM_STALL_SAMPLE_RATE,
-	PRELIM_STALL_POLL_PERIOD_NS,
-	PRELIM_STALL_ENGINE_CLASS,
-	PRELIM_STALL_ENGINE_INSTANCE,
-	PRELIM_STALL_WAIT_REPORTS,
-};
 
 struct prelim_distance {
 	struct i915_engine_class_instance engine;
@@ -31,14 +20,11 @@ struct prelim_distance {
 /* A query's flags hold a byte of class and a byte of instance. */
 #define ENGINE_INSTANCE_SHIFT 8
 #define CORE_BUFFER_BYTES (512 * 1024ULL)
-/* The period is a multiple of this many cycles. The driver has no query for it. */
-#define PERIOD_STEP 251
-#define PERIOD_STEPS 7
 /* The same period as xe's, so that one flush delay suits both drivers. */
 #define POLL_PERIOD_NS (5 * NSEC_PER_MSEC)
 
 /* Engines are numbered across tiles. An engine's tile is the one whose memory is at distance 0. */
-static int find_engine_tile(const struct gpu *gpu, struct i915_engine_class_instance engine)
+int i915_engine_tile(const struct gpu *gpu, struct i915_engine_class_instance engine)
 {
 	uint16_t tile;
 
@@ -97,7 +83,7 @@ static int add_engine(const struct gpu *gpu, struct i915_engine_class_instance e
 
 	if (engine.engine_class != ENGINE_CLASS_COMPUTE)
 		return 0;
-	tile = find_engine_tile(gpu, engine);
+	tile = i915_engine_tile(gpu, engine);
 	if (tile < 0)
 		return tile;
 	if (caps->tile_count && (uint32_t)tile <= caps->tiles[caps->tile_count - 1].tile)
@@ -119,7 +105,7 @@ static bool is_virtual_function(const struct gpu *gpu)
 {
 	struct drm_i915_perf_open_param request = { .flags = PRELIM_PERF_FLAG_EU_STALL };
 
-	return drmIoctl(gpu->fd, DRM_IOCTL_I915_PERF_OPEN, &request) && errno == EOPNOTSUPP;
+	return gpu_ioctl(gpu->fd, DRM_IOCTL_I915_PERF_OPEN, &request) && errno == EOPNOTSUPP;
 }
 
 int i915_probe_stall(const struct gpu *gpu, struct stall_caps *caps)
@@ -141,9 +127,9 @@ int i915_probe_stall(const struct gpu *gpu, struct stall_caps *caps)
 
 	caps->layout = GPUTAP_LAYOUT_PVC;
 	caps->clock_hz = gpu_sysfs_number(gpu, "drm/card*/gt_RP0_freq_mhz") * HZ_PER_MHZ;
-	caps->period_count = PERIOD_STEPS;
-	for (i = 0; i < PERIOD_STEPS; i++)
-		caps->periods[i] = (i + 1ULL) * PERIOD_STEP;
+	caps->period_count = STALL_PERIOD_STEPS;
+	for (i = 0; i < STALL_PERIOD_STEPS; i++)
+		caps->periods[i] = (i + 1ULL) * STALL_PERIOD_STEP;
 	return 0;
 }
 
@@ -152,13 +138,13 @@ static int open_stream(const struct gpu *gpu, const struct sampler *sampler,
 {
 	const uint64_t properties[][2] = {
 		{ PRELIM_STALL_BUFFER_BYTES, CORE_BUFFER_BYTES },
-		{ PRELIM_STALL_SAMPLE_RATE, sampler->period_cycles / PERIOD_STEP },
+		{ PRELIM_STALL_SAMPLE_RATE, sampler->period_cycles / STALL_PERIOD_STEP },
 		{ PRELIM_STALL_POLL_PERIOD_NS, POLL_PERIOD_NS },
 		{ PRELIM_STALL_ENGINE_CLASS, ENGINE_CLASS_COMPUTE },
 		{ PRELIM_STALL_ENGINE_INSTANCE, sampler->handle },
 		{ PRELIM_STALL_WAIT_REPORTS, wait_records },
 	};
-	int stream = i915_open_stream(gpu, PRELIM_PERF_FLAG_EU_STALL, properties,
+	int stream = i915_open_stream(gpu, sampler, properties,
 				      ARRAY_SIZE(properties));
 
 	/* From this driver, EPERM means that there is no unit. A lack of permission is EACCES. */

@@ -2,7 +2,6 @@
 /* The i915 driver: its queries, and the ioctl that opens its streams. */
 #include <errno.h>
 #include <stdlib.h>
-#include <xf86drm.h>
 
 #include "driver/i915.h"
 
@@ -10,7 +9,7 @@ int i915_query_item(const struct gpu *gpu, struct drm_i915_query_item *item)
 {
 	struct drm_i915_query query = { .num_items = 1, .items_ptr = (uintptr_t)item };
 
-	return drmIoctl(gpu->fd, DRM_IOCTL_I915_QUERY, &query) ? -errno : item->length;
+	return gpu_ioctl(gpu->fd, DRM_IOCTL_I915_QUERY, &query) ? -errno : item->length;
 }
 
 int i915_query(const struct gpu *gpu, uint64_t id, uint32_t flags, size_t min_bytes, void **answer)
@@ -53,18 +52,19 @@ int i915_for_each_engine(const struct gpu *gpu,
 	return err;
 }
 
-int i915_open_stream(const struct gpu *gpu, uint32_t flags, const uint64_t properties[][2],
-		     size_t count)
+int i915_open_stream(const struct gpu *gpu, const struct sampler *sampler,
+		     const uint64_t properties[][2], size_t count)
 {
 	struct drm_i915_perf_open_param request = {
-		.flags = flags | I915_PERF_FLAG_FD_CLOEXEC | I915_PERF_FLAG_FD_NONBLOCK |
+		.flags = I915_PERF_FLAG_FD_CLOEXEC | I915_PERF_FLAG_FD_NONBLOCK |
 			 I915_PERF_FLAG_DISABLED,
 		.num_properties = count,
 		.properties_ptr = (uintptr_t)properties,
 	};
-	int stream = drmIoctl(gpu->fd, DRM_IOCTL_I915_PERF_OPEN, &request);
 
-	return stream < 0 ? -errno : stream;
+	if (sampler->unit == GPUTAP_UNIT_STALL)
+		request.flags |= PRELIM_PERF_FLAG_EU_STALL;
+	return sampler_open_ioctl(gpu, sampler, DRM_IOCTL_I915_PERF_OPEN, &request);
 }
 
 const struct driver_ops i915_ops = {

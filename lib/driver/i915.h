@@ -7,7 +7,22 @@
 
 #include "driver/driver.h"
 
+/* These are newer than the libdrm of some distributions. */
 #define ENGINE_CLASS_COMPUTE 4
+#define I915_OA_ENGINE_CLASS 9
+#define I915_OA_ENGINE_INSTANCE 10
+
+/* Only Intel's out-of-tree build has these, as a preliminary (PRELIM) ABI. */
+#define PRELIM_PERF_FLAG_EU_STALL (1u << 16)
+
+enum prelim_stall_property {
+	PRELIM_STALL_BUFFER_BYTES = 1001,
+	PRELIM_STALL_SAMPLE_RATE,
+	PRELIM_STALL_POLL_PERIOD_NS,
+	PRELIM_STALL_ENGINE_CLASS,
+	PRELIM_STALL_ENGINE_INSTANCE,
+	PRELIM_STALL_WAIT_REPORTS,
+};
 
 /* Run one query. Returns the length of the answer, or a negative errno. */
 int i915_query_item(const struct gpu *gpu, struct drm_i915_query_item *item);
@@ -19,13 +34,17 @@ int i915_for_each_engine(const struct gpu *gpu,
 				   void *context),
 			 void *context);
 /* Open a disabled stream with @count pairs of property and value, and return its fd. */
-int i915_open_stream(const struct gpu *gpu, uint32_t flags, const uint64_t properties[][2],
-		     size_t count);
+int i915_open_stream(const struct gpu *gpu, const struct sampler *sampler,
+		     const uint64_t properties[][2], size_t count);
 
 /* i915-stall.c and i915-oa.c, for struct driver_ops */
 extern const struct stream_ops i915_stall_stream, i915_oa_stream;
 int i915_probe_stall(const struct gpu *gpu, struct stall_caps *caps);
 int i915_probe_oa(const struct gpu *gpu, struct oa_caps *caps);
+/* The tile of an engine of Ponte Vecchio. */
+int i915_engine_tile(const struct gpu *gpu, struct i915_engine_class_instance engine);
+/* The format that one of i915's codes means, or 0 if gputap does not know it. */
+enum gputap_oa_format i915_oa_format(uint64_t code);
 int i915_add_config(const struct gpu *gpu, const struct oa_config *config);
 int i915_remove_config(const struct gpu *gpu, uint64_t id);
 int i915_switch_config(int stream, uint64_t id);

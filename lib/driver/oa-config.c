@@ -1,7 +1,11 @@
 // SPDX-License-Identifier: MIT
 /* Loads OA metric sets into the driver. A loaded set outlives the process that loaded it. */
+#include <ctype.h>
+#include <glob.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/error.h"
 #include "base/util.h"
@@ -15,6 +19,45 @@ const char *format_uuid(const uint8_t uuid[16], char text[OA_UUID_TEXT_BYTES])
 	for (i = 0; i < 16; i++)
 		at += sprintf(at, i >= 4 && i <= 10 && i % 2 == 0 ? "-%02x" : "%02x", uuid[i]);
 	return text;
+}
+
+bool parse_uuid(const char *text, uint8_t uuid[16])
+{
+	char formatted[OA_UUID_TEXT_BYTES];
+	const char *at = text;
+	int i;
+
+	for (i = 0; i < 16; i++, at += 2) {
+		char pair[3] = {};
+
+		at += *at == '-';
+		if (!isxdigit((unsigned char)at[0]) || !isxdigit((unsigned char)at[1]))
+			return false;
+		uuid[i] = strtoul(memcpy(pair, at, 2), NULL, 16);
+	}
+	return !strcasecmp(format_uuid(uuid, formatted), text);
+}
+
+bool gpu_config_uuid(const struct gpu *gpu, uint64_t id, char text[OA_UUID_TEXT_BYTES])
+{
+	char pattern[PATH_MAX];
+	bool found = false;
+	glob_t files;
+	size_t i;
+
+	snprintf(pattern, sizeof(pattern), PCI_DEVICES "/%s/drm/card*/metrics/*/id",
+		 gpu->address.text);
+	if (!id || glob(pattern, GLOB_NOSORT, NULL, &files))
+		return false;
+	for (i = 0; i < files.gl_pathc && !found; i++) {
+		char *path = files.gl_pathv[i];
+
+		found = sysfs_read_number(path) == id;
+		path[strlen(path) - strlen("/id")] = '\0';
+		snprintf(text, OA_UUID_TEXT_BYTES, "%s", basename(path));
+	}
+	globfree(&files);
+	return found;
 }
 
 /* The id of a set that is loaded already, or 0. */

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/error.h"
+#include "base/util.h"
 #include "driver/driver.h"
 
 #define STREAM_IOCTL_ENABLE _IO('i', 0x0)
@@ -13,6 +14,7 @@
 
 /* Each overflow fails one read, and another overflow can follow at once. */
 #define MAX_READ_TRIES 4
+#define SILENT_PERIODS 4
 
 /*
  * Check the most basic cause first, so that the message never suggests a remedy that cannot help.
@@ -52,6 +54,59 @@ int gpu_probe_oa(const struct gpu *gpu, struct oa_caps *caps)
 	return gpu->ops->probe_oa(gpu, caps);
 }
 
+struct sampler stall_sampler(const struct stall_caps *caps, const struct stall_tile *tile)
+{
+	return (struct sampler){
+		.unit = GPUTAP_UNIT_STALL,
+		.tile = tile->tile,
+		.handle = tile->handle,
+		.layout = caps->layout,
+		.record_bytes = GPUTAP_STALL_RECORD_BYTES,
+		.buffer_bytes = tile->buffer_bytes,
+		.clock_hz = caps->clock_hz,
+	};
+}
+
+struct sampler oa_sampler(const struct oa_caps *caps, const struct oa_unit *unit,
+			  const struct oa_config *config)
+{
+	return (struct sampler){
+		.unit = GPUTAP_UNIT_OA,
+		.tile = unit->tile,
+		.handle = unit->handle,
+		.layout = config->format,
+		.record_bytes = gputap_oa_report_bytes(config->format),
+		.buffer_bytes = OA_BUFFER_BYTES,
+		.clock_hz = unit->media ? caps->device.media_timestamp_hz :
+					  caps->device.timestamp_hz,
+		.oa = unit,
+		.config = config,
+	};
+}
+
+/*
+ * A working OA unit reports in every period, even on an idle GPU. A GPU reset stops it, and neither
+ * driver reports that, so silence is the only sign.
+ */
+uint64_t sampler_silence_ns(const struct sampler *sampler)
+{
+	if (sampler->unit != GPUTAP_UNIT_OA)
+		return 0;
+	return NSEC_PER_SEC +
+	       SILENT_PERIODS * (sampler->period_cycles * NSEC_PER_SEC / sampler->clock_hz);
+}
+
+int sampler_open_ioctl(const struct gpu *gpu, const struct sampler *sampler, unsigned long request,
+		       void *argument)
+{
+	int stream;
+
+	if (sampler->opener)
+		return sampler->opener->open(sampler->opener, request, argument);
+	stream = gpu_ioctl(gpu->fd, request, argument);
+	return stream < 0 ? -errno : stream;
+}
+
 static int explain_open(const struct gpu *gpu, const struct sampler *sampler, int err)
 {
 	const enum gputap_unit unit = sampler->unit;
@@ -86,6 +141,8 @@ int gpu_stream_open(const struct gpu *gpu, const struct sampler *sampler, uint32
 		gpu_config_put(gpu, sampler->config, config);
 	if (stream < 0)
 		return explain_open(gpu, sampler, stream);
+	if (sampler->opener)
+		return 0;
 
 	/* xe's open ioctl has no flags for close-on-exec and non-blocking. */
 	err = fcntl(stream, F_SETFD, FD_CLOEXEC);

@@ -143,6 +143,10 @@ struct xe_observation {
 #define XE_OA_DISABLED 6
 #define XE_OA_EXEC_QUEUE 7
 #define XE_OA_ENGINE_INSTANCE 8
+#define XE_OA_NO_PREEMPT 9
+#define XE_OA_SYNC_COUNT 10
+#define XE_OA_SYNCS 11
+#define XE_OA_BUFFER_BYTES 12
 #define XE_OA_WAIT_REPORTS 13
 
 struct xe_property {

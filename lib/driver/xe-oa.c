@@ -3,7 +3,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
-#include <xf86drm.h>
 
 #include "base/util.h"
 #include "driver/xe.h"
@@ -18,6 +17,26 @@ static const uint64_t formats[] = {
 	[GPUTAP_OA_MPEC8U32_B8_C8] = 0x204,
 	[GPUTAP_OA_PEC64U64] = 0x10105,
 };
+
+/* From this graphics version on, 0x500 means the second of its two formats. */
+#define FIRST_A24U40_VERSION 1255
+
+enum gputap_oa_format xe_oa_format(const struct gpu *gpu, uint64_t code)
+{
+	enum gputap_oa_format format;
+
+	if (code == formats[GPUTAP_OA_A32U40_A4U32_B8_C8]) {
+		if (!gpu->family->metric_file)
+			return 0;
+		return gpu->family->graphics_version < FIRST_A24U40_VERSION ?
+			       GPUTAP_OA_A32U40_A4U32_B8_C8 :
+			       GPUTAP_OA_A24U40_A14U32_B8_C8;
+	}
+	for (format = 0; format < ARRAY_SIZE(formats); format++)
+		if (formats[format] == code)
+			return format;
+	return 0;
+}
 
 static const struct xe_gt *find_gt(const struct xe_gt_list *list, uint16_t gt_id)
 {
@@ -184,7 +203,7 @@ int xe_switch_config(int stream, uint64_t id)
 {
 	struct xe_property property = { .property = XE_OA_METRIC_SET, .value = id };
 
-	return drmIoctl(stream, XE_IOCTL_STREAM_CONFIG, &property) < 0 ? -errno : 0;
+	return gpu_ioctl(stream, XE_IOCTL_STREAM_CONFIG, &property) < 0 ? -errno : 0;
 }
 
 int xe_read_timestamp(const struct gpu *gpu, const struct oa_unit *unit,
@@ -200,7 +219,7 @@ int xe_read_timestamp(const struct gpu *gpu, const struct oa_unit *unit,
 		.data = (uintptr_t)&cycles,
 	};
 
-	if (drmIoctl(gpu->fd, XE_IOCTL_QUERY, &query))
+	if (gpu_ioctl(gpu->fd, XE_IOCTL_QUERY, &query))
 		return -errno;
 	*sample = (struct clock_sample){ cycles.engine_cycles, cycles.cpu_timestamp,
 					 cycles.cpu_delta };
@@ -220,7 +239,7 @@ static int open_for_queries(const struct gpu *gpu, const struct sampler *sampler
 		{ .property = XE_OA_ENGINE_INSTANCE, .value = query->engine_instance },
 	};
 
-	return xe_open_stream(gpu, XE_OBSERVE_OA, properties,
+	return xe_open_stream(gpu, sampler, properties,
 			      ARRAY_SIZE(properties) - (query->trigger ? 2 : 0));
 }
 
@@ -242,7 +261,7 @@ static int open_periodic(const struct gpu *gpu, const struct sampler *sampler, u
 		  .value = MIN(wait_records, sampler->buffer_bytes / sampler->record_bytes / 2) },
 	};
 
-	return xe_open_stream(gpu, XE_OBSERVE_OA, properties,
+	return xe_open_stream(gpu, sampler, properties,
 			      ARRAY_SIZE(properties) - !sampler->oa->takes_wait_count);
 }
 

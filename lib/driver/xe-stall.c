@@ -116,7 +116,7 @@ static int open_stream(const struct gpu *gpu, const struct sampler *sampler,
 		{ .property = XE_STALL_WAIT_REPORTS, .value = wait_records },
 	};
 
-	return xe_open_stream(gpu, XE_OBSERVE_EU_STALL, properties, ARRAY_SIZE(properties));
+	return xe_open_stream(gpu, sampler, properties, ARRAY_SIZE(properties));
 }
 
 static int handle_eio(int stream __attribute__((unused)), struct sampler_loss *loss)

@@ -2,7 +2,6 @@
 /* The xe driver: its queries, and the ioctl that opens its streams. */
 #include <stdlib.h>
 #include <string.h>
-#include <xf86drm.h>
 
 #include "base/util.h"
 #include "driver/xe.h"
@@ -11,7 +10,7 @@ int xe_query(const struct gpu *gpu, uint32_t id, size_t min_bytes, struct xe_ans
 {
 	struct xe_query query = { .query = id };
 
-	if (drmIoctl(gpu->fd, XE_IOCTL_QUERY, &query))
+	if (gpu_ioctl(gpu->fd, XE_IOCTL_QUERY, &query))
 		return -errno;
 	if (query.size < min_bytes)
 		return -EPROTO;
@@ -21,7 +20,7 @@ int xe_query(const struct gpu *gpu, uint32_t id, size_t min_bytes, struct xe_ans
 	if (!answer->data)
 		return -ENOMEM;
 	query.data = (uintptr_t)answer->data;
-	return drmIoctl(gpu->fd, XE_IOCTL_QUERY, &query) ? -errno : 0;
+	return gpu_ioctl(gpu->fd, XE_IOCTL_QUERY, &query) ? -errno : 0;
 }
 
 int xe_query_gts(const struct gpu *gpu, struct xe_answer *answer)
@@ -73,19 +72,25 @@ int xe_observe(const struct gpu *gpu, uint64_t type, uint64_t op, const void *pa
 		.observation_op = op,
 		.param = (uintptr_t)param,
 	};
-	int ret = drmIoctl(gpu->fd, XE_IOCTL_OBSERVATION, &request);
+	int ret = gpu_ioctl(gpu->fd, XE_IOCTL_OBSERVATION, &request);
 
 	return ret < 0 ? -errno : ret;
 }
 
-int xe_open_stream(const struct gpu *gpu, uint64_t type, struct xe_property *properties,
-		   size_t count)
+int xe_open_stream(const struct gpu *gpu, const struct sampler *sampler,
+		   struct xe_property *properties, size_t count)
 {
+	struct xe_observation request = {
+		.observation_type = sampler->unit == GPUTAP_UNIT_OA ? XE_OBSERVE_OA :
+								      XE_OBSERVE_EU_STALL,
+		.observation_op = XE_OBSERVE_OPEN,
+		.param = (uintptr_t)properties,
+	};
 	size_t i;
 
 	for (i = 1; i < count; i++)
 		properties[i - 1].next_extension = (uintptr_t)&properties[i];
-	return xe_observe(gpu, type, XE_OBSERVE_OPEN, properties);
+	return sampler_open_ioctl(gpu, sampler, XE_IOCTL_OBSERVATION, &request);
 }
 
 const struct driver_ops xe_ops = {

@@ -30,13 +30,15 @@ struct xe_mask xe_topology_mask(const struct xe_answer *topology, uint16_t gt_id
 /* Call the observation ioctl, and return its result. */
 int xe_observe(const struct gpu *gpu, uint64_t type, uint64_t op, const void *param);
 /* Chain the properties, and open a stream with them. */
-int xe_open_stream(const struct gpu *gpu, uint64_t type, struct xe_property *properties,
-		   size_t count);
+int xe_open_stream(const struct gpu *gpu, const struct sampler *sampler,
+		   struct xe_property *properties, size_t count);
 
 /* xe-stall.c and xe-oa.c, for struct driver_ops */
 extern const struct stream_ops xe_stall_stream, xe_oa_stream;
 int xe_probe_stall(const struct gpu *gpu, struct stall_caps *caps);
 int xe_probe_oa(const struct gpu *gpu, struct oa_caps *caps);
+/* The format that one of xe's codes means on @gpu, or 0 if gputap does not know it. */
+enum gputap_oa_format xe_oa_format(const struct gpu *gpu, uint64_t code);
 int xe_add_config(const struct gpu *gpu, const struct oa_config *config);
 int xe_remove_config(const struct gpu *gpu, uint64_t id);
 int xe_switch_config(int stream, uint64_t id);

@@ -67,25 +67,13 @@ static int parse_format(struct oa_parser *p, const char *text)
 	return 0;
 }
 
-static int parse_uuid(struct oa_set *set, const char *text)
+static int set_uuid(struct oa_set *set, const char *text)
 {
-	uint8_t *uuid = set->uuid;
-	const char *at = text;
-	int i;
-
 	set->config.temporary = !text || !*text;
 	if (set->config.temporary)
 		return 0;
 
-	for (i = 0; i < 16; i++, at += 2) {
-		char pair[3] = {};
-
-		at += *at == '-';
-		if (!isxdigit((unsigned char)at[0]) || !isxdigit((unsigned char)at[1]))
-			break;
-		uuid[i] = strtoul(memcpy(pair, at, 2), NULL, 16);
-	}
-	if (strcasecmp(format_uuid(uuid, set->config.uuid), text) != 0)
+	if (!parse_uuid(text, set->uuid))
 		return gputap_fail(-EINVAL, "the hw_config_guid '%.64s' is no UUID", text);
 	/* The drivers tell UUIDs apart by their text. */
 	memcpy(set->config.uuid, text, sizeof(set->config.uuid));
@@ -135,7 +123,7 @@ static int start_set(struct oa_parser *p, const char **attributes, unsigned long
 	p->set->description = strdup(xml_attribute(attributes, "name") ?: "");
 	if (!p->set->name || !p->set->description)
 		return gputap_fail_memory();
-	err = parse_uuid(p->set, uuid);
+	err = set_uuid(p->set, uuid);
 	if (!err)
 		err = parse_format(p, xml_attribute(attributes, "oa_format"));
 	return mark_set_faulty(p, err, line);

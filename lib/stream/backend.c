@@ -6,8 +6,6 @@
 #include "base/util.h"
 #include "stream/backend.h"
 
-#define SILENT_PERIODS 4
-
 void backend_init(struct stream_backend *backend, const struct backend_ops *ops,
 		  const struct backend_request *request)
 {
@@ -63,16 +61,4 @@ int backend_fail_unbound(const struct stream_backend *backend)
 {
 	return gputap_fail(-ENODEV, "%s: the stream ended because the driver was unbound",
 			   backend->info.device.text);
-}
-
-/*
- * A working OA unit reports in every period, even on an idle GPU. A GPU reset stops it, and neither
- * driver reports that, so silence is the only sign.
- */
-uint64_t backend_silence_ns(const struct sampler *sampler)
-{
-	if (sampler->unit != GPUTAP_UNIT_OA)
-		return 0;
-	return NSEC_PER_SEC +
-	       SILENT_PERIODS * (sampler->period_cycles * NSEC_PER_SEC / sampler->clock_hz);
 }

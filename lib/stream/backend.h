@@ -73,7 +73,5 @@ int backend_watch(const struct backend_request *request, int fd);
 /* Set the message for a stream that the driver ended with @err, and return @err. */
 int backend_fail_read(const struct stream_backend *backend, int err);
 int backend_fail_unbound(const struct stream_backend *backend);
-/* How long an OA unit may give no report before it counts as stopped. 0 (no limit) for stalls. */
-uint64_t backend_silence_ns(const struct sampler *sampler);
 
 #endif /* GPUTAP_STREAM_BACKEND_H */

@@ -10,7 +10,7 @@
 #include <unistd.h>
 
 #include "base/util.h"
-#include "stream/module.h"
+#include "stream/running.h"
 #include "stream/watchdog.h"
 
 /*
@@ -119,8 +119,8 @@ static uint64_t read_spare(struct direct_backend *direct)
  */
 static int drain(struct direct_backend *direct)
 {
-	const uint64_t now_ns = monotonic_ns(), overflows = direct->loss.overflows;
-	uint64_t records;
+	const uint64_t overflows = direct->loss.overflows;
+	uint64_t records, now_ns;
 
 	if (direct->error)
 		return 0;
@@ -130,6 +130,8 @@ static int drain(struct direct_backend *direct)
 		return gputap_fail_memory();
 
 	records = read_spare(direct);
+	/* Take the time after the read, so that no record is newer than its batch. */
+	now_ns = monotonic_ns();
 	if (records || direct->loss.overflows != overflows) {
 		direct->spare->unread = (struct gputap_batch){
 			.records = records,
@@ -296,7 +298,7 @@ static int direct_start(struct direct_backend *direct, const struct backend_requ
 
 	direct->stream = gpu_stream_open(backend->gpu, &direct->sampler, backend->notify_records);
 	if (direct->stream == -EBUSY)
-		return module_fail_busy(request);
+		return running_fail_busy(request);
 	if (direct->stream < 0)
 		return direct->stream;
 

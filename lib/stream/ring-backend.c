@@ -24,7 +24,7 @@
 #include <unistd.h>
 
 #include "base/util.h"
-#include "stream/module.h"
+#include "stream/running.h"
 
 #define load_acquire(field) __atomic_load_n(&(field), __ATOMIC_ACQUIRE)
 #define load_relaxed(field) __atomic_load_n(&(field), __ATOMIC_RELAXED)
@@ -298,7 +298,7 @@ static int ring_start(struct ring_backend *ring, const struct backend_request *r
 	err = ring_map(ring);
 	if (err)
 		return err;
-	err = module_check_stream(request, &ring->params, &backend->info);
+	err = running_check_stream(request, &ring->params, &backend->info);
 	if (err)
 		return err;
 
@@ -320,6 +320,13 @@ static int ring_start(struct ring_backend *ring, const struct backend_request *r
 
 static int ring_try_open(const struct backend_request *request, struct stream_backend **backend)
 {
+	const struct module_request join = {
+		.gpu = &request->source->device->gpu,
+		.sampler = request->sampler,
+		.metric_set = request->oa ? request->oa->uuid : NULL,
+		.ring_bytes = request->ring_bytes,
+		.join_only = request->join_only,
+	};
 	struct ring_backend *ring = calloc(1, sizeof(*ring));
 	int err;
 
@@ -327,7 +334,7 @@ static int ring_try_open(const struct backend_request *request, struct stream_ba
 		return gputap_fail_memory();
 
 	backend_init(&ring->backend, &ring_ops, request);
-	ring->fd = module_join(request, &ring->backend.joined);
+	ring->fd = module_join(&join, &ring->backend.joined);
 	if (ring->fd < 0) {
 		err = ring->fd;
 		free(ring);

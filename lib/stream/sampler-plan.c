@@ -47,15 +47,7 @@ static void list_stall_samplers(const struct gputap_source *source, struct sampl
 	uint32_t i;
 
 	for (i = 0; i < caps->tile_count; i++)
-		plan->samplers[plan->count++] = (struct sampler){
-			.unit = GPUTAP_UNIT_STALL,
-			.tile = caps->tiles[i].tile,
-			.handle = caps->tiles[i].handle,
-			.layout = caps->layout,
-			.record_bytes = GPUTAP_STALL_RECORD_BYTES,
-			.buffer_bytes = caps->tiles[i].buffer_bytes,
-			.clock_hz = caps->clock_hz,
-		};
+		plan->samplers[plan->count++] = stall_sampler(caps, &caps->tiles[i]);
 }
 
 /* This finds at least one, since a metric set is offered only if some tile has a unit for it. */
@@ -68,17 +60,7 @@ static void list_oa_samplers(struct gputap_group *group, struct sampler_plan *pl
 	for (i = 0; i < caps->unit_count; i++) {
 		if (caps->units[i].media != (oa->format == GPUTAP_OA_MPEC8U32_B8_C8))
 			continue;
-		plan->samplers[plan->count++] = (struct sampler){
-			.unit = GPUTAP_UNIT_OA,
-			.tile = caps->units[i].tile,
-			.handle = caps->units[i].handle,
-			.layout = oa->format,
-			.record_bytes = gputap_oa_report_bytes(oa->format),
-			.buffer_bytes = OA_BUFFER_BYTES,
-			.clock_hz = oa->timestamp_hz,
-			.oa = &caps->units[i],
-			.config = oa_group_config(group),
-		};
+		plan->samplers[plan->count++] = oa_sampler(caps, &caps->units[i], oa_group_config(group));
 	}
 }
 

@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 #include "base/util.h"
-#include "stream/module.h"
+#include "stream/running.h"
 #include "stream/sampler-plan.h"
 #include "stream/aio-notifier.h"
 #include "stream/streamer.h"
@@ -48,6 +48,45 @@ static void add_backend(struct gputap_streamer *s, struct stream_backend *backen
 	s->info.notify_records = MAX(s->info.notify_records, backend->notify_records);
 }
 
+/* Open a backend for each sampler of @plan, in the mode of @s. */
+static int open_tiles(struct gputap_streamer *s, struct backend_request *request,
+		      const struct sampler_plan *plan)
+{
+	struct stream_backend *backend;
+	uint32_t i;
+	int err;
+
+	for (i = 0; i < plan->count; i++) {
+		request->sampler = plan->samplers[i];
+		/* A joined stream keeps its period. Give the other tiles the same one. */
+		if (i)
+			request->sampler.period_cycles =
+				nearest_period(s->group->source, s->streams[0]->period_cycles);
+
+		err = s->info.mode == GPUTAP_MODE_RING ? ring_backend_open(request, &backend) :
+							 direct_backend_open(request, &backend);
+		if (err)
+			return err;
+		add_backend(s, backend, &request->sampler);
+	}
+	return 0;
+}
+
+/* Leave the ring for direct mode. The thread's message says why. */
+static void fall_back_to_direct(struct gputap_streamer *s)
+{
+	snprintf(s->direct_cause, sizeof(s->direct_cause), "%s", gputap_last_error());
+	while (s->info.stream_count) {
+		struct stream_backend *backend = s->backends[--s->info.stream_count];
+
+		backend->ops->close(backend);
+	}
+	s->info.direct_cause = s->direct_cause;
+	s->info.mode = GPUTAP_MODE_DIRECT;
+	s->info.joined = 0;
+	s->info.notify_records = 0;
+}
+
 static int open_backends(struct gputap_streamer *s, const struct gputap_streamer_opts *opts)
 {
 	struct backend_request request = {
@@ -58,10 +97,8 @@ static int open_backends(struct gputap_streamer *s, const struct gputap_streamer
 		.history = opts->flags & GPUTAP_STREAMER_HISTORY,
 		.join_only = opts->flags & GPUTAP_STREAMER_JOIN,
 	};
-	struct stream_backend *backend;
 	struct sampler_plan plan;
 	int mode, err;
-	uint32_t i;
 
 	if (opts->flags & ~(GPUTAP_STREAMER_HISTORY | GPUTAP_STREAMER_JOIN))
 		return gputap_fail(-EINVAL, "unknown streamer flags %#x", opts->flags);
@@ -78,20 +115,11 @@ static int open_backends(struct gputap_streamer *s, const struct gputap_streamer
 		return gputap_fail(-errno, "cannot make an epoll fd: %s", strerror(errno));
 	request.epoll_fd = s->epoll_fd;
 
-	for (i = 0; i < plan.count; i++) {
-		request.sampler = plan.samplers[i];
-		/* A joined stream keeps its period. Give the other tiles the same one. */
-		if (i)
-			request.sampler.period_cycles =
-				nearest_period(s->group->source, s->streams[0]->period_cycles);
-
-		err = mode == GPUTAP_MODE_RING ? ring_backend_open(&request, &backend) :
-						 direct_backend_open(&request, &backend);
-		if (err)
-			return err;
-		add_backend(s, backend, &request.sampler);
-	}
-	return 0;
+	err = open_tiles(s, &request, &plan);
+	if (mode != GPUTAP_MODE_RING || opts->mode != GPUTAP_MODE_AUTO || !module_cannot_publish(err))
+		return err;
+	fall_back_to_direct(s);
+	return open_tiles(s, &request, &plan);
 }
 
 /*

@@ -25,6 +25,7 @@ struct gputap_streamer {
 	struct gputap_group *group;
 	int epoll_fd;
 	struct aio_notifier *notifier;
+	char direct_cause[GPUTAP_MESSAGE_BYTES];
 
 	struct stream_backend *backends[GPUTAP_MAX_TILES];
 	const struct gputap_stream_info *streams[GPUTAP_MAX_TILES];

@@ -19,7 +19,7 @@ int watchdog_open(struct stream_watchdog *watchdog, const struct backend_request
 		.gpu = &request->source->device->gpu,
 		.node_fd = inotify_init1(IN_CLOEXEC | IN_NONBLOCK),
 		.timer_fd = -1,
-		.silence_ns = backend_silence_ns(&request->sampler),
+		.silence_ns = sampler_silence_ns(&request->sampler),
 	};
 	if (watchdog->node_fd < 0)
 		return gputap_fail(

@@ -2,11 +2,19 @@
 # The command looks for the shim in ../lib/gputap, from its own folder.
 
 SHIM := $(O)/lib/gputap/libgputap-shim.so
-SHIM_SOURCES := $(wildcard tools/shim/*.c)
+SHIM_SOURCES := $(wildcard tools/shim/*.c tools/shim/*/*.c)
+# The linker takes from this only what the shim uses, which needs no library but libc.
+SHIM_ARCHIVE := $(O)/obj/tools/shim/libgputap.a
 
-$(call objects,$(SHIM_SOURCES)): DIR_FLAGS = -Ilib -fPIC -fvisibility=hidden
-$(SHIM): private LINK_FLAGS = -shared -pthread -Wl,-z,defs,-z,nodelete,-Bsymbolic
-$(SHIM): $(call objects,$(SHIM_SOURCES))
+$(call objects,$(SHIM_SOURCES)): DIR_FLAGS = $(CORE_FLAGS) -fvisibility=hidden
+
+$(SHIM_ARCHIVE): $(call objects,$(LIB_SOURCES))
+	$(call say,AR,$@)
+	@mkdir -p $(@D)
+	$(Q)rm -f $@ && $(AR) rcs $@ $^
+
+$(SHIM): private LINK_FLAGS = -shared -pthread -Wl,-z,defs,-z,nodelete,-Bsymbolic,--exclude-libs,ALL
+$(SHIM): $(call objects,$(SHIM_SOURCES)) $(SHIM_ARCHIVE)
 	$(link)
 
 all: $(SHIM)

@@ -158,4 +158,14 @@ void kernel_count_launch(struct kernel *kernel);
 /* Send the count of a kernel whose handle is about to lose its meaning. */
 void kernels_forget(const void *handle);
 
+/*
+ * mappings.c
+ */
+
+/* DRM_IOCTL_XE_VM_BIND */
+#define XE_VM_BIND 0x40886445
+
+/* That ioctl has succeeded with @argument, for the code at @return_address. */
+void mappings_note_bind(int fd, const void *argument, const void *return_address);
+
 #endif /* GPUTAP_SHIM_SHIM_H */

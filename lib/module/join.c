@@ -8,8 +8,9 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include "base/error.h"
 #include "base/util.h"
-#include "stream/module.h"
+#include "module/module.h"
 
 #define MIB (1024 * 1024ULL)
 #define DEFAULT_RING_BYTES (64 * MIB)
@@ -23,7 +24,7 @@
 #define RETRY_US 5000
 /*
  * How long to retry while the driver's stream is open elsewhere: another process has opened it and
- * not yet attached it, or a forked child holds a copy of our fd.
+ * not yet shared it, or a forked child holds a copy of our fd.
  */
 #define BUSY_TIMEOUT_NS NSEC_PER_SEC
 /* How long to wait for another process that is allocating the ring. */
@@ -40,12 +41,39 @@ static uint64_t choose_ring_bytes(uint64_t wanted, uint64_t read_max)
 	return bytes;
 }
 
-static int explain_attach(int fd, int err, const struct gputap_ioc_attach *args)
+/* Has the module open the driver's stream. That way, no unbind finds the file in this process. */
+struct module_opener {
+	struct stream_opener opener;
+	int fd;
+	struct gputap_ioc_open args;
+	int module_error; /* why the call failed, unless that was the driver's doing */
+};
+
+static int open_in_module(struct stream_opener *opener, unsigned long request, void *argument)
 {
-	const uint64_t mib = args->data_bytes / MIB;
+	struct module_opener *module = container_of(opener, struct module_opener, opener);
+
+	module->args.request = request;
+	module->args.argument = (uintptr_t)argument;
+	if (!gpu_ioctl(module->fd, GPUTAP_IOC_OPEN, &module->args))
+		return 0;
+	if (!module->args.driver_error)
+		module->module_error = -errno;
+	return -errno;
+}
+
+bool module_cannot_publish(int err)
+{
+	return err == -ENOEXEC || err == -ETIMEDOUT || err == -EMEDIUMTYPE || err == -EPERM;
+}
+
+static int explain_open(const struct gpu *gpu, const struct module_opener *module)
+{
+	const uint64_t mib = module->args.attach.data_bytes / MIB;
+	const int err = module->module_error;
 	struct gputap_ioc_info limits = {};
 
-	ioctl(fd, GPUTAP_IOC_INFO, &limits);
+	ioctl(module->fd, GPUTAP_IOC_INFO, &limits);
 	switch (err) {
 	case -E2BIG:
 		return gputap_fail(
@@ -57,8 +85,14 @@ static int explain_attach(int fd, int err, const struct gputap_ioc_attach *args)
 		return gputap_fail(
 			err,
 			"a ring of %" PRIu64
-			" MiB does not fit, since all rings hold %llu of the %llu MiB allowed; ask for less, or raise /sys/module/gputap/parameters/max_total_mib",
+			" MiB does not fit, since all rings hold %llu of the %llu MiB allowed; ask for less, or raise /sys/module/gputap/parameters/max_total_mib. Root finds their holders in /sys/kernel/debug/gputap/rings",
 			mib, limits.total_bytes / MIB, limits.max_total_bytes / MIB);
+	case -EPERM:
+		return gputap_fail(
+			err,
+			"a ring of %" PRIu64
+			" MiB is above this user's limit on locked memory; raise 'ulimit -l', or grant CAP_PERFMON",
+			mib);
 	case -ENOMEM:
 		return gputap_fail(
 			err,
@@ -69,11 +103,13 @@ static int explain_attach(int fd, int err, const struct gputap_ioc_attach *args)
 	case -ETIMEDOUT:
 		return gputap_fail(
 			err,
-			"the module cannot load its donor program; name any program in /sys/module/gputap/parameters/donor, or use direct mode");
+			"the module cannot load its donor program; name any program in /sys/module/gputap/parameters/donor");
 	case -EMEDIUMTYPE:
 		return gputap_fail(
 			err,
-			"the module cannot take this driver's stream, as happens when the driver is built into the kernel; use direct mode");
+			"the module cannot take this driver's stream, as happens when the driver is built into the kernel");
+	case -ENODEV:
+		return gpu_fail_call(gpu, err, "open a stream");
 	case -ESHUTDOWN:
 		return gputap_fail(err, "the system is going to sleep; try again when it is awake");
 	default:
@@ -92,16 +128,16 @@ static uint64_t choose_interval_ns(const struct sampler *sampler)
 		   MAX_DRAIN_INTERVAL_NS);
 }
 
-static int attach(const struct backend_request *request, int fd)
+static struct gputap_ioc_attach describe_ring(const struct module_request *request)
 {
-	const struct gpu *gpu = &request->source->device->gpu;
 	const struct sampler *sampler = &request->sampler;
 	struct gputap_ioc_attach args = {
-		.drm_fd = gpu->fd,
+		.stream_fd = -1,
+		.drm_fd = request->gpu->fd,
 		.data_bytes = choose_ring_bytes(request->ring_bytes, sampler->buffer_bytes),
 		.read_max = sampler->buffer_bytes,
 		.interval_ns = choose_interval_ns(sampler),
-		.silence_ns = backend_silence_ns(sampler),
+		.silence_ns = sampler_silence_ns(sampler),
 		.desc = {
 			.unit = sampler->unit,
 			.instance = module_instance(sampler),
@@ -112,23 +148,30 @@ static int attach(const struct backend_request *request, int fd)
 			.clock_hz = sampler->clock_hz,
 		},
 	};
-	int err = 0;
 
-	if (request->oa)
-		memcpy(args.desc.metric_set, request->oa->uuid, sizeof(args.desc.metric_set));
+	if (request->metric_set)
+		memcpy(args.desc.metric_set, request->metric_set, sizeof(args.desc.metric_set));
 	args.batch_count = MIN(MAX(args.data_bytes / BYTES_PER_BATCH, MIN_BATCHES),
 			       GPUTAP_MAX_BATCHES);
-	args.stream_fd = gpu_stream_open(gpu, sampler, 1);
-	if (args.stream_fd < 0)
-		return args.stream_fd;
-
-	if (TEMP_FAILURE_RETRY(ioctl(fd, GPUTAP_IOC_ATTACH, &args)))
-		err = explain_attach(fd, -errno, &args);
-	close(args.stream_fd);
-	return err;
+	return args;
 }
 
-static int publish(const struct backend_request *request, int fd)
+static int open_stream(const struct module_request *request, int fd)
+{
+	struct module_opener module = {
+		.opener.open = open_in_module,
+		.fd = fd,
+		.args.attach = describe_ring(request),
+	};
+	struct sampler sampler = request->sampler;
+	int err;
+
+	sampler.opener = &module.opener;
+	err = gpu_stream_open(request->gpu, &sampler, 1);
+	return module.module_error ? explain_open(request->gpu, &module) : err;
+}
+
+static int publish(const struct module_request *request, int fd)
 {
 	uint64_t deadline = monotonic_ns() + BUSY_TIMEOUT_NS;
 
@@ -137,7 +180,7 @@ static int publish(const struct backend_request *request, int fd)
 		if (errno == EPIPE || errno == EEXIST)
 			return -EAGAIN;
 		if (errno != EBUSY)
-			return gpu_fail_call(&request->source->device->gpu, -errno,
+			return gpu_fail_call(request->gpu, -errno,
 					     "hand its stream over");
 		if (monotonic_ns() > deadline)
 			return gputap_fail(
@@ -152,12 +195,13 @@ static int publish(const struct backend_request *request, int fd)
  * Joins the stream, or else attaches and publishes it. -EAGAIN and -EBUSY mean that the caller
  * should retry; it sets the message if it gives up.
  */
-static int try_join(const struct backend_request *request, int fd, bool *joined)
+static int try_join(const struct module_request *request, int fd, bool *joined)
 {
-	const struct gputap_address *address = &request->source->device->info.address;
+	const struct gputap_address *address = &request->gpu->address;
 	struct gputap_ioc_join args = {
 		.unit = request->sampler.unit,
 		.instance = module_instance(&request->sampler),
+		.drm_fd = request->gpu->fd,
 	};
 	int err;
 
@@ -171,9 +215,9 @@ static int try_join(const struct backend_request *request, int fd, bool *joined)
 		if (request->join_only)
 			return gputap_fail(
 				-ENOENT,
-				"%s: no stream runs on its %s; 'gputap serve' keeps one running",
+				"%s: no stream runs on its %s; 'gputap serve -e EVENT' keeps one running",
 				address->text, unit_name(request->sampler.unit));
-		err = attach(request, fd);
+		err = open_stream(request, fd);
 		if (err)
 			return err;
 		return publish(request, fd);
@@ -193,9 +237,8 @@ static int try_join(const struct backend_request *request, int fd, bool *joined)
 	}
 }
 
-int module_join(const struct backend_request *request, bool *joined)
+int module_join(const struct module_request *request, bool *joined)
 {
-	struct gputap_device *device = request->source->device;
 	uint64_t begin = monotonic_ns(), busy_since = 0;
 
 	for (;;) {
@@ -219,12 +262,12 @@ int module_join(const struct backend_request *request, bool *joined)
 		else if (!busy_since)
 			busy_since = now;
 		if (busy_since && now - busy_since > BUSY_TIMEOUT_NS)
-			return gpu_fail_held(&device->gpu, request->sampler.unit);
+			return gpu_fail_held(request->gpu, request->sampler.unit);
 		if (now - begin > SETUP_TIMEOUT_NS)
 			return gputap_fail(
 				-EBUSY,
 				"%s: another process began to publish the stream and has not finished; continue or end it",
-				device->info.address.text);
+				request->gpu->address.text);
 		usleep(RETRY_US);
 	}
 }
