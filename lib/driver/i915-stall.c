@@ -144,8 +144,7 @@ static int open_stream(const struct gpu *gpu, const struct sampler *sampler,
 		{ PRELIM_STALL_ENGINE_INSTANCE, sampler->handle },
 		{ PRELIM_STALL_WAIT_REPORTS, wait_records },
 	};
-	int stream = i915_open_stream(gpu, sampler, properties,
-				      ARRAY_SIZE(properties));
+	int stream = i915_open_stream(gpu, sampler, properties, ARRAY_SIZE(properties));
 
 	/* From this driver, EPERM means that there is no unit. A lack of permission is EACCES. */
 	return stream == -EPERM ? -EOPNOTSUPP : stream;

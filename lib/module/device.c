@@ -150,8 +150,8 @@ int module_for_each_stream(const struct gpu *gpu,
 	return result;
 }
 
-static int is_on_unit(const struct gputap_ioc_list *list, const int32_t *pids __attribute__((unused)),
-		      void *context)
+static int is_on_unit(const struct gputap_ioc_list *list,
+		      const int32_t *pids __attribute__((unused)), void *context)
 {
 	const struct sampler *sampler = context;
 

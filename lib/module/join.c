@@ -180,8 +180,7 @@ static int publish(const struct module_request *request, int fd)
 		if (errno == EPIPE || errno == EEXIST)
 			return -EAGAIN;
 		if (errno != EBUSY)
-			return gpu_fail_call(request->gpu, -errno,
-					     "hand its stream over");
+			return gpu_fail_call(request->gpu, -errno, "hand its stream over");
 		if (monotonic_ns() > deadline)
 			return gputap_fail(
 				-ETXTBSY,
@@ -192,7 +191,7 @@ static int publish(const struct module_request *request, int fd)
 }
 
 /*
- * Joins the stream, or else attaches and publishes it. -EAGAIN and -EBUSY mean that the caller
+ * Joins the stream, or else opens and publishes it. -EAGAIN and -EBUSY mean that the caller
  * should retry; it sets the message if it gives up.
  */
 static int try_join(const struct module_request *request, int fd, bool *joined)

@@ -7,13 +7,14 @@
  * program up: the next load or first launch waits for that flush, so that a freed address is never
  * reused within a slice.
  */
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/environment.h"
 #include "base/util.h"
-#include "record/shim-environment.h"
 #include "record/shim-listener.h"
 #include "trace/channel.h"
 
@@ -116,9 +117,50 @@ static int open_socket(struct shim_listener *listener, uint64_t name)
 			  EPOLLIN);
 }
 
+/* The value of HELD_UNITS_VARIABLE, to free(). NULL if memory runs out. */
+static char *list_held_units(const struct source_list *sources)
+{
+	const struct source_reader *reader;
+	char unit[HELD_UNIT_BYTES], *text;
+	size_t bytes;
+	FILE *list = open_memstream(&text, &bytes);
+
+	if (!list)
+		return NULL;
+	source_list_for_each(reader, sources) {
+		if (!reader->info.stream || reader->info.stream->mode != GPUTAP_MODE_DIRECT)
+			continue;
+		format_held_unit(unit, reader->info.address.text,
+				 reader->info.kind == GPUTAP_SOURCE_OA);
+		fputs(unit, list);
+	}
+	return fclose(list) ? NULL : text;
+}
+
+static int make_environment(struct shim_listener *listener, uint64_t socket_name)
+{
+	const struct gputap_recorder_opts *opts = &context_of(listener)->options->given;
+	char channel[sizeof("ffffffffffffffff:ffffffffffffffff")];
+	char *held_units = list_held_units(listener->sources);
+	const struct variable variables[] = {
+		{ CHANNEL_VARIABLE, channel, false },
+		{ HELD_UNITS_VARIABLE, held_units, true },
+		{ "OPENCL_LAYERS", NULL, true },
+		{ "ZE_ENABLE_TRACING_LAYER", "1", false },
+	};
+	int err;
+
+	if (!held_units)
+		return gputap_fail_memory();
+	snprintf(channel, sizeof(channel), "%" PRIx64 ":%" PRIx64, socket_name, listener->secret);
+	err = environment_with_shim(&listener->environment, opts->environment ?: environ,
+				    opts->shim_path, variables, ARRAY_SIZE(variables));
+	free(held_units);
+	return err;
+}
+
 int shim_listen(struct shim_listener *listener, const struct source_list *sources)
 {
-	const struct gputap_recorder_opts *opts = &sources->context->options->given;
 	uint64_t name;
 	int err;
 
@@ -127,8 +169,7 @@ int shim_listen(struct shim_listener *listener, const struct source_list *source
 	random_bytes(&listener->secret, sizeof(listener->secret));
 	err = open_socket(listener, name);
 	if (!err)
-		err = shim_environment_make(&listener->environment, opts->environment ?: environ,
-					    opts->shim_path, name, listener->secret);
+		err = make_environment(listener, name);
 	if (!err)
 		return 0;
 	shim_listener_hang_up(listener);

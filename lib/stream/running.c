@@ -45,7 +45,7 @@ static const char *metric_set_name(struct gputap_device *device,
 }
 
 int running_check_stream(const struct backend_request *request,
-			const struct gputap_ring_params *params, struct gputap_stream_info *info)
+			 const struct gputap_ring_params *params, struct gputap_stream_info *info)
 {
 	const struct gputap_stream_desc *desc = &params->desc;
 	struct gputap_device *device = request->source->device;

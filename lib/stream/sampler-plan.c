@@ -60,7 +60,8 @@ static void list_oa_samplers(struct gputap_group *group, struct sampler_plan *pl
 	for (i = 0; i < caps->unit_count; i++) {
 		if (caps->units[i].media != (oa->format == GPUTAP_OA_MPEC8U32_B8_C8))
 			continue;
-		plan->samplers[plan->count++] = oa_sampler(caps, &caps->units[i], oa_group_config(group));
+		plan->samplers[plan->count++] = oa_sampler(caps, &caps->units[i],
+							   oa_group_config(group));
 	}
 }
 

@@ -116,7 +116,8 @@ static int open_backends(struct gputap_streamer *s, const struct gputap_streamer
 	request.epoll_fd = s->epoll_fd;
 
 	err = open_tiles(s, &request, &plan);
-	if (mode != GPUTAP_MODE_RING || opts->mode != GPUTAP_MODE_AUTO || !module_cannot_publish(err))
+	if (mode != GPUTAP_MODE_RING || opts->mode != GPUTAP_MODE_AUTO ||
+	    !module_cannot_publish(err))
 		return err;
 	fall_back_to_direct(s);
 	return open_tiles(s, &request, &plan);

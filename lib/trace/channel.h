@@ -16,6 +16,15 @@
 #define CHANNEL_DEVICE_BYTES 16
 #define SHIM_FILE "libgputap-shim.so"
 
+/* The units that the recorder holds in direct mode, each as format_held_unit() writes it. */
+#define HELD_UNITS_VARIABLE "GPUTAP_HELD_UNITS"
+#define HELD_UNIT_BYTES (CHANNEL_DEVICE_BYTES + sizeof("[ stall]"))
+
+static inline void format_held_unit(char text[HELD_UNIT_BYTES], const char *device, bool is_oa)
+{
+	snprintf(text, HELD_UNIT_BYTES, "[%s %s]", device, is_oa ? "oa" : "stall");
+}
+
 enum channel_kind {
 	CHANNEL_LOAD = 1, /* of the module `number`; a memfd with its binary comes along */
 	CHANNEL_RUNTIME_CODE, /* as a load, of `bytes` at `address` that the runtime keeps for itself */

@@ -24,7 +24,7 @@ test_help_goes_to_standard_output_and_fits() {
 	expect_status 0 gputap --help
 	mv stdout overview
 	expect_no_grep '^.{81}' overview
-	for name in list record report annotate diff stat top serve import export doctor; do
+	for name in list record report annotate diff stat top serve share import export doctor; do
 		expect_grep "^  $name " overview
 		expect_status 0 gputap $name --help
 		expect_grep "^[Uu]sage: gputap $name" stdout

@@ -26,6 +26,7 @@ static const struct subcommand {
 	{ "stat", cmd_stat, "print the totals of counters or of a metric set" },
 	{ "top", cmd_top, "watch the GPUs live" },
 	{ "serve", cmd_serve, "keep the streams open, and serve Prometheus metrics" },
+	{ "share", cmd_share, "run another profiler so that it shares the GPU's samplers" },
 	{ "import", cmd_import, "make a capture of another tool's data" },
 	{ "export", cmd_export, "write a capture in another format" },
 	{ "doctor", cmd_doctor, "say why sampling would fail, and how to mend it" },

@@ -54,6 +54,11 @@ static __attribute__((constructor)) void watch_forks(void)
 	pthread_atfork(NULL, NULL, reset_in_child);
 }
 
+bool channel_has_recorder(void)
+{
+	return getenv(CHANNEL_VARIABLE);
+}
+
 static bool connect_to_recorder(void)
 {
 	const char *variable = getenv(CHANNEL_VARIABLE);

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * The shim, which a recorder has loaded into a program. It does nothing until that uses a GPU, and
- * never changes the arguments or the result of a call.
+ * The shim's tracing, for the recorder that has loaded it into a program. It does nothing until that
+ * uses a GPU, and never changes the arguments or the result of a call.
  *
  * Each function here is safe from any thread. Locks are taken in the order opencl-program.c,
  * kernels.c, modules.c, channel.c, and only the first is held during a call into a runtime. A forked
@@ -83,6 +83,8 @@ void shim_unlock(struct shim_lock *lock);
  * channel.c. These keep errno, and are silent if the recorder has gone.
  */
 
+/* False under `gputap share`, where the shim traces nothing. */
+bool channel_has_recorder(void);
 void channel_send(const struct channel_header *header, const char *text);
 /* False if the process has no memory or file to spare for a copy of the binary. */
 bool channel_send_binary(const struct channel_header *header, const void *data, size_t bytes);

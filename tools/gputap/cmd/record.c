@@ -1,19 +1,14 @@
 // SPDX-License-Identifier: MIT
 /* gputap record: samples GPUs into a capture. */
-#include <limits.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "base/util.h"
 #include "cmd/commands.h"
-#include "util/alloc.h"
 #include "util/files.h"
 #include "util/live/frontend.h"
 #include "util/live/source-messages.h"
 #include "util/message.h"
 #include "util/quantity.h"
-
-#define SHIM_FROM_COMMAND_FOLDER "../lib/gputap/libgputap-shim.so"
 
 static const char help[] =
 	"usage: gputap record [OPTION]... [-- COMMAND [ARGUMENT]...]\n\n"
@@ -99,16 +94,6 @@ static const struct frontend_ops ops = {
 	.gap_outcome = "the capture marks",
 	.summarize = summarize,
 };
-
-/* Where the shim is, in the build folder and once installed; to free(). */
-static char *shim_path(void)
-{
-	char folder[PATH_MAX] = "";
-
-	if (readlink("/proc/self/exe", folder, sizeof(folder) - 1) > 0)
-		*strrchr(folder, '/') = '\0';
-	return xasprintf("%s/" SHIM_FROM_COMMAND_FOLDER, folder);
-}
 
 static int record(const struct frontend_options *options)
 {

@@ -66,10 +66,10 @@ static int read_oa_request(const struct gpu *gpu, const struct drm_i915_perf_ope
 
 	for (i = 0; i < caps->unit_count; i++)
 		if (caps->units[i].media == media)
-			return request_set_oa(
-				gpu, request, &caps->units[i],
-				property(param, DRM_I915_PERF_PROP_OA_METRICS_SET, 0),
-				(int)property(param, DRM_I915_PERF_PROP_OA_EXPONENT, NOT_GIVEN));
+			return request_set_oa(gpu, request, &caps->units[i],
+					      property(param, DRM_I915_PERF_PROP_OA_METRICS_SET, 0),
+					      (int)property(param, DRM_I915_PERF_PROP_OA_EXPONENT,
+							    NOT_GIVEN));
 	return -ENOTSUP;
 }
 

@@ -25,7 +25,8 @@ int request_set_oa(const struct gpu *gpu, struct stream_request *request,
 	 * the driver's buffer and changes the metric set, and a shared stream allows neither.
 	 */
 	if (!sampler->period_cycles || sampler->period_cycles > sampler->clock_hz)
-		request->unshareable = "reports that come less often than once a second, as queries do";
+		request->unshareable =
+			"reports that come less often than once a second, as queries do";
 	else if (!request->config.format ||
 		 unit->media != (request->config.format == GPUTAP_OA_MPEC8U32_B8_C8))
 		request->unshareable = "a report format that gputap does not know";

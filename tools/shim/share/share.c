@@ -25,8 +25,9 @@
 
 static int refuse(const struct gpu *gpu, const struct stream_request *request, const char *setting)
 {
-	tell_user("%s: this program cannot share the running %s, as it asks for %s; end the readers that 'gputap list' shows",
-		  gpu->address.text, unit_name(request->sampler.unit), setting);
+	tell_user(
+		"%s: this program cannot share the running %s, as it asks for %s; end the readers that 'gputap list' shows",
+		gpu->address.text, unit_name(request->sampler.unit), setting);
 	return NOT_SHAREABLE;
 }
 
@@ -66,8 +67,9 @@ static int become_client(const struct gpu *gpu, const struct stream_request *req
 	if (sampler->unit == GPUTAP_UNIT_OA)
 		protocol.stride = sampler->period_cycles / params.desc.period;
 	else if (sampler->period_cycles != params.desc.period)
-		tell_user("%s: this program gets a sample every %llu cycles, as the other readers do, and not every %" PRIu64,
-			  gpu->address.text, params.desc.period, sampler->period_cycles);
+		tell_user(
+			"%s: this program gets a sample every %llu cycles, as the other readers do, and not every %" PRIu64,
+			gpu->address.text, params.desc.period, sampler->period_cycles);
 
 	if (ioctl(fd, GPUTAP_IOC_DRIVER_PROTOCOL, &protocol))
 		return -errno;
@@ -133,8 +135,9 @@ static int decide(const struct gpu *gpu, const struct stream_request *request, i
 	const struct sampler *sampler = &request->sampler;
 
 	if (result == -EBUSY && recorder_holds_unit(gpu, sampler)) {
-		tell_user("%s: this program cannot have the %s, which gputap holds in direct mode; record through gputap.ko to share it",
-			  gpu->address.text, unit_name(sampler->unit));
+		tell_user(
+			"%s: this program cannot have the %s, which gputap holds in direct mode; record through gputap.ko to share it",
+			gpu->address.text, unit_name(sampler->unit));
 		return NOT_SHAREABLE;
 	}
 	if (request->unshareable && result == -EBUSY && module_holds_unit(gpu, sampler))
@@ -222,5 +225,6 @@ void share_explain_refused_config(int fd)
 
 	snprintf(path, sizeof(path), "/proc/self/fd/%d", fd);
 	if (readlink(path, target, sizeof(target) - 1) > 0 && !strcmp(target, "/dev/gputap"))
-		tell_user("this program cannot change the metric set of a shared stream; run it without gputap, or with 'record --no-shim'");
+		tell_user(
+			"this program cannot change the metric set of a shared stream; run it without gputap, or with 'record --no-shim'");
 }

@@ -80,7 +80,8 @@ static int read_oa_request(const struct gpu *gpu, uint64_t chain, struct stream_
 	for (i = 0; i < caps->unit_count; i++)
 		if (caps->units[i].handle == values[XE_OA_UNIT_ID])
 			return request_set_oa(gpu, request, &caps->units[i],
-					      values[XE_OA_METRIC_SET], (int)values[XE_OA_EXPONENT]);
+					      values[XE_OA_METRIC_SET],
+					      (int)values[XE_OA_EXPONENT]);
 	return -ENOTSUP;
 }
 

@@ -2,21 +2,60 @@
 /* Runs the command with no privilege of gputap's, and passes signals on to it. */
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <linux/capability.h>
 #include <poll.h>
 #include <string.h>
+#include <sys/auxv.h>
 #include <sys/signalfd.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/util.h"
+#include "util/alloc.h"
 #include "util/live/child.h"
 #include "util/message.h"
 
 #define EXIT_CANNOT_RUN 126
 #define EXIT_NOT_FOUND 127
 #define EXIT_SIGNAL_BASE 128
+#define SHIM_FROM_COMMAND_FOLDER "../lib/gputap/libgputap-shim.so"
+
+/*
+ * For a program with file capabilities, the loader takes LD_LIBRARY_PATH, TMPDIR and more out of
+ * environ, and /proc/self/environ belongs to root. But the strings stay where the kernel put them:
+ * after the last argument, and before the program's name.
+ */
+char **user_environment(char *last_argument)
+{
+	char *first = last_argument + strlen(last_argument) + 1, *string;
+	bool stripped = getauxval(AT_SECURE);
+	uintptr_t end = getauxval(AT_EXECFN);
+	size_t count = 0, i;
+	char **strings;
+
+	if (stripped) {
+		for (string = first; (uintptr_t)string < end; string += strlen(string) + 1)
+			count++;
+	} else {
+		while (environ[count])
+			count++;
+	}
+	strings = xalloc(calloc(count + 1, sizeof(*strings)));
+	for (i = 0, string = first; i < count; i++, string += strlen(strings[i - 1]) + 1)
+		strings[i] = stripped ? string : environ[i];
+	return strings;
+}
+
+char *shim_path(void)
+{
+	char folder[PATH_MAX] = "";
+
+	if (readlink("/proc/self/exe", folder, sizeof(folder) - 1) > 0)
+		*strrchr(folder, '/') = '\0';
+	return xasprintf("%s/" SHIM_FROM_COMMAND_FOLDER, folder);
+}
 
 int child_init(struct child *child)
 {
@@ -45,6 +84,14 @@ int child_init(struct child *child)
 	return 0;
 }
 
+/* For a gputap that is set-user-ID or set-group-ID. */
+static int take_real_ids(void)
+{
+	if (setregid(getgid(), getgid()))
+		return -1;
+	return setreuid(getuid(), getuid());
+}
+
 /*
  * Only inheritable and ambient capabilities survive an exec, and clearing the inheritable set clears
  * both. Root keeps its other sets: they are not gputap's, and may be needed to reach the program.
@@ -55,9 +102,7 @@ static int drop_privileges(void)
 	struct __user_cap_data_struct sets[_LINUX_CAPABILITY_U32S_3] = {};
 	size_t i;
 
-	if (setregid(getgid(), getgid()))
-		return -1;
-	if (setreuid(getuid(), getuid()))
+	if (take_real_ids())
 		return -1;
 	if (!getuid() && syscall(SYS_capget, &header, sets))
 		return -1;
@@ -100,15 +145,27 @@ static int spawn(struct child *child, char **command, char *const *environment)
 	return error;
 }
 
+/* Returns the exit status. */
+static int explain_failed_exec(const char *name, int error)
+{
+	print_error("cannot run '%s': %s; %s", name, strerror(error),
+		    error == ENOENT ? "check its name and PATH" : "check that it is a program");
+	return error == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;
+}
+
 int child_start(struct child *child, char **command, char *const *environment)
 {
 	int error = spawn(child, command, environment);
 
-	if (!error)
-		return 0;
-	print_error("cannot run '%s': %s; %s", command[0], strerror(error),
-		    error == ENOENT ? "check its name and PATH" : "check that it is a program");
-	return error == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;
+	return error ? explain_failed_exec(command[0], error) : 0;
+}
+
+/* Capabilities that come from gputap's file end with the exec. Any others are the user's own. */
+int replace_with_command(char **command, char *const *environment)
+{
+	if (!take_real_ids())
+		execvpe(command[0], command, environment);
+	return explain_failed_exec(command[0], errno);
 }
 
 static void reap(struct child *child)

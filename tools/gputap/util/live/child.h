@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The command that record or stat runs, and the signals that stop gputap. */
+/* The command that record, stat or share runs, and the signals that stop gputap. */
 #ifndef GPUTAP_CHILD_H
 #define GPUTAP_CHILD_H
 
@@ -15,6 +15,13 @@ struct child {
 	sigset_t user_mask;
 	sighandler_t user_sigchld;
 };
+
+/* The environment as the user gave it, to free(). @last_argument is that of main(). */
+char **user_environment(char *last_argument);
+/* Where the shim is, in the build folder and once installed; to free(). */
+char *shim_path(void);
+/* Runs the command in place of gputap. Returns only the exit status for a failure. */
+int replace_with_command(char **command, char *const *environment);
 
 /* From here on, the signals wait in signal_fd. Prints its error. */
 int child_init(struct child *child);

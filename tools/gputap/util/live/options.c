@@ -3,11 +3,11 @@
 #include <getopt.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/auxv.h>
 #include <unistd.h>
 
 #include "base/util.h"
 #include "util/alloc.h"
+#include "util/live/child.h"
 #include "util/live/gpu-list.h"
 #include "util/live/options.h"
 #include "util/live/output-name.h"
@@ -108,32 +108,6 @@ static int parse_options(struct parser *parser, int argc, char **argv)
 		status = parse_option(parser, option, argv);
 	free(letters);
 	return status;
-}
-
-/*
- * For a program with file capabilities, the loader takes LD_LIBRARY_PATH, TMPDIR and more out of
- * environ, and /proc/self/environ belongs to root. But the strings stay where the kernel put them:
- * after the last argument, and before the program's name.
- */
-static char **user_environment(char *last_argument)
-{
-	char *first = last_argument + strlen(last_argument) + 1, *string;
-	bool stripped = getauxval(AT_SECURE);
-	uintptr_t end = getauxval(AT_EXECFN);
-	size_t count = 0, i;
-	char **strings;
-
-	if (stripped) {
-		for (string = first; (uintptr_t)string < end; string += strlen(string) + 1)
-			count++;
-	} else {
-		while (environ[count])
-			count++;
-	}
-	strings = xalloc(calloc(count + 1, sizeof(*strings)));
-	for (i = 0, string = first; i < count; i++, string += strlen(strings[i - 1]) + 1)
-		strings[i] = stripped ? string : environ[i];
-	return strings;
 }
 
 /* A bare "oa" means the set that runs, which only top, serve and --last can take. */

@@ -1,19 +1,17 @@
 // SPDX-License-Identifier: MIT
-/* Builds the environment of a traced program. */
-#include <inttypes.h>
 #include <limits.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/environment.h"
 #include "base/error.h"
 #include "base/util.h"
-#include "record/shim-environment.h"
-#include "trace/channel.h"
 
-struct variable {
-	const char *name;
-	const char *value;
-	bool is_list; /* the user's value stays, before ours */
+static const struct variable preload_variables[] = {
+	{ "LD_PRELOAD", NULL, true },
+	/* Otherwise a program built with AddressSanitizer refuses to start after a preload. */
+	{ "ASAN_OPTIONS", "verify_asan_link_order=0", true },
 };
 
 /* Takes over @string. NULL means that its allocation failed. */
@@ -40,15 +38,17 @@ static char **find_variable(const struct vector *environment, const char *name)
 	return NULL;
 }
 
-static int set_variable(struct vector *environment, const struct variable *variable)
+static int set_variable(struct vector *environment, const struct variable *variable,
+			const char *shim)
 {
+	const char *value = variable->value ?: shim;
 	char **old = find_variable(environment, variable->name), *string;
 	int length;
 
 	if (old && variable->is_list && (*old)[strlen(variable->name) + 1])
-		length = asprintf(&string, "%s:%s", *old, variable->value);
+		length = asprintf(&string, "%s:%s", *old, value);
 	else
-		length = asprintf(&string, "%s=%s", variable->name, variable->value);
+		length = asprintf(&string, "%s=%s", variable->name, value);
 	if (length < 0)
 		return gputap_fail_memory();
 	if (!old)
@@ -58,18 +58,10 @@ static int set_variable(struct vector *environment, const struct variable *varia
 	return 0;
 }
 
-int shim_environment_make(struct vector *environment, char *const *user, const char *shim_path,
-			  uint64_t socket_name, uint64_t secret)
+int environment_with_shim(struct vector *environment, char *const *user, const char *shim_path,
+			  const struct variable *variables, size_t count)
 {
-	char shim[PATH_MAX], channel[sizeof("ffffffffffffffff:ffffffffffffffff")], *end = NULL;
-	const struct variable variables[] = {
-		{ CHANNEL_VARIABLE, channel, false },
-		{ "LD_PRELOAD", shim, true },
-		{ "OPENCL_LAYERS", shim, true },
-		{ "ZE_ENABLE_TRACING_LAYER", "1", false },
-		/* Otherwise a program built with AddressSanitizer refuses to start after a preload. */
-		{ "ASAN_OPTIONS", "verify_asan_link_order=0", true },
-	};
+	char shim[PATH_MAX], *end = NULL;
 	size_t i;
 	int err = 0;
 
@@ -79,12 +71,13 @@ int shim_environment_make(struct vector *environment, char *const *user, const c
 		return gputap_fail(
 			-EINVAL,
 			"the loader takes no space or colon in %s; install gputap elsewhere", shim);
-	snprintf(channel, sizeof(channel), "%" PRIx64 ":%" PRIx64, socket_name, secret);
 
 	for (i = 0; !err && user && user[i]; i++)
 		err = append_string(environment, strdup(user[i]));
-	for (i = 0; !err && i < ARRAY_SIZE(variables); i++)
-		err = set_variable(environment, &variables[i]);
+	for (i = 0; !err && i < ARRAY_SIZE(preload_variables); i++)
+		err = set_variable(environment, &preload_variables[i], shim);
+	for (i = 0; !err && i < count; i++)
+		err = set_variable(environment, &variables[i], shim);
 	if (!err)
 		err = vector_push(environment, &end);
 	if (err)
