@@ -27,6 +27,8 @@ machines_of() {
 	vm/runtime_*) echo "${FULL_RUN:+runtime}" ;;
 	vm/oa_*) echo "${FULL_RUN:+oa}" ;;
 	vm/*.c) echo "${FULL_RUN:+newest}" ;;
+	kmod/protocol_*) echo newest stable ;;
+	shim/oa_*) echo oa ;;
 	shim/runtime_lines_*) echo runtime four-level ;;
 
 	# A prefix of the name comes before the suite.

@@ -11,7 +11,6 @@
 #include "vm/standin/control.h"
 
 /* xe and i915 use the same ioctl number. */
-#define STREAM_ENABLE _IO('i', 0x0)
 
 const struct unit_driver *driver;
 
@@ -48,13 +47,25 @@ int unit_open_device(unsigned int unit)
 	return driver->get_node(unit, node) ?: or_errno(open(node, O_RDWR | O_CLOEXEC));
 }
 
+int unit_open_stream_on(unsigned int unit, int drm_fd)
+{
+	struct open_ioctl call;
+	int fd;
+
+	driver->prepare_open(unit, &call);
+	fd = or_errno(ioctl(drm_fd, call.request, call.argument));
+	if (fd >= 0)
+		fcntl(fd, F_SETFD, FD_CLOEXEC);
+	return fd;
+}
+
 int unit_open_stream(unsigned int unit)
 {
 	int drm_fd = unit_open_device(unit), stream_fd;
 
 	if (drm_fd < 0)
 		return drm_fd;
-	stream_fd = driver->open_stream(unit, drm_fd);
+	stream_fd = unit_open_stream_on(unit, drm_fd);
 	close(drm_fd);
 	return stream_fd;
 }

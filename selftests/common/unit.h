@@ -10,11 +10,22 @@
 
 #include "vm/control.h"
 
+/* The ioctls of a stream file, under both drivers. */
+#define STREAM_ENABLE _IO('i', 0)
+#define STREAM_DISABLE _IO('i', 1)
+
 #define UNITS 2
 #define CORES ((size_t)MODEL_XECORES)
 #define RECORD ((size_t)MODEL_RECORD_BYTES)
 /* The records of the driver's buffer, and of the smallest ring. */
 #define CAPACITY (CORES * MODEL_XECORE_RECORDS)
+
+/* A driver's ioctl that opens a stall stream. `argument` points into the structure itself. */
+struct open_ioctl {
+	unsigned int request;
+	uint64_t argument[4];
+	uint64_t properties[8];
+};
 
 struct unit_driver {
 	const char *name;
@@ -24,8 +35,7 @@ struct unit_driver {
 	bool keeps_unread; /* records from before a disable come first after the next enable */
 	uint32_t layout;
 
-	/* The stream is disabled, blocks, and is closed on exec. */
-	int (*open_stream)(unsigned int unit, int drm_fd);
+	void (*prepare_open)(unsigned int unit, struct open_ioctl *call);
 	int (*get_node)(unsigned int unit, char path[MODEL_NAME_BYTES]);
 
 	/* As in vm/control.h, but the first resets both units. */
@@ -50,6 +60,8 @@ void units_idle(void);
 void units_restore(void);
 
 int unit_open_device(unsigned int unit);
+/* The stream is disabled, blocks, and is closed on exec. */
+int unit_open_stream_on(unsigned int unit, int drm_fd);
 int unit_open_stream(unsigned int unit);
 int unit_enable(int stream_fd);
 

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include <drm/i915_drm.h>
+#include <string.h>
 #include <sys/ioctl.h>
 
 #include "guest.h"
@@ -15,7 +16,7 @@
 
 _Static_assert(STANDIN_TILES == UNITS && STANDIN_XECORES == CORES, "a tile is as large as a GPU");
 
-static int open_stream(unsigned int unit, int drm_fd)
+static void prepare_open(unsigned int unit, struct open_ioctl *call)
 {
 	const uint64_t properties[][2] = {
 		{ PROPERTY_BUFFER, 512 * KIB },
@@ -26,10 +27,12 @@ static int open_stream(unsigned int unit, int drm_fd)
 	struct drm_i915_perf_open_param param = {
 		.flags = FLAG_EU_STALL | I915_PERF_FLAG_FD_CLOEXEC | I915_PERF_FLAG_DISABLED,
 		.num_properties = sizeof(properties) / sizeof(properties[0]),
-		.properties_ptr = (uintptr_t)properties,
+		.properties_ptr = (uintptr_t)call->properties,
 	};
 
-	return or_errno(ioctl(drm_fd, DRM_IOCTL_I915_PERF_OPEN, &param));
+	call->request = DRM_IOCTL_I915_PERF_OPEN;
+	memcpy(call->argument, &param, sizeof(param));
+	memcpy(call->properties, properties, sizeof(properties));
 }
 
 static int get_node(unsigned int unit, char path[MODEL_NAME_BYTES])
@@ -45,7 +48,7 @@ const struct unit_driver unit_standin = {
 	.tiles = true,
 	.keeps_unread = true,
 	.layout = GPUTAP_DESC_LAYOUT_PVC,
-	.open_stream = open_stream,
+	.prepare_open = prepare_open,
 	.get_node = get_node,
 	.reset = standin_reset,
 	.set_rate = standin_set_rate,

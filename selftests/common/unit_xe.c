@@ -1,28 +1,26 @@
 // SPDX-License-Identifier: MIT
 #include <drm/xe_drm.h>
-#include <fcntl.h>
+#include <string.h>
 #include <sys/ioctl.h>
 
 #include "guest.h"
 #include "unit.h"
 
-static int xe_open_stream(unsigned int unit, int drm_fd)
+static void xe_prepare_open(unsigned int unit __attribute__((unused)), struct open_ioctl *call)
 {
-	struct drm_xe_ext_set_property gt = {
+	const struct drm_xe_ext_set_property gt = {
 		.base.name = DRM_XE_EU_STALL_EXTENSION_SET_PROPERTY,
 		.property = DRM_XE_EU_STALL_PROP_GT_ID,
 	};
-	struct drm_xe_observation_param param = {
+	const struct drm_xe_observation_param param = {
 		.observation_type = DRM_XE_OBSERVATION_TYPE_EU_STALL,
 		.observation_op = DRM_XE_OBSERVATION_OP_STREAM_OPEN,
-		.param = (uintptr_t)&gt,
+		.param = (uintptr_t)call->properties,
 	};
-	int fd = or_errno(ioctl(drm_fd, DRM_IOCTL_XE_OBSERVATION, &param));
 
-	(void)unit;
-	if (fd >= 0)
-		fcntl(fd, F_SETFD, FD_CLOEXEC);
-	return fd;
+	call->request = DRM_IOCTL_XE_OBSERVATION;
+	memcpy(call->argument, &param, sizeof(param));
+	memcpy(call->properties, &gt, sizeof(gt));
 }
 
 static int xe_reset(void)
@@ -35,7 +33,7 @@ const struct unit_driver unit_xe = {
 	.paranoid = "/proc/sys/dev/xe/observation_paranoid",
 	.addresses = { "0000:00:02.0", "0000:00:03.0" },
 	.layout = GPUTAP_DESC_LAYOUT_XE2,
-	.open_stream = xe_open_stream,
+	.prepare_open = xe_prepare_open,
 	.get_node = model_get_render_node,
 	.reset = xe_reset,
 	.set_rate = model_set_rate,

@@ -2,6 +2,7 @@
 /* What the module asks of the program that calls it, and of the donor. */
 #include <pthread.h>
 #include <sys/stat.h>
+#include <sys/mount.h>
 
 #include "fixture.h"
 
@@ -115,6 +116,28 @@ TEST_F(ring, the_donor_never_runs)
 		EXPECT_TRUE(unit_streams(0));
 	EXPECT_EQ(-ENOENT, or_errno(unlink(SCRIPT_MARK)));
 	EXPECT_EQ(0, unlink(SCRIPT));
+}
+
+TEST_F(ring, a_running_stream_keeps_the_donors_file_system_free)
+{
+	char folder[] = "/tmp/donor-XXXXXX", donor[PATH_BYTES];
+	struct client client;
+	int fd;
+
+	ASSERT_NE(NULL, mkdtemp(folder));
+	ASSERT_EQ(0, mount("donor", folder, "tmpfs", 0, NULL));
+	snprintf(donor, sizeof(donor), "%s/true", folder);
+	ASSERT_EQ(0, run_program((char *[]){ "/bin/cp", "/bin/true", donor, NULL }));
+	ASSERT_EQ(0, write_text(PARAMETERS "donor", donor));
+	begin(&client, 0, tiny);
+
+	fd = or_errno(open(donor, O_WRONLY));
+	EXPECT_LE(0, fd);
+	close(fd);
+	/* A kernel thread releases its files a moment late. */
+	EXPECT_TRUE(eventually(!umount(folder)));
+	EXPECT_EQ(0, rmdir(folder));
+	EXPECT_TRUE(client_feed(&client, 10));
 }
 
 TEST_F(ring, a_donor_that_does_not_load_leaves_the_stream_file_usable)

@@ -25,7 +25,7 @@ test_loads_and_answers_with_no_gpu_driver() {
 	insmod "$GPUTAP_KO"
 	expect_no_grep '^(xe|i915) ' /proc/modules
 	expect_eq "$(stat -c %A /dev/gputap)" crw-rw-rw-
-	expect_eq "$("$QUERY")" 'version 1 features 15 ring 1024 total 4096 used 0 streams 0'
+	expect_eq "$("$QUERY")" 'version 1 features 63 ring 1024 total 4096 used 0 streams 0'
 }
 
 test_unloads() {
@@ -37,7 +37,7 @@ test_unloads() {
 
 test_takes_parameters() {
 	insmod "$GPUTAP_KO" max_ring_mib=2 max_total_mib=3 group=44 donor=/bin/false
-	expect_eq "$("$QUERY")" 'version 1 features 15 ring 2 total 3 used 0 streams 0'
+	expect_eq "$("$QUERY")" 'version 1 features 63 ring 2 total 3 used 0 streams 0'
 	expect_eq "$(</sys/module/gputap/parameters/group)" 44
 	expect_eq "$(</sys/module/gputap/parameters/donor)" /bin/false
 }

@@ -55,9 +55,10 @@ int tap_members(unsigned int unit)
 	return members;
 }
 
-int attach_args(struct gputap_ioc_attach *args, unsigned int unit, struct shape shape)
+static struct gputap_ioc_attach ring_args(unsigned int unit, struct shape shape)
 {
-	*args = (struct gputap_ioc_attach){
+	return (struct gputap_ioc_attach){
+		.stream_fd = -1,
 		.drm_fd = must(unit_open_device(unit)),
 		.data_bytes = shape.data_bytes ?: TINY_DATA_BYTES,
 		.read_max = shape.read_max ?: TINY_READ_MAX,
@@ -69,7 +70,22 @@ int attach_args(struct gputap_ioc_attach *args, unsigned int unit, struct shape 
 		.desc.record_bytes = RECORD,
 		.desc.layout = driver->layout,
 	};
-	args->stream_fd = driver->open_stream(unit, args->drm_fd);
+}
+
+struct gputap_ioc_open open_args(unsigned int unit, struct shape shape, struct open_ioctl *call)
+{
+	driver->prepare_open(unit, call);
+	return (struct gputap_ioc_open){
+		.request = call->request,
+		.argument = (uintptr_t)call->argument,
+		.attach = ring_args(unit, shape),
+	};
+}
+
+int attach_args(struct gputap_ioc_attach *args, unsigned int unit, struct shape shape)
+{
+	*args = ring_args(unit, shape);
+	args->stream_fd = unit_open_stream_on(unit, args->drm_fd);
 	if (args->stream_fd >= 0)
 		return 0;
 	close(args->drm_fd);
@@ -87,6 +103,7 @@ struct gputap_ioc_join join_args(unsigned int unit)
 	struct gputap_ioc_join args = {
 		.unit = GPUTAP_DESC_UNIT_STALL,
 		.instance = driver->tiles ? unit : 0,
+		.drm_fd = -1,
 	};
 
 	snprintf(args.device, sizeof(args.device), "%s", driver->addresses[unit]);
@@ -131,12 +148,18 @@ int client_publish(struct client *client, unsigned int unit, struct shape shape)
 	return attach_args(&args, unit, shape) ?: client_publish_args(client, unit, &args);
 }
 
-int client_join(struct client *client, unsigned int unit)
+int client_join_with(struct client *client, unsigned int unit, int drm_fd)
 {
 	struct gputap_ioc_join args = join_args(unit);
 
+	args.drm_fd = drm_fd;
 	*client = (struct client){ .fd = tap_open(), .unit = unit };
 	return admit(client, tap_call(client->fd, GPUTAP_IOC_JOIN, &args));
+}
+
+int client_join(struct client *client, unsigned int unit)
+{
+	return client_join_with(client, unit, -1);
 }
 
 static bool open_once(struct client *client, unsigned int unit, struct shape shape, int *ret)

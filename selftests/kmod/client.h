@@ -55,11 +55,15 @@ int tap_members(unsigned int unit);
 /* Good arguments. The first opens the two files, and returns the driver's error. */
 int attach_args(struct gputap_ioc_attach *args, unsigned int unit, struct shape shape);
 void attach_args_close(const struct gputap_ioc_attach *args);
+/* The result has an open DRM file, and points to @call. */
+struct gputap_ioc_open open_args(unsigned int unit, struct shape shape, struct open_ioctl *call);
+/* The result has no DRM file, which only root can do without. */
 struct gputap_ioc_join join_args(unsigned int unit);
 
 /* These leave the client mapped and stopped, or closed if they fail. */
 int client_publish_args(struct client *client, unsigned int unit, struct gputap_ioc_attach *args);
 int client_publish(struct client *client, unsigned int unit, struct shape shape);
+int client_join_with(struct client *client, unsigned int unit, int drm_fd);
 int client_join(struct client *client, unsigned int unit);
 int client_join_or_publish(struct client *client, unsigned int unit, struct shape shape);
 void client_close(struct client *client);

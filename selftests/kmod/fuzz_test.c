@@ -5,6 +5,7 @@
  */
 #include <pthread.h>
 #include <sys/eventfd.h>
+#include <sys/param.h>
 
 #include "fixture.h"
 
@@ -32,6 +33,7 @@ struct thread {
 enum kind {
 	INFO,
 	LIST,
+	OPEN,
 	ATTACH,
 	PUBLISH,
 	JOIN,
@@ -41,6 +43,10 @@ enum kind {
 	FLUSH,
 	STOP,
 	LEAVE,
+	PROTOCOL,
+	ENABLE,
+	DISABLE,
+	READ,
 	UNKNOWN,
 	MMAP,
 	POLL,
@@ -52,11 +58,26 @@ static const struct {
 	const char *name;
 	unsigned int weight; /* of 1,000; the calls that sleep are rare */
 } kinds[KINDS] = {
-	[INFO] = { "INFO", 80 },       [LIST] = { "LIST", 60 },	   [ATTACH] = { "ATTACH", 6 },
-	[PUBLISH] = { "PUBLISH", 40 }, [JOIN] = { "JOIN", 205 },   [PARAMS] = { "PARAMS", 120 },
-	[NOTIFY] = { "NOTIFY", 174 },  [START] = { "START", 100 }, [FLUSH] = { "FLUSH", 5 },
-	[STOP] = { "STOP", 5 },	       [LEAVE] = { "LEAVE", 15 },  [UNKNOWN] = { "unknown", 20 },
-	[MMAP] = { "mmap", 50 },       [POLL] = { "poll", 70 },	   [CLOSE] = { "close", 50 },
+	[INFO] = { "INFO", 30 },
+	[LIST] = { "LIST", 40 },
+	[OPEN] = { "OPEN", 3 },
+	[ATTACH] = { "ATTACH", 4 },
+	[PUBLISH] = { "PUBLISH", 40 },
+	[JOIN] = { "JOIN", 205 },
+	[PARAMS] = { "PARAMS", 60 },
+	[NOTIFY] = { "NOTIFY", 120 },
+	[START] = { "START", 70 },
+	[FLUSH] = { "FLUSH", 5 },
+	[STOP] = { "STOP", 5 },
+	[LEAVE] = { "LEAVE", 15 },
+	[PROTOCOL] = { "DRIVER_PROTOCOL", 40 },
+	[ENABLE] = { "ENABLE", 20 },
+	[DISABLE] = { "DISABLE", 8 },
+	[READ] = { "read", 145 },
+	[UNKNOWN] = { "unknown", 20 },
+	[MMAP] = { "mmap", 50 },
+	[POLL] = { "poll", 70 },
+	[CLOSE] = { "close", 50 },
 };
 
 static struct gputap_ioc_attach attaches[UNITS];
@@ -76,8 +97,8 @@ static unsigned int unit_in_turn(void)
 /* Every error that the manual names for a healthy driver. */
 static bool is_documented(int error)
 {
-	const int errors[] = { EBADFD, EINVAL,	 EFAULT, ENOTTY, ENOENT, EAGAIN,      EBADF,
-			       EBUSY,  EALREADY, EEXIST, E2BIG,	 EPERM,	 EMEDIUMTYPE, EPIPE };
+	const int errors[] = { EBADFD,	 EINVAL, EFAULT, ENOTTY, ENOENT,      EAGAIN, EBADF, EBUSY,
+			       EALREADY, EEXIST, E2BIG,	 EPERM,	 EMEDIUMTYPE, EPIPE,  EIO };
 	unsigned int i;
 
 	for (i = 0; i < ARRAY_SIZE(errors); i++)
@@ -115,6 +136,7 @@ static int replace_file(struct thread *thread)
 {
 	int fd = tap_open();
 
+	must(or_errno(fcntl(fd, F_SETFL, O_NONBLOCK)));
 	must(or_errno(dup2(fd, thread->fd)));
 	return close(fd);
 }
@@ -123,7 +145,7 @@ static int attach(struct thread *thread)
 {
 	unsigned int unit = unit_in_turn();
 	struct gputap_ioc_attach args = attaches[unit];
-	int stream_fd = driver->open_stream(unit, args.drm_fd), ret;
+	int stream_fd = unit_open_stream_on(unit, args.drm_fd), ret;
 
 	if (stream_fd >= 0)
 		count(CLOSE, replace_file(thread));
@@ -136,6 +158,33 @@ static int attach(struct thread *thread)
 	if (!ret && pick(thread, 4))
 		count(PUBLISH, call(thread, GPUTAP_IOC_PUBLISH, NULL, 0));
 	return ret;
+}
+
+static int open_stream(struct thread *thread)
+{
+	const unsigned int unit = unit_in_turn();
+	struct gputap_ioc_open args = { .attach = attaches[unit] };
+	struct open_ioctl request;
+	int ret;
+
+	driver->prepare_open(unit, &request);
+	args.request = request.request;
+	args.argument = (uintptr_t)request.argument;
+	args.attach.stream_fd = -1;
+	count(CLOSE, replace_file(thread));
+	/* The drivers only read what the argument points to, so a flip in its address is safe. */
+	ret = call(thread, GPUTAP_IOC_OPEN, &args, sizeof(args));
+	if (!ret && pick(thread, 4))
+		count(PUBLISH, call(thread, GPUTAP_IOC_PUBLISH, NULL, 0));
+	return ret;
+}
+
+static int read_some(struct thread *thread)
+{
+	char data[40 * RECORD];
+	void *to = pick(thread, 16) ? data : NULL;
+
+	return MIN(or_errno(read(thread->fd, to, pick(thread, sizeof(data)))), 0);
 }
 
 /* The mapping stays for a while, and can be the last to hold its file. */
@@ -170,7 +219,7 @@ static int list(struct thread *thread)
 	struct gputap_ioc_list args = { .pids = (uintptr_t)pids };
 
 	args.pid_count = pick(thread, 2) ? pick(thread, 4) : UINT32_MAX;
-	args.reserved = !pick(thread, 16);
+	args.pad = !pick(thread, 16);
 	/* A flip in the address would let the kernel write over this program. */
 	return call(thread, GPUTAP_IOC_LIST, &args, sizeof(args.id));
 }
@@ -180,6 +229,8 @@ static int perform(struct thread *thread, enum kind kind)
 	struct gputap_ioc_notify notify = { .watermark = pick(thread, 20000),
 					    .eventfd = pick(thread, 4) ? thread->event : -1 };
 	struct gputap_ioc_cut cut = { .flags = kind == START && pick(thread, 2) };
+	struct gputap_ioc_driver_protocol protocol = { .wait_records = pick(thread, 300),
+						       .stride = 1 };
 	struct gputap_ioc_join join = joins[unit_in_turn()];
 	struct gputap_ring_params output;
 
@@ -188,6 +239,8 @@ static int perform(struct thread *thread, enum kind kind)
 		return call(thread, GPUTAP_IOC_INFO, &output, 0);
 	case LIST:
 		return list(thread);
+	case OPEN:
+		return open_stream(thread);
 	case ATTACH:
 		return attach(thread);
 	case PUBLISH:
@@ -206,8 +259,16 @@ static int perform(struct thread *thread, enum kind kind)
 		return call(thread, GPUTAP_IOC_STOP, &cut, sizeof(cut));
 	case LEAVE:
 		return call(thread, GPUTAP_IOC_LEAVE, NULL, 0);
+	case PROTOCOL:
+		return call(thread, GPUTAP_IOC_DRIVER_PROTOCOL, &protocol, sizeof(protocol));
+	case ENABLE:
+		return call(thread, STREAM_ENABLE, NULL, 0);
+	case DISABLE:
+		return call(thread, STREAM_DISABLE, NULL, 0);
+	case READ:
+		return read_some(thread);
 	case UNKNOWN:
-		return call(thread, GPUTAP_IOC_LEAVE + 1 + pick(thread, 100), &output, 0);
+		return call(thread, GPUTAP_IOC_LEAVE + 3 + pick(thread, 100), &output, 0);
 	case MMAP:
 		return map(thread);
 	case POLL:

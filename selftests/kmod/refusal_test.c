@@ -192,6 +192,57 @@ TEST_F(ring, publish_refuses_the_name_of_a_running_stream)
 	EXPECT_COMPLETE(&second, BURST(1));
 }
 
+TEST_F(ring, open_refuses_bad_arguments_and_leaves_no_file)
+{
+	struct open_ioctl call;
+	struct gputap_ioc_open args = open_args(0, tiny, &call);
+	const int fd = tap_open(), files = open_fds();
+
+	EXPECT_REFUSED(EINVAL, fd, GPUTAP_IOC_OPEN, args, reserved[1], 1);
+	EXPECT_REFUSED(EINVAL, fd, GPUTAP_IOC_OPEN, args, attach.stream_fd, 0);
+	EXPECT_REFUSED(EINVAL, fd, GPUTAP_IOC_OPEN, args, attach.flags, 1);
+	EXPECT_REFUSED(EINVAL, fd, GPUTAP_IOC_OPEN, args, attach.data_bytes, 3);
+	EXPECT_REFUSED(EBADF, fd, GPUTAP_IOC_OPEN, args, attach.drm_fd, CLOSED_FD);
+	EXPECT_REFUSED(EMEDIUMTYPE, fd, GPUTAP_IOC_OPEN, args, attach.drm_fd, fd);
+	EXPECT_REFUSED(EMEDIUMTYPE, fd, GPUTAP_IOC_OPEN, args, request, call.request + 1);
+	EXPECT_REFUSED(EFAULT, fd, GPUTAP_IOC_OPEN, args, argument, 0);
+	EXPECT_EQ(-EFAULT, tap_call(fd, GPUTAP_IOC_OPEN, NULL));
+	/* These two fail after the driver has opened its stream. */
+	EXPECT_REFUSED(EMEDIUMTYPE, fd, GPUTAP_IOC_OPEN, args, attach.desc.unit,
+		       GPUTAP_DESC_UNIT_OA);
+	ASSERT_EQ(0, write_number(PARAMETERS "max_total_mib", 0));
+	EXPECT_EQ(-EDQUOT, tap_call(fd, GPUTAP_IOC_OPEN, &args));
+	EXPECT_EQ(0, args.driver_error);
+	EXPECT_TRUE(unit_free(0));
+
+	ASSERT_EQ(0, write_number(PARAMETERS "max_total_mib", 1));
+	EXPECT_EQ(0, tap_call(fd, GPUTAP_IOC_OPEN, &args));
+	EXPECT_EQ(files, open_fds());
+	EXPECT_EQ(0, tap_call(fd, GPUTAP_IOC_PUBLISH, NULL));
+	EXPECT_EQ(-EBUSY, tap_call(tap_open(), GPUTAP_IOC_OPEN, &args));
+	EXPECT_EQ(-EBUSY, args.driver_error);
+}
+
+TEST_F(ring, the_drivers_protocol_refuses_bad_arguments)
+{
+	struct gputap_ioc_driver_protocol args = { .wait_records = 1, .stride = 1 };
+	const unsigned long command = GPUTAP_IOC_DRIVER_PROTOCOL;
+	struct client client;
+
+	ASSERT_EQ(0, client_publish(&client, 0, tiny));
+	EXPECT_REFUSED(EINVAL, client.fd, command, args, wait_records, 0);
+	EXPECT_REFUSED(EINVAL, client.fd, command, args, stride, 0);
+	EXPECT_REFUSED(EINVAL, client.fd, command, args, stride, 2);
+	EXPECT_REFUSED(EINVAL, client.fd, command, args, reserved[1], 1);
+	EXPECT_EQ(-EFAULT, tap_call(client.fd, command, NULL));
+	EXPECT_EQ(0, tap_call(client.fd, command, &args));
+
+	/* The file now knows only the driver's calls. */
+	EXPECT_EQ(-EINVAL, client_start(&client, 0));
+	EXPECT_EQ(MAP_FAILED,
+		  mmap(NULL, PAGE_BYTES, PROT_READ, MAP_SHARED, client.fd, GPUTAP_MMAP_RING));
+}
+
 TEST_F(ring, join_refuses_bad_names)
 {
 	struct gputap_ioc_join args = join_args(0), endless = args;
@@ -205,7 +256,6 @@ TEST_F(ring, join_refuses_bad_names)
 	EXPECT_REFUSED(ENOENT, fd, GPUTAP_IOC_JOIN, args, instance, 1);
 	EXPECT_REFUSED(EINVAL, fd, GPUTAP_IOC_JOIN, args, device[14], 'x');
 	EXPECT_REFUSED(EINVAL, fd, GPUTAP_IOC_JOIN, args, flags, 1);
-	EXPECT_REFUSED(EINVAL, fd, GPUTAP_IOC_JOIN, args, pad, 1);
 	EXPECT_REFUSED(EINVAL, fd, GPUTAP_IOC_JOIN, args, reserved[1], 1);
 	memset(endless.device, '0', sizeof(endless.device));
 	EXPECT_EQ(-EINVAL, tap_call(fd, GPUTAP_IOC_JOIN, &endless));
@@ -276,9 +326,9 @@ TEST_F(ring, queries_refuse_bad_addresses_and_unknown_commands)
 	EXPECT_EQ(-EFAULT, tap_call(fd, GPUTAP_IOC_PARAMS, NULL));
 	EXPECT_EQ(-EFAULT, tap_call(fd, GPUTAP_IOC_LIST, NULL));
 	EXPECT_REFUSED(EFAULT, fd, GPUTAP_IOC_LIST, args, pid_count, 1);
-	EXPECT_REFUSED(EINVAL, fd, GPUTAP_IOC_LIST, args, reserved, 1);
+	EXPECT_REFUSED(EINVAL, fd, GPUTAP_IOC_LIST, args, pad, 1);
 	EXPECT_REFUSED(ENOENT, fd, GPUTAP_IOC_LIST, args, id, UINT64_MAX);
-	EXPECT_EQ(-ENOTTY, tap_call(fd, GPUTAP_IOC_LEAVE + 1, NULL));
+	EXPECT_EQ(-ENOTTY, tap_call(fd, GPUTAP_IOC_DRIVER_PROTOCOL + 1, NULL));
 	EXPECT_EQ(-ENOTTY, tap_call(fd, GPUTAP_IOC_LIST + (8 << _IOC_SIZESHIFT), &args));
 	EXPECT_EQ(-EINVAL, or_errno(read(fd, &args, sizeof(args))));
 	EXPECT_EQ(0, tap_call(fd, GPUTAP_IOC_LIST, &args));
@@ -297,6 +347,8 @@ static void refuse_out_of_order(struct __test_metadata *_metadata, int fd, enum 
 				struct gputap_ioc_attach *attach)
 {
 	struct gputap_ioc_notify notify = { .eventfd = -1 };
+	struct gputap_ioc_driver_protocol protocol = { .wait_records = 1, .stride = 1 };
+	struct gputap_ioc_open open = { .attach = *attach };
 	struct gputap_ioc_join join = join_args(1);
 	struct gputap_ring_params params;
 	struct gputap_ioc_cut cut = {};
@@ -305,7 +357,9 @@ static void refuse_out_of_order(struct __test_metadata *_metadata, int fd, enum 
 		void *arg;
 		unsigned int allowed;
 	} calls[] = {
+		{ GPUTAP_IOC_OPEN, &open, NEW },
 		{ GPUTAP_IOC_ATTACH, attach, NEW },
+		{ GPUTAP_IOC_DRIVER_PROTOCOL, &protocol, STOPPED },
 		{ GPUTAP_IOC_JOIN, &join, NEW },
 		{ GPUTAP_IOC_PUBLISH, NULL, ATTACHED },
 		{ GPUTAP_IOC_PARAMS, &params, STOPPED | STARTED },

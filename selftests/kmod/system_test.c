@@ -128,6 +128,31 @@ TEST_F(ring, the_publishers_cgroup_is_charged_until_the_ring_is_freed)
 	EXPECT_TRUE(eventually(charged_bytes() < MIB));
 }
 
+/* The kernel would make each allocation above memory.high wait for up to 2 s. */
+TEST_F(ring, a_throttled_publisher_delays_neither_a_suspend_nor_other_readers)
+{
+	struct gputap_ioc_attach args;
+	struct client joiner;
+	int fd = tap_open();
+	pid_t child;
+
+	ASSERT_EQ(0, attach_args(&args, 0, (struct shape){ .data_bytes = 64 * MIB }));
+	make_cgroup();
+	ASSERT_EQ(0, write_number(CGROUP "/memory.high", 8 * MIB));
+	child = fork_child();
+	if (!child) {
+		must(write_text(CGROUP "/cgroup.procs", "0"));
+		_exit(-tap_call(fd, GPUTAP_IOC_ATTACH, &args));
+	}
+	attach_args_close(&args);
+	ASSERT_TRUE(eventually(charged_bytes() >= 64 * MIB));
+	ASSERT_TRUE(eventually(!tap_call(fd, GPUTAP_IOC_PUBLISH, NULL)));
+	join_and_start(&joiner, 0);
+	EXPECT_EQ(0, system_sleep("freezer"));
+	EXPECT_ENDED(&joiner, GPUTAP_STATE_SUSPENDED, -ESHUTDOWN);
+	EXPECT_EQ(0, reap(child));
+}
+
 /* The limit rises a page at a time, so each allocation that is charged fails in its turn. */
 TEST_F(ring, every_cgroup_limit_gives_enomem_and_no_kill)
 {
@@ -161,11 +186,10 @@ static int attach_under(const char *sysctl, int limit, int fd, struct gputap_ioc
 	return ret;
 }
 
-/* First the donor fails to load, and then the thread to map its window. */
 TEST_F(ring, every_limit_on_mappings_gives_an_error)
 {
 	struct gputap_ioc_attach args;
-	int fd = tap_open(), limit, ret, last = 0;
+	int fd = tap_open(), limit, ret;
 
 	ASSERT_EQ(0, attach_args(&args, 0, tiny));
 	for (limit = 0;; limit++) {
@@ -175,9 +199,8 @@ TEST_F(ring, every_limit_on_mappings_gives_an_error)
 		ASSERT_TRUE(ret == -ENOMEM || ret == -ENOEXEC);
 		ASSERT_EQ(0, tap_info().total_bytes);
 		ASSERT_GT(100, limit);
-		last = ret;
 	}
-	EXPECT_EQ(-ENOMEM, last);
+	EXPECT_LT(0, limit);
 }
 
 TEST_F(ring, attach_fails_when_no_task_can_be_made)

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: MIT
 /* The behaviour of queries that can be tested without running a batch. */
 #include <fcntl.h>
+#include <linux/gputap.h>
+#include <sys/ioctl.h>
 
 #include "bench.h"
 #include "common/harness.h"
@@ -137,6 +139,40 @@ TEST_F(rules, an_already_loaded_configuration_is_not_loaded_again)
 	EXPECT_EQ(-EINVAL, gputap_queries_configure(self->queries, forbidden, 1));
 	EXPECT_EQ(0, count_syscalls(select_first, self->queries));
 	EXPECT_LT(0, count_syscalls(configure, self->queries));
+}
+
+/* The descriptor of this process's only OA stream file. */
+static int find_stream_file(void)
+{
+	char path[PATH_BYTES], target[PATH_BYTES];
+	int fd;
+
+	for (fd = open_fds() + 1; fd > 0; fd--) {
+		snprintf(path, sizeof(path), "/proc/self/fd/%d", fd);
+		memset(target, 0, sizeof(target));
+		if (readlink(path, target, sizeof(target) - 1) > 0 &&
+		    (strstr(target, "[xe_oa]") || strstr(target, "[i915_perf]")))
+			return fd;
+	}
+	return -ENOENT;
+}
+
+/* The drivers let anyone open such a stream. */
+TEST_F(rules, the_module_gives_a_stream_for_queries_no_ring)
+{
+	const int module = must(or_errno(open("/dev/gputap", O_RDWR)));
+	struct gputap_ioc_attach args = {
+		.drm_fd = self->bench.queue.fd,
+		.data_bytes = 2 * MIB,
+		.read_max = MIB,
+		.interval_ns = 5 * NS_PER_MS,
+		.batch_count = GPUTAP_MIN_BATCHES,
+		.desc = { .unit = GPUTAP_DESC_UNIT_OA, .record_bytes = 256 },
+	};
+
+	ASSERT_EQ(0, gputap_queries_enable(self->queries, RENDER));
+	args.stream_fd = must(find_stream_file());
+	EXPECT_EQ(-ENODATA, or_errno(ioctl(module, GPUTAP_IOC_ATTACH, &args)));
 }
 
 static unsigned int allocations;

@@ -23,4 +23,6 @@ $(SHIM_OUT)/static-tls: $(wildcard selftests/shim/static-tls/*)
 	$(Q)$(CC) $(WARN_FLAGS) -o $@ selftests/shim/static-tls/main.c -L$(@D) -lpool \
 		-Wl,-rpath,'$$ORIGIN'
 
+$(SHIM_OUT)/oa_tool: $(call objects,selftests/vm/oa_stream.c)
+
 selftests-shim: $(SHIM_APPS) $(SHIM_OUT)/static-tls

@@ -3,7 +3,8 @@
  * Usage: ze-streamer RECORDS COMMAND
  *
  * Samples stalls with Level Zero's own streamer while the shell runs COMMAND, and until it has so
- * many records. Prints the runtime's names for the columns, and then its sums for each IP.
+ * many records. Prints the runtime's names for the columns, and then its sums for each IP. On
+ * standard error it tells the period that it got, and each loss that the runtime reports.
  */
 #include <err.h>
 #include <inttypes.h>
@@ -79,9 +80,15 @@ static void read_all(zet_metric_streamer_handle_t streamer, uint8_t *data, size_
 	size_t done, part;
 
 	for (done = 0; done < bytes; done += part) {
+		ze_result_t result;
+
 		usleep(10000);
 		part = bytes - done;
-		check(zetMetricStreamerReadData(streamer, UINT32_MAX, &part, data + done));
+		result = zetMetricStreamerReadData(streamer, UINT32_MAX, &part, data + done);
+		if (result == ZE_RESULT_WARNING_DROPPED_DATA)
+			fputs("dropped\n", stderr);
+		else
+			check(result);
 	}
 }
 
@@ -111,6 +118,7 @@ int main(int argc, char **argv)
 	group = find_stall_group(device);
 	check(zetContextActivateMetricGroups(context, device, 1, &group));
 	check(zetMetricStreamerOpen(context, device, group, &description, NULL, &streamer));
+	fprintf(stderr, "period %u\n", description.samplingPeriod);
 
 	check(system(argv[2])); /* NOLINT(cert-env33-c) */
 	read_all(streamer, data, bytes);
