@@ -320,8 +320,9 @@ int gputap_drainer_spawn(struct gputap_drainer *drainer)
 		return ret;
 
 	thread = kthread_create(drainer_thread, drainer, "gputap");
+	/* With no task to be had, the donor cannot load either. EAGAIN would mean "repeat at once". */
 	if (IS_ERR(thread))
-		return PTR_ERR(thread);
+		return PTR_ERR(thread) == -EAGAIN ? -ENOEXEC : PTR_ERR(thread);
 
 	/* Hold a reference for kthread_stop(), because a failure makes the thread exit early. */
 	drainer->thread = get_task_struct(thread);

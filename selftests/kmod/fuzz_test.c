@@ -5,7 +5,6 @@
  */
 #include <pthread.h>
 #include <sys/eventfd.h>
-#include <sys/param.h>
 
 #include "fixture.h"
 
@@ -184,7 +183,7 @@ static int read_some(struct thread *thread)
 	char data[40 * RECORD];
 	void *to = pick(thread, 16) ? data : NULL;
 
-	return MIN(or_errno(read(thread->fd, to, pick(thread, sizeof(data)))), 0);
+	return read(thread->fd, to, pick(thread, sizeof(data))) < 0 ? -errno : 0;
 }
 
 /* The mapping stays for a while, and can be the last to hold its file. */

@@ -1,6 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: MIT
-# Runs in the test machine: records the model at rising rates, until records are lost.
+# Runs in the test machine: records the model at rising rates, until records are lost. Then compares
+# the read() of a shared stream with the driver's.
 set -euo pipefail
 
 readonly RUN_SECONDS=2
@@ -36,9 +37,22 @@ raise_rate_until_loss() {
 	done
 }
 
+# Usage: compare_reads RECORDS_PER_CORE
+compare_reads() {
+	local alone shared
+
+	alone=$("$O/bench/read-bench" "$1")
+	shared=$(gputap share "$O/bench/read-bench" "$1")
+	printf 'read() of %d records: %d ns each from the driver, %d ns shared: %d%%\n' \
+		$(($1 * 8)) "$alone" "$shared" $((100 * shared / alone))
+}
+
 insmod "$O/selftests/kmod-$(uname -r)/gputap.ko"
 cd "$(mktemp -d)"
 echo "In emulation, $RUN_SECONDS s each; the wake-ups are the recorder's"
 echo 'mode   records/s   records      lost  ns a record wake-ups/s'
 raise_rate_until_loss ring
 raise_rate_until_loss direct --direct
+gpuctl rate 0
+compare_reads 100
+compare_reads 8000
