@@ -16,6 +16,8 @@
  * set `size` to its sizeof; a zero field asks for the default. One that the library hands out is
  * read-only, and lives as long as the object that it describes.
  *
+ * Times. CLOCK_MONOTONIC always means the machine's own, as gputap_clock_ns() reads it.
+ *
  * Threads. Devices, sources, groups and metrics are safe from any thread. A streamer or a set of
  * sums belongs to one thread at a time. No object survives fork() into the child.
  */
@@ -37,6 +39,9 @@ const char *gputap_last_error(void);
 
 /* The library's release, such as "0.1.0". */
 const char *gputap_version(void);
+
+/* CLOCK_MONOTONIC in nanoseconds, without the offset of a time namespace that the caller is in. */
+uint64_t gputap_clock_ns(void);
 
 /*
  * Begins the phase called @phase, or ends the current one if @phase is NULL. `gputap report

@@ -186,7 +186,7 @@ static void drainer_finish(struct gputap_drainer *drainer)
 	}
 
 	drainer_close_file(drainer);
-	gputap_ring_end(drainer->ring, drainer->end_state, drainer->end_error);
+	gputap_ring_end(drainer->ring, drainer->end_state, drainer->end_error, drainer->prev_ns);
 	atomic64_set(&drainer->drained_ns, U64_MAX);
 	wake_up_all(&drainer->wait);
 	mutex_unlock(&drainer->lock);

@@ -9,7 +9,7 @@
 
 static_assert(sizeof(struct gputap_stream_desc) == 128);
 static_assert(sizeof(struct gputap_ring_params) == 256);
-static_assert(sizeof(struct gputap_ring_header) == 280);
+static_assert(sizeof(struct gputap_ring_header) == 288);
 static_assert(sizeof(struct gputap_ring_batch) == 64);
 static_assert(sizeof(struct gputap_ring_position) == 40);
 static_assert(sizeof(struct gputap_ioc_info) == 64);

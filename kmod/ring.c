@@ -232,14 +232,15 @@ void gputap_ring_push(struct gputap_ring *ring, u32 len, u32 overflows, u32 lost
 }
 
 /* Publish the end of the stream, and wake every reader. */
-void gputap_ring_end(struct gputap_ring *ring, u32 state, int error)
+void gputap_ring_end(struct gputap_ring *ring, u32 state, int error, u64 end_ns)
 {
 	struct gputap_waiter *waiter;
 
 	spin_lock(&ring->lock);
 	ring->state = state;
 	WRITE_ONCE(ring->header->error, error);
-	/* (D) The last batch and the error are visible first. Pairs with a reader's acquire. */
+	WRITE_ONCE(ring->header->end_ns, end_ns);
+	/* (D) The last batch and these two are visible first. Pairs with a reader's acquire. */
 	smp_store_release(&ring->header->state, state);
 
 	list_for_each_entry(waiter, &ring->waiters, node)

@@ -88,7 +88,7 @@ static inline u64 gputap_ring_capacity(const struct gputap_ring *ring)
 
 void gputap_ring_push(struct gputap_ring *ring, u32 len, u32 overflows, u32 lost_buffers,
 		      u64 prev_ns, u64 now_ns);
-void gputap_ring_end(struct gputap_ring *ring, u32 state, int error);
+void gputap_ring_end(struct gputap_ring *ring, u32 state, int error, u64 end_ns);
 struct gputap_ring_position gputap_ring_head(struct gputap_ring *ring);
 int gputap_ring_peek(struct gputap_ring *ring, struct gputap_ring_position *at,
 		     struct gputap_ring_batch *batch);

@@ -130,6 +130,12 @@ struct gputap_recorder_consumer {
 #define GPUTAP_RECORDER_BEST_EFFORT (1u << 3)
 /* Double the pause between retries of a failed source, from 250 ms up to 8 s. */
 #define GPUTAP_RECORDER_RETRY_BACKOFF (1u << 4)
+/*
+ * For a recorder that runs for good. Unless `devices` names GPUs, it takes those that appear later,
+ * and may start with none. And if a stream of its own comes back from a gap with the settings of
+ * another reader, it restarts the stream once that reader has left.
+ */
+#define GPUTAP_RECORDER_SERVICE (1u << 5)
 
 /* Everything is copied except `environment`, which must stay valid until sampling has begun. */
 struct gputap_recorder_opts {
@@ -154,7 +160,7 @@ struct gputap_recorder_opts {
 	const struct gputap_recorder_consumer *consumer;
 	void *context; /* for the three below */
 	void (*notice)(void *context, const struct gputap_notice *notice);
-	/* The list of sources is final, they are open, and none has delivered yet. */
+	/* The sources are open, and none has delivered yet. */
 	int (*opened)(void *context);
 	/* An interval ended at @now_ns, and its data is delivered. Missed intervals become one. */
 	int (*interval)(void *context, uint64_t now_ns);
@@ -214,7 +220,10 @@ void gputap_recorder_stop(struct gputap_recorder *recorder);
 void gputap_recorder_close(struct gputap_recorder *recorder);
 
 const struct gputap_recorder_info *gputap_recorder_info(const struct gputap_recorder *recorder);
-/* NULL past the last. Sources that do not open leave the list before the callback `opened`. */
+/*
+ * NULL past the last. Sources that do not open leave the list before the callback `opened`. Those
+ * of a GPU that appears later are added at its end.
+ */
 const struct gputap_recorder_source *gputap_recorder_source(const struct gputap_recorder *recorder,
 							    size_t index);
 
@@ -232,7 +241,7 @@ int gputap_recorder_devices(const char *names, uint32_t *count, struct gputap_ad
 /*
  * Samples @event on one GPU for a moment, with the default period. Returns the enum gputap_mode of
  * its stream, 0 for counters, or a negative errno whose message does not repeat the GPU's name.
- * @metrics_dir may be NULL.
+ * After GPUTAP_MODE_DIRECT, gputap_last_error() says why there was no ring. @metrics_dir may be NULL.
  */
 int gputap_recorder_try(const struct gputap_address *address,
 			const struct gputap_recorder_event *event, const char *metrics_dir);

@@ -114,8 +114,9 @@ struct gputap_streamer_info {
 	uint64_t lost_records; /* the exact number overwritten before they were read */
 	uint64_t hardware_overflows; /* times that the hardware dropped some records */
 	uint64_t lost_buffers; /* the overflows that lost a whole OA buffer */
-	/* Why GPUTAP_MODE_AUTO took direct mode though the module is loaded; else NULL. */
-	const char *direct_cause;
+	const char *direct_cause; /* why GPUTAP_MODE_AUTO took direct mode; else NULL */
+	/* Once a read or a flush has found a stream ended: when it was last drained with no error. */
+	uint64_t end_ns;
 };
 
 /*

@@ -55,7 +55,7 @@ int writer_open(const struct gputap_writer_opts *opts, bool imported, struct gpu
 
 	if (!imported) {
 		clock_gettime(CLOCK_REALTIME, &now);
-		info.monotonic_ns = monotonic_ns();
+		info.monotonic_ns = gputap_clock_ns();
 		info.realtime_ns = now.tv_sec * NSEC_PER_SEC + now.tv_nsec;
 		copy.history_ns = MIN(copy.history_ns,
 				      MIN(info.monotonic_ns, info.realtime_ns) - 1);

@@ -29,7 +29,7 @@ static int update_pending(struct gputap_counter *counter)
 	int err;
 
 	if (!counter->scheduled) {
-		now_ns = monotonic_ns();
+		now_ns = gputap_clock_ns();
 		counter->pending.enabled_ns += now_ns - counter->waiting_since_ns;
 		counter->waiting_since_ns = now_ns;
 		return 0;
@@ -38,7 +38,7 @@ static int update_pending(struct gputap_counter *counter)
 	err = event_read_totals(counter, &totals);
 	if (!err) {
 		counter_set_totals(counter, &totals);
-		counter->waiting_since_ns = monotonic_ns();
+		counter->waiting_since_ns = gputap_clock_ns();
 	}
 	/* Another program has taken the hardware counter since the last read. */
 	if (err == -ENODATA) {
@@ -112,7 +112,7 @@ static bool schedule_in_all(void)
 			event_enable(counter, false);
 			counter->scheduled = false;
 		}
-		counter->waiting_since_ns = monotonic_ns();
+		counter->waiting_since_ns = gputap_clock_ns();
 		any_waiting |= !counter->scheduled;
 	}
 	put_waiting_first();

@@ -183,11 +183,11 @@ int i915_read_timestamp(const struct gpu *gpu, const struct oa_unit *unit __attr
 			struct clock_sample *sample)
 {
 	struct drm_i915_reg_read request = { .offset = RENDER_TIMESTAMP | I915_REG_READ_8B_WA };
-	uint64_t begin_ns = monotonic_ns();
+	uint64_t begin_ns = gputap_clock_ns();
 
 	if (gpu_ioctl(gpu->fd, DRM_IOCTL_I915_REG_READ, &request))
 		return -errno;
-	*sample = (struct clock_sample){ request.val, begin_ns, monotonic_ns() - begin_ns };
+	*sample = (struct clock_sample){ request.val, begin_ns, gputap_clock_ns() - begin_ns };
 	return 0;
 }
 

@@ -29,19 +29,23 @@ _Static_assert(sizeof(struct gputap_address) == GPUTAP_DEVICE_NAME_BYTES, "addre
 
 static int open_device(void)
 {
-	int fd = open(DEVICE_PATH, O_RDWR | O_CLOEXEC);
+	const int fd = open(DEVICE_PATH, O_RDWR | O_CLOEXEC);
+	const int err = -errno;
 
 	if (fd >= 0)
 		return fd;
+	if (err == -ENOENT && !access("/sys/module/gputap", F_OK))
+		return gputap_fail(err, "gputap.ko is loaded, but there is no " DEVICE_PATH
+					"; in a container, pass that device in");
 	/* ENODEV and ENXIO mean a device node with no module behind it, as in a container. */
-	if (errno == ENOENT || errno == ENODEV || errno == ENXIO)
+	if (err == -ENOENT || err == -ENODEV || err == -ENXIO)
 		return gputap_fail(
 			-ENOENT,
 			"the gputap module is not loaded (there is no " DEVICE_PATH
 			"); run 'sudo modprobe gputap', or in the source 'make kmod' and 'sudo insmod build/kmod/gputap.ko'");
-	return gputap_fail(-errno,
+	return gputap_fail(err,
 			   "cannot open " DEVICE_PATH ": %s; check its mode, or use direct mode",
-			   strerror(errno));
+			   strerror(-err));
 }
 
 static int open_and_query(struct gputap_ioc_info *info)

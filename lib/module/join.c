@@ -173,7 +173,7 @@ static int open_stream(const struct module_request *request, int fd)
 
 static int publish(const struct module_request *request, int fd)
 {
-	uint64_t deadline = monotonic_ns() + BUSY_TIMEOUT_NS;
+	uint64_t deadline = gputap_clock_ns() + BUSY_TIMEOUT_NS;
 
 	while (ioctl(fd, GPUTAP_IOC_PUBLISH, 0)) {
 		/* Our stream has ended already, or the unit's previous one is still ending. */
@@ -181,7 +181,7 @@ static int publish(const struct module_request *request, int fd)
 			return -EAGAIN;
 		if (errno != EBUSY)
 			return gpu_fail_call(request->gpu, -errno, "hand its stream over");
-		if (monotonic_ns() > deadline)
+		if (gputap_clock_ns() > deadline)
 			return gputap_fail(
 				-ETXTBSY,
 				"a child that was forked during the open holds a copy of the driver's stream; end it and try again");
@@ -238,7 +238,7 @@ static int try_join(const struct module_request *request, int fd, bool *joined)
 
 int module_join(const struct module_request *request, bool *joined)
 {
-	uint64_t begin = monotonic_ns(), busy_since = 0;
+	uint64_t begin = gputap_clock_ns(), busy_since = 0;
 
 	for (;;) {
 		int fd = module_open(), err;
@@ -255,7 +255,7 @@ int module_join(const struct module_request *request, bool *joined)
 		if (err != -EAGAIN && err != -EBUSY)
 			return err;
 
-		now = monotonic_ns();
+		now = gputap_clock_ns();
 		if (err != -EBUSY)
 			busy_since = 0;
 		else if (!busy_since)

@@ -72,7 +72,7 @@ static void begin(struct gputap_query *query)
 	memcpy(query->set, queries->loaded_uuid, sizeof(query->set));
 	query->result = (struct gputap_query_result){
 		.size = sizeof(query->result),
-		.cpu_ns = monotonic_ns(),
+		.cpu_ns = gputap_clock_ns(),
 		.format = queries->format,
 		.register_count = query->plan.register_count,
 	};

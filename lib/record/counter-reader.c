@@ -13,7 +13,7 @@ static uint64_t next_sample_ns(const struct source_handle *handle)
 
 	vector_for_each(info, &handle->counter_infos)
 		if ((*info)->conversion == GPUTAP_CONVERT_MEAN)
-			return monotonic_ns() + SAMPLE_INTERVAL_NS;
+			return gputap_clock_ns() + SAMPLE_INTERVAL_NS;
 	return NO_DEADLINE;
 }
 
@@ -31,7 +31,8 @@ static int open_counters(struct source_reader *reader)
 	err = source_handle_start_counters(&reader->handle);
 	if (err)
 		return err;
-	reader->delivered_until_ns = monotonic_ns();
+	reader->delivered_until_ns = gputap_clock_ns();
+	reader->measured_until_ns = reader->delivered_until_ns;
 	reader->due_ns = next_sample_ns(&reader->handle);
 	return 0;
 }
@@ -48,12 +49,13 @@ static bool read_counters(struct source_reader *reader)
 		else
 			reading_add(&open->undelivered, &reading);
 	}
+	reader->measured_until_ns = gputap_clock_ns();
 	return !reader->info.gap_cause;
 }
 
 static int deliver_readings(struct source_reader *reader)
 {
-	const uint64_t now_ns = monotonic_ns();
+	const uint64_t now_ns = gputap_clock_ns();
 	struct open_counter *open;
 	int err;
 
@@ -83,7 +85,7 @@ static int service_counters(struct source_reader *reader)
 	if (all_read)
 		reader->due_ns = next_sample_ns(&reader->handle);
 	else
-		source_reader_postpone(reader, monotonic_ns());
+		source_reader_postpone(reader, gputap_clock_ns());
 	return 0;
 }
 

@@ -19,7 +19,7 @@ static int add_address(struct device_choice *choice, const struct gputap_address
 	return vector_push(&choice->addresses, address);
 }
 
-static int add_all(struct device_choice *choice)
+int devices_add_all(struct device_choice *choice)
 {
 	struct gputap_address *addresses;
 	uint32_t count = 0, i;
@@ -45,7 +45,7 @@ static int add_named(struct device_choice *choice, const char *name)
 	int err;
 
 	if (!strcasecmp(name, PCI_LIST_ALL))
-		return add_all(choice);
+		return devices_add_all(choice);
 	err = gputap_device_open(name, &device);
 	if (err)
 		return err;
@@ -63,7 +63,7 @@ static int fail_for_no_gpu(const struct device_choice *choice)
 		"this machine shows no Intel GPU; look for one with 'lspci -d 8086:', and give a container /sys and /dev/dri");
 }
 
-int devices_choose(const char *names, struct device_choice *choice)
+int devices_choose(const char *names, bool may_be_empty, struct device_choice *choice)
 {
 	const char *rest = names ?: PCI_LIST_ALL, *next;
 	size_t length;
@@ -76,7 +76,7 @@ int devices_choose(const char *names, struct device_choice *choice)
 		err = name ? add_named(choice, name) : gputap_fail_memory();
 		free(name);
 	}
-	if (!err && !vector_count(&choice->addresses))
+	if (!err && !vector_count(&choice->addresses) && (choice->named || !may_be_empty))
 		err = fail_for_no_gpu(choice);
 	if (err)
 		vector_free(&choice->addresses);
@@ -91,7 +91,7 @@ int gputap_recorder_devices(const char *names, uint32_t *count, struct gputap_ad
 
 	if (!count || (*count && !addresses))
 		return gputap_fail_null();
-	err = devices_choose(names, &choice);
+	err = devices_choose(names, false, &choice);
 	if (err)
 		return err;
 	found = vector_count(&choice.addresses);

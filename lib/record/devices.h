@@ -12,7 +12,12 @@ struct device_choice {
 	bool named; /* one by one, and not as "all" */
 };
 
-/* @names is as for gputap_recorder_devices(). After a success, free the choice's addresses. */
-int devices_choose(const char *names, struct device_choice *choice);
+/*
+ * @names is as for gputap_recorder_devices(). "all" on a machine with no GPU is an error, unless
+ * the choice @may_be_empty. After a success, free the choice's addresses.
+ */
+int devices_choose(const char *names, bool may_be_empty, struct device_choice *choice);
+/* Adds the machine's GPUs that @choice lacks, at its end. */
+int devices_add_all(struct device_choice *choice);
 
 #endif /* GPUTAP_RECORD_DEVICES_H */

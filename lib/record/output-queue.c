@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* The queue of output, and its two ways to write: io_uring, and write() when the file is ready. */
+#include <gputap.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <stdlib.h>
@@ -97,7 +98,7 @@ static int complete_write(struct output_queue *queue, ssize_t result)
 	}
 	queue->done += result;
 	queue->written_bytes += result;
-	queue->progress_ns = monotonic_ns();
+	queue->progress_ns = gputap_clock_ns();
 	if (queue->offset >= 0)
 		queue->offset += result;
 	return 0;
@@ -144,7 +145,7 @@ uint64_t output_queue_prepare(struct output_queue *queue)
 
 	if (!bytes_to_write(queue)) {
 		swap_buffers(queue);
-		queue->progress_ns = monotonic_ns();
+		queue->progress_ns = gputap_clock_ns();
 	}
 	if (!bytes_to_write(queue)) {
 		if (!queue->uring)

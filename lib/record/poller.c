@@ -1,10 +1,9 @@
 // SPDX-License-Identifier: MIT
 /* The recorder's file to wait on: epoll, with a timerfd for the deadline. */
-#include <sys/timerfd.h>
 #include <unistd.h>
 
 #include "base/error.h"
-#include "base/util.h"
+#include "base/timer.h"
 #include "record/poller.h"
 
 static int fail_to_wait(void)
@@ -68,17 +67,12 @@ void poller_remove(struct poller *poller, struct watch *watch)
 /* The timer is never read. Setting it anew is what clears it. */
 void poller_set_deadline(struct poller *poller, uint64_t deadline_ns)
 {
-	struct itimerspec timer = {};
-
-	/* A time of 0 would turn the timer off. */
-	deadline_ns = MAX(deadline_ns, 1);
 	if (deadline_ns == poller->deadline_ns)
 		return;
-	if (deadline_ns != NO_DEADLINE) {
-		timer.it_value.tv_sec = (time_t)(deadline_ns / NSEC_PER_SEC);
-		timer.it_value.tv_nsec = (long)(deadline_ns % NSEC_PER_SEC);
-	}
-	timerfd_settime(poller->timer_fd, TFD_TIMER_ABSTIME, &timer, NULL);
+	if (deadline_ns == NO_DEADLINE)
+		timer_cancel(poller->timer_fd);
+	else
+		timer_expire_at(poller->timer_fd, deadline_ns);
 	poller->deadline_ns = deadline_ns;
 }
 

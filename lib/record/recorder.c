@@ -9,6 +9,8 @@
 #include "base/util.h"
 #include "record/shim-listener.h"
 
+#define MAINTENANCE_INTERVAL_NS (2 * NSEC_PER_SEC)
+
 struct gputap_recorder {
 	struct gputap_recorder_info info;
 	struct record_options options;
@@ -22,6 +24,7 @@ struct gputap_recorder {
 	uint64_t oa_ready_ns; /* when the OA streams measure; 0 until they are open */
 	uint64_t planned_end_ns;
 	uint64_t interval_end_ns;
+	uint64_t maintenance_due_ns;
 	bool stop_requested;
 	bool dispatching;
 };
@@ -65,7 +68,7 @@ static int open_oa_sources(struct gputap_recorder *recorder)
 		return err;
 	source_list_for_each(reader, &recorder->sources)
 		startup_ns = MAX(startup_ns, source_reader_startup_ns(reader));
-	recorder->oa_ready_ns = monotonic_ns() +
+	recorder->oa_ready_ns = gputap_clock_ns() +
 				(recorder->options.given.delay_ns ? 0 : startup_ns);
 	return 0;
 }
@@ -80,7 +83,7 @@ static int open_other_sources(struct gputap_recorder *recorder)
 	err = source_list_open(&recorder->sources, GPUTAP_SOURCE_COUNTERS);
 	if (err)
 		return err;
-	err = source_list_check_open(&recorder->sources);
+	err = source_list_finish_opening(&recorder->sources);
 	if (err)
 		return err;
 	return deliver_opened(&recorder->delivery);
@@ -99,11 +102,13 @@ static int begin_sampling(struct gputap_recorder *recorder)
 		return err;
 	recorder->info.environment = vector_items(&recorder->listener.environment);
 
-	start_ns = monotonic_ns() + opts->delay_ns;
+	start_ns = gputap_clock_ns() + opts->delay_ns;
 	recorder->info.state = GPUTAP_RECORDER_RUNNING;
 	recorder->info.start_ns = start_ns;
 	recorder->planned_end_ns = opts->duration_ns ? start_ns + opts->duration_ns : NO_DEADLINE;
 	recorder->interval_end_ns = opts->interval_ns ? start_ns + opts->interval_ns : NO_DEADLINE;
+	recorder->maintenance_due_ns = opts->flags & GPUTAP_RECORDER_SERVICE ? start_ns :
+									       NO_DEADLINE;
 	source_list_for_each(reader, &recorder->sources) {
 		/* The source has shown that it opens. During the delay, others may use the unit. */
 		if (opts->delay_ns)
@@ -131,7 +136,7 @@ static int continue_starting(struct gputap_recorder *recorder)
 		if (err)
 			return err;
 	}
-	if (!recorder->stop_requested && monotonic_ns() < recorder->oa_ready_ns)
+	if (!recorder->stop_requested && gputap_clock_ns() < recorder->oa_ready_ns)
 		return 0;
 	err = open_other_sources(recorder);
 	if (err)
@@ -168,6 +173,7 @@ static int begin_stopping(struct gputap_recorder *recorder, uint64_t now_ns)
 	recorder->info.end_ns = now_ns;
 	recorder->reader_context.stopping = true;
 	recorder->interval_end_ns = NO_DEADLINE;
+	recorder->maintenance_due_ns = NO_DEADLINE;
 	for (kind = GPUTAP_SOURCE_COUNTERS; kind >= GPUTAP_SOURCE_OA; kind--) {
 		source_list_for_each(reader, &recorder->sources) {
 			err = reader->info.kind == kind ? source_reader_stop(reader) : 0;
@@ -203,6 +209,12 @@ static int service_sources(struct gputap_recorder *recorder, uint64_t now_ns)
 	struct source_reader *reader;
 	int err;
 
+	if (now_ns >= recorder->maintenance_due_ns) {
+		recorder->maintenance_due_ns = now_ns + MAINTENANCE_INTERVAL_NS;
+		err = source_list_maintain(&recorder->sources);
+		if (err)
+			return err;
+	}
 	source_list_for_each(reader, &recorder->sources) {
 		if (interval_is_over)
 			source_reader_request_read(reader);
@@ -218,10 +230,12 @@ static int service_sources(struct gputap_recorder *recorder, uint64_t now_ns)
 	return interval_is_over ? end_interval(recorder, now_ns) : 0;
 }
 
-static bool all_sources_closed(const struct gputap_recorder *recorder)
+static bool has_stopped(const struct gputap_recorder *recorder)
 {
 	const struct source_reader *reader;
 
+	if (recorder->info.state != GPUTAP_RECORDER_STOPPING)
+		return false;
 	source_list_for_each(reader, &recorder->sources)
 		if (reader->state != READER_CLOSED)
 			return false;
@@ -264,7 +278,7 @@ static int continue_sampling(struct gputap_recorder *recorder, uint64_t now_ns)
 		if (err)
 			return err;
 	}
-	return all_sources_closed(recorder) ? finish(recorder) : 0;
+	return has_stopped(recorder) ? finish(recorder) : 0;
 }
 
 static uint64_t sampling_deadline(const struct gputap_recorder *recorder, uint64_t now_ns)
@@ -276,7 +290,8 @@ static uint64_t sampling_deadline(const struct gputap_recorder *recorder, uint64
 		return deadline_ns;
 	source_list_for_each(reader, &recorder->sources)
 		deadline_ns = MIN(deadline_ns, source_reader_deadline(reader));
-	deadline_ns = MIN(deadline_ns, recorder->interval_end_ns);
+	deadline_ns = MIN(deadline_ns,
+			  MIN(recorder->interval_end_ns, recorder->maintenance_due_ns));
 	deadline_ns = delivery_deadline(&recorder->delivery, now_ns, deadline_ns);
 	return MIN(deadline_ns, shim_listener_deadline(&recorder->listener));
 }
@@ -319,7 +334,7 @@ static int wait_and_work(struct gputap_recorder *recorder, int timeout_ms)
 	if (err)
 		return err;
 
-	now_ns = monotonic_ns();
+	now_ns = gputap_clock_ns();
 	if (recorder->info.state == GPUTAP_RECORDER_STARTING)
 		err = continue_starting(recorder);
 	else if (is_sampling(recorder))
@@ -405,7 +420,7 @@ fail:
 
 int gputap_recorder_start(struct gputap_recorder *recorder, int output_fd)
 {
-	const uint64_t now_ns = monotonic_ns();
+	const uint64_t now_ns = gputap_clock_ns();
 	int err;
 
 	if (!recorder)

@@ -57,7 +57,7 @@ static int write_event(struct shim_listener *listener, struct gputap_event event
 	if (!event.process)
 		event.process = UINT32_MAX;
 	if (!event.to_ns) {
-		event.to_ns = monotonic_ns();
+		event.to_ns = gputap_clock_ns();
 		event.from_ns = event.to_ns;
 	}
 	return gputap_writer_add_event(writer_of(listener), &event);
@@ -182,7 +182,7 @@ int shim_listen(struct shim_listener *listener, const struct source_list *source
  */
 static int flush_sources(struct shim_listener *listener, struct gputap_event *event)
 {
-	const uint64_t from_ns = monotonic_ns();
+	const uint64_t from_ns = gputap_clock_ns();
 	struct source_reader *reader;
 	struct gputap_event *unload;
 	uint64_t to_ns;
@@ -193,7 +193,7 @@ static int flush_sources(struct shim_listener *listener, struct gputap_event *ev
 		if (err)
 			return err;
 	}
-	to_ns = monotonic_ns() + 1;
+	to_ns = gputap_clock_ns() + 1;
 	vector_for_each(unload, &listener->pending_unloads) {
 		unload->from_ns = from_ns;
 		unload->to_ns = to_ns;
@@ -250,7 +250,7 @@ static int unload_module(struct shim_listener *listener, struct shim_client *cli
 	*module = modules[last];
 	vector_truncate(&client->modules, last);
 	if (!vector_count(&listener->pending_unloads))
-		listener->flush_due_ns = monotonic_ns() + UNLOAD_DELAY_NS;
+		listener->flush_due_ns = gputap_clock_ns() + UNLOAD_DELAY_NS;
 	return vector_push(&listener->pending_unloads, &event);
 }
 
@@ -262,7 +262,7 @@ static struct gputap_address known_device(char *text)
 	struct device_choice all;
 
 	text[sizeof(known.text) - 1] = '\0';
-	if (!*text || devices_choose(NULL, &all))
+	if (!*text || devices_choose(NULL, false, &all))
 		return known;
 	vector_for_each(address, &all.addresses)
 		if (!strcmp(address->text, text))
@@ -472,7 +472,7 @@ int shim_listener_service(struct shim_listener *listener)
 		if (err)
 			return err;
 	}
-	if (monotonic_ns() < shim_listener_deadline(listener))
+	if (gputap_clock_ns() < shim_listener_deadline(listener))
 		return 0;
 	return flush_sources(listener, NULL);
 }

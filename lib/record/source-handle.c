@@ -14,7 +14,6 @@ void source_handle_init(struct source_handle *handle, const struct gputap_addres
 
 void source_handle_close(struct source_handle *handle)
 {
-	const struct gputap_address address = handle->address;
 	struct open_counter *open;
 
 	/* All that the stream had has been read, so an error of the driver changes nothing. */
@@ -26,7 +25,10 @@ void source_handle_close(struct source_handle *handle)
 	vector_free(&handle->counter_infos);
 	if (handle->device)
 		gputap_device_close(handle->device);
-	source_handle_init(handle, &address, handle->metrics_dir);
+	handle->device = NULL;
+	handle->source = NULL;
+	handle->group = NULL;
+	handle->streamer = NULL;
 }
 
 int source_handle_open_stream(struct source_handle *handle, const struct record_event *event,
@@ -36,7 +38,11 @@ int source_handle_open_stream(struct source_handle *handle, const struct record_
 
 	if (err)
 		return err;
-	return gputap_streamer_open(handle->device, handle->group, opts, &handle->streamer);
+	err = gputap_streamer_open(handle->device, handle->group, opts, &handle->streamer);
+	if (!err && !*handle->first_set)
+		snprintf(handle->first_set, sizeof(handle->first_set), "%s",
+			 gputap_group_info(handle->group)->name);
+	return err;
 }
 
 int source_handle_start_counters(struct source_handle *handle)
@@ -72,9 +78,10 @@ static int try_counters(struct source_handle *handle, const struct record_event 
 	return source_handle_start_counters(handle);
 }
 
-/* Returns the stream's mode, or a negative errno. */
+/* Returns the stream's mode, or a negative errno. In direct mode, the message says why. */
 static int try_stream(struct source_handle *handle, const struct record_event *event)
 {
+	const struct gputap_streamer_info *info;
 	int err = source_handle_open_stream(handle, event, NULL);
 
 	if (err)
@@ -82,7 +89,10 @@ static int try_stream(struct source_handle *handle, const struct record_event *e
 	err = gputap_streamer_flush(handle->streamer, NULL);
 	if (err)
 		return err;
-	return (int)gputap_streamer_info(handle->streamer)->mode;
+	info = gputap_streamer_info(handle->streamer);
+	if (info->direct_cause)
+		gputap_set_error("%s", info->direct_cause);
+	return (int)info->mode;
 }
 
 int gputap_recorder_try(const struct gputap_address *address,
@@ -107,5 +117,6 @@ int gputap_recorder_try(const struct gputap_address *address,
 	/* Closing can replace the message. */
 	snprintf(cause, sizeof(cause), "%s", source_handle_last_error(&handle));
 	source_handle_close(&handle);
-	return ret < 0 ? gputap_fail(ret, "%s", cause) : ret;
+	gputap_set_error("%s", cause);
+	return ret;
 }

@@ -5,6 +5,8 @@
 
 #include "record/options.h"
 
+#define SET_NAME_BYTES 256
+
 struct open_counter {
 	struct gputap_counter *counter;
 	struct gputap_reading undelivered;
@@ -13,6 +15,7 @@ struct open_counter {
 struct source_handle {
 	struct gputap_address address; /* "" for counters of no GPU */
 	const char *metrics_dir;
+	char first_set[SET_NAME_BYTES]; /* of the first stream; it outlasts a close */
 	struct gputap_device *device;
 	struct gputap_source *source;
 	struct gputap_group *group;

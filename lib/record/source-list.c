@@ -11,6 +11,23 @@ static bool is_best_effort(const struct source_list *list)
 	return list->context->options->given.flags & GPUTAP_RECORDER_BEST_EFFORT;
 }
 
+static bool is_service(const struct source_list *list)
+{
+	return list->context->options->given.flags & GPUTAP_RECORDER_SERVICE;
+}
+
+static bool takes_new_gpus(const struct source_list *list)
+{
+	return is_service(list) && !list->devices.named;
+}
+
+/* Whether the recording goes on without a source that failed with @err, and retries it. */
+static bool tolerates(const struct source_list *list, int err)
+{
+	/* -ENODEV can mean that the GPU's driver is yet to be loaded. */
+	return is_best_effort(list) || list->is_open || (takes_new_gpus(list) && err == -ENODEV);
+}
+
 static uint64_t event_bit(const struct source_list *list, const struct record_event *event)
 {
 	return 1ULL << (event - list->context->options->events);
@@ -118,7 +135,8 @@ static int check_some_gpu_gives(const struct source_list *list, const struct rec
 {
 	const struct source_reader *reader;
 
-	if (is_best_effort(list))
+	if (is_best_effort(list) ||
+	    (takes_new_gpus(list) && !vector_count(&list->devices.addresses)))
 		return 0;
 	source_list_for_each(reader, list)
 		if (reader->event_mask & event_bit(list, event))
@@ -158,7 +176,7 @@ static int plan_event_on(struct source_list *list, const struct record_event *ev
 		reader->event_mask |= event_bit(list, event);
 		return reader->event ? check_unit_is_free(list, reader) : 0;
 	}
-	if (is_best_effort(list)) {
+	if (tolerates(list, err)) {
 		if (err != -EOPNOTSUPP)
 			reader->event_mask |= event_bit(list, event);
 		source_handle_close(&reader->handle);
@@ -193,7 +211,8 @@ static int plan_event(struct source_list *list, const struct record_event *event
 	if (record_event_names_pmu(event))
 		return plan_pmu_event(list, event);
 	if (!vector_count(&list->devices.addresses)) {
-		err = devices_choose(list->context->options->given.devices, &list->devices);
+		err = devices_choose(list->context->options->given.devices, is_service(list),
+				     &list->devices);
 		if (err)
 			return err;
 	}
@@ -220,13 +239,14 @@ int source_list_plan(struct source_list *list, struct reader_context *context)
 	return 0;
 }
 
-static int open_reader(const struct source_list *list, struct source_reader *reader)
+static int open_reader(struct source_list *list, struct source_reader *reader)
 {
 	int err = source_reader_open(reader);
 
 	if (!err)
 		return 0;
-	if (is_best_effort(list)) {
+	if (tolerates(list, err)) {
+		list->lacks_rights |= err == -EACCES || err == -EPERM;
 		source_reader_retry(reader);
 		return 0;
 	}
@@ -253,14 +273,54 @@ int source_list_open(struct source_list *list, enum gputap_source_kind kind)
 	return err;
 }
 
-int source_list_check_open(const struct source_list *list)
+int source_list_finish_opening(struct source_list *list)
 {
+	const struct gputap_notice notice = { .kind = GPUTAP_NOTICE_SKIPPED, .is_warning = true };
 	const struct source_reader *reader;
 
+	list->is_open = true;
 	source_list_for_each(reader, list)
 		if (reader->state != READER_WAITING)
 			return 0;
-	return gputap_fail(-ENODEV, "nothing can be sampled; 'gputap doctor' says why");
+	if (!takes_new_gpus(list) || list->lacks_rights)
+		return gputap_fail(-ENODEV, "nothing can be sampled; 'gputap doctor' says why");
+	deliver_notice(list->context->delivery, &notice,
+		       "nothing can be sampled yet; 'gputap doctor' says why");
+	return 0;
+}
+
+static int plan_new_gpu(struct source_list *list, const struct gputap_address *address)
+{
+	const struct record_options *options = list->context->options;
+	struct source_reader *reader;
+	unsigned int i;
+	int err = 0;
+
+	for (i = 0; !err && i < options->event_count; i++)
+		if (!record_event_names_pmu(&options->events[i]))
+			err = plan_event_on(list, &options->events[i], address);
+	drop_unused_readers(list);
+	source_list_for_each(reader, list)
+		if (reader->state == READER_CLOSED)
+			source_reader_postpone(reader, 0);
+	return err;
+}
+
+int source_list_maintain(struct source_list *list)
+{
+	size_t i = vector_count(&list->devices.addresses);
+	struct source_reader *reader;
+	int err = 0;
+
+	source_list_for_each(reader, list)
+		if (reader->event)
+			stream_reader_restore_settings(reader);
+	/* A search can fail while a GPU comes or goes. The next one makes up for that. */
+	if (takes_new_gpus(list))
+		devices_add_all(&list->devices);
+	for (; !err && i < vector_count(&list->devices.addresses); i++)
+		err = plan_new_gpu(list, vector_at(&list->devices.addresses, i));
+	return err;
 }
 
 void source_list_free(struct source_list *list)

@@ -14,6 +14,8 @@ struct source_list {
 	struct reader_context *context;
 	struct device_choice devices; /* empty while no event has needed it */
 	struct vector readers; /* pointers to struct source_reader */
+	bool lacks_rights; /* to open some source */
+	bool is_open; /* from then on, no source that fails ends the recording */
 };
 
 /* NULL past the last. */
@@ -31,8 +33,10 @@ static inline struct source_reader *source_list_at(const struct source_list *lis
 /* Makes a reader for each event and GPU, and starts nothing. Free the list after a failure too. */
 int source_list_plan(struct source_list *list, struct reader_context *context);
 int source_list_open(struct source_list *list, enum gputap_source_kind kind);
-/* Fails if no source has opened. */
-int source_list_check_open(const struct source_list *list);
+/* Fails if no source has opened, unless it makes sense to wait for one. */
+int source_list_finish_opening(struct source_list *list);
+/* For GPUTAP_RECORDER_SERVICE, while it runs: adds new GPUs, and restores the settings of streams. */
+int source_list_maintain(struct source_list *list);
 void source_list_free(struct source_list *list);
 
 #endif /* GPUTAP_RECORD_SOURCE_LIST_H */

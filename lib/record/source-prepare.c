@@ -19,7 +19,10 @@ static int take_running_set(const struct gputap_running_stream *running, void *h
 	return running->stream->unit == GPUTAP_UNIT_OA && !find_set(handle, running->set);
 }
 
-/* For a bare "oa". A set that runs comes first, as the unit can run no other beside it. */
+/*
+ * For a bare "oa". A set that runs comes first, as the unit can run no other beside it. After a gap,
+ * the set that ran before comes next.
+ */
 static int find_any_set(struct source_handle *handle)
 {
 	const char *fault = "the folder of metrics has no set that this GPU can run";
@@ -28,7 +31,7 @@ static int find_any_set(struct source_handle *handle)
 
 	if (gputap_device_walk_streams(handle->device, take_running_set, handle) > 0)
 		return 0;
-	if (!find_set(handle, COMMON_SET))
+	if (!find_set(handle, *handle->first_set ? handle->first_set : COMMON_SET))
 		return 0;
 	err = gputap_source_groups(handle->source, &count, &handle->group);
 	if (err || count)

@@ -67,6 +67,7 @@ static void release_hardware(struct source_reader *reader)
 	source_handle_close(&reader->handle);
 	update_objects(reader);
 	reader->delivered_until_ns = 0;
+	reader->measured_until_ns = 0;
 	reader->flush_due_ns = 0;
 }
 
@@ -92,7 +93,7 @@ void source_reader_begin_gap(struct source_reader *reader)
 		.is_warning = true,
 		.source = &reader->info,
 		.cause = reader->gap_cause,
-		.from_ns = monotonic_ns(),
+		.from_ns = reader->measured_until_ns ?: gputap_clock_ns(),
 	};
 
 	if (reader->info.gap_cause)
@@ -113,7 +114,7 @@ static int end_gap(struct source_reader *reader, const char *outcome)
 		.source = &reader->info,
 		.cause = reader->gap_cause,
 		.from_ns = reader->gap_from_ns,
-		.to_ns = monotonic_ns(),
+		.to_ns = gputap_clock_ns(),
 	};
 
 	if (!reader->info.gap_cause)
@@ -150,7 +151,7 @@ void source_reader_retry(struct source_reader *reader)
 		reader->retry_pause_ns = MIN(2 * reader->retry_pause_ns, LONGEST_BACKOFF_NS);
 	else
 		reader->retry_pause_ns = RETRY_PAUSE_NS;
-	source_reader_postpone(reader, monotonic_ns() + reader->retry_pause_ns);
+	source_reader_postpone(reader, gputap_clock_ns() + reader->retry_pause_ns);
 }
 
 static int reopen(struct source_reader *reader)
@@ -200,7 +201,7 @@ uint64_t source_reader_deadline(const struct source_reader *reader)
 
 int source_reader_service(struct source_reader *reader)
 {
-	const bool due = monotonic_ns() >= source_reader_deadline(reader);
+	const bool due = gputap_clock_ns() >= source_reader_deadline(reader);
 
 	if (reader->state == READER_CLOSED)
 		return 0;

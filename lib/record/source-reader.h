@@ -28,6 +28,11 @@ enum reader_state {
 	READER_DRAINING, /* the stream was flushed, and is read up to that point */
 };
 
+struct last_report {
+	uint64_t taken_ns; /* by the GPU */
+	uint64_t drained_ns;
+};
+
 struct source_reader {
 	struct gputap_recorder_source info; /* what the caller sees */
 	struct reader_context *context;
@@ -39,6 +44,7 @@ struct source_reader {
 	uint64_t delivered_until_ns; /* for a stream, 0 once it was found empty */
 	bool read_requested; /* until it is set, counters add up their readings and deliver none */
 
+	uint64_t measured_until_ns; /* where a gap would begin; 0 if that is the present */
 	char gap_cause[GPUTAP_MESSAGE_BYTES];
 	uint64_t gap_from_ns;
 	uint64_t retry_pause_ns; /* the latest pause between two tries to open it */
@@ -47,6 +53,14 @@ struct source_reader {
 	const struct record_event *event;
 	struct watch watch;
 	struct gputap_stream_info stream; /* what info.stream points to */
+	/* How the stream ran when it was first opened. Each later open asks for the same. */
+	struct {
+		uint64_t period_cycles;
+		uint64_t ring_bytes;
+		bool is_own; /* this reader started the stream */
+	} first_run;
+	struct last_report last_reports[GPUTAP_MAX_TILES]; /* of OA, in the order of the streams */
+	uint64_t stop_ns; /* when the measurement was to end; 0 until then */
 	struct stream_counts closed_counts; /* of the streamers that it had before */
 	struct history history;
 	uint64_t flush_due_ns; /* when a stream that waits for its last report is flushed, else 0 */
@@ -91,9 +105,15 @@ uint64_t source_reader_startup_ns(const struct source_reader *reader);
 /* Reports, as a gap, the part of history_ns that the stream's rings did not have. */
 int source_reader_report_short_history(struct source_reader *reader);
 
+/*
+ * Restarts a stream that this reader once started, if it came back from a gap with the period or
+ * ring of another reader, and that reader has left. Defined in stream-reader.c.
+ */
+void stream_reader_restore_settings(struct source_reader *reader);
+
 /* For stream-reader.c and counter-reader.c. */
 extern const struct source_reader_ops stream_reader_ops, counter_reader_ops;
-/* Begins a gap, unless one has begun. The cause is the library's last error. */
+/* Begins a gap at measured_until_ns, unless one has begun. The cause is the last error. */
 void source_reader_begin_gap(struct source_reader *reader);
 /* All is delivered: ends any gap, and closes the reader. */
 int source_reader_finish(struct source_reader *reader);

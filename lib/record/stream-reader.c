@@ -11,6 +11,9 @@
 /* How often the module drains the driver's buffer. */
 #define DRAIN_INTERVAL_NS (5 * NSEC_PER_MSEC)
 #define LONGEST_PAUSE_NS (100 * NSEC_PER_MSEC)
+/* A working OA unit gives a report well within this many periods and this much time. */
+#define SILENT_PERIODS 4
+#define SILENT_SLACK_NS (100 * NSEC_PER_MSEC)
 
 enum read_result {
 	READ_BATCH,
@@ -25,20 +28,35 @@ static uint64_t period_ns(const struct gputap_stream_info *stream)
 	return (stream->period_cycles * NSEC_PER_SEC + stream->clock_hz / 2) / stream->clock_hz;
 }
 
-static int open_stream(struct source_reader *reader)
+static struct gputap_streamer_opts streamer_opts(const struct source_reader *reader)
 {
 	const struct gputap_recorder_opts *given = &reader->context->options->given;
-	const bool with_history = given->history_ns && !reader->info.gaps;
-	const struct gputap_streamer_opts opts = {
+	struct gputap_streamer_opts opts = {
 		.size = sizeof(opts),
-		.flags = with_history ? GPUTAP_STREAMER_HISTORY | GPUTAP_STREAMER_JOIN : 0,
 		.mode = given->flags & GPUTAP_RECORDER_DIRECT ? GPUTAP_MODE_DIRECT :
 								GPUTAP_MODE_AUTO,
 		.period_cycles = reader->event->given.period_cycles,
 		.period_ns = reader->event->given.period_ns,
 		.ring_bytes = given->ring_bytes,
 	};
+
+	if (given->history_ns && !reader->info.gaps)
+		opts.flags = GPUTAP_STREAMER_HISTORY | GPUTAP_STREAMER_JOIN;
+	/* Whichever reader is the first to reopen a stream, it runs as it did before. */
+	if (reader->info.gaps && reader->first_run.period_cycles) {
+		opts.period_cycles = reader->first_run.period_cycles;
+		opts.period_ns = 0;
+		opts.ring_bytes = reader->first_run.ring_bytes ?: given->ring_bytes;
+	}
+	return opts;
+}
+
+static int open_stream(struct source_reader *reader)
+{
+	const struct gputap_streamer_opts opts = streamer_opts(reader);
 	const struct gputap_streamer_info *streamer;
+	uint64_t from_ns;
+	uint32_t i;
 	int err;
 
 	err = source_handle_open_stream(&reader->handle, reader->event, &opts);
@@ -48,10 +66,59 @@ static int open_stream(struct source_reader *reader)
 	reader->stream = *streamer->streams[0];
 	reader->info.stream = &reader->stream;
 	reader->info.period_ns = period_ns(&reader->stream);
-	if (with_history)
+	if (!reader->info.gaps || !reader->first_run.period_cycles) {
+		reader->first_run.period_cycles = reader->stream.period_cycles;
+		reader->first_run.ring_bytes = reader->stream.ring_bytes;
+		reader->first_run.is_own = !streamer->joined;
+	}
+
+	from_ns = gputap_clock_ns();
+	if (opts.flags & GPUTAP_STREAMER_HISTORY) {
 		history_begin(&reader->history, streamer, reader->context->history_since_ns);
+		from_ns = reader->history.from_ns;
+	}
+	for (i = 0; i < streamer->stream_count; i++)
+		reader->last_reports[i] = (struct last_report){ from_ns, from_ns };
 	reader->due_ns = NO_DEADLINE;
 	return 0;
+}
+
+/* The last report of the tile that has been silent for longest. */
+static struct last_report oldest_last_report(const struct source_reader *reader)
+{
+	struct last_report oldest = reader->last_reports[0];
+	uint32_t i;
+
+	for (i = 1; i < reader->info.streamer->stream_count; i++)
+		if (reader->last_reports[i].drained_ns < oldest.drained_ns)
+			oldest = reader->last_reports[i];
+	return oldest;
+}
+
+/*
+ * A stream may have ended long before this process comes to notice, so the gap begins at the last
+ * good data. For OA that is the last report. An idle GPU gives no stall records, so for stalls it
+ * is the last drain that succeeded.
+ */
+static void begin_gap_at_end_of_data(struct source_reader *reader)
+{
+	if (reader->info.kind == GPUTAP_SOURCE_OA)
+		reader->measured_until_ns = oldest_last_report(reader).taken_ns;
+	else
+		reader->measured_until_ns = reader->info.streamer->end_ns;
+	source_reader_begin_gap(reader);
+}
+
+/* The streamer waits a second before it calls an OA unit silent, and the recording may end first. */
+static void check_for_silence_at_stop(struct source_reader *reader)
+{
+	const uint64_t silence_ns = SILENT_PERIODS * reader->info.period_ns + SILENT_SLACK_NS;
+
+	if (reader->info.kind != GPUTAP_SOURCE_OA ||
+	    oldest_last_report(reader).drained_ns + silence_ns >= reader->stop_ns)
+		return;
+	gputap_set_error("the OA unit fell silent, as after a reset of the GPU");
+	begin_gap_at_end_of_data(reader);
 }
 
 /* Flushes the stream. The reader then reads up to that point, and closes the streamer. */
@@ -59,7 +126,7 @@ static void begin_draining(struct source_reader *reader)
 {
 	memset(reader->flush_positions, 0xff, sizeof(reader->flush_positions));
 	if (gputap_streamer_flush(reader->handle.streamer, reader->flush_positions))
-		source_reader_begin_gap(reader);
+		begin_gap_at_end_of_data(reader);
 	reader->state = READER_DRAINING;
 	reader->batches_past_flush = 0;
 	reader->due_ns = 0;
@@ -71,26 +138,41 @@ static int stop_stream(struct source_reader *reader)
 {
 	const uint64_t report_ns = source_reader_startup_ns(reader);
 
+	reader->stop_ns = gputap_clock_ns();
 	if (report_ns)
-		reader->flush_due_ns = monotonic_ns() + 2 * report_ns;
+		reader->flush_due_ns = reader->stop_ns + 2 * report_ns;
 	else
 		begin_draining(reader);
 	return 0;
 }
 
+/* The place of the batch's stream among those of the streamer. */
+static uint32_t stream_index(const struct source_reader *reader, const struct gputap_batch *batch)
+{
+	uint32_t i = 0;
+
+	while (reader->info.streamer->streams[i]->tile != batch->stream->tile)
+		i++;
+	return i;
+}
+
 static void compare_with_flush(struct source_reader *reader, const struct gputap_batch *batch)
 {
-	const struct gputap_streamer_info *streamer = reader->info.streamer;
-	uint32_t i;
+	if (batch->position + batch->records > reader->flush_positions[stream_index(reader, batch)])
+		reader->batches_past_flush++;
+	else
+		reader->batches_past_flush = 0;
+}
 
-	for (i = 0; i < streamer->stream_count; i++) {
-		if (streamer->streams[i]->tile != batch->stream->tile)
-			continue;
-		if (batch->position + batch->records > reader->flush_positions[i])
-			reader->batches_past_flush++;
-		else
-			reader->batches_past_flush = 0;
-	}
+static void note_last_report(struct source_reader *reader, const struct gputap_batch *batch)
+{
+	struct last_report *last = &reader->last_reports[stream_index(reader, batch)];
+
+	last->taken_ns = MAX(last->taken_ns, MIN(batch->last_report_ns, batch->time_ns));
+	last->drained_ns = MAX(last->drained_ns, batch->time_ns);
+	/* A flush can find the stream ended, and so begin the gap, before all of it is read. */
+	if (reader->info.gap_cause)
+		reader->gap_from_ns = oldest_last_report(reader).taken_ns;
 }
 
 /* The tiles give batches in turn, so all are read up to the flush when each gave a later batch. */
@@ -130,6 +212,8 @@ static int read_batch(struct source_reader *reader, uint64_t *records)
 
 	history_account(&reader->history, &batch);
 	reader->delivered_until_ns = batch.time_ns;
+	if (batch.last_report_ns)
+		note_last_report(reader, &batch);
 	if (reader->state == READER_DRAINING)
 		compare_with_flush(reader, &batch);
 	if (keep)
@@ -161,19 +245,17 @@ static int plan_next_service(struct source_reader *reader, enum read_result resu
 	if (result == READ_BATCH && !is_drained(reader)) {
 		reader->due_ns = 0;
 	} else if (reader->state == READER_DRAINING && reader->context->stopping) {
+		check_for_silence_at_stop(reader);
 		return source_reader_finish(reader);
 	} else if (reader->state == READER_DRAINING) {
-		source_reader_postpone(reader, monotonic_ns());
+		source_reader_postpone(reader, gputap_clock_ns());
 	} else if (result == READ_ENDED) {
-		source_reader_begin_gap(reader);
-		/* The stream may have ended long before this process came to notice. */
-		if (reader->delivered_until_ns)
-			reader->gap_from_ns = reader->delivered_until_ns;
+		begin_gap_at_end_of_data(reader);
 		begin_draining(reader);
 	} else if (had_data) {
 		const uint64_t pause = pause_ns(reader);
 
-		reader->due_ns = pause ? monotonic_ns() + pause : NO_DEADLINE;
+		reader->due_ns = pause ? gputap_clock_ns() + pause : NO_DEADLINE;
 	} else {
 		reader->due_ns = NO_DEADLINE;
 		reader->delivered_until_ns = 0;
@@ -186,7 +268,7 @@ static int service_stream(struct source_reader *reader)
 	uint64_t records = 0;
 	int batches = 0, result;
 
-	if (reader->flush_due_ns && monotonic_ns() >= reader->flush_due_ns)
+	if (reader->flush_due_ns && gputap_clock_ns() >= reader->flush_due_ns)
 		begin_draining(reader);
 	do {
 		result = read_batch(reader, &records);
@@ -207,13 +289,44 @@ static int catch_up_stream(struct source_reader *reader)
 	int result;
 
 	gputap_streamer_flush(reader->handle.streamer, NULL);
-	flushed_ns = monotonic_ns();
+	flushed_ns = gputap_clock_ns();
 	do {
 		result = read_batch(reader, &records);
 		later_batches = reader->delivered_until_ns > flushed_ns ? later_batches + 1 : 0;
 	} while (result == READ_BATCH && later_batches < tiles);
 	source_reader_update_counts(reader);
 	return MIN(result, 0);
+}
+
+/* Returns 1, which ends the walk, if another reader is on one of the streamer's streams. */
+static int find_other_reader(const struct gputap_running_stream *running, void *context)
+{
+	const struct gputap_streamer_info *streamer =
+		((struct source_reader *)context)->info.streamer;
+	uint32_t i;
+
+	for (i = 0; i < streamer->stream_count; i++)
+		if (!memcmp(running->stream->uuid, streamer->streams[i]->uuid,
+			    sizeof(running->stream->uuid)))
+			return running->reader_count > 1;
+	return 0;
+}
+
+void stream_reader_restore_settings(struct source_reader *reader)
+{
+	const struct gputap_stream_info *stream = &reader->stream;
+
+	if (reader->state != READER_RUNNING || !reader->first_run.is_own ||
+	    !reader->info.streamer->joined)
+		return;
+	if (stream->period_cycles == reader->first_run.period_cycles &&
+	    stream->ring_bytes == reader->first_run.ring_bytes)
+		return;
+	if (gputap_device_walk_streams(reader->handle.device, find_other_reader, reader))
+		return;
+	gputap_set_error("the stream is restarted with the period and ring that it had at first");
+	source_reader_begin_gap(reader);
+	begin_draining(reader);
 }
 
 const struct source_reader_ops stream_reader_ops = {

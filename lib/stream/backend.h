@@ -34,6 +34,7 @@ struct stream_backend {
 	uint32_t notify_records; /* the request's count, limited to the capacity */
 	bool joined; /* the stream was running already */
 	struct stream_position start; /* where the stream stood when this reader began */
+	uint64_t end_ns; /* once a call has given the stream's error: its last good drain */
 };
 
 struct backend_ops {

@@ -131,7 +131,7 @@ static int drain(struct direct_backend *direct)
 
 	records = read_spare(direct);
 	/* Take the time after the read, so that no record is newer than its batch. */
-	now_ns = monotonic_ns();
+	now_ns = gputap_clock_ns();
 	if (records || direct->loss.overflows != overflows) {
 		direct->spare->unread = (struct gputap_batch){
 			.records = records,
@@ -148,6 +148,8 @@ static int drain(struct direct_backend *direct)
 		if (direct->unbound || watchdog_timed_out(&direct->watchdog, now_ns))
 			direct->error = -ENODEV;
 	}
+	if (direct->error)
+		direct->backend.end_ns = direct->drained_ns;
 	direct->drained_ns = now_ns;
 	update_signal(direct);
 	return 0;
@@ -310,7 +312,7 @@ static int direct_start(struct direct_backend *direct, const struct backend_requ
 		return err;
 
 	watchdog_reset(&direct->watchdog);
-	direct->drained_ns = monotonic_ns();
+	direct->drained_ns = gputap_clock_ns();
 	return gpu_stream_enable(backend->gpu, direct->stream, true);
 }
 
@@ -326,7 +328,7 @@ int direct_backend_open(const struct backend_request *request, struct stream_bac
 	backend_set_capacity(&direct->backend, request, request->sampler.buffer_bytes);
 	direct->backend.info.mode = GPUTAP_MODE_DIRECT;
 	random_bytes(direct->backend.info.uuid, sizeof(direct->backend.info.uuid));
-	direct->backend.info.start_ns = monotonic_ns();
+	direct->backend.info.start_ns = gputap_clock_ns();
 	direct->source = request->source;
 	direct->sampler = request->sampler;
 	direct->stream = -1;

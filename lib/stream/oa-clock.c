@@ -32,7 +32,7 @@ static void resync(struct oa_clock *clock)
 			clock->sync_point = sample;
 		}
 	}
-	clock->next_sync_ns = monotonic_ns() + SYNC_INTERVAL_NS;
+	clock->next_sync_ns = gputap_clock_ns() + SYNC_INTERVAL_NS;
 }
 
 /*

@@ -8,11 +8,25 @@
 #include "stream/aio-notifier.h"
 #include "stream/streamer.h"
 
+/* Of several tiles that have ended, the first counts. */
+static void update_end(struct gputap_streamer *s)
+{
+	uint32_t tile;
+
+	for (tile = 0; tile < s->info.stream_count; tile++) {
+		const uint64_t end_ns = s->backends[tile]->end_ns;
+
+		if (end_ns && (!s->info.end_ns || end_ns < s->info.end_ns))
+			s->info.end_ns = end_ns;
+	}
+}
+
 /* Keep the first error of any tile, to report it after the records that are waiting now. */
 static void defer_error(struct gputap_streamer *s, int err)
 {
 	uint32_t tile;
 
+	update_end(s);
 	if (s->error)
 		return;
 
@@ -293,8 +307,11 @@ int gputap_streamer_read_data(struct gputap_streamer *s, uint32_t max_reports, s
 int gputap_streamer_flush(struct gputap_streamer *s, uint64_t *positions)
 {
 	uint64_t ignored[GPUTAP_MAX_TILES];
+	int err;
 
 	if (!s)
 		return gputap_fail_null();
-	return s->backends[0]->ops->flush(s->backends, s->info.stream_count, positions ?: ignored);
+	err = s->backends[0]->ops->flush(s->backends, s->info.stream_count, positions ?: ignored);
+	update_end(s);
+	return err;
 }

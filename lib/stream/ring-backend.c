@@ -14,7 +14,7 @@
  *   STORE the next batch, which may      LOAD batch_head
  *     overwrite an old one               LOAD data                     the library's caller
  *   ...                                  acquire fence            (C)  ring_consume()
- *   STORE error                          LOAD data_head
+ *   STORE error and end_ns               LOAD data_head
  *   STORE-RELEASE state           (D)
  */
 #include <stdlib.h>
@@ -56,14 +56,15 @@ static struct ring_backend *to_ring(struct stream_backend *backend)
 }
 
 /* 0 for a running stream; else the error that ended it, with a message. */
-static int ring_error(const struct ring_backend *ring, uint32_t state)
+static int ring_error(struct ring_backend *ring, uint32_t state)
 {
 	const char *device = ring->backend.info.device.text;
 	int err = load_relaxed(ring->header->error) ?: -EPIPE;
 
-	switch (state) {
-	case GPUTAP_STATE_RUNNING:
+	if (state == GPUTAP_STATE_RUNNING)
 		return 0;
+	ring->backend.end_ns = load_relaxed(ring->header->end_ns);
+	switch (state) {
 	case GPUTAP_STATE_UNBOUND:
 		return backend_fail_unbound(&ring->backend);
 	case GPUTAP_STATE_SUSPENDED:

@@ -13,23 +13,13 @@
 #include "stream/aio-notifier.h"
 #include "stream/streamer.h"
 
-/* Returns GPUTAP_MODE_RING, GPUTAP_MODE_DIRECT or a negative errno. */
-static int choose_mode(uint32_t wanted, bool join_only)
+static int check_mode(uint32_t mode, bool join_only)
 {
-	int fd;
-
-	if (join_only && wanted == GPUTAP_MODE_DIRECT)
+	if (join_only && mode == GPUTAP_MODE_DIRECT)
 		return gputap_fail(-EINVAL, "direct mode cannot join a stream");
-	if (wanted == GPUTAP_MODE_RING || wanted == GPUTAP_MODE_DIRECT)
-		return (int)wanted;
-	if (wanted != GPUTAP_MODE_AUTO)
-		return gputap_fail(-EINVAL, "unknown streamer mode %u", wanted);
-
-	fd = module_open();
-	if (fd < 0)
-		return fd == -ENOENT && !join_only ? GPUTAP_MODE_DIRECT : fd;
-	close(fd);
-	return GPUTAP_MODE_RING;
+	if (mode > GPUTAP_MODE_DIRECT)
+		return gputap_fail(-EINVAL, "unknown streamer mode %u", mode);
+	return 0;
 }
 
 static void add_backend(struct gputap_streamer *s, struct stream_backend *backend,
@@ -72,6 +62,16 @@ static int open_tiles(struct gputap_streamer *s, struct backend_request *request
 	return 0;
 }
 
+/* If it is, the thread's message says so. */
+static bool module_is_missing(void)
+{
+	int fd = module_open();
+
+	if (fd >= 0)
+		close(fd);
+	return fd == -ENOENT;
+}
+
 /* Leave the ring for direct mode. The thread's message says why. */
 static void fall_back_to_direct(struct gputap_streamer *s)
 {
@@ -98,27 +98,30 @@ static int open_backends(struct gputap_streamer *s, const struct gputap_streamer
 		.join_only = opts->flags & GPUTAP_STREAMER_JOIN,
 	};
 	struct sampler_plan plan;
-	int mode, err;
+	int err;
 
 	if (opts->flags & ~(GPUTAP_STREAMER_HISTORY | GPUTAP_STREAMER_JOIN))
 		return gputap_fail(-EINVAL, "unknown streamer flags %#x", opts->flags);
 	err = sampler_plan_build(s->group, opts, &plan);
 	if (err)
 		return err;
-	mode = choose_mode(opts->mode, request.join_only);
-	if (mode < 0)
-		return mode;
-	s->info.mode = mode;
+	err = check_mode(opts->mode, request.join_only);
+	if (err)
+		return err;
+	s->info.mode = opts->mode == GPUTAP_MODE_AUTO ? GPUTAP_MODE_RING : opts->mode;
 
 	s->epoll_fd = epoll_create1(EPOLL_CLOEXEC);
 	if (s->epoll_fd < 0)
 		return gputap_fail(-errno, "cannot make an epoll fd: %s", strerror(errno));
 	request.epoll_fd = s->epoll_fd;
 
-	err = open_tiles(s, &request, &plan);
-	if (mode != GPUTAP_MODE_RING || opts->mode != GPUTAP_MODE_AUTO ||
-	    !module_cannot_publish(err))
-		return err;
+	if (opts->mode != GPUTAP_MODE_AUTO || request.join_only)
+		return open_tiles(s, &request, &plan);
+	if (!module_is_missing()) {
+		err = open_tiles(s, &request, &plan);
+		if (!module_cannot_publish(err))
+			return err;
+	}
 	fall_back_to_direct(s);
 	return open_tiles(s, &request, &plan);
 }

@@ -5,10 +5,9 @@
 #include <string.h>
 #include <sys/inotify.h>
 #include <sys/stat.h>
-#include <sys/timerfd.h>
 #include <unistd.h>
 
-#include "base/util.h"
+#include "base/timer.h"
 #include "stream/watchdog.h"
 
 int watchdog_open(struct stream_watchdog *watchdog, const struct backend_request *request)
@@ -52,14 +51,10 @@ void watchdog_close(struct stream_watchdog *watchdog)
 
 void watchdog_reset(struct stream_watchdog *watchdog)
 {
-	struct itimerspec due = {};
-
 	if (!watchdog->silence_ns)
 		return;
-	watchdog->deadline_ns = monotonic_ns() + watchdog->silence_ns;
-	due.it_value.tv_sec = (time_t)(watchdog->deadline_ns / NSEC_PER_SEC);
-	due.it_value.tv_nsec = (long)(watchdog->deadline_ns % NSEC_PER_SEC);
-	timerfd_settime(watchdog->timer_fd, TFD_TIMER_ABSTIME, &due, NULL);
+	watchdog->deadline_ns = gputap_clock_ns() + watchdog->silence_ns;
+	timer_expire_at(watchdog->timer_fd, watchdog->deadline_ns);
 }
 
 bool watchdog_driver_unbound(struct stream_watchdog *watchdog)

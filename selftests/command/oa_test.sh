@@ -157,11 +157,36 @@ test_unbinding_under_a_stream_leaves_a_gap() {
 	done
 }
 
-test_a_gt_reset_is_noticed() {
-	start a -D "$GPU0" -e oa:RenderBasic
+# Usage: reset_under_oa [OPTION]... Starts the recorder "a", and leaves the time after the reset in $reset_ns.
+reset_under_oa() {
+	start a -D "$GPU0" -e oa:RenderBasic "$@"
+	wait_for has_reported a
 	echo 1 >"/sys/kernel/debug/dri/$GPU0/gt0/force_reset_sync"
-	wait_for_message a 'is back; the capture marks a gap'
+	reset_ns=$(machine_time_ns)
+}
+
+expect_gap_from_the_reset() {
+	expect_eq "$(query "[.gaps[].from_ns <= $reset_ns] | unique[]" a.data)" true
+}
+
+test_a_gt_reset_is_a_gap_from_the_last_report() {
+	local mode
+
+	for mode in --slice=100ms --direct; do
+		reset_under_oa $mode
+		wait_for_message a 'is back; the capture marks a gap'
+		stop a
+		expect_gap_from_the_reset
+		rm a.data
+	done
+}
+
+# The streamer takes a second to call the unit silent.
+test_a_gt_reset_just_before_the_end_is_a_gap_too() {
+	reset_under_oa
+	sleep 0.3
 	stop a
+	expect_gap_from_the_reset
 }
 
 run_tests

@@ -10,6 +10,10 @@ stalls() {
 	echo "gputap_stall_samples_total{$ON0,tile=\"0\",reason=\"$1\"}"
 }
 
+http_server() {
+	pgrep --parent "$service"
+}
+
 prometheus_has() {
 	sleep 1
 	get 9090 "/api/v1/query?query=$1" >answer 2>&1 && grep -qF ",\"$2\"]" answer
@@ -17,7 +21,7 @@ prometheus_has() {
 
 # A burst of 10 on 8 XeCores has each line of the table 40 times.
 test_prometheus_scrapes_exact_values() {
-	serve
+	serve --all
 	printf '%s\n' 'scrape_configs:' '- job_name: gputap' '  scrape_interval: 2s' \
 		"  static_configs: [targets: ['127.0.0.1:9477']]" >prometheus.yml
 	prometheus --config.file=prometheus.yml --storage.tsdb.path=data \
@@ -26,6 +30,7 @@ test_prometheus_scrapes_exact_values() {
 	wait_for shows "$(stalls sbid)" 9600
 	expect_eq "$(value "$(stalls sync)") $(value "$(stalls active)") $(value "$(stalls tdr)")" '3600 1600 0'
 	expect_eq "$(value "gputap_records_total$STALL0") $(value "gputap_lost_records_total$STALL0")" '80 0'
+	expect_eq "$(value "gputap_period_cycles$STALL0")" 1757
 	wait_for shows "gputap_gt_hertz{$ON0,counter=\"actual-frequency\"}" 1950000000
 	wait_for shows "gputap_oa_hertz{$ON1,tile=\"0\",set=\"ComputeBasic\",metric=\"AvgGpuCoreFrequency\"}" \
 		'19(49|50)[0-9]{6}'
@@ -48,7 +53,7 @@ test_prometheus_scrapes_exact_values() {
 test_a_gpu_that_is_away_has_no_values_and_is_opened_again() {
 	local frequency="gputap_gt_hertz{$ON0,counter=\"actual-frequency\"}"
 
-	serve -D "$GPU0"
+	serve --all -D "$GPU0"
 	gpuctl burst 10
 	wait_for shows "$(stalls sbid)" 9600
 	reset_gpu0
@@ -65,6 +70,75 @@ test_a_gpu_that_is_away_has_no_values_and_is_opened_again() {
 	echo "$GPU0" >"$XE/bind"
 	wait_for shows "$frequency" 1950000000
 	wait_for shows "gputap_source_up$STALL0" 1
+}
+
+# Debian's kernel has perf_event_paranoid at 3. The capabilities are those of gputap.service.
+test_by_default_it_holds_no_unit_and_counts_with_the_services_rights() {
+	local capabilities
+
+	capabilities=$(sed -n 's/^AmbientCapabilities=//p' "$TOP/packaging/gputap.service.in")
+	capabilities=$(sed 's/CAP_/+/g; s/ /,/g' <<<"${capabilities}")
+	expect_eq "$(</proc/sys/kernel/perf_event_paranoid)" 3
+	admit_nobody "$GPU0"
+	"${NOBODY[@]}" --inh-caps "${capabilities,,}" --ambient-caps "${capabilities,,}" \
+		gputap serve -I 200ms 2>serve.log &
+	service=$!
+	wait_for is_serving
+	wait_for shows "gputap_gt_hertz{$ON0,counter=\"actual-frequency\"}" 1950000000
+	expect_no_grep 'source="(stall|oa)' page
+	expect_eq "$(grep -Ec '^Cap(Inh|Prm|Eff|Amb):\s0{16}$' "/proc/$(http_server)/status")" 4
+	expect_status 0 gputap record -D "$GPU0" --direct -e stall,oa:RenderBasic -d 10ms
+
+	kill -KILL "$(http_server)"
+	expect_status 1 wait "$service"
+	expect_grep 'the HTTP server has ended' serve.log
+}
+
+test_a_gpu_that_appears_later_is_served() {
+	on_exit 'echo 1 >/sys/bus/pci/rescan'
+	echo 1 >"/sys/bus/pci/devices/$GPU0/remove"
+	serve -e oa,counters
+	scrape
+	expect_no_grep "$ON0" page
+	echo 1 >/sys/bus/pci/rescan
+	wait_for shows "gputap_gt_hertz{$ON0,counter=\"actual-frequency\"}" 1950000000
+	wait_for shows "gputap_source_up{$ON0,source=\"oa\"}" 1
+}
+
+running_streams() {
+	gputap list -D "$GPU0" stall --json |
+		jq -r '[.devices[].streams[] | .set // empty, (select(.source == "stall") |
+			.period_cycles, .ring_bytes / 1048576)] | sort | join(" ")'
+}
+
+# The service is stopped, so that the passing recorder is the first to reopen both streams.
+test_a_passing_reader_reopens_a_stream_as_it_ran() {
+	serve -D "$GPU0" -e stall,oa:RenderBasic --ring-size 32M
+	start passing -D "$GPU0" --last 1ms -d 1h -e stall,oa --period 251cycles --ring-size 8M
+	kill -STOP "$service"
+	reset_gpu0
+	wait_for_message passing 'stall on .* is back'
+	wait_for_message passing 'oa on .* is back'
+	expect_eq "$(running_streams)" '32 1757 RenderBasic'
+}
+
+test_the_service_takes_its_settings_back_from_a_reader_that_came_in_a_gap() {
+	local cycles="gputap_stall_cycles_total{$ON0,tile=\"0\",reason=\"sbid\"}"
+
+	serve -D "$GPU0" -e stall
+	kill -STOP "$service"
+	reset_gpu0
+	wait_for no_stream_runs
+	start passing -D "$GPU0" --period 251cycles --ring-size 8M
+	kill -CONT "$service"
+	wait_for shows "gputap_period_cycles$STALL0" 251
+	gpuctl burst 10
+	wait_for shows "$cycles" $((9600 * 251))
+	stop passing
+	wait_for shows "gputap_period_cycles$STALL0" 1757
+	expect_eq "$(running_streams)" '64 1757'
+	gpuctl burst 10
+	wait_for shows "$cycles" $((9600 * (251 + 1757)))
 }
 
 has_accounted_for() {
@@ -92,7 +166,7 @@ test_loss_is_a_metric() {
 
 test_a_unit_that_is_held_is_taken_once_it_is_free() {
 	start holder -D "$GPU0" --direct
-	serve -D "$GPU0"
+	serve --all -D "$GPU0"
 	shows "gputap_source_up$STALL0" 0
 	expect_no_grep 'stall_samples|records_total.*"stall"' page
 	expect_grep 'stall on .* is not being sampled: .*does not share' serve.log
@@ -140,9 +214,9 @@ test_bad_slow_and_idle_clients_harm_nothing() {
 	done
 	gpuctl burst 10
 	wait_for shows "$(stalls sbid)" 9600
-	files=("/proc/$service/fd"/*)
-	((${#files[@]} < 600))
-	expect_little_memory "$service"
+	files=("/proc/$(http_server)/fd"/*)
+	((${#files[@]} > 100 && ${#files[@]} < 600))
+	expect_little_memory "$(http_server)"
 }
 
 test_names_stay_text_and_no_gpu_context_is_made() {

@@ -48,7 +48,7 @@ test_memory_and_files_stay_flat() {
 	local round=0 end=$((SECONDS + 60 * MINUTES)) watcher
 
 	gpuctl rate 80000
-	serve -I 1s
+	serve --all -I 1s
 	start_top 80 60
 	wait_for all_are_up
 	watcher=$(top_pid)

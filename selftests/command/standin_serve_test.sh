@@ -10,7 +10,7 @@ readonly STANDIN=/sys/kernel/debug/i915-standin PVC='device="0000:00:14.0"'
 test_tiles_stay_apart_and_a_count_that_the_gpu_lacks_is_absent() {
 	on_exit "echo 1 >$STANDIN/reset"
 	echo 0 | tee $STANDIN/tile{0,1}/rate
-	serve -D all
+	serve --all -D all
 	echo 1 >$STANDIN/tile0/burst
 	echo 2 >$STANDIN/tile1/burst
 	wait_for shows "gputap_stall_samples_total{$PVC,tile=\"0\",reason=\"sbid\"}" 56

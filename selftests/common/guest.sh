@@ -117,6 +117,15 @@ module_has_read() {
 	[[ $(gputap list stall --json | jq '[.devices[].streams[].records] | add') == "$1" ]]
 }
 
+no_stream_runs() {
+	[[ $(gputap list stall --json | jq '[.devices[].streams[]] | length') == 0 ]]
+}
+
+# CLOCK_MONOTONIC, as Linux itself prints it.
+machine_time_ns() {
+	awk '$1 == "now" { print $3; exit }' /proc/timer_list
+}
+
 # Usage: expect_words PATTERN FILE. As expect_grep, for text that may be wrapped.
 expect_words() {
 	tr -s ' \n' ' ' <"$2" >words

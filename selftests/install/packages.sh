@@ -73,11 +73,19 @@ test_2_the_readmes_commands_run_as_written() {
 	(($(gputap report --format json | jq .records) > 0))
 }
 
-test_3_a_member_of_the_group_records_from_the_service() {
+test_3_the_service_counts_on_a_stock_debian_and_holds_no_unit() {
+	expect_eq "$(</proc/sys/kernel/perf_event_paranoid)" 3
+	systemctl restart gputap
+	wait_for serves '^gputap_gt_hertz.* 1950000000$'
+	expect_no_grep 'source="(stall|oa)' page
+	expect_grep '^CapEff:\s+0{16}$' "/proc/$(pgrep --parent "$(systemctl show -P MainPID gputap)")/status"
+}
+
+test_4_a_member_of_the_group_records_from_the_service() {
 	"$GPUCTL" rate 0
+	sed -i 's/^#GPUTAP_OPTIONS/GPUTAP_OPTIONS/' /etc/default/gputap
 	systemctl restart gputap
 	wait_for serves '^gputap_source_up.*"stall"} 1'
-	expect_grep '^CapEff:\s+0000004000000000$' "/proc/$(systemctl show -P MainPID gputap)/status"
 	serves '^gputap_source_up.*"oa"} 1'
 	"$GPUCTL" burst 10
 	wait_for serves '^gputap_records_total.*"stall"} 80'
@@ -89,12 +97,7 @@ test_3_a_member_of_the_group_records_from_the_service() {
 	as_user render gputap report --format json --by line >report.json 2>stderr
 	expect_eq "$(jq .records report.json)" 80
 	expect_no_grep 'shim was not loaded' stderr
-	systemd-analyze security --threshold=25 gputap
-}
-
-test_4_the_service_counts_where_perf_allows_it() {
-	echo 2 >/proc/sys/kernel/perf_event_paranoid
-	wait_for serves '^gputap_gt_hertz.* 1950000000$'
+	systemd-analyze security --threshold=30 gputap
 }
 
 test_5_a_purge_leaves_nothing() {

@@ -38,6 +38,25 @@ test_gt_reset_leaves_a_marked_gap_in_direct_mode() {
 	check_survives reset_gt --direct
 }
 
+# The recorder sleeps through a reset and the 2 s after it. The 3 s before it were idle, and no gap.
+test_a_gap_begins_when_the_stream_ended() {
+	local before after
+
+	start a -D "$GPU0"
+	wait_for_message a 'in ring mode'
+	kill -STOP "${recorders[a]}"
+	sleep 3
+	before=$(machine_time_ns)
+	echo 1 >"/sys/kernel/debug/dri/$GPU0/gt0/force_reset_sync"
+	wait_for no_stream_runs
+	after=$(machine_time_ns)
+	sleep 2
+	kill -CONT "${recorders[a]}"
+	wait_for_message a 'is back'
+	stop a
+	expect_eq "$(query ".gaps[0] | .from_ns > $before - 2e9 and .from_ns <= $after" a.data)" true
+}
+
 test_suspend_leaves_a_marked_gap() {
 	check_survives suspend_system
 	expect_grep 'not being sampled: .*(sleep|suspend)' a.log

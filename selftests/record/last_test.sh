@@ -38,6 +38,21 @@ test_leaves_out_what_is_older_and_can_go_on() {
 	expect_eq "$(query .records --time 0s-8s)" 32
 }
 
+# Both the namespace that is ahead of the machine's clock and the one that is behind it.
+test_a_time_namespace_changes_nothing() {
+	local offset uptime
+
+	serve -D "$GPU0" -e stall
+	burst_and_wait 2 16
+	uptime=$(cut -d. -f1 /proc/uptime)
+	for offset in 100000 $((5 - uptime)); do
+		expect_status 0 unshare --time --monotonic="$offset" --fork \
+			gputap record -D "$GPU0" --last 1min -d 100ms
+		expect_totals gputap.data 16
+		expect_eq "$(query '.gaps[0].to_ns / 1e9 | . <= '"$uptime"' + 1 and . > '"$uptime"' - 60')" true
+	done
+}
+
 # The ring holds 65,536 records.
 test_says_so_if_the_ring_holds_less() {
 	serve -D "$GPU0" -e stall --ring-size 8M
@@ -54,7 +69,7 @@ test_says_so_if_the_ring_holds_less() {
 
 test_starts_no_stream_of_its_own() {
 	expect_status 1 gputap record -D "$GPU0" --last 5s
-	expect_grep "no stream runs on its stall sampler; 'gputap serve' keeps one" stderr
+	expect_grep "no stream runs on its stall sampler; 'gputap serve -e EVENT' keeps one" stderr
 	[[ ! -e gputap.data ]]
 	unload_module
 	expect_status 1 gputap record -D "$GPU0" --last 5s

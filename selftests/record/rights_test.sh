@@ -63,6 +63,24 @@ test_unit_held_by_a_program_that_does_not_share() {
 	expect_diagnosis "$GPU0" 'not share'
 }
 
+test_a_stream_that_the_user_may_not_join_shows_only_its_unit() {
+	admit_nobody "$GPU0"
+	start a -D "$GPU0"
+	expect_status 0 "${NOBODY[@]}" gputap list stall -D "$GPU0" --json
+	expect_eq "$(jq -c '.devices[].streams[] | [.source, .records, .readers]' stdout)" '["stall",null,null]'
+	expect_status 0 "${NOBODY[@]}" gputap list stall -D "$GPU0"
+	expect_words 'stall on tile 0; the rest is shown to those who may join it' stdout
+}
+
+test_without_a_donor_direct_mode_is_taken() {
+	set_for_test /sys/module/gputap/parameters/donor /no/such/program
+	expect_status 0 gputap record -D "$GPU0" -- gpuctl burst 2
+	expect_grep 'direct mode has one reader.*cannot load its donor' stderr
+	expect_totals gputap.data 16
+	expect_status 0 gputap doctor -e stall -D "$GPU0"
+	expect_words 'direct mode .* cannot load its donor' stdout
+}
+
 test_without_the_module_direct_mode_is_taken() {
 	unload_module
 	expect_status 0 gputap doctor
@@ -70,7 +88,7 @@ test_without_the_module_direct_mode_is_taken() {
 	expect_status 0 gputap list --json
 	expect_eq "$(jq .module.loaded stdout)" false
 	expect_status 0 gputap record -- gpuctl burst 2
-	expect_eq "$(grep -Ec 'direct mode has one reader.*(insmod|modprobe)' stderr)" 1
+	expect_eq "$(grep -Ec 'direct mode has one reader.*unbound.*(insmod|modprobe)' stderr)" 1
 	expect_grep "recording $GPU0 in direct mode" stderr
 	expect_totals gputap.data 16
 }

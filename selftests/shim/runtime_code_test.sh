@@ -88,6 +88,12 @@ test_a_launch_that_outlives_its_program_and_one_in_a_callback() {
 	expect_lines 0 gather reduce
 }
 
+test_names_are_right_in_a_time_namespace() {
+	expect_status 0 unshare --time --monotonic=100000 --fork gputap record -- \
+		"$APP-linked" start load "$PAIR" run gather 1
+	expect_lines 0 gather
+}
+
 # Each runtime fills its heap from the top. Two modules of each are enough for two kernels to meet.
 test_launched_code_of_both_runtimes_at_one_ip_is_ambiguous() {
 	perl -0777 -pe 's/gather/other1/g; s/reduce/other2/g' "$PAIR" >other

@@ -79,6 +79,29 @@ test_programs_that_start_level_zeros_metrics_end_with_a_profile() {
 	expect_lines 0 reduce
 }
 
+test_such_a_program_runs_untouched_beside_the_default_service() {
+	gputap serve 2>serve.log &
+	wait_for grep -q 'serving http' serve.log
+	expect_status 0 timeout 300 "$APP-linked" start load "$PAIR" run gather 1
+}
+
+is_listed_as_waiting() {
+	[[ $(gputap list stall --json | jq -c '[.devices[0].streams[].waiting[].pid]') == "[$1]" ]]
+}
+
+test_list_and_doctor_name_a_program_that_waits_for_the_sampler() {
+	local program
+
+	start record -D "$GPU0"
+	"$APP-linked" start &
+	program=$!
+	wait_for is_listed_as_waiting $program
+	expect_status 0 gputap doctor -e stall -D "$GPU0"
+	expect_words "program $program app-linked may be waiting: .*gputap share" stdout
+	stop record
+	wait $program
+}
+
 test_such_a_program_ends_in_direct_mode_too() {
 	gputap record --direct -- timeout 300 "$APP-linked" start >stdout 2>stderr || (($? == 1))
 	expect_grep '^gputap: .* which gputap holds in direct mode' stderr

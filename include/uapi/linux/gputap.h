@@ -117,8 +117,10 @@ struct gputap_ring_params {
  * @params: set before any reader can map the ring, and never changed
  * @data_head: the bytes written so far
  * @batch_head: the batches written so far
- * @state: GPUTAP_STATE_*, stored after the last batch and after @error
+ * @state: GPUTAP_STATE_*, stored after the last batch, @error and @end_ns
  * @error: the negative errno that goes with @state; 0 for RUNNING and CLOSED
+ * @end_ns: once the stream has ended, CLOCK_MONOTONIC at its last drain that succeeded; 0 if the
+ *	unit was never enabled
  */
 struct gputap_ring_header {
 	struct gputap_ring_params params;
@@ -126,6 +128,7 @@ struct gputap_ring_header {
 	__aligned_u64 batch_head;
 	__u32 state;
 	__s32 error;
+	__aligned_u64 end_ns;
 };
 
 /* gputap_ring_batch.flags */

@@ -1,12 +1,15 @@
 // SPDX-License-Identifier: MIT
 /* gputap doctor: a short trial of each GPU's stream. The library's errors are the diagnosis. */
+#include <errno.h>
 #include <getopt.h>
 #include <stdio.h>
 
 #include "cmd/commands.h"
+#include "util/alloc.h"
 #include "util/live/event.h"
 #include "util/live/gpu-list.h"
 #include "util/live/source-messages.h"
+#include "util/live/waiting.h"
 #include "util/message.h"
 #include "util/quantity.h"
 #include "util/text.h"
@@ -34,16 +37,6 @@ static void print_verdict(const struct event *event, const char *verdict, const 
 	free(name);
 }
 
-static void explain_direct(void)
-{
-	char *why = direct_mode_cause();
-
-	print_wrapped(stdout, "  limit    ",
-		      "direct mode has one reader, and loses records when that pauses");
-	print_wrapped(stdout, "  cause    ", why);
-	free(why);
-}
-
 /* Returns as gputap_recorder_try(). */
 static int try_event(const struct doctor *doctor, const struct gputap_address *address,
 		     const struct event *event)
@@ -62,33 +55,58 @@ static int try_event(const struct doctor *doctor, const struct gputap_address *a
 	return mode;
 }
 
-static void print_heading(const struct gputap_address *address)
+static int is_stall_stream(const struct gputap_running_stream *running,
+			   void *context __attribute__((unused)))
 {
-	struct gputap_device *device;
+	return running->stream->unit == GPUTAP_UNIT_STALL;
+}
 
-	if (gputap_device_open(address->text, &device)) {
-		puts(address->text);
-		return;
+static void explain_waiting(struct gputap_device *device)
+{
+	struct vector processes = find_waiting_processes(gputap_device_info(device));
+	const struct process *process;
+
+	vector_for_each(process, &processes) {
+		char *text = xasprintf("%d %s may be waiting: " WAITING_ADVICE, process->pid,
+				       process->command);
+
+		print_wrapped(stdout, "  program  ", text);
+		free(text);
 	}
-	print_device_heading(gputap_device_info(device));
-	gputap_device_close(device);
+	vector_free(&processes);
 }
 
 /* Returns whether the GPU gives any of the events. */
 static bool check_gpu(const struct doctor *doctor, const struct gputap_address *address)
 {
-	bool works = false, direct = false;
+	struct gputap_device *device = NULL;
+	bool works = false, sampler_is_held = false;
+	char *direct_cause = NULL;
 	unsigned int i;
 
-	print_heading(address);
+	if (gputap_device_open(address->text, &device)) {
+		puts(address->text);
+	} else {
+		print_device_heading(gputap_device_info(device));
+		sampler_is_held = gputap_device_walk_streams(device, is_stall_stream, NULL) > 0;
+	}
 	for (i = 0; i < doctor->events.count; i++) {
-		const int mode = try_event(doctor, address, &doctor->events.items[i]);
+		const struct event *event = &doctor->events.items[i];
+		const int mode = try_event(doctor, address, event);
 
 		works |= mode >= 0;
-		direct |= mode == GPUTAP_MODE_DIRECT;
+		sampler_is_held |= mode == -EBUSY && event->kind == GPUTAP_SOURCE_STALL;
+		if (mode == GPUTAP_MODE_DIRECT && !direct_cause)
+			direct_cause = xstrdup(gputap_last_error());
 	}
-	if (direct)
-		explain_direct();
+	if (direct_cause) {
+		print_wrapped(stdout, "  limit    ", DIRECT_MODE_LIMITS);
+		print_wrapped(stdout, "  cause    ", direct_cause);
+	}
+	if (device && sampler_is_held)
+		explain_waiting(device);
+	free(direct_cause);
+	gputap_device_close(device);
 	return works;
 }
 

@@ -12,6 +12,7 @@
 #include "util/alloc.h"
 #include "util/live/event.h"
 #include "util/live/gpu-list.h"
+#include "util/live/waiting.h"
 #include "util/message.h"
 #include "util/quantity.h"
 #include "util/text.h"
@@ -188,40 +189,68 @@ static void add_counters(json_t *description, struct gputap_device *device)
 	free(infos);
 }
 
-static json_t *describe_reader(int32_t pid)
+static json_t *describe_process(const struct process *process)
 {
-	char *path = xasprintf("/proc/%d/comm", pid);
-	FILE *file = fopen(path, "re");
-	char name[64] = "";
-
-	if (file) {
-		size_t length = fread(name, 1, sizeof(name) - 1, file);
-
-		name[length ? length - 1 : 0] = '\0';
-		fclose(file);
-	}
-	free(path);
-	return json_pack("{s:o, s:o}", "pid", pid ? count_to_json(pid) : json_null(), "command",
-			 text_or_null(name));
+	return json_pack("{s:o, s:o}", "pid",
+			 process->pid ? count_to_json(process->pid) : json_null(), "command",
+			 text_or_null(process->command));
 }
 
-static int describe_stream(const struct gputap_running_stream *running, void *array)
+/* Null for a stream that the caller may not join, which shows none. */
+static json_t *describe_readers(const struct gputap_running_stream *running)
 {
-	const struct gputap_stream_info *info = running->stream;
-	json_t *readers = xalloc(json_array());
+	json_t *readers = running->reader_count ? xalloc(json_array()) : json_null();
 	uint32_t i;
 
-	for (i = 0; i < running->reader_count; i++)
-		append_element(readers, describe_reader(running->reader_pids[i]));
-	append_element(array, json_pack("{s:s, s:o, s:o, s:o, s:o, s:o, s:o, s:o}", "source",
-					info->unit == GPUTAP_UNIT_OA ? GPUTAP_OA_SOURCE :
-								       GPUTAP_STALL_SOURCE,
-					"set", text_or_null(running->set), "tile",
-					count_to_json(info->tile), "period_cycles",
-					count_to_json(info->period_cycles), "ring_bytes",
-					count_to_json(info->ring_bytes), "records",
-					count_to_json(running->records), "hardware_overflows",
-					count_to_json(running->overflows), "readers", readers));
+	for (i = 0; i < running->reader_count; i++) {
+		const struct process reader = process_of_pid(running->reader_pids[i]);
+
+		append_element(readers, describe_process(&reader));
+	}
+	return readers;
+}
+
+static json_t *describe_waiting(const struct gputap_device_info *gpu, uint32_t unit)
+{
+	json_t *waiting = xalloc(json_array());
+	const struct process *process;
+	struct vector processes = {};
+
+	if (unit == GPUTAP_UNIT_STALL)
+		processes = find_waiting_processes(gpu);
+	vector_for_each(process, &processes)
+		append_element(waiting, describe_process(process));
+	vector_free(&processes);
+	return waiting;
+}
+
+static json_t *count_if_known(const struct gputap_running_stream *running, uint64_t count)
+{
+	return running->reader_count ? count_to_json(count) : json_null();
+}
+
+struct stream_list {
+	const struct gputap_device_info *gpu;
+	json_t *array;
+};
+
+static int describe_stream(const struct gputap_running_stream *running, void *context)
+{
+	const struct gputap_stream_info *info = running->stream;
+	const struct stream_list *list = context;
+
+	append_element(list->array,
+		       json_pack("{s:s, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o}", "source",
+				 info->unit == GPUTAP_UNIT_OA ? GPUTAP_OA_SOURCE :
+								GPUTAP_STALL_SOURCE,
+				 "set", text_or_null(running->set), "tile",
+				 count_to_json(info->tile), "period_cycles",
+				 count_if_known(running, info->period_cycles), "ring_bytes",
+				 count_if_known(running, info->ring_bytes), "records",
+				 count_if_known(running, running->records), "hardware_overflows",
+				 count_if_known(running, running->overflows), "readers",
+				 describe_readers(running), "waiting",
+				 describe_waiting(list->gpu, info->unit)));
 	return 0;
 }
 
@@ -230,22 +259,23 @@ static void describe_device(struct listing *listing, const struct gputap_address
 {
 	const struct gputap_device_info *info;
 	struct gputap_device *device;
-	json_t *streams, *description;
+	struct stream_list streams;
+	json_t *description;
 
 	if (gputap_device_open_opts(address->text, &listing->opts, &device)) {
 		note_failure(listing);
 		return;
 	}
-	streams = xalloc(json_array());
-	if (gputap_device_walk_streams(device, describe_stream, streams))
-		note_failure(listing);
 	info = gputap_device_info(device);
+	streams = (struct stream_list){ info, xalloc(json_array()) };
+	if (gputap_device_walk_streams(device, describe_stream, &streams))
+		note_failure(listing);
 	description = json_pack("{s:s, s:o, s:o, s:o, s:o, s:o, s:o, s:o}", "address",
 				info->address.text, "name", text_to_json(info->name), "pci_id",
 				json_sprintf("0x%04x", info->pci_id), "driver",
 				text_or_null(info->driver), "node", text_or_null(info->node),
 				"tiles", count_to_json(info->tiles), "sources",
-				describe_sources(listing, device), "streams", streams);
+				describe_sources(listing, device), "streams", streams.array);
 	if (wants(listing, GPUTAP_SOURCE_COUNTERS))
 		add_counters(description, device);
 	append_element(devices, description);

@@ -16,12 +16,15 @@
 static const char help[] =
 	"usage: gputap top [OPTION]...\n\n"
 	"Show the engines, metrics, stall reasons and hottest code of each GPU, live.\n"
-	"Keys: a shows all or less, Tab the next GPU, arrows and pages scroll, q quits.\n\n" MONITOR_HELP;
+	"Keys: a shows all or less, Tab the next GPU, arrows and pages scroll, q quits.\n\n" MONITOR_HELP(
+		EVENT_ALL_KINDS);
 
 static const struct frontend_syntax syntax = {
 	.help = help,
 	.short_options = "I:",
 	.long_options = { { "interval", required_argument, NULL, 'I' } },
+	.default_event = EVENT_ALL_KINDS,
+	.is_monitor = true,
 };
 
 /* ncurses has one screen, and so there is one of these. */
@@ -44,7 +47,7 @@ static bool keep_message(const char *line, bool error)
 	}
 	free(top.message);
 	top.message = xstrdup(line);
-	top.message_ns = monotonic_ns();
+	top.message_ns = gputap_clock_ns();
 	return true;
 }
 

@@ -128,6 +128,7 @@ static int stage_batch(void *context, const struct gputap_recorder_source *sourc
 	struct stats_table *table = context;
 	struct interval_stats *stats = find_row(table, source, batch->stream->tile);
 	struct stream_sums *sums = &table->staged_sums;
+	int err, i;
 
 	table->staged_row = stats;
 	*sums = stats->sums;
@@ -138,7 +139,11 @@ static int stage_batch(void *context, const struct gputap_recorder_source *sourc
 					    bytes, &sums->deltas);
 	if (table->finds_hot_ips)
 		ip_reservoir_stage(&stats->reservoir, batch->data, batch->records);
-	return gputap_stall_accumulate(stats->layout, batch->data, bytes, sums->stalls);
+	err = gputap_stall_accumulate(stats->layout, batch->data, bytes, sums->stalls);
+	for (i = 0; i < GPUTAP_STALL_SLOTS; i++)
+		sums->stall_cycles[i] += (sums->stalls[i] - stats->sums.stalls[i]) *
+					 batch->stream->period_cycles;
+	return err;
 }
 
 static int commit_batch(void *context,
@@ -205,8 +210,10 @@ static void add_to_totals(struct interval_stats *stats)
 	const struct total_list *list = &stats->list;
 	size_t i;
 
-	for (i = 0; i < GPUTAP_STALL_SLOTS; i++)
+	for (i = 0; i < GPUTAP_STALL_SLOTS; i++) {
 		stats->stall_totals[i] += stats->ended.stalls[i];
+		stats->stall_cycle_totals[i] += (double)stats->ended.stall_cycles[i];
+	}
 	if (!stats->value_totals) {
 		stats->value_totals = xalloc(calloc(list->count + 1, sizeof(double)));
 		for (i = 0; i < list->count; i++)

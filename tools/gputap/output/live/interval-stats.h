@@ -12,6 +12,7 @@
 struct stream_sums {
 	uint64_t records;
 	uint64_t stalls[GPUTAP_STALL_SLOTS];
+	uint64_t stall_cycles[GPUTAP_STALL_SLOTS]; /* each sample times the period that it had */
 	struct gputap_oa_deltas deltas;
 	bool lost; /* the sums leave out some time */
 };
@@ -38,6 +39,7 @@ struct interval_stats {
 
 	/* All intervals that have ended. */
 	uint64_t stall_totals[GPUTAP_STALL_SLOTS];
+	double stall_cycle_totals[GPUTAP_STALL_SLOTS];
 	double *value_totals; /* for each value of the list; NAN until it is measured */
 };
 

@@ -8,6 +8,7 @@
 #include "output/live/list-text.h"
 #include "util/alloc.h"
 #include "util/live/source-messages.h"
+#include "util/live/waiting.h"
 #include "util/quantity.h"
 #include "util/text.h"
 
@@ -109,7 +110,21 @@ static void print_reader(const json_t *reader)
 			  xasprintf("a process in another PID namespace"));
 }
 
-static void print_stream(const json_t *stream)
+static void print_waiting(const json_t *process)
+{
+	print_field(4, "program",
+		    xasprintf("%d %s may be waiting: " WAITING_ADVICE, (int)number(process, "pid"),
+			      text(process, "command", "")));
+}
+
+static void print_hidden_stream(const json_t *stream)
+{
+	print_field(2, "stream",
+		    xasprintf("%s on tile %d; the rest is shown to those who may join it",
+			      text(stream, "source", ""), (int)number(stream, "tile")));
+}
+
+static void print_joinable_stream(const json_t *stream)
 {
 	print_field(2, "stream",
 		    xasprintf("%s%s%s on tile %d, every %s cycles, ring of %s",
@@ -122,6 +137,15 @@ static void print_stream(const json_t *stream)
 			      format_count(number(stream, "records")).text,
 			      format_count(number(stream, "hardware_overflows")).text));
 	for_each(stream, "readers", print_reader);
+}
+
+static void print_stream(const json_t *stream)
+{
+	if (json_is_null(json_object_get(stream, "readers")))
+		print_hidden_stream(stream);
+	else
+		print_joinable_stream(stream);
+	for_each(stream, "waiting", print_waiting);
 }
 
 static void print_counters(const json_t *device)

@@ -146,6 +146,7 @@ static void print_info(FILE *file, const struct stats_table *table)
 enum health {
 	UP,
 	GAPS,
+	PERIOD,
 	RECORDS,
 	LOST_RECORDS,
 	OVERFLOWS,
@@ -158,6 +159,8 @@ static const struct family health_families[HEALTH_METRICS] = {
 		 .help = "1 while the source is sampled, and 0 in a gap." },
 	[GAPS] = { .name = "gputap_source_gaps_total",
 		   .help = "The times that it could not be sampled." },
+	[PERIOD] = { .name = "gputap_period_cycles",
+		     .help = "The sampling period that the stream has, or last had." },
 	[RECORDS] = { .name = "gputap_records_total", .help = "The records that were read." },
 	[LOST_RECORDS] = { .name = "gputap_lost_records_total",
 			   .help = "The records that were overwritten before they were read." },
@@ -173,14 +176,15 @@ static void print_health(struct family *family, enum health health,
 	const uint64_t values[HEALTH_METRICS] = {
 		[UP] = !source->gap_cause,
 		[GAPS] = source->gaps,
+		[PERIOD] = source->stream ? source->stream->period_cycles : 0,
 		[RECORDS] = source->records,
 		[LOST_RECORDS] = source->lost_records,
 		[OVERFLOWS] = source->hardware_overflows,
 		[LOST_BUFFERS] = source->lost_buffers,
 	};
 
-	/* Only a stream that has been open has these counts. */
-	if ((health >= RECORDS && !source->stream) ||
+	/* Only a stream that has been open has these values. */
+	if ((health >= PERIOD && !source->stream) ||
 	    (health == LOST_BUFFERS && source->kind != GPUTAP_SOURCE_OA))
 		return;
 	begin_sample(family);
@@ -189,23 +193,31 @@ static void print_health(struct family *family, enum health health,
 	end_sample(family, (double)values[health]);
 }
 
-static void print_stalls(FILE *file, const struct stats_table *table)
+static const struct family stall_samples = {
+	.name = "gputap_stall_samples_total",
+	.help = "EU samples, by the reason for which they stalled, or active."
+};
+
+static const struct family stall_cycles = {
+	.name = "gputap_stall_cycles_total",
+	.help = "The samples times their period, which means the same at any period."
+};
+
+static void print_stalls(FILE *file, const struct stats_table *table, bool as_cycles)
 {
-	struct family family = {
-		.file = file,
-		.name = "gputap_stall_samples_total",
-		.help = "EU samples, by the reason for which they stalled, or active."
-	};
+	struct family family = as_cycles ? stall_cycles : stall_samples;
 	const struct interval_stats *stats;
 	unsigned int reason;
 
+	family.file = file;
 	vector_for_each(stats, &table->rows) {
 		for (reason = 0; reason < GPUTAP_STALL_COUNTS; reason++) {
 			if (!gputap_layout_has(stats->layout, reason))
 				continue;
 			begin_row_sample(&family, stats);
 			add_label(&family, "reason", gputap_stall_name(reason));
-			end_sample(&family, (double)stats->stall_totals[reason]);
+			end_sample(&family, as_cycles ? stats->stall_cycle_totals[reason] :
+							(double)stats->stall_totals[reason]);
 		}
 	}
 }
@@ -281,7 +293,8 @@ void prometheus_print(FILE *file, const struct gputap_recorder *recorder,
 		for (i = 0; (source = gputap_recorder_source(recorder, i)); i++)
 			print_health(&family, each, source);
 	}
-	print_stalls(file, table);
+	print_stalls(file, table, false);
+	print_stalls(file, table, true);
 	for (i = 0; i < ARRAY_SIZE(subjects); i++)
 		for (each = 0; each < QUANTITIES; each++)
 			print_values(file, table, subjects[i], each);

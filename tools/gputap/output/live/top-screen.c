@@ -276,7 +276,7 @@ static void draw_frame(const struct top *top, const struct frontend *frontend, i
 		put_text(0, COLS - (int)strlen(text), A_NORMAL, text);
 	}
 	put_text(LINES - 1, 0, A_DIM,
-		 top->message && monotonic_ns() - top->message_ns < MESSAGE_NS ?
+		 top->message && gputap_clock_ns() - top->message_ns < MESSAGE_NS ?
 			 top->message :
 			 "q quit   a all or less   Tab next GPU   arrows scroll");
 }

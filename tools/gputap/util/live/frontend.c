@@ -112,7 +112,7 @@ static int take_signals(struct frontend *frontend)
 	if (!child_take_signals(&frontend->child))
 		return 0;
 	if (frontend->interrupted && info->queued_bytes &&
-	    monotonic_ns() - info->output_progress_ns > STUCK_NS) {
+	    gputap_clock_ns() - info->output_progress_ns > STUCK_NS) {
 		print_error("%s takes no more data; giving up on it", frontend->output.name);
 		return -EINTR;
 	}
@@ -122,7 +122,7 @@ static int take_signals(struct frontend *frontend)
 
 static int progress_timeout_ms(const struct frontend *frontend)
 {
-	const uint64_t now_ns = monotonic_ns();
+	const uint64_t now_ns = gputap_clock_ns();
 	const uint64_t left_ns = frontend->progress_due_ns - MIN(frontend->progress_due_ns, now_ns);
 
 	if (!frontend->progress_due_ns)
@@ -133,7 +133,7 @@ static int progress_timeout_ms(const struct frontend *frontend)
 
 static void update_progress(struct frontend *frontend)
 {
-	const uint64_t now_ns = monotonic_ns();
+	const uint64_t now_ns = gputap_clock_ns();
 
 	if (!frontend->progress_due_ns || now_ns < frontend->progress_due_ns)
 		return;
@@ -282,7 +282,7 @@ static uint32_t recorder_flags(const struct frontend *frontend)
 
 	return frontend->ops->recorder_flags | (options->raw ? GPUTAP_RECORDER_RAW : 0) |
 	       (options->direct ? GPUTAP_RECORDER_DIRECT : 0) |
-	       (options->all_events ? GPUTAP_RECORDER_BEST_EFFORT : 0);
+	       (options->best_effort ? GPUTAP_RECORDER_BEST_EFFORT : 0);
 }
 
 /* Returns an exit status. */

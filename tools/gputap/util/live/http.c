@@ -5,10 +5,12 @@
 #include <event2/bufferevent.h>
 #include <event2/event.h>
 #include <event2/http.h>
-#include <pthread.h>
-#include <stdatomic.h>
+#include <linux/capability.h>
+#include <signal.h>
 #include <string.h>
-#include <sys/eventfd.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "util/alloc.h"
@@ -17,27 +19,23 @@
 
 #define MAX_REQUEST_BYTES 8192
 #define TIMEOUT_SECONDS 30
-/* Below the usual limit of 1,024 files, since the recorder needs some too. */
+/* Well below the usual limit of 1,024 files. */
 #define MAX_CLIENTS 512
 #define HTTP_METHOD_NOT_ALLOWED 405
 
 /* Replies share a page, so a slow client costs no copy. */
 struct page {
-	atomic_uint users;
+	unsigned int users;
 	char *text;
 	size_t bytes;
 };
 
-struct http {
+struct server {
 	int listen_fd;
-	int stop_fd;
+	int page_fd;
 	struct event_base *base;
-	struct evhttp *server;
-	struct event *stop;
-	pthread_t thread;
-	bool running;
-	pthread_mutex_t lock; /* guards `page` */
-	struct page *page;
+	struct evhttp *http;
+	struct page *page; /* NULL until the first has come */
 };
 
 static void release_page(const void *text __attribute__((unused)),
@@ -51,32 +49,16 @@ static void release_page(const void *text __attribute__((unused)),
 	}
 }
 
-void http_publish(struct http *http, char *text, size_t bytes)
+static void add_page(struct page *page, struct evbuffer *body)
 {
-	struct page *page = xalloc(malloc(sizeof(*page))), *old;
-
-	*page = (struct page){ 1, text, bytes };
-	pthread_mutex_lock(&http->lock);
-	old = http->page;
-	http->page = page;
-	pthread_mutex_unlock(&http->lock);
-	release_page(NULL, 0, old);
-}
-
-static void add_page(struct http *http, struct evbuffer *body)
-{
-	struct page *page;
-
-	pthread_mutex_lock(&http->lock);
-	page = http->page;
 	page->users++;
-	pthread_mutex_unlock(&http->lock);
 	if (evbuffer_add_reference(body, page->text, page->bytes, release_page, page))
 		exit_out_of_memory();
 }
 
-static void answer(struct evhttp_request *request, void *http)
+static void answer(struct evhttp_request *request, void *context)
 {
+	const struct server *server = context;
 	const char *path = evhttp_uri_get_path(evhttp_request_get_evhttp_uri(request));
 	const enum evhttp_cmd_type method = evhttp_request_get_command(request);
 	struct evkeyvalq *headers = evhttp_request_get_output_headers(request);
@@ -90,13 +72,13 @@ static void answer(struct evhttp_request *request, void *http)
 		evhttp_add_header(headers, "Content-Type",
 				  "text/plain; version=0.0.4; charset=utf-8");
 		if (method == EVHTTP_REQ_GET)
-			add_page(http, evhttp_request_get_output_buffer(request));
+			add_page(server->page, evhttp_request_get_output_buffer(request));
 		evhttp_send_reply(request, HTTP_OK, NULL, NULL);
 	}
 }
 
 struct client_count {
-	int listen_fd;
+	const struct server *server;
 	unsigned int readers, writers; /* the events that wait to read, and to write */
 	bool hang_up; /* also disconnect each client */
 };
@@ -110,7 +92,8 @@ static int visit_client(const struct event_base *base __attribute__((unused)),
 {
 	struct client_count *count = context;
 
-	if (event_get_fd(event) == count->listen_fd)
+	if (event_get_fd(event) == count->server->listen_fd ||
+	    event_get_fd(event) == count->server->page_fd)
 		return 0;
 	count->readers += !!(event_get_events(event) & EV_READ);
 	count->writers += !!(event_get_events(event) & EV_WRITE);
@@ -122,7 +105,7 @@ static int visit_client(const struct event_base *base __attribute__((unused)),
 /* At the limit, the old clients are dropped, so that idle ones cannot keep a scrape out. */
 static struct bufferevent *accept_client(struct event_base *base, void *context)
 {
-	struct client_count count = { .listen_fd = ((struct http *)context)->listen_fd };
+	struct client_count count = { .server = context };
 	struct bufferevent *client = xalloc(bufferevent_socket_new(base, -1, 0));
 
 	event_base_foreach_event(base, visit_client, &count);
@@ -133,69 +116,116 @@ static struct bufferevent *accept_client(struct event_base *base, void *context)
 	return client;
 }
 
-static void leave_loop(int fd __attribute__((unused)), short what __attribute__((unused)),
-		       void *base)
+/* Each page ends with a null byte. */
+static void receive_pages(struct bufferevent *pages, void *context)
 {
-	event_base_loopbreak(base);
+	struct server *server = context;
+	size_t bytes;
+	char *text;
+
+	while ((text = evbuffer_readln(bufferevent_get_input(pages), &bytes, EVBUFFER_EOL_NUL))) {
+		if (!server->page)
+			xalloc(evhttp_accept_socket_with_handle(server->http, server->listen_fd));
+		release_page(NULL, 0, server->page);
+		server->page = xalloc(malloc(sizeof(*server->page)));
+		*server->page = (struct page){ 1, text, bytes };
+	}
 }
 
-struct http *http_open(int fd)
+static void end_with_parent(struct bufferevent *pages __attribute__((unused)),
+			    short what __attribute__((unused)),
+			    void *context __attribute__((unused)))
 {
-	struct http *http = xalloc(malloc(sizeof(*http)));
+	_exit(EXIT_SUCCESS);
+}
 
-	*http = (struct http){ .listen_fd = fd, .stop_fd = -1, .lock = PTHREAD_MUTEX_INITIALIZER };
-	http->base = xalloc(event_base_new());
-	http->server = xalloc(evhttp_new(http->base));
-	evhttp_set_max_headers_size(http->server, MAX_REQUEST_BYTES);
-	evhttp_set_max_body_size(http->server, MAX_REQUEST_BYTES);
-	evhttp_set_timeout(http->server, TIMEOUT_SECONDS);
+static int drop_capabilities(void)
+{
+	struct __user_cap_header_struct header = { .version = _LINUX_CAPABILITY_VERSION_3 };
+	struct __user_cap_data_struct none[_LINUX_CAPABILITY_U32S_3] = {};
+
+	return prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) || syscall(SYS_capset, &header, none);
+}
+
+static _Noreturn void run_server(int listen_fd, int page_fd)
+{
+	struct server server = { .listen_fd = listen_fd, .page_fd = page_fd };
+	struct bufferevent *pages;
+
+	if (drop_capabilities()) {
+		print_error("the HTTP server cannot drop its capabilities: %s", strerror(errno));
+		_exit(EXIT_FAILURE);
+	}
+	/* These can reach the whole process group. The parent decides when the service ends. */
+	signal(SIGHUP, SIG_IGN);
+	signal(SIGINT, SIG_IGN);
+	signal(SIGTERM, SIG_IGN);
+
+	server.base = xalloc(event_base_new());
+	server.http = xalloc(evhttp_new(server.base));
+	evhttp_set_max_headers_size(server.http, MAX_REQUEST_BYTES);
+	evhttp_set_max_body_size(server.http, MAX_REQUEST_BYTES);
+	evhttp_set_timeout(server.http, TIMEOUT_SECONDS);
 	/* Otherwise libevent would answer an unknown method with a 5xx. */
-	evhttp_set_allowed_methods(http->server, UINT16_MAX);
-	evhttp_set_bevcb(http->server, accept_client, http);
-	evhttp_set_gencb(http->server, answer, http);
-	xalloc(evhttp_accept_socket_with_handle(http->server, fd));
-	return http;
+	evhttp_set_allowed_methods(server.http, UINT16_MAX);
+	evhttp_set_bevcb(server.http, accept_client, &server);
+	evhttp_set_gencb(server.http, answer, &server);
+
+	pages = xalloc(bufferevent_socket_new(server.base, page_fd, 0));
+	bufferevent_setcb(pages, receive_pages, NULL, end_with_parent, &server);
+	bufferevent_enable(pages, EV_READ);
+	event_base_dispatch(server.base);
+	_exit(EXIT_FAILURE);
 }
 
-static void *run_loop(void *base)
+static int fail_to_start(void)
 {
-	event_base_dispatch(base);
-	return NULL;
-}
+	const int err = -errno;
 
-static int start_thread(struct http *http)
-{
-	http->stop_fd = eventfd(0, EFD_CLOEXEC);
-	if (http->stop_fd < 0)
-		return -errno;
-	http->stop = xalloc(event_new(http->base, http->stop_fd, EV_READ, leave_loop, http->base));
-	if (event_add(http->stop, NULL))
-		return -errno;
-	return -pthread_create(&http->thread, NULL, run_loop, http->base);
-}
-
-int http_start(struct http *http)
-{
-	int err = start_thread(http);
-
-	http->running = !err;
-	if (err)
-		print_error("cannot start the server: %s", strerror(-err));
+	print_error("cannot start the HTTP server: %s", strerror(-err));
 	return err;
 }
 
-void http_close(struct http *http)
+int http_start(struct http *http, int listen_fd)
 {
-	if (http->running) {
-		eventfd_write(http->stop_fd, 1);
-		pthread_join(http->thread, NULL);
+	int ends[2], err = 0;
+
+	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends)) {
+		err = fail_to_start();
+		close(listen_fd);
+		return err;
 	}
-	if (http->stop)
-		event_free(http->stop);
-	if (http->stop_fd >= 0)
-		close(http->stop_fd);
-	evhttp_free(http->server);
-	event_base_free(http->base);
-	release_page(NULL, 0, http->page);
-	free(http);
+	*http = (struct http){ .pid = fork(), .page_fd = ends[0] };
+	if (http->pid < 0)
+		err = fail_to_start();
+	if (http->pid <= 0)
+		close(ends[0]);
+	if (!http->pid)
+		run_server(listen_fd, ends[1]);
+	close(ends[1]);
+	close(listen_fd);
+	return err;
+}
+
+int http_publish(const struct http *http, const char *text)
+{
+	const char *end = text + strlen(text) + 1;
+
+	while (text < end) {
+		ssize_t sent =
+			TEMP_FAILURE_RETRY(send(http->page_fd, text, end - text, MSG_NOSIGNAL));
+
+		if (sent < 0) {
+			print_error("the HTTP server has ended");
+			return -EPIPE;
+		}
+		text += sent;
+	}
+	return 0;
+}
+
+void http_stop(const struct http *http)
+{
+	close(http->page_fd);
+	TEMP_FAILURE_RETRY(waitpid(http->pid, NULL, 0));
 }

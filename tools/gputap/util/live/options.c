@@ -73,6 +73,9 @@ static int parse_option(struct parser *parser, int option, char **argv)
 	case OPTION_FORMAT:
 		options->format = optarg;
 		return 0;
+	case OPTION_ALL:
+		options->all_kinds = true;
+		return 0;
 	case OPTION_RAW:
 		options->raw = true;
 		return 0;
@@ -137,7 +140,7 @@ static int parse(struct frontend_options *options, const struct frontend_syntax 
 		 char **argv)
 {
 	struct parser parser = { options, syntax, syntax->default_output ?: "-" };
-	const bool is_monitor = !syntax->default_event;
+	const bool is_monitor = syntax->is_monitor;
 	int status = parse_options(&parser, argc, argv);
 
 	if (status || options->help)
@@ -146,9 +149,12 @@ static int parse(struct frontend_options *options, const struct frontend_syntax 
 		return usage_error("unexpected argument '%s'; name a GPU with -D", argv[optind]);
 	if (optind < argc)
 		options->command = argv + optind;
-	options->all_events = is_monitor && !options->events.count;
+	if (options->all_kinds && options->events.count)
+		return usage_error("--all chooses the events, so it cannot go with -e");
+	options->best_effort = is_monitor && !options->events.count;
 	if (!options->events.count)
-		events_add(&options->events, syntax->default_event ?: EVENT_ALL_KINDS);
+		events_add(&options->events,
+			   options->all_kinds ? EVENT_ALL_KINDS : syntax->default_event);
 	if (options->last_ns)
 		status = check_last(options);
 	else if (!is_monitor)

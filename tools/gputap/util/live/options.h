@@ -25,7 +25,8 @@ struct frontend_options {
 	uint64_t ring_bytes;
 	const char *format;
 	const char *listen;
-	bool all_events; /* none was named, so each GPU gives what it can */
+	bool all_kinds; /* --all */
+	bool best_effort; /* no event was named, so each GPU gives what it can of the default */
 	bool raw;
 	bool direct;
 	bool no_shim;
@@ -44,12 +45,13 @@ enum {
 	OPTION_NO_SHIM,
 	OPTION_LAST,
 	OPTION_LISTEN,
+	OPTION_ALL,
 };
 
 /* The help of the options that top and serve share. */
-#define MONITOR_HELP                                                                      \
+#define MONITOR_HELP(default_events)                                                      \
 	"  -e, --event EVENT,...  stall, oa, oa:SET[:METRIC,...] or counters (default:\n" \
-	"                         what each GPU has of " EVENT_ALL_KINDS ")\n"            \
+	"                         what each GPU has of " default_events ")\n"             \
 	"  -D, --device DEVICE    PCI addresses, DRM nodes or 'all' (the default)\n"      \
 	"  -d, --duration TIME    stop after TIME\n"                                      \
 	"  -I, --interval TIME    between updates (default: 1s)\n"                        \
@@ -64,8 +66,9 @@ struct frontend_syntax {
 	const char *help;
 	const char *short_options;
 	struct option long_options[6];
-	const char *default_event; /* NULL for top and serve: every event, and no command to run */
+	const char *default_event;
 	const char *default_output;
+	bool is_monitor; /* top and serve: they run no command, and take what there is by default */
 };
 
 /* Parses @argv, which must be the tail of main()'s, and calls @run. Returns the exit status. */

@@ -10,16 +10,6 @@
 #include "util/quantity.h"
 #include "util/text.h"
 
-char *direct_mode_cause(void)
-{
-	struct gputap_module_info module = { .size = sizeof(module) };
-
-	if (gputap_module_query(&module))
-		return xstrdup(gputap_last_error());
-	return xstrdup(
-		"gputap.ko is loaded, but /dev/gputap is out of reach; in a container, pass that device in");
-}
-
 const char *mode_name(enum gputap_mode mode)
 {
 	return mode == GPUTAP_MODE_RING ? "ring" : "direct";
@@ -99,16 +89,12 @@ static void explain_ring_size(const struct gputap_recorder_source *source, uint6
 							"the next size possible");
 }
 
-static void explain_direct_mode_once(void)
+static void explain_direct_mode_once(const char *cause)
 {
 	static bool explained;
-	char *cause;
 
-	if (explained)
-		return;
-	cause = direct_mode_cause();
-	print_notice("direct mode has one reader, and loses records in a pause: %s", cause);
-	free(cause);
+	if (!explained)
+		print_notice(DIRECT_MODE_LIMITS ": %s", cause);
 	explained = true;
 }
 
@@ -117,8 +103,8 @@ void announce_stream(const struct gputap_recorder_source *source,
 {
 	char *period = period_text(source);
 
-	if (source->stream->mode == GPUTAP_MODE_DIRECT && !options->direct)
-		explain_direct_mode_once();
+	if (source->streamer->direct_cause)
+		explain_direct_mode_once(source->streamer->direct_cause);
 	if (source->streamer->joined)
 		activity = "joined the stream of";
 	if (activity)

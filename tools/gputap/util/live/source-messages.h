@@ -7,6 +7,10 @@
 
 #include "util/live/options.h"
 
+#define DIRECT_MODE_LIMITS                                                                    \
+	"direct mode has one reader, loses records when that pauses, and can crash Linux if " \
+	"the GPU's driver is unbound meanwhile"
+
 /*
  * Says how an open stream samples, and where that is not what the options ask for. @activity is
  * such as "recording", or NULL to say nothing of a stream that began as asked.
@@ -22,8 +26,6 @@ struct gputap_profile_counts sum_source_counts(const struct gputap_recorder *rec
 /* Whether no source before the one at @index is of the same GPU. */
 bool source_is_first_of_gpu(const struct gputap_recorder *recorder, size_t index);
 
-/* Why streams are in direct mode, and what to do about it; to free(). */
-char *direct_mode_cause(void);
 const char *mode_name(enum gputap_mode mode);
 /* Prints a line that names a GPU, on standard output. */
 void print_device_heading(const struct gputap_device_info *info);
