@@ -204,29 +204,25 @@ static bool file_swap_nonblock(struct file *file, bool nonblock)
 	return was_set;
 }
 
-/* Whether a read of no bytes is refused as it is on a stream for queries. */
-static bool drainer_read_refused(struct gputap_drainer *drainer)
-{
-	return gputap_user_map_read(drainer->file, NULL, 0) == drainer->driver->no_samples_error;
-}
-
 /*
  * The drivers open an OA stream for queries with no check of rights, so such a stream must get no
- * ring. Only read() tells it apart. Some drivers refuse to read a disabled stream in the same way.
+ * ring. Only read() tells it apart, and only while the stream is enabled. Some drivers refuse to
+ * read any disabled stream, and xe reads out of bounds in one that was never enabled.
  */
 static int drainer_check_samples(struct gputap_drainer *drainer)
 {
+	int no_samples_error = drainer->driver->no_samples_error;
 	bool was_nonblock;
-	int ret = 0;
+	int ret;
 
-	if (!drainer->driver->no_samples_error)
+	if (!no_samples_error)
 		return 0;
 
 	mutex_lock(&drainer->lock);
 	was_nonblock = file_swap_nonblock(drainer->file, true);
-	if (drainer_read_refused(drainer)) {
-		ret = gputap_driver_ioctl(drainer->file, GPUTAP_DRIVER_ENABLE, NULL);
-		if (!ret && drainer_read_refused(drainer))
+	ret = gputap_driver_ioctl(drainer->file, GPUTAP_DRIVER_ENABLE, NULL);
+	if (!ret) {
+		if (gputap_user_map_read(drainer->file, NULL, 0) == no_samples_error)
 			ret = -ENODATA;
 		gputap_driver_ioctl(drainer->file, GPUTAP_DRIVER_DISABLE, NULL);
 	}

@@ -73,6 +73,8 @@ int gputap_queries_create(struct gputap_device *device, const struct gputap_quer
 					     0 :
 					     query_count_global_counters(created->version);
 	pthread_mutex_init(&created->lock, NULL);
+	/* The clock's first reading opens a file, which writing a query's commands must not do. */
+	gputap_clock_ns();
 	*queries = created;
 	return 0;
 }

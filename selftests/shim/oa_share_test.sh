@@ -30,6 +30,8 @@ expect_valid_file() {
 start_igt() {
 	local cards=("/sys/bus/pci/devices/${ADDRESSES[$1]}"/drm/card*)
 
+	# IGT's recorders all want this FIFO for commands, which these tests do not send.
+	rm -f "/tmp/.${DRIVERS[$1]}-perf-record"
 	env --default-signal=INT gputap share "${DRIVERS[$1]}-perf-recorder" -d "${cards[0]##*card}" \
 		-m RenderBasic -p 0.004 -o "$2" &
 	igt=$!

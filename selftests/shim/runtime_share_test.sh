@@ -5,7 +5,8 @@
 source selftests/shim/common.sh
 
 readonly STREAMER=$O/selftests/stream/ze-streamer TOOL=$O/selftests/shim/stall_tool
-readonly BURST=100 RECORDS=$((2 * BURST * XECORES))
+readonly BURST=100
+readonly RECORDS=$((2 * BURST * XECORES))
 export ZET_ENABLE_METRICS=1
 
 # Usage: start_streamer NAME. Once the file `go` is there, it reads its sums into NAME.sums.

@@ -206,7 +206,7 @@ add_devices() {
 
 start_qemu() {
 	local accelerators=(-accel "tcg,thread=multi")
-	local options=(console=ttyS0 ignore_loglevel panic=-1 tsc=reliable no_timer_check)
+	local options=(console=ttyS0 ignore_loglevel oops=panic panic=-1 tsc=reliable no_timer_check)
 	# With "fast strings", Linux and libc copy and clear memory bytewise, which QEMU does slowly.
 	local cpu=max,la57=$la57,erms=off,fsrm=off,fsrs=off,fzrm=off,fsrc=off
 

@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: MIT
 /* Looks through /proc for the programs that may be waiting for a stall sampler. */
+#include <fnmatch.h>
 #include <glob.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 #include "util/alloc.h"
 #include "util/live/waiting.h"
@@ -33,23 +33,28 @@ struct process process_of_pid(int pid)
 	return process;
 }
 
-static bool asks_for_metrics_unshared(int pid)
+/* Whether some part of the process's file @name, between two of @delimiter, matches @pattern. */
+static bool has_part(int pid, const char *name, char delimiter, const char *pattern)
 {
-	FILE *file = open_process_file(pid, "environ");
-	bool asks = false, has_shim = false;
-	char *variable = NULL;
+	FILE *file = open_process_file(pid, name);
 	size_t capacity = 0;
+	bool found = false;
+	char *part = NULL;
 
 	if (!file)
 		return false;
-	while (getdelim(&variable, &capacity, '\0', file) > 0) {
-		asks |= !strcmp(variable, "ZET_ENABLE_METRICS=1");
-		has_shim |= !strncmp(variable, "LD_PRELOAD=", strlen("LD_PRELOAD=")) &&
-			    strstr(variable, "libgputap-shim.so");
-	}
-	free(variable);
+	while (!found && getdelim(&part, &capacity, delimiter, file) > 0)
+		found = !fnmatch(pattern, part, 0);
+	free(part);
 	fclose(file);
-	return asks && !has_shim;
+	return found;
+}
+
+static bool asks_for_metrics_unshared(int pid)
+{
+	return has_part(pid, "environ", '\0', "ZET_ENABLE_METRICS=1") &&
+	       has_part(pid, "maps", '\n', "*/libze_intel_gpu*") &&
+	       !has_part(pid, "maps", '\n', "*/libgputap-shim.so*");
 }
 
 static bool has_device_open(int pid, dev_t device)
@@ -82,8 +87,7 @@ struct vector find_waiting_processes(const struct gputap_device_info *gpu)
 	for (i = 0; i < folders.gl_pathc; i++) {
 		const int pid = (int)strtol(basename(folders.gl_pathv[i]), NULL, 10);
 
-		if (pid != getpid() && asks_for_metrics_unshared(pid) &&
-		    has_device_open(pid, node.st_rdev)) {
+		if (asks_for_metrics_unshared(pid) && has_device_open(pid, node.st_rdev)) {
 			const struct process process = process_of_pid(pid);
 
 			xalloc_check(vector_push(&processes, &process));
