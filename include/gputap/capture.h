@@ -20,24 +20,42 @@ struct gputap_writer;
  */
 
 #define GPUTAP_MAX_EVENT_TEXT 65535
+/* The limit for the name of a kernel, in place of that. */
+#define GPUTAP_MAX_KERNEL_NAME (16 << 20)
 
 enum gputap_event_kind {
 	GPUTAP_EVENT_LOAD = 1, /* of `binary`, as the module `number`, on `device` ("": any) */
 	GPUTAP_EVENT_UNLOAD = 2, /* of the module `number` */
 	GPUTAP_EVENT_MARK = 3, /* the phase `text` begins; "" is none */
-	GPUTAP_EVENT_LAUNCHES = 4, /* the kernel `text` was launched `number` more times */
+	/* The kernel `text` of the module `module` was launched `number` more times, on `device`. */
+	GPUTAP_EVENT_LAUNCHES = 4,
 	GPUTAP_EVENT_NOTE = 5, /* `text` says why some code may be unknown */
 	GPUTAP_EVENT_FIRST_LAUNCH = 6, /* the code of the module `number` may run from now on */
 	/*
 	 * As a load, of `bytes` at `address` in which the runtime keeps its copy and fill kernels.
 	 */
 	GPUTAP_EVENT_RUNTIME_CODE = 7,
+	/* Introduces `process`: its PID is `number`, its command `text`, and its identity `id`. */
+	GPUTAP_EVENT_PROCESS = 8,
+	GPUTAP_EVENT_LOG_BEGIN = 9, /* from now on, the events tell all the code of `process` */
+	GPUTAP_EVENT_LOG_END = 10, /* it has ended or called exec(): its loads and its phase end */
+	GPUTAP_EVENT_BUSY = 11, /* `process` kept `device` busy for `number` ns of that time */
+	/*
+	 * The recorder watched who used `device` in that time, and each process that it saw busy has
+	 * an event for the same time. Clients that it could not name were busy for `number` ns. The
+	 * event has no process.
+	 */
+	GPUTAP_EVENT_WATCHED = 12,
 };
 
 /*
  * Something that a program did. If samples before and after it must be told apart, flush the
  * streams and commit their batches first, and set from_ns and to_ns to the times before and after
- * that flush. Such an event ends the open slices. Any other has from_ns equal to to_ns.
+ * that flush. Such an event ends the open slices. GPUTAP_EVENT_BUSY and GPUTAP_EVENT_WATCHED cover
+ * a time too, but end no slice. Any other event has from_ns equal to to_ns.
+ *
+ * A process is introduced before its other events, and a binary stored before its loads. Else events
+ * may come in any order, and before or after the slices that they bear on.
  */
 struct gputap_event {
 	size_t size;
@@ -58,6 +76,17 @@ struct gputap_event {
 	uint64_t heap_base;
 	uint64_t address;
 	uint64_t bytes;
+	uint32_t tile_mask; /* for a load: bit N is set if the code is on tile N; 0 for any tile */
+	uint32_t reserved;
+	/*
+	 * What several captures of one machine have in common. For a process, this identifies it. For
+	 * launches it identifies their counter, whose value with these launches is `total`, so that a
+	 * merge counts each launch once. Zeros are equal to nothing.
+	 */
+	uint8_t id[16];
+	uint64_t total;
+	uint64_t module; /* for launches: the number of the kernel's module; 0 if it is unknown */
+	const char *phase; /* for launches: the phase of the process in which they were made */
 };
 
 /*
@@ -82,6 +111,8 @@ struct gputap_writer_opts {
 	uint32_t flags; /* GPUTAP_WRITER_* */
 	uint32_t reserved;
 	uint64_t history_ns; /* how long before the open the oldest batch may begin */
+	const char *command_line; /* of the recorder; default: unknown */
+	uint8_t boot_id[16]; /* captures with equal ones are of one machine; default: by `host` */
 };
 
 /*
@@ -104,6 +135,8 @@ int gputap_writer_add_oa_stream(struct gputap_writer *writer,
  */
 int gputap_writer_stage(struct gputap_writer *writer, const struct gputap_batch *batch);
 int gputap_writer_commit(struct gputap_writer *writer);
+/* Ends the open slices, so that the batches before this call are kept apart from those after it. */
+int gputap_writer_end_slices(struct gputap_writer *writer);
 /*
  * Writes the buffered readings, and the slices that have ended by @now_ns (on CLOCK_MONOTONIC).
  * Call it regularly, after committing the waiting batches, so that data reaches the sink while the
@@ -150,6 +183,10 @@ struct gputap_capture_info {
 	uint64_t realtime_ns; /* the same moment on CLOCK_REALTIME */
 	uint32_t flags; /* GPUTAP_WRITER_* */
 	uint32_t reserved;
+	/* These are "" or zeros if unknown, as in format 1. Escape the texts before showing them. */
+	const char *command_line;
+	const char *release; /* of the library that wrote it */
+	uint8_t boot_id[16];
 };
 
 /*

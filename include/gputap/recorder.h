@@ -10,7 +10,7 @@
 #ifndef GPUTAP_RECORDER_H
 #define GPUTAP_RECORDER_H
 
-#include <gputap.h>
+#include <gputap/capture.h>
 
 #ifdef __cplusplus
 extern "C" {
@@ -118,6 +118,9 @@ struct gputap_recorder_consumer {
 	int (*reading)(void *context, const struct gputap_recorder_source *source,
 		       const struct gputap_counter_info *counter,
 		       const struct gputap_reading *reading, uint64_t from_ns, uint64_t to_ns);
+	/* What programs do, as it would go to gputap_writer_add_binary() and _add_event(). */
+	int (*binary)(void *context, const uint8_t id[16], const void *data, size_t bytes);
+	int (*event)(void *context, const struct gputap_event *event);
 };
 
 /* Keep every record in the capture, not just the sums of each slice. */

@@ -178,6 +178,11 @@ static inline uint64_t capture_checksum(const void *data, size_t bytes, uint64_t
 	return htole64(XXH3_64bits_withSeed(data, bytes, le64toh(id)));
 }
 
+static inline void hash_binary(const void *data, size_t bytes, uint8_t id[BINARY_ID_BYTES])
+{
+	XXH128_canonicalFromHash((XXH128_canonical_t *)id, XXH3_128bits(data, bytes));
+}
+
 #define header_checksum(header) \
 	capture_checksum(header, sizeof(*(header)) - sizeof((header)->checksum), (header)->id)
 

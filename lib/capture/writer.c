@@ -193,6 +193,13 @@ int gputap_writer_add_oa_stream(struct gputap_writer *writer,
 	return err;
 }
 
+int gputap_writer_end_slices(struct gputap_writer *writer)
+{
+	int err = writer_check(writer);
+
+	return err ? err : writer_close_slices(writer, UINT64_MAX);
+}
+
 int gputap_writer_tick(struct gputap_writer *writer, uint64_t now_ns)
 {
 	int err = writer_check(writer);

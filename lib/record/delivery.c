@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 #include "base/util.h"
+#include "capture/format.h"
 #include "record/delivery.h"
 
 /*
@@ -122,6 +123,33 @@ int deliver_reading(struct delivery *delivery, const struct gputap_recorder_sour
 		return err;
 	return CALL_BACK(consumer->reading, consumer->context, source, counter, reading, from_ns,
 			 to_ns);
+}
+
+int deliver_binary(struct delivery *delivery, const void *data, size_t bytes, uint8_t id[16])
+{
+	const struct gputap_recorder_consumer *consumer = &delivery->options->consumer;
+	int err = 0;
+
+	if (delivery->writer)
+		err = gputap_writer_add_binary(delivery->writer, data, bytes, id);
+	else
+		hash_binary(data, bytes, id);
+	if (err)
+		return err;
+	return CALL_BACK(consumer->binary, consumer->context, id, data, bytes);
+}
+
+int deliver_event(struct delivery *delivery, struct gputap_event event)
+{
+	const struct gputap_recorder_consumer *consumer = &delivery->options->consumer;
+	int err = 0;
+
+	event.size = sizeof(event);
+	if (delivery->writer)
+		err = gputap_writer_add_event(delivery->writer, &event);
+	if (err)
+		return err;
+	return CALL_BACK(consumer->event, consumer->context, &event);
 }
 
 int deliver_opened(const struct delivery *delivery)

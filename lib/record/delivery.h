@@ -31,6 +31,10 @@ int deliver_reading(struct delivery *delivery, const struct gputap_recorder_sour
 		    const struct gputap_counter_info *counter, const struct gputap_reading *reading,
 		    uint64_t from_ns, uint64_t to_ns);
 /* These two are as in struct gputap_recorder_opts. */
+/* Stores the binary once, and gives its @id. */
+int deliver_binary(struct delivery *delivery, const void *data, size_t bytes, uint8_t id[16]);
+/* Sets the event's size. */
+int deliver_event(struct delivery *delivery, struct gputap_event event);
 int deliver_opened(const struct delivery *delivery);
 int deliver_interval(const struct delivery *delivery, uint64_t now_ns);
 /* Marks the time that @notice says is missing as a gap in the capture. */
