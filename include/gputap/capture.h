@@ -162,7 +162,10 @@ int gputap_writer_add_gap(struct gputap_writer *writer, const struct gputap_addr
  */
 int gputap_writer_add_binary(struct gputap_writer *writer, const void *data, size_t bytes,
 			     uint8_t id[16]);
-/* Stores @event, which needs at least its kind and its process. */
+/*
+ * Stores @event, which needs at least its kind and, if that has one, its process. Launches and the
+ * events about busy time reach the sink with the first tick that is a second later.
+ */
 int gputap_writer_add_event(struct gputap_writer *writer, const struct gputap_event *event);
 /*
  * Writes all that @writer still holds, and then the end mark that shows the capture is whole. The
@@ -187,6 +190,7 @@ struct gputap_capture_info {
 	const char *command_line;
 	const char *release; /* of the library that wrote it */
 	uint8_t boot_id[16];
+	const char *host;
 };
 
 /*

@@ -30,8 +30,8 @@ static int write_to_sink(struct encoder *encoder, const void *data, size_t bytes
 	return encoder_status(encoder);
 }
 
-static int encode_chunk(struct encoder *encoder, enum chunk_kind kind, const void *fields,
-			size_t field_bytes, const void *plain, size_t plain_bytes)
+int encode_chunk(struct encoder *encoder, enum chunk_kind kind, const void *fields,
+		 size_t field_bytes, const void *plain, size_t plain_bytes)
 {
 	struct chunk_header header = {
 		.kind = htole16(kind),
@@ -99,7 +99,12 @@ int encoder_start(struct encoder *encoder, gputap_sink_fn sink, void *context,
 	err = write_to_sink(encoder, &header, sizeof(header));
 	if (err)
 		return err;
-	return encode_chunk(encoder, CHUNK_INFO, &fields, sizeof(fields), NULL, 0);
+
+	memcpy(fields.boot_id, info->boot_id, sizeof(fields.boot_id));
+	set_text(fields.release, gputap_version());
+	set_text(fields.host, info->host ?: "");
+	return encode_chunk(encoder, CHUNK_INFO, &fields, sizeof(fields), info->command_line,
+			    strnlen(info->command_line ?: "", COMMAND_LINE_MAX_BYTES));
 }
 
 void encoder_free(struct encoder *encoder)
@@ -109,6 +114,7 @@ void encoder_free(struct encoder *encoder)
 	vector_free(&encoder->rows);
 	vector_free(&encoder->chunk);
 	vector_free(&encoder->readings);
+	vector_free(&encoder->events);
 }
 
 int encode_stream(struct encoder *encoder, const char *host,
@@ -296,40 +302,18 @@ int encoder_flush_readings(struct encoder *encoder, const char *host)
 
 int encode_binary(struct encoder *encoder, const void *data, size_t bytes, uint8_t id[16])
 {
-	XXH128_canonical_t hash;
 	void *entry;
 	int added;
 
 	if (!data || !bytes || bytes > GPUTAP_MAX_BINARY_BYTES)
 		return gputap_fail(-E2BIG, "a GPU binary has 1 byte to %d MiB",
 				   GPUTAP_MAX_BINARY_BYTES >> 20);
-	XXH128_canonicalFromHash(&hash, XXH3_128bits(data, bytes));
-	memcpy(id, &hash, BINARY_ID_BYTES);
+	hash_binary(data, bytes, id);
 
 	added = map_add(&encoder->binaries, id, BINARY_ID_BYTES, 0, &entry);
 	if (added <= 0)
 		return added;
 	return encode_chunk(encoder, CHUNK_BINARY, id, BINARY_ID_BYTES, data, bytes);
-}
-
-int encode_event(struct encoder *encoder, const char *host, const struct gputap_event *event)
-{
-	struct event_fields fields = {
-		.kind = htole32(event->kind),
-		.process = htole32(event->process),
-		.from_ns = htole64(event->from_ns),
-		.to_ns = htole64(event->to_ns),
-		.number = htole64(event->number),
-		.heap_base = htole64(event->heap_base),
-		.address = htole64(event->address),
-		.bytes = htole64(event->bytes),
-	};
-
-	memcpy(fields.binary, event->binary, sizeof(fields.binary));
-	set_text(fields.device, event->device.text);
-	set_text(fields.host, host);
-	return encode_chunk(encoder, CHUNK_EVENT, &fields, sizeof(fields), event->text,
-			    strlen(event->text ?: ""));
 }
 
 int encode_end(struct encoder *encoder, const char *damage, uint64_t stop_ns)

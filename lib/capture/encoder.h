@@ -23,6 +23,8 @@ struct encoder {
 	struct vector rows; /* bytes: the payload of a slice of stall sums, before compression */
 	struct vector chunk; /* bytes: the chunk being built */
 	struct vector readings; /* struct reading_entry, which wait for their chunk */
+	struct vector events; /* bytes: the entries that wait for their chunk */
+	uint64_t first_event_ns, last_event_ns; /* when the first and the last of them begin */
 	struct map binaries; /* the keys are the ids of those that are written */
 };
 
@@ -52,8 +54,15 @@ int encode_reading(struct encoder *encoder, const struct gputap_capture_reading 
 int encoder_flush_readings(struct encoder *encoder, const char *host);
 /* Sets @id to the binary's hash, and writes the binary unless the capture has it already. */
 int encode_binary(struct encoder *encoder, const void *data, size_t bytes, uint8_t id[16]);
-int encode_event(struct encoder *encoder, const char *host, const struct gputap_event *event);
 /* @damage is NULL, or what was wrong with the input from which the capture was created. */
 int encode_end(struct encoder *encoder, const char *damage, uint64_t stop_ns);
+int encode_chunk(struct encoder *encoder, enum chunk_kind kind, const void *fields,
+		 size_t field_bytes, const void *plain, size_t plain_bytes);
+
+/* encoder-events.c */
+/* Events that recur throughout a recording are buffered. Others are written at once, after them. */
+int encode_event(struct encoder *encoder, const struct gputap_event *event);
+/* Writes the buffered events if they have waited long enough by @now_ns, or if that is UINT64_MAX. */
+int encoder_flush_events(struct encoder *encoder, uint64_t now_ns);
 
 #endif /* GPUTAP_CAPTURE_ENCODER_H */

@@ -9,7 +9,8 @@
 #include <xxhash.h>
 
 #define CAPTURE_MAGIC "\x89GPUTAP\n"
-#define CAPTURE_VERSION 1
+#define CAPTURE_VERSION 2
+#define OLDEST_CAPTURE_VERSION 1
 #define CHUNK_SYNC "\xf7GTC"
 
 #define CHUNK_MAX_FIELD_BYTES (1u << 16)
@@ -20,11 +21,14 @@
 #define DEFINITIONS_MAX_BYTES (1u << 24)
 
 #define BINARY_ID_BYTES 16
+#define ID_BYTES 16 /* of a boot, a process or a counter of launches */
 #define HOST_BYTES 256
 #define CAUSE_BYTES 640
 #define DAMAGE_BYTES 256
 #define NAME_BYTES 256
 #define UNIT_BYTES 64
+#define RELEASE_BYTES 32
+#define COMMAND_LINE_MAX_BYTES 65535
 #define LAST_CONVERSION GPUTAP_CONVERT_MEAN
 
 /* All integers below are little-endian, and all texts are padded with zeros. */
@@ -48,7 +52,8 @@ enum chunk_kind {
 	CHUNK_OA_REPORTS = 8,
 	CHUNK_READINGS = 9,
 	CHUNK_BINARY = 10,
-	CHUNK_EVENT = 11,
+	CHUNK_EVENT = 11, /* only in format 1 */
+	CHUNK_EVENTS = 12,
 };
 
 /* A reader that does not know the kind must refuse the file. */
@@ -75,11 +80,16 @@ struct end_fields {
 	uint64_t stop_ns; /* when the recording ended, on CLOCK_MONOTONIC */
 };
 
+/* The payload is the command line. */
 struct info_fields {
 	uint64_t flags;
 	uint64_t slice_ns;
 	uint64_t monotonic_ns;
 	uint64_t realtime_ns;
+	/* Format 1 lacks the rest. */
+	uint8_t boot_id[16];
+	char release[RELEASE_BYTES];
+	char host[HOST_BYTES];
 };
 
 struct stream_fields {
@@ -147,7 +157,7 @@ struct reading_entry {
 	char name[NAME_BYTES];
 };
 
-/* The payload is its text. */
+/* Of CHUNK_EVENT, whose payload is its text. */
 struct event_fields {
 	uint32_t kind;
 	uint32_t process;
@@ -162,10 +172,38 @@ struct event_fields {
 	uint64_t bytes;
 };
 
+/*
+ * The payload of CHUNK_EVENTS is a series of entries. Each has a count and that many numbers, and
+ * then a count and that many strings. A string is its length, its bytes and a zero byte.
+ */
+enum event_number {
+	EVENT_KIND,
+	EVENT_PROCESS,
+	EVENT_FROM, /* less that of the entry before, modulo 2^64 */
+	EVENT_DURATION,
+	EVENT_NUMBER,
+	EVENT_MODULE,
+	EVENT_TOTAL,
+	EVENT_HEAP_BASE,
+	EVENT_ADDRESS,
+	EVENT_BYTES,
+	EVENT_TILE_MASK,
+	EVENT_NUMBERS
+};
+
+enum event_string {
+	EVENT_DEVICE,
+	EVENT_TEXT,
+	EVENT_ID,
+	EVENT_PHASE,
+	EVENT_BINARY,
+	EVENT_STRINGS
+};
+
 _Static_assert(sizeof(struct event_fields) == 344, "event fields");
 _Static_assert(sizeof(struct file_header) == 32, "file header");
 _Static_assert(sizeof(struct chunk_header) == 56, "chunk header");
-_Static_assert(sizeof(struct info_fields) == 32, "info fields");
+_Static_assert(sizeof(struct info_fields) == 336, "info fields");
 _Static_assert(sizeof(struct stream_fields) == 344, "stream fields");
 _Static_assert(sizeof(struct slice_fields) == 120, "slice fields");
 _Static_assert(sizeof(struct gap_fields) == 928, "gap fields");

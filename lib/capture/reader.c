@@ -121,18 +121,31 @@ int reader_load_payload(struct gputap_reader *reader)
 
 static int read_info(struct gputap_reader *reader)
 {
-	struct info_fields fields;
+	struct info_fields *fields = &reader->info_fields;
+	int err = 0;
 
-	reader_get_fields(reader, &fields, sizeof(fields));
+	reader_get_fields(reader, fields, sizeof(*fields));
+	terminate_text(fields->release);
+	terminate_text(fields->host);
 	reader->info = (struct gputap_capture_info){
 		.size = sizeof(reader->info),
-		.slice_ns = le64toh(fields.slice_ns),
-		.monotonic_ns = le64toh(fields.monotonic_ns),
-		.realtime_ns = le64toh(fields.realtime_ns),
-		.flags = le64toh(fields.flags),
+		.slice_ns = le64toh(fields->slice_ns),
+		.monotonic_ns = le64toh(fields->monotonic_ns),
+		.realtime_ns = le64toh(fields->realtime_ns),
+		.flags = le64toh(fields->flags),
+		.command_line = "",
+		.release = fields->release,
+		.host = fields->host,
 	};
+	memcpy(reader->info.boot_id, fields->boot_id, sizeof(fields->boot_id));
+	if (reader->chunk.plain_bytes > COMMAND_LINE_MAX_BYTES)
+		return reader_fail_malformed(reader, "its command line is too long");
+	if (reader->chunk.plain_bytes) {
+		err = reader_load_payload(reader);
+		reader->info.command_line = vector_items(&reader->plain);
+	}
 	reader->item.info = &reader->info;
-	return GPUTAP_ITEM_INFO;
+	return err ? err : GPUTAP_ITEM_INFO;
 }
 
 /* 0 for a layout or format that is unknown. */
@@ -332,6 +345,8 @@ static int read_chunk(struct gputap_reader *reader)
 		return reader_read_binary(reader);
 	case CHUNK_EVENT:
 		return reader_read_event(reader);
+	case CHUNK_EVENTS:
+		return reader_first_event(reader);
 	default:
 		if (reader->chunk.flags & CHUNK_ESSENTIAL)
 			return reader_fail_too_new("chunk kind", reader->chunk.kind);
@@ -341,13 +356,16 @@ static int read_chunk(struct gputap_reader *reader)
 
 int gputap_reader_next(struct gputap_reader *reader, const struct gputap_item **item)
 {
-	int result;
+	int result = 0;
 
 	if (!reader || !item)
 		return gputap_fail_null();
 
 	reader->item = (struct gputap_item){ .size = sizeof(reader->item) };
-	result = reader->readings.left ? reader_next_reading(reader) : 0;
+	if (reader->readings.left)
+		result = reader_next_reading(reader);
+	else if (reader->events_left)
+		result = reader_next_event(reader);
 	while (!result) {
 		result = scanner_next(&reader->scanner, &reader->chunk);
 		if (result <= 0)

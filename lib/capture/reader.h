@@ -30,6 +30,7 @@ struct gputap_reader {
 	struct chunk chunk;
 	struct gputap_item item;
 	struct gputap_capture_info info;
+	struct info_fields info_fields; /* these stay, as the events of format 2 have their host */
 	struct gputap_slice slice;
 	uint32_t columns;
 	struct gputap_gap gap;
@@ -38,6 +39,7 @@ struct gputap_reader {
 	struct readings readings;
 	struct gputap_event event;
 	struct event_fields event_fields;
+	size_t events_left; /* the bytes at the end of the payload that are still to come */
 };
 
 /* Both set the message. The first returns -EBADMSG, and the second -EPROTONOSUPPORT. */
@@ -60,5 +62,7 @@ int reader_next_reading(struct gputap_reader *reader);
 /* reader-events.c. These return the kind of the item that they read, or a negative errno. */
 int reader_read_binary(struct gputap_reader *reader);
 int reader_read_event(struct gputap_reader *reader);
+int reader_first_event(struct gputap_reader *reader);
+int reader_next_event(struct gputap_reader *reader);
 
 #endif /* GPUTAP_CAPTURE_READER_H */

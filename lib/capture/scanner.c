@@ -93,10 +93,11 @@ int scanner_start(struct scanner *scanner, int fd)
 		return 0;
 
 	if (magic && header.checksum == header_checksum(&header)) {
-		if (le32toh(header.version) != CAPTURE_VERSION)
+		if (le32toh(header.version) < OLDEST_CAPTURE_VERSION ||
+		    le32toh(header.version) > CAPTURE_VERSION)
 			return gputap_fail(
 				-EPROTONOSUPPORT,
-				"it has format version %u, and this gputap reads version %u; use a newer gputap",
+				"it has format version %u, and this gputap reads up to version %u; use a newer gputap",
 				le32toh(header.version), CAPTURE_VERSION);
 		scanner->id = header.id;
 		scanner->id_known = true;

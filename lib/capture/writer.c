@@ -8,6 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "capture/event.h"
 #include "capture/writer.h"
 #include "base/error.h"
 #include "base/util.h"
@@ -64,6 +65,9 @@ int writer_open(const struct gputap_writer_opts *opts, bool imported, struct gpu
 	}
 	info.slice_ns = created->slice_ns;
 	info.flags = copy.flags;
+	info.host = created->host;
+	info.command_line = copy.command_line;
+	memcpy(info.boot_id, copy.boot_id, sizeof(info.boot_id));
 	err = encoder_start(&created->encoder, copy.sink, copy.context, &info);
 	if (err) {
 		gputap_writer_close(created);
@@ -210,6 +214,8 @@ int gputap_writer_tick(struct gputap_writer *writer, uint64_t now_ns)
 	writer->last_tick_ns = MAX(writer->last_tick_ns, now_ns);
 	window = (now_ns - MIN(now_ns, MIN(TICK_GRACE_NS, writer->slice_ns))) / writer->slice_ns;
 	err = writer_close_slices(writer, window);
+	if (!err)
+		err = encoder_flush_events(&writer->encoder, now_ns);
 	if (err)
 		return err;
 	return encoder_flush_readings(&writer->encoder, writer->host);
@@ -283,15 +289,15 @@ int gputap_writer_add_event(struct gputap_writer *writer, const struct gputap_ev
 	err = gputap_copy_sized(&copy, sizeof(copy), event, "gputap_event");
 	if (err)
 		return err;
-	if (!copy.kind || !copy.process || copy.from_ns > copy.to_ns || copy.to_ns > INT64_MAX ||
-	    copy.bytes > UINT32_MAX || strlen(copy.text ?: "") > GPUTAP_MAX_EVENT_TEXT)
+	if (!event_is_valid(&copy) || !copy.kind || copy.reserved ||
+	    (!copy.process && copy.kind != GPUTAP_EVENT_WATCHED))
 		return gputap_fail(-EINVAL,
 				   "an event lacks its kind or process, or is out of range");
-	if (copy.from_ns < copy.to_ns)
+	if (copy.from_ns < copy.to_ns && !event_is_activity(&copy))
 		err = writer_close_slices(writer, UINT64_MAX);
 	if (err)
 		return err;
-	return encode_event(&writer->encoder, writer->host, &copy);
+	return encode_event(&writer->encoder, &copy);
 }
 
 int writer_finish(struct gputap_writer *writer, const char *damage)
@@ -303,6 +309,8 @@ int writer_finish(struct gputap_writer *writer, const char *damage)
 	err = writer_close_slices(writer, UINT64_MAX);
 	if (!err)
 		err = encoder_flush_readings(&writer->encoder, writer->host);
+	if (!err)
+		err = encoder_flush_events(&writer->encoder, UINT64_MAX);
 	if (!err)
 		err = encode_end(&writer->encoder, damage, writer->last_tick_ns);
 	writer->finished = !err;

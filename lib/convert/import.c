@@ -196,7 +196,7 @@ static int write_binaries(struct import *import)
 
 		err = encode_binary(&import->encoder, data, bytes, event.binary);
 		if (!err)
-			err = encode_event(&import->encoder, "", &event);
+			err = encode_event(&import->encoder, &event);
 	}
 	return err;
 }

@@ -261,10 +261,10 @@ TEST_F(file, newer_version_is_refused)
 {
 	unsigned char *header = keep_all(self);
 
-	put_le(header + 8, 4, 2);
+	put_le(header + 8, 4, 3);
 	put_le(header + 24, 8, XXH3_64bits_withSeed(header, 24, get(header + 16, 8)));
 	EXPECT_EQ(-EPROTONOSUPPORT, load(self));
-	EXPECT_NE(NULL, strstr(gputap_last_error(), "version 2"));
+	EXPECT_NE(NULL, strstr(gputap_last_error(), "version 3"));
 }
 
 TEST_F(file, fields_can_grow)

@@ -48,7 +48,7 @@ static size_t change_chunk(const uint8_t *old, uint8_t *chunk, unsigned int choi
 	bytes = ZSTD_isError(bytes) ? 0 : bytes;
 
 	if (choice == 0)
-		header.kind = (header.kind + 1) % (CHUNK_EVENT + 2);
+		header.kind = (header.kind + 1) % (CHUNK_EVENTS + 2);
 	else if (choice < 8 && header.field_bytes)
 		header.field_bytes = LLVMFuzzerMutate(fields, header.field_bytes,
 						      header.field_bytes);
