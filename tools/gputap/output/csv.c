@@ -7,8 +7,26 @@
 #include "util/alloc.h"
 #include "util/text.h"
 
-/* A spreadsheet runs a cell that begins with one of these, unless an apostrophe comes first. */
-#define FORMULA_STARTS "=+-@"
+/*
+ * A spreadsheet runs a cell that begins with = + - or @, unless an apostrophe comes first. It may
+ * drop spaces and quotes before that, and begin a new cell at a semicolon or a space. A minus after
+ * a space within the text is left alone, since names such as "f<1, -1>" have it.
+ */
+static bool begins_formula(const char *text, const char *at)
+{
+	bool after_space = false;
+	const char *before;
+
+	if (!strchr("=+-@", *at))
+		return false;
+	for (before = at; before > text; before--) {
+		if (before[-1] == ' ')
+			after_space = true;
+		else if (before[-1] != '"')
+			return before[-1] == ';' || (after_space && *at != '-');
+	}
+	return true;
+}
 
 static void print_text(FILE *file, const char *text)
 {
@@ -17,9 +35,9 @@ static void print_text(FILE *file, const char *text)
 	const char *at;
 
 	fputs(quote, file);
-	if (strspn(safe, FORMULA_STARTS))
-		fputc('\'', file);
 	for (at = safe; *at; at++) {
+		if (begins_formula(safe, at))
+			fputc('\'', file);
 		if (*at == '"')
 			fputc('"', file);
 		fputc(*at, file);
