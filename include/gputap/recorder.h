@@ -147,6 +147,8 @@ struct gputap_recorder_opts {
 	uint32_t event_count; /* default: the one event "stall" */
 	uint32_t flags; /* GPUTAP_RECORDER_* */
 	const char *devices; /* as for gputap_recorder_devices() */
+	uint32_t tile_mask; /* as in gputap_streamer_opts; counters ignore it */
+	uint32_t reserved;
 	const char *metrics_dir; /* as in gputap_device_opts */
 	uint64_t ring_bytes; /* as in gputap_streamer_opts */
 	uint64_t slice_ns; /* as in gputap_writer_opts */

@@ -147,6 +147,8 @@ static int check(const struct record_options *options)
 	if (opts->flags & ~KNOWN_FLAGS)
 		return gputap_fail(-EINVAL, "unknown recorder flags %#x",
 				   opts->flags & ~KNOWN_FLAGS);
+	if (opts->reserved)
+		return gputap_fail(-EINVAL, "the reserved field of gputap_recorder_opts is not 0");
 	for (i = 0; i < ARRAY_SIZE(times_ns); i++)
 		if (times_ns[i] > MAX_TIME_NS)
 			return gputap_fail(-EINVAL, "a recorder's times can be at most 2^62 ns");

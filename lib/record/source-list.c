@@ -162,6 +162,33 @@ static int check_unit_is_free(const struct source_list *list, const struct sourc
 	return 0;
 }
 
+/* The prepared @reader's GPU must have each tile that was asked for. */
+static int check_tiles(const struct source_list *list, const struct source_reader *reader)
+{
+	const uint32_t mask = list->context->options->given.tile_mask;
+	const uint32_t tiles = gputap_device_info(reader->handle.device)->tiles;
+	const uint32_t highest = mask ? 31 - __builtin_clz(mask) : 0;
+
+	if (!mask || highest < tiles)
+		return 0;
+	if (tiles == 1)
+		return gputap_fail(-ECHRNG, "it has no tile %u, only tile 0", highest);
+	return gputap_fail(-ECHRNG, "it has no tile %u, only tiles 0 to %u", highest, tiles - 1);
+}
+
+/* Counters alone must not pass for the tile that was asked for, even with best effort. */
+static int check_some_gpu_has_tiles(const struct source_list *list)
+{
+	const struct source_reader *reader;
+
+	if (!list->context->options->given.tile_mask || takes_new_gpus(list))
+		return 0;
+	source_list_for_each(reader, list)
+		if (reader->event)
+			return 0;
+	return gputap_fail(-ENODEV, "no GPU has stalls or OA on the tiles that were asked for");
+}
+
 static int plan_event_on(struct source_list *list, const struct record_event *event,
 			 const struct gputap_address *address)
 {
@@ -172,12 +199,15 @@ static int plan_event_on(struct source_list *list, const struct record_event *ev
 	if (!reader)
 		return gputap_fail_memory();
 	err = source_handle_prepare(&reader->handle, event);
+	if (!err && reader->event)
+		err = check_tiles(list, reader);
 	if (!err) {
 		reader->event_mask |= event_bit(list, event);
 		return reader->event ? check_unit_is_free(list, reader) : 0;
 	}
-	if (tolerates(list, err)) {
-		if (err != -EOPNOTSUPP)
+	/* A missing tile will not come by trying again. */
+	if (err == -ECHRNG ? list->is_open : tolerates(list, err)) {
+		if (err != -EOPNOTSUPP && err != -ECHRNG)
 			reader->event_mask |= event_bit(list, event);
 		source_handle_close(&reader->handle);
 		return 0;
@@ -236,7 +266,7 @@ int source_list_plan(struct source_list *list, struct reader_context *context)
 			return err;
 	}
 	drop_unused_readers(list);
-	return 0;
+	return check_some_gpu_has_tiles(list);
 }
 
 static int open_reader(struct source_list *list, struct source_reader *reader)

@@ -38,6 +38,7 @@ static struct gputap_streamer_opts streamer_opts(const struct source_reader *rea
 		.period_cycles = reader->event->given.period_cycles,
 		.period_ns = reader->event->given.period_ns,
 		.ring_bytes = given->ring_bytes,
+		.tile_mask = given->tile_mask,
 	};
 
 	if (given->history_ns && !reader->info.gaps)

@@ -60,6 +60,25 @@ test_card_with_one_tile() {
 	expect_rows a.data "$PVC" 2
 }
 
+test_one_tile_is_sampled_alone() {
+	start a -D "$PVC" "$SMALL_RING" --tile 1
+	expect_eq "$(cat "$STANDIN"/tile?/enabled)" $'0\n1'
+	burst 1 $((2 * IPS))
+	stop a
+	expected_rows "$PVC" 1 2 | sort >expected
+	gputap report --format csv a.data | tail -n +2 | cut -d, -f2-4,9 | sort >rows
+	cut -d, -f1-3,8 expected | diff - rows
+}
+
+test_a_tile_that_the_gpu_lacks_is_refused() {
+	expect_status 1 gputap record -D "$PVC" --tile 0 --tile 2 -- touch ran
+	expect_grep "cannot sample $PVC .*: it has no tile 2, only tiles 0 to 1" stderr
+	[[ ! -e ran && ! -e gputap.data ]]
+	# top takes whatever each GPU has, but must not pass over this.
+	TERM=xterm expect_status 1 script -qec 'gputap top --tile 2 -d 1ms' /dev/null
+	expect_grep 'it has no tile 2' stdout
+}
+
 test_flagged_loss_is_told_and_its_records_are_kept() {
 	start a -D "$PVC" "$SMALL_RING"
 	echo 1 >"$STANDIN/tile1/overflow"

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: MIT
 /* gputap export: write a capture in another format. */
-#include <ctype.h>
 #include <getopt.h>
 #include <stdio.h>
 #include <string.h>
@@ -12,6 +11,7 @@
 #include "util/files.h"
 #include "util/message.h"
 #include "util/profile/hints.h"
+#include "util/quantity.h"
 
 /* Enough for nearly two hours of slices of 100 ms. A longer recording gets wider bins. */
 #define TRACE_BINS 65536
@@ -86,18 +86,6 @@ static int parse_unit(const char *text, uint32_t *unit)
 		*unit = GPUTAP_UNIT_OA;
 	else
 		return usage_error("--only takes stall or oa, not '%s'", text);
-	return 0;
-}
-
-static int parse_tile(const char *text, uint32_t *tile)
-{
-	char *end;
-	unsigned long number = strtoul(text, &end, 10);
-
-	if (!isdigit((unsigned char)*text) || *end || number >= GPUTAP_MAX_TILES)
-		return usage_error("--tile takes a number from 0 to %d, not '%s'",
-				   GPUTAP_MAX_TILES - 1, text);
-	*tile = number;
 	return 0;
 }
 

@@ -16,6 +16,7 @@ static const char help[] =
 	"  -e, --event EVENT     stall (the default), oa:SET[:METRIC,...] or a counter;\n"
 	"                        a stream can have its own stall/period=PERIOD/\n"
 	"  -D, --device DEVICE   PCI addresses, DRM nodes or 'all' (the default)\n"
+	"      --tile N          stalls and OA of this tile only; may be repeated\n"
 	"  -d, --duration TIME   stop after TIME, such as 2s; COMMAND runs on\n"
 	"      --delay TIME      begin only after TIME\n"
 	"      --last TIME       begin TIME ago, with what the running streams hold, and\n"

@@ -16,6 +16,7 @@ static const char help[] =
 	"  -e, --event EVENT,...  oa:SET, oa:SET:METRIC,..., the name of a counter, or\n"
 	"                         pmu/term=value/ (default: counters, an overview)\n"
 	"  -D, --device DEVICE    PCI addresses, DRM nodes or 'all' (the default)\n"
+	"      --tile N           OA of this tile only; may be repeated\n"
 	"  -d, --duration TIME    stop after TIME, such as 2s; COMMAND runs on\n"
 	"  -I, --interval TIME    print the totals of each such interval\n"
 	"      --delay TIME       begin only after TIME\n"

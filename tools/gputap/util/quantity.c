@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* Times, sizes and periods, from text and to text. */
 #include <ctype.h>
+#include <gputap.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
@@ -195,4 +196,16 @@ struct quantity format_count(uint64_t count)
 		*end++ = digits[i];
 	}
 	return result;
+}
+
+int parse_tile(const char *text, uint32_t *tile)
+{
+	char *end;
+	unsigned long number = strtoul(text, &end, 10);
+
+	if (!isdigit((unsigned char)*text) || *end || number >= GPUTAP_MAX_TILES)
+		return usage_error("--tile takes a number from 0 to %d, not '%s'",
+				   GPUTAP_MAX_TILES - 1, text);
+	*tile = number;
+	return 0;
 }

@@ -21,6 +21,8 @@ static inline bool period_is_set(const struct period *period)
 int parse_time(const char *option, const char *text, bool zero_ok, uint64_t *ns);
 int parse_size(const char *option, const char *text, uint64_t *bytes);
 int parse_period(const char *option, const char *text, struct period *period);
+/* The value of --tile. */
+int parse_tile(const char *text, uint32_t *tile);
 /* Refuses "", which an unset shell variable gives and which must not pass for the default. */
 int parse_folder(const char *option, const char *text, const char **folder);
 

@@ -186,7 +186,7 @@ static void draw_stats(struct cursor *cursor, const struct interval_stats *stats
 	const double seconds = (double)cursor->top->interval_ns / NSEC_PER_SEC;
 	char tile[24] = "";
 
-	if (source->event && source->streamer->stream_count > 1)
+	if (source->event && gputap_device_info(source->device)->tiles > 1)
 		snprintf(tile, sizeof(tile), ", tile %" PRIu32, stats->place.tile);
 	if (source->event && seconds)
 		put(cursor, 0, A_BOLD, "%s%s: %s records/s; %s lost, %s overflow%s%s",

@@ -259,12 +259,18 @@ static int measure(struct frontend *frontend)
 /* Takes and returns the exit status so far. */
 static int end_output(struct frontend *frontend, int status)
 {
+	int err;
+
 	/* The failure may not have been the output's, and the chunks that are whole can be read. */
 	if (status && frontend->published && !frontend->interrupted)
 		write_queued_output(frontend);
 	if (frontend->ops->close)
 		frontend->ops->close(frontend);
-	if (output_file_close(&frontend->output) && !status)
+	err = output_file_close(&frontend->output);
+	/* The file is gone, so there is nothing to sum up. */
+	if (err == -ENOENT)
+		return EXIT_FAILURE;
+	if (err && !status)
 		status = EXIT_FAILURE;
 
 	if (!status && frontend->options->delay_ns &&
@@ -297,6 +303,7 @@ static int open_recorder(struct frontend *frontend)
 		.event_count = options->events.count,
 		.flags = recorder_flags(frontend),
 		.devices = options->devices,
+		.tile_mask = options->tile_mask,
 		.metrics_dir = options->metrics_dir,
 		.ring_bytes = options->ring_bytes,
 		.slice_ns = options->slice_ns,

@@ -10,7 +10,7 @@
 #include "util/live/child.h"
 #include "util/live/gpu-list.h"
 #include "util/live/options.h"
-#include "util/live/output-name.h"
+#include "util/output-name.h"
 #include "util/message.h"
 #include "util/quantity.h"
 
@@ -18,6 +18,7 @@ static const struct option common_options[] = {
 	{ "event", required_argument, NULL, 'e' },
 	{ "device", required_argument, NULL, 'D' },
 	{ "duration", required_argument, NULL, 'd' },
+	{ "tile", required_argument, NULL, OPTION_SAMPLED_TILE },
 	{ "period", required_argument, NULL, OPTION_PERIOD },
 	{ "ring-size", required_argument, NULL, OPTION_RING_SIZE },
 	{ "direct", no_argument, NULL, OPTION_DIRECT },
@@ -42,6 +43,16 @@ static int parse_interval(const char *text, uint64_t *ns)
 	return 0;
 }
 
+static int add_tile(const char *text, uint32_t *mask)
+{
+	uint32_t tile;
+
+	if (parse_tile(text, &tile))
+		return EXIT_USAGE;
+	*mask |= 1u << tile;
+	return 0;
+}
+
 static int parse_option(struct parser *parser, int option, char **argv)
 {
 	struct frontend_options *options = parser->options;
@@ -51,6 +62,8 @@ static int parse_option(struct parser *parser, int option, char **argv)
 		return events_add(&options->events, optarg);
 	case 'D':
 		return gpu_names_add(&options->devices, optarg);
+	case OPTION_SAMPLED_TILE:
+		return add_tile(optarg, &options->tile_mask);
 	case 'd':
 		return parse_time("-d", optarg, false, &options->duration_ns);
 	case 'I':
@@ -163,6 +176,10 @@ static int parse(struct frontend_options *options, const struct frontend_syntax 
 		return status;
 	if (options->direct && options->ring_bytes)
 		return usage_error("--direct uses no ring, so it cannot go with --ring-size");
+	if (options->tile_mask && !events_have(&options->events, GPUTAP_SOURCE_STALL) &&
+	    !events_have(&options->events, GPUTAP_SOURCE_OA))
+		return usage_error(
+			"--tile is for stalls and OA, and counters are chosen by name; add -e oa:SET, or see 'gputap list counters'");
 	if (!*parser.output_pattern)
 		return usage_error("-o needs a file name");
 

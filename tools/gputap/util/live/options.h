@@ -12,6 +12,7 @@
 struct frontend_options {
 	struct events events;
 	char *devices; /* the values of -D, with commas between; NULL for all */
+	uint32_t tile_mask; /* a bit for each --tile */
 	const char *metrics_dir;
 	char *output; /* with its patterns expanded */
 	char **command; /* NULL if there is none */
@@ -35,6 +36,7 @@ struct frontend_options {
 
 enum {
 	OPTION_DELAY = 0x100,
+	OPTION_SAMPLED_TILE,
 	OPTION_PERIOD,
 	OPTION_RING_SIZE,
 	OPTION_DIRECT,
@@ -53,6 +55,7 @@ enum {
 	"  -e, --event EVENT,...  stall, oa, oa:SET[:METRIC,...] or counters (default:\n" \
 	"                         what each GPU has of " default_events ")\n"             \
 	"  -D, --device DEVICE    PCI addresses, DRM nodes or 'all' (the default)\n"      \
+	"      --tile N           stalls and OA of this tile only; may be repeated\n"     \
 	"  -d, --duration TIME    stop after TIME\n"                                      \
 	"  -I, --interval TIME    between updates (default: 1s)\n"                        \
 	"      --period PERIOD    of the streams that it starts\n"                        \

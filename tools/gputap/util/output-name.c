@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "util/alloc.h"
-#include "util/live/output-name.h"
+#include "util/output-name.h"
 #include "util/message.h"
 
 /* Writes '_' for slashes and for a value of only dots, so that it cannot lead to another folder. */
