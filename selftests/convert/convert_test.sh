@@ -187,4 +187,19 @@ test_wrong_usage() {
 	done
 }
 
+# Each has ended before the next begins. The last two are a second run of the job.
+test_ranks_that_are_given_one_name_each_keep_their_file() {
+	local rank
+
+	mkdir run
+	for rank in 1 2 3 2 1; do
+		head -c $((rank * 64)) /dev/zero |
+			PMI_RANK=$rank gputap import --from stall-raw --layout xe2 -o run/job.data - 2>>log
+	done
+	expect_eq "$(LC_ALL=C ls -A run)" \
+		"$(printf '%s\n' job.data job.data.old job.rank2.data job.rank2.data.old job.rank3.data)"
+	expect_grep 'job.data is taken by another gputap, so this one writes .*/job.rank3.data$' log
+	expect_eq "$(gputap report --format json run/job.rank3.data | jq .records)" 3
+}
+
 run_tests

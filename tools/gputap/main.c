@@ -12,24 +12,27 @@
 #include "cmd/commands.h"
 #include "util/message.h"
 #include "util/output-file.h"
+#include "util/privacy.h"
 
 static const struct subcommand {
 	const char *name;
 	int (*run)(int argc, char **argv);
 	const char *summary;
+	bool prints_inputs; /* it prints what its files hold, so its output is as private as they are */
 } subcommands[] = {
-	{ "list", cmd_list, "show the GPUs, what they offer, and the running streams" },
-	{ "record", cmd_record, "sample GPUs into a capture" },
-	{ "report", cmd_report, "merge captures and print hot instructions and totals" },
-	{ "annotate", cmd_annotate, "show a kernel's source and instructions, with their stalls" },
-	{ "diff", cmd_diff, "compare two captures by kernel and line" },
-	{ "stat", cmd_stat, "print the totals of counters or of a metric set" },
-	{ "top", cmd_top, "watch the GPUs live" },
-	{ "serve", cmd_serve, "keep the streams open, and serve Prometheus metrics" },
-	{ "share", cmd_share, "run another profiler so that it shares the GPU's samplers" },
-	{ "import", cmd_import, "make a capture of another tool's data" },
-	{ "export", cmd_export, "write a capture in another format" },
-	{ "doctor", cmd_doctor, "say why sampling would fail, and how to mend it" },
+	{ "list", cmd_list, "show the GPUs, what they offer, and the running streams", false },
+	{ "record", cmd_record, "sample GPUs into a capture", false },
+	{ "report", cmd_report, "merge captures and print hot instructions and totals", true },
+	{ "annotate", cmd_annotate, "show a kernel's source and instructions, with their stalls",
+	  true },
+	{ "diff", cmd_diff, "compare two captures by kernel and line", true },
+	{ "stat", cmd_stat, "print the totals of counters or of a metric set", false },
+	{ "top", cmd_top, "watch the GPUs live", false },
+	{ "serve", cmd_serve, "keep the streams open, and serve Prometheus metrics", false },
+	{ "share", cmd_share, "run another profiler so that it shares the GPU's samplers", false },
+	{ "import", cmd_import, "make a capture of another tool's data", false },
+	{ "export", cmd_export, "write a capture in another format", false },
+	{ "doctor", cmd_doctor, "say why sampling would fail, and how to mend it", false },
 };
 
 static void print_help(FILE *file)
@@ -53,6 +56,8 @@ static int run_subcommand(int argc, char **argv)
 		if (strcasecmp(argv[0], subcommands[i].name))
 			continue;
 		set_usage_subcommand(subcommands[i].name);
+		if (subcommands[i].prints_inputs)
+			privacy_guard_standard_output(OUTPUT_MODE_SHARED);
 		return subcommands[i].run(argc, argv);
 	}
 	return usage_error("unknown %s '%s'", argv[0][0] == '-' ? "option" : "command", argv[0]);

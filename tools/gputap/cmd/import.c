@@ -134,12 +134,25 @@ static void warn(void *context, const char *message)
 	print_warning("%s: %s", input_name(job->input), message);
 }
 
+/* A capture that holds code is private, as a recording is. */
+static int open_output(struct import_job *job)
+{
+	int err;
+
+	if (!job->opts.binary_count)
+		return open_output_of(&job->output, job->path, job->input);
+	err = check_output_spares_input(job->path, job->input);
+	if (err)
+		return err;
+	return output_file_open(&job->output, job->path, OUTPUT_MODE_PRIVATE);
+}
+
 static int import_from(struct import_job *job, int fd)
 {
 	const char *input = job->input;
 	uint64_t records;
 
-	if (open_output_of(&job->output, job->path, input))
+	if (open_output(job))
 		return EXIT_FAILURE;
 	job->opts.sink = write_output;
 	job->opts.warn = warn;

@@ -270,6 +270,11 @@
     !cells.length && "There are no stall samples.",
     ...data.notes,
   ].filter(note => note)).join("li").text(note => note);
+  const isIncluded = file => Object.keys(file.lines).length;
+  $("files").property("hidden", !data.files.length).select("summary")
+    .text(`This page holds lines of ${data.files.filter(isIncluded).length} of ${data.files.length} source files`);
+  $("files").select("ul").selectAll("li").data(data.files).join("li")
+    .text(file => isIncluded(file) ? `${file.path} is included` : file.problem || `${file.path} is empty`);
   $("time-section").property("hidden", !data.binNs);
   $("series-label").property("hidden", !data.series.length);
   $("series").on("change", function () {

@@ -9,6 +9,7 @@
 #include "util/files.h"
 #include "util/message.h"
 #include "util/output-file.h"
+#include "util/privacy.h"
 #include "util/quantity.h"
 
 const char *input_name(const char *path)
@@ -56,6 +57,7 @@ int open_output_of(struct output_file *output, const char *path, const char *inp
 
 	if (err)
 		return err;
+	privacy_add_input(input);
 	return output_file_open(output, path, OUTPUT_MODE_SHARED);
 }
 

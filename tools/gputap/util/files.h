@@ -13,7 +13,7 @@
 const char *input_name(const char *path);
 /* Prints an error, and returns -EINVAL, if writing @path would replace or change the file @input. */
 int check_output_spares_input(const char *path, const char *input);
-/* That check, and then output_file_open(). */
+/* That check, and then output_file_open() for an output that is as private as @input. */
 int open_output_of(struct output_file *output, const char *path, const char *input);
 
 /* Prints nothing if @damage is NULL. */

@@ -11,6 +11,7 @@
 #include "util/alloc.h"
 #include "util/message.h"
 #include "util/output-file.h"
+#include "util/privacy.h"
 
 /* The temporary file, to be removed if a signal or exit() ends the process. */
 static char *_Atomic unpublished;
@@ -81,6 +82,7 @@ static int open_temporary(struct output_file *output, mode_t mode)
 	int err;
 
 	umask(mask);
+	output->earlier = output_claim_look(output->path);
 	atexit(remove_unpublished);
 	handle(SIGHUP, on_fatal_signal, SA_RESETHAND);
 	handle(SIGINT, on_fatal_signal, SA_RESETHAND);
@@ -95,7 +97,7 @@ static int open_temporary(struct output_file *output, mode_t mode)
 	output->temporary = name;
 	unpublished = name;
 	/* It is private already, so a file system that has no modes may refuse this. */
-	fchmod(output->fd, mode & ~mask);
+	fchmod(output->fd, privacy_allowed_mode(output->fd, mode & ~mask));
 	return 0;
 }
 
@@ -129,7 +131,11 @@ static int open_target(struct output_file *output, const char *path, mode_t mode
 	}
 	output->fd = standard ? fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0) :
 				open(path, O_WRONLY | O_CLOEXEC | O_NOCTTY);
-	return output->fd < 0 ? -errno : 0;
+	if (output->fd < 0)
+		return -errno;
+	if (standard)
+		privacy_guard_standard_output(mode);
+	return 0;
 }
 
 static int open_output(struct output_file *output, const char *path, mode_t mode, bool text)
@@ -188,23 +194,40 @@ static void forget_temporary(struct output_file *output)
 
 int output_file_publish(struct output_file *output)
 {
-	char *old;
-	int err = 0;
+	char *given;
+	int err;
 
 	if (!output->temporary)
 		return 0;
-	old = xasprintf("%s.old", output->path);
-	if (!access(output->path, F_OK) && rename(output->path, old)) {
-		err = -errno;
-		print_error("cannot keep %s as %s: %s; move one of them away", output->name, old,
-			    strerror(-err));
-	} else if (rename(output->temporary, output->path)) {
-		err = output_file_failed(output, -errno);
-	} else {
+	given = xstrdup(output->path);
+	err = output_claim(output->temporary, &output->path, &output->earlier);
+	if (!err)
 		forget_temporary(output);
+	if (strcmp(given, output->path) != 0) {
+		snprintf(output->own_name, sizeof(output->own_name), "%s", output->path);
+		output->name = output->own_name;
 	}
-	free(old);
+	free(given);
 	return err;
+}
+
+/* Another program, or a gputap that could not see the claim, may have taken the name meanwhile. */
+static int check_still_named(const struct output_file *output)
+{
+	struct stat own, named;
+
+	if (!output->path || output->temporary || output->fd < 0 || fstat(output->fd, &own))
+		return 0;
+	if (!stat(output->path, &named) && named.st_ino == own.st_ino)
+		return 0;
+	if (own.st_nlink) {
+		print_warning("%s was renamed while it was being written; look for it as %s.old",
+			      output->name, output->name);
+		return 0;
+	}
+	print_error("%s was removed or replaced while it was being written, so its data is lost",
+		    output->name);
+	return -ENOENT;
 }
 
 /* A network file system may report a failed write only now. */
@@ -218,14 +241,15 @@ static int close_fd(struct output_file *output)
 
 int output_file_close(struct output_file *output)
 {
-	int err = close_fd(output);
+	const int name_err = check_still_named(output);
+	const int err = close_fd(output);
 
 	if (output->temporary)
 		unlink(output->temporary);
 	forget_temporary(output);
 	free(output->path);
 	output->path = NULL;
-	return err;
+	return err ? err : name_err;
 }
 
 int output_file_finish(struct output_file *output)

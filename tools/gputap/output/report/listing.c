@@ -77,12 +77,9 @@ static void read_sources(struct listing *listing)
 		file = find_file(listing, frames[0].file);
 		file->highest_line = MAX(file->highest_line, frames[0].line);
 	}
-	map_for_each(file, &listing->files) {
+	map_for_each(file, &listing->files)
 		source_read(&file->source, listing->request->source_dir, map_key(file),
 			    file->highest_line, recorded_ns);
-		if (file->source.problem)
-			print_warning("%s", file->source.problem);
-	}
 }
 
 static void print_line_name(const char *prefix, const struct gputap_frame *frame)

@@ -10,6 +10,7 @@
 
 #include "util/alloc.h"
 #include "util/message.h"
+#include "util/privacy.h"
 #include "util/profile/binaries.h"
 
 /* Returns NULL, or why the file gives no binary. */
@@ -44,6 +45,7 @@ int binaries_add(struct vector *binaries, const char *path)
 		print_error("--binary %s: %s", path, problem);
 		return EXIT_FAILURE;
 	}
+	privacy_add_input(path);
 	kernel = gputap_binary_kernel(binary, 0);
 	if (kernel && !kernel->loaded)
 		print_notice(

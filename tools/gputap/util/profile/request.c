@@ -10,6 +10,7 @@
 #include "util/alloc.h"
 #include "util/files.h"
 #include "util/message.h"
+#include "util/privacy.h"
 #include "util/profile/binaries.h"
 #include "util/profile/request.h"
 #include "util/quantity.h"
@@ -169,6 +170,7 @@ struct gputap_profile *profile_open(const struct profile_request *request, char 
 		.max_bins = request->max_bins,
 	};
 	struct gputap_profile *profile;
+	size_t i;
 	int err;
 
 	if (!count) {
@@ -182,6 +184,8 @@ struct gputap_profile *profile_open(const struct profile_request *request, char 
 					     "");
 		return NULL;
 	}
+	for (i = 0; i < count; i++)
+		privacy_add_input(paths[i]);
 	warn_of_captures(profile, paths, count);
 	return profile;
 }

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: MIT
 /* Finds and reads the source files that debug data names. */
-#include <fcntl.h>
 #include <gputap-capture.h>
 #include <stdbool.h>
 #include <stdio.h>
@@ -8,40 +7,51 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/map.h"
 #include "base/util.h"
 #include "util/alloc.h"
+#include "util/message.h"
+#include "util/privacy.h"
+#include "util/profile/source-access.h"
 #include "util/profile/source.h"
 
-#define MAX_SOURCE_BYTES (64 << 20)
 #define BOM "\xef\xbb\xbf"
 #define TAB_COLUMNS 8
 
-static FILE *open_regular(const char *path, struct stat *status)
+/* Returns a descriptor or -1. Of the files that exist and are refused, the first is the problem. */
+static int try_file(struct source *source, const char *candidate, const char *folder,
+		    const char *path)
 {
-	int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+	char *real_path = realpath(candidate, NULL), *refusal = NULL;
+	const int fd = real_path ? source_access_open(real_path, folder, &refusal) : -1;
 
-	if (fd >= 0 && !fstat(fd, status) && S_ISREG(status->st_mode) &&
-	    status->st_size <= MAX_SOURCE_BYTES)
-		return xalloc(fdopen(fd, "r"));
-	if (fd >= 0)
-		close(fd);
-	return NULL;
+	if (fd >= 0) {
+		free(source->problem);
+		source->problem = NULL;
+		source->real_path = real_path;
+		return fd;
+	}
+	if (refusal && !source->problem)
+		source->problem = xasprintf("the source file %s is left out: %s", path, refusal);
+	free(refusal);
+	free(real_path);
+	return -1;
 }
 
 /* Opens the longest trailing part of @path that exists in @folder, or else @path itself. */
-static FILE *find_file(const char *folder, const char *path, struct stat *status)
+static int find_file(struct source *source, const char *folder, const char *path)
 {
 	const char *end = path;
-	FILE *file = NULL;
+	int fd = -1;
 
-	while (folder && *end && !file) {
+	while (folder && *end && fd < 0) {
 		char *candidate = xasprintf("%s/%s", folder, end);
 
-		file = open_regular(candidate, status);
+		fd = try_file(source, candidate, folder, path);
 		free(candidate);
 		end = strchrnul(end + 1, '/');
 	}
-	return file ?: open_regular(path, status);
+	return fd >= 0 ? fd : try_file(source, path, folder, path);
 }
 
 static char *expand_tabs(const char *text)
@@ -73,24 +83,29 @@ static void read_lines(struct source *source, FILE *file)
 	free(text);
 }
 
-void source_read(struct source *source, const char *folder, const char *path, uint32_t highest_line,
+static void load(struct source *source, const char *folder, const char *path, uint32_t highest_line,
 		 uint64_t recorded_ns)
 {
-	struct stat status;
+	struct stat status = {};
 	FILE *file;
+	int fd;
 
-	*source = (struct source){};
 	if (!strcmp(path, GPUTAP_SOURCE_STRING)) {
 		source->problem = xasprintf(
 			"the source was given to the compiler as a string, so there is no file to show; OpenCL's build option '-s FILE' names one");
 		return;
 	}
-	file = find_file(folder, path, &status);
-	if (!file) {
-		source->problem = xasprintf(
-			"the source file %s is missing; name its folder with --source-dir", path);
+	fd = find_file(source, folder, path);
+	if (fd < 0) {
+		if (!source->problem)
+			source->problem = xasprintf(
+				"the source file %s is missing; name its folder with --source-dir",
+				path);
 		return;
 	}
+	privacy_add_quoted_file(fd);
+	fstat(fd, &status);
+	file = xalloc(fdopen(fd, "r"));
 	read_lines(source, file);
 	fclose(file);
 
@@ -105,6 +120,26 @@ void source_read(struct source *source, const char *folder, const char *path, ui
 			path);
 }
 
+/* Several kernels can have the same file. */
+static bool is_first_mention(const char *text)
+{
+	static struct map mentioned;
+	char *unused;
+
+	return xalloc_check(map_add(&mentioned, text, strlen(text), sizeof(*unused), &unused));
+}
+
+void source_read(struct source *source, const char *folder, const char *path, uint32_t highest_line,
+		 uint64_t recorded_ns)
+{
+	*source = (struct source){};
+	load(source, folder, path, highest_line, recorded_ns);
+	if (source->real_path && is_first_mention(source->real_path))
+		print_notice("including lines of %s", source->real_path);
+	if (source->problem && is_first_mention(source->problem))
+		print_warning("%s", source->problem);
+}
+
 const char *source_line(const struct source *source, uint32_t line)
 {
 	char *const *text = line ? vector_at(&source->lines, line - 1) : NULL;
@@ -115,5 +150,6 @@ const char *source_line(const struct source *source, uint32_t line)
 void source_free(struct source *source)
 {
 	vector_free_each(&source->lines);
+	free(source->real_path);
 	free(source->problem);
 }
