@@ -101,6 +101,8 @@ enum model_kind {
  */
 #define MODEL_LEDGER_BITS 7
 #define MODEL_LEDGER_MORE (1U << MODEL_LEDGER_BITS)
+/* Processes are numbered from 0, in order of first launch. */
+#define MODEL_ALL_PROCESSES UINT32_MAX
 
 /* PCI configuration space: write a register's number to INDEX, then read or write DATA. */
 #define MODEL_CONFIG_INDEX 0xf0
@@ -130,7 +132,8 @@ enum model_control {
 	MODEL_CTL_OA_ENABLED, /* read */
 	MODEL_CTL_OA_EXPONENT, /* read */
 	MODEL_CTL_KIND, /* read */
-	MODEL_CTL_LEDGER, /* write: take a snapshot; read: its next four bytes */
+	MODEL_CTL_LEDGER, /* write: take a snapshot of that process; read: its next four bytes */
+	MODEL_CTL_PACE, /* write: the ns that a launch runs for each record of an XeCore */
 };
 
 #endif

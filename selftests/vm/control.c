@@ -247,14 +247,20 @@ static void read_kernel(struct ledger_reader *reader, uint32_t kernel)
 	}
 }
 
-int model_get_sampled(unsigned int gpu, struct model_sampled **lines, size_t *count)
+int model_set_pace(unsigned int gpu, uint32_t ns)
+{
+	return set_control(gpu, MODEL_CTL_PACE, ns);
+}
+
+int model_get_sampled(unsigned int gpu, uint32_t process, struct model_sampled **lines,
+		      size_t *count)
 {
 	struct ledger_reader reader = { .fd = open_config(gpu) };
 	uint64_t kernels, i;
 
 	if (reader.fd < 0)
 		return reader.fd;
-	reader.error = put(reader.fd, MODEL_CTL_LEDGER, 0);
+	reader.error = put(reader.fd, MODEL_CTL_LEDGER, process);
 	kernels = read_number(&reader);
 	for (i = 0; i < kernels && !reader.error; i++)
 		read_kernel(&reader, i);

@@ -48,8 +48,11 @@ struct model_sampled {
 	uint64_t samples; /* all ten counts of all records that were written, not dropped */
 };
 
-/* In order of kernel and offset. The caller frees the lines. */
-int model_get_sampled(unsigned int gpu, struct model_sampled **lines, size_t *count);
+/* In order of kernel and offset. @process may be MODEL_ALL_PROCESSES. The caller frees the lines. */
+int model_get_sampled(unsigned int gpu, uint32_t process, struct model_sampled **lines,
+		      size_t *count);
+/* Makes a launch take so much of its engine's time for each record of an XeCore. */
+int model_set_pace(unsigned int gpu, uint32_t ns);
 
 int model_get_enabled(unsigned int gpu, bool *enabled);
 

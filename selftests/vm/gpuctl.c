@@ -15,7 +15,7 @@
 static const char usage[] =
 	"usage: gpuctl [-g GPU] COMMAND\n"
 	"  reset | rate RECORDS_PER_S | burst RECORDS_PER_XECORE | table FILE|- | overflow\n"
-	"  produced | dropped | unread | enabled | period | sampled\n"
+	"  produced | dropped | unread | enabled | period | sampled [PROCESS] | pace NS\n"
 	"  oa-rate COUNTER PER_TICK | oa-idle | oa-busy | oa-pause | oa-resume\n"
 	"  oa-drop REPORTS | oa-overflow REPORTS | oa-produced | oa-enabled | oa-exponent\n"
 	"  timestamp [TICKS] | wrap BITS MS | kind | address | node\n"
@@ -73,6 +73,21 @@ static int load_table(unsigned int gpu, const char *path)
 	return model_set_table(gpu, entries, count);
 }
 
+static int print_sampled(unsigned int gpu, uint32_t process)
+{
+	struct model_sampled *lines;
+	size_t count, i;
+	int ret = model_get_sampled(gpu, process, &lines, &count);
+
+	if (ret)
+		return ret;
+	for (i = 0; i < count; i++)
+		printf("%" PRIu32 " %" PRIu32 " %" PRIu32 " %" PRIu64 "\n", lines[i].kernel,
+		       lines[i].start, lines[i].offset, lines[i].samples);
+	free(lines);
+	return 0;
+}
+
 static int run_with_argument(unsigned int gpu, const char *command, const char *argument)
 {
 	if (!strcmp(command, "rate"))
@@ -81,6 +96,10 @@ static int run_with_argument(unsigned int gpu, const char *command, const char *
 		return model_burst(gpu, parse_number(argument, UINT32_MAX, "a burst"));
 	if (!strcmp(command, "table"))
 		return load_table(gpu, argument);
+	if (!strcmp(command, "sampled"))
+		return print_sampled(gpu, parse_number(argument, INT32_MAX, "a process"));
+	if (!strcmp(command, "pace"))
+		return model_set_pace(gpu, parse_number(argument, UINT32_MAX, "the pace"));
 	if (!strcmp(command, "oa-drop"))
 		return model_oa_drop(gpu, parse_number(argument, UINT32_MAX, "a loss"));
 	if (!strcmp(command, "oa-overflow"))
@@ -155,21 +174,6 @@ static int print_kind(unsigned int gpu)
 	return ret;
 }
 
-static int print_sampled(unsigned int gpu)
-{
-	struct model_sampled *lines;
-	size_t count, i;
-	int ret = model_get_sampled(gpu, &lines, &count);
-
-	if (ret)
-		return ret;
-	for (i = 0; i < count; i++)
-		printf("%" PRIu32 " %" PRIu32 " %" PRIu32 " %" PRIu64 "\n", lines[i].kernel,
-		       lines[i].start, lines[i].offset, lines[i].samples);
-	free(lines);
-	return 0;
-}
-
 static int print_name(unsigned int gpu, int (*get)(unsigned int gpu, char name[MODEL_NAME_BYTES]))
 {
 	char name[MODEL_NAME_BYTES];
@@ -191,7 +195,7 @@ static int run(unsigned int gpu, const char *command)
 	if (!strcmp(command, "oa-pause") || !strcmp(command, "oa-resume"))
 		return model_oa_set_paused(gpu, !strcmp(command, "oa-pause"));
 	if (!strcmp(command, "sampled"))
-		return print_sampled(gpu);
+		return print_sampled(gpu, MODEL_ALL_PROCESSES);
 	if (!strcmp(command, "kind"))
 		return print_kind(gpu);
 	if (!strcmp(command, "address"))

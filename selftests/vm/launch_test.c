@@ -246,7 +246,7 @@ TEST_F(gpu, records_and_ledger_follow_the_instructions)
 		}
 	}
 
-	ASSERT_EQ(0, model_get_sampled(0, &self->ledger, &self->lines));
+	ASSERT_EQ(0, model_get_sampled(0, MODEL_ALL_PROCESSES, &self->ledger, &self->lines));
 	ASSERT_EQ(count, self->lines);
 	for (i = 0; i < count; i++) {
 		EXPECT_EQ(0, self->ledger[i].kernel);
@@ -304,7 +304,7 @@ TEST_F(gpu, the_ledger_tells_kernels_apart_by_start_and_by_code)
 	self->code[9]++; /* the send's source register */
 	ASSERT_TRUE(run_batch(&self->queue, emit_launch(self->batch, START, 1, NO_POST_SYNC)));
 
-	ASSERT_EQ(0, model_get_sampled(0, &self->ledger, &self->lines));
+	ASSERT_EQ(0, model_get_sampled(0, MODEL_ALL_PROCESSES, &self->ledger, &self->lines));
 	ASSERT_EQ(3, self->lines);
 	EXPECT_EQ(START, self->ledger[0].start);
 	EXPECT_EQ(START - 64, self->ledger[1].start);
@@ -315,8 +315,44 @@ TEST_F(gpu, the_ledger_tells_kernels_apart_by_start_and_by_code)
 	free(self->ledger);
 	self->ledger = NULL;
 	ASSERT_EQ(0, model_reset(0));
-	ASSERT_EQ(0, model_get_sampled(0, &self->ledger, &self->lines));
+	ASSERT_EQ(0, model_get_sampled(0, MODEL_ALL_PROCESSES, &self->ledger, &self->lines));
 	EXPECT_EQ(0, self->lines);
+}
+
+TEST_F(gpu, the_ledger_tells_processes_apart)
+{
+	uint64_t samples[3];
+	struct queue other;
+	uint32_t *batch, i;
+
+	write_straight_kernel(self->code, 1);
+	ASSERT_TRUE(run_batch(&self->queue, emit_launch(self->batch, START, 1, NO_POST_SYNC)));
+	ASSERT_EQ(0, queue_open(&other, 0, true));
+	write_straight_kernel(other.memory + HEAP + START, 1);
+	batch = emit_instruction_base((uint32_t *)other.memory, HEAP);
+	ASSERT_TRUE(run_batch(&other, emit_launch(batch, START, 3, NO_POST_SYNC)));
+	queue_close(&other);
+
+	for (i = 0; i < 3; i++) {
+		free(self->ledger);
+		ASSERT_EQ(0, model_get_sampled(0, i < 2 ? i : MODEL_ALL_PROCESSES, &self->ledger,
+					       &self->lines));
+		ASSERT_EQ(1, self->lines);
+		samples[i] = self->ledger[0].samples;
+	}
+	EXPECT_EQ(3 * samples[0], samples[1]);
+	EXPECT_EQ(4 * samples[0], samples[2]);
+}
+
+TEST_F(gpu, a_paced_launch_takes_its_time)
+{
+	const uint64_t start_ns = now_ns();
+
+	write_straight_kernel(self->code, 10);
+	ASSERT_EQ(0, model_set_pace(0, NS_PER_S / 50));
+	ASSERT_TRUE(run_batch(&self->queue, emit_launch(self->batch, START, 1, NO_POST_SYNC)));
+	EXPECT_LE(NS_PER_S / 5, now_ns() - start_ns);
+	EXPECT_EQ(10 * MODEL_XECORES, produced());
 }
 
 TEST_F(gpu, a_launch_with_no_stream_or_no_code_completes_and_counts_nothing)
@@ -327,7 +363,7 @@ TEST_F(gpu, a_launch_with_no_stream_or_no_code_completes_and_counts_nothing)
 	self->stream = -1;
 	write_straight_kernel(self->code, 2);
 	ASSERT_TRUE(run_batch(&self->queue, emit_launch(self->batch, START, 1, NO_POST_SYNC)));
-	ASSERT_EQ(0, model_get_sampled(0, &self->ledger, &self->lines));
+	ASSERT_EQ(0, model_get_sampled(0, MODEL_ALL_PROCESSES, &self->ledger, &self->lines));
 	EXPECT_EQ(0, self->lines);
 }
 
@@ -373,7 +409,7 @@ TEST_F_TIMEOUT(gpu, a_launch_overflows_if_nobody_reads, TEST_SECONDS)
 	EXPECT_EQ((LONG_KERNEL - MODEL_XECORE_RECORDS) * MODEL_XECORES, dropped);
 	EXPECT_EQ(-EIO, read_records(self->stream, records));
 	/* The ledger has only what was written. */
-	ASSERT_EQ(0, model_get_sampled(0, &self->ledger, &self->lines));
+	ASSERT_EQ(0, model_get_sampled(0, MODEL_ALL_PROCESSES, &self->ledger, &self->lines));
 	EXPECT_EQ(MODEL_XECORE_RECORDS, self->lines);
 }
 

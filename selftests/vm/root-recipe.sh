@@ -31,6 +31,8 @@ test_packages=(
 	intel-gpu-tools linux-perf
 	# The users of top and serve.
 	tmux curl prometheus promtool
+	# What MPICH needs.
+	libhwloc15 libslurm42t64
 	# What the packages are installed into.
 	systemd udev dbus dkms passwd init-system-helpers apt sudo
 )
@@ -138,6 +140,17 @@ unpack_source_tools() {
 			'*/scripts/'{checkpatch.pl,spelling.txt,const_structs.checkpatch}
 }
 
+# Installing these would pull in ROCm and InfiniBand's libraries, which only UCX's plugins use.
+unpack_mpich() {
+	local deb
+
+	mkdir mpich
+	(cd mpich && private_apt download mpich libmpich12 libucx0)
+	for deb in mpich/*.deb; do
+		unpack_deb "$deb" --exclude='./usr/lib/*/ucx'
+	done
+}
+
 require_tools bwrap xz
 [[ $size == small ]] || require_tools mmdebstrap
 prefer_backports
@@ -147,6 +160,7 @@ if [[ $size == full ]]; then
 	download_kernel stable "$suite" linux-image
 	unpack_kernel stable
 	unpack_source_tools
+	unpack_mpich
 else
 	unpack_small_system
 fi

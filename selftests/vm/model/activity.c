@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: MIT
-/* How long each engine has worked and the GT has slept, which is what the drivers' PMUs show. */
+/*
+ * How long each engine has worked and the GT has slept, which is what the drivers' PMUs show. The
+ * contexts that run on an engine get equal shares of its time, as with very short time slices.
+ */
 #include "model.h"
 
 /* The GuC's clock. It runs at the crystal's frequency, twice that of the timestamp. */
@@ -25,6 +28,7 @@ enum {
 static struct work {
 	int contexts;
 	uint64_t since, ticks; /* the start of the present spell; the sum of the earlier ones */
+	uint64_t share; /* what a context would have got, had it always run */
 	uint32_t changes;
 } works[MAX_ENGINES];
 
@@ -32,6 +36,7 @@ static uint32_t metadata, table, changes;
 static int running_contexts;
 static bool forced_awake;
 static uint64_t slept_ns, settled_ns;
+static uint64_t shared_until; /* in ticks */
 
 static void settle_sleep(void)
 {
@@ -55,11 +60,33 @@ static void publish(const struct engine *engine)
 	memory_store(GGTT, metadata + METADATA_CHANGES, ++changes);
 }
 
+/*
+ * Shares out the engines' time up to the present, which it returns in ticks. So the contexts'
+ * images never lag behind an engine's total that the driver has read.
+ */
+uint64_t activity_settle(void)
+{
+	uint64_t now = now_ticks();
+	size_t i;
+
+	for (i = 0; i < platform->nr_engines; i++)
+		if (works[i].contexts)
+			works[i].share += (now - shared_until) / works[i].contexts;
+	shared_until = now;
+	contexts_save_run_times();
+	return now;
+}
+
+uint64_t activity_share(const struct engine *engine)
+{
+	return works[engine - platform->engines].share;
+}
+
 /* So many more contexts run on the engine, or fewer. */
 void activity_count(const struct engine *engine, int contexts)
 {
 	struct work *work = &works[engine - platform->engines];
-	uint64_t now = now_ticks();
+	uint64_t now = activity_settle();
 
 	settle_sleep();
 	running_contexts += contexts;
@@ -95,7 +122,7 @@ static bool activity_read(uint32_t reg, uint32_t *value)
 {
 	switch (reg) {
 	case GUC_CLOCK:
-		*value = 2 * now_ticks();
+		*value = 2 * activity_settle();
 		return true;
 	case GUC_CLOCK_HIGH:
 		*value = 2 * now_ticks() >> 32;

@@ -87,10 +87,14 @@ void control_write(uint32_t number, uint32_t value)
 	case MODEL_CTL_RESET:
 		stall_set_defaults();
 		oa_set_defaults();
+		launch_set_pace(0);
 		ledger_reset();
 		break;
 	case MODEL_CTL_LEDGER:
-		ledger_take_snapshot();
+		ledger_take_snapshot(value);
+		break;
+	case MODEL_CTL_PACE:
+		launch_set_pace(value);
 		break;
 	case MODEL_CTL_HIGH:
 		high_half = value;

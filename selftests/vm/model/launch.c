@@ -20,6 +20,13 @@ static const uint8_t stall_samples[MODEL_COUNTS] = {
 #define LOOP_WEIGHT 10
 #define IP_SHIFT 3
 
+static uint32_t pace_ns;
+
+void launch_set_pace(uint32_t ns_per_record)
+{
+	pace_ns = ns_per_record;
+}
+
 static struct model_entry make_sample(const struct kernel *kernel, size_t index)
 {
 	const struct instruction *instruction = &kernel->instructions[index];
@@ -42,7 +49,8 @@ static uint64_t sum_counts(const struct model_entry *sample)
 }
 
 /* The launch takes the kernel over. */
-void launch_begin(struct launch *launch, struct kernel kernel, uint64_t groups)
+void launch_begin(struct launch *launch, struct kernel kernel, uint64_t groups, uint32_t process,
+		  uint64_t run_ticks)
 {
 	uint64_t passes = groups < MAX_PASSES ? groups : MAX_PASSES;
 
@@ -51,23 +59,29 @@ void launch_begin(struct launch *launch, struct kernel kernel, uint64_t groups)
 	*launch = (struct launch){
 		.running = true,
 		.kernel = kernel,
+		.process = process,
 		.records = passes * kernel.count,
 		.start_timestamp = timestamp_at(now_ticks()),
+		.start_run_ticks = run_ticks,
 	};
 }
 
-/* Returns true once all records are out, and false while the launch waits for the reader. */
-bool launch_advance(struct launch *launch)
+/*
+ * Returns true once all records are out, and false while the launch waits for the reader or keeps
+ * its pace. @run_ticks is how long its context has run.
+ */
+bool launch_advance(struct launch *launch, uint64_t run_ticks)
 {
+	uint64_t run_ns = (run_ticks - launch->start_run_ticks) * NS_PER_S / MODEL_TIMESTAMP_HZ;
 	struct model_entry sample;
 	uint64_t *totals;
 	size_t index;
 
 	if (!launch->records)
 		return true;
-	totals = ledger_find(&launch->kernel);
+	totals = ledger_find(&launch->kernel, launch->process);
 	for (; launch->records_done < launch->records; launch->records_done++) {
-		if (stall_awaits_reader())
+		if (run_ns < (launch->records_done + 1) * pace_ns || stall_awaits_reader())
 			return false;
 		index = launch->records_done % launch->kernel.count;
 		sample = make_sample(&launch->kernel, index);

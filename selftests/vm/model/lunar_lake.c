@@ -54,6 +54,7 @@ const struct platform lunar_lake = {
 	.timestamp_mask = UINT64_MAX,
 	.gt_wake_ack = 0xdfc,
 	.interrupt_master = 0x190008,
+	.saves_run_times = true,
 	/* To work around a fault of this chip, xe writes here four times before each read. */
 	.plain_page = 0x130000,
 	.oa_encode = oa_encode_xe2,

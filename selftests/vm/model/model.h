@@ -79,6 +79,7 @@ struct platform {
 	unsigned int page_table_levels;
 	uint64_t timestamp_mask;
 	uint32_t gt_wake_ack, interrupt_master; /* registers that moved between generations */
+	bool saves_run_times; /* in the contexts' images, for xe's fdinfo */
 	uint32_t plain_page; /* of registers that no unit takes, for QEMU to map; 0 if none */
 	void (*oa_encode)(struct oa_report *report, struct oa_format format,
 			  const struct oa_snapshot *snapshot);
@@ -142,6 +143,8 @@ bool steering_reaches(unsigned int xecore);
 /* activity.c */
 extern const struct unit activity_unit;
 void activity_count(const struct engine *engine, int contexts);
+uint64_t activity_settle(void);
+uint64_t activity_share(const struct engine *engine);
 void activity_set_forced_awake(bool on);
 void activity_publish_at(uint32_t metadata, uint32_t table);
 
@@ -180,6 +183,7 @@ void context_run(uint16_t id);
 void context_stop(uint16_t id);
 void context_save(uint16_t id);
 bool context_is_running(uint16_t id);
+void contexts_save_run_times(void);
 
 /* kernel.c */
 struct instruction {
@@ -201,18 +205,22 @@ struct kernel kernel_read(uint64_t space, uint64_t instruction_base, uint32_t st
 struct launch {
 	bool running;
 	struct kernel kernel;
+	uint32_t process; /* the id of its address space */
 	uint64_t records, records_done; /* for each XeCore */
 	uint64_t start_timestamp;
+	uint64_t start_run_ticks; /* how long its context had run by then */
 };
 
-void launch_begin(struct launch *launch, struct kernel kernel, uint64_t groups);
-bool launch_advance(struct launch *launch);
+void launch_set_pace(uint32_t ns_per_record);
+void launch_begin(struct launch *launch, struct kernel kernel, uint64_t groups, uint32_t process,
+		  uint64_t run_ticks);
+bool launch_advance(struct launch *launch, uint64_t run_ticks);
 void launch_end(struct launch *launch);
 
 /* ledger.c */
-uint64_t *ledger_find(const struct kernel *kernel);
+uint64_t *ledger_find(const struct kernel *kernel, uint32_t process);
 void ledger_reset(void);
-void ledger_take_snapshot(void);
+void ledger_take_snapshot(uint32_t process_number);
 uint32_t ledger_read_word(void);
 
 /* stall.c */

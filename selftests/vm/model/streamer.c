@@ -17,6 +17,9 @@ enum {
 	RING_CONTROL = 11
 };
 enum {
+	RUN_TICKS = 0x23,
+	RUN_TICKS_HIGH = 0x25,
+	SPACE_ID = 0x2f,
 	ROOT_HIGH = 0x31,
 	ROOT_LOW = 0x33
 };
@@ -97,6 +100,7 @@ static struct context {
 	const struct engine *engine;
 	uint32_t image;
 	bool running;
+	uint64_t run_ticks, share_seen; /* its time on the engine, up to that activity_share() */
 	unsigned int depth; /* 0 in the ring */
 	struct position batches[MAX_DEPTH];
 	struct oa_context oa;
@@ -289,8 +293,9 @@ static bool run_walker(struct context *context, const uint32_t *command)
 		launch_begin(&context->launch,
 			     kernel_read(pick_space(context, false), context->instruction_base,
 					 command[WALKER_KERNEL_START] & ~63U),
-			     (uint64_t)groups[0] * groups[1] * groups[2]);
-	if (!launch_advance(&context->launch))
+			     (uint64_t)groups[0] * groups[1] * groups[2],
+			     image_register(context, SPACE_ID), context->run_ticks);
+	if (!launch_advance(&context->launch, context->run_ticks))
 		return false;
 	post_sync(context, command);
 	launch_end(&context->launch);
@@ -389,8 +394,10 @@ static bool take_turn(struct context *context)
 
 static void set_running(struct context *context, bool running)
 {
-	if (context->running != running)
+	if (context->running != running) {
 		activity_count(context->engine, running ? 1 : -1);
+		context->share_seen = activity_share(context->engine);
+	}
 	context->running = running;
 	busy |= running;
 }
@@ -456,6 +463,32 @@ bool context_is_running(uint16_t id)
 	return contexts[id].running;
 }
 
+/*
+ * The hardware saves a context's time only when it stops, and until then has xe read a register.
+ * Here the image is always up to date. xe can register a context again, so the time is added.
+ */
+static void save_run_time(struct context *context)
+{
+	uint64_t ticks = activity_share(context->engine) - context->share_seen;
+	uint64_t saved = (uint64_t)image_register(context, RUN_TICKS_HIGH) << 32 |
+			 image_register(context, RUN_TICKS);
+
+	context->share_seen += ticks;
+	context->run_ticks += ticks;
+	saved += ticks;
+	memory_store(GGTT, context->image + IMAGE_REGISTER(RUN_TICKS), saved);
+	memory_store(GGTT, context->image + IMAGE_REGISTER(RUN_TICKS_HIGH), saved >> 32);
+}
+
+void contexts_save_run_times(void)
+{
+	unsigned int id;
+
+	for (id = 0; platform->saves_run_times && id < nr_contexts; id++)
+		if (contexts[id].running)
+			save_run_time(&contexts[id]);
+}
+
 static bool streamer_advance(void)
 {
 	unsigned int id;
@@ -463,6 +496,7 @@ static bool streamer_advance(void)
 	if (!busy)
 		return false;
 	busy = false;
+	activity_settle();
 	for (id = 0; id < nr_contexts; id++)
 		if (contexts[id].running)
 			context_run(id);
