@@ -41,10 +41,10 @@ $(O)/lib/%.so: $(O)/lib/%.so.1
 all: $(LIBGPUTAP)
 
 LIBCAPTURE := $(O)/lib/libgputap-capture.so
-CAPTURE_FOLDERS := symbol capture convert profile trace record
+CAPTURE_FOLDERS := symbol capture convert profile trace record record/logs
 CAPTURE_SOURCES := $(CONTAINER_SOURCES) $(wildcard $(CAPTURE_FOLDERS:%=lib/%/*.c))
 # libsupc++ has the C++ demangler.
-CAPTURE_LIBS = $(shell pkg-config --libs liburing libzstd libxxhash libdw libelf) -lsupc++
+CAPTURE_LIBS = $(shell pkg-config --libs liburing libzstd libxxhash libdw libelf) -lsupc++ -pthread
 CAPTURE_MAP := lib/libgputap-capture.map
 
 $(call objects,$(CAPTURE_SOURCES)): DIR_FLAGS = $(LIB_FLAGS) \
@@ -52,8 +52,8 @@ $(call objects,$(CAPTURE_SOURCES)): DIR_FLAGS = $(LIB_FLAGS) \
 
 $(LIBCAPTURE).1: private LINK_FLAGS = $(call shared_library_flags,libgputap-capture,$(CAPTURE_MAP)) \
 	-Wl,-rpath,'$$ORIGIN' $(CAPTURE_LIBS)
-# libgputap does not export its parser of PCI addresses, so both libraries link that object.
-$(LIBCAPTURE).1: $(call objects,$(CAPTURE_SOURCES) lib/base/pci-address.c) $(LIBGPUTAP) \
+# libgputap does not export these two, so both libraries link their objects.
+$(LIBCAPTURE).1: $(call objects,$(CAPTURE_SOURCES) lib/base/pci-address.c lib/base/together.c) $(LIBGPUTAP) \
 		$(CAPTURE_MAP)
 	$(link)
 

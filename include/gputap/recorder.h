@@ -86,6 +86,7 @@ enum gputap_notice_kind {
 	GPUTAP_NOTICE_GAP_ENDED = 4, /* it is back, or the recording is over */
 	GPUTAP_NOTICE_SHORT_HISTORY = 5, /* its ring lacked the first part of history_ns */
 	GPUTAP_NOTICE_UNNAMED_CODE = 6, /* some code of a traced program will have no names */
+	GPUTAP_NOTICE_FOLLOWING = 7, /* the recording goes on for what the program left running */
 };
 
 /* Something that the user should know, and that does not end the recording. */
@@ -139,6 +140,11 @@ struct gputap_recorder_consumer {
  * another reader, it restarts the stream once that reader has left.
  */
 #define GPUTAP_RECORDER_SERVICE (1u << 5)
+/*
+ * A recorder with a capture, or with a consumer of events, reads the logs of programs: all that it
+ * may read. With this flag, `shim_path` or `pid`, it takes only those of the recorded processes' user.
+ */
+#define GPUTAP_RECORDER_OWN_LOGS (1u << 6)
 
 /* Everything is copied except `environment`, which must stay valid until sampling has begun. */
 struct gputap_recorder_opts {
@@ -148,7 +154,7 @@ struct gputap_recorder_opts {
 	uint32_t flags; /* GPUTAP_RECORDER_* */
 	const char *devices; /* as for gputap_recorder_devices() */
 	uint32_t tile_mask; /* as in gputap_streamer_opts; counters ignore it */
-	uint32_t reserved;
+	int32_t pid; /* a running process to record: the recording ends when it does */
 	const char *metrics_dir; /* as in gputap_device_opts */
 	uint64_t ring_bytes; /* as in gputap_streamer_opts */
 	uint64_t slice_ns; /* as in gputap_writer_opts */
@@ -157,9 +163,13 @@ struct gputap_recorder_opts {
 	uint64_t history_ns; /* join running streams, and begin so long ago, from their rings */
 	uint64_t interval_ns; /* how often counters deliver; default: each slice, or at the end */
 
-	/* To name a program's kernels: the path of libgputap-shim.so. Default: trace nothing. */
+	/*
+	 * To run a program with a log: the path of libgputap-shim.so. A unit that somebody else holds
+	 * is then a gap, and no error.
+	 */
 	const char *shim_path;
 	char *const *environment; /* what the shim's variables are added to; default: environ */
+	const char *command_line; /* as in gputap_writer_opts */
 
 	/* The callbacks may be NULL. Those that return a negative errno end the recording. */
 	const struct gputap_recorder_consumer *consumer;
@@ -200,7 +210,7 @@ struct gputap_recorder_info {
  * every event; among all GPUs, some GPU must give each. @opts may be NULL.
  *
  * -ENOTUNIQ: two events need the same hardware unit. -ENODEV: there is no GPU, or none gives an
- * event. Else the error of the device, group or counter that could not be had.
+ * event. -ESRCH: `pid` is no process. Else the error of the device, group or counter that could not be had.
  */
 int gputap_recorder_open(const struct gputap_recorder_opts *opts,
 			 struct gputap_recorder **recorder);
@@ -221,6 +231,11 @@ int gputap_recorder_fd(const struct gputap_recorder *recorder);
 int gputap_recorder_dispatch(struct gputap_recorder *recorder, int timeout_ms);
 /* Makes the next dispatch end the sampling. Go on dispatching until that returns 0. */
 void gputap_recorder_stop(struct gputap_recorder *recorder);
+/*
+ * For when the program that ran in the recorder's environment has ended. The same, but only once no
+ * process that it left behind uses a GPU. One that shows no sign of that is given 2 s.
+ */
+void gputap_recorder_stop_after_program(struct gputap_recorder *recorder);
 /* Frees everything. Output that is not yet written is dropped. */
 void gputap_recorder_close(struct gputap_recorder *recorder);
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* gputap_mark() calls the shim, which is loaded into a program only while it is being recorded. */
+/* gputap_mark() calls the shim, which is loaded into a program that is to have a log. */
 #include <dlfcn.h>
 #include <gputap.h>
 

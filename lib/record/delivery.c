@@ -3,12 +3,14 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/utsname.h>
 
 #include "base/error.h"
 #include "base/util.h"
 #include "capture/format.h"
 #include "record/delivery.h"
+#include "trace/process.h"
 
 /*
  * Calls one of the caller's callbacks, unless it is NULL, and gives 0 or its negative errno. The
@@ -28,7 +30,7 @@ int delivery_open_capture(struct delivery *delivery, struct output_queue *output
 {
 	const struct gputap_recorder_opts *given = &delivery->options->given;
 	struct utsname system = {};
-	const struct gputap_writer_opts opts = {
+	struct gputap_writer_opts opts = {
 		.size = sizeof(opts),
 		.sink = output_queue_append,
 		.context = output,
@@ -36,9 +38,11 @@ int delivery_open_capture(struct delivery *delivery, struct output_queue *output
 		.slice_ns = given->slice_ns,
 		.flags = given->flags & GPUTAP_RECORDER_RAW ? GPUTAP_WRITER_RAW : 0,
 		.history_ns = given->history_ns,
+		.command_line = given->command_line,
 	};
 
 	uname(&system);
+	read_boot_id(opts.boot_id);
 	return gputap_writer_open(&opts, &delivery->writer);
 }
 
@@ -51,6 +55,7 @@ void delivery_close(struct delivery *delivery)
 {
 	gputap_writer_close(delivery->writer);
 	delivery->writer = NULL;
+	vector_free(&delivery->cuts);
 }
 
 static int describe_streams(struct gputap_writer *writer,
@@ -194,8 +199,55 @@ void deliver_notice(const struct delivery *delivery, const struct gputap_notice 
 	free(text);
 }
 
+int delivery_add_cut(struct delivery *delivery, uint64_t time_ns)
+{
+	if (!delivery->writer)
+		return 0;
+	delivery->cuts_are_sorted = false;
+	return vector_push(&delivery->cuts, &time_ns);
+}
+
+static int compare_times(const void *left, const void *right)
+{
+	return ORDER(*(const uint64_t *)left, *(const uint64_t *)right);
+}
+
+static size_t count_cuts_before(struct delivery *delivery, uint64_t time_ns)
+{
+	if (!delivery->cuts_are_sorted)
+		vector_sort(&delivery->cuts, compare_times);
+	delivery->cuts_are_sorted = true;
+	return vector_count_below(&delivery->cuts, time_ns);
+}
+
+int delivery_pass_cuts(struct delivery *delivery, uint64_t *last_ns, uint64_t time_ns)
+{
+	const uint64_t from_ns = *last_ns;
+
+	*last_ns = time_ns;
+	if (!from_ns ||
+	    count_cuts_before(delivery, from_ns) == count_cuts_before(delivery, time_ns))
+		return 0;
+	return gputap_writer_end_slices(delivery->writer);
+}
+
+/* A slice that was open at such a cut has ended anyway. They go when they are half of all. */
+static void forget_old_cuts(struct delivery *delivery, uint64_t until_ns)
+{
+	const uint64_t age_ns = 2 * delivery->options->given.slice_ns + NSEC_PER_SEC;
+	const size_t old = count_cuts_before(delivery, until_ns - MIN(until_ns, age_ns));
+	const size_t kept = vector_count(&delivery->cuts) - old;
+	uint64_t *cuts = vector_items(&delivery->cuts);
+
+	if (old <= kept)
+		return;
+	memmove(cuts, cuts + old, kept * sizeof(*cuts));
+	vector_truncate(&delivery->cuts, kept);
+}
+
 int delivery_complete_until(struct delivery *delivery, uint64_t until_ns)
 {
+	forget_old_cuts(delivery, until_ns);
 	delivery->complete_until_ns = until_ns;
 	return delivery->writer ? gputap_writer_tick(delivery->writer, until_ns) : 0;
 }

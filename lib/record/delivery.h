@@ -14,6 +14,8 @@ struct delivery {
 	struct gputap_writer *writer; /* NULL if no capture is written */
 	uint64_t last_batch_ns; /* the time of the latest batch that the writer got */
 	uint64_t complete_until_ns; /* as the writer was last told */
+	struct vector cuts; /* the times at which slices are to end */
+	bool cuts_are_sorted;
 };
 
 /* Queues the capture's header. Without this call, only the consumer gets the data. */
@@ -30,11 +32,11 @@ int deliver_commit(struct delivery *delivery, const struct gputap_recorder_sourc
 int deliver_reading(struct delivery *delivery, const struct gputap_recorder_source *source,
 		    const struct gputap_counter_info *counter, const struct gputap_reading *reading,
 		    uint64_t from_ns, uint64_t to_ns);
-/* These two are as in struct gputap_recorder_opts. */
 /* Stores the binary once, and gives its @id. */
 int deliver_binary(struct delivery *delivery, const void *data, size_t bytes, uint8_t id[16]);
 /* Sets the event's size. */
 int deliver_event(struct delivery *delivery, struct gputap_event event);
+/* These two are as in struct gputap_recorder_opts. */
 int deliver_opened(const struct delivery *delivery);
 int deliver_interval(const struct delivery *delivery, uint64_t now_ns);
 /* Marks the time that @notice says is missing as a gap in the capture. */
@@ -43,6 +45,11 @@ int deliver_gap(struct delivery *delivery, const struct gputap_notice *notice);
 /* Passes @notice to the caller, with the formatted text. */
 void deliver_notice(const struct delivery *delivery, const struct gputap_notice *notice,
 		    const char *format, ...) __attribute__((format(printf, 3, 4)));
+
+/* Makes the slices end between the batches up to @time_ns and the later ones. */
+int delivery_add_cut(struct delivery *delivery, uint64_t time_ns);
+/* Call it before each batch. *@last_ns is the time of its stream's last one, and becomes @time_ns. */
+int delivery_pass_cuts(struct delivery *delivery, uint64_t *last_ns, uint64_t time_ns);
 
 /* All data up to @until_ns is delivered, so the slices that ended before it can be written. */
 int delivery_complete_until(struct delivery *delivery, uint64_t until_ns);

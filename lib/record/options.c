@@ -11,9 +11,10 @@
 /* So that adding a delay and a duration to the clock cannot overflow. */
 #define MAX_TIME_NS (1ULL << 62)
 #define OA_PREFIX GPUTAP_OA_SOURCE ":"
-#define KNOWN_FLAGS                                                                  \
-	(GPUTAP_RECORDER_RAW | GPUTAP_RECORDER_DIRECT | GPUTAP_RECORDER_NO_CAPTURE | \
-	 GPUTAP_RECORDER_BEST_EFFORT | GPUTAP_RECORDER_RETRY_BACKOFF | GPUTAP_RECORDER_SERVICE)
+#define KNOWN_FLAGS                                                                              \
+	(GPUTAP_RECORDER_RAW | GPUTAP_RECORDER_DIRECT | GPUTAP_RECORDER_NO_CAPTURE |             \
+	 GPUTAP_RECORDER_BEST_EFFORT | GPUTAP_RECORDER_RETRY_BACKOFF | GPUTAP_RECORDER_SERVICE | \
+	 GPUTAP_RECORDER_OWN_LOGS)
 
 static void classify(struct record_event *event)
 {
@@ -147,8 +148,6 @@ static int check(const struct record_options *options)
 	if (opts->flags & ~KNOWN_FLAGS)
 		return gputap_fail(-EINVAL, "unknown recorder flags %#x",
 				   opts->flags & ~KNOWN_FLAGS);
-	if (opts->reserved)
-		return gputap_fail(-EINVAL, "the reserved field of gputap_recorder_opts is not 0");
 	for (i = 0; i < ARRAY_SIZE(times_ns); i++)
 		if (times_ns[i] > MAX_TIME_NS)
 			return gputap_fail(-EINVAL, "a recorder's times can be at most 2^62 ns");
@@ -161,6 +160,8 @@ static int check(const struct record_options *options)
 				   "history_ns cannot go with direct mode, a delay or counters");
 	if (opts->shim_path && opts->flags & GPUTAP_RECORDER_NO_CAPTURE)
 		return gputap_fail(-EINVAL, "shim_path needs a capture to write the code to");
+	if (opts->pid < 0 || (opts->pid && opts->shim_path))
+		return gputap_fail(-EINVAL, "pid cannot be negative or go with shim_path");
 	return 0;
 }
 
@@ -178,7 +179,8 @@ static void fill_in_defaults(struct record_options *options)
 int record_options_copy(struct record_options *options, const struct gputap_recorder_opts *given)
 {
 	struct gputap_recorder_opts *opts = &options->given;
-	const char **texts[] = { &opts->devices, &opts->metrics_dir, &opts->shim_path };
+	const char **texts[] = { &opts->devices, &opts->metrics_dir, &opts->shim_path,
+				 &opts->command_line };
 	size_t i;
 	int err;
 

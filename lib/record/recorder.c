@@ -7,7 +7,7 @@
 #include <stdlib.h>
 
 #include "base/util.h"
-#include "record/shim-listener.h"
+#include "record/logs/logs.h"
 
 #define MAINTENANCE_INTERVAL_NS (2 * NSEC_PER_SEC)
 
@@ -19,7 +19,8 @@ struct gputap_recorder {
 	struct delivery delivery;
 	struct reader_context reader_context;
 	struct source_list sources;
-	struct shim_listener listener;
+	struct process_table processes;
+	struct program_logs logs;
 
 	uint64_t oa_ready_ns; /* when the OA streams measure; 0 until they are open */
 	uint64_t planned_end_ns;
@@ -96,12 +97,6 @@ static int begin_sampling(struct gputap_recorder *recorder)
 	uint64_t start_ns;
 	int err = 0;
 
-	if (opts->shim_path)
-		err = shim_listen(&recorder->listener, &recorder->sources);
-	if (err)
-		return err;
-	recorder->info.environment = vector_items(&recorder->listener.environment);
-
 	start_ns = gputap_clock_ns() + opts->delay_ns;
 	recorder->info.state = GPUTAP_RECORDER_RUNNING;
 	recorder->info.start_ns = start_ns;
@@ -118,7 +113,9 @@ static int begin_sampling(struct gputap_recorder *recorder)
 		if (err)
 			return err;
 	}
-	return 0;
+	err = program_logs_begin(&recorder->logs, start_ns);
+	recorder->info.environment = vector_items(&recorder->logs.target.environment);
+	return err;
 }
 
 /*
@@ -193,13 +190,15 @@ static int end_interval(struct gputap_recorder *recorder, uint64_t now_ns)
 {
 	const struct gputap_recorder_opts *opts = &recorder->options.given;
 	const struct source_reader *reader;
+	int err;
 
 	source_list_for_each(reader, &recorder->sources)
 		if (!reader->due_ns && reader->delivered_until_ns < recorder->interval_end_ns)
 			return 0;
 	recorder->interval_end_ns = now_ns + opts->interval_ns -
 				    (now_ns - recorder->info.start_ns) % opts->interval_ns;
-	return deliver_interval(&recorder->delivery, now_ns);
+	err = writes_capture(recorder) ? 0 : program_logs_deliver_launches(&recorder->logs);
+	return err ? err : deliver_interval(&recorder->delivery, now_ns);
 }
 
 static int service_sources(struct gputap_recorder *recorder, uint64_t now_ns)
@@ -255,7 +254,6 @@ static int finish(struct gputap_recorder *recorder)
 	err = delivery_finish_capture(&recorder->delivery);
 	if (err)
 		return err;
-	shim_listener_hang_up(&recorder->listener);
 	recorder->info.state = GPUTAP_RECORDER_STOPPED;
 	return 0;
 }
@@ -264,12 +262,14 @@ static int continue_sampling(struct gputap_recorder *recorder, uint64_t now_ns)
 {
 	int err;
 
+	if (!recorder->stop_requested && program_logs_target_has_ended(&recorder->logs))
+		recorder->stop_requested = true;
 	if (now_ns >= stop_deadline(recorder)) {
 		err = begin_stopping(recorder, now_ns);
 		if (err)
 			return err;
 	}
-	err = shim_listener_service(&recorder->listener);
+	err = program_logs_service(&recorder->logs);
 	if (err)
 		return err;
 	/* While the output is full, the records wait in the rings, where any loss is counted. */
@@ -283,7 +283,7 @@ static int continue_sampling(struct gputap_recorder *recorder, uint64_t now_ns)
 
 static uint64_t sampling_deadline(const struct gputap_recorder *recorder, uint64_t now_ns)
 {
-	uint64_t deadline_ns = stop_deadline(recorder);
+	uint64_t deadline_ns = MIN(stop_deadline(recorder), program_logs_deadline(&recorder->logs));
 	const struct source_reader *reader;
 
 	if (output_queue_is_full(&recorder->output))
@@ -292,8 +292,7 @@ static uint64_t sampling_deadline(const struct gputap_recorder *recorder, uint64
 		deadline_ns = MIN(deadline_ns, source_reader_deadline(reader));
 	deadline_ns = MIN(deadline_ns,
 			  MIN(recorder->interval_end_ns, recorder->maintenance_due_ns));
-	deadline_ns = delivery_deadline(&recorder->delivery, now_ns, deadline_ns);
-	return MIN(deadline_ns, shim_listener_deadline(&recorder->listener));
+	return delivery_deadline(&recorder->delivery, now_ns, deadline_ns);
 }
 
 /*
@@ -354,7 +353,7 @@ static int fail_recording(struct gputap_recorder *recorder, int err)
 	snprintf(message, sizeof(message), "%s", gputap_last_error());
 	source_list_for_each(reader, &recorder->sources)
 		source_reader_close(reader);
-	shim_listener_hang_up(&recorder->listener);
+	program_logs_close(&recorder->logs);
 	recorder->info.state = GPUTAP_RECORDER_FAILED;
 	request_dispatch(recorder);
 	return gputap_fail(err, "%s", message);
@@ -396,6 +395,7 @@ int gputap_recorder_open(const struct gputap_recorder_opts *opts, struct gputap_
 		return gputap_fail_memory();
 	recorder->info.size = sizeof(recorder->info);
 	recorder->delivery.options = &recorder->options;
+	recorder->processes.delivery = &recorder->delivery;
 	recorder->reader_context = (struct reader_context){ .options = &recorder->options,
 							    .delivery = &recorder->delivery,
 							    .poller = &recorder->poller };
@@ -407,6 +407,9 @@ int gputap_recorder_open(const struct gputap_recorder_opts *opts, struct gputap_
 	if (err)
 		goto fail;
 	err = source_list_plan(&recorder->sources, &recorder->reader_context);
+	if (err)
+		goto fail;
+	err = program_logs_open(&recorder->logs, &recorder->sources, &recorder->processes);
 	if (err)
 		goto fail;
 	*result = recorder;
@@ -457,6 +460,12 @@ void gputap_recorder_stop(struct gputap_recorder *recorder)
 		request_dispatch(recorder);
 }
 
+void gputap_recorder_stop_after_program(struct gputap_recorder *recorder)
+{
+	if (recorder && target_note_command_end(&recorder->logs.target) && is_sampling(recorder))
+		request_dispatch(recorder);
+}
+
 int gputap_recorder_write(struct gputap_recorder *recorder, const void *data, size_t bytes)
 {
 	int err;
@@ -476,7 +485,8 @@ void gputap_recorder_close(struct gputap_recorder *recorder)
 {
 	if (!recorder)
 		return;
-	shim_listener_free(&recorder->listener);
+	program_logs_free(&recorder->logs);
+	process_table_free(&recorder->processes);
 	source_list_free(&recorder->sources);
 	delivery_close(&recorder->delivery);
 	output_queue_close(&recorder->output);

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/together.h"
 #include "record/source-list.h"
 
 static bool is_best_effort(const struct source_list *list)
@@ -280,6 +281,12 @@ static int open_reader(struct source_list *list, struct source_reader *reader)
 		source_reader_retry(reader);
 		return 0;
 	}
+	/* The holder may be another rank's recorder, and a job hangs if one rank does not run. */
+	if (err == -EBUSY && list->context->options->given.shim_path) {
+		list->awaits_unit = true;
+		source_reader_retry(reader);
+		return 0;
+	}
 	reader->event_mask = 0;
 	return skip_or_fail(list, reader, reader->info.name, err);
 }
@@ -312,11 +319,37 @@ int source_list_finish_opening(struct source_list *list)
 	source_list_for_each(reader, list)
 		if (reader->state != READER_WAITING)
 			return 0;
+	if (list->awaits_unit) {
+		deliver_notice(
+			list->context->delivery, &notice,
+			"recording only the command's code while the GPU is taken; to name its samples, report this capture together with that of the recorder that has the GPU");
+		return 0;
+	}
 	if (!takes_new_gpus(list) || list->lacks_rights)
 		return gputap_fail(-ENODEV, "nothing can be sampled; 'gputap doctor' says why");
 	deliver_notice(list->context->delivery, &notice,
 		       "nothing can be sampled yet; 'gputap doctor' says why");
 	return 0;
+}
+
+static void flush_reader(void *list, size_t index)
+{
+	const struct source_reader *reader = source_list_at(list, index);
+
+	if (reader->state == READER_RUNNING && reader->handle.streamer)
+		gputap_streamer_flush(reader->handle.streamer, NULL);
+}
+
+int source_list_catch_up(const struct source_list *list)
+{
+	struct source_reader *reader;
+	int err = 0;
+
+	run_together(flush_reader, (void *)list, vector_count(&list->readers));
+	source_list_for_each(reader, list)
+		if (!err)
+			err = source_reader_catch_up(reader);
+	return err;
 }
 
 static int plan_new_gpu(struct source_list *list, const struct gputap_address *address)

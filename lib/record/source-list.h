@@ -15,6 +15,7 @@ struct source_list {
 	struct device_choice devices; /* empty while no event has needed it */
 	struct vector readers; /* pointers to struct source_reader */
 	bool lacks_rights; /* to open some source */
+	bool awaits_unit; /* that somebody else holds */
 	bool is_open; /* from then on, no source that fails ends the recording */
 };
 
@@ -35,6 +36,8 @@ int source_list_plan(struct source_list *list, struct reader_context *context);
 int source_list_open(struct source_list *list, enum gputap_source_kind kind);
 /* Fails if no source has opened, unless it makes sense to wait for one. */
 int source_list_finish_opening(struct source_list *list);
+/* Flushes all streams at once, and delivers all that was measured up to now. */
+int source_list_catch_up(const struct source_list *list);
 /* For GPUTAP_RECORDER_SERVICE, while it runs: adds new GPUs, and restores the settings of streams. */
 int source_list_maintain(struct source_list *list);
 void source_list_free(struct source_list *list);

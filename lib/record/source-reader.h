@@ -60,6 +60,7 @@ struct source_reader {
 		bool is_own; /* this reader started the stream */
 	} first_run;
 	struct last_report last_reports[GPUTAP_MAX_TILES]; /* of OA, in the order of the streams */
+	uint64_t batch_ns[GPUTAP_MAX_TILES]; /* the time of the latest batch, in the same order */
 	uint64_t stop_ns; /* when the measurement was to end; 0 until then */
 	struct stream_counts closed_counts; /* of the streamers that it had before */
 	struct history history;
@@ -88,7 +89,7 @@ void source_reader_retry(struct source_reader *reader);
 void source_reader_request_read(struct source_reader *reader);
 /* Does a bounded amount of whatever is due. */
 int source_reader_service(struct source_reader *reader);
-/* Delivers all that was measured up to now, before it returns. */
+/* Delivers all that was measured up to now, before it returns. A stream must be flushed first. */
 int source_reader_catch_up(struct source_reader *reader);
 /* Ends the measurement here. The reader closes once further services have delivered all of it. */
 int source_reader_stop(struct source_reader *reader);

@@ -200,7 +200,10 @@ static int read_batch(struct source_reader *reader, uint64_t *records)
 	keep = history_keeps(&reader->history, &staged);
 	if (keep) {
 		*records += batch.records;
-		err = deliver_stage(delivery, &reader->info, &staged);
+		err = delivery_pass_cuts(delivery, &reader->batch_ns[stream_index(reader, &batch)],
+					 batch.time_ns);
+		if (!err)
+			err = deliver_stage(delivery, &reader->info, &staged);
 	}
 	/*
 	 * If the batch was overwritten while it was read, an error in staging it means nothing, and
@@ -285,12 +288,11 @@ static int service_stream(struct source_reader *reader)
 static int catch_up_stream(struct source_reader *reader)
 {
 	const uint32_t tiles = reader->info.streamer->stream_count;
-	uint64_t records = 0, flushed_ns;
+	const uint64_t flushed_ns = gputap_clock_ns();
+	uint64_t records = 0;
 	uint32_t later_batches = 0;
 	int result;
 
-	gputap_streamer_flush(reader->handle.streamer, NULL);
-	flushed_ns = gputap_clock_ns();
 	do {
 		result = read_batch(reader, &records);
 		later_batches = reader->delivered_until_ns > flushed_ns ? later_batches + 1 : 0;

@@ -23,6 +23,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "base/together.h"
 #include "base/util.h"
 #include "stream/running.h"
 
@@ -197,20 +198,40 @@ static uint64_t ring_head(struct stream_backend *backend)
 }
 
 /* The tiles can be flushed one by one, since the module keeps draining all of them. */
+struct tile_flushes {
+	struct stream_backend *const *backends;
+	uint64_t *positions;
+	int errors[GPUTAP_MAX_TILES];
+};
+
+static void flush_tile(void *context, size_t tile)
+{
+	struct tile_flushes *flushes = context;
+	struct stream_backend *backend = flushes->backends[tile];
+	struct gputap_ioc_cut cut = {};
+
+	if (ioctl(to_ring(backend)->fd, GPUTAP_IOC_FLUSH, &cut)) {
+		flushes->errors[tile] = errno;
+		cut.at.record = ring_head(backend);
+	}
+	flushes->positions[tile] = cut.at.record;
+}
+
+/* Each flush waits for a fixed time from its call. */
 static int ring_flush(struct stream_backend *const *backends, uint32_t count, uint64_t *positions)
 {
+	struct tile_flushes flushes = { .backends = backends };
 	int err = 0;
 	uint32_t i;
 
+	flushes.positions = positions;
+	run_together(flush_tile, &flushes, count);
 	for (i = 0; i < count; i++) {
 		struct ring_backend *ring = to_ring(backends[i]);
-		struct gputap_ioc_cut cut = {};
 
-		if (ioctl(ring->fd, GPUTAP_IOC_FLUSH, &cut)) {
-			err = gputap_fail(-errno, "cannot flush the stream: %s", strerror(errno));
-			cut.at.record = ring_head(backends[i]);
-		}
-		positions[i] = cut.at.record;
+		if (flushes.errors[i])
+			err = gputap_fail(-flushes.errors[i], "cannot flush the stream: %s",
+					  strerror(flushes.errors[i]));
 		if (!err)
 			err = ring_error(ring, load_acquire(ring->header->state));
 	}

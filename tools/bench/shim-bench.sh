@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: MIT
 # Usage: shim-bench.sh BUILD_FOLDER
 # What the shim adds to a launch. Intel's runtime runs on this machine's own CPU, in its simulation
-# of a Battlemage. A launch sends nothing to the recorder, so the channel may lead nowhere.
+# of a Battlemage.
 top=$PWD
 libs=$(selftests/intel-runtime.sh)/usr/lib/x86_64-linux-gnu
 # shellcheck source=tools/bench/common.sh
@@ -20,7 +20,7 @@ run() {
 
 for _ in 1 2 3; do
 	run >>alone
-	run "LD_PRELOAD=$shim" "OPENCL_LAYERS=$shim" ZE_ENABLE_TRACING_LAYER=1 GPUTAP_CHANNEL=0:0 >>traced
+	run "LD_PRELOAD=$shim" "OPENCL_LAYERS=$shim" ZE_ENABLE_TRACING_LAYER=1 "GPUTAP_LOGS=$PWD" >>traced
 done
 
 column=1

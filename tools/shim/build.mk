@@ -8,7 +8,8 @@ SHIM_ARCHIVE := $(O)/obj/tools/shim/libgputap.a
 
 $(call objects,$(SHIM_SOURCES)): DIR_FLAGS = $(CORE_FLAGS) -fvisibility=hidden
 
-$(SHIM_ARCHIVE): $(call objects,$(LIB_SOURCES))
+$(SHIM_ARCHIVE): $(call objects,$(LIB_SOURCES) lib/base/map.c lib/base/vector.c \
+		$(filter-out %/reader.c,$(wildcard lib/trace/*.c)))
 	$(call say,AR,$@)
 	@mkdir -p $(@D)
 	$(Q)rm -f $@ && $(AR) rcs $@ $^

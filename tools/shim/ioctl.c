@@ -47,7 +47,7 @@ static int bind_memory(int fd, unsigned long request, void *argument, const void
 	const int result = next_ioctl(fd, request, argument), error = errno;
 
 	/* After a success, the driver has vouched for the pointer. */
-	if (!result && channel_has_recorder())
+	if (!result && log_is_wanted())
 		mappings_note_bind(fd, argument, return_address);
 	errno = error;
 	return result;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* The program's kernels. Launches are counted here, and sent when their kernel or the program ends. */
+/* The program's kernels. Their launches are counted in the log. */
 #include <search.h>
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -11,7 +11,6 @@ struct kernel {
 	const void *handle; /* first, so that a pointer to a handle serves as a key */
 	const void *module;
 	_Atomic bool launched;
-	_Atomic uint64_t unsent_launches;
 	char name[];
 };
 
@@ -92,18 +91,7 @@ void kernel_before_launch(struct kernel *kernel)
 void kernel_count_launch(struct kernel *kernel)
 {
 	if (kernel)
-		atomic_fetch_add_explicit(&kernel->unsent_launches, 1, memory_order_relaxed);
-}
-
-static void send_launches(struct kernel *kernel)
-{
-	const struct channel_header header = {
-		.kind = CHANNEL_LAUNCHES,
-		.number = atomic_exchange(&kernel->unsent_launches, 0),
-	};
-
-	if (header.number)
-		channel_send(&header, kernel->name);
+		++*log_launch_counter(0, "", kernel->name);
 }
 
 void kernels_forget(const void *handle)
@@ -119,22 +107,6 @@ void kernels_forget(const void *handle)
 	pthread_mutex_unlock(&lock);
 	if (!kernel)
 		return;
-	send_launches(kernel);
 	modules_count_kernels(kernel->module, -1);
 	free(kernel);
-}
-
-static void send_node(const void *node, VISIT visit, int depth __attribute__((unused)))
-{
-	if (visit == postorder || visit == leaf)
-		send_launches(*(struct kernel *const *)node);
-}
-
-/* Nothing is freed, since other threads may still launch. */
-static __attribute__((destructor)) void send_the_rest(void)
-{
-	if (pthread_mutex_lock(&lock))
-		return;
-	twalk(tree, send_node);
-	pthread_mutex_unlock(&lock);
 }

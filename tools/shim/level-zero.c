@@ -246,7 +246,7 @@ ze_result_t zelGetTracerApiProcAddrTable(ze_api_version_t version, struct tracer
 		next = dlsym(caller, HOOK_NAME);
 	if (next)
 		result = next(version, table);
-	if (!result && channel_has_recorder())
+	if (!result && log_is_wanted())
 		attach(caller, table);
 	if (caller)
 		dlclose(caller);

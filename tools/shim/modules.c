@@ -84,26 +84,24 @@ static bool collide(const struct module *a, const struct module *b)
 	return false;
 }
 
-static struct channel_header describe(const struct module *module, enum channel_kind kind)
+static struct log_module describe(const struct module *module)
 {
-	struct channel_header header = {
-		.kind = kind,
+	struct log_module logged = {
 		.number = module->number,
 		.heap_base = module->heap_base,
 		.address = module->span.start,
 		.bytes = module->span.end - module->span.start,
+		.tile_mask = module->space.tile_mask,
 	};
 
-	memcpy(header.device, module->space.device, sizeof(header.device));
-	return header;
+	memcpy(logged.device, module->space.device, sizeof(logged.device));
+	return logged;
 }
 
-static void tell(const struct module *module, enum channel_kind kind)
+static void tell(const struct module *module, enum log_kind kind)
 {
-	const struct channel_header header = describe(module, kind);
-
 	if (module->number)
-		channel_send(&header, "");
+		log_module_event(kind, describe(module));
 }
 
 /* Afterwards @link leads to the next module. */
@@ -111,7 +109,7 @@ static void remove_module(struct module **link)
 {
 	struct module *module = *link;
 
-	tell(module, CHANNEL_UNLOAD);
+	tell(module, LOG_UNLOAD);
 	*link = module->next;
 	free(module);
 }
@@ -186,7 +184,7 @@ static enum heap_kind find_heap(enum runtime runtime, uint64_t address, uint64_t
 static void note_miss(const char *cause)
 {
 	if (cause != missed_cause)
-		channel_send(&(struct channel_header){ .kind = CHANNEL_NOTE }, cause);
+		log_note(cause);
 	missed_cause = cause;
 }
 
@@ -229,15 +227,13 @@ static const char *add_loaded(struct module *module, const void *zebin, size_t b
 {
 	const enum heap_kind heap = find_heap(module->space.runtime, module->span.start,
 					      &module->heap_base);
-	struct channel_header header;
 
 	insert(module);
 	if (heap != HEAP_INSTRUCTION)
 		return "the runtime's instruction heap is not where gputap expects it, or /proc/self/maps cannot be read";
 	module->number = ++last_number;
-	header = describe(module, CHANNEL_LOAD);
-	if (!channel_send_binary(&header, zebin, bytes))
-		return "the program cannot make a copy of a module; raise 'ulimit -f' and 'ulimit -n'";
+	if (!log_load(describe(module), zebin, bytes))
+		return "the program cannot copy a module to its log; make room in the folder of logs, or raise 'ulimit -f' and 'ulimit -n'";
 	return NULL;
 }
 
@@ -307,7 +303,7 @@ void modules_will_run(const void *handle)
 	for (module = modules; module; module = module->next) {
 		if (module->handle == handle && !module->has_run) {
 			module->has_run = true;
-			tell(module, CHANNEL_FIRST_LAUNCH);
+			tell(module, LOG_FIRST_LAUNCH);
 		}
 	}
 	shim_unlock(&lock);
@@ -389,7 +385,7 @@ static void add_runtime_code(const struct address_space *space, struct range ran
 	module->span = range;
 	module->ranges[0] = range;
 	insert(module);
-	tell(module, CHANNEL_RUNTIME_CODE);
+	tell(module, LOG_RUNTIME_CODE);
 }
 
 static const char *const unattached_causes[RUNTIME_COUNT] = {

@@ -4,7 +4,7 @@
  * uses a GPU, and never changes the arguments or the result of a call.
  *
  * Each function here is safe from any thread. Locks are taken in the order opencl-program.c,
- * kernels.c, modules.c, channel.c, and only the first is held during a call into a runtime. A forked
+ * kernels.c, modules.c, log.c, and only the first is held during a call into a runtime. A forked
  * child starts afresh: it forgets what its parent knew, and which of its threads held a lock.
  */
 #ifndef GPUTAP_SHIM_SHIM_H
@@ -15,7 +15,8 @@
 #include <signal.h>
 #include <stdbool.h>
 
-#include "trace/channel.h"
+#include "trace/log.h"
+#include "trace/variables.h"
 
 #define SHIM_EXPORT __attribute__((visibility("default")))
 
@@ -28,7 +29,8 @@ enum runtime {
 
 struct address_space {
 	enum runtime runtime;
-	char device[CHANNEL_DEVICE_BYTES]; /* the PCI address; "" if it is unknown */
+	char device[LOG_DEVICE_BYTES]; /* the PCI address; "" if it is unknown */
+	uint32_t tile_mask; /* the tiles that can run the code; 0 for any */
 };
 
 /* GPU addresses, without the copies of bit 47 that the runtime puts above it. */
@@ -80,14 +82,24 @@ void shim_lock(struct shim_lock *lock);
 void shim_unlock(struct shim_lock *lock);
 
 /*
- * channel.c. These keep errno, and are silent if the recorder has gone.
+ * log.c. These keep errno, and are silent if the log cannot be written.
  */
 
-/* False under `gputap share`, where the shim traces nothing. */
-bool channel_has_recorder(void);
-void channel_send(const struct channel_header *header, const char *text);
-/* False if the process has no memory or file to spare for a copy of the binary. */
-bool channel_send_binary(const struct channel_header *header, const void *data, size_t bytes);
+/* False if the process is set-id, or logging is turned off. The shim then traces nothing. */
+bool log_is_wanted(void);
+/* False if the log has no room for the binary. */
+bool log_load(struct log_module module, const void *binary, size_t bytes);
+/* For LOG_RUNTIME_CODE, LOG_FIRST_LAUNCH and LOG_UNLOAD. */
+void log_module_event(enum log_kind kind, struct log_module module);
+void log_note(const char *cause);
+/*
+ * The counter of a kernel's launches on one GPU in the present phase. Never NULL, and valid for the
+ * life of the process, but not in a forked child.
+ */
+_Atomic uint64_t *log_launch_counter(uint64_t module_number, const char *device,
+				     const char *kernel_name);
+/* Changes whenever those counters must be asked for again, as after a mark. */
+extern _Atomic unsigned int log_epoch;
 SHIM_EXPORT void gputap_shim_mark(const char *phase);
 
 /*
@@ -157,7 +169,7 @@ struct kernel *kernels_add(const void *handle, const void *module, const char *n
 /* These two go around a launch, and accept NULL. Only a launch that succeeded is counted. */
 void kernel_before_launch(struct kernel *kernel);
 void kernel_count_launch(struct kernel *kernel);
-/* Send the count of a kernel whose handle is about to lose its meaning. */
+/* The handle is about to lose its meaning. */
 void kernels_forget(const void *handle);
 
 /*

@@ -12,15 +12,16 @@
 
 static const char help[] =
 	"usage: gputap record [OPTION]... [-- COMMAND [ARGUMENT]...]\n\n"
-	"Sample GPUs until the time is up, COMMAND ends, or Ctrl-C.\n\n"
+	"Sample GPUs until the time is up, COMMAND or PID ends, or Ctrl-C.\n\n"
 	"  -e, --event EVENT     stall (the default), oa:SET[:METRIC,...] or a counter;\n"
 	"                        a stream can have its own stall/period=PERIOD/\n"
 	"  -D, --device DEVICE   PCI addresses, DRM nodes or 'all' (the default)\n"
 	"      --tile N          stalls and OA of this tile only; may be repeated\n"
 	"  -d, --duration TIME   stop after TIME, such as 2s; COMMAND runs on\n"
+	"  -p, --pid PID         record a running process and its children\n"
 	"      --delay TIME      begin only after TIME\n"
 	"      --last TIME       begin TIME ago, with what the running streams hold, and\n"
-	"                        end now unless there is -d or a COMMAND\n"
+	"                        end now unless there is -d, -p or a COMMAND\n"
 	"      --period PERIOD   such as 1004cycles or 500ns (default: the slowest for\n"
 	"                        stalls, and about 1ms for OA)\n"
 	"      --slice TIME      sum the samples over slices of TIME (default: 100ms)\n"
@@ -35,8 +36,9 @@ static const char help[] =
 
 static const struct frontend_syntax syntax = {
 	.help = help,
-	.short_options = "o:",
+	.short_options = "o:p:",
 	.long_options = { { "output", required_argument, NULL, 'o' },
+			  { "pid", required_argument, NULL, 'p' },
 			  { "delay", required_argument, NULL, OPTION_DELAY },
 			  { "last", required_argument, NULL, OPTION_LAST },
 			  { "slice", required_argument, NULL, OPTION_SLICE },

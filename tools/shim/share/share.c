@@ -16,7 +16,7 @@
 #include "module/module.h"
 #include "request.h"
 #include "share.h"
-#include "trace/channel.h"
+#include "trace/variables.h"
 
 /* Level Zero retries EBUSY for ever, and stops at any other error. So no refusal here is EBUSY. */
 #define NOT_SHAREABLE (-EOPNOTSUPP)

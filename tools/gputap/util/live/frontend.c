@@ -167,8 +167,10 @@ static int wait_and_dispatch(struct frontend *frontend)
 		return ret;
 
 	command_ended = frontend->published && frontend->options->command && !frontend->child.pid;
-	if (frontend->interrupted || command_ended)
+	if (frontend->interrupted)
 		gputap_recorder_stop(frontend->recorder);
+	else if (command_ended)
+		gputap_recorder_stop_after_program(frontend->recorder);
 	if (files[INPUT].revents & (POLLHUP | POLLERR)) {
 		frontend->reads_input = false;
 		gputap_recorder_stop(frontend->recorder);
@@ -226,7 +228,7 @@ static int sample_to_the_end(struct frontend *frontend)
 	if (isatty(STDERR_FILENO) && !shares_terminal)
 		frontend->progress_due_ns = frontend->info->start_ns;
 	/* --last alone takes the history, and nothing after it. */
-	if (options->last_ns && !options->duration_ns && !options->command)
+	if (options->last_ns && !options->duration_ns && !options->command && !options->pid)
 		gputap_recorder_stop(frontend->recorder);
 	err = run_until(frontend, GPUTAP_RECORDER_STOPPED);
 	if (!err && frontend->ops->finish)
@@ -288,6 +290,7 @@ static uint32_t recorder_flags(const struct frontend *frontend)
 
 	return frontend->ops->recorder_flags | (options->raw ? GPUTAP_RECORDER_RAW : 0) |
 	       (options->direct ? GPUTAP_RECORDER_DIRECT : 0) |
+	       (options->command ? GPUTAP_RECORDER_OWN_LOGS : 0) |
 	       (options->best_effort ? GPUTAP_RECORDER_BEST_EFFORT : 0);
 }
 
@@ -313,6 +316,8 @@ static int open_recorder(struct frontend *frontend)
 		.interval_ns = frontend->interval_ns,
 		.shim_path = frontend->shim_path,
 		.environment = options->environment,
+		.pid = options->pid,
+		.command_line = options->command_line,
 		.consumer = frontend->consumer,
 		.context = frontend,
 		.notice = on_notice,

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* Parses and checks the options of record, stat, top and serve. */
 #include <getopt.h>
+#include <limits.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
@@ -53,6 +54,19 @@ static int add_tile(const char *text, uint32_t *mask)
 	return 0;
 }
 
+static int parse_pid(const char *text, pid_t *pid)
+{
+	char *rest;
+	const long number = strtol(text, &rest, 10);
+
+	if (*pid)
+		return usage_error("-p takes one process; name the parent of several");
+	if (*rest || number <= 0 || number > INT_MAX)
+		return usage_error("-p: '%s' is not a PID", text);
+	*pid = (pid_t)number;
+	return 0;
+}
+
 static int parse_option(struct parser *parser, int option, char **argv)
 {
 	struct frontend_options *options = parser->options;
@@ -98,6 +112,8 @@ static int parse_option(struct parser *parser, int option, char **argv)
 	case OPTION_DIRECT:
 		options->direct = true;
 		return 0;
+	case 'p':
+		return parse_pid(optarg, &options->pid);
 	case 'o':
 		parser->output_pattern = optarg;
 		return 0;
@@ -149,6 +165,39 @@ static int check_last(const struct frontend_options *options)
 	return 0;
 }
 
+static void print_quoted(FILE *line, const char *word)
+{
+	static const char plain[] =
+		"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789%+,-./:=@_";
+
+	if (*word && !word[strspn(word, plain)]) {
+		fputs(word, line);
+		return;
+	}
+	fputc('\'', line);
+	for (; *word; word++) {
+		if (*word == '\'')
+			fputs("'\\'", line);
+		fputc(*word, line);
+	}
+	fputc('\'', line);
+}
+
+/* To free(). */
+static char *quote_command_line(char **argv)
+{
+	size_t bytes;
+	char *text;
+	FILE *line = xalloc(open_memstream(&text, &bytes));
+
+	fputs("gputap", line);
+	for (; *argv; argv++) {
+		fputc(' ', line);
+		print_quoted(line, *argv);
+	}
+	return xalloc(fclose(line) ? NULL : text);
+}
+
 static int parse(struct frontend_options *options, const struct frontend_syntax *syntax, int argc,
 		 char **argv)
 {
@@ -162,6 +211,8 @@ static int parse(struct frontend_options *options, const struct frontend_syntax 
 		return usage_error("unexpected argument '%s'; name a GPU with -D", argv[optind]);
 	if (optind < argc)
 		options->command = argv + optind;
+	if (options->pid && options->command)
+		return usage_error("-p records a running process, so it cannot go with a command");
 	if (options->all_kinds && options->events.count)
 		return usage_error("--all chooses the events, so it cannot go with -e");
 	options->best_effort = is_monitor && !options->events.count;
@@ -183,6 +234,7 @@ static int parse(struct frontend_options *options, const struct frontend_syntax 
 	if (!*parser.output_pattern)
 		return usage_error("-o needs a file name");
 
+	options->command_line = quote_command_line(argv);
 	options->environment = user_environment(argv[argc - 1]);
 	options->output = output_name_expand(parser.output_pattern, options->environment);
 	return options->output ? 0 : EXIT_USAGE;
@@ -199,6 +251,7 @@ int frontend_command(const struct frontend_syntax *syntax, int argc, char **argv
 	events_free(&options.events);
 	free(options.devices);
 	free(options.output);
+	free(options.command_line);
 	free(options.environment);
 	return status;
 }

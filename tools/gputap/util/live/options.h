@@ -16,6 +16,8 @@ struct frontend_options {
 	const char *metrics_dir;
 	char *output; /* with its patterns expanded */
 	char **command; /* NULL if there is none */
+	char *command_line; /* all of gputap's own, quoted for a shell */
+	pid_t pid; /* -p, or 0 */
 	char **environment; /* as the user gave it, before the loader took anything out */
 	struct period period; /* of the events that have none of their own */
 	uint64_t duration_ns; /* 0: no limit */
@@ -68,7 +70,7 @@ enum {
 struct frontend_syntax {
 	const char *help;
 	const char *short_options;
-	struct option long_options[6];
+	struct option long_options[8];
 	const char *default_event;
 	const char *default_output;
 	bool is_monitor; /* top and serve: they run no command, and take what there is by default */
