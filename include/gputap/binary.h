@@ -36,6 +36,10 @@ struct gputap_kernel {
 	uint32_t loaded; /* 1 for a file from the runtime, 0 for one from the compiler */
 	uint32_t has_lines;
 	uint32_t why_no_lines; /* enum gputap_no_lines; 0 if it has lines */
+	/* A hash of its name and instructions: the same at any address, with or without debug data. */
+	uint64_t identity;
+	uint32_t module; /* a short hash of the identities of all the kernels in its ELF file */
+	uint32_t reserved;
 };
 
 struct gputap_frame {

@@ -18,7 +18,36 @@ extern "C" {
 #endif
 
 struct gputap_breakdown;
+struct gputap_namer;
 struct gputap_profile;
+
+/*
+ * Whose a sample is
+ */
+
+/* How sure the names of some samples are, from who kept their GPU busy at the time. */
+enum gputap_attribution {
+	GPUTAP_ATTRIBUTION_UNKNOWN = 0, /* the capture cannot tell; the names go by address alone */
+	GPUTAP_ATTRIBUTION_CERTAIN = 1, /* one process was busy */
+	/* Several were, but no other can have different code there, or the others were hardly busy. */
+	GPUTAP_ATTRIBUTION_ADDRESS = 2,
+	GPUTAP_ATTRIBUTION_CONTENDED = 3, /* another busy process may have code there */
+	GPUTAP_ATTRIBUTION_OTHER = 4, /* only processes with no log were busy: no kernel is known */
+};
+
+struct gputap_process {
+	size_t size;
+	const char *host; /* escape these two before showing them */
+	const char *command;
+	uint32_t pid; /* 0 if it is unknown */
+	uint32_t lacked_log; /* 1 if samples are contended or other because it had no log */
+};
+
+/* In place of the phase of samples whose processes were in different ones. */
+#define GPUTAP_SEVERAL_NAME "[several]"
+
+/* "certain", "address", "contended" or "other"; "" for any other value. */
+const char *gputap_attribution_name(enum gputap_attribution attribution);
 
 /*
  * Loading
@@ -35,6 +64,10 @@ struct gputap_profile;
 /* Build the tree of gputap_profile_node(). With the second flag, it has only the kernels. */
 #define GPUTAP_PROFILE_STACKS (1u << 5)
 #define GPUTAP_PROFILE_KERNEL_STACKS (1u << 6)
+/* Keep phases apart, for GPUTAP_BY_PHASE. */
+#define GPUTAP_PROFILE_PHASES (1u << 7)
+/* In a breakdown, keep only contended and other samples apart. A sum has its least sure attribution. */
+#define GPUTAP_PROFILE_SUM_ATTRIBUTIONS (1u << 8)
 
 struct gputap_profile_row;
 
@@ -59,9 +92,10 @@ struct gputap_time_range {
 };
 
 /*
- * The filters are device, phase, time and kernel. Data must pass each that is set, and passes one
- * if it matches any of its values. A slice or a reading has the time and phase at which it ends.
- * Filters narrow the totals, the loss, the gaps and the duration too.
+ * The filters are device, phase, time, kernel and PID. Data must pass each that is set, and passes
+ * one if it matches any of its values. A slice or a reading has the time and phase at which it ends.
+ * A phase belongs to a process. What has no single process passes if one of those that it may be of
+ * is in the phase. Filters narrow the totals, the loss, the gaps and the duration too.
  */
 struct gputap_profile_opts {
 	size_t size;
@@ -90,6 +124,9 @@ struct gputap_profile_opts {
 	size_t kernel_count;
 	/* If not 0, also build stacks and a timeline of at most this many bins. */
 	uint64_t max_bins;
+	/* Only samples of these processes. Records, loss, OA metrics and counters are as for kernels. */
+	const uint32_t *pids;
+	size_t pid_count;
 };
 
 /* The first four are as in gputap_profile_info. */
@@ -127,16 +164,36 @@ struct gputap_profile_info {
 	size_t module_count; /* how many loads of GPU binaries the captures hold */
 	/* These three are counted before the filter by kernel. */
 	uint64_t all_kernels_samples;
-	uint64_t unknown_samples; /* in no known kernel */
+	uint64_t unknown_samples; /* in no known kernel, and not GPUTAP_ATTRIBUTION_OTHER */
 	uint64_t ambiguous_samples;
-	uint32_t totals_left_out; /* 1 if the filter by kernel left out OA metrics or counters */
+	uint32_t
+		totals_left_out; /* 1 if the filter by kernel or PID left out OA metrics or counters */
 	uint32_t reserved;
 	size_t node_count;
 	uint64_t bin_ns; /* the width of a bin of the timeline; 0 if the captures have no times */
 	size_t bin_count; /* 0 if there is no timeline */
+	/* Samples times their periods. If any stream's period is unknown, all cycles are 0. */
+	uint64_t cycles;
+	/*
+	 * The shortest period, if the streams have several and cycles are known; else 0. Stacks and
+	 * the timeline then count in samples of this period, so that their shares are those of time.
+	 */
+	uint64_t common_period_cycles;
+	/* These four are parts of `samples`. */
+	uint64_t contended_samples;
+	uint64_t other_samples;
+	uint64_t unwatched_samples; /* the recorder did not see who used the GPU */
+	uint64_t several_phases_samples; /* only with a filter by phase, or GPUTAP_PROFILE_PHASES */
+	/* Left out by the filter by PID, as they may be of such a process, or of another. */
+	uint64_t unassigned_samples;
+	uint32_t has_unnamed_clients; /* 1 if such clients made samples contended or other */
+	uint32_t has_unknown_period; /* 1 if some streams have a period, and others have none */
 };
 
-/* The samples of one instruction in one place. */
+/*
+ * The samples of one instruction in one place. Processes, periods and phases have rows of their own,
+ * which a breakdown names.
+ */
 struct gputap_profile_row {
 	size_t size;
 	const char *host; /* these three as in gputap_capture_stream */
@@ -148,7 +205,7 @@ struct gputap_profile_row {
 	const struct gputap_kernel *kernel; /* NULL if unknown or ambiguous */
 	uint64_t offset; /* in it */
 	uint32_t ambiguous; /* 1 if different code was at this IP at the same time */
-	uint32_t reserved;
+	uint32_t attribution; /* enum gputap_attribution */
 };
 
 /*
@@ -179,17 +236,20 @@ struct gputap_profile_counter {
 /*
  * Merges the @count captures at @paths into a new *@profile. What several of them hold counts once.
  * A single path may be whatever gputap_reader_open() takes; several must be regular files, of which
- * one is open at a time. @opts may be NULL.
+ * one is open at a time. An empty one among them counts as truncated. @opts may be NULL.
  */
 int gputap_profile_load(const struct gputap_profile_opts *opts, const char *const *paths,
 			size_t count, struct gputap_profile **profile);
 /* Accepts NULL. */
 void gputap_profile_destroy(struct gputap_profile *profile);
 const struct gputap_profile_info *gputap_profile_info(const struct gputap_profile *profile);
-/* Rows go by falling samples, then by host, device, tile, IP and kernel. NULL past the last. */
+/* Rows go by falling cycles or samples, then by host, device, tile, IP and kernel. NULL past the last. */
 const struct gputap_profile_row *gputap_profile_row(const struct gputap_profile *profile,
 						    size_t index);
-/* How often the programs launched the kernels of that name, in the whole captures. */
+/* The processes that the captures name. NULL past the last. */
+const struct gputap_process *gputap_profile_process(const struct gputap_profile *profile,
+						    size_t index);
+/* How often the kernels of that name were launched. Every filter applies but that by time. */
 uint64_t gputap_profile_launches(const struct gputap_profile *profile, const char *kernel);
 /* Why code is unknown or lacks lines. Looking up lines can add notes. NULL past the last. */
 const char *gputap_profile_note(struct gputap_profile *profile, size_t index);
@@ -217,15 +277,21 @@ uint64_t gputap_profile_samples_without_line(const struct gputap_profile *profil
 #define GPUTAP_AMBIGUOUS_NAME "[ambiguous]"
 #define GPUTAP_UNKNOWN_NAME "[unknown]"
 
-/* Under every key, samples in no known kernel keep their IP. Later releases add keys. */
+/*
+ * Attributions are kept apart under every key. Under a key for code, samples in no known kernel keep
+ * their IP, but those of GPUTAP_ATTRIBUTION_OTHER keep their process. Later releases add keys.
+ */
 enum gputap_key {
 	/* These keep hosts, devices and tiles apart, unless the profile sums over them. */
 	GPUTAP_BY_IP = 0,
-	GPUTAP_BY_KERNEL = 1, /* by name */
+	GPUTAP_BY_KERNEL = 1, /* by its identity: equal code in many processes is one kernel */
 	GPUTAP_BY_LINE = 2, /* by kernel, path and line; code that has no line keeps its offset */
-	/* These sum over all places, and keep apart kernels of one name from different binaries. */
-	GPUTAP_BY_BUILD = 3,
+	/* These sum over all places. */
+	GPUTAP_BY_BUILD = 3, /* as by kernel */
 	GPUTAP_BY_BUILD_OFFSET = 4,
+	/* These keep places apart as the first do, and have no code. */
+	GPUTAP_BY_PROCESS = 5,
+	GPUTAP_BY_PHASE = 6, /* it needs GPUTAP_PROFILE_PHASES */
 };
 
 struct gputap_breakdown_row {
@@ -244,6 +310,15 @@ struct gputap_breakdown_row {
 	uint16_t has_ip; /* 1 if stalls.ip is set */
 	uint16_t has_offset;
 	uint64_t samples_before; /* in a comparison, where the other counts are those after */
+	uint64_t cycles; /* as in gputap_profile_info */
+	uint64_t cycles_before;
+	/* By kernel, process or phase, with no filter by time. Each launch is in one row. */
+	uint64_t launches;
+	const struct gputap_process *process; /* NULL if it is unknown, or the row has several */
+	const char *phase; /* NULL under another key */
+	uint32_t attribution; /* enum gputap_attribution; unknown in a row with no samples */
+	uint16_t has_several_processes;
+	uint16_t has_namesake; /* 1 if the profile has different code of the same name */
 };
 
 struct gputap_breakdown_info {
@@ -251,14 +326,20 @@ struct gputap_breakdown_info {
 	size_t row_count;
 	uint64_t samples; /* the sums over the rows */
 	uint64_t samples_before;
+	uint64_t cycles;
+	uint64_t cycles_before;
 };
 
-/* Makes a *@breakdown with a row for each value of @key, by falling samples. Keep @profile. */
+/*
+ * Makes a *@breakdown with a row for each value of @key, by falling cycles, or samples if those are
+ * unknown. A row can have launches and no samples. Keep @profile.
+ */
 int gputap_breakdown_create(struct gputap_profile *profile, enum gputap_key key,
 			    struct gputap_breakdown **breakdown);
 /*
  * The same for two profiles, by falling size of the change. @key is GPUTAP_BY_KERNEL or
- * GPUTAP_BY_LINE. Rows have no place, IP or offset. A source file that has moved is matched by the
+ * GPUTAP_BY_LINE. Kernels are matched by name, and only contended and other samples are kept apart.
+ * Rows have no place, IP, offset, process or launches. A source file that has moved is matched by the
  * end of its path, if no other file ends so, and has its later path. Keep both profiles.
  */
 int gputap_breakdown_compare(struct gputap_profile *before, struct gputap_profile *after,
@@ -271,6 +352,33 @@ const struct gputap_breakdown_row *gputap_breakdown_row(const struct gputap_brea
 							size_t index);
 
 /*
+ * Naming samples while they are recorded, as a profile of their capture would
+ */
+
+/* Creates a *@namer. @flags may have GPUTAP_PROFILE_MANGLED, _INNERMOST and _SUM_ATTRIBUTIONS. */
+int gputap_namer_create(uint32_t flags, struct gputap_namer **namer);
+/* Accepts NULL. */
+void gputap_namer_destroy(struct gputap_namer *namer);
+/* These take what the calls `binary` and `event` of a recorder's consumer are given, and copy it. */
+int gputap_namer_add_binary(struct gputap_namer *namer, const uint8_t id[16], const void *data,
+			    size_t bytes);
+int gputap_namer_add_event(struct gputap_namer *namer, const struct gputap_event *event);
+/*
+ * Makes a *@breakdown, by any @key but phase, of the @count @rows that @stream gave from @from_ns to
+ * @to_ns (CLOCK_MONOTONIC). Add the events of that time first; if it goes on after the latest
+ * GPUTAP_EVENT_WATCHED, the attribution is unknown. The rows may be in any order. The breakdown has
+ * no places or launches. Destroy it before the namer, and before gputap_namer_forget().
+ */
+int gputap_namer_resolve(struct gputap_namer *namer, const struct gputap_stream_info *stream,
+			 uint64_t from_ns, uint64_t to_ns, const struct gputap_stall_row *rows,
+			 size_t count, enum gputap_key key, struct gputap_breakdown **breakdown);
+/*
+ * Frees what only samples from before @ns need. Of the binaries that are no longer loaded it keeps
+ * the latest 64 MiB, and of the processes that have ended or long been idle the latest 4,096.
+ */
+int gputap_namer_forget(struct gputap_namer *namer, uint64_t ns);
+
+/*
  * Stacks: a tree from each kernel, through the functions that were inlined, to the lines
  */
 
@@ -281,6 +389,8 @@ enum gputap_node_kind {
 	GPUTAP_NODE_LINE = 3,
 	GPUTAP_NODE_OFFSET = 4, /* of code that has no line */
 	GPUTAP_NODE_IP = 5, /* in no known kernel */
+	GPUTAP_NODE_PROCESS =
+		6, /* a root and a leaf, for GPUTAP_ATTRIBUTION_OTHER: command and PID */
 };
 
 struct gputap_node {
@@ -294,6 +404,10 @@ struct gputap_node {
 	uint32_t why_no_lines; /* of a leaf that is no line: that of its kernel */
 	uint64_t samples;
 	uint64_t counts[GPUTAP_STALL_SLOTS]; /* by enum gputap_stall */
+	/* The rest is for a kernel. Its contended samples have a tree of their own. */
+	uint32_t module; /* as in gputap_kernel */
+	uint16_t is_contended;
+	uint16_t has_namesake; /* as in gputap_breakdown_row */
 };
 
 /* Each node comes after its parent. NULL past the last. */

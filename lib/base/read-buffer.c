@@ -9,7 +9,7 @@
 
 void read_buffer_init(struct read_buffer *buffer, int fd)
 {
-	*buffer = (struct read_buffer){ .fd = fd };
+	*buffer = (struct read_buffer){ .fd = fd, .copy_fd = -1 };
 }
 
 void read_buffer_free(struct read_buffer *buffer)
@@ -32,6 +32,19 @@ static void drop_consumed_bytes(struct read_buffer *buffer)
 	buffer->cursor = 0;
 }
 
+static int write_copy(int fd, const char *data, size_t bytes)
+{
+	while (bytes) {
+		const ssize_t written = TEMP_FAILURE_RETRY(write(fd, data, bytes));
+
+		if (written < 0)
+			return gputap_fail(-errno, "cannot copy it to a temporary file: %m");
+		data += written;
+		bytes -= written;
+	}
+	return 0;
+}
+
 static int read_more(struct read_buffer *buffer)
 {
 	const size_t old_count = vector_count(&buffer->bytes);
@@ -47,7 +60,9 @@ static int read_more(struct read_buffer *buffer)
 	if (got < 0)
 		return gputap_fail(-errno, "cannot read: %m");
 	buffer->at_eof = !got;
-	return 0;
+	if (buffer->copy_fd < 0)
+		return 0;
+	return write_copy(buffer->copy_fd, vector_at(&buffer->bytes, old_count), got);
 }
 
 int read_buffer_fill(struct read_buffer *buffer, size_t bytes)

@@ -66,6 +66,14 @@ void vector_sort(struct vector *vector, int (*compare)(const void *, const void 
 		utarray_sort(&vector->array, compare);
 }
 
+void vector_sort_with(struct vector *vector, int (*compare)(const void *, const void *, void *),
+		      void *context)
+{
+	if (vector_count(vector))
+		qsort_r(vector_items(vector), vector_count(vector), vector->array.icd.sz, compare,
+			context);
+}
+
 size_t vector_count_below(const struct vector *vector, uint64_t limit)
 {
 	size_t low = 0, high = vector_count(vector);

@@ -51,6 +51,9 @@ int vector_append(struct vector *vector, const void *items, size_t count, size_t
 /* Drops all but the first @count items, and keeps the memory. @count must not exceed the length. */
 void vector_truncate(struct vector *vector, size_t count);
 void vector_sort(struct vector *vector, int (*compare)(const void *, const void *));
+/* The same, for a comparison that takes @context too. */
+void vector_sort_with(struct vector *vector, int (*compare)(const void *, const void *, void *),
+		      void *context);
 /*
  * Binary search, for items that begin with a uint64_t key and are sorted by it. Returns the number
  * of items whose key is below @limit.

@@ -17,26 +17,28 @@ struct reader_stream {
 	char *definitions;
 };
 
-int gputap_reader_open(const char *path, struct gputap_reader **reader)
+int reader_open_path(const char *path)
 {
-	struct gputap_reader *created;
-	int fd, err;
+	int fd;
 
-	if (!path || !reader)
-		return gputap_fail_null();
 	if (!strcmp(path, "-"))
 		fd = fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0);
 	else
 		fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
-	if (fd < 0)
-		return gputap_fail(-errno, "cannot open: %m");
-	created = calloc(1, sizeof(*created));
+	return fd < 0 ? gputap_fail(-errno, "cannot open: %m") : fd;
+}
+
+int reader_open_fd(int fd, int copy_fd, struct gputap_reader **reader)
+{
+	struct gputap_reader *created = calloc(1, sizeof(*created));
+	int err;
+
 	if (!created) {
 		close(fd);
 		return gputap_fail_memory();
 	}
 
-	err = scanner_start(&created->scanner, fd);
+	err = scanner_start(&created->scanner, fd, copy_fd);
 	created->zstd = ZSTD_createDCtx();
 	if (!err && !created->zstd)
 		err = gputap_fail_memory();
@@ -46,6 +48,16 @@ int gputap_reader_open(const char *path, struct gputap_reader **reader)
 	}
 	*reader = created;
 	return 0;
+}
+
+int gputap_reader_open(const char *path, struct gputap_reader **reader)
+{
+	int fd;
+
+	if (!path || !reader)
+		return gputap_fail_null();
+	fd = reader_open_path(path);
+	return fd < 0 ? fd : reader_open_fd(fd, -1, reader);
 }
 
 static void free_stream(void *node)

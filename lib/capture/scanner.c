@@ -67,7 +67,7 @@ static size_t next_header(const struct scanner *scanner, size_t limit)
 	return limit;
 }
 
-int scanner_start(struct scanner *scanner, int fd)
+int scanner_start(struct scanner *scanner, int fd, int copy_fd)
 {
 	struct file_header header = {};
 	struct chunk_header first;
@@ -76,6 +76,7 @@ int scanner_start(struct scanner *scanner, int fd)
 
 	*scanner = (struct scanner){};
 	read_buffer_init(&scanner->input, fd);
+	scanner->input.copy_fd = copy_fd;
 	err = read_buffer_fill(&scanner->input, sizeof(header) + HEADER_BYTES);
 	if (err)
 		return err;

@@ -38,8 +38,11 @@ struct scanner {
 	char damage[512]; /* a description of the first few */
 };
 
-/* Read the file header. Call scanner_free() whether or not this fails; @fd stays the caller's. */
-int scanner_start(struct scanner *scanner, int fd);
+/*
+ * Reads the file header. Call scanner_free() whether or not this fails. @fd stays the caller's, and
+ * so does @copy_fd, which is as in struct read_buffer.
+ */
+int scanner_start(struct scanner *scanner, int fd, int copy_fd);
 void scanner_free(struct scanner *scanner);
 /* 1 and a chunk, 0 at the end of the file, or a negative errno. */
 int scanner_next(struct scanner *scanner, struct chunk *chunk);

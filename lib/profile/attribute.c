@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 /*
- * Sorts stall samples by kernel. A stream's slices are summed for as long as the same code stays
- * loaded, so an IP is resolved once for each such epoch and not for each slice.
+ * Sorts stall samples by kernel and process. A stream's slices are summed for as long as the same
+ * code stays loaded and the same processes stay busy, so an IP is not resolved for each slice.
  */
 #include <stdlib.h>
 #include <string.h>
@@ -9,10 +9,12 @@
 #include "base/error.h"
 #include "profile/profile.h"
 
-/* The samples of one stream, in one epoch, whose IPs have yet to be resolved. */
+/* The samples of one stream, with one epoch and one verdict, whose IPs have yet to be resolved. */
 struct pending_sums {
+	const struct gputap_capture_stream *stream;
 	struct slice_context context; /* of the latest slice */
 	struct epoch epoch;
+	struct verdict verdict;
 	struct gputap_sums *sums;
 };
 
@@ -24,29 +26,17 @@ static bool needs_slice_rows(const struct gputap_profile *profile)
 
 static bool same_symbol(const struct ip_symbol *a, const struct ip_symbol *b)
 {
-	return a->kernel == b->kernel && a->base == b->base && a->ambiguous == b->ambiguous;
+	return a->kernel == b->kernel && a->base == b->base && a->ambiguous == b->ambiguous &&
+	       a->process == b->process && a->attribution == b->attribution &&
+	       a->has_several_processes == b->has_several_processes &&
+	       a->may_be_wanted == b->may_be_wanted && a->phase.name == b->phase.name &&
+	       a->phase.is_wanted == b->phase.is_wanted;
 }
 
-static int add_slice_rows(struct gputap_profile *profile,
-			  const struct gputap_capture_stream *stream,
-			  const struct ip_symbol *symbol, const struct gputap_stall_row *stalls,
-			  size_t count)
+/* Samples that the filter by PID leaves out still get sums if they may be of a wanted process. */
+static bool is_left_out(const struct gputap_profile *profile, const struct ip_symbol *symbol)
 {
-	struct gputap_profile_row row = {
-		.size = sizeof(row),
-		.host = stream->host,
-		.device = stream->info->device.text,
-		.tile = stream->info->tile,
-	};
-	size_t i;
-	int err = 0;
-
-	for (i = 0; i < count && !err; i++) {
-		err = rows_fill(&row, stream->info->layout, symbol, &stalls[i]);
-		if (!err)
-			err = vector_push(&profile->slice_rows, &row);
-	}
-	return err;
+	return !symbol->phase.is_wanted || (profile->opts.pid_count && !symbol->may_be_wanted);
 }
 
 /* Counts the samples of @count IPs that all lie in @symbol. */
@@ -55,16 +45,19 @@ static int add_to_kernel(struct gputap_profile *profile, const struct gputap_cap
 			 size_t count)
 {
 	struct gputap_sums *sums;
-	int err = rows_find_sums(profile, stream, symbol, &sums);
+	int err;
 
+	if (is_left_out(profile, symbol))
+		return 0;
+	err = rows_find_sums(profile, stream, symbol, &sums);
 	if (!err)
 		err = gputap_sums_add_rows(sums, stalls, count);
-	if (!err && needs_slice_rows(profile) && filter_passes_kernel(profile, symbol->kernel))
-		err = add_slice_rows(profile, stream, symbol, stalls, count);
+	if (!err && needs_slice_rows(profile))
+		err = rows_append(profile, &profile->slice_rows, stream, symbol, stalls, count);
 	return err;
 }
 
-static int flush_pending(struct gputap_profile *profile, struct pending_sums *pending)
+static int flush_pending(struct gputap_profile *profile, const struct pending_sums *pending)
 {
 	size_t count, first, end;
 	const struct gputap_stall_row *stalls = gputap_sums_rows(pending->sums, &count);
@@ -73,13 +66,14 @@ static int flush_pending(struct gputap_profile *profile, struct pending_sums *pe
 
 	if (err || !count)
 		return err;
-	resolve_ips(&profile->programs, &pending->context, stalls, count, symbols);
+	resolve_ips(&profile->programs, &pending->context, &pending->verdict, stalls, count,
+		    symbols);
 	for (first = 0; first < count && !err; first = end) {
 		end = first + 1;
 		while (end < count && same_symbol(&symbols[first], &symbols[end]))
 			end++;
-		err = add_to_kernel(profile, pending->context.stream, &symbols[first],
-				    stalls + first, end - first);
+		err = add_to_kernel(profile, pending->stream, &symbols[first], stalls + first,
+				    end - first);
 	}
 	gputap_sums_reset(pending->sums);
 	return err;
@@ -88,13 +82,13 @@ static int flush_pending(struct gputap_profile *profile, struct pending_sums *pe
 static int find_pending(struct gputap_profile *profile, const struct gputap_capture_stream *stream,
 			struct pending_sums **found)
 {
-	struct pending_sums added = { .context.stream = stream }, *pending;
+	struct pending_sums added = { .stream = stream }, *pending;
 	struct vector *list = &profile->pending_sums;
 	int err;
 
 	vector_for_each(pending, list) {
 		*found = pending;
-		if (pending->context.stream == stream)
+		if (pending->stream == stream)
 			return 0;
 	}
 	err = gputap_sums_create(stream->info->layout, &added.sums);
@@ -108,39 +102,81 @@ static int find_pending(struct gputap_profile *profile, const struct gputap_capt
 	return 0;
 }
 
-/* With no code known, there is nothing to resolve. */
-static int add_as_unknown(struct gputap_profile *profile,
-			  const struct gputap_capture_stream *stream, struct gputap_reader *reader)
+/* Sets profile->verdict, and notes who is to blame if the samples are not sure. */
+static int judge(struct gputap_profile *profile, const struct slice_context *context)
 {
-	struct gputap_sums *sums;
-	const int err = rows_find_sums(profile, stream, &(struct ip_symbol){}, &sums);
+	struct verdict *verdict = &profile->verdict;
+	const int err = activity_judge(&profile->programs, context, verdict);
+	struct process *const *process;
 
-	if (err)
-		return err;
-	return gputap_reader_sum(reader, sums);
+	vector_for_each(process, &verdict->unlogged)
+		(*process)->public.lacked_log = 1;
+	profile->info.has_unnamed_clients |= verdict->has_unnamed;
+	return err;
+}
+
+static bool has_code(const struct gputap_profile *profile, const struct capture *capture)
+{
+	return vector_count(&capture->machine->mappings) ||
+	       vector_count(&capture->imported_mappings) ||
+	       vector_count(&profile->programs.user_mappings);
+}
+
+/* With no code known, what holds for one IP holds for all. */
+static int add_without_code(struct gputap_profile *profile,
+			    const struct gputap_capture_stream *stream,
+			    const struct slice_context *context, struct gputap_reader *reader)
+{
+	const struct gputap_stall_row any = {};
+	struct gputap_sums *sums;
+	struct ip_symbol symbol;
+	int err;
+
+	resolve_ips(&profile->programs, context, &profile->verdict, &any, 1, &symbol);
+	if (is_left_out(profile, &symbol))
+		return 0;
+	err = rows_find_sums(profile, stream, &symbol, &sums);
+	return err ?: gputap_reader_sum(reader, sums);
 }
 
 int attribute_slice(struct gputap_profile *profile, const struct gputap_capture_stream *stream,
-		    struct gputap_reader *reader, const struct gputap_item *item)
+		    const struct slice_context *context, struct gputap_reader *reader)
 {
-	const struct epoch epoch = programs_epoch(&profile->programs, item);
+	const struct epoch epoch = epoch_of(context);
 	struct pending_sums *pending;
-	int err;
+	struct verdict spare;
+	int err = judge(profile, context);
 
-	if (!map_count(&profile->programs.mappings) && !needs_slice_rows(profile))
-		return add_as_unknown(profile, stream, reader);
+	if (!err && !has_code(profile, context->capture) && !needs_slice_rows(profile))
+		return add_without_code(profile, stream, context, reader);
 
-	err = find_pending(profile, stream, &pending);
-	if (!err && memcmp(&epoch, &pending->epoch, sizeof(epoch)) != 0)
+	if (!err)
+		err = find_pending(profile, stream, &pending);
+	if (!err && (memcmp(&epoch, &pending->epoch, sizeof(epoch)) != 0 ||
+		     !verdicts_agree(&profile->verdict, &pending->verdict)))
 		err = flush_pending(profile, pending);
 	if (err)
 		return err;
 	pending->epoch = epoch;
-	pending->context = slice_context_of(stream, item);
+	pending->context = *context;
+	spare = pending->verdict;
+	pending->verdict = profile->verdict;
+	profile->verdict = spare;
+
 	err = gputap_reader_sum(reader, pending->sums);
 	if (!err && needs_slice_rows(profile))
 		err = flush_pending(profile, pending);
 	return err;
+}
+
+int attribute_sums(struct gputap_profile *profile, const struct gputap_capture_stream *stream,
+		   const struct slice_context *context, struct gputap_sums *sums)
+{
+	struct pending_sums pending = { .stream = stream, .context = *context, .sums = sums };
+	const int err = judge(profile, context);
+
+	pending.verdict = profile->verdict;
+	return err ?: flush_pending(profile, &pending);
 }
 
 int attribute_finish(struct gputap_profile *profile, bool keep)
@@ -152,6 +188,7 @@ int attribute_finish(struct gputap_profile *profile, bool keep)
 		if (keep && !err)
 			err = flush_pending(profile, pending);
 		gputap_sums_destroy(pending->sums);
+		verdict_free(&pending->verdict);
 	}
 	vector_truncate(&profile->pending_sums, 0);
 	return err;

@@ -20,9 +20,17 @@ struct gputap_breakdown {
 	struct vector rows; /* struct gputap_breakdown_row */
 };
 
+/* Until launches have joined a row of samples, their row has this in place of an attribution. */
+#define ONLY_LAUNCHES UINT32_MAX
+
 static bool is_by_build(enum gputap_key key)
 {
 	return key == GPUTAP_BY_BUILD || key == GPUTAP_BY_BUILD_OFFSET;
+}
+
+static bool is_by_code(enum gputap_key key)
+{
+	return key != GPUTAP_BY_PROCESS && key != GPUTAP_BY_PHASE;
 }
 
 static void clear_place(struct gputap_breakdown_row *row)
@@ -32,43 +40,85 @@ static void clear_place(struct gputap_breakdown_row *row)
 	row->tile = GPUTAP_TILE_UNKNOWN;
 }
 
-static struct gputap_breakdown_row make_row(struct gputap_profile *profile,
-					    const struct gputap_profile_row *from,
-					    enum gputap_key key)
+static void set_kernel(struct gputap_profile *profile, struct gputap_breakdown_row *row,
+		       const struct gputap_kernel *kernel, const char *name)
+{
+	row->code = kernel;
+	row->kernel = shown_name(profile, name);
+	row->has_namesake = kernel && names_has_namesake(profile, row->kernel);
+}
+
+static void set_code(struct gputap_profile *profile, struct gputap_breakdown_row *row,
+		     const struct gputap_profile_row *from, enum gputap_key key)
 {
 	struct gputap_frame frames[GPUTAP_MAX_FRAMES];
+
+	row->kernel = from->ambiguous ? GPUTAP_AMBIGUOUS_NAME : NULL;
+	row->has_ip = key == GPUTAP_BY_IP ||
+		      (!from->kernel && from->attribution != GPUTAP_ATTRIBUTION_OTHER);
+	if (!from->kernel)
+		return;
+
+	set_kernel(profile, row, from->kernel, from->kernel->name);
+	if (key == GPUTAP_BY_KERNEL || key == GPUTAP_BY_BUILD || is_runtime_code(from->kernel))
+		return;
+	if (key != GPUTAP_BY_BUILD_OFFSET &&
+	    gputap_profile_locate(profile, from->kernel, from->offset, frames)) {
+		row->file = frames[0].file;
+		row->line = frames[0].line;
+	}
+	if (key != GPUTAP_BY_LINE || !row->file) {
+		row->has_offset = 1;
+		row->offset = from->offset;
+	}
+}
+
+static struct gputap_breakdown_row make_row(struct gputap_profile *profile, const struct row *from,
+					    enum gputap_key key)
+{
 	struct gputap_breakdown_row row = {
 		.size = sizeof(row),
-		.host = from->host,
-		.device = from->device,
-		.tile = from->tile,
-		.measured = from->measured,
-		.samples = from->samples,
-		.stalls = from->stalls,
-		.code = from->kernel,
-		.kernel = from->ambiguous ? GPUTAP_AMBIGUOUS_NAME : NULL,
-		.has_ip = key == GPUTAP_BY_IP || !from->kernel,
+		.host = from->public.host,
+		.device = from->public.device,
+		.tile = from->public.tile,
+		.measured = from->public.measured,
+		.samples = from->public.samples,
+		.stalls = from->public.stalls,
+		.cycles = from->cycles,
+		.process = from->process ? &from->process->public : NULL,
+		.phase = key == GPUTAP_BY_PHASE ? from->phase : NULL,
+		.attribution = from->public.attribution,
+		.has_several_processes = from->has_several_processes,
 	};
 
-	if (is_by_build(key))
+	if (is_by_code(key))
+		set_code(profile, &row, &from->public, key);
+	/* A namer sums over all places, and its breakdowns outlive the texts of its rows. */
+	if (is_by_build(key) || (profile->opts.flags & SUM_ALL_PLACES) == SUM_ALL_PLACES)
 		clear_place(&row);
 	if (!row.has_ip)
 		row.stalls.ip = 0;
-	if (!from->kernel)
-		return row;
+	return row;
+}
 
-	row.kernel = shown_name(profile, from->kernel->name);
-	if (key == GPUTAP_BY_KERNEL || key == GPUTAP_BY_BUILD || is_runtime_code(from->kernel))
-		return row;
-	if (key != GPUTAP_BY_BUILD_OFFSET &&
-	    gputap_profile_locate(profile, from->kernel, from->offset, frames)) {
-		row.file = frames[0].file;
-		row.line = frames[0].line;
-	}
-	if (key != GPUTAP_BY_LINE || !row.file) {
-		row.has_offset = 1;
-		row.offset = from->offset;
-	}
+static struct gputap_breakdown_row make_launch_row(struct gputap_profile *profile,
+						   const struct launch_sum *sum,
+						   enum gputap_key key)
+{
+	const uint32_t flags = profile->opts.flags;
+	struct gputap_breakdown_row row = {
+		.size = sizeof(row),
+		.host = flags & GPUTAP_PROFILE_SUM_HOSTS ? "" : sum->machine->name,
+		.device = flags & GPUTAP_PROFILE_SUM_DEVICES ? "" : sum->device,
+		.tile = flags & GPUTAP_PROFILE_SUM_TILES ? GPUTAP_TILE_UNKNOWN : sum->tile,
+		.launches = sum->count,
+		.process = sum->process->is_introduced ? &sum->process->public : NULL,
+		.phase = key == GPUTAP_BY_PHASE ? sum->phase : NULL,
+		.attribution = ONLY_LAUNCHES,
+	};
+
+	if (key == GPUTAP_BY_KERNEL)
+		set_kernel(profile, &row, sum->kernel, sum->name);
 	return row;
 }
 
@@ -86,19 +136,33 @@ static const char *symbol_of(const struct gputap_breakdown_row *row)
 	return row->code ? row->code->name : row->kernel;
 }
 
-static int compare_keys(const void *left, const void *right)
+static int compare_processes(const struct gputap_breakdown_row *a,
+			     const struct gputap_breakdown_row *b)
 {
-	const struct gputap_breakdown_row *a = left, *b = right;
-	int order = compare_texts(a->host, b->host);
+	if (!a->process || !b->process)
+		return ORDER(!a->process, !b->process) ?:
+			       ORDER(a->has_several_processes, b->has_several_processes);
+	return ORDER(a->process->pid, b->process->pid) ?:
+		       ORDER(container_of(a->process, struct process, public)->serial,
+			     container_of(b->process, struct process, public)->serial);
+}
+
+/* Which differences keep rows apart, beside those of the fields that make_row() filled. */
+struct grouping {
+	enum gputap_key key;
+	bool sums_attributions;
+	bool is_comparison; /* code changes from run to run, so its name must do */
+};
+
+static int compare_code(const struct gputap_breakdown_row *a, const struct gputap_breakdown_row *b,
+			const struct grouping *grouping)
+{
+	int order = ORDER(a->stalls.ip, b->stalls.ip);
 
 	if (!order)
-		order = compare_texts(a->device, b->device);
-	if (!order)
-		order = ORDER(a->tile, b->tile);
-	if (!order)
-		order = ORDER(a->stalls.ip, b->stalls.ip);
-	if (!order)
 		order = compare_texts(symbol_of(a), symbol_of(b));
+	if (!order && !grouping->is_comparison)
+		order = ORDER(a->code ? a->code->identity : 0, b->code ? b->code->identity : 0);
 	if (!order)
 		order = compare_texts(a->file, b->file);
 	if (!order)
@@ -106,11 +170,59 @@ static int compare_keys(const void *left, const void *right)
 	return order ?: ORDER(a->offset, b->offset);
 }
 
-static int compare_builds(const void *left, const void *right)
+static int compare_devices(const struct gputap_breakdown_row *a,
+			   const struct gputap_breakdown_row *b)
+{
+	return compare_texts(a->host, b->host) ?: compare_texts(a->device, b->device);
+}
+
+/* By the value of the key. Rows with an equal one can still differ in tile and attribution. */
+static int compare_values(const struct gputap_breakdown_row *a,
+			  const struct gputap_breakdown_row *b, const struct grouping *grouping)
+{
+	if (grouping->key == GPUTAP_BY_PROCESS)
+		return compare_processes(a, b);
+	if (grouping->key == GPUTAP_BY_PHASE)
+		return compare_texts(a->phase, b->phase);
+	return compare_code(a, b, grouping);
+}
+
+static bool is_doubtful(uint32_t attribution)
+{
+	return attribution == GPUTAP_ATTRIBUTION_CONTENDED ||
+	       attribution == GPUTAP_ATTRIBUTION_OTHER;
+}
+
+static uint32_t class_of(const struct gputap_breakdown_row *row, const struct grouping *grouping)
+{
+	if (!grouping->sums_attributions || is_doubtful(row->attribution) ||
+	    row->attribution == ONLY_LAUNCHES)
+		return row->attribution;
+	return GPUTAP_ATTRIBUTION_UNKNOWN;
+}
+
+static int compare_keys(const void *left, const void *right, void *context)
 {
 	const struct gputap_breakdown_row *a = left, *b = right;
+	const struct grouping *grouping = context;
+	int order = compare_devices(a, b);
 
-	return compare_keys(a, b) ?: ORDER((uintptr_t)a->code, (uintptr_t)b->code);
+	if (!order)
+		order = ORDER(a->tile, b->tile);
+	if (!order)
+		order = compare_values(a, b, grouping);
+	if (!order)
+		order = ORDER(class_of(a, grouping), class_of(b, grouping));
+	/* Their process is all that is known of these. */
+	if (!order && a->attribution == GPUTAP_ATTRIBUTION_OTHER)
+		order = compare_processes(a, b);
+	return order;
+}
+
+/* Of two kernels with the same code, that with lines, and else the same whatever their order. */
+static bool is_better_code(const struct gputap_kernel *a, const struct gputap_kernel *b)
+{
+	return a && b && (ORDER(a->has_lines, b->has_lines) ?: ORDER(b->module, a->module)) > 0;
 }
 
 static int add_row(void *sum, void *item)
@@ -121,60 +233,176 @@ static int add_row(void *sum, void *item)
 	total->measured |= row->measured;
 	total->samples += row->samples;
 	total->samples_before += row->samples_before;
+	total->cycles += row->cycles;
+	total->cycles_before += row->cycles_before;
+	total->launches += row->launches;
 	sum_stalls(total->stalls.count, row->stalls.count, GPUTAP_STALL_SLOTS);
+
+	if (is_better_code(row->code, total->code))
+		total->code = row->code;
+	total->has_several_processes |= row->has_several_processes ||
+					(total->process && row->process &&
+					 total->process != row->process);
+	if (total->process != row->process)
+		total->process = NULL;
+	if (total->attribution != row->attribution)
+		total->attribution = total->attribution && row->attribution ?
+					     GPUTAP_ATTRIBUTION_ADDRESS :
+					     GPUTAP_ATTRIBUTION_UNKNOWN;
 	return 0;
 }
 
-static int sum_rows(struct vector *rows, enum gputap_key key)
+static int sum_rows(struct vector *rows, struct grouping *grouping)
 {
-	const struct sum_ops ops = { sizeof(struct gputap_breakdown_row),
-				     is_by_build(key) ? compare_builds : compare_keys, add_row };
+	const struct sum_ops ops = { .item_bytes = sizeof(struct gputap_breakdown_row),
+				     .compare_with = compare_keys,
+				     .context = grouping,
+				     .add = add_row };
 
 	return sum_equal_items(rows, &ops);
 }
 
+static uint64_t distance(uint64_t a, uint64_t b)
+{
+	return MAX(a, b) - MIN(a, b);
+}
+
+/* Outside a comparison, nothing is before, and this is the row's whole weight. */
 static uint64_t size_of_change(const struct gputap_breakdown_row *row)
 {
-	return MAX(row->samples, row->samples_before) - MIN(row->samples, row->samples_before);
+	if (row->cycles || row->cycles_before)
+		return distance(row->cycles, row->cycles_before);
+	return distance(row->samples, row->samples_before);
 }
 
-/* Outside a comparison, samples_before is 0, and this is the order of falling samples. */
-static int compare_changes(const void *a, const void *b)
+static int compare_changes(const void *left, const void *right, void *context)
 {
-	return ORDER(size_of_change(b), size_of_change(a)) ?: compare_keys(a, b);
+	const struct gputap_breakdown_row *a = left, *b = right;
+	int order = ORDER(size_of_change(b), size_of_change(a));
+
+	if (!order && !a->samples && !b->samples)
+		order = ORDER(b->launches, a->launches);
+	return order ?: compare_keys(a, b, context);
 }
 
-static int sum_and_rank(struct vector *rows, enum gputap_key key)
+/*
+ * Among the rows of one value on one GPU, those that take its launches come first: the hottest that
+ * is not in doubt, and so on. The launches themselves come last.
+ */
+static int compare_for_launches(const void *left, const void *right, void *context)
 {
-	const int err = sum_rows(rows, key);
+	const struct gputap_breakdown_row *a = left, *b = right;
+	int order = compare_devices(a, b);
 
-	vector_sort(rows, compare_changes);
+	if (!order)
+		order = compare_values(a, b, context);
+	if (!order)
+		order = ORDER(a->attribution == ONLY_LAUNCHES, b->attribution == ONLY_LAUNCHES);
+	if (!order)
+		order = ORDER(is_doubtful(a->attribution), is_doubtful(b->attribution));
+	return order ?: compare_changes(a, b, context);
+}
+
+/* The first of the rows from @first up to @end that can take @launches, or NULL. */
+static struct gputap_breakdown_row *find_taker(struct gputap_breakdown_row *first,
+					       const struct gputap_breakdown_row *end,
+					       const struct gputap_breakdown_row *launches)
+{
+	for (; first < end; first++)
+		if (first->samples && first->attribution != GPUTAP_ATTRIBUTION_OTHER &&
+		    (launches->tile == GPUTAP_TILE_UNKNOWN || launches->tile == first->tile))
+			return first;
+	return NULL;
+}
+
+/* Launches have no attribution, and often no tile. Each count joins one row, or stays its own. */
+static void join_launches(struct vector *list, struct grouping *grouping)
+{
+	struct gputap_breakdown_row *rows = vector_items(list), *taker;
+	size_t first = 0, kept = 0, i;
+
+	vector_sort_with(list, compare_for_launches, grouping);
+	for (i = 0; i < vector_count(list); i++) {
+		if (first < kept && (compare_devices(&rows[first], &rows[i]) ||
+				     compare_values(&rows[first], &rows[i], grouping)))
+			first = kept;
+		if (rows[i].attribution == ONLY_LAUNCHES) {
+			taker = find_taker(&rows[first], &rows[kept], &rows[i]);
+			if (taker) {
+				taker->launches += rows[i].launches;
+				continue;
+			}
+			rows[i].attribution = GPUTAP_ATTRIBUTION_UNKNOWN;
+		}
+		rows[kept++] = rows[i];
+	}
+	vector_truncate(list, kept);
+}
+
+/* A capture counts launches without their times, and not for each instruction. */
+static bool has_launches(const struct gputap_profile *profile, const struct grouping *grouping)
+{
+	return vector_count(&profile->launches) && !vector_count(&profile->filter.times) &&
+	       !grouping->is_comparison &&
+	       (grouping->key == GPUTAP_BY_KERNEL || !is_by_code(grouping->key));
+}
+
+static int add_launches(struct vector *rows, struct gputap_profile *profile, enum gputap_key key)
+{
+	const struct launch_sum *sum;
+	int err = 0;
+
+	vector_for_each(sum, &profile->launches) {
+		const struct gputap_breakdown_row row = make_launch_row(profile, sum, key);
+
+		if (!err && (key != GPUTAP_BY_PHASE || row.phase))
+			err = vector_push(rows, &row);
+	}
 	return err;
 }
 
-static int add_profile(struct vector *rows, struct gputap_profile *profile, enum gputap_key key)
+/* With nothing but IPs known, the rows of the profile are already distinct and in order. */
+static bool has_only_ips(const struct gputap_profile *profile, const struct grouping *grouping)
 {
 	const struct gputap_profile_info *info = &profile->info;
-	/* With no kernel known, the rows of the profile are already distinct and in order. */
-	const bool needs_sum = is_by_build(key) ||
-			       info->unknown_samples < info->all_kernels_samples;
-	const struct gputap_profile_row *from;
+
+	return grouping->key <= GPUTAP_BY_LINE && !has_launches(profile, grouping) &&
+	       info->unknown_samples == info->all_kernels_samples && !info->contended_samples &&
+	       !info->common_period_cycles && !map_count(&profile->programs.phase_names) &&
+	       !vector_count(&profile->processes) && !profile->programs.load_count &&
+	       !vector_count(&profile->programs.user_mappings);
+}
+
+static int add_profile(struct vector *rows, struct gputap_profile *profile,
+		       struct grouping *grouping)
+{
+	const bool needs_sum = !has_only_ips(profile, grouping);
 	size_t summed_count = 0;
-	int err;
+	const struct row *from;
+	int err = 0;
 
 	vector_for_each(from, &profile->rows) {
-		const struct gputap_breakdown_row row = make_row(profile, from, key);
+		const struct gputap_breakdown_row row = make_row(profile, from, grouping->key);
 
 		err = vector_push(rows, &row);
-		if (!err && needs_sum && key != GPUTAP_BY_IP &&
-		    sum_is_due(rows, summed_count, ROWS_BEFORE_SUM)) {
-			err = sum_rows(rows, key);
+		if (!err && needs_sum && sum_is_due(rows, summed_count, ROWS_BEFORE_SUM)) {
+			err = sum_rows(rows, grouping);
 			summed_count = vector_count(rows);
 		}
 		if (err)
 			return err;
 	}
-	return needs_sum ? sum_and_rank(rows, key) : 0;
+	if (!needs_sum)
+		return 0;
+
+	if (has_launches(profile, grouping))
+		err = add_launches(rows, profile, grouping->key);
+	if (!err)
+		err = sum_rows(rows, grouping);
+	if (!err && has_launches(profile, grouping))
+		join_launches(rows, grouping);
+	vector_sort_with(rows, compare_changes, grouping);
+	return err;
 }
 
 /* Makes a breakdown of @rows, which it takes over even if it fails, or if @err is set. */
@@ -193,6 +421,8 @@ static int publish(int err, struct vector *rows, struct gputap_breakdown **resul
 	vector_for_each(row, rows) {
 		breakdown->info.samples += row->samples;
 		breakdown->info.samples_before += row->samples_before;
+		breakdown->info.cycles += row->cycles;
+		breakdown->info.cycles_before += row->cycles_before;
 	}
 	*result = breakdown;
 	return 0;
@@ -201,19 +431,23 @@ static int publish(int err, struct vector *rows, struct gputap_breakdown **resul
 int gputap_breakdown_create(struct gputap_profile *profile, enum gputap_key key,
 			    struct gputap_breakdown **breakdown)
 {
+	struct grouping grouping = { .key = key };
 	struct vector rows = {};
 	int err;
 
 	if (!profile || !breakdown)
 		return gputap_fail_null();
-	if ((unsigned int)key > GPUTAP_BY_BUILD_OFFSET)
+	if ((unsigned int)key > GPUTAP_BY_PHASE)
 		return gputap_fail(-EINVAL, "%u is no enum gputap_key", (unsigned int)key);
-	err = add_profile(&rows, profile, key);
+	if (key == GPUTAP_BY_PHASE && !(profile->opts.flags & GPUTAP_PROFILE_PHASES))
+		return gputap_fail(-EINVAL, "a breakdown by phase needs GPUTAP_PROFILE_PHASES");
+	grouping.sums_attributions = profile->opts.flags & GPUTAP_PROFILE_SUM_ATTRIBUTIONS;
+	err = add_profile(&rows, profile, &grouping);
 	return publish(err, &rows, breakdown);
 }
 
-/* Places and addresses mean nothing across two runs. */
-static void clear_addresses(struct vector *rows)
+/* Places, addresses and processes mean nothing across two runs. */
+static void clear_addresses(struct vector *rows, bool keeps_cycles)
 {
 	struct gputap_breakdown_row *row;
 
@@ -223,6 +457,11 @@ static void clear_addresses(struct vector *rows)
 		row->has_ip = 0;
 		row->offset = 0;
 		row->has_offset = 0;
+		row->process = NULL;
+		row->has_several_processes = 0;
+		row->has_namesake = 0;
+		if (!keeps_cycles)
+			row->cycles = row->cycles_before = 0;
 	}
 }
 
@@ -232,7 +471,9 @@ static void turn_into_before(struct vector *rows)
 
 	vector_for_each(row, rows) {
 		row->samples_before = row->samples;
+		row->cycles_before = row->cycles;
 		row->samples = 0;
+		row->cycles = 0;
 		row->stalls = (struct gputap_stall_row){};
 	}
 }
@@ -240,6 +481,7 @@ static void turn_into_before(struct vector *rows)
 int gputap_breakdown_compare(struct gputap_profile *before, struct gputap_profile *after,
 			     enum gputap_key key, struct gputap_breakdown **breakdown)
 {
+	struct grouping grouping = { .key = key, .sums_attributions = true, .is_comparison = true };
 	struct vector rows = {}, after_rows = {};
 	int err;
 
@@ -248,19 +490,20 @@ int gputap_breakdown_compare(struct gputap_profile *before, struct gputap_profil
 	if (key != GPUTAP_BY_KERNEL && key != GPUTAP_BY_LINE)
 		return gputap_fail(-EINVAL, "two profiles are compared by kernel or by line");
 
-	err = add_profile(&rows, before, key);
+	err = add_profile(&rows, before, &grouping);
 	turn_into_before(&rows);
 	if (!err)
-		err = add_profile(&after_rows, after, key);
+		err = add_profile(&after_rows, after, &grouping);
 	if (!err)
 		err = rename_moved_files(&rows, &after_rows);
 	if (!err)
 		err = vector_append(&rows, vector_items(&after_rows), vector_count(&after_rows),
 				    sizeof(struct gputap_breakdown_row));
 	vector_free(&after_rows);
-	clear_addresses(&rows);
+	clear_addresses(&rows, before->knows_periods && after->knows_periods);
 	if (!err)
-		err = sum_and_rank(&rows, key);
+		err = sum_rows(&rows, &grouping);
+	vector_sort_with(&rows, compare_changes, &grouping);
 	return publish(err, &rows, breakdown);
 }
 

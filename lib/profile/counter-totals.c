@@ -12,7 +12,7 @@
 #include "base/util.h"
 #include "profile/counter-key.h"
 #include "profile/profile.h"
-#include "profile/ranges.h"
+#include "profile/programs/ranges.h"
 #include "profile/sum.h"
 
 /* A value of the map counter_set, whose keys are struct counter_key. */
@@ -176,7 +176,9 @@ static int compare_ranks(const void *left, const void *right)
 
 int counter_totals_finish(struct gputap_profile *profile)
 {
-	static const struct sum_ops ops = { sizeof(struct counter *), compare_keys, add_counter };
+	static const struct sum_ops ops = { .item_bytes = sizeof(struct counter *),
+					    .compare = compare_keys,
+					    .add = add_counter };
 	struct counter *counter;
 	int err;
 

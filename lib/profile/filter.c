@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
-/* The filters by device, time, phase and kernel, and the messages for those that match nothing. */
+/* The filters by device, time, phase, kernel and PID, and the messages for those that match nothing. */
 #include <fnmatch.h>
+#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -9,6 +10,7 @@
 #include "base/pci-address.h"
 #include "base/util.h"
 #include "profile/profile.h"
+#include "profile/sum.h"
 
 /* How many names a message lists, and how much of each. */
 #define MAX_LISTED_NAMES 8
@@ -29,11 +31,32 @@ static int check_options(const struct gputap_profile_opts *opts)
 
 	if (!err)
 		err = check_texts(opts->kernels, opts->kernel_count);
-	if (!err && opts->time_count && !opts->times)
+	if (!err && ((opts->time_count && !opts->times) || (opts->pid_count && !opts->pids)))
 		err = gputap_fail(-EINVAL, "gputap_profile_opts has a filter that is null");
 	if (!err && opts->device)
 		err = pci_list_check(opts->device);
 	return err;
+}
+
+/* The phase and the process of a sample are found together with its kernel, and filtered there. */
+static int tell_programs(struct gputap_profile *profile)
+{
+	const struct gputap_profile_opts *opts = &profile->opts;
+	struct programs *programs = &profile->programs;
+	const char *const *phase;
+	int result = 0;
+	void *unused;
+	size_t i;
+
+	programs->tracks_phases = vector_count(&profile->filter.phases) ||
+				  (opts->flags & GPUTAP_PROFILE_PHASES);
+	vector_for_each(phase, &profile->filter.phases)
+		if (!result)
+			result = set_add(&programs->wanted_phases, *phase);
+	for (i = 0; i < opts->pid_count && result >= 0; i++)
+		result = map_add(&programs->wanted_pids, &opts->pids[i], sizeof(*opts->pids),
+				 sizeof(bool), &unused);
+	return MIN(result, 0);
 }
 
 int filter_init(struct gputap_profile *profile)
@@ -52,22 +75,14 @@ int filter_init(struct gputap_profile *profile)
 		err = vector_append(&filter->times, opts->times, opts->time_count, sizeof(range));
 	if (!err && (range.from_ns || range.to_ns))
 		err = vector_push(&filter->times, &range);
-	return err;
-}
-
-static int add_to_set(struct map *set, const char *name)
-{
-	void *unused;
-	const int result = map_add(set, name, strlen(name), 0, &unused);
-
-	return MIN(result, 0);
+	return err ?: tell_programs(profile);
 }
 
 int filter_note_device(struct gputap_profile *profile, const char *device)
 {
 	if (!profile->opts.device || !*device)
 		return 0;
-	return add_to_set(&profile->filter.devices_seen, device);
+	return set_add(&profile->filter.devices_seen, device);
 }
 
 void filter_note_end(struct filter *filter, uint64_t ns)
@@ -91,29 +106,26 @@ static bool is_in_times(const struct filter *filter, uint64_t ns)
 	return false;
 }
 
-static bool is_in_phases(const struct filter *filter, const char *phase)
+bool filter_leaves_out_totals(const struct gputap_profile *profile)
 {
-	const char *const *wanted;
-
-	vector_for_each(wanted, &filter->phases)
-		if (!strcmp(*wanted, phase))
-			return true;
-	return false;
+	return profile->opts.kernel_count || profile->opts.pid_count;
 }
 
-bool filter_passes_time(struct gputap_profile *profile, const struct capture_clock *clock,
+bool filter_passes_time(const struct gputap_profile *profile, const struct capture_clock *clock,
 			uint64_t ns)
 {
-	const struct filter *filter = &profile->filter;
-
-	if (vector_count(&filter->times) &&
-	    !is_in_times(filter, time_since_start(clock->offset_ns, ns)))
-		return false;
-	return !vector_count(&filter->phases) ||
-	       is_in_phases(filter, programs_phase(&profile->programs, clock->host, ns));
+	return !vector_count(&profile->filter.times) ||
+	       is_in_times(&profile->filter, time_since_start(clock->offset_ns, ns));
 }
 
-/* The first time after @ns at which filter_passes_time() can change, or else @end_ns. */
+bool filter_passes_phase(struct gputap_profile *profile, const struct machine *machine,
+			 const char *device, uint64_t from_ns, uint64_t to_ns)
+{
+	return !vector_count(&profile->filter.phases) ||
+	       phases_find(&profile->programs, machine, device, from_ns, to_ns).is_wanted;
+}
+
+/* The first time after @ns at which either of those two can change, or else @end_ns. */
 static uint64_t next_boundary(struct gputap_profile *profile, const struct capture_clock *clock,
 			      uint64_t ns, uint64_t end_ns)
 {
@@ -129,7 +141,7 @@ static uint64_t next_boundary(struct gputap_profile *profile, const struct captu
 			end_ns = MIN(end_ns, to_ns);
 	}
 	if (vector_count(&profile->filter.phases)) {
-		const uint64_t mark_ns = programs_next_mark(&profile->programs, clock->host, ns);
+		const uint64_t mark_ns = phases_next_edge(clock->machine, ns);
 
 		end_ns = MIN(end_ns, mark_ns);
 	}
@@ -137,11 +149,12 @@ static uint64_t next_boundary(struct gputap_profile *profile, const struct captu
 }
 
 bool filter_next_span(struct gputap_profile *profile, const struct capture_clock *clock,
-		      uint64_t *from_ns, uint64_t end_ns, uint64_t *to_ns)
+		      const char *device, uint64_t *from_ns, uint64_t end_ns, uint64_t *to_ns)
 {
 	while (*from_ns < end_ns) {
 		*to_ns = next_boundary(profile, clock, *from_ns, end_ns);
-		if (filter_passes_time(profile, clock, *to_ns))
+		if (filter_passes_time(profile, clock, *to_ns) &&
+		    filter_passes_phase(profile, clock->machine, device, *to_ns, *to_ns))
 			return true;
 		*from_ns = *to_ns;
 	}
@@ -160,22 +173,22 @@ static bool matches_kernel(struct gputap_profile *profile, const char *pattern, 
 	       matches_pattern(pattern, shown_name(profile, name));
 }
 
-bool filter_passes_kernel(struct gputap_profile *profile, const struct gputap_kernel *kernel)
+bool filter_passes_kernel(struct gputap_profile *profile, const char *name)
 {
 	const struct gputap_profile_opts *opts = &profile->opts;
 	bool passes = false, *remembered;
 	size_t i;
 	int added;
 
-	if (!opts->kernel_count || !kernel)
+	if (!opts->kernel_count || !name)
 		return !opts->kernel_count;
 
-	added = map_add(&profile->filter.kernel_matches, kernel->name, strlen(kernel->name),
-			sizeof(bool), &remembered);
+	added = map_add(&profile->filter.kernel_matches, name, strlen(name), sizeof(bool),
+			&remembered);
 	if (!added)
 		return *remembered;
 	for (i = 0; i < opts->kernel_count && !passes; i++)
-		passes = matches_kernel(profile, opts->kernels[i], kernel->name);
+		passes = matches_kernel(profile, opts->kernels[i], name);
 	/* With no memory to remember it, the answer is only slower next time. */
 	if (added > 0)
 		*remembered = passes;
@@ -191,41 +204,128 @@ static bool has_passing_kernel(struct gputap_profile *profile, struct mapping *m
 		return mapping->passes_filter;
 	mapping->filter_applied = true;
 	for (i = 0; (kernel = gputap_binary_kernel(mapping->binary, i)); i++)
-		if (filter_passes_kernel(profile, kernel))
+		if (filter_passes_kernel(profile, kernel->name))
 			mapping->passes_filter = true;
 	return mapping->passes_filter;
 }
 
-/* The latest load comes first: where a program loads and unloads much, the early ones are gone. */
-static bool any_passes(struct gputap_profile *profile, const struct vector *mappings,
-		       const struct slice_context *context)
+bool filter_passes_process(const struct gputap_profile *profile, const struct process *process)
 {
-	struct mapping *const *all = vector_items(mappings);
-	size_t i = vector_count(mappings);
+	return !profile->opts.pid_count || (process && process->is_wanted);
+}
 
-	while (i--)
-		if (has_passing_kernel(profile, all[i]) && mapping_is_live(all[i], context))
+static bool any_passes(struct gputap_profile *profile, const struct vector *mappings)
+{
+	struct mapping *const *mapping;
+
+	vector_for_each(mapping, mappings)
+		if (has_passing_kernel(profile, *mapping))
 			return true;
 	return false;
 }
 
-bool filter_kernel_is_loaded(struct gputap_profile *profile, const struct slice_context *context)
+static bool has_wanted(const struct vector *processes)
 {
-	const struct host *host;
+	struct process *const *process;
 
-	if (!profile->opts.kernel_count)
-		return true;
-	host = programs_host(&profile->programs, context->stream->host);
-	if (host && any_passes(profile, &host->mappings, context))
-		return true;
-	return any_passes(profile, &profile->programs.user_mappings, context);
+	vector_for_each(process, processes)
+		if ((*process)->is_wanted)
+			return true;
+	return false;
 }
 
-int filter_note_kernel(struct gputap_profile *profile, const struct gputap_kernel *kernel)
+/* Whether a wanted process was busy. With no memory to tell, it may have been. */
+static bool wanted_was_busy(struct gputap_profile *profile, const struct slice_context *context,
+			    bool *is_watched)
 {
-	if (!profile->opts.kernel_count)
-		return 0;
-	return add_to_set(&profile->filter.kernels_seen, kernel->name);
+	struct verdict *verdict = &profile->verdict;
+
+	if (activity_judge(&profile->programs, context, verdict))
+		return true;
+	*is_watched = verdict->is_watched;
+	return has_wanted(&verdict->busy) || has_wanted(&verdict->unlogged);
+}
+
+static bool had_passing_code(struct gputap_profile *profile, const struct slice_context *context)
+{
+	const struct capture *capture = context->capture;
+	const struct mapping_span *item;
+
+	spans_for_each(item, &capture->machine->mappings, context->from_ns,
+		       context->to_ns) if (filter_passes_process(profile,
+								 item->mapping->member->process) &&
+					   has_passing_kernel(profile, item->mapping) &&
+					   mapping_is_live(item->mapping, context)) return true;
+	return profile->opts.kernel_count &&
+	       (any_passes(profile, &capture->imported_mappings) ||
+		any_passes(profile, &profile->programs.user_mappings));
+}
+
+bool filter_may_have_samples(struct gputap_profile *profile, const struct slice_context *context)
+{
+	bool is_watched = false;
+
+	if (!filter_leaves_out_totals(profile))
+		return true;
+	if (profile->opts.pid_count) {
+		const bool was_busy = wanted_was_busy(profile, context, &is_watched);
+
+		if (was_busy ? !profile->opts.kernel_count : is_watched)
+			return was_busy;
+	}
+	return had_passing_code(profile, context);
+}
+
+bool filter_may_have_lost(struct gputap_profile *profile, const struct slice_context *context)
+{
+	struct slice_context since_start = *context;
+
+	since_start.from_ns = 0;
+	return !profile->opts.kernel_count || had_passing_code(profile, &since_start);
+}
+
+int filter_note_kernel(struct gputap_profile *profile, const char *name)
+{
+	return profile->opts.kernel_count ? set_add(&profile->filter.kernels_seen, name) : 0;
+}
+
+/* All filters but those by kernel and time. What is unknown passes no filter. */
+static bool passes_launches(const struct gputap_profile *profile, const struct launch_sum *sum)
+{
+	const struct map *sampled = &sum->machine->sampled_devices;
+
+	/* Logs tell of all GPUs. One that was not sampled would seem to have had no samples. */
+	if (*sum->device && map_count(sampled) && !set_has(sampled, sum->device) &&
+	    !set_has(sampled, ""))
+		return false;
+	if (vector_count(&profile->filter.phases) &&
+	    !(sum->phase && programs_want_phase(&profile->programs, sum->phase)))
+		return false;
+	return filter_passes_device(profile, sum->device) &&
+	       filter_passes_process(profile, sum->process);
+}
+
+int filter_launches(struct gputap_profile *profile)
+{
+	struct vector *launches = &profile->launches;
+	int err = launch_counters_sum(&profile->programs, launches);
+	const struct launch_sum *sum;
+	uint64_t total = 0;
+	size_t kept = 0;
+
+	vector_for_each(sum, launches) {
+		if (err || !passes_launches(profile, sum))
+			continue;
+		err = filter_note_kernel(profile, sum->name);
+		if (err || !filter_passes_kernel(profile, sum->name))
+			continue;
+		err = sum_count(&total, sum->count);
+		if (!err && sum->kernel)
+			err = names_add_kernel(profile, sum->kernel);
+		memmove(vector_at(launches, kept++), sum, sizeof(*sum));
+	}
+	vector_truncate(launches, kept);
+	return err;
 }
 
 /* Takes over @message, which is NULL if there was no memory for it. */
@@ -351,6 +451,34 @@ static int check_kernels(struct gputap_profile *profile)
 	return err;
 }
 
+static int check_pids(struct gputap_profile *profile)
+{
+	const struct gputap_profile_opts *opts = &profile->opts;
+	const struct gputap_process *const *process;
+	struct map pids = {};
+	char text[16];
+	size_t i;
+	int err = 0;
+
+	if (!opts->pid_count)
+		return 0;
+	vector_for_each(process, &profile->processes) {
+		snprintf(text, sizeof(text), "%" PRIu32, (*process)->pid);
+		if (!err && (*process)->pid)
+			err = set_add(&pids, text);
+	}
+	for (i = 0; i < opts->pid_count && !err; i++) {
+		const bool *is_found = map_find(&profile->programs.wanted_pids, &opts->pids[i],
+						sizeof(*opts->pids));
+
+		snprintf(text, sizeof(text), "%" PRIu32, opts->pids[i]);
+		if (!*is_found)
+			err = add_unmatched(profile, "PID", text, &pids);
+	}
+	map_free(&pids, NULL);
+	return err;
+}
+
 int filter_finish(struct gputap_profile *profile)
 {
 	int err = check_devices(profile);
@@ -361,6 +489,8 @@ int filter_finish(struct gputap_profile *profile)
 		err = check_times(&profile->filter);
 	if (!err)
 		err = check_kernels(profile);
+	if (!err)
+		err = check_pids(profile);
 	return err;
 }
 

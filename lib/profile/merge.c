@@ -2,35 +2,38 @@
 /*
  * Reads the captures of a profile and decides which slices count, so that each record counts once.
  *
- * One capture is read once. Several take up to three passes: a survey of their streams and
- * programs, an index of the streams that more than one capture holds, and the sums.
+ * Events can follow the slices that they bear on, so the captures are read in up to four passes: a
+ * survey of their streams and programs; then for one machine at a time, who was busy and the sums.
+ * Streams that several captures hold are indexed before their sums.
  */
 #include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
 #include "base/error.h"
 #include "base/util.h"
+#include "capture/event.h"
 #include "capture/reader.h"
 #include "capture/streams.h"
+#include "profile/capture-file.h"
 #include "profile/profile.h"
-#include "profile/ranges.h"
+#include "profile/programs/ranges.h"
 #include "profile/sum.h"
 
-#define KNOWN_FLAGS (2 * GPUTAP_PROFILE_KERNEL_STACKS - 1)
+#define KNOWN_FLAGS (2 * GPUTAP_PROFILE_SUM_ATTRIBUTIONS - 1)
 /* A timeline takes memory for each bin, even an empty one. */
 #define MAX_BINS (1U << 24)
 
 /* One capture. The first pass fixes how much the others read, since it may still be growing. */
 struct input {
-	const char *path;
+	struct capture_file file;
 	uint64_t capture_id;
+	struct capture *capture; /* NULL if it has no intact item */
 	uint64_t first_item; /* the items of all inputs are numbered in a row */
 	uint64_t item_count;
 	uint64_t realtime_offset; /* from CLOCK_MONOTONIC to CLOCK_REALTIME, modulo 2^64 */
 	uint64_t from_ns, to_ns; /* the time that it recorded, on its host's clock */
-	char *host; /* NULL unless it has data of a device that passes the filter */
+	bool has_data; /* of a device that passes the filter */
 	bool is_copy; /* of an earlier input */
 	bool shares_stream; /* it holds a stream that another input holds too */
 };
@@ -51,15 +54,18 @@ struct merged_stream {
 };
 
 enum pass {
-	PASS_SURVEY = 1 << 0,
-	PASS_INDEX = 1 << 1,
-	PASS_SUM = 1 << 2,
+	PASS_SURVEY,
+	PASS_INDEX,
+	PASS_ACTIVITY,
+	PASS_SUM,
 };
 
 struct merge {
 	struct gputap_profile *profile;
 	struct input *inputs;
 	size_t input_count;
+	struct vector by_machine; /* struct input *, of those that have items */
+	struct vector observed_rows; /* struct gputap_profile_row, of the current slice */
 	/* Where the current pass is. */
 	struct input *input;
 	struct gputap_reader *reader;
@@ -68,15 +74,15 @@ struct merge {
 
 /* What of a slice passes the filters. */
 struct slice_parts {
-	bool contents; /* its samples or deltas are read; the filter by kernel applies later */
+	bool contents; /* its samples or deltas are read; samples meet further filters later */
+	bool time; /* it is observed, even if none of its samples pass */
 	bool records; /* its records are counted */
 	bool loss;
 };
 
-static struct capture_clock clock_of(const struct merge *merge, const struct input *input,
-				     const char *host)
+static struct capture_clock clock_of(const struct merge *merge, const struct input *input)
 {
-	struct capture_clock clock = { .host = host };
+	struct capture_clock clock = { .machine = input->capture->machine };
 
 	if (input->realtime_offset)
 		clock.offset_ns = (int64_t)(input->realtime_offset - merge->profile->info.start_ns);
@@ -86,38 +92,43 @@ static struct capture_clock clock_of(const struct merge *merge, const struct inp
 	return clock;
 }
 
-/* OA metrics and counters cover the whole GPU, so no part of them is one kernel's. */
-static bool leaves_out_totals(const struct gputap_profile *profile)
-{
-	return profile->opts.kernel_count;
-}
-
 static bool stream_passes(const struct gputap_profile *profile, const struct merged_stream *stream)
 {
-	if (stream->known.info.unit == GPUTAP_UNIT_OA && leaves_out_totals(profile))
+	if (stream->known.info.unit == GPUTAP_UNIT_OA && filter_leaves_out_totals(profile))
 		return false;
 	return filter_passes_device(profile, stream->known.info.device.text);
 }
 
-static struct slice_parts filter_slice(struct merge *merge, const struct gputap_item *item,
+static struct slice_context context_of(const struct merge *merge, const struct gputap_slice *slice,
 				       const struct merged_stream *stream)
 {
-	const struct capture_clock clock = clock_of(merge, merge->input, stream->known.host);
-	struct slice_context context = slice_context_of(&stream->known.public, item);
+	return (struct slice_context){ merge->input->capture, &stream->known.info, slice->from_ns,
+				       slice->to_ns };
+}
+
+static struct slice_parts filter_slice(struct merge *merge, const struct gputap_slice *slice,
+				       const struct merged_stream *stream)
+{
+	const struct capture_clock clock = clock_of(merge, merge->input);
+	struct slice_context context = context_of(merge, slice, stream);
 	struct gputap_profile *profile = merge->profile;
 	struct slice_parts parts = {};
 
-	if (!stream_passes(profile, stream) ||
-	    !filter_passes_time(profile, &clock, item->slice->to_ns))
+	if (!stream_passes(profile, stream) || !filter_passes_time(profile, &clock, slice->to_ns))
 		return parts;
-	parts.contents = true;
-	parts.records = filter_kernel_is_loaded(profile, &context);
-	parts.loss = parts.records;
+	parts.time = filter_passes_phase(profile, clock.machine, context.stream->device.text,
+					 context.from_ns, context.to_ns);
+	/* While one process is in a phase, another can be outside any. */
+	parts.contents = parts.time || (context.stream->unit == GPUTAP_UNIT_STALL &&
+					programs_want_phase(&profile->programs, ""));
+	if (!parts.time)
+		return parts;
+
+	parts.records = filter_may_have_samples(profile, &context);
 	/* Lost records are older than the slice, and may be of a kernel that has since gone. */
-	if (!parts.loss && (item->slice->lost_records || item->slice->overflows)) {
-		context.from_ns = 0;
-		parts.loss = filter_kernel_is_loaded(profile, &context);
-	}
+	parts.loss = (!slice->lost_records && !slice->overflows) ?
+			     parts.records :
+			     filter_may_have_lost(profile, &context);
 	return parts;
 }
 
@@ -125,19 +136,30 @@ static struct slice_parts filter_slice(struct merge *merge, const struct gputap_
  * The survey
  */
 
+/* The name to show for @host, since containers on one machine have names of their own. */
+static const char *host_of(const struct merge *merge, const char *host)
+{
+	const struct machine *machine = merge->input->capture->machine;
+
+	return machine && *machine->name ? machine->name : host;
+}
+
 static int find_stream(struct merge *merge, const struct gputap_item *item,
 		       struct merged_stream **stream)
 {
+	struct gputap_capture_stream described = *item->stream;
 	struct known_stream *known;
-	const int result = streams_learn(&merge->profile->stream_set, item->stream,
-					 sizeof(**stream), &known);
+	int result;
 
+	if (described.described)
+		described.host = host_of(merge, described.host);
+	result = streams_learn(&merge->profile->stream_set, &described, sizeof(**stream), &known);
 	if (result < 0 && result != -EBADMSG)
 		return result;
 	*stream = container_of(known, struct merged_stream, known);
 	if (result < 0)
 		return gputap_fail(result, "%s: this one and that in %s; report them separately",
-				   gputap_last_error(), (*stream)->first_input->path);
+				   gputap_last_error(), (*stream)->first_input->file.path);
 	if (result)
 		(*stream)->first_input = merge->input;
 	return 0;
@@ -157,7 +179,6 @@ static int survey_info(struct merge *merge, const struct gputap_item *item)
 	const struct gputap_capture_info *info = item->info;
 	uint64_t *start_ns = &merge->profile->info.start_ns;
 	struct input *input = merge->input;
-	const struct input *other;
 
 	if (!info->slice_ns && vector_count(&merge->profile->filter.times))
 		return gputap_fail(-EINVAL,
@@ -168,28 +189,82 @@ static int survey_info(struct merge *merge, const struct gputap_item *item)
 		input->from_ns = MIN(input->from_ns, info->monotonic_ns);
 	if (info->realtime_ns && (!*start_ns || info->realtime_ns < *start_ns))
 		*start_ns = info->realtime_ns;
-	for (other = merge->inputs; other < input; other++)
-		if (other->capture_id == item->capture_id)
-			input->is_copy = true;
+	input->capture->could_watch = *info->release && info->monotonic_ns;
 	return 0;
 }
 
 static int survey_stream(struct merge *merge, const struct gputap_item *item,
 			 struct merged_stream *stream)
 {
+	const struct gputap_stream_info *info = item->stream->info;
+	int err;
+
 	if (stream->first_input != merge->input) {
 		stream->shared = true;
 		stream->first_input->shares_stream = true;
 		merge->input->shares_stream = true;
 	}
-	if (item->kind == GPUTAP_ITEM_STREAM && item->stream->definitions)
-		return oa_totals_add_group(merge->profile, &stream->sums, item->stream);
-	return 0;
+	if (item->kind != GPUTAP_ITEM_STREAM)
+		return 0;
+	err = capture_note_device(&merge->profile->programs, merge->input->capture,
+				  info->device.text, info->unit == GPUTAP_UNIT_STALL);
+	if (!err && item->stream->definitions)
+		err = oa_totals_add_group(merge->profile, &stream->sums, item->stream);
+	return err;
+}
+
+static int survey_binary(struct merge *merge, const uint8_t *id)
+{
+	struct programs *programs = &merge->profile->programs;
+	const void *data;
+	size_t bytes;
+	int err;
+
+	if (programs_has_binary(programs, id))
+		return 0;
+	err = gputap_reader_binary(merge->reader, &data, &bytes);
+	return err ?: programs_add_binary(programs, id, data, bytes);
+}
+
+/* The host that @item names, or NULL. Format 1 has none in its info, and damage can take any. */
+static const char *named_host(const struct gputap_item *item)
+{
+	if (item->info)
+		return *item->info->release ? item->info->host : NULL;
+	if (item->stream)
+		return item->stream->host;
+	if (item->reading)
+		return item->reading->host;
+	if (item->gap)
+		return item->gap->host;
+	return item->event ? item->event->host : NULL;
+}
+
+/* Finds the capture and the machine of the current input, as soon as an item tells them. */
+static int survey_origin(struct merge *merge, const struct gputap_item *item)
+{
+	struct programs *programs = &merge->profile->programs;
+	const char *host = named_host(item);
+	struct input *input = merge->input;
+
+	if (!input->capture) {
+		const int added = programs_add_capture(programs, item->capture_id, &input->capture);
+
+		if (added < 0)
+			return added;
+		input->capture_id = item->capture_id;
+		input->is_copy = !added;
+	}
+	if (!host)
+		return 0;
+	return capture_set_machine(programs, input->capture,
+				   item->info ? item->info->boot_id : NULL, host);
 }
 
 static int survey_item(struct merge *merge, const struct gputap_item *item,
 		       struct merged_stream *stream)
 {
+	struct programs *programs = &merge->profile->programs;
 	struct input *input = merge->input;
 
 	if (item->slice)
@@ -204,8 +279,13 @@ static int survey_item(struct merge *merge, const struct gputap_item *item,
 
 	if (item->info)
 		return survey_info(merge, item);
-	if ((item->binary || item->event) && !input->is_copy)
-		return programs_add_item(&merge->profile->programs, merge->reader, item);
+	if (item->binary)
+		return survey_binary(merge, item->binary);
+	if (item->event && !input->is_copy)
+		return programs_add_event(programs, input->capture, item->event);
+	if (item->reading)
+		return capture_note_device(programs, input->capture,
+					   item->reading->counter->device.text, false);
 	return stream ? survey_stream(merge, item, stream) : 0;
 }
 
@@ -236,15 +316,18 @@ static int index_slice(struct merge *merge, const struct gputap_item *item,
 	const struct gputap_slice *slice = item->slice;
 	/*
 	 * Of two slices with the same OA reports, prefer that with more pairs: a recorder that has
-	 * just joined lacks the pair with the report before its first.
+	 * just joined lacks the pair with the report before its first. Of stall records, prefer more
+	 * and shorter slices, since a recorder cuts them where code or a phase changes.
 	 */
 	const struct range range = { .from = slice->position,
 				     .to = slice->position + slice->records,
 				     .tag = merge->item_number,
-				     .bonus = slice->pairs };
+				     .bonus = stream->known.info.unit == GPUTAP_UNIT_OA ?
+						      slice->pairs :
+						      1 };
 	int err = 0;
 
-	if (filter_slice(merge, item, stream).loss)
+	if (filter_slice(merge, item->slice, stream).loss)
 		err = index_loss(stream, slice);
 	if (!err && slice->records)
 		err = vector_push(&stream->slices, &range);
@@ -282,49 +365,59 @@ static int choose_slices(struct merged_stream *stream)
  * The sums
  */
 
+static int call_observer(struct merge *merge, struct gputap_observation *observation)
+{
+	const struct gputap_profile *profile = merge->profile;
+	const struct row *row;
+	int err = 0;
+
+	vector_truncate(&merge->observed_rows, 0);
+	vector_for_each(row, &profile->slice_rows)
+		if (!err)
+			err = vector_push(&merge->observed_rows, &row->public);
+	observation->rows = vector_items(&merge->observed_rows);
+	observation->row_count = vector_count(&merge->observed_rows);
+	return err ?: profile->opts.observe(profile->opts.context, observation);
+}
+
 /* Shows an item that counts to the timeline and to the caller's observer. */
 static int observe(struct merge *merge, const struct gputap_item *item,
 		   const struct gputap_profile_counts *loss)
 {
 	struct gputap_profile *profile = merge->profile;
-	const struct gputap_observation observation = {
+	struct gputap_observation observation = {
 		.size = sizeof(observation),
 		.reader = merge->reader,
 		.item = item,
-		.clock_offset = clock_of(merge, merge->input, "").offset_ns,
-		.rows = vector_items(&profile->slice_rows),
-		.row_count = vector_count(&profile->slice_rows),
+		.clock_offset = clock_of(merge, merge->input).offset_ns,
 	};
 	int err = 0;
 
 	if (profile->opts.max_bins)
 		err = timeline_add(profile, &observation, loss);
 	if (!err && profile->opts.observe)
-		err = profile->opts.observe(profile->opts.context, &observation);
+		err = call_observer(merge, &observation);
 	vector_truncate(&profile->slice_rows, 0);
 	return err;
 }
 
-/* Notes that the current input has data of @device on @host, whether that passes or not. */
-static int note_device(struct merge *merge, const char *host, const char *device)
+/* Notes that the current input has data of @device, whether that passes or not. */
+static int note_device(struct merge *merge, const char *device)
 {
-	struct input *input = merge->input;
-
-	if (!input->host && filter_passes_device(merge->profile, device)) {
-		input->host = strdup(host);
-		if (!input->host)
-			return gputap_fail_memory();
-	}
+	if (!merge->input->has_data)
+		merge->input->has_data = filter_passes_device(merge->profile, device);
 	return filter_note_device(merge->profile, device);
 }
 
 static int add_contents(struct merge *merge, const struct gputap_item *item,
 			struct merged_stream *stream)
 {
+	const struct slice_context context = context_of(merge, item->slice, stream);
 	struct stream_sums *sums = &stream->sums;
 
 	if (stream->known.info.unit == GPUTAP_UNIT_STALL)
-		return attribute_slice(merge->profile, &stream->known.public, merge->reader, item);
+		return attribute_slice(merge->profile, &stream->known.public, &context,
+				       merge->reader);
 	if (!sums->deltas)
 		sums->deltas = calloc(1, sizeof(*sums->deltas));
 	if (!sums->deltas)
@@ -345,7 +438,7 @@ static uint64_t missing_before(const struct merged_stream *stream, const struct 
 static int sum_slice(struct merge *merge, const struct gputap_item *item,
 		     struct merged_stream *stream)
 {
-	const struct slice_parts passes = filter_slice(merge, item, stream);
+	const struct slice_parts passes = filter_slice(merge, item->slice, stream);
 	const struct gputap_slice *slice = item->slice;
 	struct gputap_profile_counts counts = { .records = passes.records ? slice->records : 0 };
 	int err;
@@ -370,7 +463,7 @@ static int sum_slice(struct merge *merge, const struct gputap_item *item,
 	}
 	if (!err && slice->records)
 		err = add_contents(merge, item, stream);
-	if (!err)
+	if (!err && (passes.time || vector_count(&merge->profile->slice_rows)))
 		err = observe(merge, item, &counts);
 	return err;
 }
@@ -378,15 +471,16 @@ static int sum_slice(struct merge *merge, const struct gputap_item *item,
 static int sum_counter(struct merge *merge, const struct gputap_item *item)
 {
 	const struct gputap_capture_reading *reading = item->reading;
-	const struct capture_clock clock = clock_of(merge, merge->input, reading->host);
+	const struct capture_clock clock = clock_of(merge, merge->input);
 	const char *device = reading->counter->device.text;
 	struct gputap_profile *profile = merge->profile;
-	int result = note_device(merge, reading->host, device);
+	int result = note_device(merge, device);
 
 	if (result || !filter_passes_device(profile, device) ||
-	    !filter_passes_time(profile, &clock, reading->to_ns))
+	    !filter_passes_time(profile, &clock, reading->to_ns) ||
+	    !filter_passes_phase(profile, clock.machine, device, reading->from_ns, reading->to_ns))
 		return result;
-	if (leaves_out_totals(profile)) {
+	if (filter_leaves_out_totals(profile)) {
 		profile->info.totals_left_out = 1;
 		return 0;
 	}
@@ -399,15 +493,15 @@ static int sum_counter(struct merge *merge, const struct gputap_item *item)
 static int sum_gap(struct merge *merge, const struct gputap_item *item)
 {
 	const struct gputap_gap *gap = item->gap;
-	const struct capture_clock clock = clock_of(merge, merge->input, gap->host);
+	const struct capture_clock clock = clock_of(merge, merge->input);
 	struct gputap_profile *profile = merge->profile;
-	uint64_t from_ns = gap->from_ns, to_ns;
-	int err = note_device(merge, gap->host, gap->device.text);
+	uint64_t from_ns = gap->to_ns ? MIN(gap->from_ns, gap->to_ns - 1) : 0, to_ns;
+	int err = note_device(merge, gap->device.text);
 
 	if (err || !filter_passes_device(profile, gap->device.text))
 		return err;
-	if (!filter_passes_time(profile, &clock, gap->to_ns) &&
-	    !filter_next_span(profile, &clock, &from_ns, gap->to_ns, &to_ns))
+	if (!filter_next_span(profile, &clock, gap->device.text, &from_ns, MAX(gap->to_ns, 1),
+			      &to_ns))
 		return 0;
 	err = profile_add_gap(profile, gap);
 	if (!err && !merge->input->is_copy)
@@ -415,21 +509,34 @@ static int sum_gap(struct merge *merge, const struct gputap_item *item)
 	return err;
 }
 
-static int sum_item(struct merge *merge, const struct gputap_item *item,
-		    struct merged_stream *stream)
+static int sum_item(struct merge *merge, struct gputap_item item, struct merged_stream *stream)
 {
-	if (stream) {
-		const int err = note_device(merge, stream->known.host,
-					    stream->known.info.device.text);
+	struct gputap_capture_stream described;
+	struct gputap_capture_reading reading;
+	struct gputap_gap gap;
 
-		return err || !item->slice ? err : sum_slice(merge, item, stream);
+	if (stream) {
+		const int err = note_device(merge, stream->known.info.device.text);
+
+		described = *item.stream;
+		described.host = stream->known.host;
+		item.stream = &described;
+		return err || !item.slice ? err : sum_slice(merge, &item, stream);
 	}
-	if (item->reading)
-		return sum_counter(merge, item);
-	if (item->gap)
-		return sum_gap(merge, item);
-	if ((item->info || item->event) && !merge->input->is_copy)
-		return observe(merge, item, NULL);
+	if (item.reading) {
+		reading = *item.reading;
+		reading.host = host_of(merge, reading.host);
+		item.reading = &reading;
+		return sum_counter(merge, &item);
+	}
+	if (item.gap) {
+		gap = *item.gap;
+		gap.host = host_of(merge, gap.host);
+		item.gap = &gap;
+		return sum_gap(merge, &item);
+	}
+	if ((item.info || item.event) && !merge->input->is_copy)
+		return observe(merge, &item, NULL);
 	return 0;
 }
 
@@ -437,21 +544,47 @@ static int sum_item(struct merge *merge, const struct gputap_item *item,
  * The passes
  */
 
-static int take_item(struct merge *merge, const struct gputap_item *item, unsigned int passes)
+static int take_item(struct merge *merge, const struct gputap_item *item, enum pass pass)
 {
 	struct merged_stream *stream = NULL;
-	int err = item->stream ? find_stream(merge, item, &stream) : 0;
+	int err = 0;
 
-	if (!err && (passes & PASS_SURVEY))
-		err = survey_item(merge, item, stream);
-	if (!err && (passes & PASS_INDEX) && item->slice && stream && stream->shared)
-		err = index_slice(merge, item, stream);
-	if (!err && (passes & PASS_SUM))
-		err = sum_item(merge, item, stream);
-	return err;
+	if (pass == PASS_ACTIVITY)
+		return item->event && event_is_activity(item->event) ?
+			       activity_add(merge->input->capture, item->event) :
+			       0;
+	if (pass == PASS_SURVEY)
+		err = survey_origin(merge, item);
+	if (!err && item->stream)
+		err = find_stream(merge, item, &stream);
+	if (err)
+		return err;
+
+	if (pass == PASS_SURVEY)
+		return survey_item(merge, item, stream);
+	if (pass == PASS_SUM)
+		return sum_item(merge, *item, stream);
+	return item->slice && stream && stream->shared ? index_slice(merge, item, stream) : 0;
 }
 
-static int read_first_time(struct merge *merge, unsigned int passes)
+static int end_survey(struct merge *merge)
+{
+	const char *damage = gputap_reader_damage(merge->reader);
+	struct input *input = merge->input;
+	struct capture *capture = input->capture;
+	int err = profile_add_damage(merge->profile, damage);
+
+	if (err || !capture)
+		return err;
+	input->to_ns = MAX(input->to_ns, reader_stop_ns(merge->reader));
+	capture->from_ns = MIN(capture->from_ns, input->from_ns);
+	capture->to_ns = MAX(capture->to_ns, input->to_ns);
+	capture->is_truncated |= !!damage;
+	err = capture_set_machine(&merge->profile->programs, capture, NULL, "");
+	return err ?: vector_push(&merge->by_machine, &input);
+}
+
+static int read_first_time(struct merge *merge)
 {
 	struct input *input = merge->input;
 	const struct gputap_item *item;
@@ -459,20 +592,16 @@ static int read_first_time(struct merge *merge, unsigned int passes)
 
 	input->first_item = merge->item_number;
 	while ((result = gputap_reader_next(merge->reader, &item)) > 0) {
-		result = take_item(merge, item, passes);
+		result = take_item(merge, item, PASS_SURVEY);
 		if (result)
 			return result;
-		input->capture_id = item->capture_id;
 		input->item_count++;
 		merge->item_number++;
 	}
-	if (result)
-		return result;
-	input->to_ns = MAX(input->to_ns, reader_stop_ns(merge->reader));
-	return profile_add_damage(merge->profile, gputap_reader_damage(merge->reader));
+	return result ?: end_survey(merge);
 }
 
-static int read_again(struct merge *merge, unsigned int passes)
+static int read_again(struct merge *merge, enum pass pass)
 {
 	const struct input *input = merge->input;
 	uint64_t i;
@@ -486,95 +615,159 @@ static int read_again(struct merge *merge, unsigned int passes)
 		if (!result || item->capture_id != input->capture_id)
 			return gputap_fail(-ESTALE, "it was replaced while it was read; try again");
 		merge->item_number = input->first_item + i;
-		result = take_item(merge, item, passes);
+		result = take_item(merge, item, pass);
 		if (result)
 			return result;
 	}
 	return 0;
 }
 
-/* This comes before the open, which would wait on a FIFO. Other faults are left for the open. */
-static int check_regular(const char *path)
+static int open_and_read(struct merge *merge, enum pass pass)
 {
-	struct stat status;
-
-	if (!strcmp(path, "-") || (!stat(path, &status) && !S_ISREG(status.st_mode)))
-		return gputap_fail(
-			-ESPIPE,
-			"a merge reads each capture more than once, so it takes only regular files");
-	return 0;
-}
-
-static int read_input(struct merge *merge, unsigned int passes)
-{
-	int err = merge->input_count > 1 ? check_regular(merge->input->path) : 0;
+	int err = capture_file_open(&merge->input->file, merge->input_count == 1, &merge->reader);
 	int finish_err;
 
-	if (!err)
-		err = gputap_reader_open(merge->input->path, &merge->reader);
 	if (err)
 		return err;
-	err = passes & PASS_SURVEY ? read_first_time(merge, passes) : read_again(merge, passes);
+	err = pass == PASS_SURVEY ? read_first_time(merge) : read_again(merge, pass);
 	gputap_reader_close(merge->reader);
 	finish_err = attribute_finish(merge->profile, !err);
 	return err ?: finish_err;
 }
 
-static int run_pass(struct merge *merge, unsigned int passes)
+static int read_input(struct merge *merge, struct input *input, enum pass pass)
+{
+	const char *path = input->file.path;
+	int err;
+
+	merge->input = input;
+	err = open_and_read(merge, pass);
+	if (err)
+		return gputap_fail(err, "%s: %s", strcmp(path, "-") != 0 ? path : "standard input",
+				   gputap_last_error());
+	return 0;
+}
+
+/* One rank of a large job can die before it writes a byte. Only if all files are empty is it an error. */
+static int survey_inputs(struct merge *merge)
+{
+	size_t empty_count = 0, i;
+	int err = 0;
+
+	for (i = 0; i < merge->input_count && !err; i++) {
+		struct input *input = &merge->inputs[i];
+
+		if (capture_file_is_empty(&input->file) && ++empty_count < merge->input_count)
+			err = profile_add_damage(merge->profile, "it is empty");
+		else
+			err = read_input(merge, input, PASS_SURVEY);
+	}
+	return err;
+}
+
+/* Samples can be weighed only if the period of every stream that counts is known. */
+static void compare_periods(struct gputap_profile *profile)
+{
+	uint64_t shortest = UINT64_MAX, longest = 0;
+	const struct merged_stream *stream;
+
+	map_for_each(stream, &profile->stream_set) {
+		if (stream->known.info.unit != GPUTAP_UNIT_STALL || !stream_passes(profile, stream))
+			continue;
+		shortest = MIN(shortest, stream->known.info.period_cycles);
+		longest = MAX(longest, stream->known.info.period_cycles);
+	}
+	profile->knows_periods = shortest;
+	profile->info.has_unknown_period = !shortest && longest;
+	profile->info.common_period_cycles = shortest < longest ? shortest : 0;
+}
+
+/* Inputs keep their order within a machine. */
+static int compare_machines(const void *left, const void *right)
+{
+	const struct input *a = *(struct input *const *)left, *b = *(struct input *const *)right;
+
+	return ORDER(a->capture->machine->serial, b->capture->machine->serial) ?: ORDER(a, b);
+}
+
+static int index_streams(struct merge *merge)
+{
+	struct merged_stream *stream;
+	struct input *const *input;
+	int err = 0;
+
+	vector_for_each(input, &merge->by_machine)
+		if (!err && (*input)->shares_stream)
+			err = read_input(merge, *input, PASS_INDEX);
+	map_for_each(stream, &merge->profile->stream_set)
+		if (!err && stream->shared)
+			err = choose_slices(stream);
+	return err;
+}
+
+/* Busy times are as many as slices, so memory holds only those of one machine. */
+static int sum_machine(struct merge *merge, struct input *const *inputs, size_t count)
 {
 	size_t i;
+	int err = 0;
 
-	for (i = 0; i < merge->input_count; i++) {
-		const char *path = merge->inputs[i].path;
-		int err;
+	for (i = 0; i < count && !err; i++)
+		if (inputs[i]->capture->has_activity && !inputs[i]->is_copy)
+			err = read_input(merge, inputs[i], PASS_ACTIVITY);
+	for (i = 0; i < count && !err; i++)
+		err = read_input(merge, inputs[i], PASS_SUM);
+	activity_free(inputs[0]->capture->machine);
+	return err;
+}
 
-		merge->input = &merge->inputs[i];
-		if (passes == PASS_INDEX && !merge->input->shares_stream)
-			continue;
-		err = read_input(merge, passes);
-		if (err)
-			return gputap_fail(err, "%s: %s",
-					   strcmp(path, "-") != 0 ? path : "standard input",
-					   gputap_last_error());
+static int sum_machines(struct merge *merge)
+{
+	struct input *const *inputs = vector_items(&merge->by_machine);
+	const size_t count = vector_count(&merge->by_machine);
+	size_t first, end;
+	int err = 0;
+
+	for (first = 0; first < count && !err; first = end) {
+		end = first + 1;
+		while (end < count &&
+		       inputs[end]->capture->machine == inputs[first]->capture->machine)
+			end++;
+		err = sum_machine(merge, inputs + first, end - first);
 	}
-	return 0;
+	return err;
 }
 
 static int read_inputs(struct merge *merge)
 {
-	struct merged_stream *stream;
-	int err;
+	struct programs *programs = &merge->profile->programs;
+	struct machine *machine;
+	int err = survey_inputs(merge);
 
-	if (merge->input_count == 1)
-		return run_pass(merge, PASS_SURVEY | PASS_SUM);
-
-	err = run_pass(merge, PASS_SURVEY);
-	if (!err)
-		err = run_pass(merge, PASS_INDEX);
-	map_for_each(stream, &merge->profile->stream_set)
-		if (!err && stream->shared)
-			err = choose_slices(stream);
-	if (!err)
-		err = run_pass(merge, PASS_SUM);
-	return err;
+	map_for_each(machine, &programs->machines)
+		if (!err)
+			err = machine_prepare(programs, machine);
+	if (err)
+		return err;
+	compare_periods(merge->profile);
+	vector_sort(&merge->by_machine, compare_machines);
+	err = index_streams(merge);
+	return err ?: sum_machines(merge);
 }
 
 /*
  * After the passes
  */
 
-/* Adds to @spans the time that @input recorded and that passes the filters. */
-static int add_spans(struct merge *merge, const struct input *input, struct vector *spans)
+/* Adds to @spans the time from @from_ns on that @input recorded and that passes the filters. */
+static int add_spans(struct merge *merge, const struct input *input, uint64_t from_ns,
+		     struct vector *spans)
 {
-	const struct capture_clock clock = clock_of(merge, input, input->host);
-	struct gputap_profile *profile = merge->profile;
-	uint64_t from_ns = input->from_ns, to_ns;
+	const struct capture_clock clock = clock_of(merge, input);
+	uint64_t to_ns;
 	int err = 0;
 
-	filter_note_end(&profile->filter, time_since_start(clock.offset_ns, input->to_ns));
-	if (!input->host)
-		return 0;
-	while (!err && filter_next_span(profile, &clock, &from_ns, input->to_ns, &to_ns)) {
+	while (!err &&
+	       filter_next_span(merge->profile, &clock, "", &from_ns, input->to_ns, &to_ns)) {
 		/* The monotonic clocks of two hosts have nothing in common, so use real time. */
 		err = ranges_add(spans, from_ns + input->realtime_offset,
 				 to_ns + input->realtime_offset);
@@ -583,14 +776,41 @@ static int add_spans(struct merge *merge, const struct input *input, struct vect
 	return err;
 }
 
+static int compare_starts(const void *left, const void *right)
+{
+	const struct input *a = *(struct input *const *)left, *b = *(struct input *const *)right;
+
+	return ORDER(a->capture->machine->serial, b->capture->machine->serial) ?:
+		       ORDER(a->from_ns, b->from_ns);
+}
+
+/* Without a boot id, a machine can stand for several boots, whose clocks differ. */
+static bool share_clock(const struct input *a, const struct input *b)
+{
+	return a->capture->machine == b->capture->machine &&
+	       a->realtime_offset - b->realtime_offset + NSEC_PER_MSEC <= 2 * NSEC_PER_MSEC;
+}
+
 static int measure_duration(struct merge *merge)
 {
+	const struct input *latest = NULL; /* of those so far, the one that ends last */
+	struct input *const *item;
 	struct vector spans = {};
 	int err = 0;
-	size_t i;
 
-	for (i = 0; i < merge->input_count && !err; i++)
-		err = add_spans(merge, &merge->inputs[i], &spans);
+	vector_sort(&merge->by_machine, compare_starts);
+	vector_for_each(item, &merge->by_machine) {
+		const struct input *input = *item;
+		const uint64_t done_ns = latest && share_clock(latest, input) ? latest->to_ns : 0;
+
+		filter_note_end(&merge->profile->filter,
+				time_since_start(clock_of(merge, input).offset_ns, input->to_ns));
+		if (err || !input->has_data || input->to_ns <= done_ns)
+			continue;
+		/* The ranks of a machine have the same phases, which need not be searched for each. */
+		err = add_spans(merge, input, MAX(input->from_ns, done_ns), &spans);
+		latest = input;
+	}
 	merge->profile->info.duration_ns = ranges_union(&spans);
 	vector_free(&spans);
 	return err;
@@ -603,7 +823,7 @@ static int add_stream(struct gputap_profile *profile, struct merged_stream *stre
 	int err;
 
 	if (!stream_passes(profile, stream)) {
-		/* If its device passes, then the filter by kernel has left it out. */
+		/* If its device passes, then the filter by kernel or PID has left it out. */
 		if (filter_passes_device(profile, public->info->device.text))
 			profile->info.totals_left_out = 1;
 		return 0;
@@ -648,7 +868,9 @@ static void free_merge_state(struct merge *merge)
 		free(stream->sums.deltas);
 	}
 	for (i = 0; i < merge->input_count; i++)
-		free(merge->inputs[i].host);
+		capture_file_close(&merge->inputs[i].file);
+	vector_free(&merge->by_machine);
+	vector_free(&merge->observed_rows);
 }
 
 static int load(struct merge *merge, const char *const *paths)
@@ -660,9 +882,10 @@ static int load(struct merge *merge, const char *const *paths)
 	for (i = 0; i < merge->input_count; i++) {
 		if (!paths[i])
 			return gputap_fail_null();
-		merge->inputs[i].path = paths[i];
+		capture_file_init(&merge->inputs[i].file, paths[i]);
 		merge->inputs[i].from_ns = UINT64_MAX;
 	}
+	profile->programs.counts_launches = true;
 	err = filter_init(profile);
 	for (i = 0; i < profile->opts.binary_count && !err; i++)
 		err = programs_add_user_binary(&profile->programs, profile->opts.binaries[i]);

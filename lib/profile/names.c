@@ -32,6 +32,47 @@ const char *shown_name(struct gputap_profile *profile, const char *name)
 	return *demangled;
 }
 
+/* The value of kernel_names. */
+struct kernel_name {
+	uint64_t identity; /* of the first kernel with the name */
+	bool is_shared;
+};
+
+int names_add_kernel(struct gputap_profile *profile, const struct gputap_kernel *kernel)
+{
+	const char *name = shown_name(profile, kernel->name);
+	struct kernel_name *known;
+	const int added = map_add(&profile->kernel_names, name, strlen(name), sizeof(*known),
+				  &known);
+
+	if (added < 0)
+		return added;
+	if (added)
+		known->identity = kernel->identity;
+	known->is_shared |= known->identity != kernel->identity;
+	return 0;
+}
+
+bool names_has_namesake(const struct gputap_profile *profile, const char *name)
+{
+	const struct kernel_name *known = map_find(&profile->kernel_names, name, strlen(name));
+
+	return known && known->is_shared;
+}
+
+const char *gputap_attribution_name(enum gputap_attribution attribution)
+{
+	static const char *const names[] = {
+		[GPUTAP_ATTRIBUTION_UNKNOWN] = "",
+		[GPUTAP_ATTRIBUTION_CERTAIN] = "certain",
+		[GPUTAP_ATTRIBUTION_ADDRESS] = "address",
+		[GPUTAP_ATTRIBUTION_CONTENDED] = "contended",
+		[GPUTAP_ATTRIBUTION_OTHER] = "other",
+	};
+
+	return (unsigned int)attribution < ARRAY_SIZE(names) ? names[attribution] : "";
+}
+
 static void free_name(void *demangled)
 {
 	free(*(char **)demangled);
@@ -40,6 +81,7 @@ static void free_name(void *demangled)
 void shown_names_free(struct gputap_profile *profile)
 {
 	map_free(&profile->demangled_names, free_name);
+	map_free(&profile->kernel_names, NULL);
 }
 
 size_t gputap_profile_locate(const struct gputap_profile *profile,

@@ -190,7 +190,9 @@ static int fill_public(struct oa_totals *totals, bool apart)
 
 int oa_totals_finish(struct gputap_profile *profile)
 {
-	static const struct sum_ops ops = { sizeof(struct oa_totals), compare_totals, add_totals };
+	static const struct sum_ops ops = { .item_bytes = sizeof(struct oa_totals),
+					    .compare = compare_totals,
+					    .add = add_totals };
 	int err = sum_equal_items(&profile->oa_totals, &ops);
 	const size_t count = vector_count(&profile->oa_totals);
 	struct oa_totals *all = vector_items(&profile->oa_totals);

@@ -99,6 +99,20 @@ static int compare_streams(const void *left, const void *right)
 	return order ?: memcmp(a->info->uuid, b->info->uuid, sizeof(a->info->uuid));
 }
 
+static int list_processes(struct gputap_profile *profile)
+{
+	const struct process *process;
+	int err = 0;
+
+	map_for_each(process, &profile->programs.processes) {
+		const struct gputap_process *public = &process->public;
+
+		if (!err && process->is_introduced)
+			err = vector_push(&profile->processes, &public);
+	}
+	return err;
+}
+
 int profile_finish(struct gputap_profile *profile)
 {
 	struct gputap_profile_info *info = &profile->info;
@@ -114,7 +128,11 @@ int profile_finish(struct gputap_profile *profile)
 	info->damage = vector_items(&profile->damage);
 	info->module_count = profile->programs.load_count;
 
-	err = rows_finish(profile);
+	err = list_processes(profile);
+	if (!err)
+		err = filter_launches(profile);
+	if (!err)
+		err = rows_finish(profile);
 	if (!err)
 		err = oa_totals_finish(profile);
 	if (!err)
@@ -137,6 +155,9 @@ void gputap_profile_destroy(struct gputap_profile *profile)
 	counter_totals_free(profile);
 	oa_totals_free(profile);
 	rows_free(profile);
+	vector_free(&profile->launches);
+	vector_free(&profile->processes);
+	verdict_free(&profile->verdict);
 	vector_free(&profile->slice_rows);
 	vector_free(&profile->ip_symbols);
 	vector_free(&profile->pending_sums);
@@ -157,7 +178,21 @@ const struct gputap_profile_info *gputap_profile_info(const struct gputap_profil
 
 uint64_t gputap_profile_launches(const struct gputap_profile *profile, const char *kernel)
 {
-	return programs_launches(&profile->programs, kernel);
+	const struct launch_sum *sum;
+	uint64_t count = 0;
+
+	vector_for_each(sum, &profile->launches)
+		if (!strcmp(sum->name, kernel))
+			count += sum->count;
+	return count;
+}
+
+const struct gputap_process *gputap_profile_process(const struct gputap_profile *profile,
+						    size_t index)
+{
+	const struct gputap_process *const *process = vector_at(&profile->processes, index);
+
+	return process ? *process : NULL;
 }
 
 const char *gputap_profile_note(struct gputap_profile *profile, size_t index)

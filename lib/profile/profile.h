@@ -8,7 +8,10 @@
 
 #include "base/map.h"
 #include "base/vector.h"
-#include "profile/programs.h"
+#include "profile/programs/programs.h"
+
+#define SUM_ALL_PLACES \
+	(GPUTAP_PROFILE_SUM_HOSTS | GPUTAP_PROFILE_SUM_DEVICES | GPUTAP_PROFILE_SUM_TILES)
 
 struct filter {
 	struct vector phases; /* const char *: all those of the options */
@@ -19,6 +22,15 @@ struct filter {
 	struct map kernels_seen;
 	uint64_t last_ns; /* since the first capture began */
 	struct vector unmatched; /* char *, owned */
+};
+
+struct row {
+	struct gputap_profile_row public;
+	const struct process *process; /* NULL if it is unknown, or may be one of several */
+	bool has_several_processes;
+	const char *phase; /* NULL without GPUTAP_PROFILE_PHASES */
+	uint64_t period_cycles; /* 0 if cycles are unknown */
+	uint64_t cycles;
 };
 
 struct stacks {
@@ -50,9 +62,14 @@ struct gputap_profile {
 
 	struct vector pending_sums; /* see attribute.c */
 	struct vector ip_symbols; /* struct ip_symbol, for the IPs that are being resolved */
-	struct vector slice_rows; /* struct gputap_profile_row, of the current slice */
+	struct verdict verdict; /* on the current slice */
+	struct vector slice_rows; /* struct row, of the current slice */
+	bool knows_periods; /* of all the stall streams that pass the filters */
 	struct map kernel_sums; /* see rows.c */
-	struct vector rows; /* struct gputap_profile_row */
+	struct vector rows; /* struct row */
+	struct vector launches; /* struct launch_sum, of those that pass the filters */
+	struct map kernel_names; /* see names.c */
+	struct vector processes; /* struct gputap_process *, of those that are introduced */
 
 	struct map oa_groups; /* from the text of definitions to a struct gputap_group *, owned */
 	struct vector oa_totals; /* see oa-totals.c */
@@ -72,7 +89,7 @@ struct stream_sums {
 
 /* How the times of one capture relate to those of the profile. */
 struct capture_clock {
-	const char *host;
+	const struct machine *machine;
 	int64_t offset_ns; /* add it to a time for that since the first capture began */
 };
 
@@ -101,21 +118,35 @@ int filter_init(struct gputap_profile *profile);
 int filter_note_device(struct gputap_profile *profile, const char *device);
 void filter_note_end(struct filter *filter, uint64_t ns);
 bool filter_passes_device(const struct gputap_profile *profile, const char *device);
-/* Whether the moment just before @ns passes the filters by time and phase. */
-bool filter_passes_time(struct gputap_profile *profile, const struct capture_clock *clock,
+/* OA metrics and counters cover the whole GPU, so no part of them is one kernel's or process's. */
+bool filter_leaves_out_totals(const struct gputap_profile *profile);
+/* Whether the moment just before @ns passes the filter by time. */
+bool filter_passes_time(const struct gputap_profile *profile, const struct capture_clock *clock,
 			uint64_t ns);
 /*
- * Finds the first part that passes of the time from *@from_ns to @end_ns. Returns false if there is
- * none; else the part runs from the new *@from_ns to *@to_ns.
+ * Whether a process that uses @device ("": any) is in a wanted phase just before @to_ns, or ended in
+ * one after @from_ns. If none is in a phase, whether that is wanted.
+ */
+bool filter_passes_phase(struct gputap_profile *profile, const struct machine *machine,
+			 const char *device, uint64_t from_ns, uint64_t to_ns);
+/*
+ * Finds the first part that passes those two of the time from *@from_ns to @end_ns. Returns false if
+ * there is none; else the part runs from the new *@from_ns to *@to_ns.
  */
 bool filter_next_span(struct gputap_profile *profile, const struct capture_clock *clock,
-		      uint64_t *from_ns, uint64_t end_ns, uint64_t *to_ns);
-/* @kernel is NULL for samples in no known kernel. */
-bool filter_passes_kernel(struct gputap_profile *profile, const struct gputap_kernel *kernel);
-/* Whether a kernel that passes was loaded at some time of @context; true with no such filter. */
-bool filter_kernel_is_loaded(struct gputap_profile *profile, const struct slice_context *context);
-/* Notes that @kernel has samples. */
-int filter_note_kernel(struct gputap_profile *profile, const struct gputap_kernel *kernel);
+		      const char *device, uint64_t *from_ns, uint64_t end_ns, uint64_t *to_ns);
+/* @name is NULL for samples in no known kernel. */
+bool filter_passes_kernel(struct gputap_profile *profile, const char *name);
+/* @process is NULL if it is unknown. */
+bool filter_passes_process(const struct gputap_profile *profile, const struct process *process);
+/* Whether some samples of @context may pass the filters by kernel and PID. */
+bool filter_may_have_samples(struct gputap_profile *profile, const struct slice_context *context);
+/* The same for records that were lost at some time before it, of which no process is known. */
+bool filter_may_have_lost(struct gputap_profile *profile, const struct slice_context *context);
+/* Keeps the launches that pass. */
+int filter_launches(struct gputap_profile *profile);
+/* Notes that the kernel @name has samples or launches. */
+int filter_note_kernel(struct gputap_profile *profile, const char *name);
 /* Words the messages for gputap_profile_unmatched(). */
 int filter_finish(struct gputap_profile *profile);
 void filter_free(struct filter *filter);
@@ -125,6 +156,10 @@ void filter_free(struct filter *filter);
  */
 /* The form in which the name of a kernel or function is shown. */
 const char *shown_name(struct gputap_profile *profile, const char *name);
+/* Notes that the profile shows @kernel. */
+int names_add_kernel(struct gputap_profile *profile, const struct gputap_kernel *kernel);
+/* Whether it shows different code under this name. */
+bool names_has_namesake(const struct gputap_profile *profile, const char *name);
 void shown_names_free(struct gputap_profile *profile);
 
 /* The runtime's own copy and fill kernels count as one, with no offsets, lines or instructions. */
@@ -136,9 +171,12 @@ static inline bool is_runtime_code(const struct gputap_kernel *kernel)
 /*
  * attribute.c
  */
-/* Counts a stall slice of @stream. For an observer or a timeline, it also fills `slice_rows`. */
+/* Counts the reader's stall slice. For an observer or a timeline, it also fills `slice_rows`. */
 int attribute_slice(struct gputap_profile *profile, const struct gputap_capture_stream *stream,
-		    struct gputap_reader *reader, const struct gputap_item *item);
+		    const struct slice_context *context, struct gputap_reader *reader);
+/* Counts @sums at once. They are empty afterwards. */
+int attribute_sums(struct gputap_profile *profile, const struct gputap_capture_stream *stream,
+		   const struct slice_context *context, struct gputap_sums *sums);
 /* After each capture: counts the pending sums if @keep is set, and frees them. */
 int attribute_finish(struct gputap_profile *profile, bool keep);
 
@@ -148,9 +186,10 @@ int attribute_finish(struct gputap_profile *profile, bool keep);
 /* Finds the *@sums for those samples of @stream that lie in @symbol. */
 int rows_find_sums(struct gputap_profile *profile, const struct gputap_capture_stream *stream,
 		   const struct ip_symbol *symbol, struct gputap_sums **sums);
-/* Completes a row whose place is set. */
-int rows_fill(struct gputap_profile_row *row, enum gputap_layout layout,
-	      const struct ip_symbol *symbol, const struct gputap_stall_row *stalls);
+/* Appends to @rows one for each of the @count @stalls of @stream, which lie in @symbol. */
+int rows_append(struct gputap_profile *profile, struct vector *rows,
+		const struct gputap_capture_stream *stream, const struct ip_symbol *symbol,
+		const struct gputap_stall_row *stalls, size_t count);
 /* Turns the sums into the profile's rows. */
 int rows_finish(struct gputap_profile *profile);
 void rows_free(struct gputap_profile *profile);
@@ -193,9 +232,8 @@ enum gputap_total_state oa_set_state(const struct gputap_group *group,
 /*
  * stacks.c
  */
-/* Adds the samples of @row to its *@leaf. */
-int stacks_add(struct gputap_profile *profile, const struct gputap_profile_row *row,
-	       struct gputap_node **leaf);
+/* Adds the samples of @row to its leaf. @added receives that leaf's index, and what was added. */
+int stacks_add(struct gputap_profile *profile, const struct row *row, struct gputap_cell *added);
 /* Builds the stacks from the rows, if the options ask for them and no timeline has built them. */
 int stacks_finish(struct gputap_profile *profile);
 void stacks_free(struct stacks *stacks);
@@ -203,7 +241,7 @@ void stacks_free(struct stacks *stacks);
 /*
  * timeline.c
  */
-/* Takes an item that counts. For a slice, @loss is the part of its loss that counts; else NULL. */
+/* Takes an item that counts, with `slice_rows`. For a slice, @loss is the part of its loss that counts; else NULL. */
 int timeline_add(struct gputap_profile *profile, const struct gputap_observation *seen,
 		 const struct gputap_profile_counts *loss);
 /* Keeps a copy of @annotation, whose times count from the start of the profile. */

@@ -10,29 +10,52 @@
 
 /*
  * The key of kernel_sums, whose values are struct gputap_sums *. Streams with equal keys share
- * their sums, so memory does not grow with the number of streams.
+ * their sums, so memory does not grow with the number of streams. A key must have no padding.
  */
 struct sums_key {
 	char host[HOST_BYTES];
 	struct gputap_address device;
 	uint32_t tile;
 	uint32_t layout;
+	uint64_t period_cycles;
 	uint64_t base;
 	const struct gputap_kernel *kernel;
-	uintptr_t ambiguous; /* as wide as a pointer, since a key must have no padding */
+	const struct process *process;
+	const char *phase;
+	uint16_t attribution;
+	bool ambiguous;
+	bool has_several_processes;
+	bool has_several_phases;
+	bool lacks_sight;
+	uint16_t is_unassigned; /* the filter by PID leaves it out, and it is only counted */
 };
+
+/* All of the key but its place. */
+static struct sums_key key_of(const struct gputap_profile *profile,
+			      const struct gputap_stream_info *stream,
+			      const struct ip_symbol *symbol)
+{
+	return (struct sums_key){
+		.layout = stream->layout,
+		.period_cycles = profile->knows_periods ? stream->period_cycles : 0,
+		.base = symbol->base,
+		.kernel = symbol->kernel,
+		.process = symbol->process,
+		.phase = profile->opts.flags & GPUTAP_PROFILE_PHASES ? symbol->phase.name : NULL,
+		.attribution = symbol->attribution,
+		.ambiguous = symbol->ambiguous,
+		.has_several_processes = symbol->has_several_processes,
+		.has_several_phases = symbol->phase.is_mixed,
+		.lacks_sight = symbol->lacks_sight,
+		.is_unassigned = !filter_passes_process(profile, symbol->process),
+	};
+}
 
 int rows_find_sums(struct gputap_profile *profile, const struct gputap_capture_stream *stream,
 		   const struct ip_symbol *symbol, struct gputap_sums **sums)
 {
+	struct sums_key key = key_of(profile, stream->info, symbol);
 	const uint32_t flags = profile->opts.flags;
-	struct sums_key key = {
-		.tile = flags & GPUTAP_PROFILE_SUM_TILES ? GPUTAP_TILE_UNKNOWN : stream->info->tile,
-		.layout = stream->info->layout,
-		.base = symbol->base,
-		.kernel = symbol->kernel,
-		.ambiguous = symbol->ambiguous,
-	};
 	struct gputap_sums **found;
 	int result;
 
@@ -40,6 +63,7 @@ int rows_find_sums(struct gputap_profile *profile, const struct gputap_capture_s
 		snprintf(key.host, sizeof(key.host), "%s", stream->host);
 	if (!(flags & GPUTAP_PROFILE_SUM_DEVICES))
 		key.device = stream->info->device;
+	key.tile = flags & GPUTAP_PROFILE_SUM_TILES ? GPUTAP_TILE_UNKNOWN : stream->info->tile;
 
 	result = map_add(&profile->kernel_sums, &key, sizeof(key), sizeof(void *), &found);
 	if (result > 0)
@@ -49,63 +73,120 @@ int rows_find_sums(struct gputap_profile *profile, const struct gputap_capture_s
 	return result;
 }
 
-int rows_fill(struct gputap_profile_row *row, enum gputap_layout layout,
-	      const struct ip_symbol *symbol, const struct gputap_stall_row *stalls)
+/* All of a row but its samples. Its place points into @key. */
+static struct row row_of(const struct sums_key *key)
 {
+	struct row row = {
+		.public = { .size = sizeof(row.public),
+			    .host = key->host,
+			    .device = key->device.text,
+			    .tile = key->tile,
+			    .kernel = key->kernel,
+			    .ambiguous = key->ambiguous,
+			    .attribution = key->attribution },
+		.process = key->process,
+		.has_several_processes = key->has_several_processes,
+		.phase = key->phase,
+		.period_cycles = key->period_cycles,
+	};
+	unsigned int slot;
+
+	for (slot = 0; slot < GPUTAP_STALL_COUNTS; slot++)
+		row.public.measured |= (uint32_t)gputap_layout_has(key->layout, slot) << slot;
+	return row;
+}
+
+static int set_samples(struct row *row, const struct sums_key *key,
+		       const struct gputap_stall_row *stalls)
+{
+	struct gputap_profile_row *public = &row->public;
 	unsigned int slot;
 	int err = 0;
 
-	row->stalls = *stalls;
-	row->kernel = symbol->kernel;
-	row->offset = symbol->kernel ? offset_in_kernel(layout, stalls->ip, symbol->base) : 0;
-	row->ambiguous = symbol->ambiguous;
-	row->samples = 0;
-	if (!row->measured)
-		for (slot = 0; slot < GPUTAP_STALL_COUNTS; slot++)
-			row->measured |= (uint32_t)gputap_layout_has(layout, slot) << slot;
+	public->stalls = *stalls;
+	public->offset = key->kernel ? offset_in_kernel(key->layout, stalls->ip, key->base) : 0;
+	public->samples = 0;
+	row->cycles = 0;
 	for (slot = 0; slot < GPUTAP_STALL_SLOTS && !err; slot++)
-		err = sum_count(&row->samples, stalls->count[slot]);
+		err = sum_count(&public->samples, stalls->count[slot]);
+	return err ?: sum_cycles(public->samples, row->period_cycles, &row->cycles);
+}
+
+static bool passes_kernel(struct gputap_profile *profile, const struct sums_key *key)
+{
+	return filter_passes_kernel(profile, key->kernel ? key->kernel->name : NULL);
+}
+
+int rows_append(struct gputap_profile *profile, struct vector *rows,
+		const struct gputap_capture_stream *stream, const struct ip_symbol *symbol,
+		const struct gputap_stall_row *stalls, size_t count)
+{
+	const struct sums_key key = key_of(profile, stream->info, symbol);
+	struct row row = row_of(&key);
+	size_t i;
+	int err = 0;
+
+	if (key.is_unassigned || !passes_kernel(profile, &key))
+		return 0;
+	row.public.host = stream->host;
+	row.public.device = stream->info->device.text;
+	row.public.tile = stream->info->tile;
+	for (i = 0; i < count && !err; i++) {
+		err = set_samples(&row, &key, &stalls[i]);
+		if (!err)
+			err = vector_push(rows, &row);
+	}
 	return err;
 }
 
-static int count_row(struct gputap_profile_info *info, const struct gputap_profile_row *row)
+/* Adds the @samples of @key to the totals. @passes says whether they pass the filter by kernel. */
+static int count_samples(struct gputap_profile_info *info, const struct sums_key *key,
+			 uint64_t samples, bool passes)
 {
-	const int err = sum_count(&info->all_kernels_samples, row->samples);
+	const bool is_other = key->attribution == GPUTAP_ATTRIBUTION_OTHER;
+	int err;
 
-	if (row->ambiguous)
-		info->ambiguous_samples += row->samples;
-	else if (!row->kernel)
-		info->unknown_samples += row->samples;
-	return err;
+	if (key->is_unassigned)
+		return passes ? sum_count(&info->unassigned_samples, samples) : 0;
+	err = sum_count(&info->all_kernels_samples, samples);
+	if (key->ambiguous)
+		info->ambiguous_samples += samples;
+	else if (!key->kernel && !is_other)
+		info->unknown_samples += samples;
+	if (err || !passes)
+		return err;
+
+	info->samples += samples;
+	info->contended_samples += key->attribution == GPUTAP_ATTRIBUTION_CONTENDED ? samples : 0;
+	info->other_samples += is_other ? samples : 0;
+	info->unwatched_samples += key->lacks_sight ? samples : 0;
+	info->several_phases_samples += key->has_several_phases ? samples : 0;
+	return sum_cycles(samples, key->period_cycles, &info->cycles);
 }
 
 static int add_rows(struct gputap_profile *profile, const struct sums_key *key,
 		    struct gputap_sums *sums)
 {
-	const struct ip_symbol symbol = { .kernel = key->kernel,
-					  .base = key->base,
-					  .ambiguous = key->ambiguous };
-	struct gputap_profile_row row = {
-		.size = sizeof(row),
-		.host = key->host,
-		.device = key->device.text,
-		.tile = key->tile,
-	};
-	const bool passes = filter_passes_kernel(profile, key->kernel);
-	int err = key->kernel ? filter_note_kernel(profile, key->kernel) : 0;
+	const bool passes = passes_kernel(profile, key);
+	const bool is_kept = passes && !key->is_unassigned;
+	struct row row = row_of(key);
 	size_t count, i;
 	const struct gputap_stall_row *stalls = gputap_sums_rows(sums, &count);
+	uint64_t samples = 0;
+	int err = 0;
 
+	if (key->kernel && !key->is_unassigned)
+		err = filter_note_kernel(profile, key->kernel->name);
+	if (!err && key->kernel && is_kept)
+		err = names_add_kernel(profile, key->kernel);
 	for (i = 0; i < count && !err; i++) {
-		err = rows_fill(&row, key->layout, &symbol, &stalls[i]);
+		err = set_samples(&row, key, &stalls[i]);
 		if (!err)
-			err = count_row(&profile->info, &row);
-		if (!err && passes) {
-			profile->info.samples += row.samples;
+			err = sum_count(&samples, row.public.samples);
+		if (!err && is_kept)
 			err = vector_push(&profile->rows, &row);
-		}
 	}
-	return err;
+	return err ?: count_samples(&profile->info, key, samples, passes);
 }
 
 static int compare_kernels(const struct gputap_profile_row *a, const struct gputap_profile_row *b)
@@ -120,6 +201,18 @@ static int compare_kernels(const struct gputap_profile_row *a, const struct gput
 	return order ?: ORDER((uintptr_t)a->kernel, (uintptr_t)b->kernel);
 }
 
+static int compare_owners(const struct row *a, const struct row *b)
+{
+	int order = ORDER(a->public.attribution, b->public.attribution);
+
+	if (!order)
+		order = ORDER(a->process ? a->process->serial : a->has_several_processes,
+			      b->process ? b->process->serial : b->has_several_processes);
+	if (!order && a->phase)
+		order = strcmp(a->phase, b->phase);
+	return order ?: ORDER(a->period_cycles, b->period_cycles);
+}
+
 static int compare_keys(const void *left, const void *right)
 {
 	const struct gputap_profile_row *a = left, *b = right;
@@ -131,24 +224,30 @@ static int compare_keys(const void *left, const void *right)
 		order = ORDER(a->tile, b->tile);
 	if (!order)
 		order = ORDER(a->stalls.ip, b->stalls.ip);
-	return order ?: compare_kernels(a, b);
+	if (!order)
+		order = compare_kernels(a, b);
+	return order ?: compare_owners(left, right);
 }
 
-static int compare_samples(const void *left, const void *right)
+static int compare_weights(const void *left, const void *right)
 {
-	const struct gputap_profile_row *a = left, *b = right;
+	const struct row *a = left, *b = right;
+	int order = ORDER(b->cycles, a->cycles);
 
-	return ORDER(b->samples, a->samples) ?: compare_keys(a, b);
+	if (!order && !a->cycles)
+		order = ORDER(b->public.samples, a->public.samples);
+	return order ?: compare_keys(a, b);
 }
 
 static int add_row(void *sum, void *item)
 {
-	struct gputap_profile_row *total = sum;
-	const struct gputap_profile_row *row = item;
+	struct row *total = sum;
+	const struct row *row = item;
 
-	total->measured |= row->measured;
-	total->samples += row->samples;
-	sum_stalls(total->stalls.count, row->stalls.count, GPUTAP_STALL_SLOTS);
+	total->public.measured |= row->public.measured;
+	total->public.samples += row->public.samples;
+	total->cycles += row->cycles;
+	sum_stalls(total->public.stalls.count, row->public.stalls.count, GPUTAP_STALL_SLOTS);
 	return 0;
 }
 
@@ -162,8 +261,9 @@ static void free_sums(void *value)
 
 int rows_finish(struct gputap_profile *profile)
 {
-	static const struct sum_ops ops = { sizeof(struct gputap_profile_row), compare_keys,
-					    add_row };
+	static const struct sum_ops ops = { .item_bytes = sizeof(struct row),
+					    .compare = compare_keys,
+					    .add = add_row };
 	struct gputap_sums **sums;
 	int err;
 
@@ -176,7 +276,7 @@ int rows_finish(struct gputap_profile *profile)
 	}
 	/* Sums that differ only in their layout can give rows with equal keys. */
 	err = sum_equal_items(&profile->rows, &ops);
-	vector_sort(&profile->rows, compare_samples);
+	vector_sort(&profile->rows, compare_weights);
 	profile->info.row_count = vector_count(&profile->rows);
 	return err;
 }
@@ -206,11 +306,11 @@ static bool lacks_line(const struct gputap_profile_row *row, enum gputap_no_line
 uint64_t gputap_profile_samples_without_line(const struct gputap_profile *profile,
 					     enum gputap_no_lines why)
 {
-	const struct gputap_profile_row *row;
+	const struct row *row;
 	uint64_t samples = 0;
 
 	vector_for_each(row, &profile->rows)
-		if (row->kernel && lacks_line(row, why))
-			samples += row->samples;
+		if (row->public.kernel && lacks_line(&row->public, why))
+			samples += row->public.samples;
 	return samples;
 }

@@ -11,13 +11,14 @@ struct node_key {
 	uint64_t number;
 	const struct gputap_node *parent;
 	const char *text; /* from stacks.texts, so the pointer stands for the text */
+	uint64_t is_contended;
+	uint64_t identity; /* of a kernel */
 };
 
-/* Replaces *@node, which is NULL for the root, with its child. The child is added if it is new. */
-static int descend(struct stacks *stacks, struct gputap_node **node, enum gputap_node_kind kind,
-		   const char *text, uint64_t number)
+/* Sets *@node to the one with @key and @text, which is added if it is new. */
+static int find_node(struct stacks *stacks, struct node_key key, const char *text,
+		     struct gputap_node **node)
 {
-	struct node_key key = { .kind = kind, .number = number, .parent = *node };
 	void *entry;
 	int result;
 
@@ -35,11 +36,21 @@ static int descend(struct stacks *stacks, struct gputap_node **node, enum gputap
 		.size = sizeof(**node),
 		.parent = key.parent,
 		.text = key.text,
-		.number = number,
+		.number = key.number,
 		.index = vector_count(&stacks->nodes),
-		.kind = kind,
+		.kind = key.kind,
+		.is_contended = key.is_contended,
 	};
 	return vector_push(&stacks->nodes, node);
+}
+
+/* Replaces *@node with its child. */
+static int descend(struct stacks *stacks, struct gputap_node **node, enum gputap_node_kind kind,
+		   const char *text, uint64_t number)
+{
+	const struct node_key key = { .kind = kind, .number = number, .parent = *node };
+
+	return find_node(stacks, key, text, node);
 }
 
 /* From the node of a known kernel to the leaf of @row. */
@@ -68,47 +79,87 @@ static int descend_in_kernel(struct gputap_profile *profile, const struct gputap
 	return descend(stacks, node, GPUTAP_NODE_LINE, frames[0].file, frames[0].line);
 }
 
-static int find_leaf(struct gputap_profile *profile, const struct gputap_profile_row *row,
-		     struct gputap_node **node)
+static int find_kernel(struct gputap_profile *profile, const struct gputap_profile_row *row,
+		       struct gputap_node **node)
 {
-	const char *kernel = row->ambiguous ? GPUTAP_AMBIGUOUS_NAME : GPUTAP_UNKNOWN_NAME;
+	const char *name = row->ambiguous ? GPUTAP_AMBIGUOUS_NAME : GPUTAP_UNKNOWN_NAME;
+	const struct node_key key = {
+		.kind = GPUTAP_NODE_KERNEL,
+		.is_contended = row->attribution == GPUTAP_ATTRIBUTION_CONTENDED,
+		.identity = row->kernel ? row->kernel->identity : 0,
+	};
 	int err;
 
 	if (row->kernel)
-		kernel = shown_name(profile, row->kernel->name);
-	*node = NULL;
-	err = descend(&profile->stacks, node, GPUTAP_NODE_KERNEL, kernel, 0);
-	if (err || (profile->opts.flags & GPUTAP_PROFILE_KERNEL_STACKS))
-		return err;
-	if (row->kernel)
-		return descend_in_kernel(profile, row, node);
-	return descend(&profile->stacks, node, GPUTAP_NODE_IP, NULL, row->stalls.ip);
+		name = shown_name(profile, row->kernel->name);
+	err = find_node(&profile->stacks, key, name, node);
+	if (!err && row->kernel && (!(*node)->module || row->kernel->module < (*node)->module))
+		(*node)->module = row->kernel->module;
+	return err;
 }
 
-int stacks_add(struct gputap_profile *profile, const struct gputap_profile_row *row,
-	       struct gputap_node **leaf)
+static int find_leaf(struct gputap_profile *profile, const struct row *row,
+		     struct gputap_node **node)
 {
-	const int err = find_leaf(profile, row, leaf);
+	const struct gputap_process *process = row->process ? &row->process->public : NULL;
+	int err;
+
+	*node = NULL;
+	if (row->public.attribution == GPUTAP_ATTRIBUTION_OTHER)
+		return descend(&profile->stacks, node, GPUTAP_NODE_PROCESS,
+			       process ? process->command : "", process ? process->pid : 0);
+
+	err = find_kernel(profile, &row->public, node);
+	if (err || (profile->opts.flags & GPUTAP_PROFILE_KERNEL_STACKS))
+		return err;
+	if (row->public.kernel)
+		return descend_in_kernel(profile, &row->public, node);
+	return descend(&profile->stacks, node, GPUTAP_NODE_IP, NULL, row->public.stalls.ip);
+}
+
+/* In samples of the profile's common period, if it has one. */
+static uint64_t weigh(const struct gputap_profile *profile, const struct row *row, uint64_t count)
+{
+	const uint64_t common = profile->info.common_period_cycles;
+
+	return common ? (count * row->period_cycles + common / 2) / common : count;
+}
+
+int stacks_add(struct gputap_profile *profile, const struct row *row, struct gputap_cell *added)
+{
+	struct gputap_node *leaf;
+	const int err = find_leaf(profile, row, &leaf);
+	unsigned int stall;
 
 	if (err)
 		return err;
-	(*leaf)->is_leaf = 1;
-	(*leaf)->samples += row->samples;
-	sum_stalls((*leaf)->counts, row->stalls.count, GPUTAP_STALL_SLOTS);
+	added->node = leaf->index;
+	added->samples = 0;
+	for (stall = 0; stall < GPUTAP_STALL_COUNTS; stall++) {
+		added->counts[stall] = weigh(profile, row, row->public.stalls.count[stall]);
+		added->samples += added->counts[stall];
+	}
+	leaf->is_leaf = 1;
+	leaf->samples += added->samples;
+	sum_stalls(leaf->counts, added->counts, GPUTAP_STALL_COUNTS);
 	return 0;
 }
 
 int stacks_finish(struct gputap_profile *profile)
 {
 	const uint32_t flags = GPUTAP_PROFILE_STACKS | GPUTAP_PROFILE_KERNEL_STACKS;
-	const struct gputap_profile_row *row;
-	struct gputap_node *leaf;
+	struct gputap_node *const *node;
+	struct gputap_cell added;
+	const struct row *row;
 	int err = 0;
 
 	if ((profile->opts.flags & flags) && !profile->opts.max_bins)
 		vector_for_each(row, &profile->rows)
 			if (!err)
-				err = stacks_add(profile, row, &leaf);
+				err = stacks_add(profile, row, &added);
+	vector_for_each(node, &profile->stacks.nodes)
+		if ((*node)->kind == GPUTAP_NODE_KERNEL)
+			(*node)->has_namesake = names_has_namesake(profile, (*node)->text);
 	profile->info.node_count = vector_count(&profile->stacks.nodes);
 	return err;
 }

@@ -13,6 +13,15 @@ int sum_count(uint64_t *total, uint64_t more)
 	return 0;
 }
 
+int sum_cycles(uint64_t samples, uint64_t period_cycles, uint64_t *cycles)
+{
+	uint64_t product;
+
+	if (__builtin_mul_overflow(samples, period_cycles, &product))
+		product = UINT64_MAX;
+	return sum_count(cycles, product);
+}
+
 int sum_counts(struct gputap_profile_counts *total, const struct gputap_profile_counts *more)
 {
 	int err;
@@ -29,15 +38,24 @@ int sum_counts(struct gputap_profile_counts *total, const struct gputap_profile_
 	return err;
 }
 
+static int compare_items(const void *left, const void *right, void *context)
+{
+	const struct sum_ops *ops = context;
+
+	if (ops->compare)
+		return ops->compare(left, right);
+	return ops->compare_with(left, right, ops->context);
+}
+
 int sum_equal_items(struct vector *items, const struct sum_ops *ops)
 {
 	void *sum = NULL, *item;
 	size_t kept = 0;
 	int first_err = 0;
 
-	vector_sort(items, ops->compare);
+	vector_sort_with(items, compare_items, (void *)ops);
 	vector_for_each(item, items) {
-		if (sum && !ops->compare(sum, item)) {
+		if (sum && !compare_items(sum, item, (void *)ops)) {
 			const int err = ops->add(sum, item);
 
 			/* Go on after an error, so that the vector is fit to be freed. */

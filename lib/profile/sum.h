@@ -10,6 +10,7 @@
 
 /* These give -EOVERFLOW above INT64_MAX, the limit of every count that a profile shows. */
 int sum_count(uint64_t *total, uint64_t more);
+int sum_cycles(uint64_t samples, uint64_t period_cycles, uint64_t *cycles);
 int sum_counts(struct gputap_profile_counts *total, const struct gputap_profile_counts *more);
 
 /* Adds @count stall counts. They are parts of a total that was checked, so they cannot overflow. */
@@ -24,6 +25,9 @@ struct sum_ops {
 	int (*compare)(const void *left, const void *right);
 	/* Adds @item to @sum. Frees what @item owns, even if it fails. */
 	int (*add)(void *sum, void *item);
+	/* In place of `compare`, if that is NULL. */
+	int (*compare_with)(const void *left, const void *right, void *context);
+	void *context;
 };
 
 /* Sorts @items, and replaces those that compare equal with their sum. Returns the first error. */

@@ -54,7 +54,9 @@ static bool has_too_many_cells(const struct gputap_profile *profile)
 
 static int compact_cells(struct gputap_profile *profile)
 {
-	static const struct sum_ops ops = { sizeof(struct gputap_cell), compare_cells, add_cell };
+	static const struct sum_ops ops = { .item_bytes = sizeof(struct gputap_cell),
+					    .compare = compare_cells,
+					    .add = add_cell };
 	struct timeline *timeline = &profile->timeline;
 	int err = sum_equal_items(&timeline->cells, &ops);
 
@@ -95,23 +97,17 @@ static uint32_t bin_of_slice(struct gputap_profile *profile, const struct gputap
 		      time_since_start(seen->clock_offset, ns - ns % slice_ns + slice_ns / 2));
 }
 
-static int add_cells(struct gputap_profile *profile, const struct gputap_observation *seen,
-		     uint32_t bin)
+static int add_cells(struct gputap_profile *profile, uint32_t bin)
 {
 	struct timeline *timeline = &profile->timeline;
 	struct gputap_cell cell = { .bin = bin };
-	struct gputap_node *leaf;
-	size_t i;
+	const struct row *row;
 	int err;
 
-	for (i = 0; i < seen->row_count; i++) {
-		err = stacks_add(profile, &seen->rows[i], &leaf);
-		if (err)
-			return err;
-		cell.node = leaf->index;
-		cell.samples = seen->rows[i].samples;
-		memcpy(cell.counts, seen->rows[i].stalls.count, sizeof(cell.counts));
-		err = vector_push(&timeline->cells, &cell);
+	vector_for_each(row, &profile->slice_rows) {
+		err = stacks_add(profile, row, &cell);
+		if (!err)
+			err = vector_push(&timeline->cells, &cell);
 		if (err)
 			return err;
 	}
@@ -176,7 +172,7 @@ static int add_slice(struct gputap_profile *profile, const struct gputap_observa
 		return err;
 	if (seen->item->stream->info->unit == GPUTAP_UNIT_OA)
 		return series_add_oa_slice(profile, seen, bin_of_slice(profile, seen));
-	return add_cells(profile, seen, bin_of_slice(profile, seen));
+	return add_cells(profile, bin_of_slice(profile, seen));
 }
 
 static int add_reading(struct gputap_profile *profile, const struct gputap_observation *seen)

@@ -102,6 +102,27 @@ static int copy_sections(const struct object *object, char **copies)
 	return 0;
 }
 
+static void hash_copies(const struct object *object, char *const *copies, struct kernel *kernels,
+			size_t count)
+{
+	uint64_t module = 0;
+	size_t i;
+
+	for (i = 0; i < count; i++) {
+		struct gputap_kernel *kernel = &kernels[i].public;
+		const char *code = copies[kernels[i].section - object->sections] +
+				   kernels[i].offset;
+
+		kernel->identity =
+			XXH3_64bits_withSeed(code, kernel->bytes,
+					     XXH3_64bits(kernel->name, strlen(kernel->name)));
+		/* A sum, as the order of the kernels differs from build to build. */
+		module += kernel->identity;
+	}
+	for (i = 0; i < count; i++)
+		kernels[i].public.module = module >> 32;
+}
+
 int kernels_hash(struct object *object, struct kernel *kernels, size_t count)
 {
 	char **copies = calloc(object->section_count, sizeof(*copies));
@@ -114,11 +135,7 @@ int kernels_hash(struct object *object, struct kernel *kernels, size_t count)
 	err = copy_sections(object, copies);
 	if (!err) {
 		replace_addresses(object, copies);
-		for (i = 0; i < count; i++)
-			kernels[i].code_hash =
-				XXH3_64bits(copies[kernels[i].section - object->sections] +
-						    kernels[i].offset,
-					    kernels[i].public.bytes);
+		hash_copies(object, copies, kernels, count);
 	}
 	for (i = 0; i < object->section_count; i++)
 		free(copies[i]);

@@ -44,7 +44,6 @@ struct code_section {
 struct kernel {
 	struct gputap_kernel public;
 	struct gputap_binary *binary;
-	uint64_t code_hash; /* equal for equal code, whatever its address and its debug data */
 	struct code_section *section; /* NULL for the runtime's own code */
 	uint64_t offset; /* in the section: 0, except for a shared function */
 };
@@ -76,7 +75,7 @@ static inline struct kernel *to_kernel(const struct gputap_kernel *kernel)
 /*
  * binary.c. A binary with one loaded kernel, "[runtime copy/fill]", which stands for all the code
  * that the runtime itself keeps in @bytes from @address. It has no code and no lines, and every
- * such kernel has the same code_hash. Close it with gputap_binary_close().
+ * such kernel has the same identity. Close it with gputap_binary_close().
  */
 int binary_of_runtime_code(uint64_t address, uint64_t bytes, struct gputap_binary **binary);
 
@@ -89,7 +88,7 @@ const char *section_name(Elf *elf, Elf_Scn *section, GElf_Shdr *header);
 /* kernels.c. Fill in the sections of @object, and append its kernels to those of @binary. */
 int kernels_read(struct gputap_binary *binary, struct object *object);
 
-/* code-hash.c. Set code_hash in each of @count kernels, which are all of @object. */
+/* code-hash.c. Set identity and module in each of @count kernels, which are all of @object. */
 int kernels_hash(struct object *object, struct kernel *kernels, size_t count);
 
 /* A place in .debug_info that holds an address in a section of code. */

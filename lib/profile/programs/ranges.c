@@ -3,7 +3,7 @@
 #include <stdbool.h>
 #include <stdlib.h>
 
-#include "profile/ranges.h"
+#include "profile/programs/ranges.h"
 #include "base/error.h"
 #include "base/util.h"
 

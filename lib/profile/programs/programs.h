@@ -1,0 +1,323 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * What the events of some captures tell of the programs that ran, and from that, whose a sample is.
+ *
+ * Events are gathered as they come, each in its capture. Before the first question about a machine,
+ * machine_prepare() joins what its captures say into lists that can be searched by time.
+ *
+ * Functions that return int give 0, or a negative errno and a message.
+ */
+#ifndef GPUTAP_PROFILE_PROGRAMS_H
+#define GPUTAP_PROFILE_PROGRAMS_H
+
+#include <gputap-capture.h>
+#include <stdbool.h>
+#include <string.h>
+
+#include "base/map.h"
+#include "base/util.h"
+#include "base/vector.h"
+#include "capture/format.h"
+#include "profile/programs/spans.h"
+
+/* The time of what has not happened. */
+#define NEVER UINT64_MAX
+
+/* The phase of some samples. All zeros is no answer yet. */
+struct phase {
+	const char *name; /* "" outside any, or GPUTAP_SEVERAL_NAME if their processes differ */
+	bool is_wanted; /* the filter passes the phase of one of their processes */
+	bool is_mixed; /* they differ */
+};
+
+/* One process, however many captures know it. */
+struct process {
+	struct gputap_process public; /* it owns the command */
+	uint64_t serial; /* gives processes an order */
+	bool is_introduced; /* else only its number in one capture is known, as in format 1 */
+	bool is_wanted; /* by the filter */
+	struct map devices; /* the set of those that it used; "" stands for any */
+	struct vector logs; /* struct span, in no order: the times for which its code is known */
+	/* These hold for one slice, while their stamp is the latest that was taken for them. */
+	uint64_t busy_stamp;
+	uint64_t phase_stamp;
+	const struct phase_span *phase;
+};
+
+/* A mark, or the beginning or end of a log. */
+struct change {
+	uint64_t ns; /* first, for vector_count_below() */
+	uint64_t flush_ns; /* when the flush before it began; else the same */
+	size_t order; /* in the capture */
+	enum gputap_event_kind kind;
+	const char *phase;
+};
+
+/* A process as one capture knows it. */
+struct member {
+	struct process *process;
+	struct capture *capture;
+	struct vector changes; /* struct change */
+	struct vector log_ends; /* struct change, in order; machine_prepare() makes it */
+	struct map launched; /* as in struct mapping, for launches whose module is unknown */
+	size_t mapping_count;
+	uint64_t last_event_ns;
+};
+
+/* A kernel of which launches were counted. launch_counters_sum() fills it in. */
+struct launched {
+	const struct gputap_kernel *kernel; /* NULL if it is unknown */
+	const char *device; /* where its code was loaded; "" if that is unknown */
+	uint32_t tile_mask;
+	bool is_found;
+};
+
+struct stored_binary {
+	struct gputap_binary *binary; /* NULL if it is unreadable */
+	size_t bytes;
+	size_t users; /* the mappings of it */
+};
+
+/* One load of a binary. */
+struct mapping {
+	struct member
+		*member; /* NULL if the user named the binary; it is then there at all times */
+	const struct gputap_binary *binary; /* NULL if it is unknown, or its load has yet to come */
+	struct stored_binary *stored; /* NULL unless the binary is from a capture */
+	struct gputap_binary *runtime_code; /* owned; else NULL */
+	uint64_t serial;
+	struct gputap_address device; /* "": any */
+	uint32_t tile_mask; /* 0: any */
+	uint64_t heap_base; /* 0 if the capture does not have it */
+	uint64_t load_ns;
+	uint64_t first_launch_ns;
+	uint64_t unload_from_ns,
+		unload_to_ns; /* the start and end of the flush before its unload */
+	/* The same for its unload, or the end of its process or capture, whichever is first. */
+	uint64_t end_from_ns, end_to_ns;
+	struct map launched; /* from a kernel's name to a struct launched */
+	/* filter.c remembers here whether any kernel of the binary passes the filter. */
+	bool filter_applied, passes_filter;
+};
+
+struct capture {
+	struct machine *machine; /* NULL until capture_set_machine() */
+	uint64_t serial;
+	uint64_t from_ns, to_ns; /* the time that it recorded */
+	bool is_truncated;
+	bool could_watch; /* it was recorded, in a format that can tell who was busy */
+	bool has_activity;
+	struct map
+		members; /* by number. Number 0 has the marks of those that are not introduced. */
+	struct map mappings; /* by module */
+	struct vector imported_mappings; /* struct mapping *: for all of its samples */
+	/* What it saw around the slice that is being judged, while the stamp is the latest. */
+	struct sight {
+		uint64_t stamp;
+		double watched_ns, covered_ns, unnamed_ns, named_load;
+	} sight;
+};
+
+struct mapping_span {
+	struct span span;
+	struct mapping *mapping;
+};
+
+/* The time for which one capture has a process in one phase. */
+struct phase_span {
+	struct span span;
+	struct process *process;
+	struct phase phase;
+	/* If it ends with the process, it also has the slices that begin before this time. Else 0. */
+	uint64_t last_slice_ns;
+};
+
+/* One boot of one computer. It has a clock of its own. */
+struct machine {
+	char name[HOST_BYTES]; /* the first host name that its captures give */
+	uint64_t serial;
+	struct vector captures; /* struct capture * */
+	struct map sampled_devices; /* the set of those with a stall stream */
+	struct map activity; /* by device; see activity.c */
+	/* machine_prepare() makes the rest. */
+	bool is_prepared;
+	struct vector mappings; /* struct mapping_span */
+	struct vector phases; /* struct phase_span */
+	struct vector phase_edges; /* uint64_t, rising: where those begin and end */
+	/* uint64_t, rising: the times that a slice's end, or its start, is compared with */
+	struct vector changes_by_end, changes_by_start;
+};
+
+struct programs {
+	struct map binaries; /* from an id to a struct stored_binary */
+	struct map machines; /* by boot id, or else by host name */
+	struct map captures; /* by id */
+	struct map processes; /* see events.c */
+	struct map launch_counters; /* see launches.c */
+	struct map phase_names; /* a set */
+	struct vector user_mappings; /* struct mapping *, owned */
+	struct vector notes; /* char *, owned */
+	struct vector busy_times; /* for activity_judge() */
+	size_t load_count; /* the loads that programs reported */
+	uint64_t serial; /* the latest serial number or stamp */
+	uint64_t phase_stamp; /* of the latest phases_find() */
+	/* The owner sets these before the first event. An empty set passes everything. */
+	bool tracks_phases, counts_launches;
+	struct map wanted_phases;
+	struct map wanted_pids; /* from a uint32_t to a bool: whether a process has it */
+};
+
+/* Where and when some samples were taken. */
+struct slice_context {
+	const struct capture *capture;
+	const struct gputap_stream_info *stream;
+	uint64_t from_ns, to_ns;
+};
+
+/* Slices of one capture with equal epochs have the same code and the same phases. */
+struct epoch {
+	uint64_t by_end, by_start;
+};
+
+/* What the busy times say about all the samples of a slice. */
+struct verdict {
+	enum gputap_attribution attribution;
+	bool is_watched; /* only the code of `busy` can have run; else that of any process */
+	struct process *process; /* the one that was busy alone, or nearly so; else NULL */
+	struct vector busy; /* struct process *, by serial: those with a log */
+	struct vector unlogged; /* struct process *: those with none, if they were busy for long */
+	bool has_unnamed; /* clients that the recorder could not name were busy for long */
+};
+
+/* What is known of the samples at one IP. With no kernel, their code is unknown or ambiguous. */
+struct ip_symbol {
+	const struct gputap_kernel *kernel;
+	uint64_t base; /* the IP of the kernel's first instruction, in bytes */
+	const struct mapping *mapping; /* the first that was found there */
+	struct process *process; /* NULL if it is unknown, or if it may be one of several */
+	struct phase phase;
+	enum gputap_attribution attribution;
+	bool ambiguous;
+	bool has_several_processes;
+	bool may_be_wanted; /* the filter passes one of the processes that it may be of */
+	bool lacks_sight; /* the recorder did not see who was busy */
+};
+
+/* The launches of one kernel by one process, on one GPU and in one phase. */
+struct launch_sum {
+	const struct machine *machine;
+	const struct process *process;
+	const char *device; /* "" if it is unknown */
+	uint32_t tile;
+	const char *phase; /* NULL if it is unknown */
+	const char *name;
+	const struct gputap_kernel *kernel; /* NULL if it is unknown */
+	uint64_t count;
+};
+
+/*
+ * programs.c
+ */
+/* Returns 1 if the *@capture with @id is new, 0 if it was there, or a negative errno. */
+int programs_add_capture(struct programs *programs, uint64_t id, struct capture **capture);
+/* Only the first call for a capture counts. @boot_id may be NULL or zeros. */
+int capture_set_machine(struct programs *programs, struct capture *capture, const uint8_t *boot_id,
+			const char *host);
+int programs_add_user_binary(struct programs *programs, const struct gputap_binary *binary);
+bool programs_has_binary(const struct programs *programs, const uint8_t *id);
+int programs_add_binary(struct programs *programs, const uint8_t *id, const void *data,
+			size_t bytes);
+int programs_add_note(struct programs *programs, const char *text);
+/* Adds a note for each problem that has been found in a binary so far. */
+int programs_note_problems(struct programs *programs);
+/* For programs of one capture, whose machine is prepared: drops what ended before @ns. */
+void programs_forget(struct programs *programs, struct capture *capture, uint64_t ns);
+void programs_free(struct programs *programs);
+
+/* Adds @name to a map that serves as a set of texts. */
+static inline int set_add(struct map *set, const char *name)
+{
+	void *unused;
+	const int result = map_add(set, name, strlen(name), 0, &unused);
+
+	return MIN(result, 0);
+}
+
+static inline bool set_has(const struct map *set, const char *name)
+{
+	return map_find(set, name, strlen(name));
+}
+
+/*
+ * events.c
+ */
+/* Takes an event of a capture that has its machine. Busy times are left for activity_add(). */
+int programs_add_event(struct programs *programs, struct capture *capture,
+		       const struct gputap_event *event);
+/* Notes that @capture has data of @device, and with @has_stalls, a stall stream. */
+int capture_note_device(struct programs *programs, struct capture *capture, const char *device,
+			bool has_stalls);
+/* Sets *@kept to a copy of a phase's @name that lives as long as @programs. */
+int programs_keep_phase(struct programs *programs, const char *name, const char **kept);
+
+/*
+ * history.c. The calls after the first need a prepared machine.
+ */
+int machine_prepare(struct programs *programs, struct machine *machine);
+struct epoch epoch_of(const struct slice_context *context);
+/* Whether the code was loaded on the GPU and tile of @context, at some of its time. */
+bool mapping_is_live(const struct mapping *mapping, const struct slice_context *context);
+
+/*
+ * phases.c
+ */
+bool programs_want_phase(const struct programs *programs, const char *name);
+/* Adds the phases of @member, whose changes are in order, to its machine. */
+int phases_add_member(const struct programs *programs, const struct member *member);
+/*
+ * Finds the phase of each process at @to_ns, or at its end if that came after @from_ns. Returns
+ * that of all the processes that use @device and are in a phase. "" stands for any device.
+ */
+struct phase phases_find(struct programs *programs, const struct machine *machine,
+			 const char *device, uint64_t from_ns, uint64_t to_ns);
+/* The phase of @process, as the latest phases_find() found it. */
+struct phase phase_of(const struct programs *programs, const struct process *process);
+/* Makes @phase that of samples which may be of either. */
+void phase_join(struct phase *phase, struct phase other);
+/* When a phase next changes after @ns, or NEVER. */
+uint64_t phases_next_edge(const struct machine *machine, uint64_t ns);
+
+/*
+ * activity.c
+ */
+/* Takes a GPUTAP_EVENT_BUSY or GPUTAP_EVENT_WATCHED, after programs_add_event() has. */
+int activity_add(struct capture *capture, const struct gputap_event *event);
+/* Fills @verdict, which may hold an earlier one. */
+int activity_judge(struct programs *programs, const struct slice_context *context,
+		   struct verdict *verdict);
+void activity_forget(struct machine *machine, uint64_t ns);
+void activity_free(struct machine *machine);
+/* Whether they give the same names and attribution to all samples. */
+bool verdicts_agree(const struct verdict *a, const struct verdict *b);
+void verdict_free(struct verdict *verdict);
+
+/*
+ * launches.c
+ */
+/* @launched is the kernel of @event, in the mapping or the member that it belongs to. */
+int launch_counters_add(struct programs *programs, const struct member *member,
+			const struct launched *launched, const struct gputap_event *event);
+/* Appends a struct launch_sum for each counter to @sums. Call it after the last event. */
+int launch_counters_sum(struct programs *programs, struct vector *sums);
+void launch_counters_free(struct programs *programs);
+
+/*
+ * resolve.c
+ */
+/* Fills one of @symbols for each of @count @rows, which are in rising order of IP. */
+void resolve_ips(struct programs *programs, const struct slice_context *context,
+		 const struct verdict *verdict, const struct gputap_stall_row *rows, size_t count,
+		 struct ip_symbol *symbols);
+uint64_t offset_in_kernel(enum gputap_layout layout, uint64_t ip, uint64_t base);
+
+#endif /* GPUTAP_PROFILE_PROGRAMS_H */

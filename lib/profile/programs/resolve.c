@@ -1,0 +1,339 @@
+// SPDX-License-Identifier: MIT
+/* Finds the kernel and the process of each sampled IP, from the code that can have run then. */
+#include <string.h>
+
+#include "profile/programs/programs.h"
+#include "symbol/symbol.h"
+
+#define FIRST_XE2_VERSION 2000
+
+#define GPU_ADDRESS_MASK ((1ULL << 48) - 1)
+#define TIB (1ULL << 40)
+#define FIRST_HEAPS (1ULL << 47)
+#define SECOND_HEAPS_OFFSET (64ULL << 10)
+
+/*
+ * The bits of an address that an IP keeps. Before Xe3p, an IP is an offset in a heap of 4 GiB. From
+ * then on it is a whole address, whose bits above 47 only repeat that bit.
+ */
+static uint64_t address_mask(enum gputap_layout layout)
+{
+	return (1ULL << (layout == GPUTAP_LAYOUT_XE3P ? 48 : 32)) - 1;
+}
+
+uint64_t offset_in_kernel(enum gputap_layout layout, uint64_t ip, uint64_t base)
+{
+	return (ip * SLOT_BYTES - base) & address_mask(layout);
+}
+
+/*
+ * For code that comes with no heap base. With 5-level paging, a process's second runtime has its
+ * heaps some TiB above the first one's, and 64 KiB off the alignment of 4 GiB.
+ */
+static uint64_t assume_heap_offset(uint64_t address)
+{
+	return (address & GPU_ADDRESS_MASK) >= FIRST_HEAPS + TIB ? SECOND_HEAPS_OFFSET : 0;
+}
+
+/* The IP that the hardware reports for the instruction at @address, times SLOT_BYTES. */
+static uint64_t ip_in_bytes(enum gputap_layout layout, const struct mapping *mapping,
+			    uint64_t address)
+{
+	if (layout != GPUTAP_LAYOUT_XE3P)
+		address -= mapping->heap_base ?: assume_heap_offset(address);
+	return address & address_mask(layout);
+}
+
+static bool is_same_code(const struct gputap_kernel *a, const struct gputap_kernel *b)
+{
+	return a->bytes == b->bytes && a->identity == b->identity;
+}
+
+/*
+ * A capture with no heap bases does not have every unload. In it, a later load by the same process
+ * at the same address implies one.
+ */
+static bool has_replaced(const struct mapping *later, const struct mapping *earlier)
+{
+	return earlier->member && !earlier->heap_base && earlier != later &&
+	       earlier->member == later->member;
+}
+
+/* Notes that the samples of @symbol may also be those of the process of @candidate, if it has one. */
+static void add_process(struct ip_symbol *symbol, const struct ip_symbol *candidate)
+{
+	if (!candidate->process)
+		return;
+	if (symbol->process && symbol->process != candidate->process)
+		symbol->has_several_processes = true;
+	symbol->process = candidate->process;
+	symbol->may_be_wanted |= candidate->may_be_wanted;
+	phase_join(&symbol->phase, candidate->phase);
+}
+
+/*
+ * Updates @symbol with another kernel that covers its IP. Candidates come from the latest load to
+ * the earliest. The code of @main_process, which was busy nearly alone, wins over that of others.
+ * Else two different kernels make the IP ambiguous.
+ */
+static void merge_candidate(struct ip_symbol *symbol, const struct ip_symbol *candidate,
+			    const struct process *main_process)
+{
+	const bool has_main = main_process && symbol->process == main_process;
+	const bool is_main = main_process && candidate->process == main_process;
+
+	if (!symbol->mapping || (is_main && !has_main)) {
+		*symbol = *candidate;
+		return;
+	}
+	if ((has_main && !is_main && candidate->process) ||
+	    has_replaced(symbol->mapping, candidate->mapping))
+		return;
+
+	add_process(symbol, candidate);
+	if (symbol->ambiguous)
+		return;
+	if (symbol->base != candidate->base || !is_same_code(symbol->kernel, candidate->kernel)) {
+		symbol->kernel = NULL;
+		symbol->base = 0;
+		symbol->ambiguous = true;
+	} else if (candidate->kernel->has_lines && !symbol->kernel->has_lines) {
+		symbol->kernel = candidate->kernel;
+	}
+}
+
+/* Whether the launch counts of its module show that @kernel did not run. */
+static bool was_never_launched(const struct mapping *mapping, const struct gputap_kernel *kernel)
+{
+	const struct code_section *section = to_kernel(kernel)->section;
+	const struct member *member = mapping->member;
+
+	if (!member || !map_count(&mapping->launched))
+		return false;
+	/* A capture has the counts of its own time only, and the last of them are at its end. */
+	if (member->capture->is_truncated || mapping->first_launch_ns < member->capture->from_ns)
+		return false;
+	/* A function that kernels share is called, and not launched. */
+	if (!section || strcmp(section->name, kernel->name) != 0)
+		return false;
+	return !set_has(&mapping->launched, kernel->name) &&
+	       !set_has(&member->launched, kernel->name);
+}
+
+/* For a kernel that was loaded without lines, the same code with lines in a binary of the user's. */
+static const struct gputap_kernel *with_lines(const struct programs *programs,
+					      const struct gputap_kernel *kernel)
+{
+	const struct gputap_kernel *other;
+	struct mapping *const *mapping;
+	size_t i;
+
+	if (kernel->has_lines)
+		return kernel;
+	vector_for_each(mapping, &programs->user_mappings)
+		for (i = 0; (other = gputap_binary_kernel((*mapping)->binary, i)); i++)
+			if (other->has_lines && is_same_code(kernel, other))
+				return other;
+	return kernel;
+}
+
+/* The arguments of resolve_ips(). */
+struct resolver {
+	const struct programs *programs;
+	const struct slice_context *context;
+	const struct verdict *verdict;
+	const struct gputap_stall_row *rows;
+	size_t count;
+	struct ip_symbol *symbols;
+	uint64_t busy_stamp; /* of the processes in verdict->busy */
+};
+
+static size_t count_rows_below(const struct resolver *resolver, uint64_t ip)
+{
+	size_t low = 0, high = resolver->count;
+
+	while (low < high) {
+		const size_t middle = low + (high - low) / 2;
+
+		if (resolver->rows[middle].ip < ip)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
+/* Makes @candidate, loaded at @address, a possible kernel of each sampled IP inside it. */
+static void resolve_range(const struct resolver *resolver, struct ip_symbol candidate,
+			  uint64_t address)
+{
+	const uint64_t first_ip = address / SLOT_BYTES;
+	const uint64_t end_ip = first_ip + howmany(candidate.kernel->bytes, SLOT_BYTES);
+	const size_t end = count_rows_below(resolver, end_ip);
+	size_t i = count_rows_below(resolver, first_ip);
+
+	if (i == end || was_never_launched(candidate.mapping, candidate.kernel))
+		return;
+	candidate.kernel = with_lines(resolver->programs, candidate.kernel);
+	for (; i < end; i++)
+		merge_candidate(&resolver->symbols[i], &candidate, resolver->verdict->process);
+}
+
+/* An archive from the compiler has the same kernels for several GPUs. */
+static bool is_for_another_gpu(const struct gputap_kernel *kernel, enum gputap_layout layout)
+{
+	const uint32_t version = kernel->graphics_version;
+
+	return !kernel->loaded && version &&
+	       (version < FIRST_XE2_VERSION) != (layout == GPUTAP_LAYOUT_PVC);
+}
+
+/* What is known of the samples of @process, apart from their code. */
+static struct ip_symbol symbol_of(const struct programs *programs, struct process *process)
+{
+	return (struct ip_symbol){ .process = process,
+				   .phase = phase_of(programs, process),
+				   .may_be_wanted = process->is_wanted };
+}
+
+static struct ip_symbol symbol_of_mapping(const struct programs *programs,
+					  const struct mapping *mapping)
+{
+	const struct member *member = mapping->member, *whole;
+	struct ip_symbol symbol = {};
+
+	if (member)
+		symbol = symbol_of(programs, member->process);
+	if (member && !member->process->is_introduced) {
+		whole = map_find(&member->capture->members, &(uint32_t){ 0 }, sizeof(uint32_t));
+		if (whole)
+			symbol.phase = phase_of(programs, whole->process);
+	}
+	symbol.mapping = mapping;
+	return symbol;
+}
+
+static void resolve_mapping(const struct resolver *resolver, const struct mapping *mapping)
+{
+	const enum gputap_layout layout = resolver->context->stream->layout;
+	struct ip_symbol candidate = symbol_of_mapping(resolver->programs, mapping);
+	size_t i;
+
+	for (i = 0; (candidate.kernel = gputap_binary_kernel(mapping->binary, i)); i++) {
+		if (is_for_another_gpu(candidate.kernel, layout))
+			continue;
+		candidate.base = ip_in_bytes(layout, mapping, candidate.kernel->address);
+		resolve_range(resolver, candidate, candidate.base);
+		/* The hardware may also report the address with bit 47 repeated above it. */
+		if (layout == GPUTAP_LAYOUT_XE3P && candidate.base >> 47)
+			resolve_range(resolver, candidate, candidate.base | ~address_mask(layout));
+	}
+}
+
+static bool may_have_run(const struct resolver *resolver, const struct mapping *mapping)
+{
+	if (resolver->verdict->is_watched &&
+	    mapping->member->process->busy_stamp != resolver->busy_stamp)
+		return false;
+	if (mapping->heap_base && mapping->first_launch_ns >= resolver->context->to_ns)
+		return false;
+	return mapping_is_live(mapping, resolver->context);
+}
+
+static void resolve_latest_first(const struct resolver *resolver, const struct vector *list)
+{
+	struct mapping *const *mappings = vector_items(list);
+	size_t i = vector_count(list);
+
+	while (i--)
+		resolve_mapping(resolver, mappings[i]);
+}
+
+static void add_processes(struct ip_symbol *symbol, const struct programs *programs,
+			  const struct vector *processes)
+{
+	struct process *const *process;
+
+	vector_for_each(process, processes) {
+		const struct ip_symbol candidate = symbol_of(programs, *process);
+
+		add_process(symbol, &candidate);
+	}
+}
+
+/* What the verdict alone says of a sample. @gpu_phase is that of all who use the GPU. */
+static struct ip_symbol symbol_of_verdict(const struct resolver *resolver, struct phase gpu_phase)
+{
+	const struct verdict *verdict = resolver->verdict;
+	struct ip_symbol symbol = {};
+
+	if (verdict->process)
+		return symbol_of(resolver->programs, verdict->process);
+	if (!verdict->is_watched)
+		return (struct ip_symbol){ .phase = gpu_phase, .may_be_wanted = true };
+
+	add_processes(&symbol, resolver->programs, &verdict->busy);
+	if (!symbol.phase.name)
+		symbol.phase = (struct phase){
+			.name = "", .is_wanted = programs_want_phase(resolver->programs, "")
+		};
+	gpu_phase = symbol.phase;
+	add_processes(&symbol, resolver->programs, &verdict->unlogged);
+	/* A process with no log has no phases, so it does not make that of the others unsure. */
+	symbol.phase = gpu_phase;
+	symbol.process = NULL;
+	return symbol;
+}
+
+/* Completes the symbol of an IP, after all candidates. @fallback is from symbol_of_verdict(). */
+static void settle(const struct resolver *resolver, struct ip_symbol *symbol,
+		   const struct ip_symbol *fallback)
+{
+	const struct verdict *verdict = resolver->verdict;
+
+	symbol->attribution = verdict->attribution;
+	symbol->lacks_sight = !verdict->is_watched && resolver->context->capture->could_watch;
+	if (verdict->attribution == GPUTAP_ATTRIBUTION_ADDRESS && !verdict->process &&
+	    (!symbol->mapping || (symbol->ambiguous && symbol->has_several_processes)))
+		symbol->attribution = GPUTAP_ATTRIBUTION_CONTENDED;
+	/* Only the user can say what code a process with no log has, and nothing can check that. */
+	if (verdict->attribution == GPUTAP_ATTRIBUTION_OTHER && symbol->mapping)
+		symbol->attribution = verdict->process ? GPUTAP_ATTRIBUTION_UNKNOWN :
+							 GPUTAP_ATTRIBUTION_CONTENDED;
+
+	if (!symbol->process) {
+		symbol->process = fallback->process;
+		symbol->has_several_processes = fallback->has_several_processes;
+		symbol->phase = fallback->phase;
+		symbol->may_be_wanted = fallback->may_be_wanted;
+	}
+	if (symbol->has_several_processes || (symbol->process && !symbol->process->is_introduced))
+		symbol->process = NULL;
+}
+
+void resolve_ips(struct programs *programs, const struct slice_context *context,
+		 const struct verdict *verdict, const struct gputap_stall_row *rows, size_t count,
+		 struct ip_symbol *symbols)
+{
+	const struct machine *machine = context->capture->machine;
+	const struct phase gpu_phase = phases_find(programs, machine, context->stream->device.text,
+						   context->from_ns, context->to_ns);
+	const struct resolver resolver = { programs, context, verdict,		 rows,
+					   count,    symbols, ++programs->serial };
+	const struct ip_symbol fallback = symbol_of_verdict(&resolver, gpu_phase);
+	const struct mapping_span *item;
+	struct process *const *process;
+	size_t i;
+
+	vector_for_each(process, &verdict->busy)
+		(*process)->busy_stamp = resolver.busy_stamp;
+
+	memset(symbols, 0, count * sizeof(*symbols));
+	spans_for_each(item, &machine->mappings, context->from_ns,
+		       context->to_ns) if (may_have_run(&resolver, item->mapping))
+		resolve_mapping(&resolver, item->mapping);
+	resolve_latest_first(&resolver, &context->capture->imported_mappings);
+	resolve_latest_first(&resolver, &programs->user_mappings);
+	for (i = 0; i < count; i++)
+		settle(&resolver, &symbols[i], &fallback);
+}
