@@ -41,7 +41,8 @@ $(O)/lib/%.so: $(O)/lib/%.so.1
 all: $(LIBGPUTAP)
 
 LIBCAPTURE := $(O)/lib/libgputap-capture.so
-CAPTURE_FOLDERS := symbol capture convert profile profile/programs trace record record/logs
+CAPTURE_FOLDERS := symbol capture convert profile profile/programs trace record record/logs \
+	record/busy driver/clients
 CAPTURE_SOURCES := $(CONTAINER_SOURCES) $(wildcard $(CAPTURE_FOLDERS:%=lib/%/*.c))
 # libsupc++ has the C++ demangler.
 CAPTURE_LIBS = $(shell pkg-config --libs liburing libzstd libxxhash libdw libelf) -lsupc++ -pthread

@@ -7,6 +7,7 @@
 
 #include "base/util.h"
 #include "counter/counter.h"
+#include "counter/total.h"
 
 static const struct counter_ops *const ops_by_kind[COUNTER_KINDS] = {
 	[COUNTER_EVENT] = &event_ops,	      [COUNTER_PAIR] = &event_ops,
@@ -143,6 +144,16 @@ int gputap_counter_read(struct gputap_counter *counter, struct gputap_reading *r
 	if (err)
 		return err;
 	return counter->ops->read(counter, reading);
+}
+
+int gputap_counter_read_total(struct gputap_counter *counter, uint64_t *total)
+{
+	struct gputap_reading reading;
+	int err = gputap_counter_read(counter, &reading);
+
+	if (!err)
+		*total = counter->totals.value;
+	return err;
 }
 
 /* A total that has fallen was restarted from 0. */

@@ -154,7 +154,10 @@ int deliver_event(struct delivery *delivery, struct gputap_event event)
 		err = gputap_writer_add_event(delivery->writer, &event);
 	if (err)
 		return err;
-	return CALL_BACK(consumer->event, consumer->context, &event);
+	err = CALL_BACK(consumer->event, consumer->context, &event);
+	if (err || !delivery->observe_event)
+		return err;
+	return delivery->observe_event(delivery->observer, &event);
 }
 
 int deliver_opened(const struct delivery *delivery)

@@ -14,6 +14,9 @@ struct delivery {
 	struct gputap_writer *writer; /* NULL if no capture is written */
 	uint64_t last_batch_ns; /* the time of the latest batch that the writer got */
 	uint64_t complete_until_ns; /* as the writer was last told */
+	/* Unless NULL, this is told of each event after its delivery. */
+	int (*observe_event)(void *observer, const struct gputap_event *event);
+	void *observer;
 	struct vector cuts; /* the times at which slices are to end */
 	bool cuts_are_sorted;
 };

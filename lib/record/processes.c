@@ -33,15 +33,6 @@ int process_table_add(struct process_table *table, const struct process_info *in
 	return deliver_event(table->delivery, event);
 }
 
-int process_table_add_live(struct process_table *table, pid_t pid, uint32_t *number)
-{
-	struct process_info info;
-
-	if (pid <= 0 || !process_read(pid, &info))
-		return -ESRCH;
-	return process_table_add(table, &info, number);
-}
-
 bool process_table_has_other_user(const struct process_table *table,
 				  const struct process_info *info)
 {

@@ -17,8 +17,6 @@ struct process_table {
 /* Gives the *@number of a process, which need not be alive. */
 int process_table_add(struct process_table *table, const struct process_info *info,
 		      uint32_t *number);
-/* The same for the live process @pid of the recorder's namespace. -ESRCH if it has gone. */
-int process_table_add_live(struct process_table *table, pid_t pid, uint32_t *number);
 /* Whether a process with the identity in @info was added as another user's. */
 bool process_table_has_other_user(const struct process_table *table,
 				  const struct process_info *info);

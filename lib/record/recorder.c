@@ -7,6 +7,7 @@
 #include <stdlib.h>
 
 #include "base/util.h"
+#include "record/busy/watch.h"
 #include "record/logs/logs.h"
 
 #define MAINTENANCE_INTERVAL_NS (2 * NSEC_PER_SEC)
@@ -20,6 +21,7 @@ struct gputap_recorder {
 	struct reader_context reader_context;
 	struct source_list sources;
 	struct process_table processes;
+	struct busy_watch busy;
 	struct program_logs logs;
 
 	uint64_t oa_ready_ns; /* when the OA streams measure; 0 until they are open */
@@ -78,7 +80,13 @@ static int open_other_sources(struct gputap_recorder *recorder)
 {
 	int err;
 
+	err = busy_watch_start(&recorder->busy, &recorder->sources, &recorder->processes);
+	if (err)
+		return err;
 	err = source_list_open(&recorder->sources, GPUTAP_SOURCE_STALL);
+	if (err)
+		return err;
+	err = busy_watch_service(&recorder->busy);
 	if (err)
 		return err;
 	err = source_list_open(&recorder->sources, GPUTAP_SOURCE_COUNTERS);
@@ -113,6 +121,9 @@ static int begin_sampling(struct gputap_recorder *recorder)
 		if (err)
 			return err;
 	}
+	err = busy_watch_service(&recorder->busy);
+	if (err)
+		return err;
 	err = program_logs_begin(&recorder->logs, start_ns);
 	recorder->info.environment = vector_items(&recorder->logs.target.environment);
 	return err;
@@ -198,6 +209,9 @@ static int end_interval(struct gputap_recorder *recorder, uint64_t now_ns)
 	recorder->interval_end_ns = now_ns + opts->interval_ns -
 				    (now_ns - recorder->info.start_ns) % opts->interval_ns;
 	err = writes_capture(recorder) ? 0 : program_logs_deliver_launches(&recorder->logs);
+	/* A caller that shows each interval needs to know now whose its records are. */
+	if (!err && opts->interval && recorder->options.consumer.event)
+		err = busy_watch_catch_up(&recorder->busy);
 	return err ? err : deliver_interval(&recorder->delivery, now_ns);
 }
 
@@ -223,6 +237,9 @@ static int service_sources(struct gputap_recorder *recorder, uint64_t now_ns)
 		drained_until_ns = MIN(drained_until_ns,
 				       source_reader_drained_until(reader, now_ns));
 	}
+	err = busy_watch_service(&recorder->busy);
+	if (err)
+		return err;
 	err = delivery_complete_until(&recorder->delivery, drained_until_ns);
 	if (err)
 		return err;
@@ -251,6 +268,7 @@ static int finish(struct gputap_recorder *recorder)
 		if (err)
 			return err;
 	}
+	busy_watch_close(&recorder->busy);
 	err = delivery_finish_capture(&recorder->delivery);
 	if (err)
 		return err;
@@ -292,6 +310,7 @@ static uint64_t sampling_deadline(const struct gputap_recorder *recorder, uint64
 		deadline_ns = MIN(deadline_ns, source_reader_deadline(reader));
 	deadline_ns = MIN(deadline_ns,
 			  MIN(recorder->interval_end_ns, recorder->maintenance_due_ns));
+	deadline_ns = MIN(deadline_ns, busy_watch_deadline(&recorder->busy));
 	return delivery_deadline(&recorder->delivery, now_ns, deadline_ns);
 }
 
@@ -351,6 +370,7 @@ static int fail_recording(struct gputap_recorder *recorder, int err)
 
 	/* Closing can replace the message. */
 	snprintf(message, sizeof(message), "%s", gputap_last_error());
+	busy_watch_close(&recorder->busy);
 	source_list_for_each(reader, &recorder->sources)
 		source_reader_close(reader);
 	program_logs_close(&recorder->logs);
@@ -487,6 +507,7 @@ void gputap_recorder_close(struct gputap_recorder *recorder)
 		return;
 	program_logs_free(&recorder->logs);
 	process_table_free(&recorder->processes);
+	busy_watch_close(&recorder->busy);
 	source_list_free(&recorder->sources);
 	delivery_close(&recorder->delivery);
 	output_queue_close(&recorder->output);

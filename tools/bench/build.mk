@@ -15,7 +15,7 @@ $(BENCHES): $(O)/%: $(O)/obj/tools/%.o $(call objects,$(filter-out %-bench.c,$(B
 
 # IGT's library is in the test machine's root.
 bench: deps
-	$(call build_then,all $(BENCHES) vm-tools vm-kmod)
+	$(call build_then,all $(BENCHES) vm-tools $(O)/selftests/vm/gpu-spin vm-kmod)
 	$(Q)$(O)/bench/stall-bench
 	$(Q)O=$(O) selftests/vm/enter.sh $(O)/bench/oa-bench
 	$(Q)tools/bench/command-bench.sh $(O)
@@ -23,3 +23,4 @@ bench: deps
 	$(Q)LD_PRELOAD=$(abspath $(SHIM)) $(O)/bench/ioctl-bench
 	$(Q)tools/bench/symbol-bench.sh $(O)
 	$(Q)O=$(O) selftests/vm/run.sh -- tools/bench/guest-bench.sh
+	$(Q)O=$(O) selftests/vm/run.sh -- tools/bench/busy-bench.sh
