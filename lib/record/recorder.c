@@ -211,7 +211,7 @@ static int service_sources(struct gputap_recorder *recorder, uint64_t now_ns)
 
 	if (now_ns >= recorder->maintenance_due_ns) {
 		recorder->maintenance_due_ns = now_ns + MAINTENANCE_INTERVAL_NS;
-		err = source_list_maintain(&recorder->sources);
+		err = source_list_maintain(&recorder->sources, now_ns);
 		if (err)
 			return err;
 	}

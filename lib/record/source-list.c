@@ -4,7 +4,11 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/util.h"
 #include "record/source-list.h"
+
+/* While its driver is still probing, a GPU seems to lack units that it has. */
+#define LONGEST_PROBE_NS (60 * NSEC_PER_SEC)
 
 static bool is_best_effort(const struct source_list *list)
 {
@@ -289,15 +293,34 @@ int source_list_finish_opening(struct source_list *list)
 	return 0;
 }
 
-static int plan_new_gpu(struct source_list *list, const struct gputap_address *address)
+static bool has_reader(const struct source_list *list, const struct record_event *event,
+		       const struct gputap_address *address)
+{
+	const struct source_reader *reader;
+
+	source_list_for_each(reader, list)
+		if (reader->info.kind == event->kind &&
+		    (!reader->event || reader->event == event) &&
+		    !strcmp(reader->info.address.text, address->text))
+			return true;
+	return false;
+}
+
+/* Adds the readers that the GPU at @address lacks. They open at the next service. */
+static int plan_missing_readers(struct source_list *list, const struct gputap_address *address)
 {
 	const struct record_options *options = list->context->options;
 	struct source_reader *reader;
+	uint64_t missing = 0;
 	unsigned int i;
 	int err = 0;
 
+	for (i = 0; i < options->event_count; i++)
+		if (!record_event_names_pmu(&options->events[i]) &&
+		    !has_reader(list, &options->events[i], address))
+			missing |= 1ULL << i;
 	for (i = 0; !err && i < options->event_count; i++)
-		if (!record_event_names_pmu(&options->events[i]))
+		if (missing & 1ULL << i)
 			err = plan_event_on(list, &options->events[i], address);
 	drop_unused_readers(list);
 	source_list_for_each(reader, list)
@@ -306,20 +329,26 @@ static int plan_new_gpu(struct source_list *list, const struct gputap_address *a
 	return err;
 }
 
-int source_list_maintain(struct source_list *list)
+int source_list_maintain(struct source_list *list, uint64_t now_ns)
 {
-	size_t i = vector_count(&list->devices.addresses);
+	const size_t known = vector_count(&list->devices.addresses);
+	const struct gputap_address *address;
 	struct source_reader *reader;
 	int err = 0;
 
 	source_list_for_each(reader, list)
 		if (reader->event)
 			stream_reader_restore_settings(reader);
+	if (!takes_new_gpus(list))
+		return 0;
+
 	/* A search can fail while a GPU comes or goes. The next one makes up for that. */
-	if (takes_new_gpus(list))
-		devices_add_all(&list->devices);
-	for (; !err && i < vector_count(&list->devices.addresses); i++)
-		err = plan_new_gpu(list, vector_at(&list->devices.addresses, i));
+	devices_add_all(&list->devices);
+	if (!list->probed_by_ns || vector_count(&list->devices.addresses) > known)
+		list->probed_by_ns = now_ns + LONGEST_PROBE_NS;
+	vector_for_each(address, &list->devices.addresses)
+		if (!err && now_ns < list->probed_by_ns)
+			err = plan_missing_readers(list, address);
 	return err;
 }
 

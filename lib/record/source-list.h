@@ -14,6 +14,7 @@ struct source_list {
 	struct reader_context *context;
 	struct device_choice devices; /* empty while no event has needed it */
 	struct vector readers; /* pointers to struct source_reader */
+	uint64_t probed_by_ns; /* until then, a service asks again for what a GPU seemed to lack */
 	bool lacks_rights; /* to open some source */
 	bool is_open; /* from then on, no source that fails ends the recording */
 };
@@ -36,7 +37,7 @@ int source_list_open(struct source_list *list, enum gputap_source_kind kind);
 /* Fails if no source has opened, unless it makes sense to wait for one. */
 int source_list_finish_opening(struct source_list *list);
 /* For GPUTAP_RECORDER_SERVICE, while it runs: adds new GPUs, and restores the settings of streams. */
-int source_list_maintain(struct source_list *list);
+int source_list_maintain(struct source_list *list, uint64_t now_ns);
 void source_list_free(struct source_list *list);
 
 #endif /* GPUTAP_RECORD_SOURCE_LIST_H */

@@ -18,8 +18,9 @@ has_reports() {
 }
 
 # Usage: expect_valid_file GPU FILE. Both IGT and gputap read it, and find the model's clock in it.
+# IGT's total is wrong once a counter has wrapped, so its value for each report is taken.
 expect_valid_file() {
-	"${DRIVERS[$1]}-perf-reader" -c AvgGpuCoreFrequency "$2" >values
+	"${DRIVERS[$1]}-perf-reader" --reports -c AvgGpuCoreFrequency "$2" >values
 	expect_grep 'AvgGpuCoreFrequency: 19(49|50)[0-9]{6}$' values
 	gputap import --from "${DRIVERS[$1]}-perf" -o "$2.data" "$2"
 	gputap report --format csv "$2.data" >totals

@@ -160,6 +160,8 @@ static _Noreturn void run_server(int listen_fd, int page_fd)
 	signal(SIGHUP, SIG_IGN);
 	signal(SIGINT, SIG_IGN);
 	signal(SIGTERM, SIG_IGN);
+	/* A client may hang up before it has its answer. */
+	signal(SIGPIPE, SIG_IGN);
 
 	server.base = xalloc(event_base_new());
 	server.http = xalloc(evhttp_new(server.base));
