@@ -7,7 +7,7 @@
 #include "client.h"
 #include "compat.h"
 #include "driver.h"
-#include "protocol.h"
+#include "protocol/protocol.h"
 
 /* The first word of an OA report says why it was written, except on Haswell. */
 #define OA_REASON_TIMER BIT(19)
@@ -20,8 +20,9 @@
  * @ring: the stream's ring
  * @waiter: the reader's entry in @ring
  * @stride: the client gets one of this many periodic OA reports
- * @lock: guards the fields below; poll() reads @enabled without it
+ * @lock: guards the fields below; poll() reads the first two without it
  * @enabled: the client is a started reader
+ * @end_told: the stream has ended, and the client has been told of that as of a loss
  * @at: the next byte to read, its batch, and the hardware's losses that are known so far
  * @end_batch: the first batch that came after DISABLE; U64_MAX while enabled
  * @untold_loss: the GPUTAP_BATCH_* flags of a loss just before @at that is still to be told
@@ -37,6 +38,7 @@ struct gputap_client {
 
 	struct mutex lock; /* see above */
 	bool enabled;
+	bool end_told;
 	struct gputap_ring_position at;
 	u64 end_batch;
 	u32 untold_loss;
@@ -182,7 +184,8 @@ int gputap_client_ioctl(struct gputap_client *client, unsigned int command, void
 /* The drivers know no hang-up. As xe does after a reset, an ended stream counts as readable. */
 bool gputap_client_ready(struct gputap_client *client)
 {
-	return READ_ONCE(client->enabled) && gputap_waiter_poll(client->ring, client->waiter);
+	return READ_ONCE(client->enabled) && !READ_ONCE(client->end_told) &&
+	       gputap_waiter_poll(client->ring, client->waiter);
 }
 
 /* Overruns with no record between them are one gap, which is told once. */
@@ -334,6 +337,20 @@ static ssize_t client_read_batches(struct gputap_client *client, char __user *to
 	return done ? done : ret;
 }
 
+/* Where the driver would fall silent, its clients know no error. They get one loss, and no more. */
+static ssize_t client_tell_end(struct gputap_client *client, char __user *to)
+{
+	ssize_t ret;
+
+	if (!client->protocol->ends_in_silence)
+		return -ENODEV;
+	if (client->end_told)
+		return -EAGAIN;
+	ret = client->protocol->put_loss(&client->state, to, GPUTAP_BATCH_BUFFER_LOST);
+	WRITE_ONCE(client->end_told, ret != -EFAULT);
+	return ret;
+}
+
 /* Returns -EAGAIN if there is nothing to read, or if a blocking read must wait for more. */
 static ssize_t client_try_read(struct gputap_client *client, char __user *to, size_t room,
 			       bool nonblock)
@@ -351,7 +368,7 @@ static ssize_t client_try_read(struct gputap_client *client, char __user *to, si
 	ret = client_read_batches(client, to, room);
 	if (ret)
 		return ret;
-	return events & EPOLLHUP ? -ENODEV : -EAGAIN;
+	return events & EPOLLHUP ? client_tell_end(client, to) : -EAGAIN;
 }
 
 ssize_t gputap_client_read(struct gputap_client *client, char __user *to, size_t room,

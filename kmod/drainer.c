@@ -192,45 +192,6 @@ static void drainer_finish(struct gputap_drainer *drainer)
 	mutex_unlock(&drainer->lock);
 }
 
-/* Set or clear O_NONBLOCK, and return whether it was set. */
-static bool file_swap_nonblock(struct file *file, bool nonblock)
-{
-	bool was_set;
-
-	spin_lock(&file->f_lock);
-	was_set = file->f_flags & O_NONBLOCK;
-	file->f_flags = (file->f_flags & ~O_NONBLOCK) | (nonblock ? O_NONBLOCK : 0);
-	spin_unlock(&file->f_lock);
-	return was_set;
-}
-
-/*
- * The drivers open an OA stream for queries with no check of rights, so such a stream must get no
- * ring. Only read() tells it apart, and only while the stream is enabled. Some drivers refuse to
- * read any disabled stream, and xe reads out of bounds in one that was never enabled.
- */
-static int drainer_check_samples(struct gputap_drainer *drainer)
-{
-	int no_samples_error = drainer->driver->no_samples_error;
-	bool was_nonblock;
-	int ret;
-
-	if (!no_samples_error)
-		return 0;
-
-	mutex_lock(&drainer->lock);
-	was_nonblock = file_swap_nonblock(drainer->file, true);
-	ret = gputap_driver_ioctl(drainer->file, GPUTAP_DRIVER_ENABLE, NULL);
-	if (!ret) {
-		if (gputap_user_map_read(drainer->file, NULL, 0) == no_samples_error)
-			ret = -ENODATA;
-		gputap_driver_ioctl(drainer->file, GPUTAP_DRIVER_DISABLE, NULL);
-	}
-	file_swap_nonblock(drainer->file, was_nonblock);
-	mutex_unlock(&drainer->lock);
-	return ret;
-}
-
 /*
  * The thread allocates the ring, and not the publisher. Above its cgroup's memory.high the
  * publisher would be throttled for minutes, while it holds the unit and cannot be frozen for a
@@ -240,9 +201,6 @@ static int drainer_set_up(struct gputap_drainer *drainer)
 {
 	int ret;
 
-	ret = drainer_check_samples(drainer);
-	if (ret)
-		return ret;
 	ret = gputap_user_map_enter(&drainer->user_map);
 	if (ret)
 		return ret;
@@ -372,7 +330,7 @@ static int drainer_own_file(struct gputap_drainer *drainer)
 	if (file_count(file) != 1)
 		return -EBUSY;
 
-	file_swap_nonblock(file, true);
+	gputap_driver_swap_nonblock(file, true);
 	return drainer_ioctl(drainer, GPUTAP_DRIVER_DISABLE);
 }
 

@@ -28,6 +28,44 @@ int gputap_driver_ioctl(struct file *stream, unsigned int command, void __user *
 	return stream->f_op->unlocked_ioctl(stream, command, (unsigned long)arg);
 }
 
+/* Set or clear O_NONBLOCK, and return whether it was set. */
+bool gputap_driver_swap_nonblock(struct file *stream, bool nonblock)
+{
+	bool was_set;
+
+	spin_lock(&stream->f_lock);
+	was_set = stream->f_flags & O_NONBLOCK;
+	stream->f_flags = (stream->f_flags & ~O_NONBLOCK) | (nonblock ? O_NONBLOCK : 0);
+	spin_unlock(&stream->f_lock);
+	return was_set;
+}
+
+/*
+ * Returns -ENODATA for an OA stream that was opened for queries, which the drivers allow with no
+ * check of rights. Only read() tells it apart, and only while the stream is enabled: some drivers
+ * refuse to read any disabled stream, and xe reads out of bounds in one that was never enabled. An
+ * OA stream is left disabled.
+ */
+int gputap_driver_check_samples(const struct gputap_driver *driver, struct file *stream)
+{
+	bool was_nonblock;
+	loff_t pos = 0;
+	int ret;
+
+	if (!driver->no_samples_error)
+		return 0;
+	ret = gputap_driver_ioctl(stream, GPUTAP_DRIVER_ENABLE, NULL);
+	if (ret)
+		return ret;
+
+	was_nonblock = gputap_driver_swap_nonblock(stream, true);
+	if (stream->f_op->read(stream, NULL, 0, &pos) == driver->no_samples_error)
+		ret = -ENODATA;
+	gputap_driver_swap_nonblock(stream, was_nonblock);
+	gputap_driver_ioctl(stream, GPUTAP_DRIVER_DISABLE, NULL);
+	return ret;
+}
+
 /*
  * Whether the unit and record size in @desc are possible for this kind of stream file. The drivers
  * do not report an OA stream's format, so a wrong OA record size is found only later: a read that

@@ -69,6 +69,8 @@ extern const struct gputap_driver gputap_xe_stall, gputap_xe_oa;
 extern const struct gputap_driver gputap_i915_stall, gputap_i915_oa;
 
 int gputap_driver_ioctl(struct file *stream, unsigned int command, void __user *arg);
+bool gputap_driver_swap_nonblock(struct file *stream, bool nonblock);
+int gputap_driver_check_samples(const struct gputap_driver *driver, struct file *stream);
 bool gputap_driver_accepts(const struct gputap_driver *driver,
 			   const struct gputap_stream_desc *desc);
 u32 gputap_driver_features(void);

@@ -4,7 +4,7 @@
 #include <linux/string.h>
 
 #include "driver.h"
-#include "i915_abi.h"
+#include "protocol/i915_abi.h"
 
 static_assert(sizeof(struct i915_stall_record) == GPUTAP_STALL_RECORD_BYTES);
 

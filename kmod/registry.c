@@ -157,7 +157,11 @@ struct gputap_stream *gputap_registry_open(struct gputap_ioc_open *args,
 static int stream_take_file(struct gputap_stream *stream, struct file *file)
 {
 	struct gputap_stream *other;
-	int ret = 0;
+	int ret;
+
+	ret = gputap_stream_check_file(stream, file);
+	if (ret)
+		return ret;
 
 	mutex_lock(&registry_lock);
 	list_for_each_entry(other, &streams, node)

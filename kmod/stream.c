@@ -64,7 +64,9 @@ static int stream_open_file(struct gputap_stream *stream, struct file *drm, u64 
 	if (IS_ERR(file))
 		return PTR_ERR(file);
 
-	ret = gputap_drainer_take_file(&stream->drainer, file);
+	ret = gputap_driver_check_samples(stream->drainer.driver, file);
+	if (!ret)
+		ret = gputap_drainer_take_file(&stream->drainer, file);
 	/* If this is the last reference, the driver must see the release before an unbind goes on. */
 	__fput_sync(file);
 	return ret;
@@ -81,6 +83,22 @@ int gputap_stream_open_file(struct gputap_stream *stream, struct file *drm, u64 
 
 	mutex_lock(&stream->open_lock);
 	ret = stream_open_file(stream, drm, argument, driver_error);
+	mutex_unlock(&stream->open_lock);
+	return ret;
+}
+
+/*
+ * For ATTACH: check that the caller's @file gives samples. The caller can stall the driver's calls
+ * on its own file, so this holds no lock that a suspend takes.
+ */
+int gputap_stream_check_file(struct gputap_stream *stream, struct file *file)
+{
+	int ret;
+
+	mutex_lock(&stream->open_lock);
+	ret = gputap_drainer_end_error(&stream->drainer);
+	if (!ret)
+		ret = gputap_driver_check_samples(stream->drainer.driver, file);
 	mutex_unlock(&stream->open_lock);
 	return ret;
 }

@@ -22,7 +22,7 @@
  * @drainer: the thread that fills @ring
  * @device: the GPU; holds no reference, so it is only compared
  * @publisher_euid: this user may join with no privilege; invalid if the publisher was privileged
- * @open_lock: held while the driver opens the stream file for OPEN; an unbind waits for it
+ * @open_lock: held while the stream file is opened or checked; an unbind waits for it
  * @end_lock: serialises starting the drainer's thread and ending it
  * @ref: one for each entry of @members; the last one frees the ring
  * @node: in the registry. The registry's lock guards this field and those below.
@@ -54,6 +54,7 @@ void gputap_stream_free(struct gputap_stream *stream);
 
 int gputap_stream_open_file(struct gputap_stream *stream, struct file *drm, u64 argument,
 			    int *driver_error);
+int gputap_stream_check_file(struct gputap_stream *stream, struct file *file);
 int gputap_stream_set_up(struct gputap_stream *stream);
 void gputap_stream_end(struct gputap_stream *stream, u32 state, int error);
 

@@ -3,7 +3,7 @@
 #include <linux/errno.h>
 
 #include "driver.h"
-#include "xe_abi.h"
+#include "protocol/xe_abi.h"
 
 static int xe_stall_handle_eio(struct gputap_drain *drain)
 {

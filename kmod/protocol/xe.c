@@ -46,6 +46,7 @@ const struct gputap_protocol gputap_xe_oa_protocol = {
 	.feature = GPUTAP_FEATURE_XE_OA,
 	.no_room_error = -ENOSPC,
 	.signal_error = -ERESTARTSYS,
+	.ends_in_silence = true,
 	.put_loss = xe_put_loss,
 	.ioctl = xe_oa_ioctl,
 };

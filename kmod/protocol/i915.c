@@ -67,6 +67,7 @@ const struct gputap_protocol gputap_i915_oa_protocol = {
 	.disabled_error = -EIO,
 	.no_room_error = -ENOSPC,
 	.signal_error = -ERESTARTSYS,
+	.ends_in_silence = true,
 	.put_records = i915_oa_put_records,
 	.put_loss = i915_oa_put_loss,
 	.ioctl = i915_oa_ioctl,

@@ -27,6 +27,7 @@ struct gputap_protocol_state {
  * @disabled_error: what read() of a disabled stream fails with; 0 if it gives the records left
  * @no_room_error: what read() fails with if it has no room for one record
  * @signal_error: what a blocked read() fails with on a signal
+ * @ends_in_silence: the driver has no error for a stream that has ended; it only gives no more
  * @put_records: optional; writes @count records from the ring to the client. The default is a copy.
  * @put_loss: optional; tells of a loss at the start of a read(). @flags are GPUTAP_BATCH_*. Returns
  *            the bytes written, or -EIO if that is the sign.
@@ -38,6 +39,7 @@ struct gputap_protocol {
 	int disabled_error;
 	int no_room_error;
 	int signal_error;
+	bool ends_in_silence;
 	int (*put_records)(const struct gputap_protocol_state *state, char __user *to,
 			   const void *records, size_t count);
 	ssize_t (*put_loss)(struct gputap_protocol_state *state, char __user *to, u32 flags);
