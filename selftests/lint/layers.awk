@@ -16,7 +16,7 @@ function read_row(line,    cells, folders, used, folder_count, used_count, i, j)
 	folder_count = quoted(cells[2], folders)
 	used_count = quoted(cells[4], used)
 	for (i = 1; i <= folder_count; i++) {
-		has_row[folders[i]]
+		row[folders[i]] = folders[1]
 		may_use[folders[i], "include/"]
 		for (j = 1; j <= used_count; j++)
 			may_use[folders[i], used[j]]
@@ -28,12 +28,9 @@ function folder_of(path) {
 	return path
 }
 
-# The nearest folder above the file that has a row in the table, or "" if none has.
+# The first folder of the table's row that has the file's own folder, or "" if no row has it.
 function row_of(path) {
-	do
-		path = folder_of(path)
-	while (path != "" && !(path in has_row))
-	return path
+	return folder_of(path) in row ? row[folder_of(path)] : ""
 }
 
 # The path of the product's file that an include names, or "". It searches as the compiler does.

@@ -52,10 +52,10 @@ test_what_is_allowed_comes_from_the_table() {
 }
 
 test_a_folder_without_a_row_is_found() {
-	mkdir lib/new
-	touch lib/new/new.c
+	mkdir lib/base/new
+	touch lib/base/new/new.c
 	find_faults
-	expect_grep '^lib/new/new.c: its folder has no row' faults
+	expect_grep '^lib/base/new/new.c: its folder has no row' faults
 }
 
 test_a_cycle_of_files_is_found() {
