@@ -109,7 +109,10 @@ struct gputap_recorder_consumer {
 	void *context;
 	/* @source is open, at first or after a gap, and its data follows. */
 	int (*begin)(void *context, const struct gputap_recorder_source *source);
-	/* Read @batch, but keep the result aside: the ring may overwrite the bytes meanwhile. */
+	/*
+	 * Read @batch, but keep the result aside: the ring may overwrite the bytes meanwhile. If it
+	 * does, an error from here is ignored, since those bytes may have caused it.
+	 */
 	int (*stage)(void *context, const struct gputap_recorder_source *source,
 		     const struct gputap_batch *batch);
 	/* The batch that was staged last was intact. Without this call, drop its result. */
@@ -160,7 +163,7 @@ struct gputap_recorder_opts {
 	const struct gputap_recorder_consumer *consumer;
 	void *context; /* for the three below */
 	void (*notice)(void *context, const struct gputap_notice *notice);
-	/* The sources are open, and none has delivered yet. */
+	/* No source has delivered yet. Each is open, unless its gap_cause is set. */
 	int (*opened)(void *context);
 	/* An interval ended at @now_ns, and its data is delivered. Missed intervals become one. */
 	int (*interval)(void *context, uint64_t now_ns);
@@ -221,8 +224,8 @@ void gputap_recorder_close(struct gputap_recorder *recorder);
 
 const struct gputap_recorder_info *gputap_recorder_info(const struct gputap_recorder *recorder);
 /*
- * NULL past the last. Sources that do not open leave the list before the callback `opened`. Those
- * of a GPU that appears later are added at its end.
+ * NULL past the last. Sources that do not open, and are not to be tried again, leave the list before
+ * the callback `opened`. Those of a GPU that appears later are added at its end.
  */
 const struct gputap_recorder_source *gputap_recorder_source(const struct gputap_recorder *recorder,
 							    size_t index);

@@ -6,9 +6,11 @@
 #include <gputap.h>
 #include <pthread.h>
 #include <stdatomic.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "base/util.h"
 
@@ -16,6 +18,15 @@
 #define OFFSET_LABEL "monotonic"
 
 static _Atomic int64_t cached_offset_ns = OFFSET_UNKNOWN;
+
+/* Linux shows only the offsets for children, which are not ours after unshare(). */
+static bool children_share_namespace(void)
+{
+	struct stat own, children;
+
+	return stat("/proc/self/ns/time", &own) ||
+	       stat("/proc/self/ns/time_for_children", &children) || own.st_ino == children.st_ino;
+}
 
 /* The first line has the label, seconds and nanoseconds. Without time namespaces it is absent. */
 static int64_t read_offset_ns(void)
@@ -52,7 +63,7 @@ static int64_t namespace_offset_ns(void)
 
 	if (cached_offset_ns == OFFSET_UNKNOWN) {
 		pthread_once(&once, forget_offset_in_children);
-		cached_offset_ns = read_offset_ns();
+		cached_offset_ns = children_share_namespace() ? read_offset_ns() : 0;
 		errno = saved_errno;
 	}
 	return cached_offset_ns;

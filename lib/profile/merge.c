@@ -468,7 +468,8 @@ static int read_first_time(struct merge *merge, unsigned int passes)
 	}
 	if (result)
 		return result;
-	input->to_ns = MAX(input->to_ns, reader_stop_ns(merge->reader));
+	/* The last slices are read after the end, and so have later times. */
+	input->to_ns = reader_stop_ns(merge->reader) ?: input->to_ns;
 	return profile_add_damage(merge->profile, gputap_reader_damage(merge->reader));
 }
 

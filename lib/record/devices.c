@@ -9,14 +9,19 @@
 #include "base/util.h"
 #include "record/devices.h"
 
-static int add_address(struct device_choice *choice, const struct gputap_address *address)
+bool devices_have(const struct device_choice *choice, const struct gputap_address *address)
 {
 	const struct gputap_address *chosen;
 
 	vector_for_each(chosen, &choice->addresses)
 		if (!strcmp(chosen->text, address->text))
-			return 0;
-	return vector_push(&choice->addresses, address);
+			return true;
+	return false;
+}
+
+static int add_address(struct device_choice *choice, const struct gputap_address *address)
+{
+	return devices_have(choice, address) ? 0 : vector_push(&choice->addresses, address);
 }
 
 int devices_add_all(struct device_choice *choice)

@@ -3,6 +3,7 @@
 #ifndef GPUTAP_RECORD_DEVICES_H
 #define GPUTAP_RECORD_DEVICES_H
 
+#include <gputap.h>
 #include <stdbool.h>
 
 #include "base/vector.h"
@@ -17,6 +18,7 @@ struct device_choice {
  * the choice @may_be_empty. After a success, free the choice's addresses.
  */
 int devices_choose(const char *names, bool may_be_empty, struct device_choice *choice);
+bool devices_have(const struct device_choice *choice, const struct gputap_address *address);
 /* Adds the machine's GPUs that @choice lacks, at its end. */
 int devices_add_all(struct device_choice *choice);
 

@@ -14,6 +14,8 @@
 #define KNOWN_FLAGS                                                                  \
 	(GPUTAP_RECORDER_RAW | GPUTAP_RECORDER_DIRECT | GPUTAP_RECORDER_NO_CAPTURE | \
 	 GPUTAP_RECORDER_BEST_EFFORT | GPUTAP_RECORDER_RETRY_BACKOFF | GPUTAP_RECORDER_SERVICE)
+#define FLAGS_WITHOUT_HISTORY \
+	(GPUTAP_RECORDER_DIRECT | GPUTAP_RECORDER_BEST_EFFORT | GPUTAP_RECORDER_SERVICE)
 
 static void classify(struct record_event *event)
 {
@@ -154,9 +156,10 @@ static int check(const struct record_options *options)
 		return gputap_fail(-EINVAL, "interval_ns must be at least %llu",
 				   GPUTAP_RECORDER_MIN_INTERVAL_NS);
 	if (opts->history_ns &&
-	    (opts->flags & GPUTAP_RECORDER_DIRECT || opts->delay_ns || has_counters(options)))
-		return gputap_fail(-EINVAL,
-				   "history_ns cannot go with direct mode, a delay or counters");
+	    (opts->flags & FLAGS_WITHOUT_HISTORY || opts->delay_ns || has_counters(options)))
+		return gputap_fail(
+			-EINVAL,
+			"history_ns cannot go with direct mode, a delay or counters, nor with flags that retry the first open");
 	if (opts->shim_path && opts->flags & GPUTAP_RECORDER_NO_CAPTURE)
 		return gputap_fail(-EINVAL, "shim_path needs a capture to write the code to");
 	return 0;

@@ -224,6 +224,9 @@ static int service_sources(struct gputap_recorder *recorder, uint64_t now_ns)
 		drained_until_ns = MIN(drained_until_ns,
 				       source_reader_drained_until(reader, now_ns));
 	}
+	/* The capture takes the latest such time for the end of the recording. */
+	if (recorder->info.state == GPUTAP_RECORDER_STOPPING)
+		drained_until_ns = MIN(drained_until_ns, recorder->info.end_ns);
 	err = delivery_complete_until(&recorder->delivery, drained_until_ns);
 	if (err)
 		return err;

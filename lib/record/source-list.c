@@ -204,22 +204,27 @@ static int plan_pmu_event(struct source_list *list, const struct record_event *e
 				   gputap_last_error());
 	address = gputap_counter_info(counter)->device;
 	gputap_counter_destroy(counter);
+	if (*address.text && list->devices.named && !devices_have(&list->devices, &address))
+		return gputap_fail(-EINVAL,
+				   "%s is of %s, which is not among the GPUs that were named",
+				   event->given.name, address.text);
 	return plan_event_on(list, event, &address);
 }
 
 static int plan_event(struct source_list *list, const struct record_event *event)
 {
+	const char *names = list->context->options->given.devices;
 	const struct gputap_address *address;
 	int err;
 
-	if (record_event_names_pmu(event))
-		return plan_pmu_event(list, event);
-	if (!vector_count(&list->devices.addresses)) {
-		err = devices_choose(list->context->options->given.devices, is_service(list),
-				     &list->devices);
+	/* An event in perf's spelling needs no GPU, but any that are named must be there. */
+	if (!vector_count(&list->devices.addresses) && (names || !record_event_names_pmu(event))) {
+		err = devices_choose(names, is_service(list), &list->devices);
 		if (err)
 			return err;
 	}
+	if (record_event_names_pmu(event))
+		return plan_pmu_event(list, event);
 	vector_for_each(address, &list->devices.addresses) {
 		err = plan_event_on(list, event, address);
 		if (err)

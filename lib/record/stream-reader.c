@@ -47,6 +47,9 @@ static struct gputap_streamer_opts streamer_opts(const struct source_reader *rea
 		opts.period_cycles = reader->first_run.period_cycles;
 		opts.period_ns = 0;
 		opts.ring_bytes = reader->first_run.ring_bytes ?: given->ring_bytes;
+		/* Direct mode would shut out the readers that it had the ring in common with. */
+		if (reader->first_run.ring_bytes)
+			opts.mode = GPUTAP_MODE_RING;
 	}
 	return opts;
 }
@@ -320,11 +323,12 @@ void stream_reader_restore_settings(struct source_reader *reader)
 	    !reader->info.streamer->joined)
 		return;
 	if (stream->period_cycles == reader->first_run.period_cycles &&
-	    stream->ring_bytes == reader->first_run.ring_bytes)
+	    stream->ring_bytes == reader->first_run.ring_bytes &&
+	    !strcmp(gputap_group_info(reader->handle.group)->name, reader->handle.first_set))
 		return;
 	if (gputap_device_walk_streams(reader->handle.device, find_other_reader, reader))
 		return;
-	gputap_set_error("the stream is restarted with the period and ring that it had at first");
+	gputap_set_error("the stream is restarted with the settings that it had at first");
 	source_reader_begin_gap(reader);
 	begin_draining(reader);
 }

@@ -160,7 +160,7 @@ test_unbinding_under_a_stream_leaves_a_gap() {
 # Usage: reset_under_oa [OPTION]... Starts the recorder "a", and leaves the time after the reset in $reset_ns.
 reset_under_oa() {
 	start a -D "$GPU0" -e oa:RenderBasic "$@"
-	wait_for has_reported a
+	wait_for has_reported 0
 	echo 1 >"/sys/kernel/debug/dri/$GPU0/gt0/force_reset_sync"
 	reset_ns=$(machine_time_ns)
 }

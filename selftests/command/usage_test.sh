@@ -184,4 +184,9 @@ test_failed_standard_output_is_an_error() {
 	expect_status 1 sh -c 'gputap --version >&-'
 }
 
+test_a_gpu_that_is_named_counts_for_an_event_in_perfs_spelling() {
+	expect_status 1 gputap stat -D $ABSENT -e software/config=0/ -d 10ms
+	expect_grep "no Intel GPU at .*$ABSENT" stderr
+}
+
 run_tests

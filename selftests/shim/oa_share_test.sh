@@ -87,6 +87,21 @@ test_loss_is_told_in_the_drivers_way_and_the_set_cannot_change() {
 	done
 }
 
+test_random_calls_of_a_client_with_a_longer_period_harm_nobody() {
+	local gpu
+
+	for gpu in 0 1; do
+		expect_status 0 gputap share "$TOOL" $gpu 12 "timeout 60 $TOOL $gpu 13 fuzz" period
+		expect_eq "$(<stdout)" 'period 8192'
+	done
+}
+
+test_a_stream_that_ends_gives_one_loss_and_then_silence() {
+	expect_status 0 gputap share "$TOOL" 0 14 period \
+		"echo 1 >/sys/kernel/debug/dri/$GPU0/gt0/force_reset_sync" loss silence
+	expect_eq "$(xargs <stdout)" 'period 32768 buffer lost silent'
+}
+
 test_another_metric_set_is_refused() {
 	expect_status 1 gputap record -D "$GPU0" -e oa:RenderBasic -- "$TOOL" 0 16
 	expect_grep '^gputap: .* it asks for another metric set' stderr

@@ -8,19 +8,26 @@
  *   period    print the ticks between the next reports, if ten of them agree
  *   loss      print the next sign of loss
  *   config    try to change the metric set
+ *   silence   print whether nothing more comes
+ *   fuzz      make seeded random calls, and fail at an answer that no driver gives
  *   anything else is run in a shell
  */
 #include <err.h>
+#include <fcntl.h>
 #include <inttypes.h>
+#include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
+#include <unistd.h>
 
 #include "common/guest.h"
 #include "vm/oa_stream.h"
 
 #define STREAM_CONFIG _IO('i', 2)
+#define FUZZ_CALLS 3000
+#define FUZZ_READS 20
 
 static struct oa_stream stream = { .buffer_bytes = 16 * MIB };
 
@@ -59,6 +66,41 @@ static void print_loss(void)
 	puts(event == OA_BUFFER_LOST ? "buffer lost" : "report lost");
 }
 
+static void print_silence(void)
+{
+	struct pollfd file = { .fd = stream.fd, .events = POLLIN };
+
+	puts(poll(&file, 1, 0) ? "ready" : "silent");
+}
+
+static int call_at_random(unsigned int *seed)
+{
+	static char data[8192];
+	void *address = rand_r(seed) % 8 ? data : NULL;
+
+	/* The ioctls are ENABLE, DISABLE, CONFIG, STATUS, INFO and one unknown. The first two sleep. */
+	if (!(rand_r(seed) % 200))
+		return ioctl(stream.fd, _IO('i', rand_r(seed) % 4 ? 0 : 1), address);
+	if (rand_r(seed) % 2)
+		return ioctl(stream.fd, _IO('i', 2 + rand_r(seed) % 4), address);
+	return (int)read(stream.fd, address, rand_r(seed) % sizeof(data));
+}
+
+static void fuzz(void)
+{
+	unsigned int seed = 1, reads = 0, calls;
+
+	must(fcntl(stream.fd, F_SETFL, O_NONBLOCK));
+	for (calls = 0; calls < FUZZ_CALLS || reads < FUZZ_READS; calls++) {
+		const int ret = call_at_random(&seed);
+
+		reads += ret > 0;
+		if (ret < 0 && errno != EAGAIN && errno != EFAULT && errno != EINVAL &&
+		    errno != EIO && errno != ENOSPC && errno != EOPNOTSUPP)
+			err(1, "call %u", calls);
+	}
+}
+
 int main(int argc, char **argv)
 {
 	int i;
@@ -78,6 +120,10 @@ int main(int argc, char **argv)
 			print_period();
 		else if (!strcmp(argv[i], "loss"))
 			print_loss();
+		else if (!strcmp(argv[i], "silence"))
+			print_silence();
+		else if (!strcmp(argv[i], "fuzz"))
+			fuzz();
 		else if (!strcmp(argv[i], "config"))
 			puts(ioctl(stream.fd, STREAM_CONFIG, NULL) < 0 ? strerror(errno) :
 									 "changed");

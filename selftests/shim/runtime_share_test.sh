@@ -129,7 +129,8 @@ test_a_refused_join_is_eacces_and_the_modules_group_may_join() {
 test_with_no_ring_to_be_had_the_program_gets_the_drivers_stream() {
 	set_for_test /sys/module/gputap/parameters/max_ring_mib 1
 	expect_status 0 gputap share "$TOOL" 0 80 'gpuctl burst 10'
-	expect_eq "$(cat stdout stderr)" '80 records, 0 missing, 0 bad'
+	expect_eq "$(<stdout)" '80 records, 0 missing, 0 bad'
+	expect_grep '^gputap: .* is not shared: .*max_ring_mib' stderr
 }
 
 test_share_passes_on_the_status_and_needs_the_module() {

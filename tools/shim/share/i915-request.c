@@ -20,6 +20,18 @@ static uint64_t property(const struct drm_i915_perf_open_param *param, uint64_t 
 	return default_value;
 }
 
+/* Intel's out-of-tree driver has further ones, some of which choose the tile. */
+static bool has_unknown_oa_property(const struct drm_i915_perf_open_param *param)
+{
+	const uint64_t(*pairs)[2] = (const void *)(uintptr_t)param->properties_ptr;
+	uint32_t i = param->num_properties;
+
+	while (i--)
+		if (pairs[i][0] > I915_OA_ENGINE_INSTANCE)
+			return true;
+	return false;
+}
+
 static int read_stall_request(const struct gpu *gpu, const struct drm_i915_perf_open_param *param,
 			      struct stream_request *request)
 {
@@ -53,7 +65,10 @@ static int read_oa_request(const struct gpu *gpu, const struct drm_i915_perf_ope
 	const struct oa_caps *caps = &request->oa_caps;
 	uint32_t i;
 
-	if (gpu_probe_oa(gpu, &request->oa_caps))
+	/* Only the units of the first tile are known, and a later engine may be another tile's. */
+	if (has_unknown_oa_property(param) ||
+	    (!media && property(param, I915_OA_ENGINE_INSTANCE, 0)) ||
+	    gpu_probe_oa(gpu, &request->oa_caps))
 		return -ENOTSUP;
 
 	request->config.format = i915_oa_format(property(param, DRM_I915_PERF_PROP_OA_FORMAT, 0));

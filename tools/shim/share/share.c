@@ -5,6 +5,7 @@
  */
 #include <fcntl.h>
 #include <inttypes.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -80,6 +81,14 @@ static int become_client(const struct gpu *gpu, const struct stream_request *req
 	return request->starts_enabled ? stream_enable(fd, true) : 0;
 }
 
+/* The ring must hold as much as the buffer that the program asked for. 0 is the default. */
+static uint64_t ring_bytes_for(const struct stream_request *request)
+{
+	const uint64_t drain_bytes = request->sampler.buffer_bytes;
+
+	return request->buffer_bytes > 2 * drain_bytes ? request->buffer_bytes + drain_bytes : 0;
+}
+
 /* Join or publish the stream. @result is the driver's answer, whose file is closed by now. */
 static int open_shared(const struct gpu *gpu, const struct stream_request *request, int result)
 {
@@ -87,8 +96,10 @@ static int open_shared(const struct gpu *gpu, const struct stream_request *reque
 		.gpu = gpu,
 		.sampler = request->sampler,
 		.metric_set = request->sampler.unit == GPUTAP_UNIT_OA ? request->metric_set : NULL,
+		.ring_bytes = ring_bytes_for(request),
 		.join_only = result == -EACCES,
 	};
+	static atomic_flag told = ATOMIC_FLAG_INIT;
 	bool joined;
 	int fd, err;
 
@@ -108,6 +119,8 @@ static int open_shared(const struct gpu *gpu, const struct stream_request *reque
 		return -EACCES;
 	}
 	/* Another program holds the unit, or no ring can be had. Go on as without gputap. */
+	if (fd != -EBUSY && !atomic_flag_test_and_set(&told))
+		tell_user("this program's stream is not shared: %s", gputap_last_error());
 	return SHARE_OPEN_AGAIN;
 }
 

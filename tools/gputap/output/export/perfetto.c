@@ -176,6 +176,8 @@ static void add_series(void *context, const struct gputap_series *series)
 	for (bin = 0; bin < trace->info->bin_count; bin++)
 		if (!isnan(series->values[bin]) || (bin && !isnan(series->values[bin - 1])))
 			add_real(trace, track, bin, series->values[bin]);
+	if (bin && !isnan(series->values[bin - 1]))
+		add_real(trace, track, bin, NAN);
 	free(place);
 }
 
