@@ -152,4 +152,17 @@ test_clpeak() {
 	expect_same_alone "${command[@]}"
 }
 
+# The subtest unprivileged-access is left out. It wants one user to be refused and then admitted as
+# the driver's setting changes, but the right to join a stream does not follow that setting.
+test_igts_stall_tests_pass_beside_a_running_stream() {
+	on_exit 'gpuctl reset'
+	gpuctl rate 8000
+	start beside
+	expect_status 0 gputap share /usr/libexec/igt-gpu-tools/xe_eu_stall \
+		--run-subtest '*,!unprivileged-access'
+	expect_eq "$(grep -c '^Subtest .*: SUCCESS' stdout)" 7
+	stop beside
+	expect_eq "$(query '"\(.lost_records) \(.gaps | length)"' beside.data)" '0 0'
+}
+
 run_tests

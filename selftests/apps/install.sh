@@ -1,9 +1,10 @@
 #!/bin/bash
 # SPDX-License-Identifier: MIT
-# Usage: install.sh debian|sycl|openvino
+# Usage: install.sh debian|igt|sycl|openvino
 # Prints the path of a tree of other people's programs, after installing it if the cache lacks it.
 # Each tree is a layer for `vm/run.sh --runtime --layer`.
 #   debian    clpeak and pyopencl from Debian sid, and host/ocloc, which runs on the host
+#   igt       IGT's tests from Debian sid
 #   sycl      Intel's SYCL compiler and runtime from conda-forge, in opt/sycl
 #   openvino  OpenVINO from conda-forge, in opt/openvino
 set -euo pipefail
@@ -15,6 +16,10 @@ unpack_from_debian() {
 	get_index deb sid
 	unpack_packages "${packages[@]}"
 	ln -s usr/{bin,lib,lib64} out
+}
+
+unpack_programs() {
+	unpack_from_debian
 	# The links that update-alternatives would make.
 	(cd out/usr/bin && ln -s ocloc-* ocloc)
 	(cd out/usr/lib/x86_64-linux-gnu && ln -s blas/libblas.so.3 lapack/liblapack.so.3 .)
@@ -35,6 +40,10 @@ case $tree in
 debian)
 	# Both of Intel's drivers too, so that they are of the same day as the compiler in this tree.
 	packages=(clpeak python3-pyopencl intel-ocloc intel-opencl-icd libze-intel-gpu1)
+	fill=unpack_programs
+	;;
+igt)
+	packages=(igt-gpu-tools-tests)
 	fill=unpack_from_debian
 	;;
 sycl)
@@ -46,7 +55,7 @@ openvino)
 	fill=install_from_conda_forge
 	;;
 *)
-	echo "usage: install.sh debian|sycl|openvino" >&2
+	echo "usage: install.sh debian|igt|sycl|openvino" >&2
 	exit 2
 	;;
 esac
