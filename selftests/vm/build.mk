@@ -6,7 +6,7 @@ SELFTEST_INCLUDE := $(O)/selftests/include
 
 .PHONY: vm-tools vm-tests vm-runtime vm-shell
 
-vm-tools: $(VM_OUT)/gpu-model $(VM_OUT)/gpuctl
+vm-tools: $(VM_OUT)/gpu-model $(VM_OUT)/gpuctl $(VM_OUT)/tsc-khz
 
 vm-tests: $(addprefix $(VM_OUT)/,gpu-spin model_test launch_test oa_test \
 	list-kernel with-stalls ze-launch cl-launch)
@@ -32,6 +32,9 @@ $(VM_OUT)/gpu-model: $(call objects,$(wildcard selftests/vm/model/*.c))
 	$(link)
 
 $(VM_OUT)/gpuctl: $(call objects,selftests/vm/gpuctl.c selftests/vm/control.c)
+	$(link)
+
+$(VM_OUT)/tsc-khz: $(call objects,selftests/vm/tsc-khz.c)
 	$(link)
 
 $(VM_OUT)/gpu-spin: $(call objects,$(addprefix selftests/vm/,gpu-spin.c queue.c control.c))

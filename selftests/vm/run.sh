@@ -214,6 +214,7 @@ start_qemu() {
 	if [[ -r /dev/kvm && -w /dev/kvm ]] && grep -qwE 'vmx|svm' /proc/cpuinfo; then
 		accelerators=(-accel kvm "${accelerators[@]}")
 	fi
+	options+=("tsc_early_khz=$("$O/selftests/vm/tsc-khz")")
 	# These skip work that is slow on an emulated CPU.
 	options+=(mitigations=off cryptomgr.notests init_on_alloc=0)
 	options+=(initcall_blacklist=ftrace_check_for_weak_functions)
