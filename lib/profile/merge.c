@@ -576,7 +576,8 @@ static int end_survey(struct merge *merge)
 
 	if (err || !capture)
 		return err;
-	input->to_ns = MAX(input->to_ns, reader_stop_ns(merge->reader));
+	/* The last slices are read after the end, and so have later times. */
+	input->to_ns = reader_stop_ns(merge->reader) ?: input->to_ns;
 	capture->from_ns = MIN(capture->from_ns, input->from_ns);
 	capture->to_ns = MAX(capture->to_ns, input->to_ns);
 	capture->is_truncated |= !!damage;

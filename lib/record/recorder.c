@@ -224,7 +224,7 @@ static int service_sources(struct gputap_recorder *recorder, uint64_t now_ns)
 
 	if (now_ns >= recorder->maintenance_due_ns) {
 		recorder->maintenance_due_ns = now_ns + MAINTENANCE_INTERVAL_NS;
-		err = source_list_maintain(&recorder->sources);
+		err = source_list_maintain(&recorder->sources, now_ns);
 		if (err)
 			return err;
 	}
@@ -240,6 +240,9 @@ static int service_sources(struct gputap_recorder *recorder, uint64_t now_ns)
 	err = busy_watch_service(&recorder->busy);
 	if (err)
 		return err;
+	/* The capture takes the latest such time for the end of the recording. */
+	if (recorder->info.state == GPUTAP_RECORDER_STOPPING)
+		drained_until_ns = MIN(drained_until_ns, recorder->info.end_ns);
 	err = delivery_complete_until(&recorder->delivery, drained_until_ns);
 	if (err)
 		return err;

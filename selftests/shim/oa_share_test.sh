@@ -18,8 +18,9 @@ has_reports() {
 }
 
 # Usage: expect_valid_file GPU FILE. Both IGT and gputap read it, and find the model's clock in it.
+# IGT's total is wrong once a counter has wrapped, so its value for each report is taken.
 expect_valid_file() {
-	"${DRIVERS[$1]}-perf-reader" -c AvgGpuCoreFrequency "$2" >values
+	"${DRIVERS[$1]}-perf-reader" --reports -c AvgGpuCoreFrequency "$2" >values
 	expect_grep 'AvgGpuCoreFrequency: 19(49|50)[0-9]{6}$' values
 	gputap import --from "${DRIVERS[$1]}-perf" -o "$2.data" "$2"
 	gputap report --format csv "$2.data" >totals
@@ -84,6 +85,21 @@ test_loss_is_told_in_the_drivers_way_and_the_set_cannot_change() {
 			'period 32768 report lost buffer lost period 32768 Operation not supported'
 		expect_grep '^gputap: this program cannot change the metric set' stderr
 	done
+}
+
+test_random_calls_of_a_client_with_a_longer_period_harm_nobody() {
+	local gpu
+
+	for gpu in 0 1; do
+		expect_status 0 gputap share "$TOOL" $gpu 12 "timeout 60 $TOOL $gpu 13 fuzz" period
+		expect_eq "$(<stdout)" 'period 8192'
+	done
+}
+
+test_a_stream_that_ends_gives_one_loss_and_then_silence() {
+	expect_status 0 gputap share "$TOOL" 0 14 period \
+		"echo 1 >/sys/kernel/debug/dri/$GPU0/gt0/force_reset_sync" loss silence
+	expect_eq "$(xargs <stdout)" 'period 32768 buffer lost silent'
 }
 
 test_another_metric_set_is_refused() {
