@@ -224,7 +224,13 @@ bool gpu_address_of_fd(int fd, struct gputap_address *address);
 bool gpu_from_fd(int fd, struct gpu *gpu);
 /* A copy of @gpu that uses @fd, which must be one of its nodes and stays the caller's. */
 int gpu_borrow_fd(const struct gpu *gpu, int fd, struct gpu *copy);
-/* As ioctl(), but repeated while the driver asks for that. */
+/*
+ * The upper half of the library's requests, which Linux ignores. It keeps a shim that is always on
+ * from sharing a stream that is meant for direct mode.
+ */
+#define OWN_IOCTL_TAG ((unsigned long)(0x67746170ULL << 32))
+
+/* As ioctl(), but tagged, and repeated while the driver asks for that. */
 int gpu_ioctl(int fd, unsigned long request, void *argument);
 
 /* gpu-table.c. Never NULL: an unknown id gets a generic row. */

@@ -68,7 +68,7 @@ int gpu_ioctl(int fd, unsigned long request, void *argument)
 	int result;
 
 	do
-		result = ioctl(fd, request, argument);
+		result = ioctl(fd, OWN_IOCTL_TAG | (uint32_t)request, argument);
 	while (result < 0 && (errno == EINTR || errno == EAGAIN));
 	return result;
 }
