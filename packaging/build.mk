@@ -10,10 +10,14 @@ INSTALL_DATA := install -D -m 644
 fill_in = sed 's|@PREFIX@|$(PREFIX)|g; s|@LIBDIR@|$(LIBDIR)|g; s|@RELEASE@|$(RELEASE)|g' $(1) | \
 	$(INSTALL_DATA) /dev/stdin $(2)
 
+# $(call replace,FILE,TARGET). If the shim is always on, no program may ever find half of it.
+replace = $(INSTALL_DATA) $(1) $(2).new && mv -f $(2).new $(2)
+
 # The metric sets go with it if `make metrics` has fetched them.
 install: all install-man
 	install -D -t $(ROOTED)/bin $(GPUTAP)
-	$(INSTALL_DATA) -t $(ROOTED)/lib/gputap $(SHIM)
+	$(call replace,$(SHIM),$(ROOTED)/lib/gputap/$(notdir $(SHIM)))
+	$(if $(SHIM_PLATFORMS),cp -RP --remove-destination $(SHIM_PLATFORMS) $(ROOTED)/lib/gputap)
 	$(INSTALL_DATA) -t $(DESTDIR)$(LIBDIR) $(LIBGPUTAP).1 $(LIBCAPTURE).1
 	cp -P $(LIBGPUTAP) $(LIBCAPTURE) $(DESTDIR)$(LIBDIR)
 	$(INSTALL_DATA) -t $(ROOTED)/include include/*.h

@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: MIT
+/* The shim uses this file too, and links no library but libc. */
+#define XXH_INLINE_ALL
 #include <xxhash.h>
 
 #include "base/error.h"

@@ -147,10 +147,14 @@ test_opencl_on_level_zero_is_told_at_once() {
 test_a_loader_that_the_shim_cannot_enter_is_told_at_once() {
 	expect_unseen RTLD_DEEPBIND "$APP-opened" loader libze_loader.so.1 deep \
 		start load "$PAIR" run gather 1 copy-and-fill
-	expect_unseen ZE_ENABLE_TRACING_LAYER env -u ZE_ENABLE_TRACING_LAYER \
+	expect_unseen ZE_ENABLE_TRACING_LAYER env ZE_ENABLE_TRACING_LAYER=0 \
 		"$APP-linked" start load "$PAIR" run gather 1
-	expect_unseen OPENCL_LAYERS env -u OPENCL_LAYERS \
-		"$APP-linked" opencl start load "$PAIR" run gather 1
+}
+
+test_a_loader_of_opencl_that_the_shim_cannot_enter_is_told_at_the_exit() {
+	expect_status 0 gputap record -- env -u OPENCL_LAYERS "$APP-opened" opencl \
+		loader libOpenCL.so.1 deep start load "$PAIR" run gather 1
+	expect_words "gets no names: .*OpenCL without the shim's layer" stderr
 }
 
 test_a_program_that_closes_the_shims_socket() {

@@ -14,8 +14,25 @@ $(SHIM_ARCHIVE): $(call objects,$(LIB_SOURCES) lib/base/map.c lib/base/vector.c 
 	@mkdir -p $(@D)
 	$(Q)rm -f $@ && $(AR) rcs $@ $^
 
-$(SHIM): private LINK_FLAGS = -shared -pthread -Wl,-z,defs,-z,nodelete,-Bsymbolic,--exclude-libs,ALL
+# Each segment costs every program a mapping and page faults, hence noseparate-code.
+$(SHIM): private LINK_FLAGS = -shared -pthread -Wl,-z,defs,-z,nodelete,-Bsymbolic,--exclude-libs,ALL \
+	-Wl,-z,noseparate-code,--gc-sections
 $(SHIM): $(call objects,$(SHIM_SOURCES)) $(SHIM_ARCHIVE)
 	$(link)
 
-all: $(SHIM)
+# /etc/ld.so.preload holds for 32-bit programs too, which complain of a 64-bit library. So its line
+# names a folder by the dynamic linker's $PLATFORM, and the 32-bit one has a library that does nothing.
+ifneq ($(filter x86_64-%,$(shell $(CC) -dumpmachine)),)
+SHIM_PLATFORMS := $(addprefix $(O)/lib/gputap/,x86_64 haswell xeon_phi i686)
+endif
+
+$(O)/lib/gputap/i686/libgputap-shim.so: tools/shim/sanitizer.c
+	$(call say,LD,$@)
+	@mkdir -p $(@D)
+	$(Q)$(CC) -m32 -O2 -fPIC -shared -nostdlib -o $@ $<
+
+$(O)/lib/gputap/%/libgputap-shim.so: | $(SHIM)
+	@mkdir -p $(@D)
+	$(Q)ln -sf ../$(@F) $@
+
+all: $(SHIM) $(SHIM_PLATFORMS:%=%/libgputap-shim.so)

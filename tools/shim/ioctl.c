@@ -2,6 +2,7 @@
 /* The program's ioctl() calls. Each goes on to the driver first, and a few are then looked at. */
 #include <errno.h>
 #include <stdarg.h>
+#include <sys/auxv.h>
 #include <sys/ioctl.h>
 
 #include "driver/i915.h"
@@ -15,6 +16,12 @@ static typeof(ioctl) *_Atomic next_ioctl;
 static __attribute__((constructor)) void find_next_ioctl(void)
 {
 	next_ioctl = dlsym(RTLD_NEXT, "ioctl");
+}
+
+/* A set-id program is left alone, and so is gputap's own library, which shares by itself. */
+static bool may_share(unsigned long request)
+{
+	return (request & ~0xffffffffUL) != OWN_IOCTL_TAG && !getauxval(AT_SECURE);
 }
 
 static int open_stream(int fd, unsigned long request, void *argument)
@@ -80,14 +87,17 @@ SHIM_EXPORT int ioctl(int fd, unsigned long request, ...)
 	switch ((uint32_t)request) {
 	case XE_IOCTL_OBSERVATION:
 	case DRM_IOCTL_I915_PERF_OPEN:
-		return open_stream(fd, request, argument);
+		if (may_share(request))
+			return open_stream(fd, request, argument);
+		break;
 	case XE_IOCTL_QUERY:
-		return query_xe(fd, request, argument);
+		if (may_share(request))
+			return query_xe(fd, request, argument);
+		break;
 	case XE_VM_BIND:
 		return bind_memory(fd, request, argument, __builtin_return_address(0));
 	case XE_IOCTL_STREAM_CONFIG: /* i915's has the same number */
 		return change_metric_set(fd, request, argument);
-	default:
-		return next_ioctl(fd, request, argument);
 	}
+	return next_ioctl(fd, request, argument);
 }

@@ -9,21 +9,14 @@
  * is in the way of none of the program's own calls.
  */
 #include <dlfcn.h>
-#include <level_zero/layers/zel_tracing_api.h>
-#include <level_zero/layers/zel_tracing_register_cb.h>
 #include <level_zero/ze_ddi.h>
 #include <level_zero/zet_ddi.h>
-#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "shim.h"
+#include "level-zero.h"
 
 #define HOOK_NAME "zelGetTracerApiProcAddrTable"
-#define UNUSED __attribute__((unused))
-#define CALLBACK(name, type)                                                     \
-	static void name(typeof(type) *params UNUSED, ze_result_t result UNUSED, \
-			 void *data UNUSED, void **instance UNUSED)
 
 /* The loader's zel_tracer_dditable_t, whose header cannot be included as it is installed. */
 struct tracer_table {
@@ -37,13 +30,17 @@ SHIM_EXPORT ze_result_t zelGetTracerApiProcAddrTable(ze_api_version_t version,
 
 /* The loader's functions. The shim links no loader, as a machine may have none. */
 static _Atomic zet_pfnModuleGetDebugInfo_t get_debug_info;
+static _Atomic ze_pfnDeviceGetProperties_t get_properties;
 static _Atomic ze_pfnDevicePciGetPropertiesExt_t get_pci_properties; /* may be NULL */
 
 static struct address_space space_of(ze_device_handle_t device)
 {
 	ze_pci_ext_properties_t pci = { .stype = ZE_STRUCTURE_TYPE_PCI_EXT_PROPERTIES };
+	ze_device_properties_t properties = { .stype = ZE_STRUCTURE_TYPE_DEVICE_PROPERTIES };
 	struct address_space space = { .runtime = RUNTIME_LEVEL_ZERO };
 
+	if (!get_properties(device, &properties) && properties.vendorId == INTEL_VENDOR_ID)
+		set_tile(&space, properties.uuid.id);
 	if (get_pci_properties && !get_pci_properties(device, &pci))
 		set_device(&space,
 			   &(struct pci_address){ pci.address.domain, pci.address.bus,
@@ -79,14 +76,15 @@ CALLBACK(after_link, ze_module_dynamic_link_params_t)
 	uint32_t i;
 
 	for (i = 0; !result && i < *params->pnumModules; i++)
-		modules_will_run((*params->pphModules)[i]);
+		modules_will_run((*params->pphModules)[i],
+				 &(struct address_space){ RUNTIME_LEVEL_ZERO });
 }
 
 /* Likewise for a function that is called through its address. */
 CALLBACK(after_get_function, ze_module_get_function_pointer_params_t)
 {
 	if (!result)
-		modules_will_run(*params->phModule);
+		modules_will_run(*params->phModule, &(struct address_space){ RUNTIME_LEVEL_ZERO });
 }
 
 CALLBACK(before_module_destroy, ze_module_destroy_params_t)
@@ -105,56 +103,18 @@ CALLBACK(before_kernel_destroy, ze_kernel_destroy_params_t)
 	kernels_forget(*params->phKernel);
 }
 
-/* The parameters of each call that launches one kernel begin like this. */
-struct launch_params {
-	ze_command_list_handle_t *list;
-	ze_kernel_handle_t *kernel;
-};
-
-CALLBACK(before_launch, struct launch_params)
-{
-	*instance = kernels_find(*params->kernel);
-	kernel_before_launch(*instance);
-}
-
-static void after_launch(struct launch_params *params UNUSED, ze_result_t result, void *data UNUSED,
-			 void **instance)
-{
-	if (!result)
-		kernel_count_launch(*instance);
-}
-
-/* The GPU decides how many of these run, so they are not counted. */
-CALLBACK(before_launch_several, ze_command_list_append_launch_multiple_kernels_indirect_params_t)
-{
-	uint32_t i;
-
-	for (i = 0; *params->pphKernels && i < *params->pnumKernels; i++)
-		kernel_before_launch(kernels_find((*params->pphKernels)[i]));
-}
-
 CALLBACK(before_copy, void)
 {
 	modules_expect_copies(RUNTIME_LEVEL_ZERO);
 }
 
-/* Calls are named in text, since some are newer than the headers of some distributions. */
-static const struct traced_call {
-	const char *name;
-	void *before, *after;
-} traced_calls[] = {
+static const struct traced_call code_calls[] = {
 	{ "ModuleCreate", NULL, after_module_create },
 	{ "ModuleDynamicLink", NULL, after_link },
 	{ "ModuleGetFunctionPointer", NULL, after_get_function },
 	{ "ModuleDestroy", before_module_destroy, NULL },
 	{ "KernelCreate", NULL, after_kernel_create },
 	{ "KernelDestroy", before_kernel_destroy, NULL },
-	{ "CommandListAppendLaunchKernel", before_launch, after_launch },
-	{ "CommandListAppendLaunchKernelWithArguments", before_launch, after_launch },
-	{ "CommandListAppendLaunchKernelWithParameters", before_launch, after_launch },
-	{ "CommandListAppendLaunchCooperativeKernel", before_launch, after_launch },
-	{ "CommandListAppendLaunchKernelIndirect", before_launch, after_launch },
-	{ "CommandListAppendLaunchMultipleKernelsIndirect", before_launch_several, NULL },
 	{ "CommandListAppendMemoryCopy", before_copy, NULL },
 	{ "CommandListAppendMemoryCopyWithParameters", before_copy, NULL },
 	{ "CommandListAppendMemoryCopyRegion", before_copy, NULL },
@@ -172,17 +132,19 @@ static const struct traced_call {
 };
 
 /* A loader that cannot trace a call is too old to have it. */
-static void trace_call(void *layer, zel_tracer_handle_t tracer, const struct traced_call *call)
+static void trace_calls(void *layer, zel_tracer_handle_t tracer, const struct traced_call *call)
 {
 	ze_result_t (*add)(zel_tracer_handle_t tracer, zel_tracer_reg_t when, void *callback);
 	char symbol[128];
 
-	snprintf(symbol, sizeof(symbol), "zelTracer%sRegisterCallback", call->name);
-	add = dlsym(layer, symbol);
-	if (!add)
-		return;
-	add(tracer, ZEL_REGISTER_PROLOGUE, call->before);
-	add(tracer, ZEL_REGISTER_EPILOGUE, call->after);
+	for (; call->name; call++) {
+		snprintf(symbol, sizeof(symbol), "zelTracer%sRegisterCallback", call->name);
+		add = dlsym(layer, symbol);
+		if (!add)
+			continue;
+		add(tracer, ZEL_REGISTER_PROLOGUE, call->before);
+		add(tracer, ZEL_REGISTER_EPILOGUE, call->after);
+	}
 }
 
 /*
@@ -194,9 +156,8 @@ static bool start_tracer(const struct tracer_table *table)
 {
 	static void *_Atomic traced_layer;
 	const zel_tracer_desc_t description = { .stype = ZEL_STRUCTURE_TYPE_TRACER_EXP_DESC,
-						.pUserData = (void *)traced_calls };
+						.pUserData = (void *)code_calls };
 	void *layer = open_library_at(table->create, RTLD_NODELETE);
-	const struct traced_call *call;
 	zel_tracer_handle_t tracer;
 
 	if (!layer)
@@ -205,14 +166,15 @@ static bool start_tracer(const struct tracer_table *table)
 		return true;
 	if (table->create(&description, &tracer))
 		return false;
-	for (call = traced_calls; call->name; call++)
-		trace_call(layer, tracer, call);
+	trace_calls(layer, tracer, code_calls);
+	trace_calls(layer, tracer, list_calls);
+	trace_calls(layer, tracer, graph_calls);
 	return !table->set_enabled(tracer, true);
 }
 
 static void attach(void *loader, const struct tracer_table *table)
 {
-	const char *enabled = getenv("ZE_ENABLE_TRACING_LAYER");
+	const char *enabled = getenv(TRACING_VARIABLE);
 	void *debug_info = loader ? dlsym(loader, "zetModuleGetDebugInfo") : NULL;
 
 	/* Without that function, the caller is no loader, but another layer or tool. */
@@ -222,11 +184,13 @@ static void attach(void *loader, const struct tracer_table *table)
 	if (get_debug_info && get_debug_info != debug_info)
 		open_library_at(debug_info, RTLD_NODELETE);
 	get_debug_info = debug_info;
+	get_properties = dlsym(loader, "zeDeviceGetProperties");
 	get_pci_properties = dlsym(loader, "zeDevicePciGetPropertiesExt");
+	graphs_attach(loader);
 
-	if (!enabled || strcmp(enabled, "1") != 0)
+	if (enabled ? strcmp(enabled, "1") != 0 : !variables_turned_tracing_on())
 		modules_miss(NULL,
-			     "the program has changed ZE_ENABLE_TRACING_LAYER, which must be 1");
+			     "tracing is off in Level Zero's loader; set " TRACING_VARIABLE "=1");
 	else if (!table->create || !start_tracer(table))
 		modules_miss(
 			NULL,
@@ -242,7 +206,8 @@ ze_result_t zelGetTracerApiProcAddrTable(ze_api_version_t version, struct tracer
 	typeof(zelGetTracerApiProcAddrTable) *next = dlsym(RTLD_NEXT, HOOK_NAME);
 	ze_result_t result = ZE_RESULT_ERROR_UNINITIALIZED;
 
-	if (!next && caller)
+	/* Of two copies of the shim, as from LD_PRELOAD and /etc/ld.so.preload, the first serves. */
+	if (caller && (!next || !strcmp(library_name_at(next), SHIM_FILE)))
 		next = dlsym(caller, HOOK_NAME);
 	if (next)
 		result = next(version, table);

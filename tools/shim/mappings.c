@@ -4,7 +4,6 @@
  * kernels pass through no public call, and neither does the moment at which it frees an OpenCL
  * program. Both show only in its ioctl() calls, which the shim passes on and then reads.
  */
-#include <link.h>
 #include <string.h>
 #include <sys/ioctl.h>
 
@@ -36,44 +35,28 @@ static const char *const runtime_libraries[RUNTIME_COUNT] = {
 	[RUNTIME_OPENCL] = "libigdrcl",
 };
 
-struct caller {
-	uintptr_t address;
-	enum runtime runtime; /* RUNTIME_COUNT for other code */
-};
-
-static int identify_caller(struct dl_phdr_info *library, size_t size __attribute__((unused)),
-			   void *context)
+/* RUNTIME_COUNT for other code. */
+static enum runtime runtime_at(const void *address)
 {
-	const Elf64_Phdr *segment, *end = library->dlpi_phdr + library->dlpi_phnum;
-	struct caller *caller = context;
-	enum runtime runtime;
+	const char *library = library_name_at(address);
+	enum runtime runtime = 0;
 
-	for (segment = library->dlpi_phdr; segment < end; segment++) {
-		if (segment->p_type != PT_LOAD ||
-		    caller->address - (library->dlpi_addr + segment->p_vaddr) >= segment->p_memsz)
-			continue;
-		for (runtime = 0; runtime < RUNTIME_COUNT; runtime++)
-			if (strstr(basename(library->dlpi_name), runtime_libraries[runtime]))
-				caller->runtime = runtime;
-		return 1;
-	}
-	return 0;
+	while (runtime < RUNTIME_COUNT && !strstr(library, runtime_libraries[runtime]))
+		runtime++;
+	return runtime;
 }
 
 void mappings_note_bind(int fd, const void *argument, const void *return_address)
 {
 	const struct xe_vm_bind *request = argument;
 	const struct range range = { request->bind.addr, request->bind.addr + request->bind.range };
-	struct caller caller = { (uintptr_t)return_address, RUNTIME_COUNT };
 	struct gputap_address address;
-	struct address_space space;
+	struct address_space space = {};
 
 	if (request->num_binds != 1 || !heap_may_hold_code(range.start))
 		return;
-	/* Not dladdr(), which waits for any dlopen() while the runtime holds its own locks. */
-	dl_iterate_phdr(identify_caller, &caller);
-	space.runtime = caller.runtime;
-	if (caller.runtime == RUNTIME_COUNT || !gpu_address_of_fd(fd, &address))
+	space.runtime = runtime_at(return_address);
+	if (space.runtime == RUNTIME_COUNT || !gpu_address_of_fd(fd, &address))
 		return;
 	snprintf(space.device, sizeof(space.device), "%s", address.text);
 

@@ -250,7 +250,7 @@ void modules_load(const void *handle, const struct address_space *space, const v
 	module = range_count > 0 ? allocate(handle, range_count) : NULL;
 	if (!module) {
 		modules_miss(handle, range_count < 0 ? "a module's binary is not a loaded zebin" :
-						       "the program has run out of memory");
+						       OUT_OF_MEMORY);
 		return;
 	}
 	module->space = *space;
@@ -295,18 +295,29 @@ bool modules_have_kernels(const void *handle)
 	return found;
 }
 
-void modules_will_run(const void *handle)
+uint64_t modules_will_run(const void *handle, struct address_space *space)
 {
+	const struct module *found = NULL;
 	struct module *module;
+	uint64_t number = 0;
 
 	shim_lock(&lock);
 	for (module = modules; module; module = module->next) {
-		if (module->handle == handle && !module->has_run) {
+		if (module->handle != handle || !same_space(&module->space, space))
+			continue;
+		if (!module->has_run) {
 			module->has_run = true;
 			tell(module, LOG_FIRST_LAUNCH);
 		}
+		found = module;
+	}
+	if (found) {
+		number = found->number;
+		if (!*space->device)
+			*space = found->space;
 	}
 	shim_unlock(&lock);
+	return number;
 }
 
 void modules_count_kernels(const void *handle, int change)
@@ -392,14 +403,8 @@ static const char *const unattached_causes[RUNTIME_COUNT] = {
 	[RUNTIME_LEVEL_ZERO] =
 		"the program uses Level Zero through a loader that the shim cannot enter: one that is static, linked with -Bsymbolic or opened with RTLD_DEEPBIND",
 	[RUNTIME_OPENCL] =
-		"the program uses OpenCL without the shim's layer: it has changed OPENCL_LAYERS, or its loader has no layers",
+		"the program uses OpenCL without the shim's layer: its loader has no layers, or is static or opened with RTLD_DEEPBIND",
 };
-
-/* OpenCL's loader starts its layers after the runtimes, which can map memory by then. */
-static bool may_attach_later(enum runtime runtime)
-{
-	return runtime == RUNTIME_OPENCL && strstr(getenv("OPENCL_LAYERS") ?: "", SHIM_FILE);
-}
 
 void modules_note_mapping(const struct address_space *space, struct range range)
 {
@@ -407,7 +412,8 @@ void modules_note_mapping(const struct address_space *space, struct range range)
 	if (attached[space->runtime]) {
 		if (!mark_mapped(space, range))
 			add_runtime_code(space, range);
-	} else if (may_attach_later(space->runtime)) {
+	} else if (space->runtime == RUNTIME_OPENCL) {
+		/* Its loader starts the layers after the runtimes, which can map memory by then. */
 		opencl_mapped_unattached = true;
 	} else if (!missed_cause) {
 		note_miss(unattached_causes[space->runtime]);

@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: MIT
 /* Gets the loaded binaries of an OpenCL program from Intel's runtime, where that is safe. */
 #include <stdlib.h>
+#include <string.h>
 #include <sys/param.h>
 
 #include "opencl.h"
 
-#define INTEL_VENDOR_ID 0x8086
 #define MAX_DEVICES 64
 
 /* Intel's queries for the loaded binaries, and their sizes. */
@@ -32,16 +32,6 @@ struct device_list {
 	size_t count;
 };
 
-static bool is_intel_gpu(cl_device_id device)
-{
-	cl_device_type type = 0;
-	cl_uint vendor = 0;
-
-	next_layer.clGetDeviceInfo(device, CL_DEVICE_TYPE, sizeof(type), &type, NULL);
-	next_layer.clGetDeviceInfo(device, CL_DEVICE_VENDOR_ID, sizeof(vendor), &vendor, NULL);
-	return (type & CL_DEVICE_TYPE_GPU) && vendor == INTEL_VENDOR_ID;
-}
-
 /* False for another vendor's program, whose runtime may mean other things by Intel's queries. */
 static bool get_devices(cl_program program, struct device_list *devices)
 {
@@ -51,7 +41,7 @@ static bool get_devices(cl_program program, struct device_list *devices)
 					devices->ids, &bytes))
 		return false;
 	devices->count = bytes / sizeof(cl_device_id);
-	return devices->count && is_intel_gpu(devices->ids[0]);
+	return devices->count && opencl_space_of(devices->ids[0]);
 }
 
 enum build_state {
@@ -87,14 +77,27 @@ static enum build_state get_program_state(cl_program program, const struct devic
 	return state;
 }
 
-static void load(cl_program program, cl_device_id device, const void *zebin, size_t bytes)
+/* The tiles of a GPU share the program's code. So it is loaded once, for all that are its devices. */
+static void load(cl_program program, const struct device_list *devices, size_t index,
+		 const void *zebin, size_t bytes)
 {
-	struct address_space space = { .runtime = RUNTIME_OPENCL };
-	struct pci_address pci;
+	const struct address_space *other = opencl_space_of(devices->ids[index]);
+	struct address_space space;
+	size_t i;
 
-	if (!next_layer.clGetDeviceInfo(device, CL_DEVICE_PCI_BUS_INFO_KHR, sizeof(pci), &pci,
-					NULL))
-		set_device(&space, &pci);
+	if (!other)
+		return;
+	space = *other;
+	for (i = 0; *space.device && i < devices->count; i++) {
+		other = opencl_space_of(devices->ids[i]);
+		if (!other || strcmp(other->device, space.device) != 0)
+			continue;
+		if (i < index)
+			return;
+		space.tile_mask = space.tile_mask && other->tile_mask ?
+					  space.tile_mask | other->tile_mask :
+					  0;
+	}
 	modules_load(program, &space, zebin, bytes);
 }
 
@@ -124,7 +127,7 @@ static bool load_binaries(cl_program program, const struct device_list *devices)
 	/* No binary begins with a zero. */
 	for (i = 0; succeeded && i < devices->count; i++)
 		if (*buffers[i])
-			load(program, devices->ids[i], buffers[i], sizes[filled++]);
+			load(program, devices, i, buffers[i], sizes[filled++]);
 	free(memory);
 	return succeeded;
 }

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* OpenCL, whose loader takes the shim as a layer. */
 #include <dlfcn.h>
-#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -85,7 +84,7 @@ static cl_int release_kernel(cl_kernel kernel)
 {
 	cl_uint references = 0;
 
-	if (!exiting && kernels_find(kernel))
+	if (!exiting && kernels_know(kernel))
 		next_layer.clGetKernelInfo(kernel, CL_KERNEL_REFERENCE_COUNT, sizeof(references),
 					   &references, NULL);
 	if (references == 1)
@@ -93,67 +92,73 @@ static cl_int release_kernel(cl_kernel kernel)
 	return next_layer.clReleaseKernel(kernel);
 }
 
-/* NULL for a bad handle, which the runtime is left to refuse. */
-static struct kernel *add_kernel(cl_kernel handle)
+/* A bad handle is left for the runtime to refuse. */
+static void add_kernel(cl_kernel handle)
 {
-	struct kernel *kernel = NULL;
 	cl_program program;
 	size_t bytes = 0;
 	char *name;
 
 	if (next_layer.clGetKernelInfo(handle, CL_KERNEL_PROGRAM, sizeof(cl_program), &program,
 				       NULL))
-		return NULL;
+		return;
 	opencl_load_program(program, true);
 	next_layer.clGetKernelInfo(handle, CL_KERNEL_FUNCTION_NAME, 0, NULL, &bytes);
 	name = calloc(1, bytes + 1);
 	if (name && !next_layer.clGetKernelInfo(handle, CL_KERNEL_FUNCTION_NAME, bytes, name, NULL))
-		kernel = kernels_add(handle, program, name);
+		kernels_add(handle, program, name);
 	free(name);
-	return kernel;
 }
 
-static struct kernel *begin_launch(cl_kernel handle)
+/* Returns the launch's counter, or NULL if it is not to be counted. */
+static _Atomic uint64_t *begin_launch(cl_command_queue queue, cl_kernel handle)
 {
-	struct kernel *kernel = kernels_find(handle) ?: add_kernel(handle);
+	const struct address_space *space;
+	_Atomic uint64_t *counter;
+	cl_device_id device;
 
-	kernel_before_launch(kernel);
-	return kernel;
+	if (next_layer.clGetCommandQueueInfo(queue, CL_QUEUE_DEVICE, sizeof(cl_device_id), &device,
+					     NULL))
+		return NULL;
+	space = opencl_space_of(device);
+	if (!space)
+		return NULL;
+	counter = kernels_before_launch(handle, space);
+	if (counter)
+		return counter;
+	add_kernel(handle);
+	return kernels_before_launch(handle, space);
 }
 
 #define LAUNCH_BY_GROUPS "clEnqueueNDCountKernelINTEL"
 
 /* Intel's launch by a count of groups, which has the parameters of a launch by a range. */
-static _Atomic typeof(next_layer.clEnqueueNDRangeKernel) next_launch_by_groups;
+static void *_Atomic next_launch_by_groups;
 
 #define DEFINE_LAUNCH(name, next)                                                           \
 	static cl_int name(cl_command_queue queue, cl_kernel handle, cl_uint dimensions,    \
 			   const size_t *offset, const size_t *global, const size_t *local, \
 			   cl_uint wait_count, const cl_event *waits, cl_event *event)      \
 	{                                                                                   \
-		struct kernel *kernel = begin_launch(handle);                               \
+		_Atomic uint64_t *counter = begin_launch(queue, handle);                    \
 		cl_int result = (next)(queue, handle, dimensions, offset, global, local,    \
 				       wait_count, waits, event);                           \
                                                                                             \
 		if (!result)                                                                \
-			kernel_count_launch(kernel);                                        \
+			count_launch(counter);                                              \
 		return result;                                                              \
 	}
 
 DEFINE_LAUNCH(launch_range, next_layer.clEnqueueNDRangeKernel)
-DEFINE_LAUNCH(launch_by_groups, next_launch_by_groups)
+DEFINE_LAUNCH(launch_by_groups, (typeof(clEnqueueNDRangeKernel) *)next_launch_by_groups)
 
 /* A call through an extension's address passes no layer. Only one runtime's can be wrapped. */
 static void *wrap_extension(const char *name, void *function)
 {
-	typeof(clEnqueueNDRangeKernel) *wrapped = NULL;
-
-	if (!function || strcmp(name, LAUNCH_BY_GROUPS) != 0)
-		return function;
-	if (!atomic_compare_exchange_strong(&next_launch_by_groups, &wrapped, function) &&
-	    wrapped != function)
-		return function;
-	return launch_by_groups;
+	if (function && !strcmp(name, LAUNCH_BY_GROUPS) &&
+	    claim_wrapper(&next_launch_by_groups, function))
+		return launch_by_groups;
+	return function;
 }
 
 static void *get_extension(const char *name)
@@ -170,11 +175,11 @@ static void *get_platform_extension(cl_platform_id platform, const char *name)
 static cl_int launch_task(cl_command_queue queue, cl_kernel handle, cl_uint wait_count,
 			  const cl_event *waits, cl_event *event)
 {
-	struct kernel *kernel = begin_launch(handle);
+	_Atomic uint64_t *counter = begin_launch(queue, handle);
 	cl_int result = next_layer.clEnqueueTask(queue, handle, wait_count, waits, event);
 
 	if (!result)
-		kernel_count_launch(kernel);
+		count_launch(counter);
 	return result;
 }
 

@@ -1,15 +1,18 @@
 /* SPDX-License-Identifier: MIT */
-/* What the two files for OpenCL share. */
+/* What the files for OpenCL share. */
 #ifndef GPUTAP_SHIM_OPENCL_H
 #define GPUTAP_SHIM_OPENCL_H
 
 #define CL_TARGET_OPENCL_VERSION 300
 #include <CL/cl_layer.h>
 
-#include "shim.h"
+#include "launches.h"
 
 /* What lies below the shim: another layer, or the loader's way to the runtimes. */
 extern cl_icd_dispatch next_layer;
+
+/* The GPU of @device, at an address that stays valid. NULL unless it is one of Intel's. */
+const struct address_space *opencl_space_of(cl_device_id device);
 
 /*
  * Tell the recorder of @program's code, unless it knows. Until the program @is_launched, a further

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * The shim's tracing, for the recorder that has loaded it into a program. It does nothing until that
- * uses a GPU, and never changes the arguments or the result of a call.
+ * The shim's tracing. It does nothing until the program uses a GPU. It never changes the arguments
+ * or the result of a call, but that it hands out wrappers for a few functions of extensions.
  *
  * Each function here is safe from any thread. Locks are taken in the order opencl-program.c,
  * kernels.c, modules.c, log.c, and only the first is held during a call into a runtime. A forked
@@ -13,12 +13,17 @@
 #include <dlfcn.h>
 #include <pthread.h>
 #include <signal.h>
+#include <stdatomic.h>
 #include <stdbool.h>
 
 #include "trace/log.h"
 #include "trace/variables.h"
 
 #define SHIM_EXPORT __attribute__((visibility("default")))
+
+#define TRACING_VARIABLE "ZE_ENABLE_TRACING_LAYER"
+/* A cause for modules_miss(). */
+#define OUT_OF_MEMORY "the program has run out of memory"
 
 /* Intel's two runtimes can be in one process. Each has its own address space on each GPU. */
 enum runtime {
@@ -51,6 +56,25 @@ static inline void set_device(struct address_space *space, const struct pci_addr
 		 pci->bus & 0xff, pci->device & 0x1f, pci->function & 7);
 }
 
+#define INTEL_VENDOR_ID 0x8086
+
+/*
+ * Intel's runtime ends a device's UUID with 1 more than its tile, or with 0 for a whole GPU. Nothing
+ * else tells that in both APIs, and also where the flat hierarchy shows each tile as a GPU.
+ */
+static inline void set_tile(struct address_space *space, const uint8_t uuid[static 16])
+{
+	space->tile_mask = uuid[15] && uuid[15] <= 32 ? 1U << (uuid[15] - 1) : 0;
+}
+
+/* A wrapper can stand for one runtime's function, which @slot holds. False if that is another. */
+static inline bool claim_wrapper(void *_Atomic *slot, void *function)
+{
+	void *held = NULL;
+
+	return atomic_compare_exchange_strong(slot, &held, function) || held == function;
+}
+
 /* A handle to the library that holds @address, for dlclose(); or NULL. */
 static inline void *open_library_at(const void *address, int flags)
 {
@@ -60,6 +84,13 @@ static inline void *open_library_at(const void *address, int flags)
 		return NULL;
 	return dlopen(info.dli_fname, RTLD_LAZY | RTLD_NOLOAD | flags);
 }
+
+/*
+ * library.c
+ */
+
+/* The file name, with no folder, of the library that holds @address; "" for other code. */
+const char *library_name_at(const void *address);
 
 /*
  * lock.c
@@ -142,8 +173,11 @@ void modules_miss(const void *handle, const char *cause);
 /* Whether @handle was loaded or missed. */
 bool modules_know(const void *handle);
 bool modules_have_kernels(const void *handle);
-/* Call it before the module's code can first run. */
-void modules_will_run(const void *handle);
+/*
+ * Call it before the module's code can first run in @space. Returns the module's number, or 0 if it
+ * is unknown. A @space with no device stands for any GPU, and gets the module's.
+ */
+uint64_t modules_will_run(const void *handle, struct address_space *space);
 /* The module has @change more kernels. */
 void modules_count_kernels(const void *handle, int change);
 /* The code is gone. */
@@ -157,20 +191,11 @@ void modules_note_mapping(const struct address_space *space, struct range range)
 void modules_note_unmapping(const struct address_space *space, struct range range);
 
 /*
- * kernels.c
+ * variables.c
  */
 
-struct kernel;
-
-/* NULL if @handle was not added. */
-struct kernel *kernels_find(const void *handle);
-/* @name is copied. NULL if there is no memory. */
-struct kernel *kernels_add(const void *handle, const void *module, const char *name);
-/* These two go around a launch, and accept NULL. Only a launch that succeeded is counted. */
-void kernel_before_launch(struct kernel *kernel);
-void kernel_count_launch(struct kernel *kernel);
-/* The handle is about to lose its meaning. */
-void kernels_forget(const void *handle);
+/* Whether a loader has asked for TRACING_VARIABLE, which was not set, and was told that it is. */
+bool variables_turned_tracing_on(void);
 
 /*
  * mappings.c

@@ -1,12 +1,9 @@
 // SPDX-License-Identifier: MIT
 /* The steps for Level Zero. Each waits for its GPU work. */
 #include <dlfcn.h>
-#include <level_zero/ze_api.h>
 #include <stdlib.h>
 
-#include "app.h"
-
-#define ze(name) function_of(loader, ze##name)
+#include "level-zero.h"
 
 /* These are newer than the headers of some distributions. */
 struct driver_type {
@@ -29,10 +26,10 @@ typedef ze_result_t (*launch_fn)(ze_command_list_handle_t list, ze_kernel_handle
 				 const void *next, ze_event_handle_t event, uint32_t wait_count,
 				 ze_event_handle_t *waits);
 
-static void *loader;
-static ze_driver_handle_t driver;
-static ze_device_handle_t devices[MAX_GPUS];
-static ze_context_handle_t context;
+void *loader;
+ze_driver_handle_t driver;
+ze_device_handle_t devices[MAX_GPUS];
+ze_context_handle_t context;
 static ze_command_list_handle_t lists[MAX_GPUS];
 static ze_module_handle_t module;
 
@@ -72,6 +69,21 @@ static void start_drivers(char **arguments __attribute__((unused)))
 	init_drivers = find_function(loader, "zeInitDrivers");
 	check(init_drivers(&count, &driver, &type));
 	make_context();
+}
+
+static void start_management(char **arguments __attribute__((unused)))
+{
+	ze_result_t (*init)(uint32_t flags) = find_function(loader, "zesInit");
+
+	/* A simulated GPU cannot be managed, but the loader starts all the same. */
+	init(0);
+}
+
+static void split_into_tiles(char **arguments __attribute__((unused)))
+{
+	uint32_t count = MAX_GPUS;
+
+	check(ze(DeviceGetSubDevices)(devices[0], &count, devices));
 }
 
 static void close_loader(char **arguments __attribute__((unused)))
@@ -151,7 +163,7 @@ static void link_module(char **arguments __attribute__((unused)))
 	check(ze(ModuleDynamicLink)(1, &module, NULL));
 }
 
-static ze_kernel_handle_t create_kernel(const char *name)
+ze_kernel_handle_t create_kernel(const char *name)
 {
 	const ze_kernel_desc_t description = { .stype = ZE_STRUCTURE_TYPE_KERNEL_DESC,
 					       .pKernelName = name };
@@ -174,15 +186,21 @@ static void run(char **arguments)
 	check(ze(KernelDestroy)(kernel));
 }
 
-static void run_with_arguments(char **arguments)
+void append_with_arguments(ze_command_list_handle_t list, ze_kernel_handle_t kernel)
 {
 	launch_fn launch = find_function(loader, "zeCommandListAppendLaunchKernelWithArguments");
-	ze_kernel_handle_t kernel = create_kernel(arguments[0]);
 	uint64_t zero = 0;
 	void *values[] = { &zero, &zero, &zero, &zero, &zero, &zero };
 
-	check(launch(get_list(), kernel, (ze_group_count_t){ 1, 1, 1 },
+	check(launch(list, kernel, (ze_group_count_t){ 1, 1, 1 },
 		     (struct group_size){ GROUP_ITEMS, 1, 1 }, values, NULL, NULL, 0, NULL));
+}
+
+static void run_with_arguments(char **arguments)
+{
+	ze_kernel_handle_t kernel = create_kernel(arguments[0]);
+
+	append_with_arguments(get_list(), kernel);
 	check(ze(KernelDestroy)(kernel));
 }
 
@@ -209,6 +227,8 @@ static void unload(char **arguments __attribute__((unused)))
 const struct step level_zero_steps[] = {
 	{ "start", 0, start },
 	{ "start-drivers", 0, start_drivers },
+	{ "start-management", 0, start_management },
+	{ "tiles", 0, split_into_tiles }, /* those of the first GPU take the place of the GPUs */
 	{ "close", 0, close_loader }, /* before any launch */
 	{ "probe", 1, probe }, /* LOADER */
 	{ "load", 1, load }, /* ZEBIN; the earlier modules stay */

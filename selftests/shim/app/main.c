@@ -85,6 +85,11 @@ static void mark(char **arguments)
 	gputap_mark(arguments[0]);
 }
 
+static void print_variable(char **arguments)
+{
+	puts(getenv(arguments[0]) ?: "unset");
+}
+
 static void run_shell(char **arguments)
 {
 	fflush(stdout);
@@ -162,6 +167,7 @@ static const struct step common_steps[] = {
 	{ "gpu", 1, use_gpu }, /* INDEX */
 	{ "loader", 2, use_loader }, /* PATH local|global|deep, for the next one that is opened */
 	{ "mark", 1, mark }, /* PHASE */
+	{ "getenv", 1, print_variable }, /* NAME */
 	{ "shell", 1, run_shell }, /* COMMAND */
 	{ "drain", 0, drain },
 	{ "fork", 0, fork_for_next_step },
@@ -187,6 +193,8 @@ int main(int argc, char **argv)
 
 	for (i = 1; i < argc; i += 1 + step->arguments) {
 		step = find_step(common_steps, argv[i]) ?: find_step(api_steps, argv[i]);
+		if (!step && api_steps == level_zero_steps)
+			step = find_step(list_steps, argv[i]);
 		if (!step || i + step->arguments >= argc)
 			errx(2, "the step '%s' is unknown, or lacks an argument", argv[i]);
 		if (steps_left-- == 0)

@@ -36,6 +36,16 @@ static void start(char **arguments __attribute__((unused)))
 	check(error);
 }
 
+static void split_into_tiles(char **arguments __attribute__((unused)))
+{
+	const cl_device_partition_property how[] = { CL_DEVICE_PARTITION_BY_AFFINITY_DOMAIN,
+						     CL_DEVICE_AFFINITY_DOMAIN_NUMA, 0 };
+
+	check(cl(CreateSubDevices)(devices[0], how, MAX_GPUS, devices, &device_count));
+	context = cl(CreateContext)(NULL, device_count, devices, NULL, NULL, &error);
+	check(error);
+}
+
 static cl_command_queue get_queue(void)
 {
 	if (!queues[gpu]) {
@@ -226,6 +236,7 @@ static void copy_and_fill(char **arguments __attribute__((unused)))
 
 const struct step opencl_steps[] = {
 	{ "start", 0, start },
+	{ "tiles", 0, split_into_tiles }, /* those of the first GPU take the place of the GPUs */
 	{ "load", 1, load }, /* ZEBIN, for one GPU, and builds it; the earlier programs stay */
 	{ "binary", 1, take_binary }, /* ZEBIN, for all GPUs */
 	{ "source", 1, take_source }, /* TEXT, for all GPUs */

@@ -204,7 +204,7 @@ int share_stream(int drm_fd, unsigned long request, const void *argument, int re
 				   i915_read_request(&gpu, argument, wanted);
 	if (!err)
 		result = decide(&gpu, wanted, result);
-	else if (err == -EINVAL && result == -EBUSY)
+	else if (err == -EINVAL && result == -EBUSY && module_is_usable())
 		result = err;
 	free(wanted);
 	return result;

@@ -1,0 +1,31 @@
+/* SPDX-License-Identifier: MIT */
+/* What the files for Level Zero share. */
+#ifndef GPUTAP_SHIM_LEVEL_ZERO_H
+#define GPUTAP_SHIM_LEVEL_ZERO_H
+
+#include <level_zero/layers/zel_tracing_api.h>
+#include <level_zero/layers/zel_tracing_register_cb.h>
+
+#include "launches.h"
+
+#define UNUSED __attribute__((unused))
+#define CALLBACK(name, type)                                                     \
+	static void name(typeof(type) *params UNUSED, ze_result_t result UNUSED, \
+			 void *data UNUSED, void **instance UNUSED)
+
+/*
+ * Some calls are newer than the headers of some distributions. So calls are named in text, and
+ * the shim declares the first parameters of those itself. A tracer gets a pointer to each.
+ */
+struct traced_call {
+	const char *name;
+	void *before, *after;
+};
+
+/* Each table ends with an empty entry. */
+extern const struct traced_call list_calls[], graph_calls[];
+
+/* Takes the functions that graph_calls need from the loader. */
+void graphs_attach(void *loader);
+
+#endif /* GPUTAP_SHIM_LEVEL_ZERO_H */
