@@ -2,8 +2,9 @@
 /*
  * Usage: shim-bench ZEBIN KERNEL
  *
- * Prints the nanoseconds that a launch takes through the real loaders, for Level Zero and then for
- * OpenCL. shim-bench.sh runs it on Intel's runtime, with the shim and without.
+ * Prints the nanoseconds that a launch takes through the real loaders: on an immediate list of Level
+ * Zero, on a regular one, in a replay of that, and in OpenCL. shim-bench.sh runs it on Intel's
+ * runtime, with the shim and without.
  */
 #define CL_TARGET_OPENCL_VERSION 300
 #include <CL/cl.h>
@@ -16,7 +17,7 @@
 #include "measure.h"
 
 #define KERNELS 200
-#define ROUNDS 500
+#define ROUNDS 100
 
 #define check(call)                                                    \
 	do {                                                           \
@@ -42,22 +43,59 @@ static void *find(const char *library, const char *name)
 	return function;
 }
 
-/* Each launch is appended to a list that never runs. */
-static void launch_level_zero(void *list)
+static struct {
+	typeof(zeCommandListAppendLaunchKernel) *append;
+	typeof(zeCommandListReset) *reset;
+	typeof(zeCommandListClose) *close;
+	typeof(zeCommandQueueExecuteCommandLists) *execute;
+	ze_command_queue_handle_t queue;
+} level_zero;
+
+static void append_kernels(ze_command_list_handle_t list)
 {
-	typeof(zeCommandListAppendLaunchKernel) *launch = ze(CommandListAppendLaunchKernel);
-	typeof(zeCommandListReset) *reset = ze(CommandListReset);
 	const ze_group_count_t groups = { 1, 1, 1 };
-	int round, i;
+	int i;
+
+	for (i = 0; i < KERNELS; i++)
+		check(level_zero.append(list, kernels[i], &groups, NULL, 0, NULL));
+}
+
+static void launch_immediate(void *list)
+{
+	int round;
+
+	for (round = 0; round < ROUNDS; round++)
+		append_kernels(list);
+}
+
+static void launch_regular(void *handle)
+{
+	ze_command_list_handle_t list = handle;
+	int round;
 
 	for (round = 0; round < ROUNDS; round++) {
-		for (i = 0; i < KERNELS; i++)
-			check(launch(list, kernels[i], &groups, NULL, 0, NULL));
-		check(reset(list));
+		check(level_zero.reset(list));
+		append_kernels(list);
+		check(level_zero.close(list));
+		check(level_zero.execute(level_zero.queue, 1, &list, NULL));
 	}
 }
 
-static double measure_level_zero(const char *name)
+static void replay(void *handle)
+{
+	ze_command_list_handle_t list = handle;
+	int round;
+
+	for (round = 0; round < ROUNDS; round++)
+		check(level_zero.execute(level_zero.queue, 1, &list, NULL));
+}
+
+static void print_time(void (*launch)(void *target), void *target)
+{
+	printf("%.0f ", measure(launch, target, ROUNDS * KERNELS).best_ns);
+}
+
+static void measure_level_zero(const char *name)
 {
 	const ze_context_desc_t for_context = { .stype = ZE_STRUCTURE_TYPE_CONTEXT_DESC };
 	const ze_command_list_desc_t for_list = { .stype = ZE_STRUCTURE_TYPE_COMMAND_LIST_DESC };
@@ -67,7 +105,9 @@ static double measure_level_zero(const char *name)
 					      .format = ZE_MODULE_FORMAT_NATIVE,
 					      .inputSize = zebin_bytes,
 					      .pInputModule = zebin };
-	ze_command_list_handle_t list;
+	const ze_command_queue_desc_t for_queue = { .stype = ZE_STRUCTURE_TYPE_COMMAND_QUEUE_DESC,
+						    .mode = ZE_COMMAND_QUEUE_MODE_ASYNCHRONOUS };
+	ze_command_list_handle_t list, immediate;
 	ze_context_handle_t context;
 	ze_driver_handle_t driver;
 	ze_device_handle_t device;
@@ -80,9 +120,18 @@ static double measure_level_zero(const char *name)
 	check(ze(ContextCreate)(driver, &for_context, &context));
 	check(ze(ModuleCreate)(context, device, &for_module, &module, NULL));
 	check(ze(CommandListCreate)(context, device, &for_list, &list));
+	check(ze(CommandListCreateImmediate)(context, device, &for_queue, &immediate));
+	check(ze(CommandQueueCreate)(context, device, &for_queue, &level_zero.queue));
 	for (i = 0; i < KERNELS; i++)
 		check(ze(KernelCreate)(module, &for_kernel, (ze_kernel_handle_t *)&kernels[i]));
-	return measure(launch_level_zero, list, ROUNDS * KERNELS).best_ns;
+	level_zero.append = ze(CommandListAppendLaunchKernel);
+	level_zero.reset = ze(CommandListReset);
+	level_zero.close = ze(CommandListClose);
+	level_zero.execute = ze(CommandQueueExecuteCommandLists);
+
+	print_time(launch_immediate, immediate);
+	print_time(launch_regular, list);
+	print_time(replay, list);
 }
 
 /* A simulated launch never ends. So these lack their arguments, and the runtime refuses them. */
@@ -97,7 +146,7 @@ static void launch_opencl(void *queue)
 		      CL_INVALID_KERNEL_ARGS);
 }
 
-static double measure_opencl(const char *name)
+static void measure_opencl(const char *name)
 {
 	const unsigned char *binary = zebin;
 	cl_platform_id platform;
@@ -121,7 +170,7 @@ static double measure_opencl(const char *name)
 		kernels[i] = cl(CreateKernel)(program, name, &error);
 		check(error);
 	}
-	return measure(launch_opencl, queue, ROUNDS * KERNELS).best_ns;
+	print_time(launch_opencl, queue);
 }
 
 int main(int argc, char **argv)
@@ -132,7 +181,8 @@ int main(int argc, char **argv)
 		errx(EXIT_FAILURE, "usage: shim-bench ZEBIN KERNEL");
 	zebin_bytes = fread(zebin, 1, sizeof(zebin), file);
 	fclose(file);
-	printf("%.0f ", measure_level_zero(argv[2]));
-	printf("%.0f\n", measure_opencl(argv[2]));
+	measure_level_zero(argv[2]);
+	measure_opencl(argv[2]);
+	putchar('\n');
 	return EXIT_SUCCESS;
 }

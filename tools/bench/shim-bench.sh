@@ -1,10 +1,9 @@
 #!/bin/bash
 # SPDX-License-Identifier: MIT
 # Usage: shim-bench.sh BUILD_FOLDER
-# What the shim adds to a launch. Intel's runtime runs on this machine's own CPU, in its simulation
-# of a Battlemage.
+# What the shim adds to a launch, and to the start of a program with no GPU. Intel's runtime runs on
+# this machine's own CPU, in its simulation of a Battlemage.
 top=$PWD
-libs=$(selftests/intel-runtime.sh)/usr/lib/x86_64-linux-gnu
 # shellcheck source=tools/bench/common.sh
 source tools/bench/common.sh
 
@@ -12,22 +11,25 @@ shim=$build/lib/gputap/libgputap-shim.so
 
 # Usage: run [VARIABLE=VALUE]...
 run() {
-	env NEOReadDebugKeys=1 SetCommandStreamReceiver=1 UseAubStream=0 ProductFamilyOverride=bmg \
-		HardwareInfoOverride=2x4x8 UseExternalAllocatorForSshAndDsh=0 "LD_LIBRARY_PATH=$libs" \
-		"OCL_ICD_VENDORS=$libs/intel-opencl/libigdrcl.so" "$@" "$libs/ld-linux-x86-64.so.2" \
-		"$build/bench/shim-bench" "$top/selftests/data/zebin/pair-bmg.zebin" gather
+	"$top/selftests/shim/simulate.sh" "$@" "$build/bench/shim-bench" \
+		"$top/selftests/data/zebin/pair-bmg.zebin" gather
 }
 
-for _ in 1 2 3; do
+for _ in 1 2 3 4 5; do
 	run >>alone
-	run "LD_PRELOAD=$shim" "OPENCL_LAYERS=$shim" ZE_ENABLE_TRACING_LAYER=1 "GPUTAP_LOGS=$PWD" >>traced
+	run "LD_PRELOAD=$shim" "GPUTAP_LOGS=$folder" >>traced
 done
 
 column=1
-for api in 'Level Zero' OpenCL; do
+for way in 'an immediate list' 'a regular list, filled and executed once' \
+	'a regular list, executed again' OpenCL; do
 	alone=$(cut -d' ' -f$column alone | sort -n | sed -n 1p)
 	traced=$(cut -d' ' -f$column traced | sort -n | sed -n 1p)
-	printf '%s, a launch of one of 200 kernels: %d ns alone, %d ns with the shim: %+d ns, %d%%\n' \
-		"$api" "$alone" "$traced" $((traced - alone)) $((100 * traced / alone))
+	printf 'A launch through %s: %d ns alone, %d ns with the shim: %+d ns, %d%%\n' \
+		"$way" "$alone" "$traced" $((traced - alone)) $((100 * traced / alone))
 	column=$((column + 1))
 done
+
+cc -shared -o empty.so -x c /dev/null
+"$build/bench/start-bench" "$PWD/empty.so" "$shim" /bin/true
+"$build/bench/start-bench" "$PWD/empty.so" "$shim" /bin/bash -c :
