@@ -46,8 +46,8 @@ uint64_t gputap_clock_ns(void);
 /*
  * Begins the phase called @phase, or ends the current one if @phase is NULL. `gputap report
  * --phase` selects the samples of a phase. The call waits until the recorder has the samples so
- * far, so wait for your GPU work before it. It does nothing unless the program runs under `gputap
- * record`.
+ * far, so wait for your GPU work before it. It does nothing unless the program has gputap's shim,
+ * as under `gputap record`.
  */
 void gputap_mark(const char *phase);
 

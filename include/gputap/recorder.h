@@ -167,8 +167,8 @@ struct gputap_recorder_opts {
 	uint64_t interval_ns; /* how often counters deliver; default: each slice, or at the end */
 
 	/*
-	 * To run a program with a log: the path of libgputap-shim.so. A unit that somebody else holds
-	 * is then a gap, and no error.
+	 * To run a program with a log: the path of libgputap-shim.so. In direct mode, a unit that
+	 * somebody else holds is then a gap, and no error.
 	 */
 	const char *shim_path;
 	char *const *environment; /* what the shim's variables are added to; default: environ */

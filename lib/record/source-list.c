@@ -279,8 +279,22 @@ int source_list_plan(struct source_list *list, struct reader_context *context)
 	return check_some_gpu_has_tiles(list);
 }
 
+/*
+ * Without rings only one rank of a job can have a unit, and the job hangs unless the others run
+ * their commands too.
+ */
+static bool may_await_unit(const struct source_list *list)
+{
+	const struct gputap_recorder_opts *opts = &list->context->options->given;
+	struct gputap_module_info module = { .size = sizeof(module) };
+
+	return opts->shim_path &&
+	       (opts->flags & GPUTAP_RECORDER_DIRECT || gputap_module_query(&module));
+}
+
 static int open_reader(struct source_list *list, struct source_reader *reader)
 {
+	const bool may_await = may_await_unit(list);
 	int err = source_reader_open(reader);
 
 	if (!err)
@@ -290,8 +304,7 @@ static int open_reader(struct source_list *list, struct source_reader *reader)
 		source_reader_retry(reader);
 		return 0;
 	}
-	/* The holder may be another rank's recorder, and a job hangs if one rank does not run. */
-	if (err == -EBUSY && list->context->options->given.shim_path) {
+	if (err == -EBUSY && may_await) {
 		list->awaits_unit = true;
 		source_reader_retry(reader);
 		return 0;

@@ -56,6 +56,9 @@ test_wrong_usage_gives_status_2() {
 	refuses "option '--slice' needs a value" --slice
 	refuses "option '--raw' takes no value" --raw=yes
 	refuses '-D needs' -D ,
+	refuses "-p: '0' is not a PID" -p 0
+	refuses '-p takes one process' -p 1 -p 2
+	refuses '-p records a running process' -p 1 -- true
 	refuses '--direct uses no ring' --direct --ring-size 64M
 	refuses "the command's output" -o - -- true
 }

@@ -47,6 +47,15 @@ seed_pmu() {
 	printf '0-3,8\n' >cpus
 }
 
+# An entry's kind, time, module and text. One of each kind, before the recording and during it.
+seed_log() {
+	perl -e 'sub entry { pack("vvVQQ x64 a* x!8", $_[0], 0, length $_[3], @_[1, 2], $_[3]) }
+		print map { entry(1, $_, $_, ""), entry(2, $_, $_ + 1, ""), entry(3, $_, $_, ""),
+			entry(5, $_, 0, "solve"), entry(6, $_, 0, "cause"),
+			$_ == 50 ? () : (entry(7, $_, 0, pack("Q256", 1 .. 256)), entry(8, $_, $_, "kernel")),
+			entry(4, $_, $_ + 1, "") } 50, 150, 250' >entries
+}
+
 seed_gpu_metrics() {
 	perl -e 'print pack("vCC", 360, 1, 5), "\1" x 356' >fixed
 	perl -e 'print pack("vCCVQ3", 32, 1, 9, 1, 9 << 24 | 6 << 20 | 29 << 10 | 2, 5, 6)' >tagged

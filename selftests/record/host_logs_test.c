@@ -382,10 +382,16 @@ TEST_F(logs, closing_its_files_is_no_unload)
 /* The child lives until the test ends, and so closes the pipe. */
 static void leave_a_child(void)
 {
-	int started[2];
+	int started[2], status;
 	char byte;
 
 	load_and_launch();
+	/* This one runs no fork handlers. */
+	if (!_Fork()) {
+		gputap_shim_mark("child");
+		_exit(0);
+	}
+	require(wait(&status) > 0 && !status);
 	require(!pipe(started));
 	if (fork()) {
 		require(read(started[0], &byte, 1) == 1);

@@ -157,13 +157,6 @@ test_a_loader_of_opencl_that_the_shim_cannot_enter_is_told_at_the_exit() {
 	expect_words "gets no names: .*OpenCL without the shim's layer" stderr
 }
 
-test_a_program_that_closes_the_shims_socket() {
-	expect_status 0 gputap record -- "$APP-linked" start load "$PAIR" close-sockets \
-		load "$PAIR" run gather 1
-	expect_words 'lost its connection' stderr
-	expect_eq "$(reported_lines)" "$(expected_lines 0 gather)"
-}
-
 test_a_build_that_failed_for_the_other_gpu_is_told_at_once() {
 	expect_unseen 'a failed build' "$APP-linked" opencl start \
 		source "#include \"$PWD/late.cl\"" gpu 1 try-build shell "echo '$SOURCE' >late.cl" \

@@ -108,14 +108,6 @@ test_a_forked_child_and_an_exit_in_a_signal_handler() {
 	expect_eq "$(query '.rows[0].launches' --by kernel)" 2
 }
 
-# If each mark waited for its time-out, the program would take an hour.
-test_a_stopped_recorder_holds_the_program_up_once() {
-	# shellcheck disable=SC2016 # For the inner shell.
-	expect_status 0 gputap record -- bash -c 'kill -STOP $PPID; timeout 300 "$@"; status=$?
-		kill -CONT $PPID; exit $status' - "$APP-linked" mark-often 1000
-	expect_words 'lost its connection' stderr
-}
-
 test_a_start_that_fails() {
 	expect_same 1 env ZE_ENABLE_ALT_DRIVERS=/none "$APP-linked" start
 	expect_same 1 env OCL_ICD_VENDORS=/none "$APP-linked" opencl start

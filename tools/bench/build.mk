@@ -21,6 +21,8 @@ bench: deps
 	$(Q)tools/bench/command-bench.sh $(O)
 	$(Q)tools/bench/shim-bench.sh $(O)
 	$(Q)LD_PRELOAD=$(abspath $(SHIM)) $(O)/bench/ioctl-bench
+	$(Q)tools/bench/mark-bench.sh $(O)
 	$(Q)tools/bench/symbol-bench.sh $(O)
 	$(Q)O=$(O) selftests/vm/run.sh -- tools/bench/guest-bench.sh
 	$(Q)O=$(O) selftests/vm/run.sh -- tools/bench/busy-bench.sh
+	$(Q)O=$(O) selftests/vm/run.sh --gpus 2 -- tools/bench/mark-bench.sh $(O) guest

@@ -9,6 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/auxv.h>
+#include <unistd.h>
 
 #include "log-part.h"
 #include "shim.h"
@@ -38,6 +39,7 @@ _Atomic unsigned int log_epoch;
 
 static struct shim_lock lock = SHIM_LOCK_INITIALIZER;
 static struct {
+	_Atomic pid_t owner; /* 0 until there is something to say */
 	struct log_part part;
 	/* Stays mapped, for a thread that took a counter just before the part was full. */
 	struct log_part previous;
@@ -129,6 +131,7 @@ static bool restate(void)
 /* An @id of zeros begins a new log. */
 static bool begin_part(struct log_id id)
 {
+	state.owner = getpid();
 	state.retry_ns = gputap_clock_ns() + RETRY_NS;
 	forget_counters();
 	if (!log_part_create(&state.part, id))
@@ -292,9 +295,18 @@ void log_note(const char *cause)
 	log_text(LOG_NOTE, cause, &state.note);
 }
 
+/* A child of _Fork() or clone() runs no fork handler. It has its parent's state, but no mappings. */
+static bool is_inherited(void)
+{
+	const pid_t owner = state.owner;
+
+	return owner && owner != getpid();
+}
+
 void gputap_shim_mark(const char *phase)
 {
-	log_text(LOG_MARK, phase ?: "", &state.phase);
+	if (!is_inherited())
+		log_text(LOG_MARK, phase ?: "", &state.phase);
 }
 
 static int compare_counters(const void *left, const void *right)
@@ -361,7 +373,7 @@ _Atomic uint64_t *log_launch_counter(uint64_t module_number, const char *device,
 /* The part stays open, since other threads and later destructors may still use the GPU. */
 static __attribute__((destructor)) void note_exit(void)
 {
-	if (!__atomic_load_n(&state.part.header, __ATOMIC_RELAXED))
+	if (!state.owner || is_inherited())
 		return;
 	shim_lock(&lock);
 	log_part_set_end(&state.part, LOG_END_EXIT);

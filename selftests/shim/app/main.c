@@ -8,11 +8,13 @@
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <gputap.h>
+#include <limits.h>
+#include <sched.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/socket.h>
+#include <sys/select.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -137,15 +139,26 @@ static void mark_until_signal(char **arguments __attribute__((unused)))
 		gputap_mark("again");
 }
 
-/* The runtime has no socket, so this closes only the shim's. */
-static void close_sockets(char **arguments __attribute__((unused)))
+/* As closefrom() would, but this spares the runtime's files. */
+static void close_logs(char **arguments __attribute__((unused)))
 {
-	struct sockaddr address;
-	int fd;
+	char link[32], path[PATH_MAX];
+	int fd, closed = 0;
 
-	for (fd = STDERR_FILENO + 1; fd < FD_SETSIZE; fd++)
-		if (!getsockname(fd, &address, &(socklen_t){ sizeof(address) }))
-			close(fd);
+	for (fd = STDERR_FILENO + 1; fd < FD_SETSIZE; fd++) {
+		memset(path, 0, sizeof(path));
+		snprintf(link, sizeof(link), "/proc/self/fd/%d", fd);
+		if (readlink(link, path, sizeof(path) - 1) > 0 && strstr(path, "/shm/gputap-"))
+			closed += !close(fd);
+	}
+	check(!closed);
+}
+
+/* The parent exits, and the child takes the further steps in new network and PID namespaces. */
+static void become_daemon(char **arguments __attribute__((unused)))
+{
+	check(unshare(CLONE_NEWNET | CLONE_NEWPID));
+	check(daemon(true, true));
 }
 
 static void mark_often(char **arguments)
@@ -173,7 +186,8 @@ static const struct step common_steps[] = {
 	{ "fork", 0, fork_for_next_step },
 	{ "mark-often", 1, mark_often }, /* TIMES */
 	{ "mark-until-signal", 0, mark_until_signal },
-	{ "close-sockets", 0, close_sockets },
+	{ "close-logs", 0, close_logs },
+	{ "daemon", 0, become_daemon },
 	{ "die", 0, die },
 	{},
 };
