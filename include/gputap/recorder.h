@@ -87,6 +87,7 @@ enum gputap_notice_kind {
 	GPUTAP_NOTICE_SHORT_HISTORY = 5, /* its ring lacked the first part of history_ns */
 	GPUTAP_NOTICE_UNNAMED_CODE = 6, /* some code of a traced program will have no names */
 	GPUTAP_NOTICE_FOLLOWING = 7, /* the recording goes on for what the program left running */
+	GPUTAP_NOTICE_NO_SHIM = 8, /* the process `pid` lacks the shim, and so has no log */
 };
 
 /* Something that the user should know, and that does not end the recording. */

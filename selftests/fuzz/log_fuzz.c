@@ -58,8 +58,8 @@ static void write_log(const uint8_t *data, size_t bytes)
 	require(write(fd, &header, sizeof(header)) == sizeof(header));
 	require(write(fd, data, bytes) == (ssize_t)bytes);
 	for (at = 0; at + sizeof(entry) <= bytes; at += log_entry_bytes(&entry)) {
-		const off_t place = (off_t)(sizeof(header) + at +
-					    offsetof(struct log_entry, module.binary));
+		const off_t place =
+			(off_t)(sizeof(header) + at + offsetof(struct log_entry, module.binary));
 
 		memcpy(&entry, data + at, sizeof(entry));
 		if (!memcmp(entry.module.binary, zeros, sizeof(zeros)))

@@ -58,7 +58,7 @@ static int on_event(void *context UNUSED, const struct gputap_event *event)
 
 static void on_notice(void *context UNUSED, const struct gputap_notice *notice)
 {
-	if (notice->kind == GPUTAP_NOTICE_UNNAMED_CODE)
+	if (notice->kind == GPUTAP_NOTICE_UNNAMED_CODE || notice->kind == GPUTAP_NOTICE_NO_SHIM)
 		fprintf(seen.texts, "warning: %s\n", notice->text);
 }
 
@@ -477,7 +477,6 @@ TEST_F(logs, a_process_with_no_log_is_named_and_ends_the_recording)
 	run_to_end();
 	await_program();
 	EXPECT_SEEN("has no log");
-	EXPECT_SEEN("LD_PRELOAD=");
 	EXPECT_EQ(-ESRCH, gputap_recorder_open(
 				  &(struct gputap_recorder_opts){
 					  .size = sizeof(struct gputap_recorder_opts),

@@ -56,6 +56,19 @@ test_signal_is_passed_on_and_the_capture_is_whole() {
 	expect_totals a.data 24
 }
 
+test_a_running_process_with_no_log_is_told_and_ends_the_recording() {
+	local pid
+
+	sleep 100 &
+	pid=$!
+	start a -D "$GPU0" -p $pid
+	gpuctl burst 1
+	kill $pid
+	expect_end a 0
+	expect_words "process $pid .* has no log.* LD_PRELOAD=/.*/libgputap-shim.so" a.log
+	expect_totals a.data 8
+}
+
 test_nohup_holds() {
 	trap '' HUP
 	start a -D "$GPU0"

@@ -5,7 +5,7 @@
 # shellcheck source=selftests/shim/common.sh
 source selftests/shim/common.sh
 
-readonly WITH_SHIM=(env "LD_PRELOAD=$O/lib/gputap/libgputap-shim.so" ZE_ENABLE_TRACING_LAYER=1)
+readonly WITH_SHIM=(env "LD_PRELOAD=$O/lib/gputap/libgputap-shim.so")
 
 # Usage: launches [OPTION]...
 launches() {

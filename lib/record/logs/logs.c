@@ -193,6 +193,7 @@ static int read_logs(struct program_logs *logs, unsigned int limit)
 
 static int warn_if_target_has_no_log(struct program_logs *logs)
 {
+	const struct gputap_notice notice = { .kind = GPUTAP_NOTICE_NO_SHIM, .is_warning = true };
 	const struct process_info *process = &logs->target.process;
 	const struct known_log *known;
 
@@ -207,14 +208,19 @@ static int warn_if_target_has_no_log(struct program_logs *logs)
 			&logs->context,
 			"process %d (%s) is another user's, so its code gets no names; record it as that user or as root",
 			process->pid, process->command);
+	if (!target_has_shim(&logs->target)) {
+		deliver_notice(logs->context.delivery, &notice,
+			       "process %d (%s) has no log, so its code gets no names",
+			       process->pid, process->command);
+		return 0;
+	}
 	/* Its log begins when it first loads GPU code. */
-	if (target_will_log(&logs->target))
+	if (target_shares_log_folder(&logs->target))
 		return 0;
 	return log_warn(
 		&logs->context,
-		"process %d (%s) has no log, so its code gets no names; start it with LD_PRELOAD=" SHIM_FILE
-		" and the same " LOGS_VARIABLE " as gputap, or under 'gputap record'",
-		process->pid, process->command);
+		"process %d (%s) has no log in %s, so its code gets no names; give it and gputap the same " LOGS_VARIABLE,
+		process->pid, process->command, log_parent_path());
 }
 
 static int begin_following(struct program_logs *logs)

@@ -134,13 +134,16 @@ bool target_has_process(const struct target *target, struct process_info process
 	return false;
 }
 
-bool target_will_log(const struct target *target)
+bool target_has_shim(const struct target *target)
+{
+	return process_file_has(target->process.pid, "maps", SHIM_FILE);
+}
+
+bool target_shares_log_folder(const struct target *target)
 {
 	const pid_t pid = target->process.pid;
 	char setting[PATH_MAX];
 
-	if (!process_file_has(pid, "maps", SHIM_FILE))
-		return false;
 	if (!process_file_has(pid, "environ", LOGS_VARIABLE "="))
 		return !strcmp(log_parent_path(), LOG_DEFAULT_PARENT);
 	snprintf(setting, sizeof(setting), LOGS_VARIABLE "=%s", log_parent_path());

@@ -36,8 +36,9 @@ void target_free(struct target *target);
 bool target_has_token(const struct target *target, const struct log_header *header);
 /* Whether @process is the running process or descends from it. */
 bool target_has_process(const struct target *target, struct process_info process);
-/* Whether the running process has the shim, which writes to the folder that the recorder reads. */
-bool target_will_log(const struct target *target);
+/* These two are about the running process. The second compares its folder with the recorder's. */
+bool target_has_shim(const struct target *target);
+bool target_shares_log_folder(const struct target *target);
 
 /* False if that was known. */
 bool target_note_command_end(struct target *target);

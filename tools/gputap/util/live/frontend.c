@@ -34,6 +34,16 @@ uint64_t frontend_elapsed_ns(const struct frontend *frontend, uint64_t now_ns)
  * The recorder's callbacks
  */
 
+static void warn_of_no_shim(const struct gputap_notice *notice)
+{
+	char *shim = shim_path(), *plain = realpath(shim, NULL);
+
+	print_warning("%s; to give it a log, start it with LD_PRELOAD=%s", notice->text,
+		      plain ?: shim);
+	free(plain);
+	free(shim);
+}
+
 static void on_notice(void *context, const struct gputap_notice *notice)
 {
 	struct frontend *frontend = context;
@@ -57,6 +67,9 @@ static void on_notice(void *context, const struct gputap_notice *notice)
 			      notice->source->name,
 			      format_time(start_ns - MIN(start_ns, notice->to_ns)).text,
 			      format_time(frontend->options->last_ns).text, notice->cause);
+		break;
+	case GPUTAP_NOTICE_NO_SHIM:
+		warn_of_no_shim(notice);
 		break;
 	default:
 		if (notice->is_warning)
