@@ -14,6 +14,7 @@
 
 #include "../../tools/shim/shim.h"
 #include "common/harness.h"
+#include "record/logs/logs.h"
 
 #define UNUSED __attribute__((unused))
 #define HOUR_NS (3600 * NSEC_PER_SEC)
@@ -86,20 +87,28 @@ static struct gputap_recorder *recorder;
 
 #define START(...) start((struct gputap_recorder_opts){ __VA_ARGS__ })
 
-static void start(struct gputap_recorder_opts opts)
+/* Forgets what was seen so far. */
+static void add_callbacks(struct gputap_recorder_opts *opts)
 {
-	const struct gputap_recorder_consumer consumer = { .size = sizeof(consumer),
-							   .binary = on_binary,
-							   .event = on_event };
-	const int output = memfd_create("capture", MFD_CLOEXEC);
+	static const struct gputap_recorder_consumer consumer = { .size = sizeof(consumer),
+								  .binary = on_binary,
+								  .event = on_event };
 
 	free(seen.text);
 	memset(&seen, 0, sizeof(seen));
 	seen.texts = open_memstream(&seen.text, &seen.text_bytes);
-	opts.size = sizeof(opts);
+	opts->size = sizeof(*opts);
+	opts->consumer = &consumer;
+	opts->notice = on_notice;
+}
+
+/* A service can start with no GPU. */
+static void start(struct gputap_recorder_opts opts)
+{
+	const int output = memfd_create("capture", MFD_CLOEXEC);
+
+	add_callbacks(&opts);
 	opts.flags |= GPUTAP_RECORDER_SERVICE;
-	opts.consumer = &consumer;
-	opts.notice = on_notice;
 	require(!gputap_recorder_open(&opts, &recorder));
 	require(!gputap_recorder_start(recorder, output));
 	close(output);
@@ -126,10 +135,36 @@ static void stop(void)
 	run_to_end();
 }
 
+/* A recorder has no history without a GPU, so this drives only its part that reads logs. */
+static void read_history_with(uint32_t flags)
+{
+	struct gputap_recorder_opts opts = { .flags = flags, .history_ns = HOUR_NS };
+	struct record_options options = {};
+	struct delivery delivery = { .options = &options };
+	struct process_table processes = { .delivery = &delivery };
+	struct poller poller;
+	struct reader_context context = {
+		.options = &options, .delivery = &delivery, .poller = &poller, .history_since_ns = 1
+	};
+	const struct source_list sources = { .context = &context };
+	struct program_logs logs;
+
+	add_callbacks(&opts);
+	require(!record_options_copy(&options, &opts) && !poller_open(&poller));
+	require(!program_logs_open(&logs, &sources, &processes));
+	require(!program_logs_begin(&logs, gputap_clock_ns()));
+	context.stopping = true;
+	require(!program_logs_service(&logs));
+	program_logs_free(&logs);
+	process_table_free(&processes);
+	poller_close(&poller);
+	record_options_free(&options);
+	fclose(seen.texts);
+}
+
 static void read_history(void)
 {
-	START(.history_ns = HOUR_NS);
-	stop();
+	read_history_with(0);
 }
 
 /*
@@ -652,8 +687,7 @@ TEST_F(logs, a_log_cannot_claim_the_process_of_another_user)
 	read_history();
 	EXPECT_EQ(3, seen.launches);
 	/* A recording of a command leaves other users' logs alone. */
-	START(.history_ns = HOUR_NS, .flags = GPUTAP_RECORDER_OWN_LOGS);
-	stop();
+	read_history_with(GPUTAP_RECORDER_OWN_LOGS);
 	EXPECT_EQ(getuid() ? 3 : 0, seen.launches);
 
 	ASSERT_TRUE(process_read(1, &init));

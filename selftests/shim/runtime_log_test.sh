@@ -33,7 +33,9 @@ test_a_running_process_and_then_its_history() {
 		"$(expected_lines 0 gather reduce | grep ^reduce)"
 	expect_eq "$(launches late.data)" 'reduce 3'
 
-	expect_status 0 gputap record -D "$GPU0" --last 1h
+	# With so long a slice, only the cut at the mark can keep the phases apart.
+	expect_status 0 gputap record -D "$GPU0" --last 1h --slice 1h
+	expect_eq "$(reported_lines --phase solve)" "$(reported_lines late.data --phase solve)"
 	expect_eq "$(reported_lines)" "$(expected_lines 0 gather reduce)"
 	expect_eq "$(launches)" 'gather 2 reduce 3'
 }
