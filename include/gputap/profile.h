@@ -174,6 +174,7 @@ struct gputap_profile_info {
 	size_t bin_count; /* 0 if there is no timeline */
 	/* Samples times their periods. If any stream's period is unknown, all cycles are 0. */
 	uint64_t cycles;
+	uint64_t all_kernels_cycles;
 	/*
 	 * The shortest period, if the streams have several and cycles are known; else 0. Stacks and
 	 * the timeline then count in samples of this period, so that their shares are those of time.

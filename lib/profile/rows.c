@@ -149,6 +149,8 @@ static int count_samples(struct gputap_profile_info *info, const struct sums_key
 	if (key->is_unassigned)
 		return passes ? sum_count(&info->unassigned_samples, samples) : 0;
 	err = sum_count(&info->all_kernels_samples, samples);
+	if (!err)
+		err = sum_cycles(samples, key->period_cycles, &info->all_kernels_cycles);
 	if (key->ambiguous)
 		info->ambiguous_samples += samples;
 	else if (!key->kernel && !is_other)

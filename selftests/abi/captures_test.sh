@@ -45,4 +45,16 @@ test_version_1_program_whose_heap_is_off_its_alignment() {
 	expect_report 1/second-heap.data '(.rows[] | .kernel, .samples)' '"gather",10408' --by kernel
 }
 
+test_version_2_sums() {
+	expect_report 2/sums.data '.records, .lost_records, .hardware_overflows, .gaps[].cause' '9,5,2,"a reset"'
+	expect_report 2/sums.data '(.rows[] | .ip, .other, .cycles)' \
+		"\"0x12\",9,$((9 * 1757)),\"0x11\",6,$((6 * 1757)),\"0x10\",3,$((3 * 1757))"
+}
+
+test_version_2_processes() {
+	expect_report 2/processes.data '(.rows[] | .attribution, .command, .kernel, .samples, .launches)' \
+		'"other","stranger",null,20,null,"certain","app","reduce",9,3,"contended","app","reduce",4,null' --by kernel
+	expect_report 2/processes.data '(.rows[] | .pid, .samples, .launches)' '101,9,3' --by process --phase solve
+}
+
 run_tests

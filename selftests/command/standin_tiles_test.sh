@@ -29,7 +29,7 @@ expect_rows() {
 	for times in "${@:3}"; do
 		expected_rows "$2" $((tile++)) "$times"
 	done | sort >expected
-	gputap report --format csv "$1" | tail -n +2 | cut -d, -f2- | sort | diff expected -
+	gputap report --format csv "$1" | tail -n +2 | cut -d, -f2-19 | sort | diff expected -
 }
 
 # Usage: check_recording MODE [OPTION]...

@@ -63,7 +63,7 @@ test_stall_vectors() {
 		done | sort -s -t, -k9,9nr >expected
 		for raw in '' --raw; do
 			gputap import --from stall-raw --layout "${name#*,}" $raw -o a records
-			gputap report --format csv a | tail -n +2 | diff expected -
+			gputap report --format csv a | tail -n +2 | cut -d, -f1-19 | diff expected -
 			expect_eq "$(gputap report --format json a | jq .hardware_overflows)" \
 				"$(vector "$name" sum | cut -d, -f17 | uniq)"
 		done

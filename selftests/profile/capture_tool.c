@@ -1,21 +1,34 @@
 // SPDX-License-Identifier: MIT
 /*
- * Usage: capture_tool FIRST_STEP <SCRIPT >FILE
+ * Usage: capture_tool FIRST_STEP [KEY=VALUE]... <SCRIPT >FILE
  *
  * Writes a capture of several GPUs whose times are exact. Time comes in steps of 100 ms, and the
  * recording begins with FIRST_STEP. Captures from this tool share their streams, so they can
- * overlap. GPU is a PCI address. Each line of the script begins with its step:
+ * overlap, unless their `run` differs. The other keys are host, boot, period and tile.
+ * GPU is a PCI address. Each line of the script begins with its step:
  *
- *   STEP load ZEBIN
+ *   STEP load ZEBIN                              as module 1, with no heap base
  *   STEP mark [PHASE]
  *   STEP stalls GPU POSITION LOST [IP SBID]...   a record for each IP, after LOST lost ones
  *   STEP oa GPU busy|idle                        ten reports of RenderBasic
  *   STEP count GPU VALUE                         a reading of the counter "beats"
  *   STEP stop                                    the recording ends as this step begins
+ *   STEP watch GPU US                            unnamed clients were busy for US microseconds
+ *   STEP process PID [COMMAND]                   introduces it, if it is new
+ *
+ * A load, a mark and these lines are about the process that was named last:
+ *
+ *   STEP begin | end                             of its log
+ *   STEP module MODULE ZEBIN [GPU [TILE_MASK]]   a load with a heap base
+ *   STEP first MODULE | unload MODULE
+ *   STEP busy GPU US
+ *   STEP launches MODULE GPU KERNEL NUMBER TOTAL [PHASE]
  */
+#include <stdbool.h>
 #include <stdlib.h>
 #include <time.h>
 
+#include "capture/keys.h"
 #include "capture/report.h"
 #include "symbol/file.h"
 
@@ -24,10 +37,13 @@
 #define BOOT_SECONDS 1700000000
 #define STEP_REPORTS 10
 #define MAX_RECORDS 256
+#define MAX_PROCESSES 4096
 #define SPACES "\n "
 
 static struct gputap_writer *writer;
 static uint64_t step;
+static uint32_t process = 1;
+static uint64_t pids[MAX_PROCESSES + 1]; /* by process */
 
 static uint64_t step_ns(void)
 {
@@ -57,6 +73,10 @@ static void take_gpu(struct gputap_stream_info *stream)
 {
 	snprintf(stream->device.text, sizeof(stream->device.text), "%s", next_word());
 	memcpy(stream->uuid, stream->device.text, sizeof(stream->uuid));
+	stream->tile = number("tile", "0");
+	stream->uuid[12] = stream->tile;
+	stream->uuid[13] = number("run", "0");
+	stream->uuid[14] = number("run", "0") >> 8;
 	stream->uuid[15] = stream->unit;
 }
 
@@ -76,6 +96,7 @@ static void add_stalls(void)
 	uint64_t ip;
 
 	take_gpu(&stream);
+	stream.period_cycles = number("period", "1757");
 	batch.position = next_number();
 	batch.lost_records = next_number();
 	/* In Xe2's layout, sbid is the seventh count after 29 bits of IP. */
@@ -126,23 +147,133 @@ static void add_reading(void)
 	must(gputap_writer_add_reading(writer, &counter, &reading, step_ns(), step_ns() + STEP_NS));
 }
 
-static void add_event(enum gputap_event_kind kind)
+/* An event for which the streams were flushed, just before the step. */
+static struct gputap_event event_of(enum gputap_event_kind kind)
 {
-	static struct file zebin;
-	struct gputap_event event = { .size = sizeof(event),
+	return (struct gputap_event){ .size = sizeof(struct gputap_event),
 				      .kind = kind,
-				      .process = 1,
-				      .number = 1,
+				      .process = process,
 				      .from_ns = step_ns() - 1,
 				      .to_ns = step_ns() };
+}
 
-	if (kind == GPUTAP_EVENT_LOAD) {
-		read_file(&zebin, "", next_word());
-		must(gputap_writer_add_binary(writer, zebin.data, zebin.bytes, event.binary));
-	} else {
-		event.text = next_word();
+static void take_device(struct gputap_event *event)
+{
+	snprintf(event->device.text, sizeof(event->device.text), "%s", next_word());
+}
+
+static void add_load(bool has_heap_base)
+{
+	struct gputap_event event = event_of(GPUTAP_EVENT_LOAD);
+	struct gputap_binary *binary;
+	static struct file zebin;
+
+	event.number = has_heap_base ? next_number() : 1;
+	read_file(&zebin, "", next_word());
+	must(gputap_writer_add_binary(writer, zebin.data, zebin.bytes, event.binary));
+	if (has_heap_base) {
+		must(gputap_binary_open(zebin.data, zebin.bytes, &binary));
+		event.heap_base = gputap_binary_kernel(binary, 0)->address >> 32 << 32;
+		gputap_binary_close(binary);
 	}
+	take_device(&event);
+	event.tile_mask = next_number();
 	must(gputap_writer_add_event(writer, &event));
+}
+
+static void add_event(enum gputap_event_kind kind)
+{
+	struct gputap_event event = event_of(kind);
+
+	if (kind == GPUTAP_EVENT_MARK)
+		event.text = next_word();
+	else
+		event.number = next_number();
+	must(gputap_writer_add_event(writer, &event));
+}
+
+static void choose_process(void)
+{
+	struct gputap_event event = event_of(GPUTAP_EVENT_PROCESS);
+
+	event.number = next_number();
+	for (process = 1; process < MAX_PROCESSES && pids[process]; process++)
+		if (pids[process] == event.number)
+			return;
+	pids[process] = event.number;
+	event.process = process;
+	event.from_ns = event.to_ns;
+	event.text = next_word();
+	memcpy(event.id, &event.number, sizeof(event.number));
+	must(gputap_writer_add_event(writer, &event));
+}
+
+static void add_activity(enum gputap_event_kind kind)
+{
+	struct gputap_event event = event_of(kind);
+
+	event.process = kind == GPUTAP_EVENT_BUSY ? process : 0;
+	event.from_ns = step_ns();
+	event.to_ns = step_ns() + STEP_NS;
+	take_device(&event);
+	event.number = next_number() * 1000;
+	must(gputap_writer_add_event(writer, &event));
+}
+
+/* Folds @text into @id. That tells apart the few counters of a test. */
+static void mix_into_id(uint8_t id[16], const char *text)
+{
+	uint64_t hash;
+
+	memcpy(&hash, id + 8, sizeof(hash));
+	while (*text)
+		hash = hash * 131 + *text++;
+	memcpy(id + 8, &hash, sizeof(hash));
+}
+
+static void add_launches(void)
+{
+	struct gputap_event event = event_of(GPUTAP_EVENT_LAUNCHES);
+
+	event.from_ns = event.to_ns;
+	event.module = next_number();
+	take_device(&event);
+	event.text = next_word();
+	event.number = next_number();
+	event.total = next_number();
+	event.phase = next_word();
+	memcpy(event.id, &(uint64_t){ pids[process] << 32 | event.module }, sizeof(uint64_t));
+	mix_into_id(event.id, event.device.text);
+	mix_into_id(event.id, event.text);
+	mix_into_id(event.id, event.phase);
+	must(gputap_writer_add_event(writer, &event));
+}
+
+/* Returns false if @verb is no event. */
+static bool run_event(const char *verb)
+{
+	static const char *const plain_verbs[] = {
+		[GPUTAP_EVENT_UNLOAD] = "unload",      [GPUTAP_EVENT_MARK] = "mark",
+		[GPUTAP_EVENT_FIRST_LAUNCH] = "first", [GPUTAP_EVENT_LOG_BEGIN] = "begin",
+		[GPUTAP_EVENT_LOG_END] = "end",
+	};
+	unsigned int kind = 0;
+
+	while (kind <= GPUTAP_EVENT_LOG_END && strcmp(verb, plain_verbs[kind] ?: " ") != 0)
+		kind++;
+	if (kind <= GPUTAP_EVENT_LOG_END)
+		add_event(kind);
+	else if (!strcmp(verb, "load") || !strcmp(verb, "module"))
+		add_load(*verb == 'm');
+	else if (!strcmp(verb, "busy") || !strcmp(verb, "watch"))
+		add_activity(*verb == 'b' ? GPUTAP_EVENT_BUSY : GPUTAP_EVENT_WATCHED);
+	else if (!strcmp(verb, "process"))
+		choose_process();
+	else if (!strcmp(verb, "launches"))
+		add_launches();
+	else
+		return false;
+	return true;
 }
 
 static void run_line(char *line)
@@ -151,11 +282,7 @@ static void run_line(char *line)
 
 	step = strtoull(strtok(line, SPACES) ?: "", NULL, 10);
 	verb = next_word();
-	if (!strcmp(verb, "load"))
-		add_event(GPUTAP_EVENT_LOAD);
-	else if (!strcmp(verb, "mark"))
-		add_event(GPUTAP_EVENT_MARK);
-	else if (!strcmp(verb, "stalls"))
+	if (!strcmp(verb, "stalls"))
 		add_stalls();
 	else if (!strcmp(verb, "oa"))
 		add_oa();
@@ -163,19 +290,23 @@ static void run_line(char *line)
 		add_reading();
 	else if (!strcmp(verb, "stop"))
 		must(gputap_writer_tick(writer, step_ns()));
-	else
+	else if (!run_event(verb))
 		abort();
 }
 
 int main(int argc, char **argv)
 {
-	const struct gputap_writer_opts opts = {
-		.size = sizeof(opts), .sink = write_to_file, .context = stdout, .host = "node"
-	};
+	struct gputap_writer_opts opts = { .size = sizeof(opts),
+					   .sink = write_to_file,
+					   .context = stdout,
+					   .command_line = "capture_tool" };
 	char line[16384];
 
-	if (argc != 2)
+	if (argc < 2)
 		return 2;
+	arguments = argv + 2;
+	opts.host = text("host", "node");
+	memcpy(opts.boot_id, &(uint64_t){ number("boot", "0") }, sizeof(uint64_t));
 	step = strtoull(argv[1], NULL, 10);
 	must(gputap_writer_open(&opts, &writer));
 	while (fgets(line, sizeof(line), stdin))

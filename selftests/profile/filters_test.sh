@@ -119,7 +119,7 @@ test_a_filter_that_matches_nothing_says_what_there_is() {
 	expect_grep "phases: no phase matches 'sovle'; choose from setup, solve$" stderr
 	expect_grep "no GPU matches '$B'; choose from $A$" stderr
 	expect_grep 'nothing was recorded from 5.000 s on; the end is at 0.300 s' stderr
-	expect_eq "$(grep -c . stderr)" 3
+	expect_eq "$(grep -c warning stderr)" 3
 	expect_status 0 gputap report --kernel nosuch phases
 	expect_grep "no kernel with samples matches 'nosuch'; choose from (gather, reduce|reduce, gather)$" stderr
 }
@@ -202,7 +202,7 @@ test_diff_keys_lines_by_path_as_report_does() {
 	capture before '0 load alike' "0 stalls $A 0 0 $MIX 20 $ip 3"
 	rename alike /src /new >moved
 	capture after '0 load moved' "0 stalls $A 0 0 $MIX 10 $ip 5"
-	expect_eq "$(gputap diff --format csv before after | tail -n +2 | xargs)" \
+	expect_eq "$(gputap diff --format csv before after | tail -n +2 | cut -d, -f1-6 | xargs)" \
 		'reduce,/new/mix.h,8,20,10,-10 reduce,/new/a/mix.h,22,3,5,2'
 	expect_eq "$(json '[.rows[].file]' --by line after)" '["/new/mix.h","/new/a/mix.h"]'
 }

@@ -20,11 +20,11 @@ expect_80_columns() {
 test_csv_of_the_default_file() {
 	write batches=3 >gputap.data
 	expect_status 0 gputap report --by IP --format CSV
-	expect_eq "$(<stderr)" ""
+	expect_eq "$(grep -vc unwatched stderr)" 0
 	expect_eq "$(<stdout)" "host,device,tile,ip,kernel,offset,file,line,samples,\
-active,tdr,other,control,pipe,send,dist,sbid,sync,inst_fetch
-node,0000:03:00.0,0,0x11,,,,,6,0,0,6,0,0,0,0,0,0,0
-node,0000:03:00.0,0,0x10,,,,,3,0,0,3,0,0,0,0,0,0,0"
+active,tdr,other,control,pipe,send,dist,sbid,sync,inst_fetch,attribution,pid,command,module,launches,cycles,phase
+node,0000:03:00.0,0,0x11,,,,,6,0,0,6,0,0,0,0,0,0,0,,,,,,$((6 * 1757)),
+node,0000:03:00.0,0,0x10,,,,,3,0,0,3,0,0,0,0,0,0,0,,,,,,$((3 * 1757)),"
 }
 
 test_table() {
@@ -108,7 +108,8 @@ test_no_samples_is_explained() {
 	expect_status 0 gputap report --format json a
 	expect_grep 'no samples: the GPU gave none; perhaps no kernel ran' stderr
 	expect_eq "$(jq -c . stdout)" '{"version":1,"records":0,"lost_records":0,'\
-'"hardware_overflows":0,"truncated":false,"gaps":[],"rows":[]}'
+'"hardware_overflows":0,"truncated":false,'\
+'"contended_samples":0,"other_samples":0,"unwatched_samples":0,"gaps":[],"rows":[]}'
 }
 
 test_hostile_names_stay_text() {

@@ -64,7 +64,7 @@ static bool prevails(const struct phase_span *a, const struct phase_span *b, uin
 
 	if (a_has_ended || b_has_ended)
 		return a->span.to_ns > b->span.to_ns;
-	return a->span.from_ns < b->span.from_ns;
+	return (ORDER(a->span.from_ns, b->span.from_ns) ?: ORDER(a->span.to_ns, b->span.to_ns)) < 0;
 }
 
 static bool may_use(const struct process *process, const char *device)

@@ -43,7 +43,7 @@ int cmd_annotate(int argc, char **argv)
 		PROFILE_OPTIONS,
 		{},
 	};
-	struct profile_request request = {};
+	struct profile_request request = { .flags = GPUTAP_PROFILE_SUM_ATTRIBUTIONS };
 	int option = 0, status = 0;
 
 	while (!status && option != 'h' &&

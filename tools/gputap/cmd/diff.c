@@ -47,8 +47,8 @@ static void compare(const struct diff_options *options, struct gputap_profile *b
 	explain(before, options, paths[0]);
 	explain(after, options, paths[1]);
 	if (period_of(before) && period_of(after) && period_of(before) != period_of(after))
-		print_warning(
-			"the captures have different periods, so a sample stands for another time in each");
+		print_notice(
+			"the captures have different periods, so changes go by cycles: samples times period");
 	diff_print(changes, options->format);
 	gputap_breakdown_destroy(changes);
 }
@@ -96,6 +96,9 @@ int cmd_diff(int argc, char **argv)
 		fputs(help, stdout);
 	else if (!status && options.key == GPUTAP_BY_IP)
 		status = usage_error("addresses differ from run to run; use --by line or kernel");
+	else if (!status && options.key != GPUTAP_BY_LINE && options.key != GPUTAP_BY_KERNEL)
+		status = usage_error(
+			"diff compares code; use --by line or kernel, with --pid or --phase");
 	else if (!status && argc - optind != 2)
 		status = usage_error("name two captures");
 	else if (!status)

@@ -169,7 +169,7 @@ static int write_profile(const struct export_job *job, struct gputap_profile *pr
 	const struct profile_format *format = job->profile_format;
 	struct message_file file = {};
 
-	if (format->max_bins && !profile_check_totals(profile))
+	if (format->max_bins && !profile_check_totals(profile, &job->request))
 		return EXIT_FAILURE;
 	if (open_output(&file.output, job->choice.path, inputs, count))
 		return EXIT_FAILURE;

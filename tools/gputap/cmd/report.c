@@ -24,7 +24,7 @@ static const char help[] =
 	"Merge captures, and print the hottest instructions and the totals of OA metrics\n"
 	"and counters. What several captures hold counts once. The default FILE is\n" DEFAULT_CAPTURE
 	"; - is standard input.\n\n"
-	"      --by KEY         a row for each ip (default), kernel or line\n"
+	"      --by KEY         rows by ip (default), kernel, line, process or phase\n"
 	"      --format FORMAT  table (default), csv, json, folded or html\n"
 	"      --only PART      stall or totals, of captures that hold both\n"
 	"      --sum LIST       sum over any of host,device,tile, or over all\n"
@@ -200,9 +200,9 @@ static void print_stalls(const struct report_options *options, struct report *re
 			 struct writer *writer)
 {
 	static const enum shown_code shown[] = {
-		[GPUTAP_BY_IP] = SHOWS_IPS,
-		[GPUTAP_BY_KERNEL] = SHOWS_KERNELS,
-		[GPUTAP_BY_LINE] = SHOWS_LINES,
+		[GPUTAP_BY_IP] = SHOWS_IPS,	   [GPUTAP_BY_KERNEL] = SHOWS_KERNELS,
+		[GPUTAP_BY_LINE] = SHOWS_LINES,	   [GPUTAP_BY_PROCESS] = SHOWS_NO_CODE,
+		[GPUTAP_BY_PHASE] = SHOWS_NO_CODE,
 	};
 	struct gputap_breakdown *breakdown = profile_break_down(report->profile, options->key);
 	const size_t limit = options->rows ?: (writer ? SIZE_MAX : DEFAULT_TABLE_ROWS);
@@ -252,7 +252,7 @@ static int print_profile(const struct report_options *options, struct gputap_pro
 				 .source_dir = options->request.source_dir,
 				 .filters_time = request_filters_time(&options->request) };
 
-	if (shows_totals && !profile_check_totals(profile))
+	if (shows_totals && !profile_check_totals(profile, &options->request))
 		return EXIT_FAILURE;
 	if (!picture)
 		return print_rows(options, &report);
@@ -274,12 +274,18 @@ static int run_report(struct report_options *options, char **paths, size_t count
 		return usage_error(
 			"--format %s always shows both stalls and totals; leave out --only",
 			options->picture->name);
-	if (options->parts == PART_TOTALS && vector_count(&options->request.kernels))
-		return usage_error(KERNEL_HAS_NO_TOTALS);
+	if (options->parts == PART_TOTALS && request_filter_of_stalls(&options->request))
+		return usage_error("%s " HAS_NO_TOTALS,
+				   request_filter_of_stalls(&options->request));
 	if (options->picture) {
 		options->request.flags |= GPUTAP_PROFILE_STACKS;
 		options->request.max_bins = options->picture->max_bins;
+	} else if (options->key == GPUTAP_BY_PHASE) {
+		options->request.flags |= GPUTAP_PROFILE_PHASES;
 	}
+	/* A table marks only what is in doubt, so its other rows would seem to be there twice. */
+	if (!options->format)
+		options->request.flags |= GPUTAP_PROFILE_SUM_ATTRIBUTIONS;
 
 	profile = profile_open(&options->request, paths, count);
 	if (!profile)

@@ -7,6 +7,7 @@
 
 #include "base/environment.h"
 #include "cmd/commands.h"
+#include "util/files.h"
 #include "util/live/child.h"
 #include "util/message.h"
 

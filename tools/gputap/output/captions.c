@@ -1,14 +1,47 @@
 // SPDX-License-Identifier: MIT
 /* Captions that the page, folded stacks and Perfetto share. */
 #include <inttypes.h>
+#include <stdio.h>
 #include <string.h>
 
 #include "output/captions.h"
 #include "util/alloc.h"
+#include "util/profile/attribution.h"
 #include "util/quantity.h"
+
+struct module_name module_name(uint32_t module)
+{
+	struct module_name name = {};
+
+	if (module)
+		snprintf(name.text, sizeof(name.text), "%08" PRIx32, module);
+	return name;
+}
+
+static char *kernel_caption(const struct gputap_node *node)
+{
+	const char *mark = node->is_contended ? "[contended] " : "";
+
+	if (node->has_namesake)
+		return xasprintf("%s%s [%s]", mark, node->text, module_name(node->module).text);
+	return xasprintf("%s%s", mark, node->text);
+}
+
+static char *other_caption(const struct gputap_node *node)
+{
+	char *process = process_caption(node->text, node->number);
+	char *caption = xasprintf("[other] %s", process);
+
+	free(process);
+	return caption;
+}
 
 char *node_caption(const struct gputap_node *node)
 {
+	if (node->kind == GPUTAP_NODE_KERNEL)
+		return kernel_caption(node);
+	if (node->kind == GPUTAP_NODE_PROCESS)
+		return other_caption(node);
 	if (node->kind == GPUTAP_NODE_OFFSET || node->kind == GPUTAP_NODE_IP)
 		return xasprintf("0x%" PRIx64, node->number);
 	if (node->kind == GPUTAP_NODE_LINE)

@@ -1,11 +1,17 @@
 /* SPDX-License-Identifier: MIT */
-/* The words for the nodes, series and annotations of a profile. Each is unescaped text to free(). */
+/* The words for the parts of a profile. Each char * is unescaped text to free(). */
 #ifndef GPUTAP_OUTPUT_CAPTIONS_H
 #define GPUTAP_OUTPUT_CAPTIONS_H
 
 #include <gputap-capture.h>
 
-/* A name, "file.cl:12" or "0x210". */
+struct module_name {
+	char text[9];
+};
+
+/* The short hash of a module, as every view shows it; "" for 0, which is no module's. */
+struct module_name module_name(uint32_t module);
+/* A name, "file.cl:12" or "0x210". A root also says if its samples are in doubt. */
 char *node_caption(const struct gputap_node *node);
 /* The host and device, and the tile unless it is the first. */
 char *series_place(const struct gputap_series *series);

@@ -21,6 +21,7 @@
     node.depth = node.parent.depth + 1;
     node.kernel = node.parent.kernel || node;
   });
+  data.inDoubt.forEach(i => { nodes[i].inDoubt = true; });
   const state = { from: 0, to: data.bins, search: "", zoom: top, file: null,
                   series: data.series.slice(0, 2) };
 
@@ -157,7 +158,8 @@
   }
 
   function describe(node) {
-    const advice = node.reason === undefined ? "" : ` It ${data.reasons[node.reason][1]}.`;
+    const advice = node.reason === undefined || node.parent.kernel.inDoubt ? "" :
+                   ` It ${data.reasons[node.reason][1]}.`;
     return `${node.label}: ${count(node.total)} samples, ${share(node.total / top.total)}.${advice}`;
   }
 
@@ -241,15 +243,17 @@
     row.append("td").attr("class", "code").text(line => chosen.file.lines[line]);
   }
 
+  // Samples that are in doubt show here only where there are no others, and then with no advice.
   function drawTables() {
-    const leaves = zoomedLeaves(), counts = sumCounts(leaves);
+    const all = zoomedLeaves(), sure = all.filter(leaf => !leaf.kernel.inDoubt);
+    const leaves = sure.length ? sure : all, counts = sumCounts(leaves);
     const row = $("reasons").html("").selectAll("tr")
       .data(d3.range(REASONS).filter(i => counts[i]).sort((a, b) => counts[b] - counts[a])).join("tr");
-    row.append("td").attr("class", "share").text(i => share(counts[i] / state.zoom.total));
+    row.append("td").attr("class", "share").text(i => share(counts[i] / d3.sum(counts)));
     const name = row.append("td").attr("class", "name");
     name.append("span").attr("class", "swatch").style("background", i => COLORS[i]);
     name.append("span").text(i => data.reasons[i][0]);
-    row.append("td").text(i => data.reasons[i][1]);
+    row.append("td").text(i => sure.length ? data.reasons[i][1] : "may be another program's");
     drawSource(leaves);
   }
 

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
-/* Guards an input against being overwritten, and warns of what a capture lacks. */
+/* Guards an input against being overwritten, finds the shim, and warns of what a capture lacks. */
 #include <errno.h>
+#include <limits.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -11,6 +12,8 @@
 #include "util/output-file.h"
 #include "util/privacy.h"
 #include "util/quantity.h"
+
+#define SHIM_FROM_COMMAND_FOLDER "../lib/gputap/libgputap-shim.so"
 
 const char *input_name(const char *path)
 {
@@ -59,6 +62,15 @@ int open_output_of(struct output_file *output, const char *path, const char *inp
 		return err;
 	privacy_add_input(input);
 	return output_file_open(output, path, OUTPUT_MODE_SHARED);
+}
+
+char *shim_path(void)
+{
+	char folder[PATH_MAX] = "";
+
+	if (readlink("/proc/self/exe", folder, sizeof(folder) - 1) > 0)
+		*strrchr(folder, '/') = '\0';
+	return xasprintf("%s/" SHIM_FROM_COMMAND_FOLDER, folder);
 }
 
 void warn_damage(const char *path, const char *damage)

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* What report, import and export share about their files. */
+/* What the subcommands share about their files. */
 #ifndef GPUTAP_FILES_H
 #define GPUTAP_FILES_H
 
@@ -15,6 +15,9 @@ const char *input_name(const char *path);
 int check_output_spares_input(const char *path, const char *input);
 /* That check, and then output_file_open() for an output that is as private as @input. */
 int open_output_of(struct output_file *output, const char *path, const char *input);
+
+/* Where the shim is, in the build folder and once installed; to free(). */
+char *shim_path(void);
 
 /* Prints nothing if @damage is NULL. */
 void warn_damage(const char *path, const char *damage);

@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <gputap.h>
 #include <inttypes.h>
+#include <limits.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -196,6 +197,17 @@ struct quantity format_count(uint64_t count)
 		*end++ = digits[i];
 	}
 	return result;
+}
+
+int parse_pid(const char *option, const char *text, pid_t *pid)
+{
+	char *rest;
+	const long number = strtol(text, &rest, 10);
+
+	if (*rest || number <= 0 || number > INT_MAX)
+		return usage_error("%s: '%s' is not a PID", option, text);
+	*pid = (pid_t)number;
+	return 0;
 }
 
 int parse_tile(const char *text, uint32_t *tile)

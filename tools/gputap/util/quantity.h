@@ -5,6 +5,7 @@
 
 #include <stdbool.h>
 #include <stdint.h>
+#include <sys/types.h>
 
 /* At most one of the two is not 0. */
 struct period {
@@ -23,6 +24,7 @@ int parse_size(const char *option, const char *text, uint64_t *bytes);
 int parse_period(const char *option, const char *text, struct period *period);
 /* The value of --tile. */
 int parse_tile(const char *text, uint32_t *tile);
+int parse_pid(const char *option, const char *text, pid_t *pid);
 /* Refuses "", which an unset shell variable gives and which must not pass for the default. */
 int parse_folder(const char *option, const char *text, const char **folder);
 

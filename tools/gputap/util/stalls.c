@@ -40,6 +40,15 @@ double percent(uint64_t part, uint64_t whole)
 	return whole ? 100.0 * (double)part / (double)whole : 0;
 }
 
+struct quantity format_share(uint64_t part, uint64_t whole)
+{
+	struct quantity text = { "under 0.1%" };
+
+	if (percent(part, whole) >= 0.05)
+		snprintf(text.text, sizeof(text.text), "%.1f%%", percent(part, whole));
+	return text;
+}
+
 void print_advice(uint32_t stalls)
 {
 	if (stalls)

@@ -10,6 +10,7 @@
 #include "output/export/encoders.h"
 #include "output/writer.h"
 #include "util/alloc.h"
+#include "util/profile/attribution.h"
 #include "util/text.h"
 
 struct trace {
@@ -96,23 +97,41 @@ static void add_real(const struct trace *trace, uint64_t track, uint64_t bin, do
 	add_value(trace, track, bin, &event);
 }
 
+static void add_instant(const struct trace *trace, uint64_t track, uint64_t ns, const char *text)
+{
+	Perfetto__TrackEvent event = PERFETTO__TRACK_EVENT__INIT;
+
+	event.type = PERFETTO__TRACK_EVENT__TYPE__TYPE_INSTANT;
+	event.track_uuid = track;
+	event.name = text_escape(text);
+	add_event(trace, ns, &event);
+	free(event.name);
+}
+
 static void add_annotations(struct trace *trace)
 {
 	char *name = xasprintf("phases and loss (gputap export version %d)", OUTPUT_VERSION);
-	Perfetto__TrackEvent event = PERFETTO__TRACK_EVENT__INIT;
+	const uint64_t track = add_track(trace, name, NULL);
 	const struct gputap_annotation *annotation;
 	size_t i;
 
-	event.type = PERFETTO__TRACK_EVENT__TYPE__TYPE_INSTANT;
-	event.track_uuid = add_track(trace, name, NULL);
 	for (i = 0; (annotation = gputap_profile_annotation(trace->profile, i)); i++) {
 		char *caption = annotation_caption(annotation);
 
-		event.name = text_escape(*caption ? caption : "end of phase");
-		add_event(trace, annotation->from_ns, &event);
-		free(event.name);
+		add_instant(trace, track, annotation->from_ns, *caption ? caption : "end of phase");
 		free(caption);
 	}
+}
+
+static void add_notes(struct trace *trace)
+{
+	struct vector notes = attribution_notes(trace->profile);
+	const uint64_t track = vector_count(&notes) ? add_track(trace, xstrdup("notes"), NULL) : 0;
+	char *const *note;
+
+	vector_for_each(note, &notes)
+		add_instant(trace, track, 0, *note);
+	vector_free_each(&notes);
 }
 
 static void end_samples(const struct trace *trace, const struct sample_track *track)
@@ -121,7 +140,7 @@ static void end_samples(const struct trace *trace, const struct sample_track *tr
 		add_count(trace, track->uuid, track->next_bin, 0);
 }
 
-/* Bins must come in rising order. The track is called "@kind @name". */
+/* Bins must come in rising order. A new track is called "@kind @name". */
 static void add_samples(struct trace *trace, struct sample_track *track, const char *kind,
 			const char *name, uint64_t bin, uint64_t samples)
 {
@@ -142,10 +161,14 @@ static void add_kernels(struct trace *trace)
 	const struct gputap_cell *cell;
 	size_t i;
 
-	for (i = 0; (cell = gputap_profile_cell(trace->profile, i)); i++)
-		add_samples(trace, &tracks[cell->node], "kernel",
-			    gputap_profile_node(trace->profile, cell->node)->text, cell->bin,
-			    cell->samples);
+	for (i = 0; (cell = gputap_profile_cell(trace->profile, i)); i++) {
+		struct sample_track *track = &tracks[cell->node];
+		const struct gputap_node *node = gputap_profile_node(trace->profile, cell->node);
+		char *name = track->uuid ? NULL : node_caption(node);
+
+		add_samples(trace, track, "kernel", name, cell->bin, cell->samples);
+		free(name);
+	}
 	for (i = 0; i < count; i++)
 		end_samples(trace, &tracks[i]);
 	free(tracks);
@@ -189,6 +212,7 @@ void encode_perfetto(const struct gputap_profile *profile, struct message_file *
 	unsigned int stall;
 
 	add_annotations(&trace);
+	add_notes(&trace);
 	add_kernels(&trace);
 	for (stall = 0; stall < GPUTAP_STALL_COUNTS; stall++)
 		add_stall_reason(&trace, stall);

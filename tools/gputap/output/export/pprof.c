@@ -3,9 +3,11 @@
 #include <inttypes.h>
 #include <pprof.pb-c.h>
 
+#include "output/captions.h"
 #include "output/export/encoders.h"
 #include "output/writer.h"
 #include "util/alloc.h"
+#include "util/profile/attribution.h"
 #include "util/text.h"
 
 struct pprof {
@@ -41,13 +43,35 @@ static int64_t add_sample_type(struct pprof *pprof, const char *name)
 	return type.type;
 }
 
+static void add_comment(struct pprof *pprof, const char *text)
+{
+	Pprof__Profile part = PPROF__PROFILE__INIT;
+	int64_t index = add_string(pprof, text);
+
+	part.n_comment = 1;
+	part.comment = &index;
+	message_file_add(pprof->file, &part.base);
+}
+
+static void add_comments(struct pprof *pprof, const struct gputap_profile *profile)
+{
+	const struct gputap_profile_info *info = gputap_profile_info(profile);
+	char *first = xasprintf("gputap export version %d; %" PRIu64 " records lost, %" PRIu64
+				" hardware overflows",
+				OUTPUT_VERSION, info->lost_records, info->hardware_overflows);
+	struct vector notes = attribution_notes(profile);
+	char *const *note;
+
+	add_comment(pprof, first);
+	vector_for_each(note, &notes)
+		add_comment(pprof, *note);
+	vector_free_each(&notes);
+	free(first);
+}
+
 static void add_header(struct pprof *pprof, const struct gputap_profile_info *info)
 {
-	char *comment = xasprintf("gputap export version %d; %" PRIu64 " records lost, %" PRIu64
-				  " hardware overflows",
-				  OUTPUT_VERSION, info->lost_records, info->hardware_overflows);
 	Pprof__Profile part = PPROF__PROFILE__INIT;
-	int64_t comment_index;
 	unsigned int stall;
 
 	/* pprof requires the first string to be empty. */
@@ -55,12 +79,8 @@ static void add_header(struct pprof *pprof, const struct gputap_profile_info *in
 	part.default_sample_type = add_sample_type(pprof, "samples");
 	for (stall = 0; stall < GPUTAP_STALL_COUNTS; stall++)
 		add_sample_type(pprof, gputap_stall_name(stall));
-	comment_index = add_string(pprof, comment);
-	part.n_comment = 1;
-	part.comment = &comment_index;
 	part.duration_nanos = (int64_t)info->duration_ns;
 	message_file_add(pprof->file, &part.base);
-	free(comment);
 }
 
 /* Each node has a location and a function, both with this id. pprof reserves 0. */
@@ -72,7 +92,7 @@ static uint64_t id_of(const struct gputap_node *node)
 /* A line or an address is a place within its parent, which is the function. */
 static const struct gputap_node *function_of(const struct gputap_node *node)
 {
-	if (node->kind == GPUTAP_NODE_KERNEL || node->kind == GPUTAP_NODE_FUNCTION)
+	if (!node->parent || node->kind == GPUTAP_NODE_FUNCTION)
 		return node;
 	return node->parent;
 }
@@ -83,9 +103,11 @@ static void add_location(struct pprof *pprof, const struct gputap_node *node)
 	Pprof__Location location = PPROF__LOCATION__INIT;
 	Pprof__Profile part = PPROF__PROFILE__INIT;
 	Pprof__Line line = PPROF__LINE__INIT;
+	char *name = node_caption(function_of(node));
 
 	function.id = id_of(node);
-	function.name = add_string(pprof, function_of(node)->text);
+	function.name = add_string(pprof, name);
+	free(name);
 	line.function_id = function.id;
 	location.id = id_of(node);
 	location.n_line = 1;
@@ -93,7 +115,7 @@ static void add_location(struct pprof *pprof, const struct gputap_node *node)
 	if (node->kind == GPUTAP_NODE_LINE) {
 		function.filename = add_string(pprof, node->text);
 		line.line = (int64_t)node->number;
-	} else {
+	} else if (node->parent) {
 		location.address = node->number;
 	}
 
@@ -134,6 +156,7 @@ void encode_pprof(const struct gputap_profile *profile, struct message_file *fil
 	size_t i;
 
 	add_header(&pprof, gputap_profile_info(profile));
+	add_comments(&pprof, profile);
 	for (i = 0; (node = gputap_profile_node(profile, i)); i++) {
 		add_location(&pprof, node);
 		if (node->is_leaf)

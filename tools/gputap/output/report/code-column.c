@@ -4,12 +4,29 @@
 #include <limits.h>
 
 #include "base/util.h"
+#include "output/captions.h"
 #include "output/report/code-column.h"
 #include "util/alloc.h"
+#include "util/profile/attribution.h"
 #include "util/text.h"
 
 /* Enough for GPUTAP_SOURCE_STRING, and for the start and the end of a name. */
 #define MIN_LABEL_WIDTH 15
+/* The longest name that Linux gives a process. */
+#define COMMAND_WIDTH 15
+
+char *process_cell(const struct gputap_breakdown_row *row)
+{
+	char *command, *text;
+
+	if (!row->process)
+		return xstrdup(row->has_several_processes ? GPUTAP_SEVERAL_NAME :
+							    GPUTAP_UNKNOWN_NAME);
+	command = text_fit(row->process->command, COMMAND_WIDTH);
+	text = process_caption(command, row->process->pid);
+	free(command);
+	return text;
+}
 
 static const char *kernel_of(const struct gputap_breakdown_row *row)
 {
@@ -34,21 +51,38 @@ void code_column_init(struct code_column *code, const struct gputap_breakdown *b
 	}
 }
 
+static char *other_text(const struct code_column *code, const struct gputap_breakdown_row *row)
+{
+	char *process = process_cell(row), *text;
+
+	if (code->with_ips && row->has_ip)
+		text = xasprintf("[other] %s 0x%" PRIx64, process, row->stalls.ip);
+	else
+		text = xasprintf("[other] %s", process);
+	free(process);
+	return text;
+}
+
 /* Escaped text, to free(). */
 static char *cell_text(const struct code_column *code, size_t index, bool with_kernel)
 {
 	const struct gputap_breakdown_row *row = gputap_breakdown_row(code->breakdown, index);
 	const char *kernel = with_kernel ? labels_get(&code->kernels, kernel_of(row)) : "";
-	char address[32] = "";
+	const char *mark = code->with_marks && is_in_doubt(row) ? "[contended] " : "";
+	char address[32] = "", module[16] = "";
 
+	if (code->with_marks && row->attribution == GPUTAP_ATTRIBUTION_OTHER)
+		return other_text(code, row);
 	if (row->has_offset)
 		snprintf(address, sizeof(address), "+0x%" PRIx64, row->offset);
 	else if (code->with_ips && row->has_ip)
 		snprintf(address, sizeof(address), " 0x%" PRIx64, row->stalls.ip);
+	if (row->has_namesake)
+		snprintf(module, sizeof(module), " [%s]", module_name(row->code->module).text);
 	if (!row->file)
-		return xasprintf("%s%s", kernel, address);
-	return xasprintf("%s:%" PRIu32 " in %s%s", labels_get(&code->files, row->file), row->line,
-			 kernel, address);
+		return xasprintf("%s%s%s%s", mark, kernel, address, module);
+	return xasprintf("%s%s:%" PRIu32 " in %s%s%s", mark, labels_get(&code->files, row->file),
+			 row->line, kernel, address, module);
 }
 
 static int widest_cell(const struct code_column *code, bool with_kernel)

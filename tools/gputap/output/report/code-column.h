@@ -13,7 +13,11 @@ struct code_column {
 	size_t row_count;
 	struct labels kernels, files;
 	bool with_ips; /* show the IP in each row that has no offset, as no other column has it */
+	bool with_marks; /* mark the rows that are in doubt, and name the process of an other one */
 };
+
+/* Escaped text to free(): the row's process, or that it has several or none. */
+char *process_cell(const struct gputap_breakdown_row *row);
 
 /* The column is for the first @row_count rows of @breakdown. */
 void code_column_init(struct code_column *code, const struct gputap_breakdown *breakdown,

@@ -4,6 +4,7 @@
 #include "output/report/code-column.h"
 #include "output/report/diff.h"
 #include "util/alloc.h"
+#include "util/profile/attribution.h"
 #include "util/quantity.h"
 #include "util/stalls.h"
 
@@ -25,17 +26,22 @@ static char *change_text(uint64_t before, uint64_t after)
 	return xasprintf("%+.1f%%", percent(after, before) - 100);
 }
 
-static void add_counts(const struct diff_table *diff, uint64_t before, uint64_t after)
+static void add_counts(const struct diff_table *diff, const struct gputap_breakdown_row *row)
 {
-	table_add_cell(diff->before, xstrdup(format_count(before).text));
-	table_add_cell(diff->after, xstrdup(format_count(after).text));
-	table_add_cell(diff->change, change_text(before, after));
+	table_add_cell(diff->before, xstrdup(format_count(row->samples_before).text));
+	table_add_cell(diff->after, xstrdup(format_count(row->samples).text));
+	table_add_cell(diff->change, change_text(weight_of(row->cycles_before, row->samples_before),
+						 weight_of(row->cycles, row->samples)));
 }
 
 static void print_table(const struct gputap_breakdown *changes)
 {
 	const struct gputap_breakdown_info *info = gputap_breakdown_info(changes);
 	const size_t row_count = MIN(info->row_count, TABLE_ROWS);
+	const struct gputap_breakdown_row total = { .samples = info->samples,
+						    .samples_before = info->samples_before,
+						    .cycles = info->cycles,
+						    .cycles_before = info->cycles_before };
 	struct diff_table diff = {};
 	struct code_column code;
 	size_t i;
@@ -46,17 +52,15 @@ static void print_table(const struct gputap_breakdown *changes)
 	diff.code = table_add_column(&diff.table, "Code", true);
 	diff.change->width = MIN_CHANGE_WIDTH;
 
-	add_counts(&diff, info->samples_before, info->samples);
+	add_counts(&diff, &total);
 	table_add_cell(diff.code, xstrdup("all samples"));
-	for (i = 0; i < row_count; i++) {
-		const struct gputap_breakdown_row *row = gputap_breakdown_row(changes, i);
-
-		add_counts(&diff, row->samples_before, row->samples);
-	}
+	for (i = 0; i < row_count; i++)
+		add_counts(&diff, gputap_breakdown_row(changes, i));
 	diff.before->width = MAX(diff.before->width, diff.after->width);
 	diff.after->width = diff.before->width;
 
 	code_column_init(&code, changes, row_count);
+	code.with_marks = true;
 	code_column_fit(&code, diff.code->width + table_spare_width(&diff.table, stdout));
 	code_column_fill(&code, diff.code);
 
@@ -71,6 +75,7 @@ static void print_table(const struct gputap_breakdown *changes)
 
 static struct fields describe_row(const struct gputap_breakdown_row *row)
 {
+	const bool has_cycles = row->cycles || row->cycles_before;
 	struct fields fields = {};
 
 	fields_add(&fields, "kernel", value_text(row->kernel));
@@ -79,6 +84,9 @@ static struct fields describe_row(const struct gputap_breakdown_row *row)
 	fields_add(&fields, "before", value_count(row->samples_before));
 	fields_add(&fields, "after", value_count(row->samples));
 	fields_add(&fields, "change", value_signed((int64_t)(row->samples - row->samples_before)));
+	fields_add(&fields, "attribution", value_text(gputap_attribution_name(row->attribution)));
+	fields_add(&fields, "cycles_before", value_if(has_cycles, value_count(row->cycles_before)));
+	fields_add(&fields, "cycles_after", value_if(has_cycles, value_count(row->cycles)));
 	return fields;
 }
 

@@ -12,6 +12,7 @@
 #include "output/totals.h"
 #include "page/parts.h"
 #include "util/alloc.h"
+#include "util/profile/attribution.h"
 #include "util/profile/hints.h"
 #include "util/profile/source.h"
 #include "util/stalls.h"
@@ -69,10 +70,11 @@ static size_t add_line(struct page *page, const char *path, uint32_t line)
 /* Returns the index in "whyNoLine" of the reason why @leaf is no line. */
 static size_t add_cause(struct page *page, const struct gputap_node *leaf)
 {
-	const char *text = leaf->kind == GPUTAP_NODE_IP ? "in no known kernel" :
-							  why_no_line(leaf->why_no_lines);
+	const char *text = why_no_line(leaf->why_no_lines);
 	size_t *index;
 
+	if (leaf->kind == GPUTAP_NODE_IP || leaf->kind == GPUTAP_NODE_PROCESS)
+		text = "in no known kernel";
 	if (xalloc_check(map_add(&page->causes, text, strlen(text), sizeof(*index), &index))) {
 		*index = map_count(&page->causes) - 1;
 		append_to(page, "whyNoLine", json_string(text));
@@ -86,6 +88,8 @@ static json_t *describe_node(struct page *page, const struct gputap_node *node)
 	const json_int_t parent = node->parent ? (json_int_t)node->parent->index : -1;
 	json_t *item = xalloc(json_pack("[I, o]", parent, take_text(node_caption(node))));
 
+	if (node->is_contended || node->kind == GPUTAP_NODE_PROCESS)
+		append_to(page, "inDoubt", count_to_json(node->index));
 	if (node->kind == GPUTAP_NODE_LINE) {
 		append_element(item, count_to_json(add_line(page, node->text, node->number)));
 		append_element(item, count_to_json(node->number));
@@ -181,10 +185,20 @@ static void add_annotation(const struct page *page, const struct gputap_annotati
 		append_to(page, "losses", item);
 }
 
+static void add_attribution_notes(const struct page *page)
+{
+	struct vector notes = attribution_notes(page->report->profile);
+	char *const *note;
+
+	vector_for_each(note, &notes)
+		append_to(page, "notes", text_to_json(*note));
+	vector_free_each(&notes);
+}
+
 static void add_lists(struct page *page)
 {
 	static const char *const lists[] = { "nodes",  "whyNoLine", "files", "reasons", "phases",
-					     "losses", "idle",	    "notes", "series" };
+					     "losses", "idle",	    "notes", "series",	"inDoubt" };
 	struct gputap_profile *profile = page->report->profile;
 	const struct gputap_annotation *annotation;
 	const struct gputap_node *node;
@@ -203,6 +217,7 @@ static void add_lists(struct page *page)
 			  json_pack("[s, s]", gputap_stall_name(i), stall_advice(i)));
 	for (i = 0; (annotation = gputap_profile_annotation(profile, i)); i++)
 		add_annotation(page, annotation);
+	add_attribution_notes(page);
 	for (i = 0; (note = gputap_profile_note(profile, i)); i++)
 		append_to(page, "notes", text_to_json(note));
 	xalloc_check(gputap_profile_series(profile, add_series, page));

@@ -5,9 +5,11 @@
 
 #include "base/map.h"
 #include "base/util.h"
+#include "output/captions.h"
 #include "output/report/listing.h"
 #include "util/alloc.h"
 #include "util/message.h"
+#include "util/profile/attribution.h"
 #include "util/profile/disassembly.h"
 #include "util/profile/source.h"
 #include "util/quantity.h"
@@ -20,7 +22,8 @@
 #define MARGIN "                          "
 
 struct instruction_key {
-	uint64_t kernel; /* the address of its struct gputap_kernel */
+	uint64_t identity; /* of its kernel */
+	uint64_t is_in_doubt;
 	uint64_t offset;
 };
 
@@ -29,13 +32,13 @@ struct source_file {
 	struct source source;
 };
 
-/* The listing of one kernel. */
+/* The listing of one kernel. Its contended samples have one of their own. */
 struct listing {
 	const struct gputap_profile *profile;
 	const struct profile_request *request;
 	const struct map *rows; /* from a struct instruction_key to its breakdown row's address */
 	const struct gputap_kernel *kernel;
-	uint64_t samples;
+	const struct gputap_breakdown_row *total;
 	struct vector code; /* struct instruction */
 	struct map files; /* from a path to a struct source_file */
 	struct gputap_frame last_line, last_call; /* those of the latest heading */
@@ -45,7 +48,8 @@ struct listing {
 /* The samples of the instruction at @offset, or NULL if it has none. */
 static const struct gputap_breakdown_row *row_at(const struct listing *listing, uint64_t offset)
 {
-	const struct instruction_key key = { (uintptr_t)listing->kernel, offset };
+	const struct instruction_key key = { listing->kernel->identity, is_in_doubt(listing->total),
+					     offset };
 	const struct gputap_breakdown_row *const *row = map_find(listing->rows, &key, sizeof(key));
 
 	return row && (*row)->samples ? *row : NULL;
@@ -144,13 +148,15 @@ static void print_samples(struct listing *listing, const struct gputap_breakdown
 	const enum gputap_stall leader = leading_stall(row->stalls.count);
 	const uint64_t count = row->stalls.count[leader];
 
-	printf("%5.1f%%  ", percent(row->samples, listing->samples));
+	printf("%5.1f%%  ", percent(weight_of(row->cycles, row->samples),
+				    weight_of(listing->total->cycles, listing->total->samples)));
 	if (!count) {
 		printf("%-18s", "none");
 		return;
 	}
 	printf("%-10s %5.1f%% ", gputap_stall_name(leader), percent(count, row->samples));
-	listing->leaders |= 1u << leader;
+	if (!is_in_doubt(row))
+		listing->leaders |= 1u << leader;
 }
 
 static void print_instruction(struct listing *listing, uint64_t offset, const char *text)
@@ -201,7 +207,7 @@ static void print_code(struct listing *listing)
 
 		if (instruction && instruction->offset == offset) {
 			print_instruction(listing, offset, instruction->text);
-			if (row && row->stalls.count[GPUTAP_STALL_SBID])
+			if (row && !is_in_doubt(row) && row->stalls.count[GPUTAP_STALL_SBID])
 				print_awaited(listing, next);
 			next++;
 		} else if (row) {
@@ -217,17 +223,22 @@ static void free_file(void *value)
 	source_free(&file->source);
 }
 
-static void print_kernel(struct listing *listing, const char *name)
+static void print_kernel(struct listing *listing)
 {
 	const struct gputap_profile_info *info = gputap_profile_info(listing->profile);
+	const struct gputap_breakdown_row *total = listing->total;
 
 	disassemble(&listing->code, listing->kernel);
 	read_sources(listing);
 
-	print_escaped(stdout, name);
+	fputs(is_in_doubt(total) ? "[contended] " : "", stdout);
+	print_escaped(stdout, total->kernel);
+	if (total->has_namesake)
+		printf(" [%s]", module_name(total->code->module).text);
 	printf(": %s samples, %.1f%% of all\n\n Share  Leading stall      Offset\n",
-	       format_count(listing->samples).text,
-	       percent(listing->samples, info->all_kernels_samples));
+	       format_count(total->samples).text,
+	       percent(weight_of(total->cycles, total->samples),
+		       weight_of(info->all_kernels_cycles, info->all_kernels_samples)));
 	print_code(listing);
 	print_advice(listing->leaders);
 
@@ -241,7 +252,8 @@ static void index_rows(struct map *index, const struct gputap_breakdown *instruc
 	size_t i;
 
 	for (i = 0; (row = gputap_breakdown_row(instructions, i)); i++) {
-		const struct instruction_key key = { (uintptr_t)row->code, row->offset };
+		const struct instruction_key key = { row->code ? row->code->identity : 0,
+						     is_in_doubt(row), row->offset };
 
 		xalloc_check(map_add(index, &key, sizeof(key), sizeof(void *), &entry));
 		*entry = row;
@@ -262,14 +274,14 @@ size_t listing_print(struct gputap_profile *profile, const struct profile_reques
 					   .request = request,
 					   .rows = &rows,
 					   .kernel = build->code,
-					   .samples = build->samples };
+					   .total = build };
 
 		/* Of the runtime's own kernels, a capture has no instructions. */
 		if (!build->code || !build->code->code)
 			continue;
 		if (printed++)
 			putchar('\n');
-		print_kernel(&listing, build->kernel);
+		print_kernel(&listing);
 	}
 	map_free(&rows, NULL);
 	gputap_breakdown_destroy(builds);

@@ -18,18 +18,6 @@ struct report {
 	size_t row_count; /* how many of its rows to print, from the first on */
 };
 
-/*
- * The launches of a row's kernel; 0 if they are unknown, or the report is not by kernel. A capture
- * counts them for the whole run, so those of a phase or a time are unknown.
- */
-static inline uint64_t report_launches(const struct report *report,
-				       const struct gputap_breakdown_row *row)
-{
-	if (report->key != GPUTAP_BY_KERNEL || !row->code || report->filters_time)
-		return 0;
-	return gputap_profile_launches(report->profile, row->code->name);
-}
-
 void report_print_stalls(const struct report *report);
 /* Leaves its object open, so that the totals can go into it. */
 void report_write_stalls(const struct report *report, struct writer *writer);

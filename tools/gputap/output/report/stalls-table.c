@@ -9,6 +9,7 @@
 #include "output/report/code-column.h"
 #include "output/report/report.h"
 #include "util/alloc.h"
+#include "util/profile/attribution.h"
 #include "util/quantity.h"
 #include "util/stalls.h"
 #include "util/text.h"
@@ -24,7 +25,7 @@
 struct stall_table {
 	const struct report *report;
 	struct table table;
-	struct table_column *share, *samples, *launches, *place, *ip, *code, *leader;
+	struct table_column *share, *samples, *launches, *place, *ip, *owner, *code, *leader;
 	bool hosts_differ, devices_differ, tiles_differ;
 	struct map place_numbers; /* from a name to a size_t; empty unless there is a legend */
 	uint32_t leaders; /* a bit for each stall reason that is shown */
@@ -97,6 +98,25 @@ static void print_device(const struct gputap_capture_stream *const *streams, siz
 	free(line);
 }
 
+static void append_share(char **line, uint64_t part, uint64_t whole, const char *kind)
+{
+	if (part)
+		append_free(line, ", ", xasprintf("%s %s", format_share(part, whole).text, kind));
+}
+
+/* Prints nothing if all samples are known to be whose they seem. */
+static void print_doubts(const struct gputap_profile_info *info)
+{
+	char *line = xstrdup("");
+
+	append_share(&line, info->contended_samples, info->samples, "contended");
+	append_share(&line, info->other_samples, info->samples, "of other processes");
+	append_share(&line, info->unwatched_samples, info->samples, "unwatched");
+	if (*line)
+		print_wrapped(stdout, "In doubt: ", line);
+	free(line);
+}
+
 static void print_summary(const struct gputap_profile_info *info)
 {
 	size_t count = info->stream_count - info->oa_stream_count, devices = 0, start = 0, i;
@@ -117,6 +137,7 @@ static void print_summary(const struct gputap_profile_info *info)
 		printf(", and %s lost", format_count(info->lost_records).text);
 	printf("\nSamples:  %s%s\n", format_count(info->samples).text,
 	       info->truncated_count ? " (truncated)" : "");
+	print_doubts(info);
 }
 
 static void find_differences(struct stall_table *stalls)
@@ -148,6 +169,11 @@ static char *place_name(const struct stall_table *stalls, const struct gputap_br
 	return name;
 }
 
+static bool is_by_owner(const struct report *report)
+{
+	return report->key == GPUTAP_BY_PROCESS || report->key == GPUTAP_BY_PHASE;
+}
+
 static void add_columns(struct stall_table *stalls)
 {
 	const bool by_kernel = stalls->report->key == GPUTAP_BY_KERNEL;
@@ -158,6 +184,10 @@ static void add_columns(struct stall_table *stalls)
 	stalls->launches = table_add_column(table, "Launches", false);
 	stalls->place = table_add_column(table, "Where", true);
 	stalls->ip = table_add_column(table, "IP", true);
+	stalls->owner = table_add_column(table,
+					 stalls->report->key == GPUTAP_BY_PHASE ? "Phase" :
+										  "Process",
+					 true);
 	stalls->code = table_add_column(table, by_kernel ? "Kernel" : "Code", true);
 	stalls->leader = table_add_column(table, "Leading stall", true);
 	stalls->share->width = SHARE_WIDTH;
@@ -165,6 +195,7 @@ static void add_columns(struct stall_table *stalls)
 
 	stalls->place->hidden = !stalls->hosts_differ && !stalls->devices_differ &&
 				!stalls->tiles_differ;
+	stalls->owner->hidden = !is_by_owner(stalls->report);
 	/* These appear with the first row that has something for them. */
 	stalls->launches->hidden = true;
 	stalls->ip->hidden = true;
@@ -178,17 +209,41 @@ static char *leader_text(struct stall_table *stalls, const struct gputap_breakdo
 
 	if (!count)
 		return xstrdup("none");
-	stalls->leaders |= 1u << leader;
+	if (!is_in_doubt(row))
+		stalls->leaders |= 1u << leader;
 	return xasprintf("%-10s %5.1f%%", gputap_stall_name(leader), percent(count, row->samples));
+}
+
+static char *phase_cell(const struct gputap_breakdown_row *row)
+{
+	char *name = xstrdup("");
+
+	append(&name, "", *row->phase ? row->phase : "[no phase]");
+	return name;
+}
+
+/* The process or the phase, whichever is the key. */
+static char *owner_text(const struct gputap_breakdown_row *row)
+{
+	const bool is_other = row->attribution == GPUTAP_ATTRIBUTION_OTHER;
+	char *owner = row->phase && !is_other ? phase_cell(row) : process_cell(row), *text;
+
+	if (!is_in_doubt(row))
+		return owner;
+	text = xasprintf("[%s] %s", gputap_attribution_name(row->attribution), owner);
+	free(owner);
+	return text;
 }
 
 /* Adds each cell but that of the code, which gets the width that the others leave. */
 static void add_row(struct stall_table *stalls, const struct gputap_breakdown_row *row)
 {
-	const uint64_t launches = report_launches(stalls->report, row);
-	const uint64_t total = stalls->report->info->samples;
+	const struct gputap_profile_info *info = stalls->report->info;
+	const double share = percent(weight_of(row->cycles, row->samples),
+				     weight_of(info->cycles, info->samples));
+	const uint64_t launches = row->launches;
 
-	table_add_cell(stalls->share, xasprintf("%.1f%%", percent(row->samples, total)));
+	table_add_cell(stalls->share, xasprintf("%.1f%%", share));
 	table_add_cell(stalls->samples, xstrdup(format_count(row->samples).text));
 	table_add_cell(stalls->launches, xstrdup(launches ? format_count(launches).text : ""));
 	if (!stalls->place->hidden)
@@ -200,7 +255,9 @@ static void add_row(struct stall_table *stalls, const struct gputap_breakdown_ro
 		stalls->launches->hidden = false;
 	if (row->has_ip)
 		stalls->ip->hidden = false;
-	if (row->kernel)
+	if (is_by_owner(stalls->report))
+		table_add_cell(stalls->owner, owner_text(row));
+	else if (row->kernel || is_in_doubt(row))
 		stalls->code->hidden = false;
 }
 
@@ -276,6 +333,7 @@ static void print_rows(const struct report *report)
 	for (i = 0; i < report->row_count; i++)
 		add_row(&stalls, gputap_breakdown_row(report->breakdown, i));
 	code_column_init(&code, report->breakdown, report->row_count);
+	code.with_marks = true;
 	if (!stalls.place->hidden && is_too_narrow_for_places(&stalls, &code))
 		number_places(&stalls);
 	if (!stalls.code->hidden)

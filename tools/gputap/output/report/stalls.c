@@ -1,11 +1,15 @@
 // SPDX-License-Identifier: MIT
 /* The stalls of a report, as fields for a writer. A new column goes at the end of describe_row(). */
+#include "output/captions.h"
 #include "output/report/report.h"
 
-static struct fields describe_row(const struct report *report, const struct writer *writer,
-				  const struct gputap_breakdown_row *row)
+/* The fields point into @row and @module. */
+static struct fields describe_row(const struct report *report,
+				  const struct gputap_breakdown_row *row,
+				  struct module_name *module)
 {
-	const uint64_t launches = report_launches(report, row);
+	static const struct gputap_process no_process;
+	const struct gputap_process *process = row->process ?: &no_process;
 	struct fields fields = {};
 	unsigned int stall;
 
@@ -17,9 +21,6 @@ static struct fields describe_row(const struct report *report, const struct writ
 	fields_add(&fields, "offset", value_if(row->has_offset, value_address(row->offset)));
 	fields_add(&fields, "file", value_text(row->file));
 	fields_add(&fields, "line", value_if(row->file, value_count(row->line)));
-	/* CSV has the same columns by every key. */
-	if (report->key == GPUTAP_BY_KERNEL && !writer_is_flat(writer))
-		fields_add(&fields, "launches", value_if(launches, value_count(launches)));
 	fields_add(&fields, "samples", value_count(row->samples));
 	for (stall = 0; stall < GPUTAP_STALL_COUNTS; stall++) {
 		const bool measured = row->measured & (1u << stall);
@@ -27,12 +28,22 @@ static struct fields describe_row(const struct report *report, const struct writ
 		fields_add(&fields, gputap_stall_name(stall),
 			   value_if(measured, value_count(row->stalls.count[stall])));
 	}
+
+	*module = module_name(row->code ? row->code->module : 0);
+	fields_add(&fields, "attribution", value_text(gputap_attribution_name(row->attribution)));
+	fields_add(&fields, "pid", value_if(process->pid, value_count(process->pid)));
+	fields_add(&fields, "command", value_text(process->command));
+	fields_add(&fields, "module", value_text(module->text));
+	fields_add(&fields, "launches", value_if(row->launches, value_count(row->launches)));
+	fields_add(&fields, "cycles", value_if(report->info->cycles, value_count(row->cycles)));
+	fields_add(&fields, "phase", value_text(row->phase));
 	return fields;
 }
 
 void report_write_stalls(const struct report *report, struct writer *writer)
 {
 	const struct gputap_profile_info *info = report->info;
+	struct module_name module;
 	struct fields fields = {};
 	size_t i;
 
@@ -40,14 +51,17 @@ void report_write_stalls(const struct report *report, struct writer *writer)
 	fields_add(&fields, "lost_records", value_count(info->lost_records));
 	fields_add(&fields, "hardware_overflows", value_count(info->hardware_overflows));
 	fields_add(&fields, "truncated", value_flag(info->truncated_count));
+	fields_add(&fields, "contended_samples", value_count(info->contended_samples));
+	fields_add(&fields, "other_samples", value_count(info->other_samples));
+	fields_add(&fields, "unwatched_samples", value_count(info->unwatched_samples));
 	writer_begin_object(writer, "stalls");
 	writer_members(writer, &fields);
 	writer_gaps(writer, info->gaps, info->gap_count);
 
-	fields = describe_row(report, writer, &(struct gputap_breakdown_row){});
+	fields = describe_row(report, &(struct gputap_breakdown_row){}, &module);
 	writer_begin_rows(writer, &fields);
 	for (i = 0; i < report->row_count; i++) {
-		fields = describe_row(report, writer, gputap_breakdown_row(report->breakdown, i));
+		fields = describe_row(report, gputap_breakdown_row(report->breakdown, i), &module);
 		writer_row(writer, &fields);
 	}
 	writer_end_rows(writer);

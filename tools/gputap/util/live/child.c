@@ -20,7 +20,6 @@
 #define EXIT_CANNOT_RUN 126
 #define EXIT_NOT_FOUND 127
 #define EXIT_SIGNAL_BASE 128
-#define SHIM_FROM_COMMAND_FOLDER "../lib/gputap/libgputap-shim.so"
 
 /*
  * For a program with file capabilities, the loader takes LD_LIBRARY_PATH, TMPDIR and more out of
@@ -46,15 +45,6 @@ char **user_environment(char *last_argument)
 	for (i = 0, string = first; i < count; i++, string += strlen(strings[i - 1]) + 1)
 		strings[i] = stripped ? string : environ[i];
 	return strings;
-}
-
-char *shim_path(void)
-{
-	char folder[PATH_MAX] = "";
-
-	if (readlink("/proc/self/exe", folder, sizeof(folder) - 1) > 0)
-		*strrchr(folder, '/') = '\0';
-	return xasprintf("%s/" SHIM_FROM_COMMAND_FOLDER, folder);
 }
 
 int child_init(struct child *child)

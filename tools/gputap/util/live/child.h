@@ -18,8 +18,6 @@ struct child {
 
 /* The environment as the user gave it, to free(). @last_argument is that of main(). */
 char **user_environment(char *last_argument);
-/* Where the shim is, in the build folder and once installed; to free(). */
-char *shim_path(void);
 /* Runs the command in place of gputap. Returns only the exit status for a failure. */
 int replace_with_command(char **command, char *const *environment);
 

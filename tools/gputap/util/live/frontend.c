@@ -8,6 +8,7 @@
 
 #include "base/util.h"
 #include "util/alloc.h"
+#include "util/files.h"
 #include "util/live/frontend.h"
 #include "util/live/source-messages.h"
 #include "util/message.h"

@@ -54,17 +54,11 @@ static int add_tile(const char *text, uint32_t *mask)
 	return 0;
 }
 
-static int parse_pid(const char *text, pid_t *pid)
+static int parse_process(const char *text, pid_t *pid)
 {
-	char *rest;
-	const long number = strtol(text, &rest, 10);
-
 	if (*pid)
 		return usage_error("-p takes one process; name the parent of several");
-	if (*rest || number <= 0 || number > INT_MAX)
-		return usage_error("-p: '%s' is not a PID", text);
-	*pid = (pid_t)number;
-	return 0;
+	return parse_pid("-p", text, pid);
 }
 
 static int parse_option(struct parser *parser, int option, char **argv)
@@ -113,7 +107,7 @@ static int parse_option(struct parser *parser, int option, char **argv)
 		options->direct = true;
 		return 0;
 	case 'p':
-		return parse_pid(optarg, &options->pid);
+		return parse_process(optarg, &options->pid);
 	case 'o':
 		parser->output_pattern = optarg;
 		return 0;

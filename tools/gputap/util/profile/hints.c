@@ -7,6 +7,7 @@
 #include "util/alloc.h"
 #include "util/loss.h"
 #include "util/message.h"
+#include "util/profile/attribution.h"
 #include "util/profile/hints.h"
 #include "util/quantity.h"
 #include "util/stalls.h"
@@ -38,6 +39,8 @@ static const char *why_no_samples(const struct gputap_profile_info *info,
 	if (info->stream_count == info->oa_stream_count &&
 	    (info->oa_stream_count || info->counter_count || info->totals_left_out))
 		return "stalls were not recorded; record with -e stall";
+	if (vector_count(&request->pids))
+		return "none is known to be of that process, and passes the other filters";
 	if (vector_count(&request->times))
 		return "none is of that kernel, device, phase and time; --time takes only the slices that end within it";
 	if (request_has_filter(request))
@@ -59,7 +62,12 @@ void profile_warn_stalls(const struct gputap_profile *profile,
 			 const struct profile_request *request, const char *name)
 {
 	const struct gputap_profile_info *info = gputap_profile_info(profile);
+	struct vector notes = attribution_notes(profile);
+	char *const *note;
 
+	vector_for_each(note, &notes)
+		print_notice("%s%s%s", name ?: "", name ? ": " : "", *note);
+	vector_free_each(&notes);
 	warn_loss(&(struct loss){ .unit = GPUTAP_UNIT_STALL,
 				  .where = name,
 				  .counts = { .lost_records = info->lost_records,
@@ -70,7 +78,8 @@ void profile_warn_stalls(const struct gputap_profile *profile,
 			      why_no_samples(info, request));
 }
 
-bool profile_check_totals(const struct gputap_profile *profile)
+bool profile_check_totals(const struct gputap_profile *profile,
+			  const struct profile_request *request)
 {
 	const struct gputap_profile_info *info = gputap_profile_info(profile);
 
@@ -88,21 +97,13 @@ bool profile_check_totals(const struct gputap_profile *profile)
 	if (!info->totals_left_out)
 		return true;
 	if (!info->stream_count) {
-		print_error(KERNEL_HAS_NO_TOTALS ", and no stalls were recorded");
+		print_error("%s " HAS_NO_TOTALS ", and no stalls were recorded",
+			    request_filter_of_stalls(request));
 		return false;
 	}
-	print_notice(KERNEL_HAS_NO_TOTALS ", so they are left out");
+	print_notice("%s " HAS_NO_TOTALS ", so they are left out",
+		     request_filter_of_stalls(request));
 	return true;
-}
-
-/* Prints "under 0.1%" for a small share, so that it is not taken for zero. */
-static struct quantity share(uint64_t part, uint64_t whole)
-{
-	struct quantity text = { "under 0.1%" };
-
-	if (percent(part, whole) >= 0.05)
-		snprintf(text.text, sizeof(text.text), "%.1f%%", percent(part, whole));
-	return text;
 }
 
 static void add_cause(char **list, const char *cause)
@@ -114,9 +115,10 @@ static void add_cause(char **list, const char *cause)
 }
 
 /* All that could have kept samples from their kernels, the most specific first. To free(). */
-static char *causes_of_unknown(const struct gputap_profile_info *info,
+static char *causes_of_unknown(const struct gputap_profile *profile,
 			       const struct profile_request *request, bool has_notes)
 {
+	const struct gputap_profile_info *info = gputap_profile_info(profile);
 	const struct origins origins = find_origins(info);
 	char *list = NULL;
 
@@ -131,6 +133,13 @@ static char *causes_of_unknown(const struct gputap_profile_info *info,
 	if (!origins.recorded)
 		return list;
 
+	if (gputap_profile_process(profile, 0) && !info->unwatched_samples) {
+		if (info->contended_samples)
+			add_cause(&list, "they are of a process with no log");
+		add_cause(&list,
+			  "their process ran code whose load or launch the shim did not see");
+		return list;
+	}
 	if (!info->module_count && !has_notes)
 		add_cause(
 			&list,
@@ -148,16 +157,17 @@ static bool knows_any_code(const struct gputap_profile_info *info)
 	return info->module_count || info->unknown_samples < info->all_kernels_samples;
 }
 
-static void explain_unknown(const struct gputap_profile_info *info,
+static void explain_unknown(const struct gputap_profile *profile,
 			    const struct profile_request *request, bool has_notes)
 {
-	char *causes = causes_of_unknown(info, request, has_notes);
+	const struct gputap_profile_info *info = gputap_profile_info(profile);
+	char *causes = causes_of_unknown(profile, request, has_notes);
 	const char *perhaps = find_origins(info).recorded ? "perhaps " : "";
 
 	if (knows_any_code(info))
 		print_notice("%s of the samples are in no known kernel: %s%s",
-			     share(info->unknown_samples, info->all_kernels_samples).text, perhaps,
-			     causes);
+			     format_share(info->unknown_samples, info->all_kernels_samples).text,
+			     perhaps, causes);
 	else
 		print_warning("no kernel is known: %s%s", perhaps, causes);
 	free(causes);
@@ -172,7 +182,7 @@ static void explain_ambiguous(const struct gputap_profile_info *info,
 		remedy = "give --binary the files of one process, as the runtime loaded them";
 	print_warning(
 		"%s of the samples are ambiguous: different code was at their IPs at the same time; %s",
-		share(info->ambiguous_samples, info->all_kernels_samples).text, remedy);
+		format_share(info->ambiguous_samples, info->all_kernels_samples).text, remedy);
 }
 
 const char *why_no_line(uint32_t why_no_lines)
@@ -204,16 +214,20 @@ void profile_explain_unknown(struct gputap_profile *profile, const struct profil
 	for (notes = 0; (note = gputap_profile_note(profile, notes)); notes++)
 		print_warning("%s", note);
 
+	if (shown == SHOWS_NO_CODE)
+		return;
+
 	/* These two are explained in spite of --kernel, as their samples may be that kernel's. */
 	if (info->ambiguous_samples)
 		explain_ambiguous(info, request);
 	if (info->unknown_samples && (shown != SHOWS_IPS || knows_any_code(info)))
-		explain_unknown(info, request, notes);
+		explain_unknown(profile, request, notes);
 
 	for (why = 0; why < ARRAY_SIZE(no_line); why++)
 		if (no_line[why])
 			print_notice("%s of the samples are %s",
-				     share(no_line[why], info->samples).text, why_no_line(why));
+				     format_share(no_line[why], info->samples).text,
+				     why_no_line(why));
 	if (no_line[GPUTAP_NO_LINES_NO_DEBUG_DATA] && vector_count(&request->binaries))
 		print_notice(
 			"--binary lends its lines only to a kernel with the same name and instructions");

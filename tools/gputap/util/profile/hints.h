@@ -5,24 +5,26 @@
 
 #include "util/profile/request.h"
 
-#define KERNEL_HAS_NO_TOTALS \
-	"--kernel cannot apply to OA metrics and counters, which cover the whole GPU"
+/* It follows the result of request_filter_of_stalls(). */
+#define HAS_NO_TOTALS "cannot apply to OA metrics and counters, which cover the whole GPU"
 
 /* How much a view shows of the code. It explains only what the user would miss in it. */
 enum shown_code {
+	SHOWS_NO_CODE,
 	SHOWS_IPS,
 	SHOWS_KERNELS,
 	SHOWS_LINES,
 };
 
-/* Warns of lost stall records, and of a lack of samples. Each warning begins with @name, unless NULL. */
+/* Tells of samples that are in doubt, lost or lacking. Each message begins with @name, unless NULL. */
 void profile_warn_stalls(const struct gputap_profile *profile,
 			 const struct profile_request *request, const char *name);
 /*
  * For a view that has OA metrics and counters: says what is left out of them. Returns false, after
- * an error, if --kernel has left the view nothing to show.
+ * an error, if a filter has left the view nothing to show.
  */
-bool profile_check_totals(const struct gputap_profile *profile);
+bool profile_check_totals(const struct gputap_profile *profile,
+			  const struct profile_request *request);
 /* Says why samples have no kernel or no line. Call it last, since looking up lines finds damage. */
 void profile_explain_unknown(struct gputap_profile *profile, const struct profile_request *request,
 			     enum shown_code shown);

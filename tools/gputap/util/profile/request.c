@@ -68,6 +68,16 @@ static int add_devices(struct profile_request *request, const char *list)
 	return 0;
 }
 
+static int add_pid(struct profile_request *request, const char *text)
+{
+	pid_t pid;
+	const int status = parse_pid("--pid", text, &pid);
+
+	if (!status)
+		xalloc_check(vector_push(&request->pids, &(uint32_t){ pid }));
+	return status;
+}
+
 void request_add_kernel(struct profile_request *request, const char *pattern)
 {
 	xalloc_check(vector_push(&request->kernels, &pattern));
@@ -86,6 +96,8 @@ int request_take_option(struct profile_request *request, int option, char **argv
 	case OPTION_PHASE:
 		xalloc_check(vector_push(&request->phases, &optarg));
 		return 0;
+	case OPTION_PID:
+		return add_pid(request, optarg);
 	case OPTION_TIME:
 		return add_time_range(request, optarg);
 	case OPTION_INNERMOST:
@@ -106,9 +118,16 @@ bool request_filters_time(const struct profile_request *request)
 	return vector_count(&request->phases) || vector_count(&request->times);
 }
 
+const char *request_filter_of_stalls(const struct profile_request *request)
+{
+	if (vector_count(&request->kernels))
+		return "--kernel";
+	return vector_count(&request->pids) ? "--pid" : NULL;
+}
+
 bool request_has_filter(const struct profile_request *request)
 {
-	return request->devices || vector_count(&request->kernels) || request_filters_time(request);
+	return request->devices || request_filter_of_stalls(request) || request_filters_time(request);
 }
 
 void request_free(struct profile_request *request)
@@ -117,21 +136,22 @@ void request_free(struct profile_request *request)
 	free(request->devices);
 	vector_free(&request->kernels);
 	vector_free(&request->phases);
+	vector_free(&request->pids);
 	vector_free(&request->times);
 }
 
 int parse_key(const char *text, enum gputap_key *key)
 {
 	static const char *const names[] = {
-		[GPUTAP_BY_IP] = "ip",
-		[GPUTAP_BY_KERNEL] = "kernel",
-		[GPUTAP_BY_LINE] = "line",
+		[GPUTAP_BY_IP] = "ip",	     [GPUTAP_BY_KERNEL] = "kernel",
+		[GPUTAP_BY_LINE] = "line",   [GPUTAP_BY_PROCESS] = "process",
+		[GPUTAP_BY_PHASE] = "phase",
 	};
 
 	for (*key = 0; *key < ARRAY_SIZE(names); ++*key)
-		if (!strcasecmp(text, names[*key]))
+		if (names[*key] && !strcasecmp(text, names[*key]))
 			return 0;
-	return usage_error("--by takes ip, kernel or line, not '%s'", text);
+	return usage_error("--by takes ip, kernel, line, process or phase, not '%s'", text);
 }
 
 static void warn_of_captures(const struct gputap_profile *profile, char *const *paths, size_t count)
@@ -168,6 +188,8 @@ struct gputap_profile *profile_open(const struct profile_request *request, char 
 		.kernels = vector_items(&request->kernels),
 		.kernel_count = vector_count(&request->kernels),
 		.max_bins = request->max_bins,
+		.pids = vector_items(&request->pids),
+		.pid_count = vector_count(&request->pids),
 	};
 	struct gputap_profile *profile;
 	size_t i;

@@ -12,6 +12,7 @@ enum {
 	OPTION_BINARY = 0x200,
 	OPTION_KERNEL,
 	OPTION_PHASE,
+	OPTION_PID,
 	OPTION_TIME,
 	OPTION_MANGLED,
 	OPTION_INNERMOST,
@@ -24,6 +25,7 @@ enum {
 	{ "device", required_argument, NULL, 'D' },			\
 	{ "kernel", required_argument, NULL, OPTION_KERNEL },		\
 	{ "phase", required_argument, NULL, OPTION_PHASE },		\
+	{ "pid", required_argument, NULL, OPTION_PID },			\
 	{ "time", required_argument, NULL, OPTION_TIME },		\
 	{ "innermost", no_argument, NULL, OPTION_INNERMOST },		\
 	{ "mangled", no_argument, NULL, OPTION_MANGLED }
@@ -33,6 +35,7 @@ enum {
 	"  -D, --device ADDRESS only the GPU at this PCI address; may be repeated\n"	\
 	"      --kernel GLOB    only the kernels whose name matches; may be repeated\n"	\
 	"      --phase NAME     only that phase of the program; may be repeated\n"	\
+	"      --pid PID        only the samples of that process; may be repeated\n"	\
 	"      --time FROM-TO   only that time, as in 1s-2.5s or 10s-; may be repeated\n" \
 	"      --innermost      show lines in the compiler's and system's headers too\n"	\
 	"      --mangled        show names as the binary has them\n"
@@ -46,6 +49,7 @@ struct profile_request {
 	char *devices; /* the values of -D, joined by commas */
 	struct vector kernels; /* const char * */
 	struct vector phases; /* const char * */
+	struct vector pids; /* uint32_t */
 	struct vector times; /* struct gputap_time_range */
 	const char *source_dir;
 };
@@ -55,6 +59,8 @@ int request_take_option(struct profile_request *request, int option, char **argv
 void request_add_kernel(struct profile_request *request, const char *pattern);
 /* Whether --phase or --time chooses a part of the recorded time. */
 bool request_filters_time(const struct profile_request *request);
+/* "--kernel" or "--pid" if it has that filter, which only stalls can pass; else NULL. */
+const char *request_filter_of_stalls(const struct profile_request *request);
 bool request_has_filter(const struct profile_request *request);
 void request_free(struct profile_request *request);
 
