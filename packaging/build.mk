@@ -16,8 +16,9 @@ replace = $(INSTALL_DATA) $(1) $(2).new && mv -f $(2).new $(2)
 # The metric sets go with it if `make metrics` has fetched them.
 install: all install-man
 	install -D -t $(ROOTED)/bin $(GPUTAP)
-	$(call replace,$(SHIM),$(ROOTED)/lib/gputap/$(notdir $(SHIM)))
-	$(if $(SHIM_PLATFORMS),cp -RP --remove-destination $(SHIM_PLATFORMS) $(ROOTED)/lib/gputap)
+	$(foreach file,$(SHIM) $(SHIM_32),$(call replace,$(file),$(file:$(O)/%=$(ROOTED)/%)) &&) true
+	$(foreach link,$(SHIM_LINKS:$(O)/%=$(ROOTED)/%), \
+		install -d $(dir $(link)) && ln -sf ../$(notdir $(link)) $(link) &&) true
 	$(INSTALL_DATA) -t $(DESTDIR)$(LIBDIR) $(LIBGPUTAP).1 $(LIBCAPTURE).1
 	cp -P $(LIBGPUTAP) $(LIBCAPTURE) $(DESTDIR)$(LIBDIR)
 	$(INSTALL_DATA) -t $(ROOTED)/include include/*.h

@@ -31,7 +31,8 @@ test_the_command_runs_with_its_metric_sets() {
 	gputap import --from xe-perf -o gputap.data recording
 	expect_status 0 gputap report
 	expect_grep ' GpuTime$' stdout
-	[[ -s $PREFIX/lib/gputap/libgputap-shim.so ]]
+	LD_PRELOAD=$PREFIX/lib/gputap/\$PLATFORM/libgputap-shim.so grep -q libgputap-shim /proc/self/maps
+	[[ -s $PREFIX/lib/gputap/i686/libgputap-shim.so ]]
 	expect_eq "$(PKG_CONFIG_PATH=$PREFIX/lib/pkgconfig pkg-config --variable=shim gputap-capture)" \
 		"$PREFIX/lib/gputap/libgputap-shim.so"
 }

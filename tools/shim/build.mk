@@ -23,16 +23,17 @@ $(SHIM): $(call objects,$(SHIM_SOURCES)) $(SHIM_ARCHIVE)
 # /etc/ld.so.preload holds for 32-bit programs too, which complain of a 64-bit library. So its line
 # names a folder by the dynamic linker's $PLATFORM, and the 32-bit one has a library that does nothing.
 ifneq ($(filter x86_64-%,$(shell $(CC) -dumpmachine)),)
-SHIM_PLATFORMS := $(addprefix $(O)/lib/gputap/,x86_64 haswell xeon_phi i686)
+SHIM_LINKS := $(patsubst %,$(O)/lib/gputap/%/libgputap-shim.so,x86_64 haswell xeon_phi)
+SHIM_32 := $(O)/lib/gputap/i686/libgputap-shim.so
 endif
 
-$(O)/lib/gputap/i686/libgputap-shim.so: tools/shim/sanitizer.c
+$(SHIM_32): tools/shim/sanitizer.c
 	$(call say,LD,$@)
 	@mkdir -p $(@D)
 	$(Q)$(CC) -m32 -O2 -fPIC -shared -nostdlib -o $@ $<
 
-$(O)/lib/gputap/%/libgputap-shim.so: | $(SHIM)
+$(SHIM_LINKS): | $(SHIM)
 	@mkdir -p $(@D)
 	$(Q)ln -sf ../$(@F) $@
 
-all: $(SHIM) $(SHIM_PLATFORMS:%=%/libgputap-shim.so)
+all: $(SHIM) $(SHIM_LINKS) $(SHIM_32)
