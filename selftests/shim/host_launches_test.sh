@@ -90,8 +90,9 @@ test_a_user_who_turns_tracing_off_is_obeyed() {
 }
 
 test_the_program_finds_its_environment_as_it_was() {
-	expect_log 'load 0, load 0' start load "$PAIR" opencl start source "$SOURCE" build \
-		getenv OPENCL_LAYERS getenv ZE_ENABLE_TRACING_LAYER getenv ProductFamilyOverride
+	BUILD=opened expect_log 'load 0, load 0' opencl start source "$SOURCE" build \
+		level-zero start load "$PAIR" getenv OPENCL_LAYERS getenv ZE_ENABLE_TRACING_LAYER \
+		getenv ProductFamilyOverride
 	expect_eq "$(xargs <stdout)" 'unset unset bmg done'
 }
 
