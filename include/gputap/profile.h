@@ -68,6 +68,11 @@ const char *gputap_attribution_name(enum gputap_attribution attribution);
 #define GPUTAP_PROFILE_PHASES (1u << 7)
 /* In a breakdown, keep only contended and other samples apart. A sum has its least sure attribution. */
 #define GPUTAP_PROFILE_SUM_ATTRIBUTIONS (1u << 8)
+/*
+ * Sum over processes, so that memory does not grow with their number. A row then names its process
+ * only if no other has samples in its kernel. It rules out GPUTAP_BY_PROCESS.
+ */
+#define GPUTAP_PROFILE_SUM_PROCESSES (1u << 9)
 
 struct gputap_profile_row;
 

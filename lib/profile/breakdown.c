@@ -441,6 +441,9 @@ int gputap_breakdown_create(struct gputap_profile *profile, enum gputap_key key,
 		return gputap_fail(-EINVAL, "%u is no enum gputap_key", (unsigned int)key);
 	if (key == GPUTAP_BY_PHASE && !(profile->opts.flags & GPUTAP_PROFILE_PHASES))
 		return gputap_fail(-EINVAL, "a breakdown by phase needs GPUTAP_PROFILE_PHASES");
+	if (key == GPUTAP_BY_PROCESS && (profile->opts.flags & GPUTAP_PROFILE_SUM_PROCESSES))
+		return gputap_fail(
+			-EINVAL, "the profile sums over processes, so it has no breakdown by them");
 	grouping.sums_attributions = profile->opts.flags & GPUTAP_PROFILE_SUM_ATTRIBUTIONS;
 	err = add_profile(&rows, profile, &grouping);
 	return publish(err, &rows, breakdown);

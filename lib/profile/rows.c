@@ -9,7 +9,7 @@
 #include "profile/sum.h"
 
 /*
- * The key of kernel_sums, whose values are struct gputap_sums *. Streams with equal keys share
+ * The key of kernel_sums, whose values are struct sums. Streams with equal keys share
  * their sums, so memory does not grow with the number of streams. A key must have no padding.
  */
 struct sums_key {
@@ -28,6 +28,13 @@ struct sums_key {
 	bool has_several_phases;
 	bool lacks_sight;
 	uint16_t is_unassigned; /* the filter by PID leaves it out, and it is only counted */
+};
+
+struct sums {
+	struct gputap_sums *sums;
+	/* These are as in the key, unless that leaves them out. */
+	const struct process *process;
+	bool has_several_processes;
 };
 
 /* All of the key but its place. */
@@ -56,21 +63,33 @@ int rows_find_sums(struct gputap_profile *profile, const struct gputap_capture_s
 {
 	struct sums_key key = key_of(profile, stream->info, symbol);
 	const uint32_t flags = profile->opts.flags;
-	struct gputap_sums **found;
+	struct sums *found;
 	int result;
 
+	if ((flags & GPUTAP_PROFILE_SUM_PROCESSES) && key.attribution != GPUTAP_ATTRIBUTION_OTHER) {
+		key.process = NULL;
+		key.has_several_processes = false;
+	}
 	if (!(flags & GPUTAP_PROFILE_SUM_HOSTS))
 		snprintf(key.host, sizeof(key.host), "%s", stream->host);
 	if (!(flags & GPUTAP_PROFILE_SUM_DEVICES))
 		key.device = stream->info->device;
 	key.tile = flags & GPUTAP_PROFILE_SUM_TILES ? GPUTAP_TILE_UNKNOWN : stream->info->tile;
 
-	result = map_add(&profile->kernel_sums, &key, sizeof(key), sizeof(void *), &found);
-	if (result > 0)
-		result = gputap_sums_create(key.layout, found);
-	if (!result)
-		*sums = *found;
-	return result;
+	result = map_add(&profile->kernel_sums, &key, sizeof(key), sizeof(*found), &found);
+	if (result > 0) {
+		found->process = symbol->process;
+		result = gputap_sums_create(key.layout, &found->sums);
+	}
+	if (result)
+		return result;
+	found->has_several_processes |= symbol->has_several_processes ||
+					(found->process && symbol->process &&
+					 found->process != symbol->process);
+	if (found->process != symbol->process)
+		found->process = NULL;
+	*sums = found->sums;
+	return 0;
 }
 
 /* All of a row but its samples. Its place points into @key. */
@@ -166,17 +185,19 @@ static int count_samples(struct gputap_profile_info *info, const struct sums_key
 	return sum_cycles(samples, key->period_cycles, &info->cycles);
 }
 
-static int add_rows(struct gputap_profile *profile, const struct sums_key *key,
-		    struct gputap_sums *sums)
+static int add_rows(struct gputap_profile *profile, const struct sums *sums)
 {
+	const struct sums_key *key = map_key(sums);
 	const bool passes = passes_kernel(profile, key);
 	const bool is_kept = passes && !key->is_unassigned;
 	struct row row = row_of(key);
 	size_t count, i;
-	const struct gputap_stall_row *stalls = gputap_sums_rows(sums, &count);
+	const struct gputap_stall_row *stalls = gputap_sums_rows(sums->sums, &count);
 	uint64_t samples = 0;
 	int err = 0;
 
+	row.process = sums->process;
+	row.has_several_processes = sums->has_several_processes;
 	if (key->kernel && !key->is_unassigned)
 		err = filter_note_kernel(profile, key->kernel->name);
 	if (!err && key->kernel && is_kept)
@@ -255,10 +276,10 @@ static int add_row(void *sum, void *item)
 
 static void free_sums(void *value)
 {
-	struct gputap_sums **sums = value;
+	struct sums *sums = value;
 
-	gputap_sums_destroy(*sums);
-	*sums = NULL;
+	gputap_sums_destroy(sums->sums);
+	sums->sums = NULL;
 }
 
 int rows_finish(struct gputap_profile *profile)
@@ -266,12 +287,12 @@ int rows_finish(struct gputap_profile *profile)
 	static const struct sum_ops ops = { .item_bytes = sizeof(struct row),
 					    .compare = compare_keys,
 					    .add = add_row };
-	struct gputap_sums **sums;
+	struct sums *sums;
 	int err;
 
 	/* The sums go one by one, to save memory. Their keys stay, as rows point to them. */
 	map_for_each(sums, &profile->kernel_sums) {
-		err = add_rows(profile, map_key(sums), *sums);
+		err = add_rows(profile, sums);
 		if (err)
 			return err;
 		free_sums(sums);

@@ -26,6 +26,7 @@ TEST(bad_options_are_refused)
 		{ .max_bins = (1 << 24) + 1 },
 		{ .phase_count = 1 },
 		{ .time_count = 1 },
+		{ .pid_count = 1 },
 		{ .kernels = &no_text, .kernel_count = 1 },
 	};
 	struct gputap_profile *profile = NULL;
@@ -41,8 +42,11 @@ TEST(bad_keys_are_refused)
 	struct gputap_breakdown *breakdown = NULL;
 	struct gputap_profile *profile;
 
-	ASSERT_EQ(0, load((struct gputap_profile_opts){}, &profile));
+	ASSERT_EQ(0, load((struct gputap_profile_opts){ .flags = GPUTAP_PROFILE_SUM_PROCESSES },
+			  &profile));
 	EXPECT_EQ(-EINVAL, gputap_breakdown_create(profile, 99, &breakdown));
+	EXPECT_EQ(-EINVAL, gputap_breakdown_create(profile, GPUTAP_BY_PHASE, &breakdown));
+	EXPECT_EQ(-EINVAL, gputap_breakdown_create(profile, GPUTAP_BY_PROCESS, &breakdown));
 	EXPECT_EQ(-EINVAL, gputap_breakdown_compare(profile, profile, GPUTAP_BY_IP, &breakdown));
 	EXPECT_EQ(NULL, breakdown);
 	gputap_profile_destroy(profile);

@@ -186,6 +186,7 @@ test_equal_code_in_many_ranks_is_one_row() {
 			capture rank$rank run=$rank boot=$rank host=node$rank
 	done
 	expect_eq "$(columns kernel,attribution,pid,samples,launches --by kernel --sum all rank*)" reduce,certain,,820,80
+	expect_eq "$(columns pid --by line --sum all rank7)" 7
 	expect_eq "$(columns host,pid,samples,launches --by process -n 2 rank*)" 'node40,40,40,2 node39,39,39,2'
 	expect_eq "$(gputap annotate reduce rank* 2>stderr | grep -c '^reduce: 820 samples')" 1
 }

@@ -43,7 +43,7 @@ int cmd_annotate(int argc, char **argv)
 		PROFILE_OPTIONS,
 		{},
 	};
-	struct profile_request request = { .flags = GPUTAP_PROFILE_SUM_ATTRIBUTIONS };
+	struct profile_request request = { .flags = PROFILE_OF_CODE };
 	int option = 0, status = 0;
 
 	while (!status && option != 'h' &&

@@ -80,7 +80,7 @@ int cmd_diff(int argc, char **argv)
 		PROFILE_OPTIONS,
 		{},
 	};
-	struct diff_options options = { .key = GPUTAP_BY_LINE };
+	struct diff_options options = { .request.flags = PROFILE_OF_CODE, .key = GPUTAP_BY_LINE };
 	int option = 0, status = 0;
 
 	while (!status && option != 'h' &&

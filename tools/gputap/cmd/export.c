@@ -186,7 +186,7 @@ static int run_profile(struct export_job *job, char **inputs, size_t count)
 
 	if (job->choice.unit || job->choice.tile != GPUTAP_TILE_UNKNOWN)
 		return usage_error("--only and --tile are for exports of records");
-	job->request.flags |= job->profile_format->flags;
+	job->request.flags |= job->profile_format->flags | GPUTAP_PROFILE_SUM_PROCESSES;
 	job->request.max_bins = job->profile_format->max_bins;
 
 	profile = profile_open(&job->request, inputs, count);

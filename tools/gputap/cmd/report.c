@@ -283,6 +283,10 @@ static int run_report(struct report_options *options, char **paths, size_t count
 	} else if (options->key == GPUTAP_BY_PHASE) {
 		options->request.flags |= GPUTAP_PROFILE_PHASES;
 	}
+	/* A sum over hosts is for a large job, whose rows for each rank would take much memory. */
+	if (options->picture || (options->key != GPUTAP_BY_PROCESS &&
+				 (options->request.flags & GPUTAP_PROFILE_SUM_HOSTS)))
+		options->request.flags |= GPUTAP_PROFILE_SUM_PROCESSES;
 	/* A table marks only what is in doubt, so its other rows would seem to be there twice. */
 	if (!options->format)
 		options->request.flags |= GPUTAP_PROFILE_SUM_ATTRIBUTIONS;

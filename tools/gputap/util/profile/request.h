@@ -41,6 +41,10 @@ enum {
 	"      --mangled        show names as the binary has them\n"
 /* clang-format on */
 
+/* For a view that shows neither places nor processes. */
+#define PROFILE_OF_CODE \
+	(GPUTAP_PROFILE_SUM_HOSTS | GPUTAP_PROFILE_SUM_PROCESSES | GPUTAP_PROFILE_SUM_ATTRIBUTIONS)
+
 /* All zeros asks for the whole profile. */
 struct profile_request {
 	uint32_t flags; /* GPUTAP_PROFILE_* */
