@@ -102,9 +102,12 @@ int encoder_start(struct encoder *encoder, gputap_sink_fn sink, void *context,
 
 	memcpy(fields.boot_id, info->boot_id, sizeof(fields.boot_id));
 	set_text(fields.release, gputap_version());
-	set_text(fields.host, info->host ?: "");
+	if (info->host)
+		set_text(fields.host, info->host);
 	return encode_chunk(encoder, CHUNK_INFO, &fields, sizeof(fields), info->command_line,
-			    strnlen(info->command_line ?: "", COMMAND_LINE_MAX_BYTES));
+			    info->command_line ?
+				    strnlen(info->command_line, COMMAND_LINE_MAX_BYTES) :
+				    0);
 }
 
 void encoder_free(struct encoder *encoder)

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * The inside of a profile. merge.c reads the captures and decides what counts; filter.c applies the
+ * The inside of a profile. merge*.c read the captures and decide what counts; filter.c applies the
  * options; attribute.c gives samples to kernels. The other files each keep one form of the result.
  */
 #ifndef GPUTAP_PROFILE_PROFILE_H

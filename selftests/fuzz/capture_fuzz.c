@@ -111,6 +111,22 @@ static void export(const char *path, enum gputap_export_format format)
 	gputap_reader_close(reader);
 }
 
+static void use_breakdown(struct gputap_profile *profile, enum gputap_key key)
+{
+	const struct gputap_breakdown_row *row;
+	struct gputap_breakdown *breakdown;
+	size_t i;
+
+	require(!gputap_breakdown_create(profile, key, &breakdown));
+	require(gputap_breakdown_info(breakdown)->samples == gputap_profile_info(profile)->samples);
+	for (i = 0; (row = gputap_breakdown_row(breakdown, i)); i++) {
+		touch(row->kernel ?: "");
+		touch(row->phase ?: "");
+		touch(row->process ? row->process->command : "");
+	}
+	gputap_breakdown_destroy(breakdown);
+}
+
 static void use_profile(struct gputap_profile *profile)
 {
 	const struct gputap_profile_info *info = gputap_profile_info(profile);
@@ -137,16 +153,21 @@ static void use_profile(struct gputap_profile *profile)
 		touch(info->gaps[i]->cause);
 	for (i = 0; gputap_profile_note(profile, i); i++)
 		touch(gputap_profile_note(profile, i));
+	use_breakdown(profile, GPUTAP_BY_KERNEL);
+	use_breakdown(profile, GPUTAP_BY_PROCESS);
+	use_breakdown(profile, GPUTAP_BY_PHASE);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t bytes)
 {
+	const struct gputap_profile_opts opts = { .size = sizeof(opts),
+						  .flags = GPUTAP_PROFILE_PHASES };
 	struct memory_file file = memory_file(data, bytes);
 	const char *paths[2] = { file.path, file.path };
 	struct gputap_profile *profile;
 
 	forget_error();
-	if (succeeded(gputap_profile_load(NULL, paths, 1 + bytes % 2, &profile))) {
+	if (succeeded(gputap_profile_load(&opts, paths, 1 + bytes % 2, &profile))) {
 		use_profile(profile);
 		gputap_profile_destroy(profile);
 	}

@@ -13,7 +13,7 @@ corpora=${CORPORA:-$O/corpora}
 
 # Each of these fills the current folder.
 seed_capture() {
-	cp "$data"/captures/*/*.data .
+	cp --backup=numbered "$data"/captures/*/*.data .
 }
 
 seed_igt() {

@@ -6,7 +6,7 @@
 
 #include "output/captions.h"
 #include "util/alloc.h"
-#include "util/profile/attribution.h"
+#include "util/attribution.h"
 #include "util/quantity.h"
 
 struct module_name module_name(uint32_t module)

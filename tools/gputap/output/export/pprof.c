@@ -7,7 +7,7 @@
 #include "output/export/encoders.h"
 #include "output/writer.h"
 #include "util/alloc.h"
-#include "util/profile/attribution.h"
+#include "util/attribution.h"
 #include "util/text.h"
 
 struct pprof {

@@ -7,7 +7,7 @@
 #include "output/captions.h"
 #include "output/report/code-column.h"
 #include "util/alloc.h"
-#include "util/profile/attribution.h"
+#include "util/attribution.h"
 #include "util/text.h"
 
 /* Enough for GPUTAP_SOURCE_STRING, and for the start and the end of a name. */

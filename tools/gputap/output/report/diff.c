@@ -4,7 +4,7 @@
 #include "output/report/code-column.h"
 #include "output/report/diff.h"
 #include "util/alloc.h"
-#include "util/profile/attribution.h"
+#include "util/attribution.h"
 #include "util/quantity.h"
 #include "util/stalls.h"
 

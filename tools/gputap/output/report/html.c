@@ -12,7 +12,7 @@
 #include "output/totals.h"
 #include "page/parts.h"
 #include "util/alloc.h"
-#include "util/profile/attribution.h"
+#include "util/attribution.h"
 #include "util/profile/hints.h"
 #include "util/profile/source.h"
 #include "util/stalls.h"

@@ -9,7 +9,7 @@
 #include "output/report/code-column.h"
 #include "output/report/report.h"
 #include "util/alloc.h"
-#include "util/profile/attribution.h"
+#include "util/attribution.h"
 #include "util/quantity.h"
 #include "util/stalls.h"
 #include "util/text.h"

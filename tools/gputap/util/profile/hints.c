@@ -5,9 +5,9 @@
 
 #include "base/util.h"
 #include "util/alloc.h"
+#include "util/attribution.h"
 #include "util/loss.h"
 #include "util/message.h"
-#include "util/profile/attribution.h"
 #include "util/profile/hints.h"
 #include "util/quantity.h"
 #include "util/stalls.h"

@@ -3,8 +3,8 @@
 #include <stdio.h>
 
 #include "util/alloc.h"
+#include "util/attribution.h"
 #include "util/files.h"
-#include "util/profile/attribution.h"
 #include "util/quantity.h"
 #include "util/stalls.h"
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* What every view says about whose its samples are, and how much each of them weighs. */
-#ifndef GPUTAP_UTIL_PROFILE_ATTRIBUTION_H
-#define GPUTAP_UTIL_PROFILE_ATTRIBUTION_H
+#ifndef GPUTAP_ATTRIBUTION_H
+#define GPUTAP_ATTRIBUTION_H
 
 #include <gputap-capture.h>
 #include <stdbool.h>
@@ -30,4 +30,4 @@ char *process_caption(const char *command, uint32_t pid);
  */
 struct vector attribution_notes(const struct gputap_profile *profile);
 
-#endif /* GPUTAP_UTIL_PROFILE_ATTRIBUTION_H */
+#endif /* GPUTAP_ATTRIBUTION_H */
