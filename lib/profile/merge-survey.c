@@ -157,16 +157,17 @@ int survey_item(struct merge *merge, const struct gputap_item *item, struct merg
 int survey_end(struct merge *merge)
 {
 	const char *damage = gputap_reader_damage(merge->reader);
+	const uint64_t stop_ns = reader_stop_ns(merge->reader);
 	struct input *input = merge->input;
 	struct capture *capture = input->capture;
 	int err = profile_add_damage(merge->profile, damage);
 
 	if (err || !capture)
 		return err;
-	/* The last slices are read after the end, and so have later times. */
-	input->to_ns = reader_stop_ns(merge->reader) ?: input->to_ns;
+	/* The last slices are read after the end. Code lasts until then, but the duration does not. */
+	capture->to_ns = MAX(capture->to_ns, MAX(input->to_ns, stop_ns));
+	input->to_ns = stop_ns ?: input->to_ns;
 	capture->from_ns = MIN(capture->from_ns, input->from_ns);
-	capture->to_ns = MAX(capture->to_ns, input->to_ns);
 	capture->is_truncated |= !!damage;
 	err = capture_set_machine(&merge->profile->programs, capture, NULL, "");
 	return err ?: vector_push(&merge->by_machine, &input);

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: MIT
-"""Usage: page.py PAGE TOTAL. Works the page of page_test.sh as a user would."""
+"""Usage: page.py PAGE TOTAL PAGE_IN_DOUBT. Works the pages of page_test.sh as a user would."""
 import json
 import sys
 
@@ -72,9 +72,17 @@ with webdriver.Chrome(service=Service("/usr/bin/chromedriver"), options=options)
     find("#to").send_keys(Keys.CONTROL, "a", Keys.NULL, "0.3", Keys.ENTER)
     assert chosen() == (total - 42) // 2, chosen()
 
-    messages = browser.get_log("browser")
-    assert not messages, messages
     events = [json.loads(entry["message"])["message"] for entry in browser.get_log("performance")]
     asked = {event["params"]["request"]["url"] for event in events
              if event["method"] == "Network.requestWillBeSent"}
     assert {each for each in asked if not each.startswith(("data:", "chrome:"))} == {url}, asked
+
+    # Of its 33 samples, 9 are certain, 4 contended and 20 another process's.
+    browser.get("file://" + sys.argv[3])
+    assert "12.1% of the samples are contended" in find("#notes").text
+    assert find("#source .share:not(:empty)").text == "27.3%" and "prefetch" in find("#reasons").text
+    frame("[contended] reduce").click()
+    assert find("#source .share:not(:empty)").text == "12.1%" and "prefetch" not in find("#reasons").text
+
+    messages = browser.get_log("browser")
+    assert not messages, messages

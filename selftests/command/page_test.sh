@@ -103,7 +103,8 @@ test_chromium_zooms_and_filters_the_page() {
 	rename pair gather '<!--<i' | rename - pair.cl '</p>"&;' >odd
 	make_capture odd
 	gputap report --format html --source-dir "$ZEBINS" capture >page.html
-	/usr/bin/python3 "$TOP/selftests/command/page.py" "$PWD/page.html" $total
+	gputap report --format html "$TOP/selftests/data/captures/2/processes.data" >doubt.html
+	/usr/bin/python3 "$TOP/selftests/command/page.py" "$PWD/page.html" $total "$PWD/doubt.html"
 }
 
 run_tests

@@ -217,6 +217,11 @@ test_loads_and_phases_end_with_their_capture() {
 	expect_eq "$(columns samples --phase solve second first)" 8
 }
 
+test_code_and_phases_last_for_the_slices_that_are_read_after_the_end() {
+	{ start 0 1 pair && echo "0 mark solve; 1 stop; 2 stalls $GPU 0 0 $MIX 8"; } | capture data
+	expect_eq "$(columns kernel,samples --phase solve data)" reduce,8
+}
+
 test_one_ranks_marks_do_not_cut_anothers_phase() {
 	local step
 

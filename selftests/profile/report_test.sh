@@ -20,7 +20,7 @@ expect_80_columns() {
 test_csv_of_the_default_file() {
 	write batches=3 >gputap.data
 	expect_status 0 gputap report --by IP --format CSV
-	expect_eq "$(grep -vc unwatched stderr)" 0
+	expect_eq "$(sed /unwatched/d stderr)" ''
 	expect_eq "$(<stdout)" "host,device,tile,ip,kernel,offset,file,line,samples,\
 active,tdr,other,control,pipe,send,dist,sbid,sync,inst_fetch,attribution,pid,command,module,launches,cycles,phase
 node,0000:03:00.0,0,0x11,,,,,6,0,0,6,0,0,0,0,0,0,0,,,,,,$((6 * 1757)),

@@ -182,7 +182,7 @@ test_a_library_with_no_kernel_gives_no_warning() {
 	unpack library-loaded
 	story capture 'load 1 1 library-loaded' 'load 1 2 pair' "sample $MIX 5"
 	expect_eq "$(lines)" 'reduce:mix.h:8'
-	expect_eq "$(grep -vc unwatched stderr)" 0
+	expect_eq "$(sed /unwatched/d stderr)" ''
 }
 
 # In the shape of oneDNN's generated kernels: a unit and a function, whose line table has only its end.

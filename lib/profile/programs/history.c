@@ -29,12 +29,6 @@ static int compare_loads(const void *left, const void *right)
 	return order ?: ORDER(a->serial, b->serial);
 }
 
-/* Just after the capture's last moment, so that a slice of no length at that moment is within it. */
-static uint64_t end_of(const struct capture *capture)
-{
-	return capture->to_ns + 1;
-}
-
 static int add_logs(struct member *member)
 {
 	struct span log = { .from_ns = NEVER };
@@ -55,7 +49,7 @@ static int add_logs(struct member *member)
 			return err;
 		log.from_ns = NEVER;
 	}
-	log.to_ns = end_of(member->capture);
+	log.to_ns = member->capture->to_ns;
 	return log.from_ns == NEVER ? 0 : vector_push(&member->process->logs, &log);
 }
 
@@ -65,7 +59,7 @@ static void find_end(struct mapping *mapping)
 	const struct change *log_end =
 		vector_at(log_ends, vector_count_below(log_ends, mapping->load_ns + 1));
 
-	mapping->end_to_ns = log_end ? log_end->ns : end_of(mapping->member->capture);
+	mapping->end_to_ns = log_end ? log_end->ns : mapping->member->capture->to_ns;
 	mapping->end_from_ns = log_end ? log_end->flush_ns : mapping->end_to_ns;
 	if (mapping->unload_to_ns <= mapping->end_to_ns) {
 		mapping->end_from_ns = mapping->unload_from_ns;
