@@ -35,7 +35,7 @@ struct step {
 };
 
 /* Each list ends with an empty step. */
-extern const struct step level_zero_steps[], list_steps[], opencl_steps[];
+extern const struct step level_zero_steps[], list_steps[], opencl_steps[], meeting_steps[];
 /* The index of the GPU that the steps use. */
 extern unsigned int gpu;
 

@@ -209,6 +209,8 @@ int main(int argc, char **argv)
 		step = find_step(common_steps, argv[i]) ?: find_step(api_steps, argv[i]);
 		if (!step && api_steps == level_zero_steps)
 			step = find_step(list_steps, argv[i]);
+		if (!step)
+			step = find_step(meeting_steps, argv[i]);
 		if (!step || i + step->arguments >= argc)
 			errx(2, "the step '%s' is unknown, or lacks an argument", argv[i]);
 		if (steps_left-- == 0)
