@@ -155,9 +155,16 @@ int deliver_event(struct delivery *delivery, struct gputap_event event)
 	if (err)
 		return err;
 	err = CALL_BACK(consumer->event, consumer->context, &event);
-	if (err || !delivery->observe_event)
+	if (err || !delivery->observer.event)
 		return err;
-	return delivery->observe_event(delivery->observer, &event);
+	return delivery->observer.event(delivery->observer.context, &event);
+}
+
+int deliver_exit(const struct delivery *delivery, uint32_t process)
+{
+	const struct program_observer *observer = &delivery->observer;
+
+	return observer->exit ? observer->exit(observer->context, process) : 0;
 }
 
 int deliver_opened(const struct delivery *delivery)

@@ -9,14 +9,19 @@
 #include "record/options.h"
 #include "record/output-queue.h"
 
+/* A part of the recorder that follows what programs do. All zeros is none. */
+struct program_observer {
+	void *context;
+	int (*event)(void *context, const struct gputap_event *event); /* after its delivery */
+	int (*exit)(void *context, uint32_t process);
+};
+
 struct delivery {
 	const struct record_options *options;
 	struct gputap_writer *writer; /* NULL if no capture is written */
 	uint64_t last_batch_ns; /* the time of the latest batch that the writer got */
 	uint64_t complete_until_ns; /* as the writer was last told */
-	/* Unless NULL, this is told of each event after its delivery. */
-	int (*observe_event)(void *observer, const struct gputap_event *event);
-	void *observer;
+	struct program_observer observer;
 	struct vector cuts; /* the times at which slices are to end */
 	bool cuts_are_sorted;
 };
@@ -40,6 +45,8 @@ int deliver_binary(struct delivery *delivery, const void *data, size_t bytes, ui
 /* Sets the event's size. */
 int deliver_event(struct delivery *delivery, struct gputap_event event);
 /* These two are as in struct gputap_recorder_opts. */
+/* @process has begun to exit. Only the observer hears of that. */
+int deliver_exit(const struct delivery *delivery, uint32_t process);
 int deliver_opened(const struct delivery *delivery);
 int deliver_interval(const struct delivery *delivery, uint64_t now_ns);
 /* Marks the time that @notice says is missing as a gap in the capture. */

@@ -1,22 +1,22 @@
 // SPDX-License-Identifier: MIT
 /*
  * Decides when each GPU is read: once in a slice while records come, and when a program's log tells
- * of a new client. That one must be seen before it ends, as its totals end with it.
+ * of a new client or of its exit. A client must be read before it ends, as its totals end with it.
  */
 #include <string.h>
 
 #include "record/busy/watch.h"
 
-/* So much CPU time may be owed for the readings of slices, and for those of new programs. */
+/* So much CPU time may be owed for the readings of slices, and for urgent ones. */
 #define SLICE_CREDIT_NS (100 * NSEC_PER_MSEC)
-#define PROGRAM_CREDIT_NS (500 * NSEC_PER_MSEC)
+#define URGENT_CREDIT_NS (500 * NSEC_PER_MSEC)
 
 struct watched_gpu {
 	const struct source_reader *reader;
 	bool can_be_watched;
 	struct gpu_watch watch;
 	uint64_t records; /* the reader's, at the last reading */
-	bool has_new_program;
+	bool is_urgent; /* a program has a new client, or is about to close one */
 };
 
 static bool has_new_records(const struct watched_gpu *gpu)
@@ -27,7 +27,7 @@ static bool has_new_records(const struct watched_gpu *gpu)
 static int read_gpu(struct watched_gpu *gpu)
 {
 	gpu->records = gpu->reader->info.records;
-	gpu->has_new_program = false;
+	gpu->is_urgent = false;
 	return gpu_watch_read(&gpu->watch);
 }
 
@@ -97,8 +97,8 @@ static uint64_t due_ns(const struct busy_watch *watch, const struct watched_gpu 
 {
 	const uint64_t slice_ns = watch->sources->context->options->given.slice_ns;
 
-	if (gpu->can_be_watched && gpu->has_new_program)
-		return allowance_due_ns(&watch->readings, PROGRAM_CREDIT_NS);
+	if (gpu->can_be_watched && gpu->is_urgent)
+		return allowance_due_ns(&watch->readings, URGENT_CREDIT_NS);
 	if (!has_new_records(gpu))
 		return NO_DEADLINE;
 	return MAX(gpu->watch.interval_start_ns + MAX(slice_ns, GPUTAP_RECORDER_MIN_INTERVAL_NS),
@@ -121,26 +121,33 @@ static uint64_t cpu_ns_without_walks(const struct busy_watch *watch)
 	return thread_cpu_ns() - watch->context.walk_cpu_ns;
 }
 
-int busy_watch_service(struct busy_watch *watch)
+static int read_due_gpus(struct busy_watch *watch)
 {
+	const uint64_t now_ns = gputap_clock_ns();
 	struct watched_gpu *gpu;
-	uint64_t now_ns, cpu_ns;
-	int err;
+	uint64_t cpu_ns;
+	int err = 0;
 
-	if (!watch->sources)
+	if (now_ns < busy_watch_deadline(watch))
 		return 0;
 	watch->context.walk_is_fresh = false;
-	err = follow_readers(watch);
-	now_ns = gputap_clock_ns();
-	if (err || now_ns < busy_watch_deadline(watch))
-		return err;
-
 	cpu_ns = cpu_ns_without_walks(watch);
 	map_for_each(gpu, &watch->gpus)
 		if (!err && now_ns >= due_ns(watch, gpu))
 			err = read_gpu(gpu);
 	allowance_spend(&watch->readings, now_ns, cpu_ns_without_walks(watch) - cpu_ns);
 	return err;
+}
+
+int busy_watch_service(struct busy_watch *watch)
+{
+	int err;
+
+	if (!watch->sources)
+		return 0;
+	watch->context.walk_is_fresh = false;
+	err = follow_readers(watch);
+	return err ? err : read_due_gpus(watch);
 }
 
 int busy_watch_catch_up(struct busy_watch *watch)
@@ -180,7 +187,7 @@ static int note_load(struct busy_watch *watch, struct watched_gpu *gpu,
 	if (!program || (*device && strcmp(device, gpu->reader->info.address.text) != 0))
 		return 0;
 	ret = gpu_watch_add_program(&gpu->watch, program);
-	gpu->has_new_program |= ret > 0;
+	gpu->is_urgent |= ret > 0;
 	return MIN(ret, 0);
 }
 
@@ -200,16 +207,30 @@ static int observe_event(void *context, const struct gputap_event *event)
 			continue;
 		/* This keeps what others ran long ago out of the interval of the first launch. */
 		if (event->kind == GPUTAP_EVENT_LOG_BEGIN)
-			gpu->has_new_program = true;
+			gpu->is_urgent = true;
 		else if (event->kind == GPUTAP_EVENT_LOAD)
 			err = note_load(watch, gpu, event);
 		else if (event->kind == GPUTAP_EVENT_LOG_END)
 			gpu_watch_end_program(&gpu->watch, event->process, event->to_ns);
 	}
-	/* Such an event has ended the slices, and its program still waits. */
+	/* A program waits at an event that ends the slices, and at its first launch. */
 	if (!err && event->from_ns != event->to_ns)
 		err = busy_watch_catch_up(watch);
+	if (!err && event->kind == GPUTAP_EVENT_FIRST_LAUNCH)
+		err = read_due_gpus(watch);
 	return err;
+}
+
+/* The process does not wait, but its runtime takes a while to close its clients. */
+static int observe_exit(void *context, uint32_t process)
+{
+	struct busy_watch *watch = context;
+	struct watched_gpu *gpu;
+
+	map_for_each(gpu, &watch->gpus)
+		if (map_find(&gpu->watch.programs, &process, sizeof(process)))
+			gpu->is_urgent = true;
+	return read_due_gpus(watch);
 }
 
 int busy_watch_start(struct busy_watch *watch, const struct source_list *sources,
@@ -221,15 +242,14 @@ int busy_watch_start(struct busy_watch *watch, const struct source_list *sources
 		return 0;
 	watch->sources = sources;
 	watch->context.processes = processes;
-	delivery->observe_event = observe_event;
-	delivery->observer = watch;
+	delivery->observer = (struct program_observer){ watch, observe_event, observe_exit };
 	return follow_readers(watch);
 }
 
 void busy_watch_close(struct busy_watch *watch)
 {
 	if (watch->sources)
-		watch->context.processes->delivery->observe_event = NULL;
+		watch->context.processes->delivery->observer = (struct program_observer){};
 	map_free(&watch->gpus, close_gpu);
 	map_free(&watch->processes, NULL);
 	file_finder_close(&watch->context.finder);

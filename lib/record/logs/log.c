@@ -282,7 +282,12 @@ static int read_part(struct followed_log *log, unsigned int *limit)
 	err = announce(log);
 	if (err)
 		return err;
-	return log_reader_has_ended(reader) ? end_log(log) : 0;
+	if (log_reader_has_ended(reader))
+		return end_log(log);
+	if (reader->header.end != LOG_END_EXIT || log->is_exiting)
+		return 0;
+	log->is_exiting = true;
+	return deliver_exit(log->context->delivery, log->process);
 }
 
 int followed_log_read(struct followed_log *log, unsigned int limit)

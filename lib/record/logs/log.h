@@ -34,6 +34,7 @@ struct followed_log {
 	char *phase;
 	uint64_t begin_ns, phase_ns;
 	bool is_announced; /* what held when the recording began is delivered */
+	bool is_exiting; /* and that is delivered */
 	bool is_behind; /* more entries wait */
 };
 
