@@ -8,5 +8,5 @@ $(O)/selftests/record/host_logs_test: $(call objects,$(addprefix tools/shim/,log
 $(O)/selftests/record/host_logs_test: private LINK_FLAGS += $(CAPTURE_LIBS)
 
 $(O)/selftests/record/host_busy_test: $(call objects,lib/base/map.c lib/driver/clients/usage.c \
-	lib/record/busy/balance.c lib/record/busy/tally.c lib/trace/process.c)
+	$(addprefix lib/record/busy/,balance.c tally.c verdict.c) lib/trace/process.c)
 $(O)/selftests/record/host_busy_test: private LINK_FLAGS += $(shell pkg-config --libs libxxhash)

@@ -8,7 +8,7 @@
 #include "common/guest.h"
 #include "common/harness.h"
 #include "record/busy/balance.h"
-#include "record/busy/tally.h"
+#include "record/busy/verdict.h"
 
 static const struct gputap_address gpu = { "0000:03:00.0" };
 
@@ -150,6 +150,57 @@ TEST(neither_a_falling_total_nor_a_late_find_hides_a_stranger)
 	EXPECT_EQ(110, tally.explained_ticks);
 	add(&tally, 6, 1000);
 	EXPECT_EQ(410, tally.explained_ticks);
+	tally_free(&tally);
+}
+
+/* What the last verdict gave to each PID, and at 0 to the unnamed clients. */
+static uint64_t busy_ns[4];
+
+int process_table_add(struct process_table *table __attribute__((unused)),
+		      const struct process_info *info, uint32_t *number)
+{
+	*number = info->pid;
+	return 0;
+}
+
+int deliver_event(struct delivery *delivery __attribute__((unused)), struct gputap_event event)
+{
+	busy_ns[event.process] = event.number;
+	return 0;
+}
+
+static void name_client(struct tally *tally, uint64_t id, const char *command)
+{
+	struct tallied_client *client = map_find(&tally->clients, &id, sizeof(id));
+
+	client->process.pid = (pid_t)id;
+	strcpy(client->process.command, command);
+}
+
+TEST(clients_that_closed_are_suspects_but_for_an_idle_recorder)
+{
+	struct tally tally = {};
+	struct interval_evidence evidence = { .tally = &tally,
+					      .programs = &(struct map){},
+					      .knew_every_client = true,
+					      .has_engines = true,
+					      .engine_ticks = 70,
+					      .unexplained_ticks = 70 };
+
+	add(&tally, 1, 500);
+	add(&tally, 2, 0);
+	add(&tally, 3, 0);
+	name_client(&tally, 1, "rank");
+	name_client(&tally, 2, "stranger");
+	name_client(&tally, 3, "host_busy_test");
+	tally_begin_interval(&tally);
+	tally_begin_round(&tally);
+
+	ASSERT_EQ(0, deliver_verdict(&(struct process_table){}, &evidence));
+	EXPECT_EQ(0, memcmp(busy_ns, (uint64_t[]){ 0, 70, 70, 0 }, sizeof(busy_ns)));
+	evidence.knew_every_client = false;
+	ASSERT_EQ(0, deliver_verdict(&(struct process_table){}, &evidence));
+	EXPECT_EQ(0, memcmp(busy_ns, (uint64_t[]){ 70, 70, 70, 0 }, sizeof(busy_ns)));
 	tally_free(&tally);
 }
 

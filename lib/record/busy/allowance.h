@@ -7,6 +7,8 @@
 
 /* Each ns of CPU time takes so many to pay off. That is 0.33% of a core. */
 #define ALLOWANCE_RATIO 300
+/* Debt beyond this is forgiven, so that a dear spell does not slow the work down for good. */
+#define ALLOWANCE_LONGEST_DEBT_NS (300 * NSEC_PER_SEC)
 
 struct allowance {
 	uint64_t paid_off_ns;
@@ -22,7 +24,8 @@ static inline uint64_t thread_cpu_ns(void)
 
 static inline void allowance_spend(struct allowance *allowance, uint64_t now_ns, uint64_t cpu_ns)
 {
-	allowance->paid_off_ns = MAX(allowance->paid_off_ns, now_ns) + cpu_ns * ALLOWANCE_RATIO;
+	allowance->paid_off_ns = MIN(MAX(allowance->paid_off_ns, now_ns) + cpu_ns * ALLOWANCE_RATIO,
+				     now_ns + ALLOWANCE_LONGEST_DEBT_NS);
 }
 
 /* From when on no more than @credit_ns of CPU time is still to be paid off. */

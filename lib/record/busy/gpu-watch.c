@@ -208,9 +208,9 @@ int gpu_watch_add_program(struct gpu_watch *watch, const struct gpu_program *pro
 	if (added < 0)
 		return added;
 	*kept = *program;
-	if (added)
-		return gpu_clients_search_process(&watch->clients, program->pid) ?: 1;
-	return count_opens(watch) != watch->open_count;
+	if (!added)
+		return 0;
+	return gpu_clients_search_process(&watch->clients, program->pid) ?: 1;
 }
 
 void gpu_watch_end_program(struct gpu_watch *watch, uint32_t number, uint64_t end_ns)

@@ -41,7 +41,7 @@ void gpu_watch_close(struct gpu_watch *watch);
 /* Delivers the events of the interval that ends now. */
 int gpu_watch_read(struct gpu_watch *watch);
 
-/* @program has loaded code. Returns 1 if a reading may find a new client of it, 0, or -ENOMEM. */
+/* @program has loaded code. Returns 1 if it is new to the watch, 0, or -ENOMEM. */
 int gpu_watch_add_program(struct gpu_watch *watch, const struct gpu_program *program);
 /* The process @number has ended at @end_ns. */
 void gpu_watch_end_program(struct gpu_watch *watch, uint32_t number, uint64_t end_ns);

@@ -3,7 +3,7 @@
  * Time that no client's own total explains is never divided. Each process that may have run it, a
  * suspect, is said to have run all of it. So are the unnamed clients, unless there can be none.
  */
-#include <unistd.h>
+#include <string.h>
 
 #include "base/util.h"
 #include "record/busy/verdict.h"
@@ -37,13 +37,20 @@ static int add_time(struct verdict *verdict, uint32_t number, uint64_t ticks, bo
 	return 0;
 }
 
+/* This process, or another with its command. Each recorder has a client, which runs nothing. */
+static bool is_recorder(const struct process_info *process)
+{
+	struct process_info self;
+
+	return process_read_briefly(PROCESS_SELF, &self) && !strcmp(process->command, self.command);
+}
+
 static bool is_suspect_client(const struct interval_evidence *evidence,
 			      const struct tallied_client *client)
 {
 	if (client->is_open || (evidence->has_engines && !evidence->unexplained_ticks))
 		return false;
-	/* The recorder closes its own client before the last interval ends. */
-	if (client->process.pid == getpid() && !client->total_ticks)
+	if (!client->total_ticks && is_recorder(&client->process))
 		return false;
 	if (!client->closed_earlier)
 		return true;

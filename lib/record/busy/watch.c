@@ -7,16 +7,17 @@
 
 #include "record/busy/watch.h"
 
-/* So much CPU time may be owed for the readings of slices, and for urgent ones. */
-#define SLICE_CREDIT_NS (100 * NSEC_PER_MSEC)
-#define URGENT_CREDIT_NS (500 * NSEC_PER_MSEC)
+/* So much CPU time may be owed for readings. */
+#define READING_CREDIT_NS (100 * NSEC_PER_MSEC)
+/* Whatever they cost: a longer interval would leave hardly any sample certain. */
+#define LONGEST_INTERVAL_NS (2 * NSEC_PER_SEC)
 
 struct watched_gpu {
 	const struct source_reader *reader;
 	bool can_be_watched;
 	struct gpu_watch watch;
 	uint64_t records; /* the reader's, at the last reading */
-	bool is_urgent; /* a program has a new client, or is about to close one */
+	bool is_urgent; /* a program has begun, loaded its first code, or is exiting */
 };
 
 static bool has_new_records(const struct watched_gpu *gpu)
@@ -96,13 +97,15 @@ static int follow_readers(struct busy_watch *watch)
 static uint64_t due_ns(const struct busy_watch *watch, const struct watched_gpu *gpu)
 {
 	const uint64_t slice_ns = watch->sources->context->options->given.slice_ns;
+	const uint64_t start_ns = gpu->watch.interval_start_ns;
 
-	if (gpu->can_be_watched && gpu->is_urgent)
-		return allowance_due_ns(&watch->readings, URGENT_CREDIT_NS);
+	if (gpu->is_urgent)
+		return 0;
 	if (!has_new_records(gpu))
 		return NO_DEADLINE;
-	return MAX(gpu->watch.interval_start_ns + MAX(slice_ns, GPUTAP_RECORDER_MIN_INTERVAL_NS),
-		   allowance_due_ns(&watch->readings, SLICE_CREDIT_NS));
+	return MAX(start_ns + MAX(slice_ns, GPUTAP_RECORDER_MIN_INTERVAL_NS),
+		   MIN(allowance_due_ns(&watch->readings, READING_CREDIT_NS),
+		       start_ns + LONGEST_INTERVAL_NS));
 }
 
 uint64_t busy_watch_deadline(const struct busy_watch *watch)
