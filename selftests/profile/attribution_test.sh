@@ -181,9 +181,9 @@ test_equal_code_in_many_ranks_is_one_row() {
 	local rank
 
 	for rank in {1..40}; do
-		{ start 0 $rank pair && busy 0 $rank=90000 &&
+		{ start 0 "$rank" pair && busy 0 "$rank=90000" &&
 			echo "0 stalls $GPU 0 0 $MIX $rank; 1 launches $rank $GPU reduce 2 2"; } |
-			capture rank$rank run=$rank boot=$rank host=node$rank
+			capture "rank$rank" "run=$rank" "boot=$rank" "host=node$rank"
 	done
 	expect_eq "$(columns kernel,attribution,pid,samples,launches --by kernel --sum all rank*)" reduce,certain,,820,80
 	expect_eq "$(columns pid --by line --sum all rank7)" 7
