@@ -127,7 +127,8 @@ const char *request_filter_of_stalls(const struct profile_request *request)
 
 bool request_has_filter(const struct profile_request *request)
 {
-	return request->devices || request_filter_of_stalls(request) || request_filters_time(request);
+	return request->devices || request_filter_of_stalls(request) ||
+	       request_filters_time(request);
 }
 
 void request_free(struct profile_request *request)
