@@ -171,7 +171,9 @@ test_a_binary_that_is_built_again_gets_no_stale_names() {
 		"$(model_total 0)"
 }
 
+# In the common folder of logs, an earlier test has stored the binary already.
 test_a_limit_on_file_sizes_does_not_kill_the_program() {
+	export GPUTAP_LOGS=$PWD
 	expect_unseen 'ulimit -f' prlimit --fsize=20000 \
 		"$APP-linked" start load "$PAIR" run gather 1
 }
