@@ -378,6 +378,21 @@ int gputap_namer_add_event(struct gputap_namer *namer, const struct gputap_event
 int gputap_namer_resolve(struct gputap_namer *namer, const struct gputap_stream_info *stream,
 			 uint64_t from_ns, uint64_t to_ns, const struct gputap_stall_row *rows,
 			 size_t count, enum gputap_key key, struct gputap_breakdown **breakdown);
+
+struct gputap_busy_process {
+	size_t size;
+	const struct gputap_process *process; /* NULL for all clients that have no name, together */
+	double load; /* its busy time divided by the watched time; above 1 if it used several engines */
+	uint32_t has_log;
+	uint32_t reserved;
+};
+
+/* @busy is valid during the call only. */
+typedef void (*gputap_busy_fn)(void *context, const struct gputap_busy_process *busy);
+
+/* Calls @fn with @context for each process that kept @device busy in that time, by falling load. */
+int gputap_namer_busy(struct gputap_namer *namer, const struct gputap_address *device,
+		      uint64_t from_ns, uint64_t to_ns, gputap_busy_fn fn, void *context);
 /*
  * Frees what only samples from before @ns need. Of the binaries that are no longer loaded it keeps
  * the latest 64 MiB, and of the processes that have ended or long been idle the latest 4,096.

@@ -123,7 +123,10 @@ struct gputap_recorder_consumer {
 	int (*reading)(void *context, const struct gputap_recorder_source *source,
 		       const struct gputap_counter_info *counter,
 		       const struct gputap_reading *reading, uint64_t from_ns, uint64_t to_ns);
-	/* What programs do, as it would go to gputap_writer_add_binary() and _add_event(). */
+	/*
+	 * What programs do, as it would go to gputap_writer_add_binary() and _add_event(). If there is
+	 * no capture, a binary comes again before each of its loads.
+	 */
 	int (*binary)(void *context, const uint8_t id[16], const void *data, size_t bytes);
 	int (*event)(void *context, const struct gputap_event *event);
 };

@@ -137,6 +137,32 @@ int gputap_namer_resolve(struct gputap_namer *namer, const struct gputap_stream_
 	return err;
 }
 
+int gputap_namer_busy(struct gputap_namer *namer, const struct gputap_address *device,
+		      uint64_t from_ns, uint64_t to_ns, gputap_busy_fn fn, void *context)
+{
+	struct gputap_stream_info stream = {};
+	const struct gputap_busy_process *busy;
+	struct slice_context when;
+	struct vector list = {};
+	int err;
+
+	if (!namer || !device || !fn)
+		return gputap_fail_null();
+	if (from_ns > to_ns || to_ns > INT64_MAX)
+		return gputap_fail(-EINVAL, "a namer takes a time in range");
+	memcpy(stream.device.text, device->text, sizeof(device->text) - 1);
+	when = (struct slice_context){ namer->capture, &stream, from_ns, to_ns };
+
+	err = machine_prepare(&namer->profile->programs, namer->capture->machine);
+	if (!err)
+		err = activity_list(&namer->profile->programs, &when, &list);
+	if (!err)
+		vector_for_each(busy, &list)
+			fn(context, busy);
+	vector_free(&list);
+	return err;
+}
+
 int gputap_namer_forget(struct gputap_namer *namer, uint64_t ns)
 {
 	struct programs *programs;

@@ -97,6 +97,31 @@ TEST_F(namer, a_row_has_its_line_process_and_attribution)
 	EXPECT_EQ(GPUTAP_ATTRIBUTION_OTHER, row->attribution);
 }
 
+static void print_busy(void *file, const struct gputap_busy_process *busy)
+{
+	fprintf(file, "%u:%.0f:%u ", busy->process ? busy->process->pid : 0, busy->load * SECOND,
+		busy->has_log);
+}
+
+/* tell() makes a process busy for as many nanoseconds as its number says. */
+TEST_F(namer, busy_processes_come_by_load_and_say_if_they_have_a_log)
+{
+	const struct gputap_address device = make_stream(0).device;
+	char text[64] = "";
+	FILE *file = fmemopen(text, sizeof(text), "w");
+
+	run_for_a_second(self, 5, 3);
+	run_for_a_second(self, 7, 10);
+	tell(self, GPUTAP_EVENT_PROCESS, 8, 10);
+	tell(self, GPUTAP_EVENT_BUSY, 8, 10);
+	/* This one was never introduced, as if it had been forgotten. */
+	tell(self, GPUTAP_EVENT_BUSY, 2, 10);
+	EXPECT_EQ(0, gputap_namer_busy(self->namer, &device, 10 * SECOND, 11 * SECOND, print_busy,
+				       file));
+	fclose(file);
+	EXPECT_STREQ("8:8:0 7:7:1 0:2:0 ", text);
+}
+
 TEST_F(namer, only_what_has_ended_is_forgotten)
 {
 	run_for_a_second(self, 7, 10);

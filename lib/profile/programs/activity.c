@@ -272,6 +272,46 @@ int activity_judge(struct programs *programs, const struct slice_context *contex
 	return err;
 }
 
+static int compare_busy(const void *left, const void *right)
+{
+	const struct gputap_busy_process *a = left, *b = right;
+	const int order = ORDER(b->load, a->load);
+
+	return order ?: ORDER(a->process ? a->process->pid : 0, b->process ? b->process->pid : 0);
+}
+
+int activity_list(struct programs *programs, const struct slice_context *context,
+		  struct vector *list)
+{
+	struct gputap_busy_process unnamed = { .size = sizeof(unnamed) };
+	const struct vector *times = &programs->busy_times;
+	const struct sight *sight = &context->capture->sight;
+	int err = gather_times(programs, context);
+	size_t index;
+
+	if (err)
+		return err;
+	index = sum_watches(programs, context);
+	if (index)
+		unnamed.load = sight->unnamed_ns / sight->watched_ns;
+	while (!err && index < vector_count(times)) {
+		const struct process_load sum = next_load(times, &index);
+		const struct gputap_busy_process busy = { .size = sizeof(busy),
+							  .process = &sum.process->public,
+							  .load = sum.load,
+							  .has_log = sum.has_log };
+
+		if (sum.process->is_introduced)
+			err = vector_push(list, &busy);
+		else
+			unnamed.load += sum.load;
+	}
+	if (!err && unnamed.load > 0)
+		err = vector_push(list, &unnamed);
+	vector_sort(list, compare_busy);
+	return err;
+}
+
 static bool same_processes(const struct vector *a, const struct vector *b)
 {
 	const size_t count = vector_count(a);

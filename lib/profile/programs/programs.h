@@ -295,6 +295,9 @@ int activity_add(struct capture *capture, const struct gputap_event *event);
 /* Fills @verdict, which may hold an earlier one. */
 int activity_judge(struct programs *programs, const struct slice_context *context,
 		   struct verdict *verdict);
+/* Appends a struct gputap_busy_process to @list for each, by falling load. For a single capture. */
+int activity_list(struct programs *programs, const struct slice_context *context,
+		  struct vector *list);
 void activity_forget(struct machine *machine, uint64_t ns);
 void activity_free(struct machine *machine);
 /* Whether they give the same names and attribution to all samples. */

@@ -97,7 +97,8 @@ int log_take_binary(struct log_context *context, const struct log_reader *reader
 		return log_warn(context, "some GPU code gets no names: %s", gputap_last_error());
 	err = deliver_binary(context->delivery, data, bytes, id);
 	free(data);
-	if (err)
+	/* A consumer that runs for days drops old binaries, so it gets each again with every load. */
+	if (err || !context->delivery->writer)
 		return err;
 	err = map_add(&context->binaries, &key, sizeof(key), 16, &known);
 	if (err < 0)
