@@ -10,9 +10,9 @@ test_shows_each_gpu_beside_a_recorder() {
 	start_top 80 24
 	wait_for_screen 'no samples: the GPU gave none'
 	gpuctl rate 4000
-	wait_for_screen '^  sbid +(59|60)\.[0-9]% [| ]+ 7[45]\.[0-9]%  0x2028 +sbid 80%$'
+	wait_for_screen '^  sbid +(59|60)\.[0-9]% [| ]+ 7[45]\.[0-9]%  sbid 80% +\[unknown\] 0x2028$'
 	cat shown
-	expect_grep '^  sync +2[23]\.[0-9]% [| ]+ 2[45]\.[0-9]%  0x2046 +sync 90%$' shown
+	expect_grep '^  sync +2[23]\.[0-9]% [| ]+ 2[45]\.[0-9]%  sync 90% +\[unknown\] 0x2046$' shown
 	expect_grep "^$GPU0  Lunar Lake, xe$" shown
 	expect_grep '  actual-frequency +1,950.00 MHz' shown
 	expect_grep '  rcs0-busy +0.00 %' shown
@@ -41,8 +41,8 @@ test_a_choice_of_records_gives_the_same_shares() {
 	wait_for_screen 'the GPU gave none'
 	while sleep 1; do gpuctl burst 8000; done &
 	# The first screen with samples counts: to wait for a good one would be to try until it passes.
-	wait_for_screen '^  sbid .*%  0x20[0-9a-f]{2} '
-	expect_grep '^  sbid +60\.0% [| ]+ 7[2-7]\.[0-9]%  0x2028 ' shown
+	wait_for_screen '^  sbid .* 0x20[0-9a-f]{2}$'
+	expect_grep '^  sbid +60\.0% [| ]+ 7[2-7]\.[0-9]%  .* 0x2028$' shown
 }
 
 test_survives_resizes_and_a_gpu_that_goes_away() {

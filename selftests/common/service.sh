@@ -2,6 +2,7 @@
 # shellcheck shell=bash
 # For tests of serve and top in a guest. GPU 0 is a Lunar Lake, which begins idle.
 source selftests/common/guest.sh
+source selftests/common/screen.sh
 
 # shellcheck disable=SC2034 # For the tests.
 readonly ON0="device=\"$GPU0\"" ON1="device=\"$GPU1\""
@@ -79,29 +80,4 @@ expect_little_memory() {
 
 	kib=$(resident_kib "$1")
 	[[ $(command -v gputap) != "$PLAIN_GPUTAP" ]] || ((kib < 30000)) || fail "$kib KiB are resident"
-}
-
-screen() {
-	tmux -S tmux.socket "$@"
-}
-
-# Usage: start_top COLUMNS LINES [OPTION]... Its status goes to the file "status".
-start_top() {
-	tmux -S tmux.socket -D &
-	wait_for test -S tmux.socket
-	screen new-session -d -x "$1" -y "$2" \
-		"gputap top -I 500ms ${*:3}; echo \$? >status; echo ended; exec sleep 600"
-}
-
-top_pid() {
-	pgrep --parent "$(screen display-message -p '#{pane_pid}')" --exact gputap
-}
-
-on_screen() {
-	screen capture-pane -p >shown
-	grep -Eq -- "$1" shown
-}
-
-wait_for_screen() {
-	(wait_for on_screen "$1") || fail "$(<shown)"
 }

@@ -24,6 +24,7 @@
 unsigned int gpu;
 static const struct step *api_steps = level_zero_steps;
 static int steps_left = -1; /* in a child; negative: no limit */
+static char **loop_start;
 static const char *loader_path;
 static int loader_flags = RTLD_LAZY;
 
@@ -174,7 +175,13 @@ static void die(char **arguments __attribute__((unused)))
 	raise(SIGKILL);
 }
 
+static void begin_loop(char **arguments)
+{
+	loop_start = arguments;
+}
+
 static const struct step common_steps[] = {
+	{ "loop", 0, begin_loop }, /* the steps after it are repeated until the program is killed */
 	{ "level-zero", 0, use_level_zero },
 	{ "opencl", 0, use_opencl },
 	{ "gpu", 1, use_gpu }, /* INDEX */
@@ -216,6 +223,8 @@ int main(int argc, char **argv)
 		if (steps_left-- == 0)
 			_exit(0);
 		step->run(argv + i + 1);
+		if (loop_start && i + 1 + step->arguments == argc)
+			i = (int)(loop_start - argv) - 1 - step->arguments;
 	}
 	puts("done");
 	return 0;

@@ -9,13 +9,14 @@
 #include "cmd/commands.h"
 #include "output/live/top-screen.h"
 #include "util/alloc.h"
+#include "util/files.h"
 #include "util/message.h"
 
 #define CONTROL_L '\f'
 
 static const char help[] =
 	"usage: gputap top [OPTION]...\n\n"
-	"Show the engines, metrics, stall reasons and hottest code of each GPU, live.\n"
+	"Show the engines, metrics, stalls, hottest code and busy processes of each GPU.\n"
 	"Keys: a shows all or less, Tab the next GPU, arrows and pages scroll, q quits.\n\n" MONITOR_HELP(
 		EVENT_ALL_KINDS);
 
@@ -110,8 +111,10 @@ static void take_keys(struct frontend *frontend)
 
 static int update(struct frontend *frontend, uint64_t now_ns)
 {
-	int err = stats_table_end_interval(&top.table);
+	int err = stats_table_forget(&top.table, top.interval_from_ns);
 
+	if (!err)
+		err = stats_table_end_interval(&top.table);
 	top.interval_ns = now_ns - top.interval_from_ns;
 	top.interval_from_ns = now_ns;
 	if (!err)
@@ -152,6 +155,17 @@ static int open_terminal(void)
 	return 0;
 }
 
+static char *make_log_advice(void)
+{
+	char *shim = shim_path(), *real_path = realpath(shim, NULL);
+	char *advice = xasprintf("To give a process a log, start it with LD_PRELOAD=%s",
+				 real_path ?: shim);
+
+	free(real_path);
+	free(shim);
+	return advice;
+}
+
 static int watch(const struct frontend_options *options)
 {
 	struct frontend frontend = { .ops = &ops,
@@ -161,10 +175,12 @@ static int watch(const struct frontend_options *options)
 	int status;
 
 	stats_table_init(&top.table, true);
+	top.log_advice = make_log_advice();
 	status = open_terminal() ? EXIT_FAILURE : frontend_run(&frontend);
 	if (terminal)
 		delscreen(terminal);
 	stats_table_free(&top.table);
+	free(top.log_advice);
 	free(top.message);
 	return status;
 }

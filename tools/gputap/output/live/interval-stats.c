@@ -7,6 +7,7 @@
 #include "output/live/interval-stats.h"
 #include "util/alloc.h"
 #include "util/loss.h"
+#include "util/message.h"
 
 static struct interval_stats *find_row(const struct stats_table *table,
 				       const struct gputap_recorder_source *source, uint32_t tile)
@@ -111,7 +112,7 @@ int stats_table_add_source(struct stats_table *table, const struct gputap_record
 		if (source->kind == GPUTAP_SOURCE_OA)
 			err = copy_group(stats, source->group);
 		else
-			stats->layout = stream->layout;
+			stats->stream = *stream;
 	}
 	return err;
 }
@@ -132,14 +133,18 @@ static int stage_batch(void *context, const struct gputap_recorder_source *sourc
 
 	table->staged_row = stats;
 	*sums = stats->sums;
+	if (!sums->records)
+		sums->from_ns = batch->prev_time_ns;
+	if (batch->records)
+		sums->to_ns = batch->time_ns;
 	sums->records += batch->records;
 	sums->lost |= loss_leaves_out_time(batch->lost_records, batch->lost_buffers);
 	if (source->kind == GPUTAP_SOURCE_OA)
 		return gputap_oa_accumulate(batch->stream->layout, batch->previous, batch->data,
 					    bytes, &sums->deltas);
-	if (table->finds_hot_ips)
+	if (table->namer)
 		ip_reservoir_stage(&stats->reservoir, batch->data, batch->records);
-	err = gputap_stall_accumulate(stats->layout, batch->data, bytes, sums->stalls);
+	err = gputap_stall_accumulate(stats->stream.layout, batch->data, bytes, sums->stalls);
 	for (i = 0; i < GPUTAP_STALL_SLOTS; i++)
 		sums->stall_cycles[i] += (sums->stalls[i] - stats->sums.stalls[i]) *
 					 batch->stream->period_cycles;
@@ -172,9 +177,23 @@ static int add_reading(void *table, const struct gputap_recorder_source *source,
 	return 0;
 }
 
-void stats_table_init(struct stats_table *table, bool finds_hot_ips)
+static int add_binary(void *context, const uint8_t id[16], const void *data, size_t bytes)
 {
-	*table = (struct stats_table){ .finds_hot_ips = finds_hot_ips };
+	const struct stats_table *table = context;
+
+	return gputap_namer_add_binary(table->namer, id, data, bytes);
+}
+
+static int add_event(void *context, const struct gputap_event *event)
+{
+	const struct stats_table *table = context;
+
+	return gputap_namer_add_event(table->namer, event);
+}
+
+void stats_table_init(struct stats_table *table, bool finds_hot_code)
+{
+	*table = (struct stats_table){};
 	table->consumer = (struct gputap_recorder_consumer){
 		.size = sizeof(table->consumer),
 		.context = table,
@@ -183,6 +202,11 @@ void stats_table_init(struct stats_table *table, bool finds_hot_ips)
 		.commit = commit_batch,
 		.reading = add_reading,
 	};
+	if (!finds_hot_code)
+		return;
+	xalloc_check(gputap_namer_create(GPUTAP_PROFILE_SUM_ATTRIBUTIONS, &table->namer));
+	table->consumer.binary = add_binary;
+	table->consumer.event = add_event;
 }
 
 static int evaluate(struct interval_stats *stats)
@@ -230,6 +254,49 @@ static void add_to_totals(struct interval_stats *stats)
 	}
 }
 
+static int report_library_error(int err)
+{
+	if (err)
+		print_error("%s", gputap_last_error());
+	return err;
+}
+
+static void drop_hot_code(struct interval_stats *stats)
+{
+	gputap_breakdown_destroy(stats->hot_code);
+	stats->hot_code = NULL;
+}
+
+static int find_hot_code(struct gputap_namer *namer, struct interval_stats *stats)
+{
+	const struct gputap_stall_row *rows;
+	struct gputap_sums *sums = NULL;
+	size_t count;
+	int err;
+
+	drop_hot_code(stats);
+	if (!namer || stats->source->kind != GPUTAP_SOURCE_STALL || !stats->ended.records)
+		return 0;
+	err = ip_reservoir_take(&stats->reservoir, stats->stream.layout, &sums);
+	if (!err) {
+		rows = gputap_sums_rows(sums, &count);
+		err = gputap_namer_resolve(namer, &stats->stream, stats->ended.from_ns,
+					   stats->ended.to_ns, rows, count, GPUTAP_BY_LINE,
+					   &stats->hot_code);
+	}
+	gputap_sums_destroy(sums);
+	return report_library_error(err);
+}
+
+int stats_table_forget(struct stats_table *table, uint64_t ns)
+{
+	struct interval_stats *stats;
+
+	vector_for_each(stats, &table->rows)
+		drop_hot_code(stats);
+	return report_library_error(gputap_namer_forget(table->namer, ns));
+}
+
 int stats_table_end_interval(struct stats_table *table)
 {
 	struct interval_stats *stats;
@@ -241,7 +308,7 @@ int stats_table_end_interval(struct stats_table *table)
 		err = evaluate(stats);
 		if (err)
 			return err;
-		err = ip_reservoir_end_interval(&stats->reservoir, stats->layout);
+		err = find_hot_code(table->namer, stats);
 		if (err)
 			return err;
 		add_to_totals(stats);
@@ -265,6 +332,8 @@ void stats_table_free(struct stats_table *table)
 		free(stats->driver);
 		forget_values(stats);
 		ip_reservoir_free(&stats->reservoir);
+		drop_hot_code(stats);
 	}
+	gputap_namer_destroy(table->namer);
 	vector_free(&table->rows);
 }

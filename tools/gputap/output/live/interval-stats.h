@@ -11,6 +11,7 @@
 
 struct stream_sums {
 	uint64_t records;
+	uint64_t from_ns, to_ns; /* the drains around those records */
 	uint64_t stalls[GPUTAP_STALL_SLOTS];
 	uint64_t stall_cycles[GPUTAP_STALL_SLOTS]; /* each sample times the period that it had */
 	struct gputap_oa_deltas deltas;
@@ -23,7 +24,7 @@ struct interval_stats {
 	struct totals_place place;
 	char *family; /* of the GPU, and its driver; NULL for a PMU of no GPU */
 	char *driver;
-	enum gputap_layout layout;
+	struct gputap_stream_info stream; /* of stalls */
 	struct gputap_group *group;
 	size_t counter_count;
 	struct gputap_counter_info *counters;
@@ -36,6 +37,7 @@ struct interval_stats {
 	/* The latest interval that has ended. */
 	struct stream_sums ended;
 	struct total_list list;
+	struct gputap_breakdown *hot_code; /* by line; NULL without a namer or stall records */
 
 	/* All intervals that have ended. */
 	uint64_t stall_totals[GPUTAP_STALL_SLOTS];
@@ -46,16 +48,18 @@ struct interval_stats {
 struct stats_table {
 	struct gputap_recorder_consumer consumer; /* give this to the recorder */
 	struct vector rows; /* of struct interval_stats */
-	bool finds_hot_ips;
+	struct gputap_namer *namer; /* NULL unless it finds the hottest code */
 	struct interval_stats *staged_row;
 	struct stream_sums staged_sums; /* what that row's sums become if the batch is committed */
 };
 
 /* The table must not move afterwards. */
-void stats_table_init(struct stats_table *table, bool finds_hot_ips);
+void stats_table_init(struct stats_table *table, bool finds_hot_code);
 void stats_table_free(struct stats_table *table);
 /* Adds the rows of an open source, unless it has them. Fails with the library's message. */
 int stats_table_add_source(struct stats_table *table, const struct gputap_recorder_source *source);
+/* Lets the namer drop what only intervals that ended by @ns need. Errors are as for the next. */
+int stats_table_forget(struct stats_table *table, uint64_t ns);
 /* Evaluates the interval, and begins the next. A negative errno has printed its cause. */
 int stats_table_end_interval(struct stats_table *table);
 /* The first row that has the family and driver of the GPU at @address, or NULL. */

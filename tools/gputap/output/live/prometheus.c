@@ -212,7 +212,7 @@ static void print_stalls(FILE *file, const struct stats_table *table, bool as_cy
 	family.file = file;
 	vector_for_each(stats, &table->rows) {
 		for (reason = 0; reason < GPUTAP_STALL_COUNTS; reason++) {
-			if (!gputap_layout_has(stats->layout, reason))
+			if (!gputap_layout_has(stats->stream.layout, reason))
 				continue;
 			begin_row_sample(&family, stats);
 			add_label(&family, "reason", gputap_stall_name(reason));

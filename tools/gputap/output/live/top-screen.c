@@ -8,6 +8,7 @@
 #include <sys/param.h>
 
 #include "base/util.h"
+#include "output/live/hot-code.h"
 #include "output/live/top-screen.h"
 #include "util/alloc.h"
 #include "util/live/source-messages.h"
@@ -18,8 +19,11 @@
 #define INDENT 2
 #define CELL_COLUMNS 39
 #define HOT_COLUMN 27
+/* On a narrower screen, code that has names goes below the reasons. */
+#define SIDE_BY_SIDE_COLUMNS 120
 #define BAR_COLUMNS 6
 #define SHORT_VIEW_ROWS 5
+#define LONG_VIEW_ROWS 10
 #define SHORT_VIEW_METRICS 8
 #define MESSAGE_NS (10 * NSEC_PER_SEC)
 
@@ -28,6 +32,8 @@ struct cursor {
 	const struct top *top;
 	int row; /* counted from the first section, and not from the top of the view */
 	int next_gpu_row;
+	int busy_count; /* the processes of the present GPU so far */
+	bool lacks_log; /* one of them has none */
 };
 
 bool top_fits(void)
@@ -138,39 +144,92 @@ static void put_reason(const struct cursor *cursor, uint64_t *left, uint64_t sam
 	left[reason] = 0;
 }
 
-static void put_hot_ip(const struct cursor *cursor, const struct hot_ip *ip, uint64_t samples)
+static void draw_hot_code(struct cursor *cursor, int column,
+			  const struct gputap_breakdown *breakdown, size_t rows)
 {
-	const uint64_t *count = ip->stalls.count;
-	const enum gputap_stall leader = leading_stall(count);
+	char *table = hot_code_table(breakdown, rows, COLS - column), *rest = table;
+	const char *line;
 
-	if (!ip->samples)
+	for (; (line = strsep(&rest, "\n")) && *line; cursor->row++)
+		put(cursor, column, line == table ? A_UNDERLINE : A_NORMAL, "%s", line);
+	free(table);
+}
+
+static void draw_reasons_and_code(struct cursor *cursor, const struct interval_stats *stats,
+				  uint64_t samples)
+{
+	const size_t rows = cursor->top->shows_all ? LONG_VIEW_ROWS : SHORT_VIEW_ROWS;
+	struct stream_sums left = stats->ended;
+	struct cursor beside = *cursor;
+	const char *caveat;
+	size_t i;
+
+	put(cursor, INDENT, A_UNDERLINE, "Reason      Share");
+	cursor->row++;
+	for (i = 0; i < rows; i++, cursor->row++)
+		put_reason(cursor, left.stalls, samples);
+	if (!stats->hot_code)
 		return;
-	put(cursor, HOT_COLUMN, A_NORMAL, "%5.1f%%  0x%-9" PRIx64 " %s %.0f%%",
-	    percent(ip->samples, samples), ip->stalls.ip, gputap_stall_name(leader),
-	    percent(count[leader], ip->samples));
+	if (COLS < SIDE_BY_SIDE_COLUMNS && hot_code_has_names(stats->hot_code, rows))
+		draw_hot_code(cursor, INDENT, stats->hot_code, rows);
+	else
+		draw_hot_code(&beside, HOT_COLUMN, stats->hot_code, rows);
+	caveat = hot_code_caveat(stats->hot_code, rows);
+	if (caveat)
+		put_wrapped(cursor, caveat);
 }
 
 static void draw_stalls(struct cursor *cursor, const struct interval_stats *stats)
 {
-	struct stream_sums left = stats->ended;
 	uint64_t samples = 0;
 	int i;
 
 	for (i = 0; i < GPUTAP_STALL_COUNTS; i++)
-		samples += left.stalls[i];
-	if (!samples) {
-		put_wrapped(cursor, left.lost ? "no samples: all were lost" :
-						"no samples: the GPU gave none, and may be idle");
+		samples += stats->ended.stalls[i];
+	if (samples)
+		draw_reasons_and_code(cursor, stats, samples);
+	else if (stats->ended.lost)
+		put_wrapped(cursor, "no samples: all were lost");
+	else
+		put_wrapped(cursor, "no samples: the GPU gave none, and may be idle");
+}
+
+static void put_busy_process(void *context, const struct gputap_busy_process *busy)
+{
+	struct cursor *cursor = context;
+	const struct gputap_process *process = busy->process;
+
+	if (!cursor->busy_count++) {
+		put(cursor, 0, A_BOLD, "Busy processes");
+		cursor->row++;
+	}
+	if (cursor->busy_count > SHORT_VIEW_ROWS && !cursor->top->shows_all)
 		return;
-	}
-	put(cursor, INDENT, A_UNDERLINE, "Reason      Share");
-	put(cursor, HOT_COLUMN, A_UNDERLINE, " Share  IP          Leading stall");
+	if (process)
+		put(cursor, INDENT, A_NORMAL, "%5.1f%%  %7" PRIu32 "  %-6s  %s", 100 * busy->load,
+		    process->pid, busy->has_log ? "" : "no log", process->command);
+	else
+		put(cursor, INDENT, A_NORMAL,
+		    "%5.1f%%  other users' processes, or ones that have ended", 100 * busy->load);
+	cursor->lacks_log |= process && !busy->has_log;
 	cursor->row++;
-	for (i = 0; i < (cursor->top->shows_all ? HOT_IP_COUNT : SHORT_VIEW_ROWS);
-	     i++, cursor->row++) {
-		put_reason(cursor, left.stalls, samples);
-		put_hot_ip(cursor, &stats->reservoir.hot[i], stats->reservoir.samples);
+}
+
+static void draw_busy_processes(struct cursor *cursor, const struct gputap_address *address)
+{
+	const struct top *top = cursor->top;
+
+	cursor->busy_count = 0;
+	cursor->lacks_log = false;
+	xalloc_check(gputap_namer_busy(top->table.namer, address,
+				       top->interval_from_ns - top->interval_ns,
+				       top->interval_from_ns, put_busy_process, cursor));
+	if (cursor->busy_count > SHORT_VIEW_ROWS && !top->shows_all) {
+		put(cursor, INDENT, A_NORMAL, "and %d more", cursor->busy_count - SHORT_VIEW_ROWS);
+		cursor->row++;
 	}
+	if (cursor->lacks_log)
+		put_wrapped(cursor, top->log_advice);
 }
 
 static const char *title_of(const struct gputap_recorder_source *source)
@@ -224,6 +283,8 @@ static void draw_source(struct cursor *cursor, const struct gputap_recorder_sour
 	vector_for_each(stats, &cursor->top->table.rows)
 		if (stats->source == source)
 			draw_stats(cursor, stats);
+	if (source->kind == GPUTAP_SOURCE_STALL)
+		draw_busy_processes(cursor, &source->address);
 }
 
 static void draw_gpu(struct cursor *cursor, const struct frontend *frontend, const char *address)

@@ -16,7 +16,8 @@ struct top {
 	uint64_t interval_ns; /* the length of the interval that is shown; 0 before the first */
 	char *message; /* the latest warning or notice, which the last line shows for a while */
 	uint64_t message_ns;
-	bool shows_all; /* every metric, and more reasons and IPs, in place of the short view */
+	char *log_advice; /* how to give a process a log */
+	bool shows_all; /* every metric, and more rows, in place of the short view */
 	int first_row; /* drawing keeps it in range */
 	int next_gpu_row; /* where the GPU after the first in view begins, or 0 */
 };

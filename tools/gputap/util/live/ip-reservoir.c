@@ -1,10 +1,7 @@
 // SPDX-License-Identifier: MIT
-/* Keeps a random subset of an interval's stall records, and ranks their IPs. */
-#include <string.h>
-
+/* Keeps a random subset of an interval's stall records, and sums them by IP. */
 #include "util/alloc.h"
 #include "util/live/ip-reservoir.h"
-#include "util/message.h"
 
 #define CAPACITY 16384
 
@@ -52,50 +49,19 @@ void ip_reservoir_commit(struct ip_reservoir *reservoir)
 	reservoir->staged = 0;
 }
 
-/* Puts @row among the hot IPs, if it has enough samples. */
-static void rank(struct ip_reservoir *reservoir, const struct gputap_stall_row *row)
-{
-	struct hot_ip ip = { .stalls = *row };
-	size_t i;
-
-	for (i = 0; i < GPUTAP_STALL_SLOTS; i++)
-		ip.samples += row->count[i];
-	reservoir->samples += ip.samples;
-	for (i = HOT_IP_COUNT; i && reservoir->hot[i - 1].samples < ip.samples; i--)
-		if (i < HOT_IP_COUNT)
-			reservoir->hot[i] = reservoir->hot[i - 1];
-	if (i < HOT_IP_COUNT)
-		reservoir->hot[i] = ip;
-}
-
-int ip_reservoir_end_interval(struct ip_reservoir *reservoir, enum gputap_layout layout)
+int ip_reservoir_take(struct ip_reservoir *reservoir, enum gputap_layout layout,
+		      struct gputap_sums **sums)
 {
 	const size_t bytes = reservoir->count * sizeof(*reservoir->records);
-	const struct gputap_stall_row *rows;
-	struct gputap_sums *sums = NULL;
-	size_t count, i;
 	int err;
 
-	memset(reservoir->hot, 0, sizeof(reservoir->hot));
-	reservoir->samples = 0;
 	reservoir->count = 0;
 	reservoir->halvings = 0;
 	reservoir->skip = 0;
-	if (!bytes)
-		return 0;
-
-	err = gputap_sums_create(layout, &sums);
-	if (!err)
-		err = gputap_sums_add_records(sums, reservoir->records, bytes);
-	if (err) {
-		print_error("%s", gputap_last_error());
-	} else {
-		rows = gputap_sums_rows(sums, &count);
-		for (i = 0; i < count; i++)
-			rank(reservoir, &rows[i]);
-	}
-	gputap_sums_destroy(sums);
-	return err;
+	err = gputap_sums_create(layout, sums);
+	if (err || !bytes)
+		return err;
+	return gputap_sums_add_records(*sums, reservoir->records, bytes);
 }
 
 void ip_reservoir_free(struct ip_reservoir *reservoir)
