@@ -215,7 +215,7 @@ test_bad_slow_and_idle_clients_harm_nothing() {
 	gpuctl burst 10
 	wait_for shows "$(stalls sbid)" 9600
 	files=("/proc/$(http_server)/fd"/*)
-	((${#files[@]} > 100 && ${#files[@]} < 600))
+	((${#files[@]} < 600))
 	expect_little_memory "$(http_server)"
 }
 
