@@ -17,6 +17,8 @@ launches() {
 }
 
 test_the_past_has_the_lines_and_launches_of_a_program_that_has_ended() {
+	# The programs of other tests have launched within the hour too.
+	export GPUTAP_LOGS=$PWD
 	turn_on_for_all
 	start holder --no-shim
 	wait_for_message holder "$GPU1.*in ring mode"
