@@ -62,6 +62,12 @@ test_the_launched_code_of_one_process_lies_at_the_address() {
 	expect_eq "$(columns attribution,kernel,pid data)" address,reduce,1
 }
 
+test_samples_that_come_late_belong_to_whoever_was_busy_last() {
+	{ start 0 1 pair && busy 0 1=90000 && busy 1 && busy 2 && echo "2 stalls $GPU 0 0 $MIX 9"; } |
+		capture data
+	expect_eq "$(columns attribution,kernel,pid data)" certain,reduce,1
+}
+
 test_a_compositor_below_2_percent_does_not_contend() {
 	expect_eq "$(whose swapped $MIX 1=98100 3=1900)" address,reduce,1
 	expect_eq "$(whose swapped $MIX 1=98100 0=1900)" address,reduce,1

@@ -12,6 +12,8 @@
 #define MINOR_SHARE 0.02
 /* How long a sample can wait for a batch. The drivers poll every 5 ms, and a flush waits for four. */
 #define SAMPLE_DELAY_NS (25 * NSEC_PER_MSEC)
+/* The same on a machine that is so loaded that the driver's worker is held up. */
+#define LONGEST_SAMPLE_DELAY_NS (16 * SAMPLE_DELAY_NS)
 
 /* The value of machine.activity. */
 struct device_activity {
@@ -77,13 +79,17 @@ static int compare_members(const void *left, const void *right)
 	return order ?: ORDER(a->member->capture->serial, b->member->capture->serial);
 }
 
-/* Copies the times that touch the slice to programs->busy_times, in the order above. */
-static int gather_times(struct programs *programs, const struct slice_context *context)
+/*
+ * Copies the times that touch the slice, or the @delay_ns before it, to programs->busy_times, in the
+ * order above.
+ */
+static int gather_times(struct programs *programs, const struct slice_context *context,
+			uint64_t delay_ns)
 {
 	const char *device = context->stream->device.text;
 	struct device_activity *activity = map_find(&context->capture->machine->activity, device,
 						    strlen(device));
-	const uint64_t earliest_ns = context->from_ns - MIN(context->from_ns, SAMPLE_DELAY_NS);
+	const uint64_t earliest_ns = context->from_ns - MIN(context->from_ns, delay_ns);
 	const struct busy_time *time;
 	int err = 0;
 
@@ -97,6 +103,30 @@ static int gather_times(struct programs *programs, const struct slice_context *c
 	spans_for_each(time, &activity->times, earliest_ns, context->to_ns) if (!err)
 		err = vector_push(&programs->busy_times, time);
 	vector_sort(&programs->busy_times, compare_members);
+	return err;
+}
+
+static bool shows_work(const struct vector *times)
+{
+	const struct busy_time *time;
+
+	vector_for_each(time, times)
+		if (time->busy_ns)
+			return true;
+	return false;
+}
+
+/* Somebody ran the code of the slice's samples. If nobody was busy just before, they came late. */
+static int gather_times_of_samples(struct programs *programs, const struct slice_context *context)
+{
+	uint64_t delay_ns = SAMPLE_DELAY_NS;
+	int err;
+
+	do {
+		err = gather_times(programs, context, delay_ns);
+		delay_ns *= 2;
+	} while (!err && delay_ns <= LONGEST_SAMPLE_DELAY_NS &&
+		 vector_count(&programs->busy_times) && !shows_work(&programs->busy_times));
 	return err;
 }
 
@@ -249,7 +279,7 @@ int activity_judge(struct programs *programs, const struct slice_context *contex
 	const struct vector *times = &programs->busy_times;
 	double named, foreign, total;
 	size_t watch_count;
-	int err = gather_times(programs, context);
+	int err = gather_times_of_samples(programs, context);
 
 	if (err)
 		return err;
@@ -286,7 +316,7 @@ int activity_list(struct programs *programs, const struct slice_context *context
 	struct gputap_busy_process unnamed = { .size = sizeof(unnamed) };
 	const struct vector *times = &programs->busy_times;
 	const struct sight *sight = &context->capture->sight;
-	int err = gather_times(programs, context);
+	int err = gather_times(programs, context, SAMPLE_DELAY_NS);
 	size_t index;
 
 	if (err)
