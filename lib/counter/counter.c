@@ -162,9 +162,18 @@ static uint64_t increase(uint64_t from, uint64_t to)
 	return to < from ? to : to - from;
 }
 
+/* The same for a total that never restarts. It can fall even below the 0 at which it began. */
+static uint64_t increase_or_zero(uint64_t from, uint64_t to)
+{
+	return MAX((int64_t)(to - from), 0);
+}
+
 void counter_set_totals(struct gputap_counter *counter, const struct gputap_reading *totals)
 {
-	counter->pending.value += increase(counter->totals.value, totals->value);
+	if (counter_spec_can_fall_back(&counter->spec))
+		counter->pending.value += increase_or_zero(counter->totals.value, totals->value);
+	else
+		counter->pending.value += increase(counter->totals.value, totals->value);
 	counter->pending.base += increase(counter->totals.base, totals->base);
 	counter->pending.enabled_ns += increase(counter->totals.enabled_ns, totals->enabled_ns);
 	counter->pending.running_ns += increase(counter->totals.running_ns, totals->running_ns);

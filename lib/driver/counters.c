@@ -106,6 +106,12 @@ void gpu_pmu_name(const struct gpu *gpu, char name[PMU_NAME_BYTES])
 		*colon = '_';
 }
 
+/* xe extrapolates the total of an engine until the firmware tells it that the engine has stopped. */
+bool counter_spec_can_fall_back(const struct counter_spec *spec)
+{
+	return !strncmp(spec->pmu.name, "xe_", strlen("xe_"));
+}
+
 int gpu_list_counters(const struct gpu *gpu, struct counter_list *list)
 {
 	const struct counter_driver *driver = find_driver(gpu);

@@ -75,6 +75,8 @@ int gpu_list_counters(const struct gpu *gpu, struct counter_list *list);
 /* Fill in @spec for the perf event "@name/@terms/" of any PMU, with perf's unit and scale. */
 int counter_spec_parse(const char *name, const char *terms, struct counter_spec *spec);
 void counter_spec_fix_pointers(struct counter_spec *spec);
+/* Whether a fall of its total corrects an earlier reading that was too high, and is no restart. */
+bool counter_spec_can_fall_back(const struct counter_spec *spec);
 
 /*
  * For the drivers' files. Appends a counter to @list, and returns it for the caller to complete. It
