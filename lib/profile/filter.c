@@ -121,8 +121,10 @@ bool filter_passes_time(const struct gputap_profile *profile, const struct captu
 bool filter_passes_phase(struct gputap_profile *profile, const struct machine *machine,
 			 const char *device, uint64_t from_ns, uint64_t to_ns)
 {
-	return !vector_count(&profile->filter.phases) ||
-	       phases_find(&profile->programs, machine, device, from_ns, to_ns).is_wanted;
+	if (!vector_count(&profile->filter.phases))
+		return true;
+	phases_set_time(&profile->programs, from_ns, to_ns);
+	return device_phase_is_wanted(&profile->programs, machine, device);
 }
 
 /* The first time after @ns at which either of those two can change, or else @end_ns. */

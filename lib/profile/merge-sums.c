@@ -196,23 +196,26 @@ static uint64_t missing_before(const struct merged_stream *stream, const struct 
 static int sum_slice(struct merge *merge, const struct gputap_item *item,
 		     struct merged_stream *stream)
 {
-	const struct slice_parts passes = filter_slice(merge, item->slice, stream);
 	const struct gputap_slice *slice = item->slice;
-	struct gputap_profile_counts counts = { .records = passes.records ? slice->records : 0 };
+	const struct range *chosen = ranges_find(&stream->slices, slice->position);
+	struct gputap_profile_counts counts = {};
+	struct slice_parts passes;
 	int err;
 
+	/* This comes before the filters, which would search all processes for each copy. */
+	if (stream->shared && (!chosen || chosen->tag != merge->item_number))
+		return 0;
+	passes = filter_slice(merge, slice, stream);
 	if (!passes.contents)
 		return 0;
+	if (passes.records)
+		counts.records = slice->records;
 	if (passes.loss) {
 		counts.lost_records = slice->lost_records;
 		counts.hardware_overflows = slice->overflows;
 		counts.lost_buffers = slice->lost_buffers;
 	}
 	if (stream->shared) {
-		const struct range *chosen = ranges_find(&stream->slices, slice->position);
-
-		if (!chosen || chosen->tag != merge->item_number)
-			return 0;
 		/* merge_choose_slices() has counted the loss. This is for the timeline alone. */
 		counts.lost_records = MIN(counts.lost_records, missing_before(stream, chosen));
 		err = sum_count(&stream->sums.counts.records, counts.records);

@@ -244,6 +244,17 @@ test_samples_of_several_processes_pass_the_phase_of_each() {
 	expect_grep 'leaves out 9 samples' stderr
 }
 
+test_counters_pass_a_phase_that_any_one_of_many_processes_is_in() {
+	local pid
+
+	{ for pid in {1..40}; do
+		echo "0 process $pid app; 0 begin; 1 mark setup; $((pid == 17 ? 2 : 3)) mark solve; 4 mark"
+	done && echo "0 count $GPU 1; 1 count $GPU 2; 2 count $GPU 4; 3 count $GPU 8; 4 count $GPU 16"; } | capture data
+	expect_eq "$(for phase in setup solve ''; do
+		gputap report --only totals --phase "$phase" --format json data | jq '.rows[0].value'
+	done | xargs)" '6 12 17'
+}
+
 test_of_several_times_for_one_mark_the_latest_counts() {
 	local slices="0 stalls $GPU 0 0 $MIX 1; 1 stalls $GPU 1 0 $MIX 2; 2 stalls $GPU 2 0 $MIX 4; 3 stalls $GPU 3 0 $MIX 8"
 

@@ -109,18 +109,6 @@ static int add_capture(const struct programs *programs, struct capture *capture)
 
 static int add_phase_edges(struct machine *machine)
 {
-	const struct phase_span *phase;
-	int err = 0;
-
-	vector_for_each(phase, &machine->phases) {
-		err = vector_push(&machine->phase_edges, &phase->span.from_ns);
-		if (!err)
-			err = vector_push(&machine->phase_edges, &phase->span.to_ns);
-		if (!err && phase->last_slice_ns)
-			err = vector_push(&machine->changes_by_start, &phase->last_slice_ns);
-		if (err)
-			return err;
-	}
 	vector_sort(&machine->phase_edges, compare_times);
 	return vector_append(&machine->changes_by_end, vector_items(&machine->phase_edges),
 			     vector_count(&machine->phase_edges), sizeof(uint64_t));
@@ -133,12 +121,16 @@ static void clear_lists(struct machine *machine)
 
 	vector_truncate(&machine->mappings, 0);
 	vector_truncate(&machine->phases, 0);
+	vector_truncate(&machine->wanted_phases, 0);
 	vector_truncate(&machine->phase_edges, 0);
 	vector_truncate(&machine->changes_by_end, 0);
 	vector_truncate(&machine->changes_by_start, 0);
-	vector_for_each(capture, &machine->captures)
-		map_for_each(member, &(*capture)->members)
+	vector_for_each(capture, &machine->captures) {
+		map_for_each(member, &(*capture)->members) {
 			vector_truncate(&member->process->logs, 0);
+			vector_truncate(&member->process->phases, 0);
+		}
+	}
 }
 
 int machine_prepare(struct programs *programs, struct machine *machine)
@@ -160,6 +152,7 @@ int machine_prepare(struct programs *programs, struct machine *machine)
 	vector_sort(&machine->mappings, compare_loads);
 	spans_link(&machine->mappings);
 	spans_sort(&machine->phases);
+	spans_sort(&machine->wanted_phases);
 	vector_sort(&machine->changes_by_end, compare_times);
 	vector_sort(&machine->changes_by_start, compare_times);
 	machine->is_prepared = true;

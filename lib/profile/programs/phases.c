@@ -22,11 +22,26 @@ static struct phase phase_named(const struct programs *programs, const char *nam
 static int end_span(const struct member *member, struct phase_span *item, uint64_t ns,
 		    uint64_t last_slice_ns)
 {
+	struct machine *machine = member->capture->machine;
+	const uint64_t edges[] = { item->span.from_ns, ns };
+	int err;
+
 	item->span.to_ns = ns;
 	item->last_slice_ns = last_slice_ns;
 	if (!item->phase.name || item->span.from_ns >= ns)
 		return 0;
-	return vector_push(&member->capture->machine->phases, item);
+
+	member->process->has_sorted_phases = false;
+	err = vector_push(&member->process->phases, item);
+	if (!err && *item->phase.name)
+		err = vector_push(&machine->phases, item);
+	if (!err && *item->phase.name && item->phase.is_wanted)
+		err = vector_push(&machine->wanted_phases, item);
+	if (!err && last_slice_ns)
+		err = vector_push(&machine->changes_by_start, &last_slice_ns);
+	if (err)
+		return err;
+	return vector_append(&machine->phase_edges, edges, ARRAY_SIZE(edges), sizeof(*edges));
 }
 
 int phases_add_member(const struct programs *programs, const struct member *member)
@@ -73,41 +88,79 @@ static bool may_use(const struct process *process, const char *device)
 	       set_has(&process->devices, device);
 }
 
-struct phase phases_find(struct programs *programs, const struct machine *machine,
-			 const char *device, uint64_t from_ns, uint64_t to_ns)
+void phases_set_time(struct programs *programs, uint64_t from_ns, uint64_t to_ns)
 {
-	const struct phase_span *item;
-	struct phase phase = {};
-
-	from_ns = to_ns ? MIN(from_ns, to_ns - 1) : 0;
+	programs->phase_from_ns = to_ns ? MIN(from_ns, to_ns - 1) : 0;
+	programs->phase_to_ns = to_ns;
 	programs->phase_stamp = ++programs->serial;
-	spans_for_each(item, &machine->phases, from_ns, to_ns)
-	{
-		struct process *process = item->process;
-
-		if (item->span.to_ns < to_ns && from_ns >= item->last_slice_ns)
-			continue;
-		if (process->phase_stamp != programs->phase_stamp ||
-		    prevails(item, process->phase, to_ns))
-			process->phase = item;
-		process->phase_stamp = programs->phase_stamp;
-	}
-	spans_for_each(item, &machine->phases, from_ns, to_ns)
-	{
-		const struct process *process = item->process;
-
-		if (process->phase_stamp == programs->phase_stamp && process->phase == item &&
-		    *item->phase.name && may_use(process, device))
-			phase_join(&phase, item->phase);
-	}
-	return phase.name ? phase : phase_named(programs, "");
 }
 
-struct phase phase_of(const struct programs *programs, const struct process *process)
+static const struct phase_span *find_span(struct process *process, uint64_t from_ns, uint64_t to_ns)
+{
+	const struct phase_span *item, *found = NULL;
+
+	if (!process->has_sorted_phases)
+		spans_sort(&process->phases);
+	process->has_sorted_phases = true;
+
+	spans_for_each(item, &process->phases, from_ns, to_ns)
+	{
+		if (item->span.to_ns < to_ns && from_ns >= item->last_slice_ns)
+			continue;
+		if (!found || prevails(item, found, to_ns))
+			found = item;
+	}
+	return found;
+}
+
+struct phase phase_of(const struct programs *programs, struct process *process)
 {
 	if (process->phase_stamp != programs->phase_stamp)
-		return phase_named(programs, "");
-	return process->phase->phase;
+		process->phase = find_span(process, programs->phase_from_ns, programs->phase_to_ns);
+	process->phase_stamp = programs->phase_stamp;
+	return process->phase ? process->phase->phase : phase_named(programs, "");
+}
+
+struct phase phase_of_device(const struct programs *programs, const struct machine *machine,
+			     const char *device)
+{
+	const struct phase_span *item;
+	struct phase joined = {};
+
+	spans_for_each(item, &machine->phases, programs->phase_from_ns, programs->phase_to_ns)
+	{
+		const struct phase phase = phase_of(programs, item->process);
+
+		if (*phase.name && may_use(item->process, device))
+			phase_join(&joined, phase);
+	}
+	return joined.name ? joined : phase_named(programs, "");
+}
+
+/* Whether a process of @spans uses @device and is in a phase, which may have to be a wanted one. */
+static bool any_in_phase(const struct programs *programs, const struct vector *spans,
+			 const char *device, bool only_wanted)
+{
+	const struct phase_span *item;
+
+	spans_for_each(item, spans, programs->phase_from_ns, programs->phase_to_ns)
+	{
+		const struct phase phase = phase_of(programs, item->process);
+
+		if (*phase.name && (phase.is_wanted || !only_wanted) &&
+		    may_use(item->process, device))
+			return true;
+	}
+	return false;
+}
+
+bool device_phase_is_wanted(const struct programs *programs, const struct machine *machine,
+			    const char *device)
+{
+	if (any_in_phase(programs, &machine->wanted_phases, device, true))
+		return true;
+	return programs_want_phase(programs, "") &&
+	       !any_in_phase(programs, &machine->phases, device, false);
 }
 
 void phase_join(struct phase *phase, struct phase other)

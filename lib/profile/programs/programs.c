@@ -161,6 +161,7 @@ static void free_process(void *value)
 	free((char *)process->public.command);
 	map_free(&process->devices, NULL);
 	vector_free(&process->logs);
+	vector_free(&process->phases);
 }
 
 static void forget_mappings(struct capture *capture, uint64_t ns)
@@ -257,6 +258,7 @@ static void free_machine(void *value)
 	map_free(&machine->sampled_devices, NULL);
 	vector_free(&machine->mappings);
 	vector_free(&machine->phases);
+	vector_free(&machine->wanted_phases);
 	vector_free(&machine->phase_edges);
 	vector_free(&machine->changes_by_end);
 	vector_free(&machine->changes_by_start);

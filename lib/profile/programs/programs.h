@@ -38,10 +38,12 @@ struct process {
 	bool is_wanted; /* by the filter */
 	struct map devices; /* the set of those that it used; "" stands for any */
 	struct vector logs; /* struct span, in no order: the times for which its code is known */
+	struct vector phases; /* struct phase_span, of all its captures */
+	bool has_sorted_phases;
 	/* These hold for one slice, while their stamp is the latest that was taken for them. */
 	uint64_t busy_stamp;
 	uint64_t phase_stamp;
-	const struct phase_span *phase;
+	const struct phase_span *phase; /* NULL if it is in none */
 };
 
 /* A mark, or the beginning or end of a log. */
@@ -142,7 +144,8 @@ struct machine {
 	/* machine_prepare() makes the rest. */
 	bool is_prepared;
 	struct vector mappings; /* struct mapping_span */
-	struct vector phases; /* struct phase_span */
+	struct vector phases; /* struct phase_span: those that have a name */
+	struct vector wanted_phases; /* those of them that pass the filter */
 	struct vector phase_edges; /* uint64_t, rising: where those begin and end */
 	/* uint64_t, rising: the times that a slice's end, or its start, is compared with */
 	struct vector changes_by_end, changes_by_start;
@@ -160,7 +163,7 @@ struct programs {
 	struct vector busy_times; /* for activity_judge() */
 	size_t load_count; /* the loads that programs reported */
 	uint64_t serial; /* the latest serial number or stamp */
-	uint64_t phase_stamp; /* of the latest phases_find() */
+	uint64_t phase_stamp, phase_from_ns, phase_to_ns; /* of the latest phases_set_time() */
 	/* The owner sets these before the first event. An empty set passes everything. */
 	bool tracks_phases, counts_launches;
 	struct map wanted_phases;
@@ -274,14 +277,15 @@ bool mapping_is_live(const struct mapping *mapping, const struct slice_context *
 bool programs_want_phase(const struct programs *programs, const char *name);
 /* Adds the phases of @member, whose changes are in order, to its machine. */
 int phases_add_member(const struct programs *programs, const struct member *member);
-/*
- * Finds the phase of each process at @to_ns, or at its end if that came after @from_ns. Returns
- * that of all the processes that use @device and are in a phase. "" stands for any device.
- */
-struct phase phases_find(struct programs *programs, const struct machine *machine,
-			 const char *device, uint64_t from_ns, uint64_t to_ns);
-/* The phase of @process, as the latest phases_find() found it. */
-struct phase phase_of(const struct programs *programs, const struct process *process);
+/* The next three then give a process its phase at @to_ns, or at its end if that is after @from_ns. */
+void phases_set_time(struct programs *programs, uint64_t from_ns, uint64_t to_ns);
+struct phase phase_of(const struct programs *programs, struct process *process);
+/* The phase of all the processes that use @device and are in one. "" stands for any device. */
+struct phase phase_of_device(const struct programs *programs, const struct machine *machine,
+			     const char *device);
+/* Whether that phase is wanted. It is faster, as the first process that tells is enough. */
+bool device_phase_is_wanted(const struct programs *programs, const struct machine *machine,
+			    const char *device);
 /* Makes @phase that of samples which may be of either. */
 void phase_join(struct phase *phase, struct phase other);
 /* When a phase next changes after @ns, or NEVER. */

@@ -261,26 +261,32 @@ static void add_processes(struct ip_symbol *symbol, const struct programs *progr
 	}
 }
 
-/* What the verdict alone says of a sample. @gpu_phase is that of all who use the GPU. */
-static struct ip_symbol symbol_of_verdict(const struct resolver *resolver, struct phase gpu_phase)
+/* What the verdict alone says of a sample. */
+static struct ip_symbol symbol_of_verdict(const struct resolver *resolver)
 {
+	const struct slice_context *context = resolver->context;
 	const struct verdict *verdict = resolver->verdict;
 	struct ip_symbol symbol = {};
+	struct phase logged_phase;
 
 	if (verdict->process)
 		return symbol_of(resolver->programs, verdict->process);
-	if (!verdict->is_watched)
-		return (struct ip_symbol){ .phase = gpu_phase, .may_be_wanted = true };
+	if (!verdict->is_watched) {
+		symbol.phase = phase_of_device(resolver->programs, context->capture->machine,
+					       context->stream->device.text);
+		symbol.may_be_wanted = true;
+		return symbol;
+	}
 
 	add_processes(&symbol, resolver->programs, &verdict->busy);
 	if (!symbol.phase.name)
 		symbol.phase = (struct phase){
 			.name = "", .is_wanted = programs_want_phase(resolver->programs, "")
 		};
-	gpu_phase = symbol.phase;
+	logged_phase = symbol.phase;
 	add_processes(&symbol, resolver->programs, &verdict->unlogged);
 	/* A process with no log has no phases, so it does not make that of the others unsure. */
-	symbol.phase = gpu_phase;
+	symbol.phase = logged_phase;
 	symbol.process = NULL;
 	return symbol;
 }
@@ -316,15 +322,15 @@ void resolve_ips(struct programs *programs, const struct slice_context *context,
 		 struct ip_symbol *symbols)
 {
 	const struct machine *machine = context->capture->machine;
-	const struct phase gpu_phase = phases_find(programs, machine, context->stream->device.text,
-						   context->from_ns, context->to_ns);
 	const struct resolver resolver = { programs, context, verdict,		 rows,
 					   count,    symbols, ++programs->serial };
-	const struct ip_symbol fallback = symbol_of_verdict(&resolver, gpu_phase);
 	const struct mapping_span *item;
 	struct process *const *process;
+	struct ip_symbol fallback;
 	size_t i;
 
+	phases_set_time(programs, context->from_ns, context->to_ns);
+	fallback = symbol_of_verdict(&resolver);
 	vector_for_each(process, &verdict->busy)
 		(*process)->busy_stamp = resolver.busy_stamp;
 
