@@ -202,7 +202,7 @@ static bool has_passing_kernel(struct gputap_profile *profile, struct mapping *m
 	const struct gputap_kernel *kernel;
 	size_t i;
 
-	if (mapping->filter_applied)
+	if (mapping->filter_applied || !mapping->binary)
 		return mapping->passes_filter;
 	mapping->filter_applied = true;
 	for (i = 0; (kernel = gputap_binary_kernel(mapping->binary, i)); i++)

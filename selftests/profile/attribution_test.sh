@@ -62,6 +62,17 @@ test_the_launched_code_of_one_process_lies_at_the_address() {
 	expect_eq "$(columns attribution,kernel,pid data)" address,reduce,1
 }
 
+test_launched_code_whose_binary_is_unknown_may_lie_at_any_address() {
+	local busy
+
+	for busy in '1=40000 2=40000:contended' '1=1000 2=99000:contended' '1=99000 2=1000:address' 1=9:certain; do
+		# shellcheck disable=SC2086 # A word for each process.
+		{ start 0 1 pair && echo "0 process 2 b; 0 begin; 0 first 2; 0 stalls $GPU 0 0 $MIX 9" &&
+			busy 0 ${busy%:*}; } | capture data
+		expect_eq "$(columns attribution,kernel --kernel reduce data)" "${busy#*:},reduce"
+	done
+}
+
 test_a_compositor_below_2_percent_does_not_contend() {
 	expect_eq "$(whose swapped $MIX 1=98100 3=1900)" address,reduce,1
 	expect_eq "$(whose swapped $MIX 1=98100 0=1900)" address,reduce,1

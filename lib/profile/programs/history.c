@@ -99,9 +99,14 @@ static int add_capture(const struct programs *programs, struct capture *capture)
 			return err;
 	}
 	map_for_each(mapping, &capture->mappings) {
+		/* Code that is unknown matters from its first launch on, as it can be anywhere. */
+		const bool is_unknown = !mapping->binary && mapping->first_launch_ns != NEVER;
+
+		if (is_unknown)
+			mapping->load_ns = mapping->first_launch_ns;
 		if (mapping->member)
 			find_end(mapping);
-		if (!err && mapping->member && mapping->binary)
+		if (!err && mapping->member && (mapping->binary || is_unknown))
 			err = add_mapping(capture->machine, mapping);
 	}
 	return err;

@@ -146,6 +146,8 @@ struct resolver {
 	size_t count;
 	struct ip_symbol *symbols;
 	uint64_t busy_stamp; /* of the processes in verdict->busy */
+	/* The process or processes that contend with launched code whose binary is unknown. */
+	struct ip_symbol unknown_code;
 };
 
 static size_t count_rows_below(const struct resolver *resolver, uint64_t ip)
@@ -240,6 +242,29 @@ static bool may_have_run(const struct resolver *resolver, const struct mapping *
 	return mapping_is_live(mapping, resolver->context);
 }
 
+static void resolve_loaded(struct resolver *resolver, const struct mapping *mapping)
+{
+	const struct ip_symbol owner = { .process = mapping->member->process, .phase.name = "" };
+	const struct process *main_process = resolver->verdict->process;
+
+	if (!may_have_run(resolver, mapping))
+		return;
+	if (mapping->binary)
+		resolve_mapping(resolver, mapping);
+	else if (!main_process || owner.process == main_process)
+		add_process(&resolver->unknown_code, &owner);
+}
+
+/* Whether a process other than that of @symbol has unknown code, which may lie at its IP too. */
+static bool may_be_unknown_code(const struct resolver *resolver, const struct ip_symbol *symbol)
+{
+	const struct ip_symbol *unknown = &resolver->unknown_code;
+
+	return unknown->process && symbol->process &&
+	       (unknown->has_several_processes || symbol->has_several_processes ||
+		unknown->process != symbol->process);
+}
+
 static void resolve_latest_first(const struct resolver *resolver, const struct vector *list)
 {
 	struct mapping *const *mappings = vector_items(list);
@@ -302,6 +327,9 @@ static void settle(const struct resolver *resolver, struct ip_symbol *symbol,
 	if (verdict->attribution == GPUTAP_ATTRIBUTION_ADDRESS && !verdict->process &&
 	    (!symbol->mapping || (symbol->ambiguous && symbol->has_several_processes)))
 		symbol->attribution = GPUTAP_ATTRIBUTION_CONTENDED;
+	if (verdict->attribution == GPUTAP_ATTRIBUTION_ADDRESS &&
+	    may_be_unknown_code(resolver, symbol))
+		symbol->attribution = GPUTAP_ATTRIBUTION_CONTENDED;
 	/* Only the user can say what code a process with no log has, and nothing can check that. */
 	if (verdict->attribution == GPUTAP_ATTRIBUTION_OTHER && symbol->mapping)
 		symbol->attribution = verdict->process ? GPUTAP_ATTRIBUTION_UNKNOWN :
@@ -322,8 +350,9 @@ void resolve_ips(struct programs *programs, const struct slice_context *context,
 		 struct ip_symbol *symbols)
 {
 	const struct machine *machine = context->capture->machine;
-	const struct resolver resolver = { programs, context, verdict,		 rows,
-					   count,    symbols, ++programs->serial };
+	struct resolver resolver = {
+		programs, context, verdict, rows, count, symbols, .busy_stamp = ++programs->serial
+	};
 	const struct mapping_span *item;
 	struct process *const *process;
 	struct ip_symbol fallback;
@@ -335,9 +364,8 @@ void resolve_ips(struct programs *programs, const struct slice_context *context,
 		(*process)->busy_stamp = resolver.busy_stamp;
 
 	memset(symbols, 0, count * sizeof(*symbols));
-	spans_for_each(item, &machine->mappings, context->from_ns,
-		       context->to_ns) if (may_have_run(&resolver, item->mapping))
-		resolve_mapping(&resolver, item->mapping);
+	spans_for_each(item, &machine->mappings, context->from_ns, context->to_ns)
+		resolve_loaded(&resolver, item->mapping);
 	resolve_latest_first(&resolver, &context->capture->imported_mappings);
 	resolve_latest_first(&resolver, &programs->user_mappings);
 	for (i = 0; i < count; i++)
