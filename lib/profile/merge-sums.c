@@ -270,6 +270,16 @@ static int sum_gap(struct merge *merge, const struct gputap_item *item)
 	return err;
 }
 
+/* Each recorder that followed a process has its marks. */
+static bool mark_counts(const struct merge *merge, const struct gputap_event *mark)
+{
+	const struct member *member = map_find(&merge->input->capture->members, &mark->process,
+					       sizeof(mark->process));
+
+	return member && filter_passes_process(merge->profile, member->process) &&
+	       !mark_is_repeated(member, mark->to_ns);
+}
+
 int merge_sum_item(struct merge *merge, struct gputap_item item, struct merged_stream *stream)
 {
 	struct gputap_capture_stream described;
@@ -296,6 +306,8 @@ int merge_sum_item(struct merge *merge, struct gputap_item item, struct merged_s
 		item.gap = &gap;
 		return sum_gap(merge, &item);
 	}
+	if (item.event && item.event->kind == GPUTAP_EVENT_MARK && !mark_counts(merge, item.event))
+		return 0;
 	if ((item.info || item.event) && !merge->input->is_copy)
 		return observe(merge, &item, NULL);
 	return 0;

@@ -275,6 +275,21 @@ test_of_several_times_for_one_mark_the_latest_counts() {
 	expect_eq "$(columns phase,samples --by phase late early)" 'solve,8 setup,6 ,1'
 }
 
+# Usage: marks OPTION... Gives the phases that a trace names, in the order of the alphabet.
+marks() {
+	gputap export --to perfetto -o - "$@" 2>stderr | grep -aoE 'setup|solve|write|close' | sort | xargs
+}
+
+test_a_timeline_has_each_mark_once_and_only_those_of_the_chosen_processes() {
+	local slice="0 stalls $GPU 0 0 $MIX 1"
+
+	{ start 0 1 pair && echo "0 mark setup; 2 mark solve; $slice; 2 process 2 b; 2 mark write; 4 stop"; } | capture short
+	{ start 0 1 pair && echo "1 mark setup; 3 mark solve; 6 mark close; $slice; 7 stop"; } | capture long
+	expect_eq "$(marks short long)" 'close setup solve write'
+	expect_eq "$(marks long short)" 'close setup solve write'
+	expect_eq "$(marks --pid 1 short long)" 'close setup solve'
+}
+
 test_containers_on_one_machine_merge_and_other_machines_do_not() {
 	{ echo "0 stalls $GPU 0 0 $MIX 9; 0 count $GPU 5" && busy 0 0=90000; } | capture outer boot=1 host=outer
 	{ start 0 1 pair && echo "0 stalls $GPU 0 0 $MIX 9; 0 count $GPU 5" && busy 0 1=90000; } |

@@ -40,6 +40,7 @@ static int find_member(struct programs *programs, struct capture *capture, uint3
 		return result;
 	(*member)->process = process;
 	(*member)->capture = capture;
+	(*member)->first_mark_ns = NEVER;
 	return 0;
 }
 
@@ -226,10 +227,13 @@ static int add_mark(struct programs *programs, struct member *member,
 		    const struct gputap_event *event)
 {
 	const char *phase;
-	int err;
+	int err = 0;
 
-	if (!programs->tracks_phases)
-		return 0;
+	if (member->first_mark_ns == NEVER)
+		err = vector_push(&member->process->markers, &member);
+	member->first_mark_ns = MIN(member->first_mark_ns, event->to_ns);
+	if (err || !programs->tracks_phases)
+		return err;
 	err = programs_keep_phase(programs, event->text, &phase);
 	/* Format 1 does not tell when a process ends, so its phases belong to the whole capture. */
 	if (!err && !member->process->is_introduced)

@@ -14,6 +14,22 @@ bool programs_want_phase(const struct programs *programs, const char *name)
 	return !map_count(&programs->wanted_phases) || set_has(&programs->wanted_phases, name);
 }
 
+bool mark_is_repeated(const struct member *member, uint64_t ns)
+{
+	const struct member *const *earlier;
+
+	vector_for_each(earlier, &member->process->markers) {
+		const struct capture *capture = (*earlier)->capture;
+
+		if (*earlier == member)
+			break;
+		/* A recorder that joins a running process also tells the mark before its start. */
+		if (ns >= MIN(capture->from_ns, (*earlier)->first_mark_ns) && ns <= capture->to_ns)
+			return true;
+	}
+	return false;
+}
+
 static struct phase phase_named(const struct programs *programs, const char *name)
 {
 	return (struct phase){ .name = name, .is_wanted = programs_want_phase(programs, name) };

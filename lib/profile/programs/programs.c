@@ -162,6 +162,7 @@ static void free_process(void *value)
 	map_free(&process->devices, NULL);
 	vector_free(&process->logs);
 	vector_free(&process->phases);
+	vector_free(&process->markers);
 }
 
 static void forget_mappings(struct capture *capture, uint64_t ns)

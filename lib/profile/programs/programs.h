@@ -40,6 +40,7 @@ struct process {
 	struct vector logs; /* struct span, in no order: the times for which its code is known */
 	struct vector phases; /* struct phase_span, of all its captures */
 	bool has_sorted_phases;
+	struct vector markers; /* struct member *: those that have marks, as they were read */
 	/* These hold for one slice, while their stamp is the latest that was taken for them. */
 	uint64_t busy_stamp;
 	uint64_t phase_stamp;
@@ -64,6 +65,7 @@ struct member {
 	struct map launched; /* as in struct mapping, for launches whose module is unknown */
 	size_t mapping_count;
 	uint64_t last_event_ns;
+	uint64_t first_mark_ns; /* NEVER if it has none */
 };
 
 /* A kernel of which launches were counted. launch_counters_sum() fills it in. */
@@ -275,6 +277,8 @@ bool mapping_is_live(const struct mapping *mapping, const struct slice_context *
  * phases.c
  */
 bool programs_want_phase(const struct programs *programs, const char *name);
+/* Whether a capture that was read earlier has the marks that @member's process made at @ns. */
+bool mark_is_repeated(const struct member *member, uint64_t ns);
 /* Adds the phases of @member, whose changes are in order, to its machine. */
 int phases_add_member(const struct programs *programs, const struct member *member);
 /* The next three then give a process its phase at @to_ns, or at its end if that is after @from_ns. */

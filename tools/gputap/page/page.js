@@ -105,7 +105,7 @@
   }
 
   function drawAnnotations(svg, x, y) {
-    const at = ns => x(ns / data.binNs), phases = data.phases;
+    const at = ns => x(ns / data.binNs), phases = data.phases.sort((a, b) => a.from - b.from);
     y = drawSpans(svg, at, y, "Idle", data.idle);
     y = drawSpans(svg, at, y, "Loss", data.losses);
     if (!phases.length) return y;
