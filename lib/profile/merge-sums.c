@@ -251,22 +251,37 @@ static int sum_counter(struct merge *merge, const struct gputap_item *item)
 }
 
 /* A gap counts whole if any of its time passes. */
-static int sum_gap(struct merge *merge, const struct gputap_item *item)
+static int add_gap(struct merge *merge, const struct gputap_item *item)
 {
 	const struct gputap_gap *gap = item->gap;
 	const struct capture_clock clock = clock_of(merge, merge->input);
 	struct gputap_profile *profile = merge->profile;
 	uint64_t from_ns = gap->to_ns ? MIN(gap->from_ns, gap->to_ns - 1) : 0, to_ns;
-	int err = note_device(merge, gap->device.text);
+	int err;
 
-	if (err || !filter_passes_device(profile, gap->device.text))
-		return err;
 	if (!filter_next_span(profile, &clock, gap->device.text, &from_ns, MAX(gap->to_ns, 1),
 			      &to_ns))
 		return 0;
 	err = profile_add_gap(profile, gap);
 	if (!err && !merge->input->is_copy)
 		err = observe(merge, item, NULL);
+	return err;
+}
+
+static int sum_gap(struct merge *merge, struct gputap_item item)
+{
+	struct gputap_gap part = *item.gap;
+	const uint64_t end_ns = part.to_ns;
+	int err = note_device(merge, part.device.text);
+
+	if (err || !filter_passes_device(merge->profile, part.device.text))
+		return err;
+	part.host = merge_host(merge, part.host);
+	item.gap = &part;
+	if (part.from_ns >= end_ns)
+		return add_gap(merge, &item);
+	for (; !err && gaps_next_part(merge, &part, end_ns); part.from_ns = part.to_ns)
+		err = add_gap(merge, &item);
 	return err;
 }
 
@@ -284,7 +299,6 @@ int merge_sum_item(struct merge *merge, struct gputap_item item, struct merged_s
 {
 	struct gputap_capture_stream described;
 	struct gputap_capture_reading reading;
-	struct gputap_gap gap;
 
 	if (stream) {
 		const int err = note_device(merge, stream->known.info.device.text);
@@ -300,12 +314,8 @@ int merge_sum_item(struct merge *merge, struct gputap_item item, struct merged_s
 		item.reading = &reading;
 		return sum_counter(merge, &item);
 	}
-	if (item.gap) {
-		gap = *item.gap;
-		gap.host = merge_host(merge, gap.host);
-		item.gap = &gap;
-		return sum_gap(merge, &item);
-	}
+	if (item.gap)
+		return sum_gap(merge, item);
 	if (item.event && item.event->kind == GPUTAP_EVENT_MARK && !mark_counts(merge, item.event))
 		return 0;
 	if ((item.info || item.event) && !merge->input->is_copy)

@@ -131,7 +131,10 @@ int survey_item(struct merge *merge, const struct gputap_item *item, struct merg
 {
 	struct programs *programs = &merge->profile->programs;
 	struct input *input = merge->input;
+	const int err = gaps_survey(input, item);
 
+	if (err)
+		return err;
 	if (item->slice)
 		cover_time(input, item->slice->from_ns, item->slice->to_ns);
 	if (item->reading)

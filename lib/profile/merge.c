@@ -213,6 +213,8 @@ static int read_inputs(struct merge *merge)
 	map_for_each(machine, &programs->machines)
 		if (!err)
 			err = machine_prepare(programs, machine);
+	if (!err)
+		err = gaps_find_coverage(merge);
 	if (err)
 		return err;
 	compare_periods(merge->profile);
@@ -336,6 +338,7 @@ static void free_merge_state(struct merge *merge)
 	}
 	for (i = 0; i < merge->input_count; i++)
 		capture_file_close(&merge->inputs[i].file);
+	gaps_free(merge);
 	vector_free(&merge->by_machine);
 	vector_free(&merge->observed_rows);
 }

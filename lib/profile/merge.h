@@ -16,6 +16,7 @@ struct input {
 	uint64_t item_count;
 	uint64_t realtime_offset; /* from CLOCK_MONOTONIC to CLOCK_REALTIME, modulo 2^64 */
 	uint64_t from_ns, to_ns; /* the time that it recorded, on its host's clock */
+	struct map devices; /* see merge-gaps.c */
 	bool has_data; /* of a device that passes the filter */
 	bool is_copy; /* of an earlier input */
 	bool shares_stream; /* it holds a stream that another input holds too */
@@ -42,6 +43,7 @@ struct merge {
 	size_t input_count;
 	struct vector by_machine; /* struct input *, of those that have items */
 	struct vector observed_rows; /* struct gputap_profile_row, of the current slice */
+	struct map coverage; /* see merge-gaps.c */
 	/* Where the current pass is. */
 	struct input *input;
 	struct gputap_reader *reader;
@@ -81,6 +83,20 @@ int survey_end(struct merge *merge);
 const char *merge_host(const struct merge *merge, const char *host);
 int merge_find_stream(struct merge *merge, const struct gputap_item *item,
 		      struct merged_stream **stream);
+
+/*
+ * merge-gaps.c
+ */
+/* Notes the sources and gaps of @input, from each of its items. */
+int gaps_survey(struct input *input, const struct gputap_item *item);
+/* After the survey of all inputs. */
+int gaps_find_coverage(struct merge *merge);
+/*
+ * Narrows @part, a gap of the current input, to the first time from its from_ns up to @end_ns that
+ * no capture makes up. Returns false if there is none.
+ */
+bool gaps_next_part(const struct merge *merge, struct gputap_gap *part, uint64_t end_ns);
+void gaps_free(struct merge *merge);
 
 /*
  * merge-sums.c

@@ -309,6 +309,30 @@ test_a_rank_with_no_stream_names_its_samples_in_a_merge() {
 	expect_eq "$(columns attribution,kernel,pid,launches --by kernel sampler rank)" certain,gather,2,6
 }
 
+# Usage: gaps FILE... Gives the steps at which each gap begins and ends, such as "2-4 7-9".
+gaps() {
+	gputap report --only stall --format json "$@" 2>stderr |
+		jq -r '[.gaps[] | "\(.from_ns / 1e8 - 10000)-\(.to_ns / 1e8 - 10000)"] | join(" ")'
+}
+
+test_a_merge_has_only_the_gaps_that_no_capture_makes_up() {
+	echo "0 gap $GPU 9; 9 stop" | capture rank
+	echo "0 stalls $GPU 0 0 $MIX 9; 9 stop" | capture whole
+	expect_eq "$(gaps rank whole)" ''
+	expect_no_grep gap stderr
+
+	echo "0 stalls $GPU 0 0 $MIX 9; 2 gap $GPU 2; 7 stop" | capture partial
+	expect_eq "$(gaps rank partial)" '2-4 7-9'
+	echo "0 stalls $SECOND_GPU 0 0 $MIX 9; 9 stop" | capture neighbour
+	echo "0 stalls $GPU 0 0 $MIX 9; 9 stop" | capture elsewhere boot=2 run=2
+	echo "0 stalls $GPU 0 0 $MIX 9; 9 stop" | capture tile1 tile=1
+	expect_eq "$(gaps rank neighbour elsewhere)" 0-9
+	expect_eq "$(gaps partial tile1)" 2-4
+	# This gap may be one of the counter.
+	echo "0 count $GPU 1; 1 gap $GPU 2; 9 stop" | capture counted
+	expect_eq "$(gaps counted whole)" 1-3
+}
+
 test_each_launch_counts_once_by_device_phase_and_process() {
 	local begin
 

@@ -12,6 +12,7 @@
  *   STEP stalls GPU POSITION LOST [IP SBID]...   a record for each IP, after LOST lost ones
  *   STEP oa GPU busy|idle                        ten reports of RenderBasic
  *   STEP count GPU VALUE                         a reading of the counter "beats"
+ *   STEP gap GPU STEPS                           it goes unsampled for so many steps
  *   STEP stop                                    the recording ends as this step begins
  *   STEP watch GPU US                            unnamed clients were busy for US microseconds
  *   STEP process PID [COMMAND]                   introduces it, if it is new
@@ -162,6 +163,15 @@ static void take_device(struct gputap_event *event)
 	snprintf(event->device.text, sizeof(event->device.text), "%s", next_word());
 }
 
+static void add_gap(void)
+{
+	struct gputap_event place = {};
+
+	take_device(&place);
+	must(gputap_writer_add_gap(writer, &place.device, step_ns(),
+				   step_ns() + next_number() * STEP_NS, "it is taken"));
+}
+
 static void add_load(bool has_heap_base)
 {
 	struct gputap_event event = event_of(GPUTAP_EVENT_LOAD);
@@ -288,6 +298,8 @@ static void run_line(char *line)
 		add_oa();
 	else if (!strcmp(verb, "count"))
 		add_reading();
+	else if (!strcmp(verb, "gap"))
+		add_gap();
 	else if (!strcmp(verb, "stop"))
 		must(gputap_writer_tick(writer, step_ns()));
 	else if (!run_event(verb))

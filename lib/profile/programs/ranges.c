@@ -44,19 +44,29 @@ static int compare_ends(const void *left, const void *right)
 	return ORDER(a->to, b->to) ?: ORDER(a->tag, b->tag);
 }
 
-uint64_t ranges_union(struct vector *set)
+void ranges_join(struct vector *set)
 {
-	const struct range *ranges = vector_items(set);
-	uint64_t length = 0, end = 0;
-	size_t i;
+	struct range *ranges = vector_items(set);
+	size_t kept = 0, i;
 
 	vector_sort(set, compare_starts);
 	for (i = 0; i < vector_count(set); i++) {
-		if (ranges[i].to <= end)
-			continue;
-		length += ranges[i].to - MAX(ranges[i].from, end);
-		end = ranges[i].to;
+		if (kept && ranges[i].from <= ranges[kept - 1].to)
+			ranges[kept - 1].to = MAX(ranges[kept - 1].to, ranges[i].to);
+		else
+			ranges[kept++] = ranges[i];
 	}
+	vector_truncate(set, kept);
+}
+
+uint64_t ranges_union(struct vector *set)
+{
+	const struct range *range;
+	uint64_t length = 0;
+
+	ranges_join(set);
+	vector_for_each(range, set)
+		length += range->to - range->from;
 	return length;
 }
 

@@ -17,7 +17,9 @@ struct range {
 /* Add a range to a set of which only the union matters: it may be joined to the one before. */
 int ranges_add(struct vector *set, uint64_t from, uint64_t to);
 int ranges_add_all(struct vector *set, const struct vector *more);
-/* The length of the union. Reorders the set. */
+/* Reduce a set to its union: ranges in rising order, none of which touches another. */
+void ranges_join(struct vector *set);
+/* The length of the union. Joins the set. */
 uint64_t ranges_union(struct vector *set);
 /*
  * Reduce a set of non-empty ranges to those, none overlapping another, that cover the most. They
