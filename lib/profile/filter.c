@@ -253,11 +253,11 @@ static bool had_passing_code(struct gputap_profile *profile, const struct slice_
 	const struct capture *capture = context->capture;
 	const struct mapping_span *item;
 
-	spans_for_each(item, &capture->machine->mappings, context->from_ns,
-		       context->to_ns) if (filter_passes_process(profile,
-								 item->mapping->member->process) &&
-					   has_passing_kernel(profile, item->mapping) &&
-					   mapping_is_live(item->mapping, context)) return true;
+	spans_for_each(item, &capture->machine->mappings, context->from_ns, context->to_ns)
+		if (filter_passes_process(profile, item->mapping->member->process) &&
+		    has_passing_kernel(profile, item->mapping) &&
+		    mapping_is_live(item->mapping, context))
+			return true;
 	return profile->opts.kernel_count &&
 	       (any_passes(profile, &capture->imported_mappings) ||
 		any_passes(profile, &profile->programs.user_mappings));

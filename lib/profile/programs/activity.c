@@ -94,8 +94,9 @@ static int gather_times(struct programs *programs, const struct slice_context *c
 		spans_sort(&activity->times);
 	activity->is_sorted = true;
 
-	spans_for_each(time, &activity->times, earliest_ns, context->to_ns) if (!err)
-		err = vector_push(&programs->busy_times, time);
+	spans_for_each(time, &activity->times, earliest_ns, context->to_ns)
+		if (!err)
+			err = vector_push(&programs->busy_times, time);
 	vector_sort(&programs->busy_times, compare_members);
 	return err;
 }

@@ -119,8 +119,7 @@ static const struct phase_span *find_span(struct process *process, uint64_t from
 		spans_sort(&process->phases);
 	process->has_sorted_phases = true;
 
-	spans_for_each(item, &process->phases, from_ns, to_ns)
-	{
+	spans_for_each(item, &process->phases, from_ns, to_ns) {
 		if (item->span.to_ns < to_ns && from_ns >= item->last_slice_ns)
 			continue;
 		if (!found || prevails(item, found, to_ns))
@@ -143,8 +142,7 @@ struct phase phase_of_device(const struct programs *programs, const struct machi
 	const struct phase_span *item;
 	struct phase joined = {};
 
-	spans_for_each(item, &machine->phases, programs->phase_from_ns, programs->phase_to_ns)
-	{
+	spans_for_each(item, &machine->phases, programs->phase_from_ns, programs->phase_to_ns) {
 		const struct phase phase = phase_of(programs, item->process);
 
 		if (*phase.name && may_use(item->process, device))
@@ -159,8 +157,7 @@ static bool any_in_phase(const struct programs *programs, const struct vector *s
 {
 	const struct phase_span *item;
 
-	spans_for_each(item, spans, programs->phase_from_ns, programs->phase_to_ns)
-	{
+	spans_for_each(item, spans, programs->phase_from_ns, programs->phase_to_ns) {
 		const struct phase phase = phase_of(programs, item->process);
 
 		if (*phase.name && (phase.is_wanted || !only_wanted) &&
