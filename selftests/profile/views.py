@@ -55,7 +55,8 @@ def sticky(rng, steps, choose, first):
 def make_busy(rng, steps):
     def choose():
         clients = RANKS + [STRANGER, UNNAMED]
-        return rng.choice([None, {101}, {101}, {102}, set(RANKS), set(rng.sample(clients, rng.randint(0, 2)))])
+        return rng.choice([None, {101}, {101}, {102}, {STRANGER}, set(RANKS),
+                           set(rng.sample(clients, rng.randint(0, 2)))])
 
     return {(step, gpu): clients for gpu in GPUS
             for step, clients in enumerate(sticky(rng, steps, choose, choose())) if clients is not None}
