@@ -73,6 +73,13 @@ test_launched_code_whose_binary_is_unknown_may_lie_at_any_address() {
 	done
 }
 
+test_a_process_that_outlives_its_capture_contends_at_once() {
+	{ start 0 1 pair && busy 0 1=40000 2=40000 && busy 1 1=40000 2=40000 &&
+		echo "1 stalls $GPU 0 0 $MIX 9"; } | capture long
+	{ start 0 2 swapped && echo '1 stop'; } | capture short
+	expect_eq "$(columns attribution,kernel long short)" contended,reduce
+}
+
 test_a_compositor_below_2_percent_does_not_contend() {
 	expect_eq "$(whose swapped $MIX 1=98100 3=1900)" address,reduce,1
 	expect_eq "$(whose swapped $MIX 1=98100 0=1900)" address,reduce,1

@@ -125,18 +125,25 @@ static size_t sum_watches(struct programs *programs, const struct slice_context 
 	return count;
 }
 
-static bool had_log(const struct process *process, const struct span *when)
+/* @when is a busy time that touches the slice of @context. */
+static bool had_log(const struct process *process, const struct span *when,
+		    const struct slice_context *context)
 {
-	const struct span *log;
+	const struct log_span *log;
 
-	vector_for_each(log, &process->logs)
+	vector_for_each(log, &process->logs) {
+		/* Its code then names none of the slice's samples, though it may still have run. */
+		if (log->is_cut && log->to_ns <= context->from_ns && log->to_ns < context->to_ns)
+			continue;
 		if (log->from_ns < when->to_ns && log->to_ns >= when->from_ns)
 			return true;
+	}
 	return false;
 }
 
 /* The load of the process whose times begin at *@index, which moves past them. */
-static struct process_load next_load(const struct vector *times, size_t *index)
+static struct process_load next_load(const struct vector *times, size_t *index,
+				     const struct slice_context *context)
 {
 	const struct busy_time *time = vector_at(times, *index);
 	struct process_load sum = { .process = time->member->process };
@@ -149,7 +156,7 @@ static struct process_load next_load(const struct vector *times, size_t *index)
 		for (; time && time->member == member; time = vector_at(times, ++*index)) {
 			busy_ns += (double)time->busy_ns;
 			length_ns += length_of(&time->span);
-			sum.has_log = sum.has_log || had_log(sum.process, &time->span);
+			sum.has_log = sum.has_log || had_log(sum.process, &time->span, context);
 		}
 		sum.load = MAX(sum.load, busy_ns / MAX(length_ns, capture->sight.watched_ns));
 	}
@@ -157,14 +164,15 @@ static struct process_load next_load(const struct vector *times, size_t *index)
 }
 
 /* Returns the load of all named processes, and gives each capture that of those which it names. */
-static double sum_named_loads(const struct vector *times, size_t first)
+static double sum_named_loads(const struct vector *times, size_t first,
+			      const struct slice_context *context)
 {
 	double total = 0;
 
 	while (first < vector_count(times)) {
 		const struct member *previous = NULL;
 		size_t end = first;
-		const double load = next_load(times, &end).load;
+		const double load = next_load(times, &end, context).load;
 
 		total += load;
 		for (; first < end; first++) {
@@ -207,13 +215,14 @@ static double find_unnamed_load(const struct vector *times, size_t watch_count,
 }
 
 /* Sorts the busy processes into @verdict, and adds the load of those with no log to *@foreign. */
-static int list_processes(const struct vector *times, size_t index, double total,
+static int list_processes(const struct vector *times, size_t index,
+			  const struct slice_context *context, double total,
 			  struct verdict *verdict, double *foreign)
 {
 	int err = 0;
 
 	while (!err && index < vector_count(times)) {
-		const struct process_load sum = next_load(times, &index);
+		const struct process_load sum = next_load(times, &index, context);
 
 		if (total - sum.load < MINOR_SHARE * total)
 			verdict->process = sum.process;
@@ -255,7 +264,7 @@ int activity_judge(struct programs *programs, const struct slice_context *contex
 	if (err)
 		return err;
 	watch_count = sum_watches(programs, context);
-	named = sum_named_loads(times, watch_count);
+	named = sum_named_loads(times, watch_count, context);
 	foreign = find_unnamed_load(times, watch_count, context, named, &verdict->is_watched);
 	total = named + foreign;
 
@@ -266,7 +275,7 @@ int activity_judge(struct programs *programs, const struct slice_context *contex
 	verdict->process = NULL;
 	vector_truncate(&verdict->busy, 0);
 	vector_truncate(&verdict->unlogged, 0);
-	err = list_processes(times, watch_count, total, verdict, &foreign);
+	err = list_processes(times, watch_count, context, total, verdict, &foreign);
 	verdict->attribution = attribute(verdict, total, foreign);
 	if (!verdict->is_watched || verdict->attribution == GPUTAP_ATTRIBUTION_CONTENDED)
 		verdict->process = NULL;
@@ -296,7 +305,7 @@ int activity_list(struct programs *programs, const struct slice_context *context
 	if (index)
 		unnamed.load = sight->unnamed_ns / sight->watched_ns;
 	while (!err && index < vector_count(times)) {
-		const struct process_load sum = next_load(times, &index);
+		const struct process_load sum = next_load(times, &index, context);
 		const struct gputap_busy_process busy = { .size = sizeof(busy),
 							  .process = &sum.process->public,
 							  .load = sum.load,

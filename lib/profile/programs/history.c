@@ -31,7 +31,7 @@ static int compare_loads(const void *left, const void *right)
 
 static int add_logs(struct member *member)
 {
-	struct span log = { .from_ns = NEVER };
+	struct log_span log = { .from_ns = NEVER };
 	const struct change *change;
 	int err = 0;
 
@@ -50,6 +50,7 @@ static int add_logs(struct member *member)
 		log.from_ns = NEVER;
 	}
 	log.to_ns = member->capture->to_ns;
+	log.is_cut = true;
 	return log.from_ns == NEVER ? 0 : vector_push(&member->process->logs, &log);
 }
 

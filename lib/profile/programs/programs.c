@@ -202,7 +202,7 @@ static void forget_binaries(struct programs *programs)
 
 static bool is_idle(const struct member *member, uint64_t ns)
 {
-	const struct span *log;
+	const struct log_span *log;
 
 	if (member->mapping_count || member->last_event_ns >= ns)
 		return false;

@@ -30,6 +30,12 @@ struct phase {
 	bool is_mixed; /* they differ */
 };
 
+/* A time for which the code of a process is known. */
+struct log_span {
+	uint64_t from_ns, to_ns;
+	bool is_cut; /* by the end of its capture, after which the process may have gone on */
+};
+
 /* One process, however many captures know it. */
 struct process {
 	struct gputap_process public; /* it owns the command */
@@ -37,7 +43,7 @@ struct process {
 	bool is_introduced; /* else only its number in one capture is known, as in format 1 */
 	bool is_wanted; /* by the filter */
 	struct map devices; /* the set of those that it used; "" stands for any */
-	struct vector logs; /* struct span, in no order: the times for which its code is known */
+	struct vector logs; /* struct log_span, in no order */
 	struct vector phases; /* struct phase_span, of all its captures */
 	bool has_sorted_phases;
 	struct vector markers; /* struct member *: those that have marks, as they were read */
