@@ -121,8 +121,10 @@ bool filter_passes_time(const struct gputap_profile *profile, const struct captu
 bool filter_passes_phase(struct gputap_profile *profile, const struct machine *machine,
 			 const char *device, uint64_t from_ns, uint64_t to_ns)
 {
-	return !vector_count(&profile->filter.phases) ||
-	       phases_find(&profile->programs, machine, device, from_ns, to_ns).is_wanted;
+	if (!vector_count(&profile->filter.phases))
+		return true;
+	phases_set_time(&profile->programs, from_ns, to_ns);
+	return device_phase_is_wanted(&profile->programs, machine, device);
 }
 
 /* The first time after @ns at which either of those two can change, or else @end_ns. */
@@ -200,7 +202,7 @@ static bool has_passing_kernel(struct gputap_profile *profile, struct mapping *m
 	const struct gputap_kernel *kernel;
 	size_t i;
 
-	if (mapping->filter_applied)
+	if (mapping->filter_applied || !mapping->binary)
 		return mapping->passes_filter;
 	mapping->filter_applied = true;
 	for (i = 0; (kernel = gputap_binary_kernel(mapping->binary, i)); i++)
@@ -251,11 +253,11 @@ static bool had_passing_code(struct gputap_profile *profile, const struct slice_
 	const struct capture *capture = context->capture;
 	const struct mapping_span *item;
 
-	spans_for_each(item, &capture->machine->mappings, context->from_ns,
-		       context->to_ns) if (filter_passes_process(profile,
-								 item->mapping->member->process) &&
-					   has_passing_kernel(profile, item->mapping) &&
-					   mapping_is_live(item->mapping, context)) return true;
+	spans_for_each(item, &capture->machine->mappings, context->from_ns, context->to_ns)
+		if (filter_passes_process(profile, item->mapping->member->process) &&
+		    has_passing_kernel(profile, item->mapping) &&
+		    mapping_is_live(item->mapping, context))
+			return true;
 	return profile->opts.kernel_count &&
 	       (any_passes(profile, &capture->imported_mappings) ||
 		any_passes(profile, &profile->programs.user_mappings));

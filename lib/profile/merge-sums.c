@@ -196,23 +196,26 @@ static uint64_t missing_before(const struct merged_stream *stream, const struct 
 static int sum_slice(struct merge *merge, const struct gputap_item *item,
 		     struct merged_stream *stream)
 {
-	const struct slice_parts passes = filter_slice(merge, item->slice, stream);
 	const struct gputap_slice *slice = item->slice;
-	struct gputap_profile_counts counts = { .records = passes.records ? slice->records : 0 };
+	const struct range *chosen = ranges_find(&stream->slices, slice->position);
+	struct gputap_profile_counts counts = {};
+	struct slice_parts passes;
 	int err;
 
+	/* This comes before the filters, which would search all processes for each copy. */
+	if (stream->shared && (!chosen || chosen->tag != merge->item_number))
+		return 0;
+	passes = filter_slice(merge, slice, stream);
 	if (!passes.contents)
 		return 0;
+	if (passes.records)
+		counts.records = slice->records;
 	if (passes.loss) {
 		counts.lost_records = slice->lost_records;
 		counts.hardware_overflows = slice->overflows;
 		counts.lost_buffers = slice->lost_buffers;
 	}
 	if (stream->shared) {
-		const struct range *chosen = ranges_find(&stream->slices, slice->position);
-
-		if (!chosen || chosen->tag != merge->item_number)
-			return 0;
 		/* merge_choose_slices() has counted the loss. This is for the timeline alone. */
 		counts.lost_records = MIN(counts.lost_records, missing_before(stream, chosen));
 		err = sum_count(&stream->sums.counts.records, counts.records);
@@ -248,16 +251,14 @@ static int sum_counter(struct merge *merge, const struct gputap_item *item)
 }
 
 /* A gap counts whole if any of its time passes. */
-static int sum_gap(struct merge *merge, const struct gputap_item *item)
+static int add_gap(struct merge *merge, const struct gputap_item *item)
 {
 	const struct gputap_gap *gap = item->gap;
 	const struct capture_clock clock = clock_of(merge, merge->input);
 	struct gputap_profile *profile = merge->profile;
 	uint64_t from_ns = gap->to_ns ? MIN(gap->from_ns, gap->to_ns - 1) : 0, to_ns;
-	int err = note_device(merge, gap->device.text);
+	int err;
 
-	if (err || !filter_passes_device(profile, gap->device.text))
-		return err;
 	if (!filter_next_span(profile, &clock, gap->device.text, &from_ns, MAX(gap->to_ns, 1),
 			      &to_ns))
 		return 0;
@@ -267,11 +268,37 @@ static int sum_gap(struct merge *merge, const struct gputap_item *item)
 	return err;
 }
 
+static int sum_gap(struct merge *merge, struct gputap_item item)
+{
+	struct gputap_gap part = *item.gap;
+	const uint64_t end_ns = part.to_ns;
+	int err = note_device(merge, part.device.text);
+
+	if (err || !filter_passes_device(merge->profile, part.device.text))
+		return err;
+	part.host = merge_host(merge, part.host);
+	item.gap = &part;
+	if (part.from_ns >= end_ns)
+		return add_gap(merge, &item);
+	for (; !err && gaps_next_part(merge, &part, end_ns); part.from_ns = part.to_ns)
+		err = add_gap(merge, &item);
+	return err;
+}
+
+/* Each recorder that followed a process has its marks. */
+static bool mark_counts(const struct merge *merge, const struct gputap_event *mark)
+{
+	const struct member *member = map_find(&merge->input->capture->members, &mark->process,
+					       sizeof(mark->process));
+
+	return member && filter_passes_process(merge->profile, member->process) &&
+	       !mark_is_repeated(member, mark->to_ns);
+}
+
 int merge_sum_item(struct merge *merge, struct gputap_item item, struct merged_stream *stream)
 {
 	struct gputap_capture_stream described;
 	struct gputap_capture_reading reading;
-	struct gputap_gap gap;
 
 	if (stream) {
 		const int err = note_device(merge, stream->known.info.device.text);
@@ -287,12 +314,10 @@ int merge_sum_item(struct merge *merge, struct gputap_item item, struct merged_s
 		item.reading = &reading;
 		return sum_counter(merge, &item);
 	}
-	if (item.gap) {
-		gap = *item.gap;
-		gap.host = merge_host(merge, gap.host);
-		item.gap = &gap;
-		return sum_gap(merge, &item);
-	}
+	if (item.gap)
+		return sum_gap(merge, item);
+	if (item.event && item.event->kind == GPUTAP_EVENT_MARK && !mark_counts(merge, item.event))
+		return 0;
 	if ((item.info || item.event) && !merge->input->is_copy)
 		return observe(merge, &item, NULL);
 	return 0;

@@ -68,6 +68,24 @@ test_samples_that_come_late_belong_to_whoever_was_busy_last() {
 	expect_eq "$(columns attribution,kernel,pid data)" certain,reduce,1
 }
 
+test_launched_code_whose_binary_is_unknown_may_lie_at_any_address() {
+	local busy
+
+	for busy in '1=40000 2=40000:contended' '1=1000 2=99000:contended' '1=99000 2=1000:address' 1=9:certain; do
+		# shellcheck disable=SC2086 # A word for each process.
+		{ start 0 1 pair && echo "0 process 2 b; 0 begin; 0 first 2; 0 stalls $GPU 0 0 $MIX 9" &&
+			busy 0 ${busy%:*}; } | capture data
+		expect_eq "$(columns attribution,kernel --kernel reduce data)" "${busy#*:},reduce"
+	done
+}
+
+test_a_process_that_outlives_its_capture_contends_at_once() {
+	{ start 0 1 pair && busy 0 1=40000 2=40000 && busy 1 1=40000 2=40000 &&
+		echo "1 stalls $GPU 0 0 $MIX 9"; } | capture long
+	{ start 0 2 swapped && echo '1 stop'; } | capture short
+	expect_eq "$(columns attribution,kernel long short)" contended,reduce
+}
+
 test_a_compositor_below_2_percent_does_not_contend() {
 	expect_eq "$(whose swapped $MIX 1=98100 3=1900)" address,reduce,1
 	expect_eq "$(whose swapped $MIX 1=98100 0=1900)" address,reduce,1
@@ -250,6 +268,17 @@ test_samples_of_several_processes_pass_the_phase_of_each() {
 	expect_grep 'leaves out 9 samples' stderr
 }
 
+test_counters_pass_a_phase_that_any_one_of_many_processes_is_in() {
+	local pid
+
+	{ for pid in {1..40}; do
+		echo "0 process $pid app; 0 begin; 1 mark setup; $((pid == 17 ? 2 : 3)) mark solve; 4 mark"
+	done && echo "0 count $GPU 1; 1 count $GPU 2; 2 count $GPU 4; 3 count $GPU 8; 4 count $GPU 16"; } | capture data
+	expect_eq "$(for phase in setup solve ''; do
+		gputap report --only totals --phase "$phase" --format json data | jq '.rows[0].value'
+	done | xargs)" '6 12 17'
+}
+
 test_of_several_times_for_one_mark_the_latest_counts() {
 	local slices="0 stalls $GPU 0 0 $MIX 1; 1 stalls $GPU 1 0 $MIX 2; 2 stalls $GPU 2 0 $MIX 4; 3 stalls $GPU 3 0 $MIX 8"
 
@@ -257,6 +286,21 @@ test_of_several_times_for_one_mark_the_latest_counts() {
 	{ start 0 1 pair && echo '1 mark setup; 3 mark solve; 4 stop'; } | capture late
 	expect_eq "$(columns phase,samples --by phase early late)" 'solve,8 setup,6 ,1'
 	expect_eq "$(columns phase,samples --by phase late early)" 'solve,8 setup,6 ,1'
+}
+
+# Usage: marks OPTION... Gives the phases that a trace names, in the order of the alphabet.
+marks() {
+	gputap export --to perfetto -o - "$@" 2>stderr | grep -aoE 'setup|solve|write|close' | sort | xargs
+}
+
+test_a_timeline_has_each_mark_once_and_only_those_of_the_chosen_processes() {
+	local slice="0 stalls $GPU 0 0 $MIX 1"
+
+	{ start 0 1 pair && echo "0 mark setup; 2 mark solve; $slice; 2 process 2 b; 2 mark write; 4 stop"; } | capture short
+	{ start 0 1 pair && echo "1 mark setup; 3 mark solve; 6 mark close; $slice; 7 stop"; } | capture long
+	expect_eq "$(marks short long)" 'close setup solve write'
+	expect_eq "$(marks long short)" 'close setup solve write'
+	expect_eq "$(marks --pid 1 short long)" 'close setup solve'
 }
 
 test_containers_on_one_machine_merge_and_other_machines_do_not() {
@@ -276,6 +320,30 @@ test_a_rank_with_no_stream_names_its_samples_in_a_merge() {
 	{ start 0 2 swapped && echo "1 launches 2 $GPU gather 6 6"; } | capture rank boot=1
 	expect_eq "$(columns attribution,kernel,pid sampler)" other,,2
 	expect_eq "$(columns attribution,kernel,pid,launches --by kernel sampler rank)" certain,gather,2,6
+}
+
+# Usage: gaps FILE... Gives the steps at which each gap begins and ends, such as "2-4 7-9".
+gaps() {
+	gputap report --only stall --format json "$@" 2>stderr |
+		jq -r '[.gaps[] | "\(.from_ns / 1e8 - 10000)-\(.to_ns / 1e8 - 10000)"] | join(" ")'
+}
+
+test_a_merge_has_only_the_gaps_that_no_capture_makes_up() {
+	echo "0 gap $GPU 9; 9 stop" | capture rank
+	echo "0 stalls $GPU 0 0 $MIX 9; 9 stop" | capture whole
+	expect_eq "$(gaps rank whole)" ''
+	expect_no_grep gap stderr
+
+	echo "0 stalls $GPU 0 0 $MIX 9; 2 gap $GPU 2; 7 stop" | capture partial
+	expect_eq "$(gaps rank partial)" '2-4 7-9'
+	echo "0 stalls $SECOND_GPU 0 0 $MIX 9; 9 stop" | capture neighbour
+	echo "0 stalls $GPU 0 0 $MIX 9; 9 stop" | capture elsewhere boot=2 run=2
+	echo "0 stalls $GPU 0 0 $MIX 9; 9 stop" | capture tile1 tile=1
+	expect_eq "$(gaps rank neighbour elsewhere)" 0-9
+	expect_eq "$(gaps partial tile1)" 2-4
+	# This gap may be one of the counter.
+	echo "0 count $GPU 1; 1 gap $GPU 2; 9 stop" | capture counted
+	expect_eq "$(gaps counted whole)" 1-3
 }
 
 test_each_launch_counts_once_by_device_phase_and_process() {

@@ -31,7 +31,7 @@ static int compare_loads(const void *left, const void *right)
 
 static int add_logs(struct member *member)
 {
-	struct span log = { .from_ns = NEVER };
+	struct log_span log = { .from_ns = NEVER };
 	const struct change *change;
 	int err = 0;
 
@@ -50,6 +50,7 @@ static int add_logs(struct member *member)
 		log.from_ns = NEVER;
 	}
 	log.to_ns = member->capture->to_ns;
+	log.is_cut = true;
 	return log.from_ns == NEVER ? 0 : vector_push(&member->process->logs, &log);
 }
 
@@ -99,9 +100,14 @@ static int add_capture(const struct programs *programs, struct capture *capture)
 			return err;
 	}
 	map_for_each(mapping, &capture->mappings) {
+		/* Code that is unknown matters from its first launch on, as it can be anywhere. */
+		const bool is_unknown = !mapping->binary && mapping->first_launch_ns != NEVER;
+
+		if (is_unknown)
+			mapping->load_ns = mapping->first_launch_ns;
 		if (mapping->member)
 			find_end(mapping);
-		if (!err && mapping->member && mapping->binary)
+		if (!err && mapping->member && (mapping->binary || is_unknown))
 			err = add_mapping(capture->machine, mapping);
 	}
 	return err;
@@ -109,18 +115,6 @@ static int add_capture(const struct programs *programs, struct capture *capture)
 
 static int add_phase_edges(struct machine *machine)
 {
-	const struct phase_span *phase;
-	int err = 0;
-
-	vector_for_each(phase, &machine->phases) {
-		err = vector_push(&machine->phase_edges, &phase->span.from_ns);
-		if (!err)
-			err = vector_push(&machine->phase_edges, &phase->span.to_ns);
-		if (!err && phase->last_slice_ns)
-			err = vector_push(&machine->changes_by_start, &phase->last_slice_ns);
-		if (err)
-			return err;
-	}
 	vector_sort(&machine->phase_edges, compare_times);
 	return vector_append(&machine->changes_by_end, vector_items(&machine->phase_edges),
 			     vector_count(&machine->phase_edges), sizeof(uint64_t));
@@ -133,12 +127,16 @@ static void clear_lists(struct machine *machine)
 
 	vector_truncate(&machine->mappings, 0);
 	vector_truncate(&machine->phases, 0);
+	vector_truncate(&machine->wanted_phases, 0);
 	vector_truncate(&machine->phase_edges, 0);
 	vector_truncate(&machine->changes_by_end, 0);
 	vector_truncate(&machine->changes_by_start, 0);
-	vector_for_each(capture, &machine->captures)
-		map_for_each(member, &(*capture)->members)
+	vector_for_each(capture, &machine->captures) {
+		map_for_each(member, &(*capture)->members) {
 			vector_truncate(&member->process->logs, 0);
+			vector_truncate(&member->process->phases, 0);
+		}
+	}
 }
 
 int machine_prepare(struct programs *programs, struct machine *machine)
@@ -160,6 +158,7 @@ int machine_prepare(struct programs *programs, struct machine *machine)
 	vector_sort(&machine->mappings, compare_loads);
 	spans_link(&machine->mappings);
 	spans_sort(&machine->phases);
+	spans_sort(&machine->wanted_phases);
 	vector_sort(&machine->changes_by_end, compare_times);
 	vector_sort(&machine->changes_by_start, compare_times);
 	machine->is_prepared = true;

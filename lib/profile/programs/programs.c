@@ -161,6 +161,8 @@ static void free_process(void *value)
 	free((char *)process->public.command);
 	map_free(&process->devices, NULL);
 	vector_free(&process->logs);
+	vector_free(&process->phases);
+	vector_free(&process->markers);
 }
 
 static void forget_mappings(struct capture *capture, uint64_t ns)
@@ -200,7 +202,7 @@ static void forget_binaries(struct programs *programs)
 
 static bool is_idle(const struct member *member, uint64_t ns)
 {
-	const struct span *log;
+	const struct log_span *log;
 
 	if (member->mapping_count || member->last_event_ns >= ns)
 		return false;
@@ -257,6 +259,7 @@ static void free_machine(void *value)
 	map_free(&machine->sampled_devices, NULL);
 	vector_free(&machine->mappings);
 	vector_free(&machine->phases);
+	vector_free(&machine->wanted_phases);
 	vector_free(&machine->phase_edges);
 	vector_free(&machine->changes_by_end);
 	vector_free(&machine->changes_by_start);

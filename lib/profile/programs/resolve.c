@@ -146,6 +146,8 @@ struct resolver {
 	size_t count;
 	struct ip_symbol *symbols;
 	uint64_t busy_stamp; /* of the processes in verdict->busy */
+	/* The process or processes that contend with launched code whose binary is unknown. */
+	struct ip_symbol unknown_code;
 };
 
 static size_t count_rows_below(const struct resolver *resolver, uint64_t ip)
@@ -240,6 +242,29 @@ static bool may_have_run(const struct resolver *resolver, const struct mapping *
 	return mapping_is_live(mapping, resolver->context);
 }
 
+static void resolve_loaded(struct resolver *resolver, const struct mapping *mapping)
+{
+	const struct ip_symbol owner = { .process = mapping->member->process, .phase.name = "" };
+	const struct process *main_process = resolver->verdict->process;
+
+	if (!may_have_run(resolver, mapping))
+		return;
+	if (mapping->binary)
+		resolve_mapping(resolver, mapping);
+	else if (!main_process || owner.process == main_process)
+		add_process(&resolver->unknown_code, &owner);
+}
+
+/* Whether a process other than that of @symbol has unknown code, which may lie at its IP too. */
+static bool may_be_unknown_code(const struct resolver *resolver, const struct ip_symbol *symbol)
+{
+	const struct ip_symbol *unknown = &resolver->unknown_code;
+
+	return unknown->process && symbol->process &&
+	       (unknown->has_several_processes || symbol->has_several_processes ||
+		unknown->process != symbol->process);
+}
+
 static void resolve_latest_first(const struct resolver *resolver, const struct vector *list)
 {
 	struct mapping *const *mappings = vector_items(list);
@@ -261,26 +286,32 @@ static void add_processes(struct ip_symbol *symbol, const struct programs *progr
 	}
 }
 
-/* What the verdict alone says of a sample. @gpu_phase is that of all who use the GPU. */
-static struct ip_symbol symbol_of_verdict(const struct resolver *resolver, struct phase gpu_phase)
+/* What the verdict alone says of a sample. */
+static struct ip_symbol symbol_of_verdict(const struct resolver *resolver)
 {
+	const struct slice_context *context = resolver->context;
 	const struct verdict *verdict = resolver->verdict;
 	struct ip_symbol symbol = {};
+	struct phase logged_phase;
 
 	if (verdict->process)
 		return symbol_of(resolver->programs, verdict->process);
-	if (!verdict->is_watched)
-		return (struct ip_symbol){ .phase = gpu_phase, .may_be_wanted = true };
+	if (!verdict->is_watched) {
+		symbol.phase = phase_of_device(resolver->programs, context->capture->machine,
+					       context->stream->device.text);
+		symbol.may_be_wanted = true;
+		return symbol;
+	}
 
 	add_processes(&symbol, resolver->programs, &verdict->busy);
 	if (!symbol.phase.name)
 		symbol.phase = (struct phase){
 			.name = "", .is_wanted = programs_want_phase(resolver->programs, "")
 		};
-	gpu_phase = symbol.phase;
+	logged_phase = symbol.phase;
 	add_processes(&symbol, resolver->programs, &verdict->unlogged);
 	/* A process with no log has no phases, so it does not make that of the others unsure. */
-	symbol.phase = gpu_phase;
+	symbol.phase = logged_phase;
 	symbol.process = NULL;
 	return symbol;
 }
@@ -295,6 +326,9 @@ static void settle(const struct resolver *resolver, struct ip_symbol *symbol,
 	symbol->lacks_sight = !verdict->is_watched && resolver->context->capture->could_watch;
 	if (verdict->attribution == GPUTAP_ATTRIBUTION_ADDRESS && !verdict->process &&
 	    (!symbol->mapping || (symbol->ambiguous && symbol->has_several_processes)))
+		symbol->attribution = GPUTAP_ATTRIBUTION_CONTENDED;
+	if (verdict->attribution == GPUTAP_ATTRIBUTION_ADDRESS &&
+	    may_be_unknown_code(resolver, symbol))
 		symbol->attribution = GPUTAP_ATTRIBUTION_CONTENDED;
 	/* Only the user can say what code a process with no log has, and nothing can check that. */
 	if (verdict->attribution == GPUTAP_ATTRIBUTION_OTHER && symbol->mapping)
@@ -316,22 +350,22 @@ void resolve_ips(struct programs *programs, const struct slice_context *context,
 		 struct ip_symbol *symbols)
 {
 	const struct machine *machine = context->capture->machine;
-	const struct phase gpu_phase = phases_find(programs, machine, context->stream->device.text,
-						   context->from_ns, context->to_ns);
-	const struct resolver resolver = { programs, context, verdict,		 rows,
-					   count,    symbols, ++programs->serial };
-	const struct ip_symbol fallback = symbol_of_verdict(&resolver, gpu_phase);
+	struct resolver resolver = {
+		programs, context, verdict, rows, count, symbols, .busy_stamp = ++programs->serial
+	};
 	const struct mapping_span *item;
 	struct process *const *process;
+	struct ip_symbol fallback;
 	size_t i;
 
+	phases_set_time(programs, context->from_ns, context->to_ns);
+	fallback = symbol_of_verdict(&resolver);
 	vector_for_each(process, &verdict->busy)
 		(*process)->busy_stamp = resolver.busy_stamp;
 
 	memset(symbols, 0, count * sizeof(*symbols));
-	spans_for_each(item, &machine->mappings, context->from_ns,
-		       context->to_ns) if (may_have_run(&resolver, item->mapping))
-		resolve_mapping(&resolver, item->mapping);
+	spans_for_each(item, &machine->mappings, context->from_ns, context->to_ns)
+		resolve_loaded(&resolver, item->mapping);
 	resolve_latest_first(&resolver, &context->capture->imported_mappings);
 	resolve_latest_first(&resolver, &programs->user_mappings);
 	for (i = 0; i < count; i++)
