@@ -12,9 +12,13 @@ keep_recording() {
 	done
 }
 
+count_recordings() {
+	awk '/gputap: wrote/ { count++ } END { print count + 0 }' one.log two.log
+}
+
 # Usage: has_recorded COUNT
 has_recorded() {
-	(($(cat one.log two.log | grep -c 'gputap: wrote') >= $1))
+	(($(count_recordings) >= $1))
 }
 
 test_unbinds_meet_readers_that_open_and_reopen() {
@@ -25,7 +29,7 @@ test_unbinds_meet_readers_that_open_and_reopen() {
 	keep_recording one &
 	keep_recording two &
 	for ((round = 0; round < ${UNBINDS:-4}; round++)); do
-		recordings=$(cat one.log two.log | grep -c 'gputap: wrote' || true)
+		recordings=$(count_recordings)
 		wait_for has_recorded $((recordings + 2))
 		unbind "$XE" "$GPU0"
 		echo "$GPU0" >"$XE/bind"
