@@ -223,8 +223,11 @@ int main(int argc, char **argv)
 		if (steps_left-- == 0)
 			_exit(0);
 		step->run(argv + i + 1);
-		if (loop_start && i + 1 + step->arguments == argc)
+		if (loop_start && i + 1 + step->arguments == argc) {
 			i = (int)(loop_start - argv) - 1 - step->arguments;
+			/* This leaves the guest's CPUs to the program under test. */
+			usleep(100000);
+		}
 	}
 	puts("done");
 	return 0;
