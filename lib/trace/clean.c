@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
 #include "base/vector.h"
@@ -128,8 +129,19 @@ static int compare_latest_first(const void *left, const void *right)
 								 ORDER(b->first_file, a->first_file);
 }
 
+/* In a container, /dev/shm can have as little as 64 MiB. A file system with no limit gives 0. */
+static uint64_t bytes_to_keep(const struct folder *folder)
+{
+	struct statvfs disk;
+
+	if (fstatvfs(folder->fd, &disk) || !disk.f_blocks)
+		return KEEP_BYTES;
+	return MIN((uint64_t)disk.f_blocks * disk.f_frsize / 4, KEEP_BYTES);
+}
+
 static void remove_parts(const struct folder *folder)
 {
+	const uint64_t keep_bytes = bytes_to_keep(folder);
 	const struct ended_part *part;
 	uint64_t bytes = 0, files = 0;
 	struct vector ended = {};
@@ -149,7 +161,7 @@ static void remove_parts(const struct folder *folder)
 		bytes += part->bytes;
 		files += part->file_count;
 		if (folder->now - part->time.tv_sec <= KEEP_SECONDS &&
-		    (is_latest || (bytes <= KEEP_BYTES && files <= KEEP_FILES)))
+		    (is_latest || (bytes <= keep_bytes && files <= KEEP_FILES)))
 			continue;
 		for (i = 0; i < part->file_count; i++)
 			unlinkat(folder->fd, folder->files[part->first_file + i]->d_name, 0);

@@ -11,6 +11,7 @@
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
+#include <sys/statvfs.h>
 
 #include "../../tools/shim/shim.h"
 #include "common/harness.h"
@@ -20,6 +21,7 @@
 #define HOUR_NS (3600 * NSEC_PER_SEC)
 #define NOBODY 65534
 #define LONG_NAME_BYTES 100000
+#define LARGE_BYTES (1UL << 20)
 /* More than two parts of a log hold. */
 #define MANY_MARKS 70000
 
@@ -559,6 +561,43 @@ TEST_F(logs, the_oldest_logs_go_when_the_folder_is_too_large)
 	run_program(load_and_launch);
 	EXPECT_EQ(-1, access(oldest, F_OK));
 	EXPECT_EQ(2, find_files("*.log", self->path));
+}
+
+static void load_large_binaries(void)
+{
+	static uint64_t large[LARGE_BYTES / sizeof(uint64_t)];
+	uint64_t number;
+
+	for (number = 1; number <= 10; number++) {
+		large[0] = gputap_clock_ns();
+		log_load((struct log_module){ .number = number }, large, sizeof(large));
+	}
+}
+
+static uint64_t disk_bytes; /* 0 for no limit */
+
+/* Stands in for a small tmpfs, which a test on the host may not mount. Only binaries take room. */
+int fstatvfs(int fd UNUSED, struct statvfs *disk)
+{
+	char path[PATH_MAX];
+	const uint64_t used = find_files("*.????*", path) * LARGE_BYTES;
+
+	*disk = (struct statvfs){ .f_frsize = 1,
+				  .f_blocks = disk_bytes,
+				  .f_bavail = disk_bytes - MIN(used, disk_bytes) };
+	return 0;
+}
+
+/* As with /dev/shm in a container, where the programs need room of their own. */
+TEST_F(logs, a_small_file_system_is_not_filled)
+{
+	disk_bytes = 8 * LARGE_BYTES;
+	run_program(load_large_binaries);
+	EXPECT_EQ(4, find_files("*.????*", self->path));
+	/* That log makes room for later ones, once it is not the latest. */
+	run_program(load_and_launch);
+	run_program(load_and_launch);
+	EXPECT_EQ(1, find_files("*.????*", self->path));
 }
 
 static void work_with_no_log(void)

@@ -4,6 +4,7 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
+#include <sys/statvfs.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
@@ -12,6 +13,7 @@
 #include "trace/variables.h"
 
 #define BLOCK_BYTES (LOG_BLOCK_COUNTERS * sizeof(uint64_t))
+#define SPARE_BYTES (64 << 20)
 #define SHORTEST_POLL_NS 100000
 #define LONGEST_POLL_NS NSEC_PER_MSEC
 
@@ -184,6 +186,17 @@ static int link_file(const struct log_part *part, struct log_name from, struct l
 	return linkat(part->folder.fd, from.text, part->folder.fd, to.text, 0) ? errno : 0;
 }
 
+/* A program that finds /dev/shm full can get SIGBUS from its own shared memory. */
+static bool leaves_room(const struct log_part *part, size_t bytes)
+{
+	struct statvfs disk;
+
+	if (fstatvfs(part->folder.fd, &disk) || !disk.f_blocks)
+		return true;
+	return (uint64_t)disk.f_bavail * disk.f_frsize >=
+	       bytes + MIN((uint64_t)disk.f_blocks * disk.f_frsize / 2, SPARE_BYTES);
+}
+
 static bool write_binary(const struct log_part *part, const char *name, const void *data,
 			 size_t bytes)
 {
@@ -211,7 +224,7 @@ bool log_part_store_binary(struct log_part *part, const uint8_t hash[LOG_HASH_BY
 	if (!faccessat(part->folder.fd, own.text, F_OK, AT_EACCESS))
 		return true;
 	if (link_file(part, shared, own)) {
-		if (!write_binary(part, own.text, data, bytes))
+		if (!leaves_room(part, bytes) || !write_binary(part, own.text, data, bytes))
 			return false;
 		link_file(part, own, shared);
 	}
