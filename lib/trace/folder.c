@@ -105,15 +105,20 @@ int log_open_own_folder(void)
 {
 	const struct log_name name = log_name_of_folder(geteuid());
 	const int parent_fd = open(log_parent_path(), O_PATH | O_DIRECTORY | O_CLOEXEC);
+	bool is_new;
 	uid_t owner;
 	int fd;
 
 	if (parent_fd < 0)
 		return -errno;
-	if (mkdirat(parent_fd, name.text, S_IRWXU) && errno != EEXIST)
+	is_new = !mkdirat(parent_fd, name.text, S_IRWXU);
+	if (!is_new && errno != EEXIST)
 		fd = -errno;
 	else
 		fd = log_open_folder(parent_fd, name.text, &owner);
+	/* One program's umask must not spoil the folder for all the later ones. */
+	if (is_new && fd >= 0)
+		fchmod(fd, S_IRWXU);
 	close(parent_fd);
 	return fd;
 }

@@ -622,6 +622,22 @@ TEST_F(logs, a_folder_that_others_can_enter_is_not_used)
 	run_program(work_with_no_log);
 }
 
+static void work_under_a_strict_umask(void)
+{
+	umask(0177);
+	load_and_launch();
+}
+
+TEST_F(logs, a_umask_does_not_close_the_folder_to_its_owner)
+{
+	struct stat status;
+
+	run_program(work_under_a_strict_umask);
+	ASSERT_EQ(1, find_files(".", self->path));
+	ASSERT_EQ(0, stat(self->path, &status));
+	EXPECT_EQ(S_IFDIR | 0700, status.st_mode);
+}
+
 static void work_under_a_size_limit(void)
 {
 	const struct rlimit limit = { 1000, 1000 };
