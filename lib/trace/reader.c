@@ -3,6 +3,7 @@
 #include <gputap-capture.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include "base/error.h"
@@ -56,6 +57,15 @@ static int read_header(struct log_reader *reader)
 	return read_buffer_fill(&reader->input, sizeof(*header));
 }
 
+/* Any user can make logs, so they leave an eighth of the descriptors for the recorder's own work. */
+static bool is_reserved(int fd)
+{
+	struct rlimit limit;
+
+	return !getrlimit(RLIMIT_NOFILE, &limit) &&
+	       (rlim_t)fd >= limit.rlim_cur - limit.rlim_cur / 8;
+}
+
 static int open_part(struct log_reader *reader, int folder_fd)
 {
 	struct stat status;
@@ -67,6 +77,8 @@ static int open_part(struct log_reader *reader, int folder_fd)
 		return fail_to_open(fd, "it");
 	reader->is_open = true;
 	read_buffer_init(&reader->input, fd);
+	if (is_reserved(fd))
+		return fail_to_open(-EMFILE, "it");
 	if (status.st_size > LOG_MAX_PART_BYTES)
 		return fail_invalid("it is too large");
 	err = read_header(reader);

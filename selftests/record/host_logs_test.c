@@ -638,6 +638,36 @@ TEST_F(logs, a_umask_does_not_close_the_folder_to_its_owner)
 	EXPECT_EQ(S_IFDIR | 0700, status.st_mode);
 }
 
+TEST_F(logs, many_logs_do_not_use_up_the_files_of_a_recorder)
+{
+	const struct rlimit limit = { 128, 128 };
+	char copy[PATH_MAX + 32];
+	int i, live, spare;
+
+	for (i = 0; i < 150; i++)
+		run_program(load_and_launch);
+	ASSERT_EQ(150, find_files("*.log", self->path));
+	ASSERT_EQ(0, setrlimit(RLIMIT_NOFILE, &limit));
+	read_history();
+	EXPECT_EQ(150 * 3, seen.launches);
+
+	/* With this lock, each link passes for the log of a running program. */
+	live = open(self->path, O_RDWR | O_CLOEXEC);
+	patch(self->path, offsetof(struct log_header, end), &(uint64_t){ 0 }, sizeof(uint64_t));
+	ASSERT_TRUE(log_lock_part(live));
+	for (i = 1; i <= 150; i++) {
+		snprintf(copy, sizeof(copy), "%s/gputap-%u/%s", folder, getuid(),
+			 log_name_of_part((struct log_id){ .time_ns = i }, LOG_SUFFIX).text);
+		ASSERT_EQ(0, link(self->path, copy));
+	}
+	START();
+	for (spare = 0; spare < 8 && dup(live) >= 0; spare++)
+		continue;
+	stop();
+	EXPECT_EQ(8, spare);
+	EXPECT_SEEN("Too many open files; raise 'ulimit -n'");
+}
+
 static void work_under_a_size_limit(void)
 {
 	const struct rlimit limit = { 1000, 1000 };

@@ -115,6 +115,23 @@ static int begin_log(struct program_logs *logs, struct known_log *known, struct 
 	return err ? err : process_table_add(logs->context.processes, &log->info, &log->process);
 }
 
+static int read_log(struct program_logs *logs, struct known_log *known, unsigned int limit)
+{
+	struct followed_log *log = &known->log;
+	const int err = handle_fault(logs, log, followed_log_read(log, limit));
+
+	known->due_ns = NO_DEADLINE;
+	if (log->is_behind) {
+		known->due_ns = 0;
+		log->folder->handled_ns = MIN(log->folder->handled_ns,
+					      log->part.reader.last_ns - 1);
+	} else if (known->recheck_ns && followed_log_is_open(log)) {
+		known->due_ns = gputap_clock_ns() + known->recheck_ns;
+		known->recheck_ns = known->recheck_ns < LAST_RECHECK_NS ? 4 * known->recheck_ns : 0;
+	}
+	return err;
+}
+
 static int take_change(void *context, struct log_folder *folder, struct log_id id, uint32_t mask)
 {
 	const struct log_key key = { id.time_ns, id.own_pid, folder->owner };
@@ -142,24 +159,13 @@ static int take_change(void *context, struct log_folder *folder, struct log_id i
 	result = map_add(&logs->logs, &key, sizeof(key), sizeof(*known), &known);
 	if (result < 0)
 		return result;
-	return handle_fault(logs, &known->log, begin_log(logs, known, folder, id));
-}
-
-static int read_log(struct program_logs *logs, struct known_log *known, unsigned int limit)
-{
-	struct followed_log *log = &known->log;
-	const int err = handle_fault(logs, log, followed_log_read(log, limit));
-
-	known->due_ns = NO_DEADLINE;
-	if (log->is_behind) {
-		known->due_ns = 0;
-		log->folder->handled_ns = MIN(log->folder->handled_ns,
-					      log->part.reader.last_ns - 1);
-	} else if (known->recheck_ns && followed_log_is_open(log)) {
-		known->due_ns = gputap_clock_ns() + known->recheck_ns;
-		known->recheck_ns = known->recheck_ns < LAST_RECHECK_NS ? 4 * known->recheck_ns : 0;
-	}
-	return err;
+	result = handle_fault(logs, &known->log, begin_log(logs, known, folder, id));
+	if (result || logs->is_following || !followed_log_is_open(&known->log))
+		return result;
+	/* The history can have more logs than can be open at once. */
+	if (log_reader_has_ended(&known->log.part.reader))
+		return read_log(logs, known, CATCH_UP_ENTRIES);
+	return 0;
 }
 
 /*
