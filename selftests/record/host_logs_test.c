@@ -426,6 +426,8 @@ static void leave_a_child(void)
 	/* This one runs no fork handlers. */
 	if (!_Fork()) {
 		gputap_shim_mark("child");
+		log_note("a cause");
+		load_and_launch();
 		_exit(0);
 	}
 	require(wait(&status) > 0 && !status);

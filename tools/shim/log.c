@@ -146,8 +146,18 @@ static bool begin_part(struct log_id id)
 	return true;
 }
 
+/* A child of _Fork() or clone() runs no fork handler. It has its parent's state, but no mappings. */
+static bool is_inherited(void)
+{
+	const pid_t owner = state.owner;
+
+	return owner && owner != getpid();
+}
+
 static bool ensure_part(void)
 {
+	if (is_inherited())
+		return false;
 	if (state.part.header)
 		return true;
 	return gputap_clock_ns() >= state.retry_ns && log_is_wanted() &&
@@ -163,7 +173,7 @@ static bool ensure_room(void)
 	struct log_id next = state.part.id;
 	bool is_continued;
 
-	if (!state.part.header)
+	if (!state.part.header || is_inherited())
 		return ensure_part();
 	if (state.entries < PART_ENTRIES &&
 	    state.part.bytes + state.part.binary_bytes - state.restated_bytes < PART_BYTES)
@@ -293,14 +303,6 @@ static void log_text(enum log_kind kind, const char *text, char **latest)
 void log_note(const char *cause)
 {
 	log_text(LOG_NOTE, cause, &state.note);
-}
-
-/* A child of _Fork() or clone() runs no fork handler. It has its parent's state, but no mappings. */
-static bool is_inherited(void)
-{
-	const pid_t owner = state.owner;
-
-	return owner && owner != getpid();
 }
 
 void gputap_shim_mark(const char *phase)
