@@ -305,7 +305,7 @@ static int open_reader(struct source_list *list, struct source_reader *reader)
 		return 0;
 	}
 	if (err == -EBUSY && may_await) {
-		list->awaits_unit = true;
+		reader->awaits_unit = true;
 		source_reader_retry(reader);
 		return 0;
 	}
@@ -332,6 +332,16 @@ int source_list_open(struct source_list *list, enum gputap_source_kind kind)
 	return err;
 }
 
+static bool awaits_a_unit(const struct source_list *list)
+{
+	const struct source_reader *reader;
+
+	source_list_for_each(reader, list)
+		if (reader->awaits_unit)
+			return true;
+	return false;
+}
+
 int source_list_finish_opening(struct source_list *list)
 {
 	const struct gputap_notice notice = { .kind = GPUTAP_NOTICE_SKIPPED, .is_warning = true };
@@ -341,7 +351,7 @@ int source_list_finish_opening(struct source_list *list)
 	source_list_for_each(reader, list)
 		if (reader->state != READER_WAITING)
 			return 0;
-	if (list->awaits_unit) {
+	if (awaits_a_unit(list)) {
 		deliver_notice(
 			list->context->delivery, &notice,
 			"recording only the command's code while the GPU is taken; to name its samples, report this capture together with that of the recorder that has the GPU");

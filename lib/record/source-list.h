@@ -16,7 +16,6 @@ struct source_list {
 	struct vector readers; /* pointers to struct source_reader */
 	uint64_t probed_by_ns; /* until then, a service asks again for what a GPU seemed to lack */
 	bool lacks_rights; /* to open some source */
-	bool awaits_unit; /* that somebody else holds */
 	bool is_open; /* from then on, no source that fails ends the recording */
 };
 

@@ -131,6 +131,7 @@ int source_reader_begin(struct source_reader *reader)
 	int err;
 
 	reader->state = READER_RUNNING;
+	reader->awaits_unit = false;
 	reader->retry_pause_ns = 0;
 	err = deliver_begin(reader->context->delivery, &reader->info);
 	if (err)
@@ -165,7 +166,8 @@ static int reopen(struct source_reader *reader)
 
 int source_reader_finish(struct source_reader *reader)
 {
-	int err = end_gap(reader, "did not come back");
+	/* The other recorder has that time, and a gap here would put a false one in their merge. */
+	int err = reader->awaits_unit ? 0 : end_gap(reader, "did not come back");
 
 	if (err)
 		return err;

@@ -69,6 +69,13 @@ test_a_running_process_with_no_log_is_told_and_ends_the_recording() {
 	expect_totals a.data 8
 }
 
+test_in_direct_mode_the_program_runs_though_the_unit_is_taken() {
+	start holder -D "$GPU0" --direct
+	expect_status 7 record --direct -- sh -c 'gpuctl burst 1; exit 7'
+	stop holder
+	expect_eq "$(query '"\(.records) \(.gaps | length)"' holder.data gputap.data)" '8 0'
+}
+
 test_nohup_holds() {
 	trap '' HUP
 	start a -D "$GPU0"
