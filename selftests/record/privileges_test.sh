@@ -45,6 +45,8 @@ test_source_is_what_each_user_could_read_alone() {
 	expect_page "user $USER_ID owns the capture" gputap
 	chown $USER_ID proj/mix.h
 	expect_page included env SUDO_UID=$USER_ID gputap
+	chmod 700 .
+	expect_page "user $USER_ID owns the capture" gputap
 }
 
 test_the_rights_of_one_group_do_not_go_to_another() {

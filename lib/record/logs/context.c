@@ -3,12 +3,16 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "record/logs/context.h"
 
 /* So that a folder of bad logs does not flood the terminal. */
 #define MAX_WARNINGS 16
 #define GPU_LIST_AGE_NS NSEC_PER_SEC
+/* What another user's binaries may make the recorder read: so much at once, and so much a second. */
+#define STRANGER_BYTES (1ULL << 30)
+#define STRANGER_BYTES_PER_SECOND (4ULL << 20)
 
 static int deliver_warning(struct log_context *context, const char *text)
 {
@@ -70,6 +74,30 @@ struct gputap_address log_known_device(struct log_context *context, const char *
 	return address ? *address : (struct gputap_address){};
 }
 
+/* Reads a binary as log_reader_binary() does. -EDQUOT if its owner has had too much read. */
+static int read_within_limit(struct log_context *context, const struct log_reader *reader,
+			     int folder_fd, const uint8_t *hash, void **data, size_t *bytes)
+{
+	const uint64_t seconds = (gputap_clock_ns() - context->looked_ns) / NSEC_PER_SEC;
+	uint64_t *read_bytes;
+	int err;
+
+	err = map_add(&context->bytes_by_owner, &reader->owner, sizeof(reader->owner),
+		      sizeof(*read_bytes), &read_bytes);
+	if (err < 0)
+		return err;
+	if (reader->owner != geteuid() &&
+	    *read_bytes >= STRANGER_BYTES + seconds * STRANGER_BYTES_PER_SECOND)
+		return gputap_fail(-EDQUOT,
+				   "the binaries of user %u are too large to take them all",
+				   reader->owner);
+	err = log_reader_binary(reader, folder_fd, hash, data, bytes);
+	/* One that is damaged has been read all the same. */
+	if (!err || err == -EBADMSG)
+		*read_bytes += err ? GPUTAP_MAX_BINARY_BYTES / 2 : *bytes;
+	return err;
+}
+
 int log_take_binary(struct log_context *context, const struct log_reader *reader, int folder_fd,
 		    const uint8_t hash[LOG_HASH_BYTES], uint8_t id[16])
 {
@@ -90,7 +118,7 @@ int log_take_binary(struct log_context *context, const struct log_reader *reader
 		return 0;
 	}
 	memset(id, 0, 16);
-	err = log_reader_binary(reader, folder_fd, hash, &data, &bytes);
+	err = read_within_limit(context, reader, folder_fd, hash, &data, &bytes);
 	if (err == -EBADMSG || err == -EPERM)
 		return LOG_IS_BAD;
 	if (err)
@@ -111,6 +139,7 @@ void log_context_free(struct log_context *context)
 {
 	timing_free(&context->timing);
 	map_free(&context->binaries, NULL);
+	map_free(&context->bytes_by_owner, NULL);
 	map_free(&context->warnings, NULL);
 	vector_free(&context->gpus);
 }

@@ -21,6 +21,7 @@ struct log_context {
 	uint64_t looked_ns; /* when the recorder first looked at the logs */
 	uint64_t module_count; /* so far; the capture numbers them from 1 */
 	struct map binaries; /* from an owner and a hash to the id of a delivered binary */
+	struct map bytes_by_owner; /* a uint64_t for each user: how much of its binaries was read */
 	struct vector gpus; /* of struct gputap_address: this machine's, as last listed */
 	uint64_t gpus_listed_ns;
 	struct map warnings; /* the texts so far, as keys */

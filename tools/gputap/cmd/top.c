@@ -157,11 +157,9 @@ static int open_terminal(void)
 
 static char *make_log_advice(void)
 {
-	char *shim = shim_path(), *real_path = realpath(shim, NULL);
-	char *advice = xasprintf("To give a process a log, start it with LD_PRELOAD=%s",
-				 real_path ?: shim);
+	char *shim = shim_path();
+	char *advice = xasprintf("To give a process a log, start it with LD_PRELOAD=%s", shim);
 
-	free(real_path);
 	free(shim);
 	return advice;
 }

@@ -66,11 +66,16 @@ int open_output_of(struct output_file *output, const char *path, const char *inp
 
 char *shim_path(void)
 {
-	char folder[PATH_MAX] = "";
+	char folder[PATH_MAX] = "", *path, *real_path;
 
 	if (readlink("/proc/self/exe", folder, sizeof(folder) - 1) > 0)
 		*strrchr(folder, '/') = '\0';
-	return xasprintf("%s/" SHIM_FROM_COMMAND_FOLDER, folder);
+	path = xasprintf("%s/" SHIM_FROM_COMMAND_FOLDER, folder);
+	real_path = realpath(path, NULL);
+	if (!real_path)
+		return path;
+	free(path);
+	return real_path;
 }
 
 void warn_damage(const char *path, const char *damage)

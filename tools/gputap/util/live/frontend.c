@@ -37,11 +37,9 @@ uint64_t frontend_elapsed_ns(const struct frontend *frontend, uint64_t now_ns)
 
 static void warn_of_no_shim(const struct gputap_notice *notice)
 {
-	char *shim = shim_path(), *plain = realpath(shim, NULL);
+	char *shim = shim_path();
 
-	print_warning("%s; to give it a log, start it with LD_PRELOAD=%s", notice->text,
-		      plain ?: shim);
-	free(plain);
+	print_warning("%s; to give it a log, start it with LD_PRELOAD=%s", notice->text, shim);
 	free(shim);
 }
 

@@ -109,14 +109,15 @@ static int open_step(int folder, const char *name, bool is_folder, char **refusa
 	return -1;
 }
 
-/* Follows no link, so that one that was put in since realpath() cannot lead out of @folder. */
-static int open_beneath(const char *folder, const char *relative_path, char **refusal)
+/*
+ * Takes each step from the root, as any folder on the way can close the file to a user. Follows no
+ * link, so that one that was put in since realpath() cannot lead elsewhere.
+ */
+static int open_stepwise(const char *real_path, char **refusal)
 {
-	char *names = xstrdup(relative_path), *rest = names;
-	int fd = -1;
+	char *names = xstrdup(real_path + 1), *rest = names;
+	int fd = open("/", O_PATH | O_DIRECTORY | O_CLOEXEC);
 
-	if (!access(folder, X_OK))
-		fd = open(folder, O_PATH | O_DIRECTORY | O_CLOEXEC);
 	if (fd < 0)
 		*refusal = xasprintf("it cannot be read: %m");
 	while (fd >= 0 && rest) {
@@ -159,6 +160,6 @@ int source_access_open(const char *real_path, const char *source_dir, char **ref
 		*refusal = xstrdup(
 			"it is hidden, or in a hidden folder; name such a folder with --source-dir");
 	else
-		return open_beneath(folder, inner, refusal);
+		return open_stepwise(real_path, refusal);
 	return -1;
 }
