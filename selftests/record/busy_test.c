@@ -78,6 +78,8 @@ static void work(struct worker *worker, unsigned int gpu, uid_t user)
 	struct queue queue;
 
 	closefrom(STDERR_FILENO + 1);
+	/* With the recorder's command name, it would be taken for another recorder. */
+	must(or_errno(prctl(PR_SET_NAME, "worker")));
 	must(or_errno(setresuid(0, 0, 0)));
 	must(queue_open(&queue, gpu, user == NOBODY));
 	must(or_errno(dup(queue.fd)));
