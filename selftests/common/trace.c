@@ -10,6 +10,9 @@
 
 #define MAX_FDS 256
 
+/* Not every test links the library. */
+uint64_t gputap_clock_ns(void) __attribute__((weak));
+
 int count_open(const char *target)
 {
 	char path[PATH_BYTES], link[PATH_BYTES];
@@ -29,6 +32,9 @@ static int count_stops(void (*fn)(void *context), void *context)
 	int status, stops = 0;
 
 	if (!child) {
+		/* A process's first reading of the library's clock opens a file. */
+		if (gputap_clock_ns)
+			gputap_clock_ns();
 		must(or_errno(ptrace(PTRACE_TRACEME, 0, NULL, NULL)));
 		raise(SIGSTOP);
 		if (fn)

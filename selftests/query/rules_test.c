@@ -209,11 +209,6 @@ void *realloc(void *memory, size_t bytes)
 }
 #endif
 
-static void read_clock(void *unused __attribute__((unused)))
-{
-	gputap_clock_ns();
-}
-
 static void write_query(void *bench)
 {
 	bench_add(bench, 0, 0);
@@ -226,8 +221,7 @@ TEST_F(rules, writing_commands_allocates_nothing_and_makes_no_system_call)
 	allocations = 0;
 	write_query(&self->bench);
 	EXPECT_EQ(0, allocations);
-	/* The calls are counted in a child, whose first reading of the clock opens a file. */
-	EXPECT_EQ(count_syscalls(read_clock, NULL), count_syscalls(write_query, &self->bench));
+	EXPECT_EQ(0, count_syscalls(write_query, &self->bench));
 }
 
 TEST_F(rules, sizes_are_exact_and_a_bad_buffer_is_untouched)

@@ -152,6 +152,8 @@ add_gpu() {
 		sleep 0.01
 	done
 	printf -v device '"driver":"vfio-user-pci","addr":"%x.0","rombar":0' "$2"
+	# A write must reach the model before the guest's next access to a page that QEMU maps.
+	device+=',"x-no-posted-writes":true'
 	device+=',"x-msg-timeout":60000,"socket":{"type":"unix","path":"'$socket'"}'
 	devices+=(-device "{$device}")
 }

@@ -18,16 +18,16 @@
 #define ENGINE_TIMESTAMP 0x358
 #define ENGINE_TIMESTAMP_HIGH 0x35c
 
-static uint32_t steering;
-
 unsigned int steered_xecore(void)
 {
+	const uint32_t steering = register_stored(STEERING);
+
 	return XECORES_PER_GROUP * (steering >> 8 & 0x1f) + (steering & 0xf);
 }
 
 bool steering_reaches(unsigned int xecore)
 {
-	return (steering & STEERING_MULTICAST) || xecore == steered_xecore();
+	return (register_stored(STEERING) & STEERING_MULTICAST) || xecore == steered_xecore();
 }
 
 static bool engine_read(uint32_t offset, uint32_t *value)
@@ -51,10 +51,6 @@ static bool gt_read(uint32_t reg, uint32_t *value)
 {
 	size_t i;
 
-	if (reg == STEERING) {
-		*value = steering;
-		return true;
-	}
 	for (i = 0; i < platform->nr_engines; i++)
 		if (engine_read(reg - platform->engines[i].base, value))
 			return true;
@@ -91,9 +87,6 @@ static bool gt_write(uint32_t reg, uint32_t value)
 	case RESET:
 		reset_domains(value);
 		return true;
-	case STEERING:
-		steering = value;
-		return true;
 	default:
 		return false;
 	}
@@ -101,7 +94,7 @@ static bool gt_write(uint32_t reg, uint32_t value)
 
 static void gt_reset(void)
 {
-	steering = STEERING_MULTICAST;
+	register_write(STEERING, STEERING_MULTICAST);
 }
 
 const struct unit gt_unit = { .read = gt_read, .write = gt_write, .reset = gt_reset };

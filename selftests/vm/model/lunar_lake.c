@@ -55,8 +55,12 @@ const struct platform lunar_lake = {
 	.gt_wake_ack = 0xdfc,
 	.interrupt_master = 0x190008,
 	.saves_run_times = true,
-	/* To work around a fault of this chip, xe writes here four times before each read. */
-	.plain_page = 0x130000,
+	/*
+	 * The first has the steering, which xe sets for each read of an XeCore. To work around a fault
+	 * of this chip, it also writes to the second four times before any read.
+	 */
+	.plain_pages = { 0, 0x130000 },
+	.nr_plain_pages = 2,
 	.oa_encode = oa_encode_xe2,
 	.oa_first_b = MODEL_LNL_B(0),
 	.constants = constants,

@@ -72,6 +72,8 @@ struct oa_report {
 	uint32_t bytes;
 };
 
+#define MAX_PLAIN_PAGES 2
+
 struct platform {
 	uint16_t device_id;
 	uint32_t class;
@@ -80,7 +82,9 @@ struct platform {
 	uint64_t timestamp_mask;
 	uint32_t gt_wake_ack, interrupt_master; /* registers that moved between generations */
 	bool saves_run_times; /* in the contexts' images, for xe's fdinfo */
-	uint32_t plain_page; /* of registers that no unit takes, for QEMU to map; 0 if none */
+	/* Pages of registers that no unit takes. QEMU maps them, so an access costs no message. */
+	uint32_t plain_pages[MAX_PLAIN_PAGES];
+	size_t nr_plain_pages;
 	void (*oa_encode)(struct oa_report *report, struct oa_format format,
 			  const struct oa_snapshot *snapshot);
 	unsigned int oa_first_b; /* the number of counter B0 */
@@ -130,6 +134,7 @@ void control_write(uint32_t number, uint32_t value);
 
 /* registers.c */
 void registers_power_on(void);
+uint32_t register_stored(uint32_t reg); /* asks no unit */
 uint32_t register_read(uint32_t reg);
 void register_write(uint32_t reg, uint32_t value);
 void units_reset(void);

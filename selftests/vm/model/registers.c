@@ -4,7 +4,13 @@
 
 #include "model.h"
 
-static uint32_t storage[REGISTER_BYTES / 4];
+/* It lies in BAR 0, where the guest reaches the plain pages by itself. */
+static uint32_t *storage;
+
+uint32_t register_stored(uint32_t reg)
+{
+	return reg < REGISTER_BYTES ? storage[reg / 4] : 0;
+}
 
 uint32_t register_read(uint32_t reg)
 {
@@ -18,7 +24,7 @@ uint32_t register_read(uint32_t reg)
 	for (unit = platform->units; *unit; unit++)
 		if ((*unit)->read && (*unit)->read(reg, &value))
 			return value;
-	return reg < REGISTER_BYTES ? storage[reg / 4] : 0;
+	return register_stored(reg);
 }
 
 void register_write(uint32_t reg, uint32_t value)
@@ -54,6 +60,11 @@ bool units_advance(void)
 
 void registers_power_on(void)
 {
-	memset(storage, 0, sizeof(storage));
+	size_t i;
+
+	storage = (uint32_t *)memory_bar0();
+	memset(storage, 0, REGISTER_BYTES);
+	for (i = 0; i < platform->nr_constants; i++)
+		storage[platform->constants[i].reg / 4] = platform->constants[i].value;
 	units_reset();
 }

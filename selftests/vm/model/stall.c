@@ -169,12 +169,10 @@ bool stall_awaits_reader(void)
 	return now_ns() - regs.full_since_ns < READER_TIMEOUT_NS;
 }
 
+/* On one XeCore. The driver polls them in turn, and could take flags on several for two overflows. */
 void stall_flag_overflow(void)
 {
-	unsigned int xecore;
-
-	for (xecore = 0; xecore < MODEL_XECORES; xecore++)
-		regs.xecores[xecore].overflow = true;
+	regs.xecores[0].overflow = true;
 }
 
 struct stall_status stall_get_status(void)

@@ -62,7 +62,7 @@ struct region_info {
 	struct vfio_region_info info;
 	struct vfio_info_cap_header capability;
 	uint32_t nr_areas, reserved;
-	struct vfio_region_sparse_mmap_area areas[2];
+	struct vfio_region_sparse_mmap_area areas[1 + MAX_PLAIN_PAGES];
 };
 
 struct access {
@@ -104,16 +104,20 @@ static int get_region_info(struct message *m)
 {
 	struct region_info *region = &m->body.region;
 	uint32_t index = region->info.index, room = region->info.argsz;
+	size_t i;
 
 	if (index >= ARRAY_SIZE(region_bytes))
 		return -EINVAL;
 	*region = (struct region_info){
 		.info = { .argsz = sizeof(region->info), .index = index },
 		.capability = { .id = VFIO_REGION_INFO_CAP_SPARSE_MMAP, .version = 1 },
-		.nr_areas = platform->plain_page ? 2 : 1,
-		.areas = { { .offset = GGTT_OFFSET, .size = BAR0_BYTES - GGTT_OFFSET },
-			   { .offset = platform->plain_page, .size = GPU_PAGE_BYTES } },
+		.nr_areas = 1 + platform->nr_plain_pages,
+		.areas = { { .offset = GGTT_OFFSET, .size = BAR0_BYTES - GGTT_OFFSET } },
 	};
+	for (i = 0; i < platform->nr_plain_pages; i++)
+		region->areas[1 + i] = (struct vfio_region_sparse_mmap_area){
+			platform->plain_pages[i], GPU_PAGE_BYTES
+		};
 	region->info.size = region_bytes[index];
 	if (region->info.size)
 		region->info.flags = VFIO_REGION_INFO_FLAG_READ | VFIO_REGION_INFO_FLAG_WRITE;
