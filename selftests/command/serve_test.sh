@@ -229,6 +229,8 @@ test_names_stay_text_and_no_gpu_context_is_made() {
 	expect_promtool_is_silent
 	kill "$(pgrep --parent "$service")"
 	wait "$service"
+	# The library tags the upper half of its requests, which Linux ignores.
+	sed -Ei 's/, 0x[0-9a-f]{8}([0-9a-f]{8}),/, 0x\1,/' calls
 	# xe's query and observation; i915's getparam, register read, query and three of perf.
 	grep -Eo ', 0x[0-9a-f]{4}64[4-9][0-9a-f],' calls | cut -c11,12 | sort -u >numbers
 	expect_eq "$(sed -E '/40|4b|46|71|79|7[678]/d' numbers)" ''

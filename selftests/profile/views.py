@@ -154,8 +154,13 @@ def options_of(rng, filters):
 
 
 def busy_around(run, step, gpu):
-    """Whether the step was watched, and who was busy. A sample can be a little older than its slice."""
-    clients = run.busy.get((step, gpu), set()) | run.busy.get((step - 1, gpu), set())
+    """Whether the step was watched, and who was busy. A sample can be a little older than its slice,
+    and up to four steps older if the watch saw nobody busy since."""
+    for back in 1, 2, 4:
+        watches = [run.busy[it, gpu] for it in range(step - back, step + 1) if (it, gpu) in run.busy]
+        clients = set().union(*watches)
+        if clients or not watches:
+            break
     return (step, gpu) in run.busy and bool(clients), clients
 
 
