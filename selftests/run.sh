@@ -91,7 +91,10 @@ run_machine() {
 	oa) options=(--gpus 1 --tigerlake 1 --amd) ;;
 	stable) options=(--kernel stable --standin) ;;
 	runtime) options=(--runtime --gpus 2) ;;
-	four-level) options=(--runtime --gpus 2 --la57 off) ;;
+	four-level)
+		options=(--runtime --gpus 2 --la57 off)
+		[[ -n $FULL_RUN ]] || runner=(env 'ONLY=_and_then_|dozen' "${runner[@]}")
+		;;
 	esac
 	[[ $1 == bare ]] || runner+=(--insmod)
 	[[ -z $FULL_RUN ]] || seconds=4500
@@ -105,7 +108,7 @@ run_all() {
 	local machine running=0
 
 	(renice -n 19 -p $BASHPID >/dev/null && run_machine lint) >"$logs/lint" &
-	for machine in newest runtime oa host stable four-level bare; do
+	for machine in runtime newest oa host stable four-level bare; do
 		if ((running++ >= $(nproc))); then
 			read -r _ <&"$ended"
 		fi

@@ -72,4 +72,5 @@ test_a_small_terminal_is_refused() {
 	expect_grep 'error: the terminal has 59 columns and 24 lines, and top needs 60 and 10' shown
 }
 
+only_in_full_run a_choice_of_records_gives_the_same_shares
 run_tests

@@ -110,6 +110,16 @@ report_test() {
 	fi
 }
 
+# Usage: only_in_full_run NAME... Leaves these tests to `make check-full`, as CI has no time for them.
+only_in_full_run() {
+	local name
+
+	for name in "$@"; do
+		declare -F "test_$name" >/dev/null || { echo "Bail out! There is no test $name." && exit 1; }
+		[[ -n ${FULL_RUN-} ]] || unset -f "test_$name"
+	done
+}
+
 # Runs every test, or those whose names match the pattern in $ONLY.
 run_tests() {
 	local tests test test_folder

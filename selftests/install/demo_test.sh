@@ -19,4 +19,5 @@ test_the_list_for_the_packages_has_their_build_dependencies() {
 	expect_eq "$(grep -vxFf listed needed || true)" ""
 }
 
+only_in_full_run the_small_root_boots_and_runs_the_command
 run_tests

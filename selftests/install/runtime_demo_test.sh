@@ -26,4 +26,5 @@ test_the_demo_fails_if_its_samples_have_no_line() {
 	expect_grep 'demo: the report shows no line of rows.cl' stderr
 }
 
+only_in_full_run the_demo_fails_if_its_samples_have_no_line
 run_tests

@@ -22,4 +22,5 @@ test_the_other_collections_run() {
 	expect_passes 2 -t gputap:decode-stall_vectors_test -t gputap/model:stream-inside_test
 }
 
+only_in_full_run the_other_collections_run
 run_tests

@@ -45,12 +45,13 @@ test_checkpatch_kernel_code() {
 }
 
 # Takes the names of C files on standard input.
-# The analyzer's default of 225,000 nodes for each function would take most of the run.
+# The analyzer takes six times as long as all other checks, even with a tenth of its default nodes.
 tidy_user_code() {
-	local flags
+	local flags checks='-clang-analyzer-*'
 
+	[[ -z ${FULL_RUN-} ]] || checks=
 	read -ra flags <<<"$(user_flags | tr '\n' ' ')"
-	grep -Ev "$KERNEL_CODE" | xargs --max-procs="$(nproc)" -I{} clang-tidy --quiet {} -- \
+	grep -Ev "$KERNEL_CODE" | xargs --max-procs="$(nproc)" -I{} clang-tidy --quiet --checks="$checks" {} -- \
 		"${flags[@]}" -Xclang -analyzer-config -Xclang max-nodes=20000
 }
 
@@ -58,11 +59,9 @@ test_clang_tidy_user_code() {
 	files '*.c' | grep -v ^selftests/ | tidy_user_code
 }
 
-if [[ -n ${FULL_RUN-} ]]; then
-	test_clang_tidy_tests() {
-		files '*.c' | grep ^selftests/ | tidy_user_code
-	}
-fi
+test_clang_tidy_tests() {
+	files '*.c' | grep ^selftests/ | tidy_user_code
+}
 
 host_headers() {
 	find /usr/src -maxdepth 1 -name 'linux-headers-*-amd64' | sort -V | sed -n 1p | grep .
@@ -106,4 +105,5 @@ test_sparse_user_code() {
 			-gcc-base-dir "$(gcc -print-file-name=)" -multiarch-dir "$(gcc -print-multiarch)" "${flags[@]}"
 }
 
+only_in_full_run clang_tidy_tests
 run_tests

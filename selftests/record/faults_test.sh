@@ -185,4 +185,5 @@ test_stuck_pipe_does_not_trap_the_recorder() {
 	expect_end a 1
 }
 
+only_in_full_run full_disk_without_io_uring
 run_tests

@@ -178,4 +178,10 @@ test_a_limit_on_file_sizes_does_not_kill_the_program() {
 		"$APP-linked" start load "$PAIR" run gather 1
 }
 
+only_in_full_run a_script_with_a_level_zero_and_an_opencl_program \
+	a_module_of_two_binaries \
+	a_program_that_is_compiled_and_linked \
+	a_build_that_failed_for_the_other_gpu_is_told_at_once \
+	a_loader_of_opencl_that_the_shim_cannot_enter_is_told_at_the_exit \
+	a_launch_through_an_extension_of_opencl
 run_tests

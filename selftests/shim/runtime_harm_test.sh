@@ -140,4 +140,7 @@ test_the_users_variables_stay_and_a_missing_shim_is_told() {
 	expect_words 'the shim was not loaded, as .* is missing' stderr
 }
 
+only_in_full_run a_loader_that_is_global_and_started_twice \
+	a_second_loader_that_is_closed_again \
+	a_gpu_program_with_a_preloaded_allocator
 run_tests

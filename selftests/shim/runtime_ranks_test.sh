@@ -52,12 +52,11 @@ test_with_the_module() {
 	check_merge
 }
 
-if [[ -n ${FULL_RUN-} ]]; then
-	test_without_the_module() {
-		unload_module
-		run_job
-		check_merge
-	}
-fi
+test_without_the_module() {
+	unload_module
+	run_job
+	check_merge
+}
 
+only_in_full_run without_the_module
 run_tests
