@@ -22,7 +22,8 @@ static bool suspending;
 
 static struct dentry *debugfs_folder;
 
-static void stream_unlist_and_free(struct kref *ref) __releases(&registry_lock)
+/* Called with registry_lock held, and unlocks it. */
+static void stream_unlist_and_free(struct kref *ref)
 {
 	struct gputap_stream *stream = container_of(ref, struct gputap_stream, ref);
 

@@ -10,7 +10,7 @@
 #include <CL/cl.h>
 #include <dlfcn.h>
 #include <err.h>
-#include <level_zero/ze_api.h>
+#include <level_zero/ze_ddi.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -44,10 +44,10 @@ static void *find(const char *library, const char *name)
 }
 
 static struct {
-	typeof(zeCommandListAppendLaunchKernel) *append;
-	typeof(zeCommandListReset) *reset;
-	typeof(zeCommandListClose) *close;
-	typeof(zeCommandQueueExecuteCommandLists) *execute;
+	ze_pfnCommandListAppendLaunchKernel_t append;
+	ze_pfnCommandListReset_t reset;
+	ze_pfnCommandListClose_t close;
+	ze_pfnCommandQueueExecuteCommandLists_t execute;
 	ze_command_queue_handle_t queue;
 } level_zero;
 
