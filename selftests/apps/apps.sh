@@ -81,12 +81,13 @@ expect_only_kernel() {
 
 # Usage: check_sycl BUILD
 check_sycl() {
-	local program=$BUILT/sycl-$1 source=$SOURCES/kernels.cpp line kernel
+	local program=$BUILT/sycl-$1 source=$SOURCES/kernels.cpp line kernel fill=()
 
 	require_conda_layer sycl "$program"
 	record "$program"
-	# SYCL's headers implement queue::fill() as a kernel of the program.
-	expect_kernels '.*fill.*lambda.*' Loop Call GraphNode VectorSquare VectorRoot
+	# On Level Zero, SYCL's headers implement queue::fill() as a kernel of the program.
+	[[ ${ONEAPI_DEVICE_SELECTOR-} == opencl:* ]] || fill=('.*fill.*lambda.*')
+	expect_kernels "${fill[@]}" Loop Call GraphNode VectorSquare VectorRoot
 	report_lines
 	grep -vF "$RUNTIME_ROW" lines >program_lines
 	expect_no_grep ':null$' program_lines
@@ -153,13 +154,16 @@ test_clpeak() {
 }
 
 # The subtest unprivileged-access is left out. It wants one user to be refused and then admitted as
-# the driver's setting changes, but the right to join a stream does not follow that setting.
+# the driver's setting changes, but the right to join a stream does not follow that setting. IGT's own
+# workload checks its results, which the model does not compute, so a pause stands in for it.
 test_igts_stall_tests_pass_beside_a_running_stream() {
 	on_exit 'gpuctl reset'
 	gpuctl rate 8000
+	printf '#!/bin/sh\nsleep 1\n' >pause
+	chmod +x pause
 	start beside
 	expect_status 0 gputap share /usr/libexec/igt-gpu-tools/xe_eu_stall \
-		--run-subtest '*,!unprivileged-access'
+		-w ./pause --run-subtest '*,!unprivileged-access'
 	expect_eq "$(grep -c '^Subtest .*: SUCCESS' stdout)" 7
 	stop beside
 	expect_eq "$(query '"\(.lost_records) \(.gaps | length)"' beside.data)" '0 0'

@@ -42,14 +42,23 @@ static void run_call(sycl::queue &queue, float *cells)
 	});
 }
 
-static void run_graph(sycl::queue &queue, float *cells)
+static void submit_node(sycl::queue &queue, float *cells)
 {
-	graphs::command_graph graph(queue);
-
-	graph.begin_recording(queue);
 	queue.single_task<GraphNode>([=] {
 		cells[2] = cells[3] * cells[4]; /* in GraphNode */
 	});
+}
+
+static void run_graph(sycl::queue &queue, float *cells)
+{
+	/* SYCL has no graphs on OpenCL. */
+	if (queue.get_backend() == sycl::backend::opencl)
+		return submit_node(queue, cells);
+
+	graphs::command_graph graph(queue);
+
+	graph.begin_recording(queue);
+	submit_node(queue, cells);
 	graph.end_recording();
 
 	auto executable = graph.finalize();
