@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: MIT
-# The metric sets. They are Mesa's, so the checkout holds none.
+# The metric sets. They are Mesa's and IGT's, so the checkout holds none.
 
 METRICS_OUT := $(O)/metrics
 
@@ -7,8 +7,8 @@ METRICS_OUT := $(O)/metrics
 
 metrics: $(METRICS_OUT)/.stamp
 
-$(METRICS_OUT)/.stamp: metrics/fetch.sh
+# METRICS_FROM names folders or tarballs to take them from, in place of Debian's archive.
+$(METRICS_OUT)/.stamp: metrics/fetch.sh $(if $(METRICS_FROM),FORCE)
 	$(call say,COPY,$(@D))
-	@mkdir -p $(@D)
-	$(Q)sets=$$(metrics/fetch.sh) && cp "$$sets"/oa-*.xml $(@D)
+	$(Q)metrics/fetch.sh $(@D) $(METRICS_FROM)
 	@touch $@

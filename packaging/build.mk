@@ -13,8 +13,8 @@ fill_in = sed 's|@PREFIX@|$(PREFIX)|g; s|@LIBDIR@|$(LIBDIR)|g; s|@RELEASE@|$(REL
 # $(call replace,FILE,TARGET). If the shim is always on, no program may ever find half of it.
 replace = $(INSTALL_DATA) $(1) $(2).new && mv -f $(2).new $(2)
 
-# The metric sets go with it if `make metrics` has fetched them.
-install: all install-man
+# The metric sets go with it if `make metrics` has fetched them, even in the same parallel run.
+install: all install-man $(filter metrics,$(MAKECMDGOALS))
 	install -D -t $(ROOTED)/bin $(GPUTAP)
 	$(foreach file,$(SHIM) $(SHIM_32),$(call replace,$(file),$(file:$(O)/%=$(ROOTED)/%)) &&) true
 	$(foreach link,$(SHIM_LINKS:$(O)/%=$(ROOTED)/%), \
