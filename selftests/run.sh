@@ -33,6 +33,7 @@ machines_of() {
 
 	# A prefix of the name comes before the suite.
 	*/runtime_*) echo runtime ;;
+	*/platform_*) echo platforms ;;
 	*/host_*) echo host ;;
 	*/bare_*) echo bare ;;
 	*/standin_*) echo stable ;;
@@ -91,6 +92,7 @@ run_machine() {
 	oa) options=(--gpus 1 --tigerlake 1 --amd) ;;
 	stable) options=(--kernel stable --standin) ;;
 	runtime) options=(--runtime --gpus 2) ;;
+	platforms) options=(--runtime --platform "ptl,bmg,nvl") ;;
 	four-level)
 		options=(--runtime --gpus 2 --la57 off)
 		[[ -n $FULL_RUN ]] || runner=(env 'ONLY=_and_then_|dozen' "${runner[@]}")
@@ -108,7 +110,7 @@ run_all() {
 	local machine running=0
 
 	(renice -n 19 -p $BASHPID >/dev/null && run_machine lint) >"$logs/lint" &
-	for machine in runtime newest oa host stable four-level bare; do
+	for machine in runtime newest oa host platforms stable four-level bare; do
 		if ((running++ >= $(nproc))); then
 			read -r _ <&"$ended"
 		fi

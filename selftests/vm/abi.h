@@ -5,10 +5,12 @@
 
 #include <stdint.h>
 
-#define MODEL_XECORES 8
+#define MODEL_XECORES 8 /* of Lunar Lake; model_get_xecores() tells those of any GPU */
+#define MODEL_MAX_XECORES 20
 #define MODEL_XECORE_RECORDS 8192 /* what the hardware ring of one XeCore holds */
 #define MODEL_RECORD_BYTES 64
 #define MODEL_IP_BITS 29
+#define MODEL_XE3P_IP_BITS 61
 #define MODEL_MAX_GPUS 8
 #define MODEL_FIRST_SLOT 2 /* GPU n is PCI device 0000:00:(2 + n).0 */
 
@@ -53,18 +55,45 @@ struct model_record {
 	uint8_t zero[32];
 };
 
+/* An Xe3p sample is longer, so there the signature comes this much later. */
+#define MODEL_XE3P_SHIFT_BYTES 8
+
 _Static_assert(sizeof(struct model_record) == MODEL_RECORD_BYTES, "record size");
 _Static_assert(sizeof(struct model_entry) == 16, "an entry is four control words");
 
-/* Both kinds of GPU have the same clocks. The engines and the OA unit share one timestamp. */
+/* All GPUs have the same clocks. The engines and the OA unit share one timestamp. */
 #define MODEL_TIMESTAMP_HZ 19200000
 #define MODEL_GPU_HZ 1950000000
 
 /* The values are the PCI device ids. */
 enum model_kind {
 	MODEL_LUNAR_LAKE = 0x64a0,
+	MODEL_PANTHER_LAKE = 0xb080,
+	MODEL_BATTLEMAGE = 0xe20b,
+	MODEL_NOVA_LAKE = 0xd750,
 	MODEL_TIGER_LAKE = 0x9a49,
+	MODEL_PONTE_VECCHIO = 0x0bd5,
 };
+
+/* The name that run.sh and gpuctl use. */
+static inline const char *model_kind_name(enum model_kind kind)
+{
+	switch (kind) {
+	case MODEL_LUNAR_LAKE:
+		return "lnl";
+	case MODEL_PANTHER_LAKE:
+		return "ptl";
+	case MODEL_BATTLEMAGE:
+		return "bmg";
+	case MODEL_NOVA_LAKE:
+		return "nvl";
+	case MODEL_TIGER_LAKE:
+		return "tgl";
+	case MODEL_PONTE_VECCHIO:
+		return "pvc";
+	}
+	return "unknown";
+}
 
 /*
  * OA counters are numbered in the order of the report. By default, counter n rises by n + 1 for
@@ -134,6 +163,7 @@ enum model_control {
 	MODEL_CTL_KIND, /* read */
 	MODEL_CTL_LEDGER, /* write: take a snapshot of that process; read: its next four bytes */
 	MODEL_CTL_PACE, /* write: the ns that a launch runs for each record of an XeCore */
+	MODEL_CTL_XECORES, /* read */
 };
 
 #endif

@@ -28,7 +28,8 @@ endef
 vm-shell: all vm-kmod vm-tools
 	$(Q)O=$(O) selftests/vm/run.sh
 
-$(VM_OUT)/gpu-model: $(call objects,$(wildcard selftests/vm/model/*.c))
+$(VM_OUT)/gpu-model: $(call objects,$(wildcard selftests/vm/model/*.c \
+		selftests/vm/model/platform/*.c))
 	$(link)
 
 $(VM_OUT)/gpuctl: $(call objects,selftests/vm/gpuctl.c selftests/vm/control.c)

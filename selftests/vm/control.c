@@ -363,6 +363,23 @@ int model_get_kind(unsigned int gpu, enum model_kind *kind)
 	return ret;
 }
 
+int model_get_xecores(unsigned int gpu, uint32_t *xecores)
+{
+	return get_control(gpu, MODEL_CTL_XECORES, xecores, NULL);
+}
+
+int model_find(const char *platform, unsigned int *gpu)
+{
+	enum model_kind kind;
+	int ret;
+
+	for (*gpu = 0;; (*gpu)++) {
+		ret = model_get_kind(*gpu, &kind);
+		if (ret || !strcmp(model_kind_name(kind), platform))
+			return ret;
+	}
+}
+
 static bool is_present(unsigned int gpu)
 {
 	char path[PATH_BYTES];

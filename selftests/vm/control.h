@@ -103,6 +103,10 @@ int model_set_timestamp(unsigned int gpu, uint64_t ticks);
 int model_wrap_timestamp(unsigned int gpu, unsigned int bits, uint32_t ms);
 
 int model_get_kind(unsigned int gpu, enum model_kind *kind);
+int model_get_xecores(unsigned int gpu, uint32_t *xecores);
+
+/* Finds the first GPU of a platform, such as "bmg". */
+int model_find(const char *platform, unsigned int *gpu);
 
 /* Such as "0000:00:02.0". */
 int model_get_address(unsigned int gpu, char address[MODEL_NAME_BYTES]);

@@ -13,12 +13,12 @@
 #define SPACES " \t\r\n"
 
 static const char usage[] =
-	"usage: gpuctl [-g GPU] COMMAND\n"
+	"usage: gpuctl [-g INDEX|PLATFORM] COMMAND\n"
 	"  reset | rate RECORDS_PER_S | burst RECORDS_PER_XECORE | table FILE|- | overflow\n"
 	"  produced | dropped | unread | enabled | period | sampled [PROCESS] | pace NS\n"
 	"  oa-rate COUNTER PER_TICK | oa-idle | oa-busy | oa-pause | oa-resume\n"
 	"  oa-drop REPORTS | oa-overflow REPORTS | oa-produced | oa-enabled | oa-exponent\n"
-	"  timestamp [TICKS] | wrap BITS MS | kind | address | node\n"
+	"  timestamp [TICKS] | wrap BITS MS | kind | xecores | address | node\n"
 	"A line of a table has an IP and ten counts:\n"
 	"  active tdr other control pipe send dist sbid sync inst_fetch";
 
@@ -138,6 +138,7 @@ static const struct reading {
 	{ "oa-enabled", .get_flag = model_oa_get_enabled },
 	{ "oa-exponent", .get_32 = model_oa_get_exponent },
 	{ "timestamp", .get_64 = model_get_timestamp },
+	{ "xecores", .get_32 = model_get_xecores },
 	{ .command = NULL },
 };
 
@@ -170,7 +171,7 @@ static int print_kind(unsigned int gpu)
 	int ret = model_get_kind(gpu, &kind);
 
 	if (!ret)
-		puts(kind == MODEL_TIGER_LAKE ? "tigerlake" : "lunarlake");
+		puts(model_kind_name(kind));
 	return ret;
 }
 
@@ -221,13 +222,26 @@ static const char *explain(int error)
 	}
 }
 
+static unsigned int parse_gpu(const char *text)
+{
+	unsigned int gpu;
+	int ret;
+
+	if (!isalpha((unsigned char)*text))
+		return parse_number(text, MODEL_MAX_GPUS - 1, "the GPU");
+	ret = model_find(text, &gpu);
+	if (ret)
+		errx(1, "%s: %s", text, explain(-ret));
+	return gpu;
+}
+
 int main(int argc, char **argv)
 {
 	unsigned int gpu = 0;
 	int ret;
 
 	if (argc > 2 && !strcmp(argv[1], "-g")) {
-		gpu = parse_number(argv[2], MODEL_MAX_GPUS - 1, "the GPU");
+		gpu = parse_gpu(argv[2]);
 		argc -= 2;
 		argv += 2;
 	}

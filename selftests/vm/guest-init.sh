@@ -25,6 +25,8 @@ find_port() {
 }
 
 prepare() {
+	local driver options
+
 	ln -s /proc/self/fd /dev/fd
 	ln -s fd/0 /dev/stdin
 	ln -s fd/1 /dev/stdout
@@ -37,10 +39,12 @@ prepare() {
 	# host can miss, and then kills the program's GPU work. So move none in the background.
 	echo 0 >/proc/sys/vm/compaction_proactiveness
 	echo $((24 * 3600 * 1000)) >/sys/kernel/mm/transparent_hugepage/khugepaged/scan_sleep_millisecs
-	# The model has no display, and no firmware but the GuC's.
+	# The model has no display, and no firmware but the GuC's, of which one file serves all.
 	echo 'options xe probe_display=0 gsc_firmware_path= huc_firmware_path=' \
-		>/etc/modprobe.d/xe.conf
-	echo 'options i915 enable_guc=0' >/etc/modprobe.d/i915.conf
+		'guc_firmware_path=xe/lnl_guc_70.bin' >/etc/modprobe.d/gpus.conf
+	while read -r _ driver options; do
+		[[ -z $options ]] || echo "options $driver $options"
+	done <$job/gpus >>/etc/modprobe.d/gpus.conf
 }
 
 # The stand-in takes the place of the kernel's own i915, so `modprobe i915 OPTION...` loads it again.
@@ -66,14 +70,17 @@ load_driver() {
 
 # xe comes first, so that the GPUs get their nodes in order.
 load_drivers() {
-	local gpus
+	local driver
+	local -A gpus=([xe]=0 [i915]=0)
 
 	[[ -e $job/driver ]] || return 0
-	gpus=$(<$job/gpus)
-	if ((gpus)) || [[ ! -e $job/tigerlakes ]]; then
-		load_driver xe "$gpus" || return
+	while read -r _ driver _; do
+		[[ -z $driver ]] || gpus[$driver]=$((gpus[$driver] + 1))
+	done <$job/gpus
+	if ((gpus[xe] || !gpus[i915])); then
+		load_driver xe "${gpus[xe]}" || return
 	fi
-	[[ ! -e $job/tigerlakes ]] || load_driver i915 "$(<$job/tigerlakes)"
+	((!gpus[i915])) || load_driver i915 "${gpus[i915]}"
 }
 
 # Ends all that the command left behind, which would otherwise hold its output open.

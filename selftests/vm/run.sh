@@ -8,8 +8,18 @@ readonly TIMED_OUT=124 MACHINE_FAILED=125
 readonly IMAGE=arch/x86/boot/bzImage
 # Each layer takes one of the PCI slots 0x18 to 0x1e.
 readonly FIRST_LAYER_SLOT=$((0x18)) MAX_LAYERS=7
+# In the order of their addresses: each platform's name, its driver, and any options for that.
+readonly PLATFORMS=(
+	'lnl xe'
+	'ptl xe'
+	'bmg xe'
+	'nvl xe force_probe=d750'
+	'tgl i915 enable_guc=0'
+)
 
-gpus=1 tigerlakes=0 kernel=newest driver=yes standin='' amd='' kdir='' systemd='' timeout=
+declare -A count_of=() # the GPUs of each platform
+gpus=() # the row of PLATFORMS for each GPU
+default_gpus=1 kernel=newest driver=yes standin='' amd='' kdir='' systemd='' timeout=
 runtime='' la57=on memory_gib=2
 command=() devices=() models=() layers=()
 
@@ -20,6 +30,8 @@ usage() {
 
 		  --gpus N                number of Lunar Lake GPUs, for xe (default 1)
 		  --tigerlake N           number of Tiger Lake GPUs after them, for i915; 8 GPUs in all
+		  --platform LIST         one GPU of each platform in the list, in place of the default;
+		                          commas separate any of: ${PLATFORMS[*]%% *}
 		  --runtime               add Intel's Level Zero and OpenCL; only launches give samples
 		  --layer DIR             lay DIR over the root, the runtime and earlier layers
 		  --la57 on|off           5-level paging (default on)
@@ -44,12 +56,23 @@ expect() {
 	[[ $2 =~ ^($3)$ ]] || die 2 "$1 takes $4, not '$2'"
 }
 
+add_platforms() {
+	local names=${PLATFORMS[*]%% *} name
+
+	expect --platform "$1" "(${names// /|})(,(${names// /|}))*" "a list of ${names// /,}"
+	for name in ${1//,/ }; do
+		: "${count_of[$name]:=1}"
+	done
+	default_gpus=0
+}
+
 parse_options() {
 	while (($#)); do
 		case $1 in
 		--*=*) set -- "${1%%=*}" "${1#*=}" "${@:2}" && continue ;;
-		--gpus) expect "$1" "${2-}" '[0-8]' '0 to 8' && gpus=$2 && shift ;;
-		--tigerlake) expect "$1" "${2-}" '[0-8]' '0 to 8' && tigerlakes=$2 && shift ;;
+		--gpus) expect "$1" "${2-}" '[0-8]' '0 to 8' && count_of[lnl]=$2 && shift ;;
+		--tigerlake) expect "$1" "${2-}" '[0-8]' '0 to 8' && count_of[tgl]=$2 && shift ;;
+		--platform) add_platforms "${2-}" && shift ;;
 		--kernel)
 			expect "$1" "${2-}" 'newest|stable' 'newest or stable' && kernel=$2 && shift
 			;;
@@ -81,11 +104,22 @@ parse_options() {
 	done
 }
 
+list_gpus() {
+	local row i
+
+	: "${count_of[lnl]:=$default_gpus}"
+	for row in "${PLATFORMS[@]}"; do
+		for ((i = 0; i < ${count_of[${row%% *}]-0}; i++)); do
+			gpus+=("$row")
+		done
+	done
+}
+
 check_options() {
-	((gpus + tigerlakes <= 8)) || die 2 "the machine has room for 8 GPUs in all"
+	((${#gpus[@]} <= 8)) || die 2 "the machine has room for 8 GPUs in all"
 	((${#layers[@]} < MAX_LAYERS)) || die 2 "--layer can be given $((MAX_LAYERS - 1)) times at most"
-	if [[ -n $standin ]] && ((tigerlakes)); then
-		die 2 "--standin and --tigerlake exclude each other: both drivers are named i915"
+	if [[ -n $standin && ${gpus[*]} == *i915* ]]; then
+		die 2 "--standin excludes the GPUs of i915: both drivers are named i915"
 	fi
 }
 
@@ -116,9 +150,8 @@ make_initramfs() {
 	mkdir -p "$job"
 	printf %s "$checkout" >"$job/checkout"
 	printf %s "$O" >"$job/build"
-	echo "$gpus" >"$job/gpus"
+	printf '%s\n' "${gpus[@]}" >"$job/gpus"
 	echo "${#layers[@]}" >"$job/layers"
-	((tigerlakes == 0)) || echo "$tigerlakes" >"$job/tigerlakes"
 	[[ -z $driver ]] || touch "$job/driver"
 	[[ -z $systemd ]] || touch "$job/systemd"
 	[[ -z $standin ]] || ln -s "$standin_module" "$job/i915.ko"
@@ -141,17 +174,17 @@ take_kernel() {
 	"$here/enter.sh" depmod --basedir initramfs --moduledir lib/modules "$abi"
 }
 
-# Usage: add_gpu INDEX|standin SLOT [MODEL_OPTION]
+# Usage: add_gpu PLATFORM INDEX SLOT
 add_gpu() {
-	local socket=gpu$1.sock device
+	local socket=$1$2.sock device
 
-	"$model" "$1" "$socket" "${@:3}" &
+	"$model" "$1" "$2" "$socket" ${runtime:+--idle} &
 	models+=($!)
 	until [[ -S $socket ]]; do
-		kill -0 $! 2>/dev/null || die $MACHINE_FAILED "the model of GPU $1 did not start"
+		kill -0 $! 2>/dev/null || die $MACHINE_FAILED "the model of GPU $2 ($1) did not start"
 		sleep 0.01
 	done
-	printf -v device '"driver":"vfio-user-pci","addr":"%x.0","rombar":0' "$2"
+	printf -v device '"driver":"vfio-user-pci","addr":"%x.0","rombar":0' "$3"
 	# A write must reach the model before the guest's next access to a page that QEMU maps.
 	device+=',"x-no-posted-writes":true'
 	device+=',"x-msg-timeout":60000,"socket":{"type":"unix","path":"'$socket'"}'
@@ -184,13 +217,10 @@ add_port() {
 add_devices() {
 	local i
 
-	for ((i = 0; i < gpus; i++)); do
-		add_gpu "$i" $((2 + i)) ${runtime:+--idle}
+	for i in "${!gpus[@]}"; do
+		add_gpu "${gpus[i]%% *}" "$i" $((2 + i))
 	done
-	for (( ; i < gpus + tigerlakes; i++)); do
-		add_gpu "$i" $((2 + i)) --tigerlake
-	done
-	[[ -z $standin ]] || add_gpu standin $((0x14))
+	[[ -z $standin ]] || add_gpu pvc 0 $((0x14))
 	[[ -z $amd ]] || devices+=(-device "pci-testdev,addr=16" -device "pci-testdev,addr=17")
 	add_share root "$root" 10
 	add_share checkout "$checkout" 11
@@ -267,6 +297,7 @@ judge() {
 }
 
 parse_options "$@"
+list_gpus
 check_options
 here=$(dirname "$(realpath "$0")")
 checkout=$(realpath "$here/../..")

@@ -46,6 +46,8 @@ uint32_t control_read(uint32_t number)
 		return oa_get_status().exponent;
 	case MODEL_CTL_KIND:
 		return platform->device_id;
+	case MODEL_CTL_XECORES:
+		return platform->xecores;
 	case MODEL_CTL_LEDGER:
 		return ledger_read_word();
 	default:

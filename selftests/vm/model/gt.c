@@ -12,7 +12,6 @@
 
 #define STEERING 0xfd4
 #define STEERING_MULTICAST BIT(31)
-#define XECORES_PER_GROUP 4
 
 #define ENGINE_IDLE_MAX_COUNT 0x54
 #define ENGINE_TIMESTAMP 0x358
@@ -22,7 +21,7 @@ unsigned int steered_xecore(void)
 {
 	const uint32_t steering = register_stored(STEERING);
 
-	return XECORES_PER_GROUP * (steering >> 8 & 0x1f) + (steering & 0xf);
+	return platform->xecores_per_slice * (steering >> 8 & 0x1f) + (steering & 0xf);
 }
 
 bool steering_reaches(unsigned int xecore)

@@ -127,10 +127,10 @@ static uint32_t self_config(uint32_t key, uint32_t value)
 static uint32_t store_hardware_table(uint32_t address, uint32_t room)
 {
 	/* Key, length and value. */
-	static const uint32_t table[][3] = {
-		{ 1, 1, 2 }, /* slices */
-		{ 15, 1, 8 }, /* threads in an EU */
-		{ 70, 1, MODEL_XECORES },
+	const uint32_t table[][3] = {
+		{ 1, 1, platform->xecores / platform->xecores_per_slice }, /* slices */
+		{ 15, 1, platform->threads_per_eu },
+		{ 70, 1, platform->xecores },
 		{ 71, 1, 8 }, /* EUs in an XeCore */
 	};
 

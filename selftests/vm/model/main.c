@@ -7,12 +7,25 @@
 
 #include "model.h"
 
-const struct platform *platform = &lunar_lake;
+const struct platform *platform;
 unsigned int gpu_index;
 
-static const char usage[] = "usage: gpu-model INDEX SOCKET [--tigerlake | --idle]\n"
-			    "       gpu-model standin SOCKET\n"
+static const char usage[] = "usage: gpu-model PLATFORM INDEX SOCKET [--idle]\n"
 			    "       gpu-model --firmware";
+
+static const struct platform *const platforms[] = {
+	&lunar_lake, &panther_lake, &battlemage, &nova_lake, &tiger_lake, &ponte_vecchio,
+};
+
+static const struct platform *parse_platform(const char *name)
+{
+	size_t i;
+
+	for (i = 0; i < ARRAY_SIZE(platforms); i++)
+		if (!strcmp(name, model_kind_name(platforms[i]->device_id)))
+			return platforms[i];
+	errx(2, "there is no platform '%s'", name);
+}
 
 static unsigned int parse_index(const char *text)
 {
@@ -30,22 +43,18 @@ int main(int argc, char **argv)
 		firmware_print();
 		return 0;
 	}
-	if (argc == 4 && !strcmp(argv[3], "--tigerlake"))
-		platform = &tiger_lake;
-	else if (argc == 4 && !strcmp(argv[3], "--idle"))
+	if (argc == 5 && !strcmp(argv[4], "--idle"))
 		stall_set_default_rate(0);
-	else if (argc != 3)
+	else if (argc != 4)
 		errx(2, "%s", usage);
-	if (!strcmp(argv[1], "standin"))
-		platform = &ponte_vecchio;
-	else
-		gpu_index = parse_index(argv[1]);
+	platform = parse_platform(argv[1]);
+	gpu_index = parse_index(argv[2]);
 
 	/* A launcher that is killed before QEMU connects must leave no model behind. */
 	prctl(PR_SET_PDEATHSIG, SIGKILL);
 	timestamp_init();
 	stall_set_defaults();
 	oa_set_defaults();
-	vfio_user_serve(argv[2]);
+	vfio_user_serve(argv[3]);
 	return 0;
 }

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* The guest's RAM, and the page tables through which the GPU reaches it. */
+/* The guest's RAM, a card's VRAM, and the page tables through which the GPU reaches them. */
 #include <err.h>
 #include <errno.h>
 #include <string.h>
@@ -9,10 +9,14 @@
 #include "model.h"
 
 #define PAGE_SHIFT 12
+#define PAGE_64K_SHIFT 16
 #define LEVEL_BITS 9
 #define ENTRY_PRESENT BIT(0)
+#define GLOBAL_ENTRY_IN_VRAM BIT(1)
+#define ENTRY_HAS_64K_PAGES BIT(6) /* in the directory entry of a table */
 #define ENTRY_LARGE BIT(7)
 #define ENTRY_NULL BIT(9)
+#define ENTRY_IN_VRAM BIT(11)
 #define ENTRY_ADDRESS 0x3ffffffff000ULL /* the bits above carry cache attributes */
 
 static struct region {
@@ -20,19 +24,35 @@ static struct region {
 	uint8_t *host;
 } regions[32];
 
-static uint8_t *bar0;
+static uint8_t *bar0, *vram;
+
+/* Returns a file that QEMU can map too. Only the pages that are touched take memory. */
+static int create_shared(const char *name, size_t bytes, uint8_t **mapping)
+{
+	int fd = memfd_create(name, MFD_CLOEXEC);
+
+	if (fd < 0 || ftruncate(fd, (off_t)bytes))
+		err(1, "cannot create %s", name);
+	*mapping = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+	if (*mapping == MAP_FAILED)
+		err(1, "cannot map %s", name);
+	return fd;
+}
 
 /* Returns the file behind BAR 0. QEMU maps the GGTT from it, so an update costs no message. */
 int memory_init(void)
 {
-	int fd = memfd_create("bar0", MFD_CLOEXEC);
+	return create_shared("BAR 0", BAR0_BYTES, &bar0);
+}
 
-	if (fd < 0 || ftruncate(fd, BAR0_BYTES))
-		err(1, "cannot create BAR 0");
-	bar0 = mmap(NULL, BAR0_BYTES, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
-	if (bar0 == MAP_FAILED)
-		err(1, "cannot map BAR 0");
-	return fd;
+int memory_init_vram(void)
+{
+	return create_shared("VRAM", platform->vram_bytes, &vram);
+}
+
+uint8_t *memory_vram(void)
+{
+	return vram;
 }
 
 uint8_t *memory_bar0(void)
@@ -69,10 +89,13 @@ void memory_unmap(uint64_t address, uint64_t bytes)
 	}
 }
 
-static void *physical(uint64_t address)
+/* An integrated GPU ignores @in_vram. */
+static void *physical(uint64_t address, bool in_vram)
 {
 	const struct region *r;
 
+	if (in_vram && vram)
+		return address < platform->vram_bytes ? vram + address : NULL;
 	for (r = regions; r < regions + ARRAY_SIZE(regions); r++)
 		if (address - r->address < r->bytes)
 			return r->host + (address - r->address);
@@ -86,7 +109,8 @@ static void *translate_global(uint32_t address)
 
 	if (!(entry & ENTRY_PRESENT))
 		return NULL;
-	return physical((entry & ENTRY_ADDRESS) + address % GPU_PAGE_BYTES);
+	return physical((entry & ENTRY_ADDRESS) + address % GPU_PAGE_BYTES,
+			entry & GLOBAL_ENTRY_IN_VRAM);
 }
 
 static void *translate_process(uint64_t root, uint64_t address)
@@ -94,19 +118,25 @@ static void *translate_process(uint64_t root, uint64_t address)
 	unsigned int shift = PAGE_SHIFT + LEVEL_BITS * platform->page_table_levels;
 	uint64_t entry = root;
 	const uint64_t *table;
+	uint64_t offset;
 
 	do {
+		offset = address & ((1ULL << shift) - 1);
 		shift -= LEVEL_BITS;
-		table = physical(entry & ENTRY_ADDRESS);
+		if (shift == PAGE_SHIFT && (entry & ENTRY_HAS_64K_PAGES))
+			shift = PAGE_64K_SHIFT;
+		/* A card has all its tables in VRAM, though their entries do not say so. */
+		table = physical(entry & ENTRY_ADDRESS, true);
 		if (!table)
 			return NULL;
-		entry = table[address >> shift & (BIT(LEVEL_BITS) - 1)];
+		entry = table[offset >> shift];
 		if (!(entry & ENTRY_PRESENT))
 			return NULL;
-	} while (shift > PAGE_SHIFT && !(entry & ENTRY_LARGE));
+	} while (shift > PAGE_64K_SHIFT && !(entry & ENTRY_LARGE));
 	if (entry & ENTRY_NULL)
 		return NULL;
-	return physical((entry & ENTRY_ADDRESS) + (address & ((1ULL << shift) - 1)));
+	return physical((entry & ENTRY_ADDRESS) + (address & ((1ULL << shift) - 1)),
+			entry & ENTRY_IN_VRAM);
 }
 
 /* NULL if nothing is mapped. Buffers are scattered, so the result is good for one page only. */

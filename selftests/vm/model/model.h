@@ -20,7 +20,6 @@
 
 /* BAR 0 has the registers at its start and the global page table (GGTT) in its upper half. */
 #define BAR0_BYTES (16 * MIB)
-#define BAR2_BYTES (256 * MIB)
 #define REGISTER_BYTES (4 * MIB)
 #define GGTT_OFFSET (8 * MIB)
 #define CONFIG_BYTES 256
@@ -78,6 +77,10 @@ struct platform {
 	uint16_t device_id;
 	uint32_t class;
 	uint8_t revision;
+	/* The GuC's hardware table gives these to the driver. A slice is also a steering group. */
+	unsigned int xecores, xecores_per_slice, threads_per_eu;
+	uint32_t vram_bytes; /* a power of two, or 0 for an integrated GPU */
+	bool is_xe3p; /* with wider stall records, and a context's ring registers in a page apart */
 	unsigned int page_table_levels;
 	uint64_t timestamp_mask;
 	uint32_t gt_wake_ack, interrupt_master; /* registers that moved between generations */
@@ -114,8 +117,9 @@ uint64_t timestamp_at(uint64_t ticks);
 void timestamp_set(uint64_t timestamp);
 void timestamp_init(void);
 
-/* lunar_lake.c, tiger_lake.c, ponte_vecchio.c */
-extern const struct platform lunar_lake, tiger_lake, ponte_vecchio;
+/* platform/ */
+extern const struct platform lunar_lake, panther_lake, battlemage, nova_lake;
+extern const struct platform tiger_lake, ponte_vecchio;
 
 /* firmware.c */
 void firmware_print(void);
@@ -124,6 +128,7 @@ void firmware_print(void);
 void vfio_user_serve(const char *socket_path);
 
 /* pci.c */
+uint32_t pci_bar2_bytes(void);
 void pci_reset(void);
 void pci_config_read(uint32_t offset, void *data, uint32_t bytes);
 void pci_config_write(uint32_t offset, const void *data, uint32_t bytes);
@@ -164,9 +169,11 @@ void interrupt_raise(const struct engine *source, uint32_t events);
 /* memory.c. An address space is named by the root of its page tables, or is the GGTT. */
 #define GGTT UINT64_MAX
 int memory_init(void);
+int memory_init_vram(void);
 int memory_map(int fd, uint64_t offset, uint64_t address, uint64_t bytes);
 void memory_unmap(uint64_t address, uint64_t bytes);
 uint8_t *memory_bar0(void);
+uint8_t *memory_vram(void);
 void *memory_translate(uint64_t space, uint64_t address);
 uint32_t memory_load(uint64_t space, uint64_t address);
 void memory_store(uint64_t space, uint64_t address, uint32_t value);

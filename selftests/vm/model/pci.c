@@ -10,14 +10,14 @@
 #define GGTT_8_MIB (3 << 6)
 #define MSI 0xac
 #define POWER 0xd0
+#define APERTURE_BYTES (256 * MIB)
 
 static uint32_t config[CONFIG_BYTES / 4];
 
-static const uint32_t writable[CONFIG_BYTES / 4] = {
+static uint32_t writable[CONFIG_BYTES / 4] = {
 	[PCI_COMMAND / 4] = PCI_COMMAND_MEMORY | PCI_COMMAND_MASTER | PCI_COMMAND_INTX_DISABLE,
 	[PCI_BASE_ADDRESS_0 / 4] = ~(BAR0_BYTES - 1),
 	[PCI_BASE_ADDRESS_1 / 4] = ~0U,
-	[PCI_BASE_ADDRESS_2 / 4] = ~(BAR2_BYTES - 1),
 	[PCI_BASE_ADDRESS_3 / 4] = ~0U,
 	[PCI_INTERRUPT_LINE / 4] = 0xff,
 	[MSI / 4] = PCI_MSI_FLAGS_ENABLE << 16,
@@ -28,8 +28,15 @@ static const uint32_t writable[CONFIG_BYTES / 4] = {
 	[MODEL_CONFIG_INDEX / 4] = ~0U,
 };
 
+/* BAR 2 is all of a card's VRAM. An integrated GPU has an aperture there, which reads as zeros. */
+uint32_t pci_bar2_bytes(void)
+{
+	return platform->vram_bytes ?: APERTURE_BYTES;
+}
+
 void pci_reset(void)
 {
+	writable[PCI_BASE_ADDRESS_2 / 4] = ~(pci_bar2_bytes() - 1);
 	memset(config, 0, sizeof(config));
 	config[PCI_VENDOR_ID / 4] = platform->device_id << 16 | VENDOR_INTEL;
 	config[PCI_COMMAND / 4] = PCI_STATUS_CAP_LIST << 16;

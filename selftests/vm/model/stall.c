@@ -32,11 +32,13 @@ static struct {
 	struct xecore {
 		uint32_t write, read;
 		bool overflow;
-	} xecores[MODEL_XECORES];
+	} xecores[MODEL_MAX_XECORES];
 	uint64_t full_since_ns; /* when a launch first found no room; 0 again after a read */
 } regs;
 
-static uint8_t samples[MODEL_MAX_ENTRIES][16];
+#define MAX_SAMPLE_BYTES (16 + MODEL_XE3P_SHIFT_BYTES)
+
+static uint8_t samples[MODEL_MAX_ENTRIES][MAX_SAMPLE_BYTES];
 static size_t nr_samples;
 static uint32_t rate, default_rate = MODEL_DEFAULT_RATE;
 
@@ -45,16 +47,24 @@ static uint64_t dropped;
 static uint64_t last_ns;
 static uint64_t carry; /* of nanoseconds times the rate, short of one more record each */
 
+static void put_byte(uint8_t *sample, unsigned int first_bit, uint8_t value)
+{
+	sample[first_bit / 8] |= value << first_bit % 8;
+	sample[first_bit / 8 + 1] |= value >> (8 - first_bit % 8);
+}
+
 /* The IP, then eight bits for each count, with active last. */
 static void encode(uint8_t *sample, const struct model_entry *entry)
 {
-	unsigned __int128 bits = entry->counts[MODEL_ACTIVE];
+	unsigned int bit = platform->is_xe3p ? MODEL_XE3P_IP_BITS : MODEL_IP_BITS;
+	uint64_t ip = entry->ip & ((1ULL << bit) - 1);
 	int i;
 
-	for (i = MODEL_INST_FETCH; i >= MODEL_TDR; i--)
-		bits = bits << 8 | entry->counts[i];
-	bits = bits << MODEL_IP_BITS | (entry->ip & (BIT(MODEL_IP_BITS) - 1));
-	memcpy(sample, &bits, sizeof(bits));
+	memset(sample, 0, MAX_SAMPLE_BYTES);
+	memcpy(sample, &ip, sizeof(ip));
+	for (i = MODEL_TDR; i <= MODEL_INST_FETCH; i++, bit += 8)
+		put_byte(sample, bit, entry->counts[i]);
+	put_byte(sample, bit, entry->counts[MODEL_ACTIVE]);
 }
 
 void stall_set_table(const struct model_entry *entries, size_t count)
@@ -108,7 +118,11 @@ static bool write_record(unsigned int xecore, uint64_t seq, const uint8_t *sampl
 	record = memory_translate(GGTT, (regs.base & BASE_ADDRESS) + slot * sizeof(*record));
 	if (record) {
 		*record = (struct model_record){ .seq = seq, .xecore = xecore, .gpu = gpu_index };
-		memcpy(record->sample, sample, sizeof(record->sample));
+		if (platform->is_xe3p)
+			memmove((uint8_t *)record + MODEL_XE3P_SHIFT_BYTES, record,
+				sizeof(*record) - MODEL_XE3P_SHIFT_BYTES);
+		memcpy(record, sample,
+		       platform->is_xe3p ? MAX_SAMPLE_BYTES : sizeof(record->sample));
 	}
 	ring->write = (ring->write + 1) & POINTER_MASK;
 	return true;
@@ -130,7 +144,7 @@ void stall_emit(uint64_t records_per_xecore)
 
 	if (!(regs.base & BASE_ENABLE))
 		return;
-	for (xecore = 0; xecore < MODEL_XECORES; xecore++)
+	for (xecore = 0; xecore < platform->xecores; xecore++)
 		fill_ring(xecore, records_per_xecore);
 	next_seq += records_per_xecore;
 }
@@ -144,9 +158,9 @@ unsigned int stall_emit_sample(const struct model_entry *entry)
 	if (!(regs.base & BASE_ENABLE))
 		return 0;
 	encode(sample, entry);
-	for (xecore = 0; xecore < MODEL_XECORES; xecore++)
+	for (xecore = 0; xecore < platform->xecores; xecore++)
 		written += write_record(xecore, next_seq, sample);
-	dropped += MODEL_XECORES - written;
+	dropped += platform->xecores - written;
 	next_seq++;
 	return written;
 }
@@ -160,7 +174,7 @@ bool stall_awaits_reader(void)
 	unsigned int xecore;
 	bool full = false;
 
-	for (xecore = 0; xecore < MODEL_XECORES; xecore++)
+	for (xecore = 0; xecore < platform->xecores; xecore++)
 		full |= is_full(&regs.xecores[xecore]);
 	if (!full || !(regs.base & BASE_ENABLE))
 		return false;
@@ -180,11 +194,11 @@ struct stall_status stall_get_status(void)
 	uint32_t unread = 0;
 	unsigned int xecore;
 
-	for (xecore = 0; xecore < MODEL_XECORES; xecore++)
+	for (xecore = 0; xecore < platform->xecores; xecore++)
 		unread += count_unread(&regs.xecores[xecore]);
 	return (struct stall_status){
 		.unread = unread,
-		.produced = next_seq * MODEL_XECORES,
+		.produced = next_seq * platform->xecores,
 		.dropped = dropped,
 		.rate = rate,
 		.period_cycles = (regs.control & CONTROL_PERIOD) * PERIOD_UNIT_CYCLES,
@@ -198,14 +212,14 @@ static bool stall_advance(void)
 	unsigned __int128 due = (unsigned __int128)(now - last_ns) * rate + carry;
 
 	last_ns = now;
-	carry = due % (NS_PER_S * MODEL_XECORES);
-	stall_emit(due / (NS_PER_S * MODEL_XECORES));
+	carry = due % (NS_PER_S * platform->xecores);
+	stall_emit(due / (NS_PER_S * platform->xecores));
 	return false;
 }
 
 static bool stall_read(uint32_t reg, uint32_t *value)
 {
-	const struct xecore *ring = &regs.xecores[steered_xecore() % MODEL_XECORES];
+	const struct xecore *ring = &regs.xecores[steered_xecore() % MODEL_MAX_XECORES];
 
 	switch (reg) {
 	case BASE:
@@ -252,7 +266,7 @@ static bool stall_write(uint32_t reg, uint32_t value)
 		return true;
 	case REPORT:
 	case REPORT1:
-		for (xecore = 0; xecore < MODEL_XECORES; xecore++)
+		for (xecore = 0; xecore < platform->xecores; xecore++)
 			if (steering_reaches(xecore))
 				xecore_write(&regs.xecores[xecore], reg, value);
 		return true;

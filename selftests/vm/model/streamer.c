@@ -11,17 +11,20 @@
 /* Where a context's image keeps its registers. */
 #define IMAGE_REGISTER(n) (GPU_PAGE_BYTES + (n)*4)
 enum {
-	RING_HEAD = 5,
-	RING_TAIL = 7,
-	RING_START = 9,
-	RING_CONTROL = 11
-};
-enum {
 	RUN_TICKS = 0x23,
 	RUN_TICKS_HIGH = 0x25,
+	RING_PAGE = 0x27,
 	SPACE_ID = 0x2f,
 	ROOT_HIGH = 0x31,
 	ROOT_LOW = 0x33
+};
+
+/* The registers of its ring are in the image too, or from Xe3p in the page at RING_PAGE. */
+enum ring_register {
+	RING_HEAD,
+	RING_TAIL,
+	RING_START,
+	RING_CONTROL
 };
 #define RING_PAGES_MASK 0x1ff000
 
@@ -116,6 +119,20 @@ static uint32_t image_register(const struct context *context, uint32_t n)
 	return memory_load(GGTT, context->image + IMAGE_REGISTER(n));
 }
 
+static uint32_t ring_register_address(const struct context *context, enum ring_register n)
+{
+	static const uint32_t in_image[] = { 5, 7, 9, 11 }, in_page[] = { 3, 5, 7, 11 };
+
+	if (platform->is_xe3p)
+		return image_register(context, RING_PAGE) + in_page[n] * 4;
+	return context->image + IMAGE_REGISTER(in_image[n]);
+}
+
+static uint32_t ring_register(const struct context *context, enum ring_register n)
+{
+	return memory_load(GGTT, ring_register_address(context, n));
+}
+
 static uint64_t pick_space(const struct context *context, bool global)
 {
 	if (global)
@@ -139,10 +156,10 @@ static uint32_t fetch(struct context *context)
 		batch->address += 4;
 		return memory_load(batch->space, batch->address - 4);
 	}
-	bytes = (image_register(context, RING_CONTROL) & RING_PAGES_MASK) + GPU_PAGE_BYTES;
-	head = image_register(context, RING_HEAD);
-	word = memory_load(GGTT, image_register(context, RING_START) + head);
-	memory_store(GGTT, context->image + IMAGE_REGISTER(RING_HEAD), (head + 4) % bytes);
+	bytes = (ring_register(context, RING_CONTROL) & RING_PAGES_MASK) + GPU_PAGE_BYTES;
+	head = ring_register(context, RING_HEAD);
+	word = memory_load(GGTT, ring_register(context, RING_START) + head);
+	memory_store(GGTT, ring_register_address(context, RING_HEAD), (head + 4) % bytes);
 	return word;
 }
 
@@ -374,7 +391,7 @@ static bool take_turn(struct context *context)
 
 	for (done = 0; done < COMMANDS_PER_TURN; done++) {
 		if (!context->depth &&
-		    image_register(context, RING_HEAD) == image_register(context, RING_TAIL))
+		    ring_register(context, RING_HEAD) == ring_register(context, RING_TAIL))
 			return false;
 		command[0] = fetch(context);
 		words = command_words(command[0]);

@@ -91,13 +91,21 @@ union fd_space {
 	char bytes[CMSG_SPACE(sizeof(int))];
 };
 
-static const uint64_t region_bytes[VFIO_PCI_NUM_REGIONS] = {
-	[VFIO_PCI_BAR0_REGION_INDEX] = BAR0_BYTES,
-	[VFIO_PCI_BAR2_REGION_INDEX] = BAR2_BYTES,
-	[VFIO_PCI_CONFIG_REGION_INDEX] = CONFIG_BYTES,
-};
+static int bar0_fd, vram_fd;
 
-static int bar0_fd;
+static uint64_t region_bytes(uint32_t index)
+{
+	switch (index) {
+	case VFIO_PCI_BAR0_REGION_INDEX:
+		return BAR0_BYTES;
+	case VFIO_PCI_BAR2_REGION_INDEX:
+		return pci_bar2_bytes();
+	case VFIO_PCI_CONFIG_REGION_INDEX:
+		return CONFIG_BYTES;
+	default:
+		return 0;
+	}
+}
 
 /* Handlers return the size of the reply's body, or a negative errno. */
 static int get_region_info(struct message *m)
@@ -106,7 +114,7 @@ static int get_region_info(struct message *m)
 	uint32_t index = region->info.index, room = region->info.argsz;
 	size_t i;
 
-	if (index >= ARRAY_SIZE(region_bytes))
+	if (index >= VFIO_PCI_NUM_REGIONS)
 		return -EINVAL;
 	*region = (struct region_info){
 		.info = { .argsz = sizeof(region->info), .index = index },
@@ -118,9 +126,13 @@ static int get_region_info(struct message *m)
 		region->areas[1 + i] = (struct vfio_region_sparse_mmap_area){
 			platform->plain_pages[i], GPU_PAGE_BYTES
 		};
-	region->info.size = region_bytes[index];
+	region->info.size = region_bytes(index);
 	if (region->info.size)
 		region->info.flags = VFIO_REGION_INFO_FLAG_READ | VFIO_REGION_INFO_FLAG_WRITE;
+	if (index == VFIO_PCI_BAR2_REGION_INDEX && platform->vram_bytes) {
+		region->info.flags |= VFIO_REGION_INFO_FLAG_MMAP;
+		m->reply_fd = vram_fd;
+	}
 	if (index != VFIO_PCI_BAR0_REGION_INDEX)
 		return sizeof(region->info);
 
@@ -179,27 +191,34 @@ static void access_registers(struct access *access, bool write)
 	}
 }
 
+static void access_memory(struct access *access, uint8_t *region, bool write)
+{
+	if (write)
+		memcpy(region + access->offset, access->data, access->bytes);
+	else
+		memcpy(access->data, region + access->offset, access->bytes);
+}
+
 static int access_region(struct access *access, bool write)
 {
-	uint64_t offset = access->offset;
+	uint64_t offset = access->offset, limit = region_bytes(access->region);
 	uint32_t bytes = access->bytes;
 
-	if (access->region >= ARRAY_SIZE(region_bytes) || bytes > MAX_DATA_BYTES ||
-	    offset > region_bytes[access->region] || bytes > region_bytes[access->region] - offset)
+	if (bytes > MAX_DATA_BYTES || offset > limit || bytes > limit - offset)
 		return -EINVAL;
 
 	if (access->region == VFIO_PCI_CONFIG_REGION_INDEX && write)
 		pci_config_write(offset, access->data, bytes);
 	else if (access->region == VFIO_PCI_CONFIG_REGION_INDEX)
 		pci_config_read(offset, access->data, bytes);
+	else if (access->region == VFIO_PCI_BAR2_REGION_INDEX && platform->vram_bytes)
+		access_memory(access, memory_vram(), write);
 	else if (access->region == VFIO_PCI_BAR2_REGION_INDEX)
 		memset(access->data, 0, bytes);
 	else if (offset < GGTT_OFFSET)
 		access_registers(access, write);
-	else if (write)
-		memcpy(memory_bar0() + offset, access->data, bytes);
 	else
-		memcpy(access->data, memory_bar0() + offset, bytes);
+		access_memory(access, memory_bar0(), write);
 	return (int)(offsetof(struct access, data) + (write ? 0 : bytes));
 }
 
@@ -320,6 +339,8 @@ void vfio_user_serve(const char *socket_path)
 	int result;
 
 	bar0_fd = memory_init();
+	if (platform->vram_bytes)
+		vram_fd = memory_init_vram();
 	power_on();
 	for (;;) {
 		if (units_advance() && !poll(&qemu, 1, BUSY_POLL_MS))

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* Tiger Lake with 96 EUs, and with neither media engines nor a display. i915 drives it. */
-#include "model.h"
+#include "../model.h"
 
 #define TO_50_MHZ(frequency) ((frequency) / 3)
 #define RENDER 0x2000
