@@ -10,10 +10,10 @@ KMOD_OUT ?= $(O)/kmod
 kmod: MAKEOVERRIDES =
 kmod:
 	@test -f $(KDIR)/Makefile || { echo "no kernel headers in $(KDIR):" \
-		"install linux-headers-$$(uname -r), or set KDIR" >&2; exit 1; }
+		"install linux-headers-$$(uname -r) (or kernel-devel), or set KDIR" >&2; exit 1; }
 	$(call say,KBUILD,$(KMOD_OUT)/gputap.ko)
 	@mkdir -p $(KMOD_OUT)/protocol
 	$(Q)ln -sfr $(wildcard kmod/protocol/*.[ch]) $(KMOD_OUT)/protocol
-	$(Q)ln -sfr $(wildcard kmod/*.[ch]) kmod/Kbuild $(KMOD_OUT)
+	$(Q)ln -sfr $(wildcard kmod/*.[ch]) kmod/Kbuild kmod/probe.sh $(KMOD_OUT)
 	+$(Q)env -u O $(MAKE) -s -C $(KDIR) M=$(abspath $(KMOD_OUT)) \
 		GPUTAP_UAPI=$(abspath include/uapi) $(KMOD_FLAGS) modules

@@ -41,7 +41,7 @@ void gputap_quota_describe(struct gputap_ioc_info *info)
 void gputap_quota_init(struct gputap_quota *quota)
 {
 	*quota = (struct gputap_quota){
-		.user = get_current_user(),
+		.cred = get_current_cred(),
 		.memcg = get_mem_cgroup_from_mm(current->mm),
 		.counts_as_locked = !perfmon_capable() && !capable(CAP_IPC_LOCK),
 		.max_locked_pages = rlimit(RLIMIT_MEMLOCK) >> PAGE_SHIFT,
@@ -63,7 +63,7 @@ static bool add_within_limit(atomic_long_t *count, long pages, u64 limit)
 static void uncharge_user(struct gputap_quota *quota, long pages)
 {
 	if (quota->counts_as_locked)
-		atomic_long_sub(pages, &quota->user->locked_vm);
+		atomic_long_sub(pages, &quota->cred->user->locked_vm);
 }
 
 /* The user's limit comes first, so that a refused user never takes from the total of all. */
@@ -72,7 +72,7 @@ int gputap_quota_charge(struct gputap_quota *quota, u64 bytes)
 	long pages = bytes >> PAGE_SHIFT;
 
 	if (quota->counts_as_locked &&
-	    !add_within_limit(&quota->user->locked_vm, pages, quota->max_locked_pages))
+	    !add_within_limit(&quota->cred->user->locked_vm, pages, quota->max_locked_pages))
 		return -EPERM;
 	if (!add_within_limit(&total_pages, pages, max_total_bytes() >> PAGE_SHIFT)) {
 		uncharge_user(quota, pages);
@@ -89,5 +89,5 @@ void gputap_quota_release(struct gputap_quota *quota)
 	atomic_long_sub(pages, &total_pages);
 	uncharge_user(quota, pages);
 	mem_cgroup_put(quota->memcg);
-	free_uid(quota->user);
+	put_cred(quota->cred);
 }

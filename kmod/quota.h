@@ -7,14 +7,14 @@
 
 /**
  * struct gputap_quota - who pays for one ring
- * @user: the publisher's user
+ * @cred: the publisher's credentials, which name its user
  * @memcg: the publisher's memory cgroup, which the pages are charged to
- * @counts_as_locked: the publisher is unprivileged, so the ring counts as @user's locked memory
+ * @counts_as_locked: the publisher is unprivileged, so the ring counts as the user's locked memory
  * @max_locked_pages: the publisher's RLIMIT_MEMLOCK
  * @bytes: what has been charged; 0 before that
  */
 struct gputap_quota {
-	struct user_struct *user;
+	const struct cred *cred;
 	struct mem_cgroup *memcg;
 	bool counts_as_locked;
 	unsigned long max_locked_pages;

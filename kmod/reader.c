@@ -458,7 +458,7 @@ static int reader_open(struct inode *inode, struct file *file)
 
 	if (!reader)
 		return -ENOMEM;
-	reader->waiter.page = (void *)get_zeroed_page(GFP_KERNEL_ACCOUNT);
+	reader->waiter.page = (void *)get_zeroed_page(GFP_MAPPABLE(GFP_KERNEL_ACCOUNT));
 	if (!reader->waiter.page) {
 		kfree(reader);
 		return -ENOMEM;

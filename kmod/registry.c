@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The list of streams: adding, joining and leaving one, and ending it on unbind or suspend. */
+#include <linux/cred.h>
 #include <linux/debugfs.h>
 #include <linux/file.h>
 #include <linux/pci.h>
 #include <linux/pid.h>
-#include <linux/sched/user.h>
 #include <linux/seq_file.h>
 #include <linux/suspend.h>
 
@@ -337,7 +337,7 @@ static int rings_show(struct seq_file *out, void *unused)
 			   ring->params.desc.unit == GPUTAP_DESC_UNIT_OA ? "oa" : "stall",
 			   ring->params.desc.instance, stream_running(stream),
 			   READ_ONCE(ring->quota.bytes),
-			   from_kuid_munged(seq_user_ns(out), ring->quota.user->uid));
+			   from_kuid_munged(seq_user_ns(out), ring->quota.cred->uid));
 		list_for_each_entry(member, &stream->members, node)
 			seq_printf(out, " %d", pid_vnr(member->pid));
 		seq_putc(out, '\n');

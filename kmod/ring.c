@@ -74,7 +74,7 @@ static int ring_alloc_pages(struct gputap_ring *ring)
 	for (i = 0; i < owned_pages; i++) {
 		if (READ_ONCE(ring->cancelled))
 			return -ECANCELED;
-		ring->pages[i] = alloc_page(GPUTAP_GFP);
+		ring->pages[i] = alloc_page(GFP_MAPPABLE(GPUTAP_GFP));
 		if (!ring->pages[i])
 			return -ENOMEM;
 		cond_resched();

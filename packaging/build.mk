@@ -42,6 +42,7 @@ DKMS_DIR := $(DESTDIR)/usr/src/gputap-$(RELEASE)
 
 install-dkms:
 	$(INSTALL_DATA) -t $(DKMS_DIR)/kmod kmod/*.[ch] kmod/Kbuild
+	install -t $(DKMS_DIR)/kmod kmod/probe.sh
 	$(INSTALL_DATA) -t $(DKMS_DIR)/kmod/protocol kmod/protocol/*.[ch]
 	$(INSTALL_DATA) -t $(DKMS_DIR)/include/uapi/linux include/uapi/linux/gputap.h
 	$(Q)$(call fill_in,packaging/dkms.conf.in,$(DKMS_DIR)/dkms.conf)

@@ -17,7 +17,7 @@ to_package=(build-essential debhelper dh-dkms)
 to_test=(
 	# To make the test machine's full root.
 	mmdebstrap uidmap
-	# The host's kernel headers are the oldest that the module must build against.
+	# The module must also build against the host's kernel headers.
 	binutils gcc-multilib jq linux-headers-amd64 qemu-user time
 	abigail-tools clang libclang-rt-dev git groff-base man-db
 	# To read what the command exports.

@@ -67,7 +67,7 @@ host_headers() {
 	find /usr/src -maxdepth 1 -name 'linux-headers-*-amd64' | sort -V | sed -n 1p | grep .
 }
 
-# On Debian 12 these are the headers of Linux 6.1, the oldest that the module supports.
+# On Debian 12 these are the headers of Linux 6.1, which no guest runs.
 test_module_builds_for_the_hosts_kernel() {
 	make kmod O="$scratch" KDIR="$(host_headers)" KMOD_FLAGS='W=1 KCFLAGS=-Werror' \
 		>"$scratch/log" 2>&1 || fail "$(<"$scratch/log")"
@@ -77,13 +77,14 @@ test_module_builds_for_the_hosts_kernel() {
 
 # The host's clang is too old for the headers of the newer kernels.
 test_clang_tidy_module() {
-	local arch common
+	local arch common gaps
 
 	arch=$(host_headers)
 	common=${arch%-amd64}-common
+	mapfile -t gaps < <(kmod/probe.sh "$common" "$arch")
 	files '*.c' | grep ^kmod/ | xargs --max-procs="$(nproc)" -I{} clang-tidy --quiet {} -- \
 		-std=gnu11 -nostdinc -w -O2 -D__KERNEL__ -DMODULE -DKBUILD_MODNAME='"gputap"' \
-		-DCC_USING_FENTRY -Iinclude/uapi \
+		-DCC_USING_FENTRY "${gaps[@]}" -Iinclude/uapi \
 		-isystem{"$common","$arch"}/{arch/x86/include,include}{,/generated}{,/uapi} \
 		-include linux/kconfig.h -include linux/compiler_types.h
 }
