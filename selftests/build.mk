@@ -28,7 +28,7 @@ $(1)_TESTS := $$(patsubst %.c,$(O)/%,$$(wildcard selftests/$(1)/*_test.c))
 $(1)_TOOLS := $$(patsubst %.c,$(O)/%,$$(wildcard selftests/$(1)/*_tool.c))
 
 $$($(1)_TESTS): $$(call objects,$$(filter-out %_test.c %_tool.c,$$(wildcard selftests/$(1)/*.c)))
-$$($(1)_TESTS) $$($(1)_TOOLS): private LINK_FLAGS += -pthread -Wl,-rpath,'$$$$ORIGIN/../../lib'
+$$($(1)_TESTS) $$($(1)_TOOLS): private LINK_FLAGS += -pthread -ldl -Wl,-rpath,'$$$$ORIGIN/../../lib'
 $$($(1)_TESTS) $$($(1)_TOOLS): $(O)/%: $(O)/obj/%.o $(TEST_COMMON) $(LIBCAPTURE) $(LIBGPUTAP)
 	$$(link)
 
@@ -69,11 +69,10 @@ sanitized sanitized-full: $(SELFTEST_INCLUDE)/.stamp
 	$(Q)install -Dt $(O)/sanitized-bin $(O)/sanitized/bin/gputap
 
 # The module for each of the test machine's kernels, as $(O)/selftests/kmod-RELEASE/gputap.ko.
-.PHONY: vm-kmod vm-kmod-newest vm-kmod-stable
+.PHONY: vm-kmod $(GUEST_KERNELS:%=vm-kmod-%)
 
 vm-kmod: vm-kmod-newest
 
-vm-kmod-newest vm-kmod-stable: vm-kmod-%:
-	$(Q)root=$$(selftests/vm/root.sh) && headers=$$(readlink "$$root/usr/src/kdir-$*") && \
-		O=$(O) selftests/vm/enter.sh make -s O=$(O) kmod KDIR=/usr/src/$$headers \
-		KMOD_OUT=$(O)/selftests/kmod-$${headers#linux-headers-} KMOD_FLAGS='W=1 KCFLAGS=$(ERROR_FLAG)'
+$(GUEST_KERNELS:%=vm-kmod-%): vm-kmod-%:
+	$(Q)$(call find_kernel,$*) && $(in_root) make -s O=$(O) kmod KDIR="$$kdir" \
+		KMOD_OUT=$(O)/selftests/kmod-$$release KMOD_FLAGS='W=1 KCFLAGS=$(ERROR_FLAG)'

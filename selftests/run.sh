@@ -1,12 +1,13 @@
 #!/bin/bash
 # SPDX-License-Identifier: MIT
-# Usage: run.sh [--full] [PATTERN] | --long packages|soak|apps
+# Usage: run.sh [--full] [PATTERN] | --long packages|soak|apps|toolchain
 # Runs every test, or those whose SUITE/NAME matches the extended regular expression, each on the
 # machines that it is for; or else one of the long runs. The make targets build them first.
 #
 # On the host, the libraries and the command are those with AddressSanitizer and UBSan. --full uses
 # these in the guests too, but for those with Intel's runtime. It adds the tests of the GPU model
-# itself, and runs the module's tests on the stable kernel as well. Tests see it as $FULL_RUN.
+# itself, and runs the module's tests on the stable and the oldest kernel as well. Tests see it as
+# $FULL_RUN.
 set -euo pipefail
 shopt -s nullglob
 
@@ -27,7 +28,8 @@ machines_of() {
 	vm/runtime_*) echo "${FULL_RUN:+runtime}" ;;
 	vm/oa_*) echo "${FULL_RUN:+oa}" ;;
 	vm/*.c) echo "${FULL_RUN:+newest}" ;;
-	kmod/protocol_*) echo newest stable ;;
+	kmod/protocol_*) echo newest stable "${FULL_RUN:+oldest}" ;;
+	kmod/standin_*) echo stable "${FULL_RUN:+oldest}" ;;
 	shim/oa_*) echo oa ;;
 	shim/runtime_lines_*) echo runtime four-level ;;
 
@@ -41,7 +43,7 @@ machines_of() {
 
 	stream/oa_* | query/* | counter/* | record/last_*) echo oa ;;
 	command/oa_* | command/counters_* | command/serve_* | command/top_*) echo oa ;;
-	kmod/*) echo newest "${FULL_RUN:+stable}" ;;
+	kmod/*) echo newest "${FULL_RUN:+stable oldest}" ;;
 	stream/* | record/*) echo newest ;;
 	lint/*) echo lint ;;
 	*) echo host ;;
@@ -91,6 +93,10 @@ run_machine() {
 	newest) options=(--gpus 2) ;;
 	oa) options=(--gpus 1 --tigerlake 1 --amd) ;;
 	stable) options=(--kernel stable --standin) ;;
+	oldest)
+		options=(--kernel oldest --standin --gpus 0 --no-driver)
+		runner=(sh -c 'modprobe vgem && exec "$@"' sh "${runner[@]}")
+		;;
 	runtime) options=(--runtime --gpus 2) ;;
 	platforms) options=(--runtime --platform "ptl,bmg,nvl") ;;
 	four-level)
@@ -110,7 +116,7 @@ run_all() {
 	local machine running=0
 
 	(renice -n 19 -p $BASHPID >/dev/null && run_machine lint) >"$logs/lint" &
-	for machine in runtime newest oa host platforms stable four-level bare; do
+	for machine in runtime newest oa host platforms stable oldest four-level bare; do
 		if ((running++ >= $(nproc))); then
 			read -r _ <&"$ended"
 		fi
@@ -125,12 +131,18 @@ run_all() {
 }
 
 run_long() {
-	local vm=(selftests/vm/run.sh --gpus 1) tree layer
+	local vm=(selftests/vm/run.sh --gpus 1) tests tree layer
 
 	echo "=== machine $1"
 	case $1 in
 	packages)
 		"${vm[@]}" --systemd --timeout 3600 -- selftests/run-tests.sh selftests/install/packages.sh
+		;;
+	toolchain)
+		# The others build programs of their own with the host's compilers, or test no build.
+		wanted=${WANTED:-.}
+		mapfile -t tests < <(tests_of host | grep -Ev '(^|/)selftests/(abi|fuzz|install|vm|toolchain)/')
+		selftests/run-tests.sh "${tests[@]/\/sanitized\/selftests//selftests}"
 		;;
 	soak)
 		"${vm[@]}" --tigerlake 1 --timeout 0 -- env "GPUTAP_METRICS=$GPUTAP_METRICS" \

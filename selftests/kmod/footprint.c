@@ -19,8 +19,14 @@ static const char *const caches[FOOTPRINT_CACHES] = {
 /* Until a slab cache is shrunk, the objects on its per-CPU free lists count as used. */
 static long long count_objects(const char *cache)
 {
-	char path[PATH_BYTES];
+	char path[PATH_BYTES], size[8], shared[16];
 
+	snprintf(path, sizeof(path), "/sys/kernel/slab/%s", cache);
+	/* Before Linux 5.14, what a cgroup pays for has no caches of its own. */
+	if (access(path, F_OK) && sscanf(cache, "kmalloc-cg-%7s", size) == 1) {
+		snprintf(shared, sizeof(shared), "kmalloc-%s", size);
+		cache = shared;
+	}
 	snprintf(path, sizeof(path), "/sys/kernel/slab/%s/shrink", cache);
 	must(write_text(path, "1"));
 	snprintf(path, sizeof(path), "/sys/kernel/slab/%s/objects", cache);

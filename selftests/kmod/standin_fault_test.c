@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* A driver that misbehaves or fails, and the loss flag in i915's records. */
+#include <glob.h>
+
 #include "fixture.h"
 #include "vm/standin/control.h"
 
@@ -131,14 +133,27 @@ TEST_F(ring, a_run_of_flagged_records_is_one_overflow)
 	EXPECT_EQ(1, client.flagged);
 }
 
+/* That of xe, or of vgem on a kernel that has no xe. */
+static int open_node_of_another_driver(void)
+{
+	char node[MODEL_NAME_BYTES];
+	glob_t nodes;
+
+	if (model_get_render_node(0, node)) {
+		must(glob("/sys/devices/platform/vgem/drm/renderD*", 0, NULL, &nodes) ? -ENODEV :
+											0);
+		snprintf(node, sizeof(node), "/dev/dri/%s", basename(nodes.gl_pathv[0]));
+		globfree(&nodes);
+	}
+	return must(or_errno(open(node, O_RDWR)));
+}
+
 TEST_F(ring, attach_refuses_the_drm_file_of_another_driver)
 {
 	struct gputap_ioc_attach args;
-	char node[MODEL_NAME_BYTES];
 
 	ASSERT_EQ(0, attach_args(&args, 0, tiny));
-	ASSERT_EQ(0, model_get_render_node(0, node));
-	args.drm_fd = must(or_errno(open(node, O_RDWR)));
+	args.drm_fd = open_node_of_another_driver();
 	EXPECT_EQ(-EMEDIUMTYPE, tap_call(tap_open(), GPUTAP_IOC_ATTACH, &args));
 }
 

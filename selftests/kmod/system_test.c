@@ -2,6 +2,7 @@
 /* Freezers, sleep, and the system's limits. */
 #include <linux/suspend_ioctls.h>
 #include <sys/ioctl.h>
+#include <sys/utsname.h>
 
 #include "fixture.h"
 
@@ -110,6 +111,30 @@ static uint64_t charged_bytes(void)
 	return read_field(CGROUP "/memory.current", "");
 }
 
+/* Linux 5.10 cannot map a page that is charged to a cgroup, so there a ring's pages are not. */
+static bool pages_are_charged(void)
+{
+	struct utsname system;
+
+	must(or_errno(uname(&system)));
+	return strverscmp(system.release, "5.11") > 0;
+}
+
+TEST_F(ring, a_publisher_in_a_cgroup_gets_its_records)
+{
+	struct client client;
+	pid_t child;
+
+	make_cgroup();
+	child = fork_child();
+	if (!child) {
+		must(write_text(CGROUP "/cgroup.procs", "0"));
+		begin(&client, 0, tiny);
+		_exit(!client_feed(&client, 10));
+	}
+	EXPECT_EQ(0, reap(child));
+}
+
 TEST_F(ring, the_publishers_cgroup_is_charged_until_the_ring_is_freed)
 {
 	struct gputap_ioc_attach args;
@@ -122,7 +147,7 @@ TEST_F(ring, the_publishers_cgroup_is_charged_until_the_ring_is_freed)
 	ASSERT_EQ(0, tap_call(fd, GPUTAP_IOC_PUBLISH, NULL));
 	ASSERT_EQ(0, client_join(&joiner, 0));
 	close(fd);
-	EXPECT_LE(8 * MIB, charged_bytes());
+	EXPECT_EQ(pages_are_charged(), charged_bytes() >= 8 * MIB);
 	EXPECT_GT(9 * MIB, charged_bytes());
 	client_close(&joiner);
 	EXPECT_TRUE(eventually(charged_bytes() < MIB));
@@ -145,7 +170,7 @@ TEST_F(ring, a_throttled_publisher_delays_neither_a_suspend_nor_other_readers)
 		_exit(-tap_call(fd, GPUTAP_IOC_ATTACH, &args));
 	}
 	attach_args_close(&args);
-	ASSERT_TRUE(eventually(charged_bytes() >= 64 * MIB));
+	ASSERT_TRUE(eventually(!pages_are_charged() || charged_bytes() >= 64 * MIB));
 	ASSERT_TRUE(eventually(!tap_call(fd, GPUTAP_IOC_PUBLISH, NULL)));
 	join_and_start(&joiner, 0);
 	EXPECT_EQ(0, system_sleep("freezer"));
@@ -171,7 +196,8 @@ TEST_F(ring, every_cgroup_limit_gives_enomem_and_no_kill)
 		ASSERT_EQ(0, tap_info().total_bytes);
 		ASSERT_GT(MIB, limit);
 	}
-	EXPECT_LE(tap_info().total_bytes, limit);
+	if (pages_are_charged())
+		EXPECT_LE(tap_info().total_bytes, limit);
 }
 
 /* ATTACH under a limit of the whole system, which is lifted again at once. */

@@ -31,6 +31,8 @@ prepare() {
 	ln -s fd/0 /dev/stdin
 	ln -s fd/1 /dev/stdout
 	ln -s fd/2 /dev/stderr
+	# The default from Linux 5.16 on, which leaves an unprivileged user room for a ring.
+	ulimit -l 8192
 	echo gputap-vm >/proc/sys/kernel/hostname
 	busybox ip link set lo up
 	# A test that drops its privileges must still reach a checkout that lies there.

@@ -36,7 +36,8 @@ usage() {
 		  --layer DIR             lay DIR over the root, the runtime and earlier layers
 		  --la57 on|off           5-level paging (default on)
 		  --memory GIB            the guest's memory (default 2)
-		  --kernel newest|stable  from Debian's backports (default) or stable release
+		  --kernel NAME           newest (default), stable or oldest: that of Debian's backports,
+		                          of its stable release, or of Debian 11
 		  --kernel-dir DIR        the kernel that was built in DIR, with selftests/vm/config
 		  --systemd               boot systemd and udev, and run CMD as a service
 		  --no-driver             load neither xe nor i915
@@ -74,7 +75,8 @@ parse_options() {
 		--tigerlake) expect "$1" "${2-}" '[0-8]' '0 to 8' && count_of[tgl]=$2 && shift ;;
 		--platform) add_platforms "${2-}" && shift ;;
 		--kernel)
-			expect "$1" "${2-}" 'newest|stable' 'newest or stable' && kernel=$2 && shift
+			expect "$1" "${2-}" 'newest|stable|oldest' 'newest, stable or oldest' &&
+				kernel=$2 && shift
 			;;
 		--timeout)
 			expect "$1" "${2-}" '[0-9]+' 'a number of seconds' && timeout=$2 && shift
@@ -161,7 +163,8 @@ make_initramfs() {
 	[[ ! -t 0 ]] || size=$(stty size)
 	echo "${TERM:-dumb} ${size:-24 80}" >"$job/terminal"
 	"$model" --firmware >initramfs/guc.bin
-	"$here/enter.sh" "$here/initramfs.sh" "$abi" initramfs >initramfs.cpio
+	"$here/enter.sh" --read="$kernel_tree" "$here/initramfs.sh" "$kernel_tree" "$abi" initramfs \
+		>initramfs.cpio
 }
 
 # Its modules go into the initramfs, and from there into the guest's root.
@@ -310,9 +313,11 @@ if [[ -n $runtime ]]; then
 	runtime_tree=$("$here/../intel-runtime.sh")
 	layers=("$runtime_tree" "${layers[@]}")
 fi
-abi=$(readlink "$root/usr/src/kdir-$kernel")
+kernel_tree=$("$here/kernel-tree.sh" "$kernel")
+[[ $kernel_tree == "$root" ]] || layers=("$kernel_tree" "${layers[@]}")
+abi=$(readlink "$kernel_tree/usr/src/kdir-$kernel")
 abi=${abi#linux-headers-}
-image=/usr/lib/modules/$abi/vmlinuz
+image=$kernel_tree/usr/lib/modules/$abi/vmlinuz
 standin_module=$O/selftests/vm/standin-$abi/i915.ko
 [[ -z $standin || -f $standin_module ]] ||
 	die $MACHINE_FAILED "$standin_module is missing; run 'make O=$O vm-standin-$kernel'"

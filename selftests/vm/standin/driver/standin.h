@@ -14,7 +14,6 @@
 #include <drm/drm_file.h>
 
 #include "abi.h"
-#include "compat.h"
 
 #define RECORD_BYTES 64
 
