@@ -31,6 +31,9 @@ $(O)/obj/%.o: %.c
 	@mkdir -p $(@D)
 	$(Q)$(CC) $(STD_FLAGS) $(WARN_FLAGS) $(DIR_FLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
 
+# $(call static_library,NAME,FLAGS) links libNAME.a, or else uses FLAGS: only some distributions have it.
+static_library = $(if $(filter /%,$(shell $(CC) $(LDFLAGS) -print-file-name=lib$(1).a)),-l:lib$(1).a,$(2))
+
 define link
 	$(call say,LD,$@)
 	@mkdir -p $(@D)
@@ -38,6 +41,7 @@ define link
 		$(LINK_FLAGS)
 endef
 
+-include packaging/dependencies.mk
 -include lib/build.mk
 -include metrics/build.mk
 -include kmod/build.mk

@@ -16,12 +16,14 @@ LIB_FLAGS = -fPIC -fno-semantic-interposition -Iinclude -Iinclude/uapi -Ilib
 shared_library_flags = -shared -Wl,-soname,$(1).so.1,--version-script=$(2),-z,defs,--as-needed
 
 CORE_FLAGS = $(LIB_FLAGS) -DGPUTAP_RELEASE='"$(RELEASE)"' -DGPUTAP_METRICS_DIR='"$(METRICS_DIR)"' \
-	$(patsubst -I%,-isystem %,$(shell pkg-config --cflags libdrm))
+	$(patsubst -I%,-isystem %,$(shell pkg-config --cflags libdrm)) \
+	$(shell pkg-config --atleast-version=2.4.114 libdrm || echo -DWITH_OLD_LIBDRM)
 # libaio is linked statically, because Debian 12 and 13 give its shared library different names.
-AIO_LIBS ?= -l:libaio.a -Wl,--exclude-libs,libaio.a
-CORE_LIBS = -pthread $(shell pkg-config --libs libdrm expat) $(AIO_LIBS)
+AIO_LIBS ?= $(call static_library,aio,-laio) -Wl,--exclude-libs,libaio.a
+CORE_LIBS = -pthread -ldl $(shell pkg-config --libs libdrm expat) $(AIO_LIBS)
 
 $(call objects,$(LIB_SOURCES)): DIR_FLAGS = $(CORE_FLAGS)
+$(call objects,$(LIB_SOURCES)): | find-libraries
 
 # A thread of the library can outlive the last call, so dlclose() must not unmap it.
 $(LIBGPUTAP).1: private LINK_FLAGS = $(call shared_library_flags,libgputap,lib/libgputap.map) \
@@ -45,7 +47,8 @@ CAPTURE_FOLDERS := symbol capture convert profile profile/programs trace record 
 	record/busy driver/clients
 CAPTURE_SOURCES := $(CONTAINER_SOURCES) $(wildcard $(CAPTURE_FOLDERS:%=lib/%/*.c))
 # libsupc++ has the C++ demangler.
-CAPTURE_LIBS = $(shell pkg-config --libs liburing libzstd libxxhash libdw libelf) -lsupc++ -pthread
+CAPTURE_LIBS = $(shell pkg-config --libs liburing libzstd libxxhash libdw libelf) \
+	$(call static_library,supc++,-lstdc++) -pthread
 CAPTURE_MAP := lib/libgputap-capture.map
 
 $(call objects,$(CAPTURE_SOURCES)): DIR_FLAGS = $(LIB_FLAGS) \

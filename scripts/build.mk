@@ -32,7 +32,7 @@ CHECK_TARGETS := all metrics selftests vm-tools vm-tests vm-kmod-newest vm-kmod-
 	vm-standin-stable vm-amdgpu fuzzers man $(GUIDE_PROGRAM)
 
 check-build: $(CHECK_TARGETS) sanitized
-check-full-build: $(CHECK_TARGETS) sanitized-full
+check-full-build: $(CHECK_TARGETS) sanitized-full vm-kmod-oldest vm-standin-oldest
 check-build check-full-build:
 	+$(Q)$(MAKE) --no-print-directory install-selftests
 
@@ -40,15 +40,15 @@ run_tests = $(Q)O=$(O) env -u MAKEFLAGS -u MAKELEVEL selftests/run.sh
 
 # TESTS is a pattern that picks some, such as TESTS=kmod/. selftests/run.sh says what --full adds.
 check: deps
-	$(call build_then,WERROR=1 check-build)
+	$(call build_then,WERROR=1 ALL_EXTRAS=1 check-build)
 	$(run_tests) '$(TESTS)'
 
 check-full: deps
-	$(call build_then,WERROR=1 check-full-build)
+	$(call build_then,WERROR=1 ALL_EXTRAS=1 check-full-build)
 	$(run_tests) --full '$(TESTS)'
 
 lint: deps
-	$(call build_then,$(SELFTEST_INCLUDE)/.stamp)
+	$(call build_then,$(SELFTEST_INCLUDE)/.stamp $(EXTRAS_HEADER) $(PROTOBUF_SOURCES))
 	$(run_tests) --full lint/
 
 # The long runs. The first boots the kernel that was built in KDIR with selftests/config.

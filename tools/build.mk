@@ -1,27 +1,32 @@
 # SPDX-License-Identifier: MIT
 
 GPUTAP := $(O)/bin/gputap
-D3_FILE ?= /usr/share/nodejs/d3/dist/d3.min.js
-COMMAND_SOURCES := $(wildcard tools/gputap/*.c tools/gputap/*/*.c tools/gputap/*/*/*.c)
+EXPORT_FOLDER := tools/gputap/output/export
+SCHEMAS := $(wildcard $(EXPORT_FOLDER)/*.proto)
+COMMAND_SOURCES := $(filter-out $(call sources_of,PAGE,%/html.c) \
+	$(call sources_of,PROTOBUF,$(SCHEMAS:.proto=.c)), \
+	$(wildcard tools/gputap/*.c tools/gputap/*/*.c tools/gputap/*/*/*.c))
 COMMAND_PACKAGES := jansson ncursesw libevent_extra libevent_core
 
 # protoc-c turns each schema of an export into C. Its runtime is small and is linked statically, so
 # that a machine that only records needs no further library.
-GENERATED := $(O)/generated
-PROTOBUF_SOURCES := $(patsubst tools/gputap/output/export/%.proto,$(GENERATED)/%.pb-c.c, \
-	$(wildcard tools/gputap/output/export/*.proto))
-PROTOBUF_LIBS ?= -l:libprotobuf-c.a
+ifeq ($(filter PROTOBUF,$(LEFT_OUT)),)
+PROTOBUF_SOURCES := $(SCHEMAS:$(EXPORT_FOLDER)/%.proto=$(GENERATED)/%.pb-c.c)
+PROTOBUF_LIBS ?= $(call static_library,protobuf-c,-lprotobuf-c)
+endif
 
-$(GENERATED)/%.pb-c.c $(GENERATED)/%.pb-c.h: tools/gputap/output/export/%.proto
+$(GENERATED)/%.pb-c.c $(GENERATED)/%.pb-c.h: $(EXPORT_FOLDER)/%.proto
 	$(call say,PROTOC,$<)
 	@mkdir -p $(@D)
-	$(Q)protoc-c --proto_path=$(<D) --c_out=$(@D) $<
+	$(Q)$(PROTOC_C) --proto_path=$(<D) --c_out=$(@D) $<
 
 $(GENERATED)/%.o: $(GENERATED)/%.c
 	$(call say,CC,$<)
 	$(Q)$(CC) $(STD_FLAGS) $(CPPFLAGS) $(CFLAGS) -c -o $@ $<
 
-$(call objects,$(wildcard tools/gputap/output/export/*.c)): $(PROTOBUF_SOURCES:.c=.h)
+$(call objects,$(SCHEMAS:.proto=.c)): $(PROTOBUF_SOURCES:.c=.h)
+$(call objects,$(addprefix tools/gputap/cmd/,doctor.c export.c report.c) \
+	$(EXPORT_FOLDER)/message-file.c): $(EXTRAS_HEADER)
 
 $(call objects,$(COMMAND_SOURCES)): DIR_FLAGS = -Iinclude -Ilib -Itools/gputap -DD3_FILE='"$(D3_FILE)"' \
 	-isystem $(GENERATED) $(patsubst -I%,-isystem %,$(shell pkg-config --cflags-only-I $(COMMAND_PACKAGES)))

@@ -7,7 +7,15 @@
 #if defined(__x86_64__) && !defined(__CHECKER__)
 #define WITH_AVX2
 #include <immintrin.h>
+/* glibc has a test from 2.34 on. Unlike the compiler's, it heeds GLIBC_TUNABLES. */
+#if __has_include(<sys/platform/x86.h>)
 #include <sys/platform/x86.h>
+#endif
+#ifdef CPU_FEATURE_ACTIVE
+#define cpu_has_avx2() CPU_FEATURE_ACTIVE(AVX2)
+#else
+#define cpu_has_avx2() __builtin_cpu_supports("avx2")
+#endif
 #endif
 
 /* How many records ahead to prefetch the record itself, and its slot, to hide the cache misses. */
@@ -126,7 +134,7 @@ static __attribute__((target("avx2"))) int sum_avx2(struct stall_table *table, c
 int stall_sum_records(struct stall_table *table, const void *data, size_t records)
 {
 #ifdef WITH_AVX2
-	if (CPU_FEATURE_ACTIVE(AVX2))
+	if (cpu_has_avx2())
 		return sum_avx2(table, data, records);
 #endif
 	return sum_with(add_portable, table, data, records);

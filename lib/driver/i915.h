@@ -3,7 +3,12 @@
 #ifndef GPUTAP_DRIVER_I915_H
 #define GPUTAP_DRIVER_I915_H
 
+/* Before 2.4.114, libdrm's copy dates from 2018. Not every distribution installs Linux's. */
+#ifdef WITH_OLD_LIBDRM
+#include <drm/i915_drm.h>
+#else
 #include <i915_drm.h>
+#endif
 
 #include "driver/driver.h"
 

@@ -3,6 +3,7 @@
 #define XML_DTD
 #include <expat.h>
 #include <gputap.h>
+#include <stdbool.h>
 #include <string.h>
 
 #include "base/error.h"
@@ -44,11 +45,45 @@ static void on_end(void *data, const char *element)
 		set_result(p, p->handlers->end(p->context, element));
 }
 
+#if XML_MAJOR_VERSION > 2 || XML_MINOR_VERSION >= 4
+static void limit_entities(XML_Parser expat)
+{
+	XML_SetBillionLaughsAttackProtectionActivationThreshold(expat, EXPANSION_FREE_BYTES);
+	XML_SetBillionLaughsAttackProtectionMaximumAmplification(expat, EXPANSION_FACTOR);
+}
+
+static bool is_past_limit(enum XML_Error error)
+{
+	return error == XML_ERROR_AMPLIFICATION_LIMIT_BREACH;
+}
+#else
+static void on_doctype(void *data, const char *name, const char *system_id, const char *public_id,
+		       int has_declarations)
+{
+	(void)name;
+	(void)system_id;
+	(void)public_id;
+	if (has_declarations)
+		set_result(
+			data,
+			gputap_fail(
+				-E2BIG,
+				"its entities are refused, since expat cannot limit how far they expand before version 2.4"));
+}
+
+static void limit_entities(XML_Parser expat)
+{
+	XML_SetStartDoctypeDeclHandler(expat, on_doctype);
+}
+
+#define is_past_limit(error) false
+#endif
+
 static int fail_from_expat(struct parsing *p)
 {
 	enum XML_Error error = XML_GetErrorCode(p->expat);
 
-	if (error == XML_ERROR_AMPLIFICATION_LIMIT_BREACH)
+	if (is_past_limit(error))
 		return gputap_fail(
 			-E2BIG, "its entities expand past the limit of %.0f times the file's size",
 			EXPANSION_FACTOR);
@@ -87,8 +122,7 @@ int xml_parse(FILE *file, const char *origin, const struct xml_handlers *handler
 		return gputap_fail_memory();
 	XML_SetUserData(p.expat, &p);
 	XML_SetElementHandler(p.expat, on_start, on_end);
-	XML_SetBillionLaughsAttackProtectionActivationThreshold(p.expat, EXPANSION_FREE_BYTES);
-	XML_SetBillionLaughsAttackProtectionMaximumAmplification(p.expat, EXPANSION_FACTOR);
+	limit_entities(p.expat);
 
 	result = parse_blocks(&p, file);
 	if (result < 0)

@@ -110,7 +110,7 @@ static int reap_uring(struct output_queue *queue)
 	int err = 0;
 
 	while (!io_uring_peek_cqe(queue->uring, &cqe)) {
-		if (io_uring_cqe_get_data64(cqe) == REQUEST_WRITE) {
+		if (cqe->user_data == REQUEST_WRITE) {
 			queue->in_flight = false;
 			err = complete_write(queue, cqe->res);
 		}
@@ -125,7 +125,7 @@ static void add_uring_write(struct output_queue *queue)
 
 	io_uring_prep_write(sqe, queue->fd, vector_at(&queue->writing, queue->done),
 			    bytes_to_write(queue), queue->offset);
-	io_uring_sqe_set_data64(sqe, REQUEST_WRITE);
+	sqe->user_data = REQUEST_WRITE;
 	queue->in_flight = true;
 }
 
@@ -198,8 +198,10 @@ static void cancel_uring_write(struct output_queue *queue)
 	struct io_uring_sqe *sqe = io_uring_get_sqe(queue->uring);
 	int ret;
 
-	io_uring_prep_cancel64(sqe, REQUEST_WRITE, 0);
-	io_uring_sqe_set_data64(sqe, REQUEST_CANCEL);
+	/* Before liburing 2.2, a request to cancel can be named only by a pointer. */
+	io_uring_prep_cancel(sqe, NULL, 0);
+	sqe->addr = REQUEST_WRITE;
+	sqe->user_data = REQUEST_CANCEL;
 	do {
 		ret = io_uring_submit_and_wait(queue->uring, 1);
 		reap_uring(queue);

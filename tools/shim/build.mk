@@ -2,11 +2,13 @@
 # The command looks for the shim in ../lib/gputap, from its own folder.
 
 SHIM := $(O)/lib/gputap/libgputap-shim.so
-SHIM_SOURCES := $(wildcard tools/shim/*.c tools/shim/*/*.c)
+SHIM_SOURCES := $(filter-out $(call sources_of,LEVEL_ZERO,tools/shim/level-zero%) \
+	$(call sources_of,OPENCL,tools/shim/opencl%),$(wildcard tools/shim/*.c tools/shim/*/*.c))
 # The linker takes from this only what the shim uses, which needs no library but libc.
 SHIM_ARCHIVE := $(O)/obj/tools/shim/libgputap.a
 
-$(call objects,$(SHIM_SOURCES)): DIR_FLAGS = $(CORE_FLAGS) -fvisibility=hidden
+$(call objects,$(SHIM_SOURCES)): DIR_FLAGS = $(CORE_FLAGS) -fvisibility=hidden -isystem $(GENERATED)
+$(call objects,tools/shim/modules.c tools/shim/variables.c): $(EXTRAS_HEADER)
 
 $(SHIM_ARCHIVE): $(call objects,$(LIB_SOURCES) lib/base/map.c lib/base/vector.c \
 		$(filter-out %/reader.c,$(wildcard lib/trace/*.c)))
@@ -16,7 +18,7 @@ $(SHIM_ARCHIVE): $(call objects,$(LIB_SOURCES) lib/base/map.c lib/base/vector.c 
 
 # Each segment costs every program a mapping and page faults, hence noseparate-code.
 $(SHIM): private LINK_FLAGS = -shared -pthread -Wl,-z,defs,-z,nodelete,-Bsymbolic,--exclude-libs,ALL \
-	-Wl,-z,noseparate-code,--gc-sections
+	-Wl,-z,noseparate-code,--gc-sections -ldl
 $(SHIM): $(call objects,$(SHIM_SOURCES)) $(SHIM_ARCHIVE)
 	$(link)
 

@@ -3,6 +3,7 @@
  * Which code lies where in the process's instruction heaps, and since when. A module is the code
  * of one handle on one GPU, or a range that the runtime keeps for its own kernels.
  */
+#include <extras.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
@@ -401,9 +402,13 @@ static void add_runtime_code(const struct address_space *space, struct range ran
 
 static const char *const unattached_causes[RUNTIME_COUNT] = {
 	[RUNTIME_LEVEL_ZERO] =
-		"the program uses Level Zero through a loader that the shim cannot enter: one that is static, linked with -Bsymbolic or opened with RTLD_DEEPBIND",
+		!HAVE_LEVEL_ZERO ?
+			WITHOUT_LEVEL_ZERO :
+			"the program uses Level Zero through a loader that the shim cannot enter: one that is static, linked with -Bsymbolic or opened with RTLD_DEEPBIND",
 	[RUNTIME_OPENCL] =
-		"the program uses OpenCL without the shim's layer: its loader has no layers, or is static or opened with RTLD_DEEPBIND",
+		!HAVE_OPENCL ?
+			WITHOUT_OPENCL :
+			"the program uses OpenCL without the shim's layer: its loader has no layers, or is static or opened with RTLD_DEEPBIND",
 };
 
 void modules_note_mapping(const struct address_space *space, struct range range)

@@ -14,6 +14,11 @@ struct device {
 /* It only grows, so a launch reads it with no lock. Two threads may both add one device. */
 static struct device *_Atomic devices;
 
+/* RHEL 9's headers lack it. */
+#ifndef CL_DEVICE_PCI_BUS_INFO_KHR
+#define CL_DEVICE_PCI_BUS_INFO_KHR 0x410F
+#endif
+
 #define get_info(device, name, value) \
 	(!next_layer.clGetDeviceInfo((device)->id, name, sizeof(*(value)), value, NULL))
 

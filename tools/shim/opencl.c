@@ -6,6 +6,16 @@
 
 #include "opencl.h"
 
+/* From CL/cl_layer.h, which RHEL 9's headers lack. */
+#define CL_LAYER_API_VERSION 0x4240
+#define CL_LAYER_API_VERSION_100 100
+
+SHIM_EXPORT cl_int clGetLayerInfo(cl_uint param_name, size_t param_value_size, void *param_value,
+				  size_t *param_value_size_ret);
+SHIM_EXPORT cl_int clInitLayer(cl_uint num_entries, const cl_icd_dispatch *target_dispatch,
+			       cl_uint *num_entries_ret,
+			       const cl_icd_dispatch **layer_dispatch_ret);
+
 /* While the process exits, the runtime takes releases and no other call. */
 static _Atomic bool exiting;
 
@@ -196,10 +206,10 @@ static const cl_icd_dispatch layer = {
 	.clEnqueueTask = launch_task,
 };
 
-SHIM_EXPORT cl_int clGetLayerInfo(cl_layer_info param_name, size_t param_value_size,
-				  void *param_value, size_t *param_value_size_ret)
+SHIM_EXPORT cl_int clGetLayerInfo(cl_uint param_name, size_t param_value_size, void *param_value,
+				  size_t *param_value_size_ret)
 {
-	const cl_layer_api_version version = CL_LAYER_API_VERSION_100;
+	const cl_uint version = CL_LAYER_API_VERSION_100;
 
 	if (param_name != CL_LAYER_API_VERSION ||
 	    (param_value && param_value_size < sizeof(version)))

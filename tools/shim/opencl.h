@@ -4,7 +4,7 @@
 #define GPUTAP_SHIM_OPENCL_H
 
 #define CL_TARGET_OPENCL_VERSION 300
-#include <CL/cl_layer.h>
+#include <CL/cl_icd.h>
 
 #include "launches.h"
 

@@ -6,6 +6,7 @@
  * OpenCL has no call to add a layer. Level Zero has zelEnableTracingLayer(), but older loaders lack
  * it, and a loader undoes it at each further start, such as a zesInit() after zeInit().
  */
+#include <extras.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/auxv.h>
@@ -80,12 +81,13 @@ static char *look_up(const char *name, const void *caller)
 {
 	char *value = read_variable(name);
 
-	if (*name == 'Z' && !value && !strcmp(name, TRACING_VARIABLE) &&
+	if (HAVE_LEVEL_ZERO && *name == 'Z' && !value && !strcmp(name, TRACING_VARIABLE) &&
 	    is_loader(caller, "zelTracerCreate")) {
 		has_turned_tracing_on = true;
 		return "1";
 	}
-	if (*name == 'O' && !strcmp(name, "OPENCL_LAYERS") && is_loader(caller, "clGetPlatformIDs"))
+	if (HAVE_OPENCL && *name == 'O' && !strcmp(name, "OPENCL_LAYERS") &&
+	    is_loader(caller, "clGetPlatformIDs"))
 		return add_layer(value);
 	return value;
 }

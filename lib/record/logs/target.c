@@ -12,6 +12,11 @@
 #include "trace/folder.h"
 #include "trace/variables.h"
 
+/* From Linux 5.3. It has this number on every architecture that has Intel's GPUs. */
+#ifndef SYS_pidfd_open
+#define SYS_pidfd_open 434
+#endif
+
 /* A process that the command left behind has so long to show that it may use a GPU. */
 #define GRACE_NS (2 * NSEC_PER_SEC)
 #define CHECK_INTERVAL_NS (100 * NSEC_PER_MSEC)
@@ -22,6 +27,10 @@ static int fail_to_follow(int err, pid_t pid)
 {
 	if (err == -ESRCH)
 		return gputap_fail(err, "there is no process %d", pid);
+	if (err == -ENOSYS)
+		return gputap_fail(
+			err,
+			"following a running process needs Linux 5.3 or later; let gputap start the program");
 	if (err == -EINVAL || err == -ENOENT)
 		return gputap_fail(-ESRCH, "%d is a thread; name its process", pid);
 	errno = -err;

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* gputap doctor: a short trial of each GPU's stream. The library's errors are the diagnosis. */
 #include <errno.h>
+#include <extras.h>
 #include <getopt.h>
 #include <stdio.h>
 
@@ -110,11 +111,21 @@ static bool check_gpu(const struct doctor *doctor, const struct gputap_address *
 	return works;
 }
 
+static void tell_what_was_left_out(void)
+{
+	static const char *const messages[] = { ALL_LEFT_OUT NULL };
+	const char *const *message;
+
+	for (message = messages; *message; message++)
+		print_warning("%s", *message);
+}
+
 static int check_gpus(struct doctor *doctor)
 {
 	struct gpu_list gpus;
 	uint32_t i, working = 0;
 
+	tell_what_was_left_out();
 	if (!doctor->events.count)
 		events_add(&doctor->events, EVENT_ALL_KINDS);
 	if (gpu_list_find(doctor->devices, &gpus)) {

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* gputap export: write a capture in another format. */
+#include <extras.h>
 #include <getopt.h>
 #include <stdio.h>
 #include <string.h>
@@ -40,8 +41,9 @@ static const struct profile_format {
 		max_bins; /* of its timeline, which has OA metrics and counters; 0 if it has none */
 	enum shown_code shown;
 } profile_formats[] = {
-	{ "pprof", encode_pprof, GPUTAP_PROFILE_STACKS, 0, SHOWS_LINES },
-	{ "perfetto", encode_perfetto, GPUTAP_PROFILE_KERNEL_STACKS, TRACE_BINS, SHOWS_KERNELS },
+	{ "pprof", HAVE_PROTOBUF ? encode_pprof : NULL, GPUTAP_PROFILE_STACKS, 0, SHOWS_LINES },
+	{ "perfetto", HAVE_PROTOBUF ? encode_perfetto : NULL, GPUTAP_PROFILE_KERNEL_STACKS,
+	  TRACE_BINS, SHOWS_KERNELS },
 };
 
 struct export_job {
@@ -184,6 +186,10 @@ static int run_profile(struct export_job *job, char **inputs, size_t count)
 	struct gputap_profile *profile;
 	int status;
 
+	if (!job->profile_format->encode) {
+		print_error(WITHOUT_PROTOBUF);
+		return EXIT_FAILURE;
+	}
 	if (job->choice.unit || job->choice.tile != GPUTAP_TILE_UNKNOWN)
 		return usage_error("--only and --tile are for exports of records");
 	job->request.flags |= job->profile_format->flags | GPUTAP_PROFILE_SUM_PROCESSES;

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* gputap report: merge captures, warn of what they lack, and print them in one format. */
 #include <ctype.h>
+#include <extras.h>
 #include <getopt.h>
 #include <stdio.h>
 #include <string.h>
@@ -40,7 +41,7 @@ static const struct picture {
 		max_bins; /* of its timeline, which has OA metrics and counters; 0 if it has none */
 } pictures[] = {
 	{ "folded", report_print_folded, 0 },
-	{ "html", report_print_html, PAGE_BINS },
+	{ "html", HAVE_PAGE ? report_print_html : NULL, PAGE_BINS },
 };
 
 #define PART_STALLS (1u << 0)
@@ -268,6 +269,10 @@ static int run_report(struct report_options *options, char **paths, size_t count
 	struct gputap_profile *profile;
 	int status;
 
+	if (options->picture && !options->picture->print) {
+		print_error(WITHOUT_PAGE);
+		return EXIT_FAILURE;
+	}
 	if (options->picture && (options->rows || options->parts == PART_TOTALS))
 		return usage_error("--rows and --only totals are for a table, CSV or JSON");
 	if (options->picture && options->picture->max_bins && options->parts)

@@ -1,5 +1,10 @@
 // SPDX-License-Identifier: MIT
 /* Packs the parts of a protobuf message, and writes them in large pieces. */
+#include <extras.h>
+#if HAVE_PROTOBUF
+#include <protobuf-c/protobuf-c.h>
+#endif
+
 #include "output/export/message-file.h"
 #include "util/alloc.h"
 
@@ -13,6 +18,7 @@ static void write_pending(struct message_file *file)
 	vector_truncate(&file->pending, 0);
 }
 
+#if HAVE_PROTOBUF
 void message_file_add(struct message_file *file, const ProtobufCMessage *part)
 {
 	const size_t start = vector_count(&file->pending);
@@ -23,6 +29,7 @@ void message_file_add(struct message_file *file, const ProtobufCMessage *part)
 	if (end >= WRITE_BYTES)
 		write_pending(file);
 }
+#endif
 
 int message_file_finish(struct message_file *file)
 {

@@ -6,10 +6,10 @@
 #ifndef GPUTAP_OUTPUT_EXPORT_MESSAGE_FILE_H
 #define GPUTAP_OUTPUT_EXPORT_MESSAGE_FILE_H
 
-#include <protobuf-c/protobuf-c.h>
-
 #include "base/vector.h"
 #include "util/output-file.h"
+
+struct ProtobufCMessage;
 
 /* The caller opens `output`. The rest starts as zero. */
 struct message_file {
@@ -18,7 +18,7 @@ struct message_file {
 	int err; /* of the first write that failed; later parts are dropped */
 };
 
-void message_file_add(struct message_file *file, const ProtobufCMessage *part);
+void message_file_add(struct message_file *file, const struct ProtobufCMessage *part);
 /* Closes the file, and publishes it if it is whole. A negative errno has printed its cause. */
 int message_file_finish(struct message_file *file);
 
