@@ -77,6 +77,16 @@ unpack_packages() {
 	done
 }
 
+# Usage: install_from_conda_forge FOLDER FINAL_PATH PACKAGE...
+# For what Debian lacks. The files are made to work once FOLDER is at FINAL_PATH.
+install_from_conda_forge() {
+	command -v micromamba >/dev/null ||
+		fail "micromamba is not installed; it must get ${*:3} from conda-forge"
+	micromamba create --yes --quiet --override-channels --channel conda-forge \
+		--prefix "$work/$1" --relocate-prefix "$2" "${@:3}" ||
+		fail "micromamba cannot get ${*:3} from conda-forge"
+}
+
 # Usage: add_host_wrapper PROGRAM
 # Makes ./out/host/PROGRAM, which runs the unpacked program on the host with the unpacked libc.
 add_host_wrapper() {

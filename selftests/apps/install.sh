@@ -26,13 +26,9 @@ unpack_programs() {
 	add_host_wrapper ocloc
 }
 
-install_from_conda_forge() {
-	command -v micromamba >/dev/null ||
-		fail "micromamba is not installed; it must get ${packages[*]} from conda-forge"
+install_into_opt() {
 	echo "Getting ${packages[*]} from conda-forge, once."
-	micromamba create --yes --quiet --override-channels --channel conda-forge \
-		--prefix "$work/out/opt/$tree" --relocate-prefix "/opt/$tree" "${packages[@]}" ||
-		fail "micromamba cannot get ${packages[*]} from conda-forge"
+	install_from_conda_forge "out/opt/$tree" "/opt/$tree" "${packages[@]}"
 }
 
 tree=$*
@@ -48,11 +44,11 @@ igt)
 	;;
 sycl)
 	packages=(dpcpp_impl_linux-64 dpcpp-cpp-rt)
-	fill=install_from_conda_forge
+	fill=install_into_opt
 	;;
 openvino)
 	packages=(libopenvino-intel-gpu-plugin libopenvino-ir-frontend)
-	fill=install_from_conda_forge
+	fill=install_into_opt
 	;;
 *)
 	echo "usage: install.sh debian|igt|sycl|openvino" >&2

@@ -1,0 +1,31 @@
+# SPDX-License-Identifier: MIT
+# Builds with other compilers and libraries than the host's, each in a folder of $(O)/toolchain.
+
+TOOLCHAIN_OUT := $(O)/toolchain
+NEWEST_BUILDS := build-with-newest-gcc build-with-newest-clang
+
+.PHONY: check-toolchains check-oldest-toolchain check-newest-toolchain $(NEWEST_BUILDS) host-programs
+
+check-toolchains: check-oldest-toolchain check-newest-toolchain
+
+host-programs: all metrics man $(HOST_TESTS) $(foreach suite,$(SUITES),$($(suite)_TOOLS)) $(EXAMPLES) \
+	$(SHIM_OUT)/static-tls
+
+check-oldest-toolchain: deps
+	$(call build_then,$(SELFTEST_INCLUDE)/.stamp)
+	+$(Q)tree=$$(selftests/toolchain/install.sh oldest) && \
+		PKG_CONFIG_LIBDIR=$$tree/conda/lib/pkgconfig $(MAKE) --no-print-directory \
+		O=$(TOOLCHAIN_OUT)/oldest CC="$$tree/bin/cc" WERROR=1 ALL_EXTRAS=1 host-programs
+	$(Q)O=$(TOOLCHAIN_OUT)/oldest WANTED='$(TESTS)' env -u MAKEFLAGS -u MAKELEVEL \
+		selftests/run.sh --long toolchain
+
+check-newest-toolchain: $(NEWEST_BUILDS)
+
+# Debian sid's programs need its libc, so they run in its tree.
+$(NEWEST_BUILDS): build-with-%: deps
+	@mkdir -p $(TOOLCHAIN_OUT)/$*
+	+$(Q)tree=$$(selftests/toolchain/install.sh newest) && bwrap --ro-bind "$$tree/usr" /usr \
+		$(foreach name,bin lib lib64,--symlink usr/$(name) /$(name)) --dev /dev --proc /proc \
+		--tmpfs /tmp --ro-bind $(CURDIR) /source --bind $(TOOLCHAIN_OUT)/$* /out \
+		--ro-bind $(D3_FILE) /d3.js --chdir /source --setenv PATH /usr/bin \
+		make O=/out CC=$* D3_FILE=/d3.js WERROR=1 ALL_EXTRAS=1 all
