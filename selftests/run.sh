@@ -98,7 +98,7 @@ run_machine() {
 		runner=(sh -c 'modprobe vgem && exec "$@"' sh "${runner[@]}")
 		;;
 	runtime) options=(--runtime --gpus 2) ;;
-	platforms) options=(--runtime --platform "ptl,bmg,nvl") ;;
+	platforms) options=(--runtime --platform "ptl,bmg,nvl,mtl") ;;
 	four-level)
 		options=(--runtime --gpus 2 --la57 off)
 		[[ -n $FULL_RUN ]] || runner=(env 'ONLY=_and_then_|dozen' "${runner[@]}")

@@ -3,6 +3,7 @@
 #ifndef SELFTESTS_VM_ABI_H
 #define SELFTESTS_VM_ABI_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 #define MODEL_XECORES 8 /* of Lunar Lake; model_get_xecores() tells those of any GPU */
@@ -61,9 +62,13 @@ struct model_record {
 _Static_assert(sizeof(struct model_record) == MODEL_RECORD_BYTES, "record size");
 _Static_assert(sizeof(struct model_entry) == 16, "an entry is four control words");
 
-/* All GPUs have the same clocks. The engines and the OA unit share one timestamp. */
+/*
+ * All GPUs have the same clocks. The engines and the OA units share one timestamp, but the OA
+ * units of Meteor Lake count each of its ticks twice.
+ */
 #define MODEL_TIMESTAMP_HZ 19200000
 #define MODEL_GPU_HZ 1950000000
+#define MODEL_MEDIA_HZ 1200000000 /* the clock of a media GT */
 
 /* The values are the PCI device ids. */
 enum model_kind {
@@ -72,6 +77,7 @@ enum model_kind {
 	MODEL_BATTLEMAGE = 0xe20b,
 	MODEL_NOVA_LAKE = 0xd750,
 	MODEL_TIGER_LAKE = 0x9a49,
+	MODEL_METEOR_LAKE = 0x7d55,
 	MODEL_PONTE_VECCHIO = 0x0bd5,
 };
 
@@ -89,24 +95,47 @@ static inline const char *model_kind_name(enum model_kind kind)
 		return "nvl";
 	case MODEL_TIGER_LAKE:
 		return "tgl";
+	case MODEL_METEOR_LAKE:
+		return "mtl";
 	case MODEL_PONTE_VECCHIO:
 		return "pvc";
 	}
 	return "unknown";
 }
 
+static inline bool model_kind_has_i915(enum model_kind kind)
+{
+	return kind == MODEL_TIGER_LAKE || kind == MODEL_METEOR_LAKE;
+}
+
+/* All but the first are in a media GT. The driver uses only those that the real GPU has. */
+enum model_oa_unit {
+	MODEL_OA_MAIN,
+	MODEL_OA_SAG, /* for the media GT as a whole; the only one of Meteor Lake */
+	MODEL_OA_SCMI0, /* for a slice of media engines */
+	MODEL_OA_SCMI1,
+	MODEL_OA_UNITS
+};
+
 /*
- * OA counters are numbered in the order of the report. By default, counter n rises by n + 1 for
- * each tick of the timestamp.
+ * OA counters are numbered in the order of the report. By default, counter n of the main unit rises
+ * by n + 1 for each tick of the timestamp. Each further unit adds 100 to that.
  */
 #define MODEL_OA_COUNTERS 80
 #define MODEL_OA_DEFAULT_RATE(n) ((n) + 1)
+#define MODEL_OA_UNIT_RATE(unit, n) (100 * (unit) + MODEL_OA_DEFAULT_RATE(n))
 #define MODEL_LNL_PEC(n) (n) /* 0 to 63 */
 #define MODEL_LNL_B(n) (64 + (n)) /* B and C are in PEC64u64_B8_C8 only */
 #define MODEL_LNL_C(n) (72 + (n))
 #define MODEL_TGL_A(n) (n) /* 0 to 31 have 40 bits, and 32 to 35 have 32, like B and C */
 #define MODEL_TGL_B(n) (36 + (n))
 #define MODEL_TGL_C(n) (44 + (n))
+#define MODEL_MTL_A(n) (n) /* 4 to 23 and 28 to 31 have 40 bits, and the others up to 37 have 32 */
+#define MODEL_MTL_B(n) (38 + (n))
+#define MODEL_MTL_C(n) (46 + (n))
+#define MODEL_MEDIA_A(n) (n) /* 0 to 7 */
+#define MODEL_MEDIA_B(n) (8 + (n))
+#define MODEL_MEDIA_C(n) (16 + (n))
 
 /*
  * Each enable sets the counters and the GPU clock to reach 2^40 after this many ticks (100 ms), so
@@ -164,6 +193,7 @@ enum model_control {
 	MODEL_CTL_LEDGER, /* write: take a snapshot of that process; read: its next four bytes */
 	MODEL_CTL_PACE, /* write: the ns that a launch runs for each record of an XeCore */
 	MODEL_CTL_XECORES, /* read */
+	MODEL_CTL_OA_UNIT, /* write: the unit that the other OA controls act on */
 };
 
 #endif

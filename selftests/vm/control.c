@@ -289,6 +289,11 @@ int model_get_period(unsigned int gpu, uint32_t *cycles)
 	return get_control(gpu, MODEL_CTL_PERIOD, cycles, NULL);
 }
 
+int model_oa_choose_unit(unsigned int gpu, enum model_oa_unit unit)
+{
+	return unit < MODEL_OA_UNITS ? set_control(gpu, MODEL_CTL_OA_UNIT, unit) : -EINVAL;
+}
+
 int model_oa_set_rate(unsigned int gpu, uint32_t counter, uint32_t per_tick)
 {
 	if (counter >= MODEL_OA_COUNTERS)

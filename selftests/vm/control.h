@@ -61,6 +61,9 @@ int model_get_unread(unsigned int gpu, uint32_t *records);
 /* The sampling period that the driver last programmed. It has no effect on the rate. */
 int model_get_period(unsigned int gpu, uint32_t *cycles);
 
+/* Makes the other model_oa_*() functions act on that unit. A reset returns to the main one. */
+int model_oa_choose_unit(unsigned int gpu, enum model_oa_unit unit);
+
 /* The counter rises by that much for each tick of the timestamp, from its present value. */
 int model_oa_set_rate(unsigned int gpu, uint32_t counter, uint32_t per_tick);
 

@@ -16,6 +16,7 @@ static const char usage[] =
 	"usage: gpuctl [-g INDEX|PLATFORM] COMMAND\n"
 	"  reset | rate RECORDS_PER_S | burst RECORDS_PER_XECORE | table FILE|- | overflow\n"
 	"  produced | dropped | unread | enabled | period | sampled [PROCESS] | pace NS\n"
+	"  oa-unit main|sag|scmi0|scmi1\n"
 	"  oa-rate COUNTER PER_TICK | oa-idle | oa-busy | oa-pause | oa-resume\n"
 	"  oa-drop REPORTS | oa-overflow REPORTS | oa-produced | oa-enabled | oa-exponent\n"
 	"  timestamp [TICKS] | wrap BITS MS | kind | xecores | address | node\n"
@@ -88,6 +89,17 @@ static int print_sampled(unsigned int gpu, uint32_t process)
 	return 0;
 }
 
+static enum model_oa_unit parse_oa_unit(const char *text)
+{
+	static const char *const names[MODEL_OA_UNITS] = { "main", "sag", "scmi0", "scmi1" };
+	enum model_oa_unit unit;
+
+	for (unit = 0; unit < MODEL_OA_UNITS; unit++)
+		if (!strcmp(text, names[unit]))
+			return unit;
+	errx(2, "%s", usage);
+}
+
 static int run_with_argument(unsigned int gpu, const char *command, const char *argument)
 {
 	if (!strcmp(command, "rate"))
@@ -100,6 +112,8 @@ static int run_with_argument(unsigned int gpu, const char *command, const char *
 		return print_sampled(gpu, parse_number(argument, INT32_MAX, "a process"));
 	if (!strcmp(command, "pace"))
 		return model_set_pace(gpu, parse_number(argument, UINT32_MAX, "the pace"));
+	if (!strcmp(command, "oa-unit"))
+		return model_oa_choose_unit(gpu, parse_oa_unit(argument));
 	if (!strcmp(command, "oa-drop"))
 		return model_oa_drop(gpu, parse_number(argument, UINT32_MAX, "a loss"));
 	if (!strcmp(command, "oa-overflow"))

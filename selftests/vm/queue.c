@@ -122,7 +122,7 @@ int queue_open(struct queue *queue, unsigned int gpu, bool compute)
 	ret = call(queue, DRM_IOCTL_SYNCOBJ_CREATE, &fence);
 	queue->fence = fence.handle;
 	if (!ret)
-		ret = queue->kind == MODEL_TIGER_LAKE ? i915_open(queue) : xe_open(queue, compute);
+		ret = model_kind_has_i915(queue->kind) ? i915_open(queue) : xe_open(queue, compute);
 	if (ret)
 		queue_close(queue);
 	return ret;
@@ -174,8 +174,8 @@ static int i915_submit(struct queue *queue, uint32_t offset)
 
 int queue_submit(struct queue *queue, uint32_t offset)
 {
-	return queue->kind == MODEL_TIGER_LAKE ? i915_submit(queue, offset) :
-						 xe_submit(queue, offset);
+	return model_kind_has_i915(queue->kind) ? i915_submit(queue, offset) :
+						  xe_submit(queue, offset);
 }
 
 int queue_wait(const struct queue *queue)

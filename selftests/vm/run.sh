@@ -14,13 +14,14 @@ readonly PLATFORMS=(
 	'ptl xe'
 	'bmg xe'
 	'nvl xe force_probe=d750'
-	'tgl i915 enable_guc=0'
+	'tgl i915'
+	'mtl i915 guc_firmware_path=xe/lnl_guc_70.bin huc_firmware_path= gsc_firmware_path='
 )
 
 declare -A count_of=() # the GPUs of each platform
 gpus=() # the row of PLATFORMS for each GPU
 default_gpus=1 kernel=newest driver=yes standin='' amd='' kdir='' systemd='' timeout=
-runtime='' la57=on memory_gib=2
+lnl_has_media='' runtime='' la57=on memory_gib=2
 command=() devices=() models=() layers=()
 
 usage() {
@@ -28,7 +29,7 @@ usage() {
 		usage: run.sh [OPTION]... [-- CMD...]
 		Runs CMD as root in the guest, or a shell if there is none.
 
-		  --gpus N                number of Lunar Lake GPUs, for xe (default 1)
+		  --gpus N                number of Lunar Lake GPUs with no media GT, for xe (default 1)
 		  --tigerlake N           number of Tiger Lake GPUs after them, for i915; 8 GPUs in all
 		  --platform LIST         one GPU of each platform in the list, in place of the default;
 		                          commas separate any of: ${PLATFORMS[*]%% *}
@@ -63,6 +64,7 @@ add_platforms() {
 	expect --platform "$1" "(${names// /|})(,(${names// /|}))*" "a list of ${names// /,}"
 	for name in ${1//,/ }; do
 		: "${count_of[$name]:=1}"
+		[[ $name != lnl ]] || lnl_has_media=yes
 	done
 	default_gpus=0
 }
@@ -179,9 +181,10 @@ take_kernel() {
 
 # Usage: add_gpu PLATFORM INDEX SLOT
 add_gpu() {
-	local socket=$1$2.sock device
+	local socket=$1$2.sock device options=(${runtime:+--idle})
 
-	"$model" "$1" "$2" "$socket" ${runtime:+--idle} &
+	[[ $1 != lnl || -n $lnl_has_media ]] || options+=(--no-media)
+	"$model" "$1" "$2" "$socket" "${options[@]}" &
 	models+=($!)
 	until [[ -S $socket ]]; do
 		kill -0 $! 2>/dev/null || die $MACHINE_FAILED "the model of GPU $2 ($1) did not start"

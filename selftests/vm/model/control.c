@@ -104,6 +104,9 @@ void control_write(uint32_t number, uint32_t value)
 	case MODEL_CTL_TIMESTAMP:
 		timestamp_set((uint64_t)high_half << 32 | value);
 		break;
+	case MODEL_CTL_OA_UNIT:
+		oa_choose_unit(value);
+		break;
 	case MODEL_CTL_OA_RATE:
 		oa_set_rate(high_half, value);
 		break;

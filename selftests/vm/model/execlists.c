@@ -31,7 +31,7 @@
 
 static struct list {
 	uint64_t ports[PORTS]; /* the first is running, if it is valid */
-	uint16_t context; /* of the first port */
+	unsigned int context; /* of the first port */
 	unsigned int next_entry;
 	uint32_t reset_control;
 } lists[MAX_ENGINES];
@@ -50,8 +50,7 @@ static void switch_to(unsigned int index, uint64_t first, uint64_t second, uint3
 
 	if (list->ports[0] & DESCRIPTOR_VALID) {
 		context_stop(list->context);
-		if (engine->class == CLASS_RENDER)
-			context_save(list->context);
+		context_save(list->context);
 	}
 	list->ports[0] = first;
 	list->ports[1] = second;
@@ -149,9 +148,10 @@ void execlist_reset_engines(uint32_t domains)
 	}
 }
 
-static void execlist_reset(void)
+static void execlist_reset(enum gt gt)
 {
-	execlist_reset_engines(UINT32_MAX);
+	if (gt == MAIN_GT)
+		execlist_reset_engines(UINT32_MAX);
 }
 
 const struct unit execlist_unit = {

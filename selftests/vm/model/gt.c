@@ -1,10 +1,15 @@
 // SPDX-License-Identifier: MIT
-/* What belongs to the GT as a whole: force-wake, resets, steering and the engines' clocks. */
+/* What belongs to a GT as a whole: force-wake, resets, steering and the engines' clocks. */
 #include "model.h"
 
 #define FORCEWAKE_GT 0xa188
 #define FORCEWAKE_RENDER 0xa278
 #define FORCEWAKE_RENDER_ACK 0xd84
+#define FORCEWAKE_MEDIA 0xa540 /* a register for each video engine, then each enhancement engine */
+#define FORCEWAKE_MEDIA_ACK 0xd50
+#define FORCEWAKE_MEDIA_BYTES (12 * 4)
+#define FORCEWAKE_GSC 0xa618
+#define FORCEWAKE_GSC_ACK 0xdf8
 
 #define RESET 0x941c
 #define RESET_GT BIT(0)
@@ -56,18 +61,22 @@ static bool gt_read(uint32_t reg, uint32_t *value)
 	return false;
 }
 
-static void acknowledge_wake(uint32_t ack, uint32_t request)
+/* Returns true if the domain is now held awake. */
+static bool acknowledge_wake(enum gt gt, uint32_t ack, uint32_t request)
 {
-	register_write(ack, masked_write(register_read(ack), request));
+	uint32_t holders = masked_write(register_read(GT_REGISTER(gt, ack)), request);
+
+	register_write(GT_REGISTER(gt, ack), holders);
+	return holders;
 }
 
-static void reset_domains(uint32_t domains)
+static void reset_domains(enum gt gt, uint32_t domains)
 {
 	if (domains & RESET_GT) {
-		units_reset();
+		units_reset(gt);
 	} else if (domains & RESET_GUC) {
-		guc_unit.reset();
-		streamer_unit.reset();
+		guc_unit.reset(gt);
+		streamer_unit.reset(gt);
 	} else {
 		execlist_reset_engines(domains);
 	}
@@ -75,25 +84,26 @@ static void reset_domains(uint32_t domains)
 
 static bool gt_write(uint32_t reg, uint32_t value)
 {
-	switch (reg) {
-	case FORCEWAKE_GT:
-		acknowledge_wake(platform->gt_wake_ack, value);
-		activity_set_forced_awake(register_read(platform->gt_wake_ack));
-		return true;
-	case FORCEWAKE_RENDER:
-		acknowledge_wake(FORCEWAKE_RENDER_ACK, value);
-		return true;
-	case RESET:
-		reset_domains(value);
-		return true;
-	default:
+	enum gt gt = register_split(&reg);
+
+	if (reg == FORCEWAKE_GT)
+		activity_set_forced_awake(gt, acknowledge_wake(gt, platform->gt_wake_ack, value));
+	else if (reg == FORCEWAKE_RENDER)
+		acknowledge_wake(gt, FORCEWAKE_RENDER_ACK, value);
+	else if (reg == FORCEWAKE_GSC)
+		acknowledge_wake(gt, FORCEWAKE_GSC_ACK, value);
+	else if (reg - FORCEWAKE_MEDIA < FORCEWAKE_MEDIA_BYTES)
+		acknowledge_wake(gt, FORCEWAKE_MEDIA_ACK + reg - FORCEWAKE_MEDIA, value);
+	else if (reg == RESET)
+		reset_domains(gt, value);
+	else
 		return false;
-	}
+	return true;
 }
 
-static void gt_reset(void)
+static void gt_reset(enum gt gt)
 {
-	register_write(STEERING, STEERING_MULTICAST);
+	register_write(GT_REGISTER(gt, STEERING), STEERING_MULTICAST);
 }
 
 const struct unit gt_unit = { .read = gt_read, .write = gt_write, .reset = gt_reset };

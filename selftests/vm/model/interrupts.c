@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: MIT
-/* The interrupt tree, of which only the first GT bank is ever raised. Masks are ignored. */
+/*
+ * The interrupt tree. The drivers tell a source by its identity and not by its bit, so the first GT
+ * bank carries all. Masks are ignored.
+ */
 #include <err.h>
-#include <string.h>
 #include <sys/eventfd.h>
 #include <unistd.h>
 
@@ -20,6 +22,7 @@ static int msi_fd = -1;
 static bool armed;
 static uint32_t pending;
 static uint32_t identities[32];
+static enum gt owners[32];
 
 /* Takes ownership of fd, which is -1 while MSI is off. */
 void interrupt_set_eventfd(int fd)
@@ -42,6 +45,7 @@ void interrupt_raise(const struct engine *source, uint32_t events)
 {
 	identities[source->irq_bit] |= IDENTITY_VALID | source->instance << 20 |
 				       source->class << 16 | events;
+	owners[source->irq_bit] = source->gt;
 	pending |= BIT(source->irq_bit);
 	deliver();
 }
@@ -90,10 +94,16 @@ static bool interrupt_write(uint32_t reg, uint32_t value)
 	return false;
 }
 
-static void interrupt_reset(void)
+static void interrupt_reset(enum gt gt)
 {
-	pending = 0;
-	memset(identities, 0, sizeof(identities));
+	unsigned int bit;
+
+	for (bit = 0; bit < ARRAY_SIZE(identities); bit++) {
+		if (owners[bit] == gt) {
+			identities[bit] = 0;
+			pending &= ~BIT(bit);
+		}
+	}
 }
 
 const struct unit interrupt_unit = {

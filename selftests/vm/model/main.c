@@ -10,11 +10,12 @@
 const struct platform *platform;
 unsigned int gpu_index;
 
-static const char usage[] = "usage: gpu-model PLATFORM INDEX SOCKET [--idle]\n"
+static const char usage[] = "usage: gpu-model PLATFORM INDEX SOCKET [--idle] [--no-media]\n"
 			    "       gpu-model --firmware";
 
 static const struct platform *const platforms[] = {
-	&lunar_lake, &panther_lake, &battlemage, &nova_lake, &tiger_lake, &ponte_vecchio,
+	&lunar_lake, &panther_lake, &battlemage,    &nova_lake,
+	&tiger_lake, &meteor_lake,  &ponte_vecchio,
 };
 
 static const struct platform *parse_platform(const char *name)
@@ -39,15 +40,25 @@ static unsigned int parse_index(const char *text)
 
 int main(int argc, char **argv)
 {
+	static struct platform chosen;
+	int i;
+
 	if (argc == 2 && !strcmp(argv[1], "--firmware")) {
 		firmware_print();
 		return 0;
 	}
-	if (argc == 5 && !strcmp(argv[4], "--idle"))
-		stall_set_default_rate(0);
-	else if (argc != 4)
+	if (argc < 4)
 		errx(2, "%s", usage);
-	platform = parse_platform(argv[1]);
+	chosen = *parse_platform(argv[1]);
+	for (i = 4; i < argc; i++) {
+		if (!strcmp(argv[i], "--idle"))
+			stall_set_default_rate(0);
+		else if (!strcmp(argv[i], "--no-media"))
+			chosen.media_version = 0;
+		else
+			errx(2, "%s", usage);
+	}
+	platform = &chosen;
 	gpu_index = parse_index(argv[2]);
 
 	/* A launcher that is killed before QEMU connects must leave no model behind. */

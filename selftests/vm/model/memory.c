@@ -102,6 +102,14 @@ static void *physical(uint64_t address, bool in_vram)
 	return NULL;
 }
 
+/* What the guest's CPU does through BAR 0, for an engine. */
+void memory_set_global_entry(uint32_t address, uint64_t entry)
+{
+	uint64_t *table = (uint64_t *)(bar0 + GGTT_OFFSET);
+
+	table[address >> PAGE_SHIFT] = entry;
+}
+
 static void *translate_global(uint32_t address)
 {
 	const uint64_t *table = (const uint64_t *)(bar0 + GGTT_OFFSET);

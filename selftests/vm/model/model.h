@@ -27,19 +27,35 @@
 /* Frequencies, in the hardware's unit of 50/3 MHz. */
 #define MIN_FREQUENCY 24
 #define MAX_FREQUENCY 117
+#define MEDIA_MIN_FREQUENCY 18
+#define MEDIA_MAX_FREQUENCY 72
+
+/* A GT is a part of the GPU with its own engines, GuC, power and reset. */
+enum gt {
+	MAIN_GT,
+	MEDIA_GT,
+	GTS
+};
+
+/* The media GT has its own copy of the lowest registers, at an offset. */
+#define GT_REGISTER_BYTES 0x40000
+#define GT_REGISTER(gt, reg) ((gt) == MEDIA_GT ? 0x380000 + (reg) : (reg))
+
+/* How a GT tells its version. */
+#define GT_VERSION(major, minor, step) ((major) << 22 | (minor) << 14 | (step))
 
 /* A part of the GPU. Any hook may be NULL. */
 struct unit {
 	/* Each returns true if it took the access. What no unit takes is plain storage. */
 	bool (*read)(uint32_t reg, uint32_t *value);
 	bool (*write)(uint32_t reg, uint32_t value);
-	/* A GT reset, or power-on. */
-	void (*reset)(void);
+	/* A reset of that GT. Power-on resets each. */
+	void (*reset)(enum gt gt);
 	/* Catches up with the clock. Returns true to be called again without a register access. */
 	bool (*advance)(void);
 };
 
-#define MAX_ENGINES 4
+#define MAX_ENGINES 8
 #define CLASS_RENDER 0
 #define CLASS_COMPUTE 5
 
@@ -48,7 +64,17 @@ struct engine {
 	unsigned int class, instance, irq_bit;
 	unsigned int guc_class, guc_mask;
 	uint32_t reset_domain; /* where the driver, and not the GuC, resets engines */
+	enum gt gt;
 };
+
+/* A video engine and an enhancement engine for each of the two slices that a media GT can have. */
+/* clang-format off */
+#define MEDIA_ENGINES \
+	{ 0x1c0000, 1, 0, 8, 1, BIT(0), 0, MEDIA_GT }, /* vcs0 */ \
+	{ 0x1c8000, 2, 0, 9, 2, BIT(0), 0, MEDIA_GT }, /* vecs0 */ \
+	{ 0x1d0000, 1, 2, 10, 1, BIT(1), 0, MEDIA_GT }, /* vcs2 */ \
+	{ 0x1d8000, 2, 1, 11, 2, BIT(1), 0, MEDIA_GT } /* vecs1 */
+/* clang-format on */
 
 /* A register that always reads the same. */
 struct constant {
@@ -58,6 +84,7 @@ struct constant {
 struct oa_format {
 	unsigned int select;
 	bool wide, with_bc; /* counters of 64 bits; B and C counters after them */
+	bool of_context; /* from MI_REPORT_PERF_COUNT */
 };
 
 /* What a report says, whatever its layout. */
@@ -85,12 +112,16 @@ struct platform {
 	uint64_t timestamp_mask;
 	uint32_t gt_wake_ack, interrupt_master; /* registers that moved between generations */
 	bool saves_run_times; /* in the contexts' images, for xe's fdinfo */
+	bool saves_oa_control; /* there too, and with a GuC; i915 looks for it before a query */
+	uint32_t media_version; /* a GT_VERSION(), or 0 if there is no media GT */
+	unsigned int media_slices;
 	/* Pages of registers that no unit takes. QEMU maps them, so an access costs no message. */
 	uint32_t plain_pages[MAX_PLAIN_PAGES];
 	size_t nr_plain_pages;
 	void (*oa_encode)(struct oa_report *report, struct oa_format format,
 			  const struct oa_snapshot *snapshot);
 	unsigned int oa_first_b; /* the number of counter B0 */
+	unsigned int oa_clock_shift; /* the OA timestamp is the engines' times 2 to this power */
 	const struct constant *constants;
 	size_t nr_constants;
 	const struct engine *engines;
@@ -119,7 +150,7 @@ void timestamp_init(void);
 
 /* platform/ */
 extern const struct platform lunar_lake, panther_lake, battlemage, nova_lake;
-extern const struct platform tiger_lake, ponte_vecchio;
+extern const struct platform tiger_lake, meteor_lake, ponte_vecchio;
 
 /* firmware.c */
 void firmware_print(void);
@@ -139,10 +170,12 @@ void control_write(uint32_t number, uint32_t value);
 
 /* registers.c */
 void registers_power_on(void);
+bool constant_find(const struct constant *constants, size_t count, uint32_t reg, uint32_t *value);
 uint32_t register_stored(uint32_t reg); /* asks no unit */
 uint32_t register_read(uint32_t reg);
 void register_write(uint32_t reg, uint32_t value);
-void units_reset(void);
+enum gt register_split(uint32_t *reg);
+void units_reset(enum gt gt);
 bool units_advance(void);
 
 /* gt.c */
@@ -150,13 +183,17 @@ extern const struct unit gt_unit;
 unsigned int steered_xecore(void);
 bool steering_reaches(unsigned int xecore);
 
+/* media_gt.c */
+extern const struct unit media_gt_unit;
+
 /* activity.c */
 extern const struct unit activity_unit;
 void activity_count(const struct engine *engine, int contexts);
 uint64_t activity_settle(void);
 uint64_t activity_share(const struct engine *engine);
-void activity_set_forced_awake(bool on);
-void activity_publish_at(uint32_t metadata, uint32_t table);
+void activity_set_forced_awake(enum gt gt, bool on);
+void activity_publish_for_xe(enum gt gt, uint32_t metadata, uint32_t table);
+void activity_publish_for_i915(enum gt gt, uint32_t table);
 
 /* allow_list.c */
 bool batch_may_access(const struct engine *engine, uint32_t reg, bool write);
@@ -174,6 +211,7 @@ int memory_map(int fd, uint64_t offset, uint64_t address, uint64_t bytes);
 void memory_unmap(uint64_t address, uint64_t bytes);
 uint8_t *memory_bar0(void);
 uint8_t *memory_vram(void);
+void memory_set_global_entry(uint32_t address, uint64_t entry);
 void *memory_translate(uint64_t space, uint64_t address);
 uint32_t memory_load(uint64_t space, uint64_t address);
 void memory_store(uint64_t space, uint64_t address, uint32_t value);
@@ -186,15 +224,16 @@ void execlist_reset_engines(uint32_t domains);
 /* guc.c */
 extern const struct unit guc_unit;
 
-/* streamer.c */
+/* streamer.c. Each GuC numbers its contexts from 0. */
+#define CONTEXT_ID(gt, guc_id) ((uint16_t)(guc_id)*GTS + (gt))
 extern const struct unit streamer_unit;
-void context_register(uint16_t id, const struct engine *engine, uint32_t image);
-uint16_t context_find(const struct engine *engine, uint32_t image);
+void context_register(unsigned int id, const struct engine *engine, uint32_t image);
+unsigned int context_find(const struct engine *engine, uint32_t image);
 void contexts_forget(const struct engine *engine);
-void context_run(uint16_t id);
-void context_stop(uint16_t id);
-void context_save(uint16_t id);
-bool context_is_running(uint16_t id);
+void context_run(unsigned int id);
+void context_stop(unsigned int id);
+void context_save(unsigned int id);
+bool context_is_running(unsigned int id);
 void contexts_save_run_times(void);
 
 /* kernel.c */
@@ -253,7 +292,7 @@ bool stall_awaits_reader(void);
 void stall_flag_overflow(void);
 struct stall_status stall_get_status(void);
 
-/* oa.c */
+/* oa.c. The controls act on the chosen unit. */
 struct oa_status {
 	uint64_t produced;
 	uint32_t exponent;
@@ -261,7 +300,9 @@ struct oa_status {
 };
 
 extern const struct unit oa_unit;
+void oa_count_command(void);
 void oa_set_defaults(void);
+void oa_choose_unit(uint32_t unit);
 void oa_set_rate(uint32_t counter, uint32_t per_tick);
 void oa_set_idle(bool idle);
 void oa_set_paused(bool on);
@@ -282,15 +323,30 @@ void oa_context_report(const struct oa_context *oa, uint32_t id, uint64_t space,
 /* oa_report.c */
 void oa_encode_gen12(struct oa_report *report, struct oa_format format,
 		     const struct oa_snapshot *snapshot);
+void oa_encode_xe_lpg(struct oa_report *report, struct oa_format format,
+		      const struct oa_snapshot *snapshot);
+void oa_encode_media(struct oa_report *report, struct oa_format format,
+		     const struct oa_snapshot *snapshot);
 void oa_encode_xe2(struct oa_report *report, struct oa_format format,
 		   const struct oa_snapshot *snapshot);
 
 /* oa_counters.c. A change takes effect at the given tick. */
-uint64_t oa_counter_at(unsigned int counter, uint64_t ticks);
-uint64_t oa_cycles_at(uint64_t ticks);
-void oa_counters_add_command(void);
-void oa_counters_restart(uint64_t ticks);
-void oa_counters_set_rate(uint64_t ticks, uint32_t counter, uint32_t per_tick);
-void oa_counters_set_idle(uint64_t ticks, bool on);
+struct oa_counters {
+	uint32_t rates[MODEL_OA_COUNTERS];
+	uint64_t clock_hz;
+	bool idle; /* the counters and the clock stand still */
+	bool unselected; /* only the counters do */
+	/* The values at the last bend. */
+	uint64_t bend_ticks, bend_parts, bend_values[MODEL_OA_COUNTERS];
+};
+
+uint64_t oa_counter_at(const struct oa_counters *counters, unsigned int counter, uint64_t ticks);
+uint64_t oa_cycles_at(const struct oa_counters *counters, uint64_t ticks);
+void oa_counters_add_command(struct oa_counters *counters);
+void oa_counters_restart(struct oa_counters *counters, uint64_t ticks);
+void oa_counters_set_rate(struct oa_counters *counters, uint64_t ticks, uint32_t counter,
+			  uint32_t per_tick);
+void oa_counters_set_idle(struct oa_counters *counters, uint64_t ticks, bool on);
+void oa_counters_set_selected(struct oa_counters *counters, uint64_t ticks, bool on);
 
 #endif

@@ -29,7 +29,7 @@ void oa_context_count(struct oa_context *oa, const struct engine *engine)
 	if (engine->class != CLASS_RENDER && engine->class != CLASS_COMPUTE)
 		return;
 	oa->commands++;
-	oa_counters_add_command();
+	oa_count_command();
 }
 
 /* Writes nothing unless a stream has enabled the counters. */
@@ -40,10 +40,11 @@ void oa_context_report(const struct oa_context *oa, uint32_t id, uint64_t space,
 		.select = CONTROL_SELECT(oa->control),
 		.wide = oa->control & CONTROL_WIDE,
 		.with_bc = oa->control & CONTROL_WITH_BC,
+		.of_context = true,
 	};
 	struct oa_snapshot snapshot = {
 		.id = id,
-		.timestamp = timestamp_at(now_ticks()),
+		.timestamp = timestamp_at(now_ticks()) << platform->oa_clock_shift,
 		.cycles = WRAP + since_wrap * MODEL_COMMAND_CYCLES,
 	};
 	struct oa_report report;

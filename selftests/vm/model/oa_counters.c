@@ -1,72 +1,85 @@
 // SPDX-License-Identifier: MIT
-/* What the OA unit counts. Each value is a straight line in time, which bends when a test says. */
+/* What an OA unit counts. Each value is a straight line in time, which bends when a test says. */
 #include "model.h"
 
 #define WRAP (1ULL << 40)
 
-/* The GPU clock is no whole multiple of the timestamp, so it is kept in fractions of a cycle. */
+/* A GT's clock is no whole multiple of the timestamp, so it is kept in fractions of a cycle. */
 #define CYCLE_PARTS 16ULL
-#define PARTS_PER_TICK (MODEL_GPU_HZ * CYCLE_PARTS / MODEL_TIMESTAMP_HZ)
 
-static uint32_t rates[MODEL_OA_COUNTERS];
-static bool idle;
-
-/* The values at the last bend. */
-static uint64_t bend_ticks, bend_parts, bend_counters[MODEL_OA_COUNTERS];
-
-static uint64_t busy_ticks(uint64_t ticks)
+static uint64_t parts_per_tick(const struct oa_counters *counters)
 {
-	return idle ? 0 : ticks - bend_ticks;
+	return counters->clock_hz * CYCLE_PARTS / MODEL_TIMESTAMP_HZ;
 }
 
-uint64_t oa_counter_at(unsigned int counter, uint64_t ticks)
+static uint64_t busy_ticks(const struct oa_counters *counters, uint64_t ticks)
 {
-	return bend_counters[counter] + busy_ticks(ticks) * rates[counter];
+	return counters->idle ? 0 : ticks - counters->bend_ticks;
 }
 
-uint64_t oa_cycles_at(uint64_t ticks)
+static uint64_t parts_at(const struct oa_counters *counters, uint64_t ticks)
 {
-	return (bend_parts + busy_ticks(ticks) * PARTS_PER_TICK) / CYCLE_PARTS;
+	return counters->bend_parts + busy_ticks(counters, ticks) * parts_per_tick(counters);
 }
 
-static void bend(uint64_t ticks)
+uint64_t oa_counter_at(const struct oa_counters *counters, unsigned int counter, uint64_t ticks)
+{
+	uint32_t rate = counters->unselected ? 0 : counters->rates[counter];
+
+	return counters->bend_values[counter] + busy_ticks(counters, ticks) * rate;
+}
+
+uint64_t oa_cycles_at(const struct oa_counters *counters, uint64_t ticks)
+{
+	return parts_at(counters, ticks) / CYCLE_PARTS;
+}
+
+static void bend(struct oa_counters *counters, uint64_t ticks)
 {
 	unsigned int i;
 
 	for (i = 0; i < MODEL_OA_COUNTERS; i++)
-		bend_counters[i] = oa_counter_at(i, ticks);
-	bend_parts += busy_ticks(ticks) * PARTS_PER_TICK;
-	bend_ticks = ticks;
+		counters->bend_values[i] = oa_counter_at(counters, i, ticks);
+	counters->bend_parts = parts_at(counters, ticks);
+	counters->bend_ticks = ticks;
 }
 
-void oa_counters_add_command(void)
+void oa_counters_add_command(struct oa_counters *counters)
 {
 	unsigned int i;
 
 	for (i = 0; i < MODEL_OA_COUNTERS; i++)
-		bend_counters[i] += MODEL_COMMAND_COUNT(i);
-	bend_parts += MODEL_COMMAND_CYCLES * CYCLE_PARTS;
+		counters->bend_values[i] += MODEL_COMMAND_COUNT(i);
+	counters->bend_parts += MODEL_COMMAND_CYCLES * CYCLE_PARTS;
 }
 
-void oa_counters_restart(uint64_t ticks)
+void oa_counters_restart(struct oa_counters *counters, uint64_t ticks)
 {
 	unsigned int i;
 
 	for (i = 0; i < MODEL_OA_COUNTERS; i++)
-		bend_counters[i] = WRAP - (uint64_t)rates[i] * MODEL_OA_WRAP_TICKS;
-	bend_parts = WRAP * CYCLE_PARTS - PARTS_PER_TICK * MODEL_OA_WRAP_TICKS;
-	bend_ticks = ticks;
+		counters->bend_values[i] = WRAP -
+					   (uint64_t)counters->rates[i] * MODEL_OA_WRAP_TICKS;
+	counters->bend_parts = WRAP * CYCLE_PARTS - parts_per_tick(counters) * MODEL_OA_WRAP_TICKS;
+	counters->bend_ticks = ticks;
 }
 
-void oa_counters_set_rate(uint64_t ticks, uint32_t counter, uint32_t per_tick)
+void oa_counters_set_rate(struct oa_counters *counters, uint64_t ticks, uint32_t counter,
+			  uint32_t per_tick)
 {
-	bend(ticks);
+	bend(counters, ticks);
 	if (counter < MODEL_OA_COUNTERS)
-		rates[counter] = per_tick;
+		counters->rates[counter] = per_tick;
 }
 
-void oa_counters_set_idle(uint64_t ticks, bool on)
+void oa_counters_set_idle(struct oa_counters *counters, uint64_t ticks, bool on)
 {
-	bend(ticks);
-	idle = on;
+	bend(counters, ticks);
+	counters->idle = on;
+}
+
+void oa_counters_set_selected(struct oa_counters *counters, uint64_t ticks, bool on)
+{
+	bend(counters, ticks);
+	counters->unselected = !on;
 }

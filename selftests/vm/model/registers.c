@@ -12,15 +12,26 @@ uint32_t register_stored(uint32_t reg)
 	return reg < REGISTER_BYTES ? storage[reg / 4] : 0;
 }
 
+bool constant_find(const struct constant *constants, size_t count, uint32_t reg, uint32_t *value)
+{
+	size_t i;
+
+	for (i = 0; i < count; i++) {
+		if (constants[i].reg == reg) {
+			*value = constants[i].value;
+			return true;
+		}
+	}
+	return false;
+}
+
 uint32_t register_read(uint32_t reg)
 {
 	const struct unit *const *unit;
 	uint32_t value;
-	size_t i;
 
-	for (i = 0; i < platform->nr_constants; i++)
-		if (platform->constants[i].reg == reg)
-			return platform->constants[i].value;
+	if (constant_find(platform->constants, platform->nr_constants, reg, &value))
+		return value;
 	for (unit = platform->units; *unit; unit++)
 		if ((*unit)->read && (*unit)->read(reg, &value))
 			return value;
@@ -38,13 +49,24 @@ void register_write(uint32_t reg, uint32_t value)
 		storage[reg / 4] = value;
 }
 
-void units_reset(void)
+/* Returns the GT that a register belongs to, and makes @reg the main GT's copy of it. */
+enum gt register_split(uint32_t *reg)
+{
+	uint32_t offset = *reg - GT_REGISTER(MEDIA_GT, 0);
+
+	if (!platform->media_version || offset >= GT_REGISTER_BYTES)
+		return MAIN_GT;
+	*reg = offset;
+	return MEDIA_GT;
+}
+
+void units_reset(enum gt gt)
 {
 	const struct unit *const *unit;
 
 	for (unit = platform->units; *unit; unit++)
 		if ((*unit)->reset)
-			(*unit)->reset();
+			(*unit)->reset(gt);
 }
 
 bool units_advance(void)
@@ -66,5 +88,6 @@ void registers_power_on(void)
 	memset(storage, 0, REGISTER_BYTES);
 	for (i = 0; i < platform->nr_constants; i++)
 		storage[platform->constants[i].reg / 4] = platform->constants[i].value;
-	units_reset();
+	units_reset(MAIN_GT);
+	units_reset(MEDIA_GT);
 }

@@ -275,8 +275,10 @@ static bool stall_write(uint32_t reg, uint32_t value)
 	}
 }
 
-static void stall_reset(void)
+static void stall_reset(enum gt gt)
 {
+	if (gt != MAIN_GT)
+		return;
 	memset(&regs, 0, sizeof(regs));
 }
 

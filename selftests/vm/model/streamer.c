@@ -4,8 +4,6 @@
  * store to memory, reach registers, wait, launch a kernel, report counters or interrupt. All others
  * are skipped.
  */
-#include <string.h>
-
 #include "model.h"
 
 /* Where a context's image keeps its registers. */
@@ -36,6 +34,7 @@ enum opcode {
 	MI_SEMAPHORE_WAIT = 0x1c,
 	MI_STORE_DATA_IMM = 0x20,
 	MI_LOAD_REGISTER_IMM = 0x22,
+	MI_UPDATE_GTT = 0x23,
 	MI_STORE_REGISTER_MEM = 0x24,
 	MI_FLUSH_DW = 0x26,
 	MI_REPORT_PERF_COUNT = 0x28,
@@ -109,7 +108,7 @@ static struct context {
 	struct oa_context oa;
 	uint64_t instruction_base;
 	struct launch launch;
-} contexts[UINT16_MAX + 1];
+} contexts[(UINT16_MAX + 1) * GTS];
 
 static unsigned int nr_contexts; /* one above the highest id in use */
 static bool busy;
@@ -123,7 +122,7 @@ static uint32_t ring_register_address(const struct context *context, enum ring_r
 {
 	static const uint32_t in_image[] = { 5, 7, 9, 11 }, in_page[] = { 3, 5, 7, 11 };
 
-	if (platform->is_xe3p)
+	if (platform->is_xe3p && context->engine->gt == MAIN_GT)
 		return image_register(context, RING_PAGE) + in_page[n] * 4;
 	return context->image + IMAGE_REGISTER(in_image[n]);
 }
@@ -167,7 +166,7 @@ static uint32_t command_words(uint32_t header)
 {
 	if (OPCODE(header) < FIRST_WITH_LENGTH || IS_SINGLE_3D(header))
 		return 1;
-	if (OPCODE(header) == MI_STORE_DATA_IMM)
+	if (OPCODE(header) == MI_STORE_DATA_IMM || OPCODE(header) == MI_UPDATE_GTT)
 		return (header & 0x3ff) + 2;
 	if (OPCODE(header) == MI_FLUSH_DW)
 		return (header & 0x3f) + 2;
@@ -250,6 +249,15 @@ static void store_register(const struct context *context, const uint32_t *comman
 	if (!in_user_batch(context) || batch_may_access(context->engine, reg, false))
 		memory_store(pick_space(context, command[0] & STORE_IN_GGTT),
 			     address_at(command + 2), register_read(reg));
+}
+
+static void update_global_table(const uint32_t *command, const uint32_t *end)
+{
+	uint32_t address = command[1];
+	const uint32_t *entry;
+
+	for (entry = command + 2; entry + 1 < end; entry += 2, address += GPU_PAGE_BYTES)
+		memory_set_global_entry(address, address_at(entry));
 }
 
 static bool semaphore_is_open(const struct context *context, const uint32_t *command)
@@ -364,6 +372,9 @@ static void execute(struct context *context, const uint32_t *command, const uint
 	case MI_LOAD_REGISTER_IMM:
 		load_registers(context, command, end);
 		break;
+	case MI_UPDATE_GTT:
+		update_global_table(command, end);
+		break;
 	case MI_STORE_REGISTER_MEM:
 		store_register(context, command);
 		break;
@@ -419,7 +430,7 @@ static void set_running(struct context *context, bool running)
 	busy |= running;
 }
 
-void context_register(uint16_t id, const struct engine *engine, uint32_t image)
+void context_register(unsigned int id, const struct engine *engine, uint32_t image)
 {
 	context_stop(id);
 	launch_end(&contexts[id].launch);
@@ -429,7 +440,7 @@ void context_register(uint16_t id, const struct engine *engine, uint32_t image)
 }
 
 /* Without a GuC, only its image names a context. It goes on where it was preempted. */
-uint16_t context_find(const struct engine *engine, uint32_t image)
+unsigned int context_find(const struct engine *engine, uint32_t image)
 {
 	unsigned int id;
 
@@ -449,7 +460,7 @@ void contexts_forget(const struct engine *engine)
 			context_register(id, engine, contexts[id].image);
 }
 
-void context_run(uint16_t id)
+void context_run(unsigned int id)
 {
 	struct context *context = &contexts[id];
 
@@ -459,23 +470,25 @@ void context_run(uint16_t id)
 	set_running(context, take_turn(context));
 }
 
-void context_stop(uint16_t id)
+void context_stop(unsigned int id)
 {
 	set_running(&contexts[id], false);
 }
 
 /* Of all that the hardware saves, i915 looks for one thing: where the OA control of a context is. */
-void context_save(uint16_t id)
+void context_save(unsigned int id)
 {
 	const struct context *context = &contexts[id];
-	const uint32_t load[] = { MI_LOAD_REGISTER_IMM << 23 | 1,
-				  context->engine->base + OA_CONTROL };
+	uint32_t load[2] = { MI_LOAD_REGISTER_IMM << 23 | 1 };
 
+	if (!context->engine || context->engine->class != CLASS_RENDER)
+		return;
+	load[1] = context->engine->base + OA_CONTROL;
 	store((struct position){ GGTT, context->image + IMAGE_REGISTER(SAVED_OA_CONTROL) }, load,
 	      load + 2);
 }
 
-bool context_is_running(uint16_t id)
+bool context_is_running(unsigned int id)
 {
 	return contexts[id].running;
 }
@@ -520,16 +533,15 @@ static bool streamer_advance(void)
 	return busy;
 }
 
-static void streamer_reset(void)
+static void streamer_reset(enum gt gt)
 {
 	unsigned int id;
 
-	for (id = 0; id < nr_contexts; id++) {
-		context_stop(id);
-		launch_end(&contexts[id].launch);
-	}
-	memset(contexts, 0, nr_contexts * sizeof(contexts[0]));
-	nr_contexts = 0;
+	for (id = 0; id < nr_contexts; id++)
+		if (contexts[id].engine && contexts[id].engine->gt == gt)
+			context_register(id, NULL, 0);
+	while (nr_contexts && !contexts[nr_contexts - 1].engine)
+		nr_contexts--;
 }
 
 const struct unit streamer_unit = { .reset = streamer_reset, .advance = streamer_advance };

@@ -8,7 +8,7 @@
 
 static const struct constant constants[] = {
 	XE2_CONSTANTS(XECORES),
-	GRAPHICS_VERSION(20, 1, 4),
+	{ 0xd8c, GT_VERSION(20, 1, 4) },
 	{ 0x9118, 0x3f00f0 }, /* six L3 nodes of four banks */
 
 	{ 0x1083a0, VRAM_GIB << 8 },
@@ -26,6 +26,8 @@ const struct platform battlemage = {
 	.xecores_per_slice = 4,
 	.threads_per_eu = 8,
 	.vram_bytes = VRAM_BYTES,
+	.media_version = GT_VERSION(13, 1, 4),
+	.media_slices = 2,
 	.constants = constants,
 	.nr_constants = ARRAY_SIZE(constants),
 };

@@ -5,11 +5,6 @@
 
 #include "../model.h"
 
-#define GRAPHICS_VERSION(major, minor, step)                  \
-	{                                                     \
-		0xd8c, (major) << 22 | (minor) << 14 | (step) \
-	}
-
 /* clang-format off */
 #define XE2_CONSTANTS(xecores) \
 	{ 0x9120, 4 }, /* a production part */ \
@@ -57,7 +52,7 @@
 	.units = xe2_units
 /* clang-format on */
 
-extern const struct engine xe2_engines[4];
+extern const struct engine xe2_engines[8];
 extern const struct unit *const xe2_units[];
 
 #endif
