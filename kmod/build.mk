@@ -2,6 +2,7 @@
 
 KDIR ?= /lib/modules/$(shell uname -r)/build
 KMOD_OUT ?= $(O)/kmod
+KMOD_GOAL ?= modules
 
 .PHONY: kmod
 
@@ -16,4 +17,4 @@ kmod:
 	$(Q)ln -sfr $(wildcard kmod/protocol/*.[ch]) $(KMOD_OUT)/protocol
 	$(Q)ln -sfr $(wildcard kmod/*.[ch]) kmod/Kbuild kmod/probe.sh $(KMOD_OUT)
 	+$(Q)env -u O $(MAKE) -s -C $(KDIR) M=$(abspath $(KMOD_OUT)) \
-		GPUTAP_UAPI=$(abspath include/uapi) $(KMOD_FLAGS) modules
+		GPUTAP_UAPI=$(abspath include/uapi) $(KMOD_FLAGS) $(KMOD_GOAL)

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: MIT
-# Installation, and Debian's packages.
+# Installation, and the packages for Debian and for RPM.
 
-.PHONY: install install-dkms deb
+.PHONY: install install-dkms deb rpm
 
 ROOTED := $(DESTDIR)$(PREFIX)
 INSTALL_DATA := install -D -m 644
@@ -47,14 +47,30 @@ install-dkms:
 	$(INSTALL_DATA) -t $(DKMS_DIR)/include/uapi/linux include/uapi/linux/gputap.h
 	$(Q)$(call fill_in,packaging/dkms.conf.in,$(DKMS_DIR)/dkms.conf)
 
+# $(call copy_tree,FOLDER) copies all that a package is built from.
+copy_tree = mkdir -p $(1)/build && cp -R $(O)/metrics $(1)/build && \
+	cp -R COPYING Makefile Documentation include kmod lib metrics packaging tools $(1)
+
 # dpkg-buildpackage writes into its tree and beside it, so it gets a copy.
 deb: deps-deb
 	$(call build_then,metrics)
-	$(Q)rm -rf $(O)/deb && mkdir -p $(O)/deb/gputap/build
-	$(Q)cp -R Makefile Documentation include kmod lib metrics packaging tools \
-		packaging/debian $(O)/deb/gputap
-	$(Q)cp -R $(O)/metrics $(O)/deb/gputap/build
+	$(Q)rm -rf $(O)/deb && $(call copy_tree,$(O)/deb/gputap) && cp -R packaging/debian $(O)/deb/gputap
 	$(Q)cd $(O)/deb/gputap && env -u O -u MAKEFLAGS -u MAKELEVEL \
 		dpkg-buildpackage --build=binary --no-sign --no-pre-clean
 	$(Q)rm -rf $(O)/deb/gputap
 	@ls $(O)/deb/*.deb
+
+RPM_TOP := $(abspath $(O))/rpm/top
+RPM_TREE := $(RPM_TOP)/gputap-$(RELEASE)
+
+# Where RPM does not manage the system, it cannot see that the build has what it needs.
+rpm:
+	@command -v rpmbuild >/dev/null || { echo 'Install rpmbuild: rpm-build, or rpm on Debian.' >&2; exit 1; }
+	+$(Q)$(MAKE) --no-print-directory ALL_EXTRAS=1 find-libraries find-extras metrics
+	$(Q)rm -rf $(O)/rpm && $(call copy_tree,$(RPM_TREE)) && cp $(D3_FILE) $(RPM_TREE)/d3.min.js
+	$(Q)$(call fill_in,packaging/gputap.spec.in,$(RPM_TREE)/gputap.spec)
+	$(Q)tar -C $(RPM_TOP) -czf $(RPM_TREE).tar.gz $(notdir $(RPM_TREE))
+	$(Q)env -u O -u MAKEFLAGS -u MAKELEVEL rpmbuild -ta --define '_topdir $(RPM_TOP)' \
+		$$(rpm --query --quiet rpm || echo --nodeps) $(RPMBUILD_FLAGS) $(RPM_TREE).tar.gz
+	$(Q)mv $(RPM_TOP)/RPMS/*/*.rpm $(O)/rpm && mv $(RPM_TOP)/SRPMS $(O)/rpm/source && rm -rf $(RPM_TOP)
+	@ls $(O)/rpm/*.rpm

@@ -57,7 +57,8 @@ check-debug: deps
 	$(Q)O=$(O) env -u MAKEFLAGS -u MAKELEVEL selftests/debug.sh '$(KDIR)'
 
 check-packages: deb
-	$(call build_then,vm-tools $(SELFTEST_INCLUDE)/.stamp)
+	$(Q)scripts/deps.sh rpm
+	$(call build_then,rpm vm-tools $(SELFTEST_INCLUDE)/.stamp)
 	lintian --fail-on error $(O)/deb/*.changes
 	$(Q)O=$(O) selftests/run.sh --long packages
 

@@ -1,8 +1,8 @@
 #!/bin/bash
 # SPDX-License-Identifier: MIT
-# Usage: deps.sh [--list] build|demo|deb|check
-# Installs the Debian packages that `make`, `make demo`, `make deb` or `make check` needs, or only
-# lists them. It asks for sudo only if one is missing.
+# Usage: deps.sh [--list] build|demo|deb|rpm|check
+# Installs the Debian packages that `make`, `make demo`, `make deb`, `make rpm` or `make check`
+# needs, or only lists them. It asks for sudo only if one is missing.
 set -euo pipefail
 
 to_build=(
@@ -48,9 +48,10 @@ case $* in
 build) ;;
 demo) packages+=("${to_download[@]}" "${to_boot[@]}") ;;
 deb) packages+=("${to_download[@]}" "${to_package[@]}") ;;
+rpm) packages+=("${to_download[@]}" "${to_boot[@]}" cpio rpm) ;;
 check) packages+=("${to_download[@]}" "${to_boot[@]}" "${to_package[@]}" "${to_test[@]}") ;;
 *)
-	echo "usage: deps.sh [--list] build|demo|deb|check" >&2
+	echo "usage: deps.sh [--list] build|demo|deb|rpm|check" >&2
 	exit 2
 	;;
 esac
@@ -60,7 +61,8 @@ if [[ -n $only_list ]]; then
 	exit
 fi
 if ! command -v apt-get >/dev/null; then
-	echo "deps: this is not Debian; install what these packages hold: ${packages[*]}" >&2
+	echo "deps: this is not Debian; Documentation/building.md names the packages of other systems," \
+		"and Debian's are: ${packages[*]}" >&2
 	exit 1
 fi
 

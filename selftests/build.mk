@@ -11,8 +11,9 @@ TEST_COMMON := $(O)/selftests/libcommon.a
 
 .PHONY: selftests $(SUITES:%=selftests-%)
 
+# The harness needs pidfd_open(), which RHEL 8's headers lack.
 $(call objects,$(TEST_SOURCES)): DIR_FLAGS = -Iinclude -Iinclude/uapi -Ilib -Iselftests \
-	-isystem $(SELFTEST_INCLUDE)
+	-isystem $(SELFTEST_INCLUDE) -D__NR_pidfd_open=434
 $(call objects,$(TEST_SOURCES)): $(SELFTEST_INCLUDE)/.stamp
 
 # The harness's macros take three times as long to compile with optimization.
@@ -50,9 +51,10 @@ LIBRARY_TESTS := $(call tests_of,$(filter-out kmod,$(SUITES)))
 HOST_TESTS := $(call tests_of,$(filter-out kmod $(GUEST_SUITES),$(SUITES))) \
 	$(foreach suite,$(GUEST_SUITES),$(filter $(O)/selftests/$(suite)/host_%,$(LIBRARY_TESTS)))
 
-.PHONY: sanitized sanitized-full programs-for-sanitized programs-for-sanitized-full
+.PHONY: host-tests sanitized sanitized-full programs-for-sanitized programs-for-sanitized-full
 
-programs-for-sanitized: $(GPUTAP) $(SHIM) $(LIBCAPTURE) $(HOST_TESTS)
+host-tests: $(HOST_TESTS)
+programs-for-sanitized: $(GPUTAP) $(SHIM) $(LIBCAPTURE) host-tests
 programs-for-sanitized-full: programs-for-sanitized $(LIBRARY_TESTS)
 
 # With the sanitizers linked in, the command starts whatever LD_PRELOAD holds.

@@ -136,6 +136,7 @@ run_long() {
 	echo "=== machine $1"
 	case $1 in
 	packages)
+		selftests/run-tests.sh selftests/install/rpm.sh
 		"${vm[@]}" --systemd --timeout 3600 -- selftests/run-tests.sh selftests/install/packages.sh
 		;;
 	toolchain)

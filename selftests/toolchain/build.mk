@@ -8,7 +8,7 @@ NEWEST_BUILDS := build-with-newest-gcc build-with-newest-clang
 
 check-toolchains: check-oldest-toolchain check-newest-toolchain
 
-host-programs: all metrics man $(HOST_TESTS) $(foreach suite,$(SUITES),$($(suite)_TOOLS)) $(EXAMPLES) \
+host-programs: all metrics man host-tests $(foreach suite,$(SUITES),$($(suite)_TOOLS)) $(EXAMPLES) \
 	$(SHIM_OUT)/static-tls
 
 check-oldest-toolchain: deps
