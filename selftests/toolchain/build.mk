@@ -11,11 +11,12 @@ check-toolchains: check-oldest-toolchain check-newest-toolchain
 host-programs: all metrics man host-tests $(foreach suite,$(SUITES),$($(suite)_TOOLS)) $(EXAMPLES) \
 	$(SHIM_OUT)/static-tls
 
+# The programs on Intel's runtime need its libc, so the host's compiler builds those.
 check-oldest-toolchain: deps
-	$(call build_then,$(SELFTEST_INCLUDE)/.stamp)
 	+$(Q)tree=$$(selftests/toolchain/install.sh oldest) && \
 		PKG_CONFIG_LIBDIR=$$tree/conda/lib/pkgconfig $(MAKE) --no-print-directory \
 		O=$(TOOLCHAIN_OUT)/oldest CC="$$tree/bin/cc" WERROR=1 ALL_EXTRAS=1 host-programs
+	+$(Q)$(MAKE) --no-print-directory O=$(TOOLCHAIN_OUT)/oldest $(SHIM_APPS:$(O)/%=$(TOOLCHAIN_OUT)/oldest/%)
 	$(Q)O=$(TOOLCHAIN_OUT)/oldest WANTED='$(TESTS)' env -u MAKEFLAGS -u MAKELEVEL \
 		selftests/run.sh --long toolchain
 
