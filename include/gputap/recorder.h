@@ -152,6 +152,11 @@ struct gputap_recorder_consumer {
  * may read. With this flag, `shim_path` or `pid`, it takes only those of the recorded processes' user.
  */
 #define GPUTAP_RECORDER_OWN_LOGS (1u << 6)
+/*
+ * Call `interval` only once the OA reports up to the interval's end have come, unless it is too
+ * short for that wait. Later reports come too; `interval_end_ns` of the info tells them apart.
+ */
+#define GPUTAP_RECORDER_AWAIT_OA (1u << 7)
 
 /* Everything is copied except `environment`, which must stay valid until sampling has begun. */
 struct gputap_recorder_opts {
@@ -210,6 +215,8 @@ struct gputap_recorder_info {
 	uint64_t output_progress_ns; /* when the output last took bytes, or had none to take */
 	/* Once it runs: the environment in which to run a program. NULL if the shim is not used. */
 	char *const *environment;
+	uint64_t
+		interval_end_ns; /* from the end of an interval until its callback returns; else 0 */
 };
 
 /*

@@ -25,8 +25,9 @@ struct gputap_recorder {
 	struct program_logs logs;
 
 	uint64_t oa_ready_ns; /* when the OA streams measure; 0 until they are open */
+	uint64_t oa_lead_ns; /* how long before the end of a delay they open again */
 	uint64_t planned_end_ns;
-	uint64_t interval_end_ns;
+	uint64_t interval_due_ns;
 	uint64_t maintenance_due_ns;
 	bool stop_requested;
 	bool dispatching;
@@ -63,6 +64,7 @@ static void request_dispatch(struct gputap_recorder *recorder)
 /* OA streams open first, as they take a period before they measure. */
 static int open_oa_sources(struct gputap_recorder *recorder)
 {
+	const uint64_t begin_ns = gputap_clock_ns();
 	const struct source_reader *reader;
 	uint64_t startup_ns = 0;
 	int err = source_list_open(&recorder->sources, GPUTAP_SOURCE_OA);
@@ -71,6 +73,7 @@ static int open_oa_sources(struct gputap_recorder *recorder)
 		return err;
 	source_list_for_each(reader, &recorder->sources)
 		startup_ns = MAX(startup_ns, source_reader_startup_ns(reader));
+	recorder->oa_lead_ns = 2 * (gputap_clock_ns() - begin_ns) + startup_ns;
 	recorder->oa_ready_ns = gputap_clock_ns() +
 				(recorder->options.given.delay_ns ? 0 : startup_ns);
 	return 0;
@@ -109,13 +112,17 @@ static int begin_sampling(struct gputap_recorder *recorder)
 	recorder->info.state = GPUTAP_RECORDER_RUNNING;
 	recorder->info.start_ns = start_ns;
 	recorder->planned_end_ns = opts->duration_ns ? start_ns + opts->duration_ns : NO_DEADLINE;
-	recorder->interval_end_ns = opts->interval_ns ? start_ns + opts->interval_ns : NO_DEADLINE;
+	recorder->interval_due_ns = opts->interval_ns ? start_ns + opts->interval_ns : NO_DEADLINE;
 	recorder->maintenance_due_ns = opts->flags & GPUTAP_RECORDER_SERVICE ? start_ns :
 									       NO_DEADLINE;
 	source_list_for_each(reader, &recorder->sources) {
+		const uint64_t lead_ns = reader->info.kind == GPUTAP_SOURCE_OA ?
+						 recorder->oa_lead_ns :
+						 0;
+
 		/* The source has shown that it opens. During the delay, others may use the unit. */
 		if (opts->delay_ns)
-			source_reader_postpone(reader, start_ns);
+			source_reader_postpone(reader, start_ns - MIN(lead_ns, opts->delay_ns));
 		else if (reader->state != READER_WAITING)
 			err = source_reader_begin(reader);
 		if (err)
@@ -171,16 +178,39 @@ static uint64_t stop_deadline(const struct gputap_recorder *recorder)
 	return recorder->stop_requested ? 0 : recorder->planned_end_ns;
 }
 
+/* Intervals end at multiples of their length from the start. Those that were missed become one. */
+static int deliver_ended_interval(struct gputap_recorder *recorder, uint64_t now_ns)
+{
+	const struct gputap_recorder_opts *opts = &recorder->options.given;
+	int err;
+
+	recorder->interval_due_ns = now_ns + opts->interval_ns -
+				    (now_ns - recorder->info.start_ns) % opts->interval_ns;
+	err = writes_capture(recorder) ? 0 : program_logs_deliver_launches(&recorder->logs);
+	/* A caller that shows each interval needs to know now whose its records are. */
+	if (!err && opts->interval && recorder->options.consumer.event)
+		err = busy_watch_catch_up(&recorder->busy);
+	if (!err)
+		err = deliver_interval(&recorder->delivery, recorder->info.interval_end_ns);
+	recorder->info.interval_end_ns = 0;
+	return err;
+}
+
 static int begin_stopping(struct gputap_recorder *recorder, uint64_t now_ns)
 {
 	struct source_reader *reader;
 	uint32_t kind;
 	int err;
 
+	if (recorder->info.interval_end_ns) {
+		err = deliver_ended_interval(recorder, now_ns);
+		if (err)
+			return err;
+	}
 	recorder->info.state = GPUTAP_RECORDER_STOPPING;
 	recorder->info.end_ns = now_ns;
 	recorder->reader_context.stopping = true;
-	recorder->interval_end_ns = NO_DEADLINE;
+	recorder->interval_due_ns = NO_DEADLINE;
 	recorder->maintenance_due_ns = NO_DEADLINE;
 	for (kind = GPUTAP_SOURCE_COUNTERS; kind >= GPUTAP_SOURCE_OA; kind--) {
 		source_list_for_each(reader, &recorder->sources) {
@@ -193,31 +223,29 @@ static int begin_stopping(struct gputap_recorder *recorder, uint64_t now_ns)
 }
 
 /*
- * An interval ends once every source has delivered up to its end. It does not wait until the
- * sources are empty, which under a slow consumer they never are. Intervals end at multiples of
- * their length from the start, and those that were missed become one.
+ * Whether every source has delivered up to the interval's end. It does not wait until the sources
+ * are empty, which under a slow consumer they never are.
  */
-static int end_interval(struct gputap_recorder *recorder, uint64_t now_ns)
+static bool interval_is_complete(const struct gputap_recorder *recorder)
 {
 	const struct gputap_recorder_opts *opts = &recorder->options.given;
 	const struct source_reader *reader;
-	int err;
 
-	source_list_for_each(reader, &recorder->sources)
-		if (!reader->due_ns && reader->delivered_until_ns < recorder->interval_end_ns)
-			return 0;
-	recorder->interval_end_ns = now_ns + opts->interval_ns -
-				    (now_ns - recorder->info.start_ns) % opts->interval_ns;
-	err = writes_capture(recorder) ? 0 : program_logs_deliver_launches(&recorder->logs);
-	/* A caller that shows each interval needs to know now whose its records are. */
-	if (!err && opts->interval && recorder->options.consumer.event)
-		err = busy_watch_catch_up(&recorder->busy);
-	return err ? err : deliver_interval(&recorder->delivery, now_ns);
+	source_list_for_each(reader, &recorder->sources) {
+		if (!reader->due_ns && reader->delivered_until_ns < recorder->interval_due_ns)
+			return false;
+		if (opts->flags & GPUTAP_RECORDER_AWAIT_OA &&
+		    stream_reader_awaits_report(reader, recorder->info.interval_end_ns,
+						opts->interval_ns))
+			return false;
+	}
+	return true;
 }
 
 static int service_sources(struct gputap_recorder *recorder, uint64_t now_ns)
 {
-	const bool interval_is_over = now_ns >= recorder->interval_end_ns;
+	const bool interval_ends = now_ns >= recorder->interval_due_ns &&
+				   !recorder->info.interval_end_ns;
 	uint64_t drained_until_ns = now_ns;
 	struct source_reader *reader;
 	int err;
@@ -228,8 +256,10 @@ static int service_sources(struct gputap_recorder *recorder, uint64_t now_ns)
 		if (err)
 			return err;
 	}
+	if (interval_ends)
+		recorder->info.interval_end_ns = now_ns;
 	source_list_for_each(reader, &recorder->sources) {
-		if (interval_is_over)
+		if (interval_ends)
 			source_reader_request_read(reader);
 		err = source_reader_service(reader);
 		if (err)
@@ -246,7 +276,9 @@ static int service_sources(struct gputap_recorder *recorder, uint64_t now_ns)
 	err = delivery_complete_until(&recorder->delivery, drained_until_ns);
 	if (err)
 		return err;
-	return interval_is_over ? end_interval(recorder, now_ns) : 0;
+	if (recorder->info.interval_end_ns && interval_is_complete(recorder))
+		return deliver_ended_interval(recorder, now_ns);
+	return 0;
 }
 
 static bool has_stopped(const struct gputap_recorder *recorder)
@@ -311,8 +343,9 @@ static uint64_t sampling_deadline(const struct gputap_recorder *recorder, uint64
 		return deadline_ns;
 	source_list_for_each(reader, &recorder->sources)
 		deadline_ns = MIN(deadline_ns, source_reader_deadline(reader));
-	deadline_ns = MIN(deadline_ns,
-			  MIN(recorder->interval_end_ns, recorder->maintenance_due_ns));
+	if (!recorder->info.interval_end_ns)
+		deadline_ns = MIN(deadline_ns, recorder->interval_due_ns);
+	deadline_ns = MIN(deadline_ns, recorder->maintenance_due_ns);
 	deadline_ns = MIN(deadline_ns, busy_watch_deadline(&recorder->busy));
 	return delivery_deadline(&recorder->delivery, now_ns, deadline_ns);
 }

@@ -113,6 +113,13 @@ int source_reader_report_short_history(struct source_reader *reader);
  */
 void stream_reader_restore_settings(struct source_reader *reader);
 
+/*
+ * Whether the OA report that covers @time_ns is yet to come, and is to be expected within
+ * @limit_ns. If it never comes, the stream ends. Defined in stream-reader.c.
+ */
+bool stream_reader_awaits_report(const struct source_reader *reader, uint64_t time_ns,
+				 uint64_t limit_ns);
+
 /* For stream-reader.c and counter-reader.c. */
 extern const struct source_reader_ops stream_reader_ops, counter_reader_ops;
 /* Begins a gap at measured_until_ns, unless one has begun. The cause is the last error. */

@@ -11,6 +11,8 @@
 /* How often the module drains the driver's buffer. */
 #define DRAIN_INTERVAL_NS (5 * NSEC_PER_MSEC)
 #define LONGEST_PAUSE_NS (100 * NSEC_PER_MSEC)
+/* Time enough for the driver, the module and this reader to pass an OA report on. */
+#define REPORT_DELAY_NS (50 * NSEC_PER_MSEC)
 /* A working OA unit gives a report well within this many periods and this much time. */
 #define SILENT_PERIODS 4
 #define SILENT_SLACK_NS (100 * NSEC_PER_MSEC)
@@ -97,6 +99,14 @@ static struct last_report oldest_last_report(const struct source_reader *reader)
 		if (reader->last_reports[i].drained_ns < oldest.drained_ns)
 			oldest = reader->last_reports[i];
 	return oldest;
+}
+
+bool stream_reader_awaits_report(const struct source_reader *reader, uint64_t time_ns,
+				 uint64_t limit_ns)
+{
+	return reader->info.kind == GPUTAP_SOURCE_OA && reader->state == READER_RUNNING &&
+	       2 * reader->info.period_ns + REPORT_DELAY_NS <= limit_ns &&
+	       oldest_last_report(reader).taken_ns < time_ns;
 }
 
 /*

@@ -48,6 +48,21 @@ test_stat_takes_single_metrics_and_intervals() {
 		(($ns - (.records - 1) * 16384 / 0.0192) | fabs) < 10' intervals || fail "$(<intervals)"
 }
 
+# A total may exceed its time by a period of 0.85 ms at each end. Its stream runs 40 ms longer.
+test_stats_totals_cover_the_time_that_it_prints() {
+	local options stat=(gputap stat -D "$GPU0" -e oa:RenderBasic:GpuTime --format json)
+
+	for options in '-d 100ms' '-d 100ms --direct' '-d 100ms --delay 1s' '-- true'; do
+		# shellcheck disable=SC2086 # Several words.
+		"${stat[@]}" $options >totals
+		jq -e '.rows[0].value - .duration_ns | fabs < 5e6' totals || fail "$options: $(<totals)"
+	done
+
+	"${stat[@]}" -I 250ms -d 1s >totals
+	jq -e '[foreach .rows[] as $row (0; . + $row.value; . - $row.time_ns | fabs < 5e6)] | all' totals ||
+		fail "$(<totals)"
+}
+
 # GPGPU_THREADGROUP_COUNT is PEC0 on Lunar Lake.
 test_record_puts_stalls_oa_and_counters_in_one_capture() {
 	gpuctl oa-rate 0 55

@@ -62,6 +62,7 @@ static int choose_columns(struct frontend *frontend)
 	size_t i;
 	int err;
 
+	run->table.times = frontend->info;
 	for (i = 0; (source = gputap_recorder_source(frontend->recorder, i)); i++) {
 		err = stats_table_add_source(&run->table, source);
 		if (err) {
@@ -120,7 +121,7 @@ static int print_interval(struct frontend *frontend, uint64_t now_ns)
 static int finish(struct frontend *frontend)
 {
 	struct stat_run *run = run_of(frontend);
-	const struct totals_summary summary = {
+	struct totals_summary summary = {
 		.counts = sum_source_counts(frontend->recorder),
 		.duration_ns = frontend_elapsed_ns(frontend, frontend->info->end_ns),
 		.counters_only = !events_have(&frontend->options->events, GPUTAP_SOURCE_OA),
@@ -129,9 +130,11 @@ static int finish(struct frontend *frontend)
 	};
 	int err = print_interval(frontend, frontend->info->end_ns);
 
-	if (!err)
-		totals_end(&run->totals, &summary);
-	return err;
+	if (err)
+		return err;
+	summary.counts.records -= stats_table_unused_reports(&run->table);
+	totals_end(&run->totals, &summary);
+	return 0;
 }
 
 /* The recorder writes the text, so that a full pipe holds up neither the GPUs nor a signal. */
@@ -149,7 +152,7 @@ static ssize_t queue_text(void *context, const char *data, size_t bytes)
 static const struct frontend_ops ops = {
 	.activity = "counting",
 	.gap_outcome = "the totals leave out",
-	.recorder_flags = GPUTAP_RECORDER_NO_CAPTURE,
+	.recorder_flags = GPUTAP_RECORDER_NO_CAPTURE | GPUTAP_RECORDER_AWAIT_OA,
 	.opened = choose_columns,
 	.interval = print_interval,
 	.gap_ended = keep_gap,

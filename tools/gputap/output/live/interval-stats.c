@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/reading.h"
+#include "base/util.h"
 #include "output/live/interval-stats.h"
 #include "util/alloc.h"
 #include "util/loss.h"
@@ -65,6 +66,7 @@ static int copy_group(struct interval_stats *stats, const struct gputap_group *g
 		return 0;
 	forget_values(stats);
 	stats->sums = (struct stream_sums){};
+	stats->later = (struct stream_sums){};
 	stats->place.set = NULL;
 	err = gputap_group_save(group, &text);
 	if (err)
@@ -122,6 +124,64 @@ static int begin_source(void *table, const struct gputap_recorder_source *source
 	return stats_table_add_source(table, source);
 }
 
+static const void *report_at(const struct gputap_batch *batch, uint64_t index)
+{
+	return (const char *)batch->data + index * batch->stream->record_bytes;
+}
+
+/* How many reports of the batch the GPU took before @time_ns. */
+static uint64_t count_reports_before(const struct gputap_batch *batch, uint64_t time_ns)
+{
+	const struct gputap_stream_info *stream = batch->stream;
+	uint64_t count = batch->records;
+	uint32_t last_ticks;
+	double ticks_after;
+
+	if (!count || batch->last_report_ns < time_ns)
+		return count;
+	last_ticks = gputap_oa_timestamp(stream->layout, report_at(batch, count - 1));
+	ticks_after = (double)(batch->last_report_ns - time_ns) * (double)stream->clock_hz /
+		      NSEC_PER_SEC;
+	while (count && last_ticks - (uint32_t)gputap_oa_timestamp(stream->layout,
+								   report_at(batch, count - 1)) <=
+				ticks_after)
+		count--;
+	return count;
+}
+
+/* Each report adds the time since the one before it. */
+static int add_reports(struct stream_sums *sums, const struct gputap_batch *batch, uint64_t first,
+		       uint64_t end)
+{
+	sums->records += end - first;
+	return gputap_oa_accumulate(batch->stream->layout,
+				    first ? report_at(batch, first - 1) : batch->previous,
+				    report_at(batch, first),
+				    (end - first) * batch->stream->record_bytes, &sums->deltas);
+}
+
+/* The first report after the end of an interval still belongs to it, as it covers that end. */
+static int stage_reports(struct stats_table *table, const struct gputap_batch *batch)
+{
+	const struct gputap_recorder_info *times = table->times;
+	const uint64_t end_ns = times ? times->interval_end_ns ?: times->end_ns : 0;
+	const uint64_t first = times ? count_reports_before(batch, times->start_ns) : 0;
+	struct stream_sums *sums = &table->staged_sums;
+	uint64_t end = batch->records;
+	int err;
+
+	if (end_ns && sums->covered_ns >= end_ns)
+		end = first;
+	else if (end_ns)
+		end = MAX(first, MIN(end, count_reports_before(batch, end_ns) + 1));
+	sums->early_records += first;
+	sums->covered_ns = MAX(sums->covered_ns, batch->last_report_ns);
+	err = add_reports(sums, batch, first, end);
+	if (err)
+		return err;
+	return add_reports(&table->staged_later, batch, end, batch->records);
+}
+
 static int stage_batch(void *context, const struct gputap_recorder_source *source,
 		       const struct gputap_batch *batch)
 {
@@ -133,15 +193,15 @@ static int stage_batch(void *context, const struct gputap_recorder_source *sourc
 
 	table->staged_row = stats;
 	*sums = stats->sums;
+	table->staged_later = stats->later;
 	if (!sums->records)
 		sums->from_ns = batch->prev_time_ns;
 	if (batch->records)
 		sums->to_ns = batch->time_ns;
-	sums->records += batch->records;
 	sums->lost |= loss_leaves_out_time(batch->lost_records, batch->lost_buffers);
 	if (source->kind == GPUTAP_SOURCE_OA)
-		return gputap_oa_accumulate(batch->stream->layout, batch->previous, batch->data,
-					    bytes, &sums->deltas);
+		return stage_reports(table, batch);
+	sums->records += batch->records;
 	if (table->namer)
 		ip_reservoir_stage(&stats->reservoir, batch->data, batch->records);
 	err = gputap_stall_accumulate(stats->stream.layout, batch->data, bytes, sums->stalls);
@@ -157,6 +217,7 @@ static int commit_batch(void *context,
 	struct stats_table *table = context;
 
 	table->staged_row->sums = table->staged_sums;
+	table->staged_row->later = table->staged_later;
 	ip_reservoir_commit(&table->staged_row->reservoir);
 	return 0;
 }
@@ -304,7 +365,9 @@ int stats_table_end_interval(struct stats_table *table)
 
 	vector_for_each(stats, &table->rows) {
 		stats->ended = stats->sums;
-		stats->sums = (struct stream_sums){};
+		stats->sums = stats->later;
+		stats->later = (struct stream_sums){};
+		stats->early_records += stats->ended.early_records;
 		err = evaluate(stats);
 		if (err)
 			return err;
@@ -314,6 +377,17 @@ int stats_table_end_interval(struct stats_table *table)
 		add_to_totals(stats);
 	}
 	return 0;
+}
+
+uint64_t stats_table_unused_reports(const struct stats_table *table)
+{
+	const struct interval_stats *stats;
+	uint64_t reports = 0;
+
+	/* The last of the early reports begins the first pair. */
+	vector_for_each(stats, &table->rows)
+		reports += stats->early_records - !!stats->early_records + stats->sums.records;
+	return reports;
 }
 
 void stats_table_free(struct stats_table *table)
