@@ -5,8 +5,10 @@
 #include <linux/fs.h>
 #include <linux/hrtimer.h>
 #include <linux/kthread.h>
+#include <linux/mm.h>
 #include <linux/sched/signal.h>
 #include <linux/sched/task.h>
+#include <linux/slab.h>
 
 #include "compat.h"
 #include "driver.h"
@@ -86,13 +88,46 @@ static ssize_t drainer_read(struct gputap_drainer *drainer, struct gputap_drain 
 }
 
 /*
+ * Check the @bytes of stall records that a drain has read for a replay. Returns the bytes that it
+ * then has, since a second read can add some, or -ENODEV for a replay.
+ */
+static ssize_t drainer_check_replay(struct gputap_drainer *drainer, struct gputap_drain *drain,
+				    size_t bytes)
+{
+	size_t room = drainer->ring->params.read_max - bytes;
+	ssize_t more = 0;
+
+	if (drainer->driver->replays_twice && room && !drain->overflows)
+		more = gputap_user_map_read(drain->file, drain->user + bytes, room);
+	/* The driver reports an overflow only once. The next drain meets any other error again. */
+	if (more == -EIO)
+		drainer->driver->handle_eio(drain);
+	if (more < 0)
+		more = 0;
+	if (more > room || more % GPUTAP_STALL_RECORD_BYTES)
+		return -EPROTO;
+
+	bytes += more;
+	if (gputap_replay_found(drainer->replay, drain->data, bytes / GPUTAP_STALL_RECORD_BYTES,
+				more / GPUTAP_STALL_RECORD_BYTES, ktime_get_ns()))
+		return -ENODEV;
+	return bytes;
+}
+
+/*
  * Call after an empty drain. A GPU reset stops an OA unit and no driver reports that, so a long
- * silence is the only sign. Count empty drains, not wall time, so that a paused VM is not taken for
- * a GPU reset.
+ * silence is the only sign. For a stall unit, silence is a sign only after a suspect batch. Count
+ * empty drains, not wall time, so that a paused VM is not taken for a GPU reset.
  */
 static bool drainer_timed_out(struct gputap_drainer *drainer)
 {
+	const struct gputap_replay *replay = drainer->replay;
+
 	drainer->empty_ns += drainer->ring->params.interval_ns;
+	if (replay && replay->suspect_ns && drainer->empty_ns > GPUTAP_REPLAY_SILENCE_NS) {
+		drainer->prev_ns = replay->suspect_ns;
+		return true;
+	}
 	return drainer->silence_ns && drainer->empty_ns > drainer->silence_ns;
 }
 
@@ -112,6 +147,8 @@ static void drainer_drain(struct gputap_drainer *drainer)
 
 	lockdep_assert_held(&drainer->lock);
 	ret = drainer_read(drainer, &drain);
+	if (ret > 0 && drainer->replay)
+		ret = drainer_check_replay(drainer, &drain, ret);
 	/* The read can wait for the driver's worker, and then has records from after its start. */
 	end_ns = ktime_get_ns();
 	if (ret > 0 || drain.overflows) {
@@ -207,6 +244,11 @@ static int drainer_set_up(struct gputap_drainer *drainer)
 	ret = gputap_ring_alloc(drainer->ring);
 	if (ret)
 		return ret;
+	if (drainer->driver->unit == GPUTAP_DESC_UNIT_STALL) {
+		drainer->replay = kvmalloc(sizeof(*drainer->replay), GFP_KERNEL);
+		if (!drainer->replay)
+			return -ENOMEM;
+	}
 	return gputap_user_map_add_ring(&drainer->user_map, drainer->ring);
 }
 
@@ -319,6 +361,8 @@ void gputap_drainer_end(struct gputap_drainer *drainer, u32 state, int error)
 	/* The file is still open if the thread never got to drain it. */
 	mutex_lock(&drainer->lock);
 	drainer_close_file(drainer);
+	kvfree(drainer->replay);
+	drainer->replay = NULL;
 	mutex_unlock(&drainer->lock);
 }
 
@@ -355,6 +399,8 @@ static int drainer_enable(struct gputap_drainer *drainer)
 	 */
 	if (drainer->driver->unit == GPUTAP_DESC_UNIT_OA && drainer->prev_ns)
 		gputap_ring_push(drainer->ring, 0, 1, 1, drainer->prev_ns, now_ns);
+	if (drainer->replay)
+		gputap_replay_init(drainer->replay, drainer->ring->params.read_max, now_ns);
 	drainer->prev_ns = now_ns;
 	drainer->empty_ns = 0;
 	return drainer_ioctl(drainer, GPUTAP_DRIVER_ENABLE);

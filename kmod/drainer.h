@@ -8,6 +8,7 @@
 #include <linux/mutex.h>
 #include <linux/wait.h>
 
+#include "protocol/replay.h"
 #include "ring.h"
 #include "user_map.h"
 
@@ -29,6 +30,7 @@
  * @started_readers: how many readers want samples; the unit is enabled while there are any
  * @prev_ns: when the last drain ended, or when the unit was enabled if that is later
  * @empty_ns: the number of consecutive empty drains, times the drain interval
+ * @replay: for a stall stream, what tells new records from those that a reset brings back
  * @end_state: the GPUTAP_STATE_* that the stream is to end with; RUNNING until that is decided
  * @end_error: the negative errno that goes with @end_state
  */
@@ -50,6 +52,7 @@ struct gputap_drainer {
 	unsigned int started_readers;
 	u64 prev_ns;
 	u64 empty_ns;
+	struct gputap_replay *replay;
 	u32 end_state;
 	int end_error;
 };

@@ -49,6 +49,7 @@ struct gputap_drain {
  * @unit: GPUTAP_DESC_UNIT_*
  * @no_samples_error: what read() fails with if the stream was opened for queries only; 0 if every
  *                    stream of this kind gives samples
+ * @replays_twice: after a reset, a second read() can give the same stall records again
  * @handle_eio: optional; called when read() fails with -EIO. Counts the loss that the error
  *              reports, and returns 0 if reading can continue.
  * @extract_records: optional; called with the bytes that read() returned. Counts the loss that they
@@ -61,6 +62,7 @@ struct gputap_driver {
 	u32 feature;
 	u32 unit;
 	int no_samples_error;
+	bool replays_twice;
 	int (*handle_eio)(struct gputap_drain *drain);
 	ssize_t (*extract_records)(struct gputap_drain *drain, size_t bytes);
 };

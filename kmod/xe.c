@@ -17,6 +17,7 @@ const struct gputap_driver gputap_xe_stall = {
 	.open_request = XE_IOCTL_OBSERVATION,
 	.feature = GPUTAP_FEATURE_XE_STALL,
 	.unit = GPUTAP_DESC_UNIT_STALL,
+	.replays_twice = true,
 	.handle_eio = xe_stall_handle_eio,
 };
 

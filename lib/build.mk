@@ -9,7 +9,8 @@ LIB_FOLDERS := base decode driver module metric stream counter query
 # Of lib/base, only libgputap-capture needs these. Each library has a copy of the vector.
 CAPTURE_ONLY_SOURCES := $(wildcard $(addprefix lib/base/,environment.c map.c read-buffer.c))
 CONTAINER_SOURCES := $(CAPTURE_ONLY_SOURCES) lib/base/vector.c
-LIB_SOURCES := $(filter-out $(CAPTURE_ONLY_SOURCES),$(wildcard $(LIB_FOLDERS:%=lib/%/*.c)))
+LIB_SOURCES := $(filter-out $(CAPTURE_ONLY_SOURCES),$(wildcard $(LIB_FOLDERS:%=lib/%/*.c))) \
+	kmod/protocol/replay.c
 LIB_FLAGS = -fPIC -fno-semantic-interposition -Iinclude -Iinclude/uapi -Ilib
 
 # $(call shared_library_flags,NAME,VERSION SCRIPT)

@@ -106,7 +106,8 @@ struct gputap_streamer_info {
 	size_t size;
 	uint32_t mode; /* the mode in use: GPUTAP_MODE_RING or GPUTAP_MODE_DIRECT */
 	uint32_t joined; /* 1 if a stream was running already */
-	uint32_t notify_records; /* the option's value, limited to the capacity */
+	/* The option's value, limited to the capacity, and for stalls in direct mode to 4,096. */
+	uint32_t notify_records;
 	uint32_t stream_count; /* one for each tile */
 	const struct gputap_stream_info *const *streams;
 	/* Totals since the open, which each read updates. */
@@ -120,8 +121,8 @@ struct gputap_streamer_info {
 };
 
 /*
- * A batch: the records of one drain, which is one read of the driver's buffer. Stall records in it
- * are ordered by XeCore, not by time.
+ * A batch: the records of one drain, which empties the driver's buffer. The driver gives stall
+ * records XeCore by XeCore, so they are not in order of time.
  */
 struct gputap_batch {
 	size_t size;

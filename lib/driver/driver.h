@@ -169,6 +169,7 @@ struct stream_ops {
 	 */
 	int (*open)(const struct gpu *gpu, const struct sampler *sampler, uint64_t config,
 		    uint32_t wait_records);
+	bool replays_twice; /* after a reset, a second read() can give the same records again */
 	/*
 	 * Optional: read() failed with EIO. Count the loss, and return 0 if reading can continue.
 	 */
@@ -271,6 +272,12 @@ int gpu_stream_enable(const struct gpu *gpu, int stream, bool enable);
  */
 ssize_t gpu_stream_read(const struct gpu *gpu, const struct sampler *sampler, int stream,
 			void *data, struct sampler_loss *loss);
+/*
+ * Under a driver that replays twice, read again into what the first @bytes left of @data. Returns
+ * the bytes that this adds. An error is left for the next gpu_stream_read() to meet.
+ */
+size_t gpu_stream_reread(const struct gpu *gpu, const struct sampler *sampler, int stream,
+			 void *data, size_t bytes, struct sampler_loss *loss);
 
 /* oa-config.c. Returns @text. */
 const char *format_uuid(const uint8_t uuid[16], char text[OA_UUID_TEXT_BYTES]);

@@ -189,3 +189,18 @@ ssize_t gpu_stream_read(const struct gpu *gpu, const struct sampler *sampler, in
 	}
 	return 0;
 }
+
+size_t gpu_stream_reread(const struct gpu *gpu, const struct sampler *sampler, int stream,
+			 void *data, size_t bytes, struct sampler_loss *loss)
+{
+	const struct stream_ops *ops = gpu_stream_ops(gpu, sampler->unit);
+	ssize_t got;
+
+	if (!ops->replays_twice || bytes == sampler->buffer_bytes)
+		return 0;
+	got = read(stream, (char *)data + bytes, sampler->buffer_bytes - bytes);
+	/* The driver reports an overflow only once. */
+	if (got < 0 && errno == EIO)
+		ops->handle_eio(stream, loss);
+	return MAX(got, 0);
+}

@@ -128,5 +128,6 @@ static int handle_eio(int stream __attribute__((unused)), struct sampler_loss *l
 const struct stream_ops xe_stall_stream = {
 	.file = "anon_inode:[xe_eu_stall]",
 	.open = open_stream,
+	.replays_twice = true,
 	.handle_eio = handle_eio,
 };

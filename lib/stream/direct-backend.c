@@ -25,6 +25,11 @@
 #define FLUSH_POLLS 8
 /* Repeated flushes with no read in between may queue this many of the driver's buffers. */
 #define MAX_QUEUED_BUFFERS 16
+/*
+ * The driver wakes its reader by the records of all XeCores together, and not at an overflow. One
+ * core may make them all, so wait for half of its buffer at most.
+ */
+#define MAX_STALL_WAIT_RECORDS (GPUTAP_XECORE_RECORDS / 2)
 
 struct queued_batch {
 	struct queued_batch *next;
@@ -98,18 +103,32 @@ static void enqueue_spare(struct direct_backend *direct, size_t bytes)
  */
 static uint64_t read_spare(struct direct_backend *direct)
 {
-	ssize_t bytes = gpu_stream_read(direct->backend.gpu, &direct->sampler, direct->stream,
-					direct->spare->data, &direct->loss);
-	uint64_t records;
+	const struct sampler *sampler = &direct->sampler;
+	const uint64_t overflows = direct->loss.overflows;
+	const struct gpu *gpu = direct->backend.gpu;
+	void *data = direct->spare->data;
+	ssize_t bytes = gpu_stream_read(gpu, sampler, direct->stream, data, &direct->loss);
+	uint64_t records, reread = 0;
 
 	if (bytes < 0) {
 		direct->error = (int)bytes;
 		return 0;
 	}
-	records = bytes / direct->sampler.record_bytes;
-	if (direct->sampler.unit == GPUTAP_UNIT_STALL)
-		direct->loss.overflows += stall_source_overflows(direct->source,
-								 direct->spare->data, records);
+	records = bytes / sampler->record_bytes;
+	if (sampler->unit != GPUTAP_UNIT_STALL || !records)
+		return records;
+
+	if (direct->loss.overflows == overflows)
+		reread = gpu_stream_reread(gpu, sampler, direct->stream, data, bytes,
+					   &direct->loss) /
+			 sampler->record_bytes;
+	records += reread;
+	if (gputap_replay_found(direct->watchdog.replay, data, records, reread,
+				gputap_clock_ns())) {
+		direct->error = -ENODEV;
+		return 0;
+	}
+	direct->loss.overflows += stall_source_overflows(direct->source, data, records);
 	return records;
 }
 
@@ -149,7 +168,7 @@ static int drain(struct direct_backend *direct)
 			direct->error = -ENODEV;
 	}
 	if (direct->error)
-		direct->backend.end_ns = direct->drained_ns;
+		direct->backend.end_ns = watchdog_end_ns(&direct->watchdog, direct->drained_ns);
 	direct->drained_ns = now_ns;
 	update_signal(direct);
 	return 0;
@@ -326,6 +345,9 @@ int direct_backend_open(const struct backend_request *request, struct stream_bac
 
 	backend_init(&direct->backend, &direct_ops, request);
 	backend_set_capacity(&direct->backend, request, request->sampler.buffer_bytes);
+	if (request->sampler.unit == GPUTAP_UNIT_STALL)
+		direct->backend.notify_records = MIN(direct->backend.notify_records,
+						     MAX_STALL_WAIT_RECORDS);
 	direct->backend.info.mode = GPUTAP_MODE_DIRECT;
 	random_bytes(direct->backend.info.uuid, sizeof(direct->backend.info.uuid));
 	direct->backend.info.start_ns = gputap_clock_ns();

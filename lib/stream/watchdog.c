@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: MIT
 /*
- * Watches the render node for an unbind of the driver, and a timer for an OA unit that fell silent.
+ * Watches the render node for an unbind of the driver, and a timer for a unit that fell silent: an
+ * OA unit at any time, and a stall unit after a batch that may have been a replay.
  */
+#include <stdlib.h>
 #include <string.h>
 #include <sys/inotify.h>
 #include <sys/stat.h>
@@ -29,8 +31,13 @@ int watchdog_open(struct stream_watchdog *watchdog, const struct backend_request
 	if (inotify_add_watch(watchdog->node_fd, watchdog->gpu->node, IN_ATTRIB) < 0)
 		return gpu_fail_call(watchdog->gpu, errno == ENOENT ? -ENODEV : -errno,
 				     "let its render node be watched");
-	if (!watchdog->silence_ns)
-		return backend_watch(request, watchdog->node_fd);
+	if (request->sampler.unit == GPUTAP_UNIT_STALL) {
+		watchdog->replay = malloc(sizeof(*watchdog->replay));
+		if (!watchdog->replay)
+			return gputap_fail_memory();
+		gputap_replay_init(watchdog->replay, request->sampler.buffer_bytes,
+				   gputap_clock_ns());
+	}
 
 	watchdog->timer_fd = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC);
 	if (watchdog->timer_fd < 0)
@@ -47,14 +54,26 @@ void watchdog_close(struct stream_watchdog *watchdog)
 		close(watchdog->node_fd);
 	if (watchdog->timer_fd >= 0)
 		close(watchdog->timer_fd);
+	free(watchdog->replay);
+}
+
+static uint64_t suspect_since_ns(const struct stream_watchdog *watchdog)
+{
+	return watchdog->replay ? watchdog->replay->suspect_ns : 0;
 }
 
 void watchdog_reset(struct stream_watchdog *watchdog)
 {
-	if (!watchdog->silence_ns)
-		return;
-	watchdog->deadline_ns = gputap_clock_ns() + watchdog->silence_ns;
-	timer_expire_at(watchdog->timer_fd, watchdog->deadline_ns);
+	const uint64_t silence_ns = suspect_since_ns(watchdog) ? GPUTAP_REPLAY_SILENCE_NS :
+								 watchdog->silence_ns;
+
+	if (silence_ns) {
+		watchdog->deadline_ns = gputap_clock_ns() + silence_ns;
+		timer_expire_at(watchdog->timer_fd, watchdog->deadline_ns);
+	} else if (watchdog->deadline_ns) {
+		watchdog->deadline_ns = 0;
+		timer_cancel(watchdog->timer_fd);
+	}
 }
 
 bool watchdog_driver_unbound(struct stream_watchdog *watchdog)
@@ -69,5 +88,10 @@ bool watchdog_driver_unbound(struct stream_watchdog *watchdog)
 
 bool watchdog_timed_out(const struct stream_watchdog *watchdog, uint64_t now_ns)
 {
-	return watchdog->silence_ns && now_ns >= watchdog->deadline_ns;
+	return watchdog->deadline_ns && now_ns >= watchdog->deadline_ns;
+}
+
+uint64_t watchdog_end_ns(const struct stream_watchdog *watchdog, uint64_t drained_ns)
+{
+	return suspect_since_ns(watchdog) ?: drained_ns;
 }

@@ -44,6 +44,23 @@ check_recording() {
 	expect_rows a.data "$PVC" 3 5
 }
 
+# In the second lap of its buffer, the driver answers an engine reset with a replay of the first.
+test_an_engine_reset_adds_no_records() {
+	local mode
+
+	for mode in "$SMALL_RING" --direct; do
+		start a -D "$PVC" --tile 1 "$mode"
+		burst 1 $((100 * IPS))
+		burst 1 $((100 * IPS))
+		echo 1 >"$STANDIN/tile1/reset_engine"
+		wait_for_message a 'is back; the capture marks a gap'
+		burst 1 "$IPS"
+		stop a
+		expect_totals a.data $((201 * IPS * XECORES))
+		rm a.data
+	done
+}
+
 test_recording_has_rows_for_each_tile() {
 	check_recording ring
 }

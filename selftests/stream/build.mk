@@ -9,3 +9,5 @@ $(O)/selftests/stream/ze-streamer: $(call objects,selftests/stream/peer/level-ze
 selftests-stream: $(O)/selftests/stream/ze-streamer
 
 $(O)/selftests/stream/read_tool: $(call objects,selftests/stream/pvc.c)
+
+$(O)/selftests/stream/host_replay_test: $(call objects,kmod/protocol/replay.c)

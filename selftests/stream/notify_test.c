@@ -57,18 +57,21 @@ TEST_F(notify, ready_counts_what_a_partial_read_left)
 	EXPECT_WHOLE(reader, 4 * CORES);
 }
 
-TEST_F(notify, a_count_of_the_whole_capacity_can_be_reached)
+/* In direct mode it must come before one XeCore alone could overflow: the driver tells of neither. */
+TEST_F(notify, the_largest_count_can_be_reached_with_no_loss)
 {
+	const uint32_t records = variant->ring ? MODEL_XECORE_RECORDS :
+						 MODEL_XECORE_RECORDS / 2 / CORES;
 	struct reader *reader = &self->reader;
 
 	reader->opts.notify_records = UINT32_MAX;
 	ASSERT_EQ(0, reader_open(reader));
-	must(model_burst(0, MODEL_XECORE_RECORDS - 1));
+	must(model_burst(0, records - 1));
 	expect_signal(_metadata, reader, false);
 	must(model_burst(0, 1));
 	expect_signal(_metadata, reader, true);
 	reader_drain(reader);
-	EXPECT_WHOLE(reader, CAPACITY);
+	EXPECT_WHOLE(reader, records * CORES);
 }
 
 TEST_F(notify, eventfd_fires_each_time_enough_records_wait)

@@ -314,11 +314,12 @@ TEST_F(opening, period_becomes_the_nearest_listed)
 
 TEST_F(opening, notification_count_is_clamped)
 {
-	static const uint32_t cases[][2] = {
+	const uint32_t limit = variant->ring ? CAPACITY : MODEL_XECORE_RECORDS / 2;
+	const uint32_t cases[][2] = {
 		{ 0, 1 },
-		{ CAPACITY - 1, CAPACITY - 1 },
-		{ CAPACITY + 1, CAPACITY },
-		{ UINT32_MAX, CAPACITY },
+		{ limit - 1, limit - 1 },
+		{ limit + 1, limit },
+		{ UINT32_MAX, limit },
 	};
 	struct reader *reader = &self->reader;
 	size_t i;

@@ -19,7 +19,7 @@ TEST_F(tiles, each_tile_gets_the_same_settings)
 	ASSERT_EQ(0, reader_open(reader));
 	EXPECT_EQ(TILES, gputap_device_info(reader->device)->tiles);
 	EXPECT_EQ(variant->mode, reader->info->mode);
-	EXPECT_EQ(CAPACITY, reader->info->notify_records);
+	EXPECT_EQ(variant->ring ? CAPACITY : 4096, reader->info->notify_records);
 	EXPECT_EQ(3, pvc_enabled_tiles());
 	ASSERT_EQ(TILES, reader->info->stream_count);
 	for (tile = 0; tile < TILES; tile++) {

@@ -194,6 +194,8 @@ enum model_control {
 	MODEL_CTL_PACE, /* write: the ns that a launch runs for each record of an XeCore */
 	MODEL_CTL_XECORES, /* read */
 	MODEL_CTL_OA_UNIT, /* write: the unit that the other OA controls act on */
+	MODEL_CTL_HIDE_RESETS, /* write */
+	MODEL_CTL_OMIT_SIGNATURES, /* write */
 };
 
 #endif

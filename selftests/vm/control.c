@@ -184,6 +184,16 @@ int model_force_overflow(unsigned int gpu)
 	return set_while(gpu, MODEL_CTL_ENABLED, MODEL_CTL_OVERFLOW, 0);
 }
 
+int model_hide_resets(unsigned int gpu)
+{
+	return set_control(gpu, MODEL_CTL_HIDE_RESETS, 0);
+}
+
+int model_omit_signatures(unsigned int gpu)
+{
+	return set_control(gpu, MODEL_CTL_OMIT_SIGNATURES, 0);
+}
+
 int model_get_produced(unsigned int gpu, uint64_t *records)
 {
 	return get_total(gpu, MODEL_CTL_PRODUCED, records);

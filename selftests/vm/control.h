@@ -36,6 +36,12 @@ int model_burst(unsigned int gpu, uint32_t records_per_xecore);
 /* Flags an overflow on each XeCore, and drops nothing. -ENODATA if the unit is not enabled. */
 int model_force_overflow(unsigned int gpu);
 
+/* Keeps xe from noticing that a reset has cleared the stall unit, as in Linux 6.15 to 7.0. */
+int model_hide_resets(unsigned int gpu);
+
+/* Leaves the model's signature out of the records, so that they repeat as those of a tight loop do. */
+int model_omit_signatures(unsigned int gpu);
+
 /* Totals over all XeCores since the last enable. Produced records include the dropped ones. */
 int model_get_produced(unsigned int gpu, uint64_t *records);
 int model_get_dropped(unsigned int gpu, uint64_t *records);

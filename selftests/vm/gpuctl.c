@@ -15,6 +15,7 @@
 static const char usage[] =
 	"usage: gpuctl [-g INDEX|PLATFORM] COMMAND\n"
 	"  reset | rate RECORDS_PER_S | burst RECORDS_PER_XECORE | table FILE|- | overflow\n"
+	"  hide-resets | omit-signatures\n"
 	"  produced | dropped | unread | enabled | period | sampled [PROCESS] | pace NS\n"
 	"  oa-unit main|sag|scmi0|scmi1\n"
 	"  oa-rate COUNTER PER_TICK | oa-idle | oa-busy | oa-pause | oa-resume\n"
@@ -205,6 +206,10 @@ static int run(unsigned int gpu, const char *command)
 		return model_reset(gpu);
 	if (!strcmp(command, "overflow"))
 		return model_force_overflow(gpu);
+	if (!strcmp(command, "hide-resets"))
+		return model_hide_resets(gpu);
+	if (!strcmp(command, "omit-signatures"))
+		return model_omit_signatures(gpu);
 	if (!strcmp(command, "oa-idle") || !strcmp(command, "oa-busy"))
 		return model_oa_set_idle(gpu, !strcmp(command, "oa-idle"));
 	if (!strcmp(command, "oa-pause") || !strcmp(command, "oa-resume"))

@@ -67,6 +67,12 @@ static void write_stall_control(uint32_t number, uint32_t value)
 	case MODEL_CTL_OVERFLOW:
 		stall_flag_overflow();
 		break;
+	case MODEL_CTL_HIDE_RESETS:
+		stall_hide_resets();
+		break;
+	case MODEL_CTL_OMIT_SIGNATURES:
+		stall_omit_signatures();
+		break;
 	case MODEL_CTL_TABLE_BEGIN:
 		new_table_words = 0;
 		break;

@@ -290,6 +290,8 @@ void stall_emit(uint64_t records_per_xecore);
 unsigned int stall_emit_sample(const struct model_entry *entry);
 bool stall_awaits_reader(void);
 void stall_flag_overflow(void);
+void stall_hide_resets(void);
+void stall_omit_signatures(void);
 struct stall_status stall_get_status(void);
 
 /* oa.c. The controls act on the chosen unit. */

@@ -41,6 +41,7 @@ static struct {
 static uint8_t samples[MODEL_MAX_ENTRIES][MAX_SAMPLE_BYTES];
 static size_t nr_samples;
 static uint32_t rate, default_rate = MODEL_DEFAULT_RATE;
+static bool hides_resets, omits_signatures;
 
 static uint64_t next_seq; /* the XeCores keep in step */
 static uint64_t dropped;
@@ -92,6 +93,18 @@ void stall_set_defaults(void)
 		encode(samples[nr_samples], &entry);
 	}
 	rate = default_rate;
+	hides_resets = false;
+	omits_signatures = false;
+}
+
+void stall_hide_resets(void)
+{
+	hides_resets = true;
+}
+
+void stall_omit_signatures(void)
+{
+	omits_signatures = true;
 }
 
 static uint32_t count_unread(const struct xecore *ring)
@@ -118,6 +131,8 @@ static bool write_record(unsigned int xecore, uint64_t seq, const uint8_t *sampl
 	record = memory_translate(GGTT, (regs.base & BASE_ADDRESS) + slot * sizeof(*record));
 	if (record) {
 		*record = (struct model_record){ .seq = seq, .xecore = xecore, .gpu = gpu_index };
+		if (omits_signatures)
+			memset(record, 0, sizeof(*record));
 		if (platform->is_xe3p)
 			memmove((uint8_t *)record + MODEL_XE3P_SHIFT_BYTES, record,
 				sizeof(*record) - MODEL_XE3P_SHIFT_BYTES);
@@ -223,7 +238,8 @@ static bool stall_read(uint32_t reg, uint32_t *value)
 
 	switch (reg) {
 	case BASE:
-		*value = regs.base;
+		/* xe reads this register only to see whether a reset has cleared it. */
+		*value = hides_resets ? regs.base | BASE_ADDRESS : regs.base;
 		return true;
 	case CONTROL:
 		*value = regs.control;

@@ -106,6 +106,19 @@ static int overflow_set(void *data, u64 unused)
 }
 DEFINE_DEBUGFS_ATTRIBUTE(overflow_fops, NULL, overflow_set, "%llu\n");
 
+static int reset_engine_set(void *data, u64 unused)
+{
+	struct tile *tile = data;
+
+	guard(mutex)(&tile->lock);
+	if (!is_enabled(tile))
+		return -ENODATA;
+	unit_advance(tile);
+	unit_reset_engine(tile->unit);
+	return 0;
+}
+DEFINE_DEBUGFS_ATTRIBUTE(reset_engine_fops, NULL, reset_engine_set, "%llu\n");
+
 static int reset_set(void *data, u64 unused)
 {
 	struct tile *tile;
@@ -144,6 +157,7 @@ static void add_tile(struct tile *tile)
 	debugfs_create_file_unsafe("rate", 0200, dir, tile, &rate_fops);
 	debugfs_create_file_unsafe("burst", 0200, dir, tile, &burst_fops);
 	debugfs_create_file_unsafe("overflow", 0200, dir, tile, &overflow_fops);
+	debugfs_create_file_unsafe("reset_engine", 0200, dir, tile, &reset_engine_fops);
 	debugfs_create_file_unsafe("produced", 0400, dir, tile, &produced_fops);
 	debugfs_create_file_unsafe("dropped", 0400, dir, tile, &dropped_fops);
 	debugfs_create_file_unsafe("unread", 0400, dir, tile, &unread_fops);

@@ -73,6 +73,7 @@ int standin_open_ioctl(struct drm_device *drm, void *data, struct drm_file *file
 int unit_init(struct unit *unit, u32 xecore_bytes);
 void unit_free(struct unit *unit);
 void unit_emit(struct tile *tile, u64 records_per_xecore);
+void unit_reset_engine(struct unit *unit);
 void unit_advance(struct tile *tile);
 
 /* debugfs.c */

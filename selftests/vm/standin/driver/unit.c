@@ -72,6 +72,24 @@ void unit_emit(struct tile *tile, u64 records_per_xecore)
 	tile->next_seq += records_per_xecore;
 }
 
+/*
+ * An engine reset sets the write pointers to 0, and the firmware turns the unit on again. Pointers
+ * count over two laps of the buffer. The driver notices the jump only in the first: in the second,
+ * it takes the rest of the buffer for new records.
+ */
+void unit_reset_engine(struct unit *unit)
+{
+	const u64 two_laps = 2 * unit->xecore_bytes;
+	struct xecore *xecore;
+
+	for (xecore = unit->xecores; xecore < unit->xecores + STANDIN_XECORES; xecore++) {
+		if (!(xecore->read & unit->xecore_bytes))
+			xecore->read = round_down(xecore->read, two_laps);
+		xecore->seen = xecore->read;
+		xecore->written = round_up(xecore->read, two_laps);
+	}
+}
+
 /* Catches up with the clock. */
 void unit_advance(struct tile *tile)
 {
