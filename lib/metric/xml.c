@@ -14,6 +14,15 @@
 #define EXPANSION_FREE_BYTES (1 << 20)
 #define EXPANSION_FACTOR 2.0f
 
+#define EXPAT_IS_AT_LEAST(major, minor) \
+	(XML_MAJOR_VERSION * 100 + XML_MINOR_VERSION >= (major)*100 + (minor))
+
+#if EXPAT_IS_AT_LEAST(2, 9)
+#define current_line(expat) ((unsigned long)XML_GetCurrentLineNumber64(expat))
+#else
+#define current_line(expat) XML_GetCurrentLineNumber(expat)
+#endif
+
 struct parsing {
 	XML_Parser expat;
 	const struct xml_handlers *handlers;
@@ -32,8 +41,7 @@ static void on_start(void *data, const char *element, const char **attributes)
 {
 	struct parsing *p = data;
 
-	set_result(p, p->handlers->start(p->context, element, attributes,
-					 XML_GetCurrentLineNumber(p->expat)));
+	set_result(p, p->handlers->start(p->context, element, attributes, current_line(p->expat)));
 }
 
 static void on_end(void *data, const char *element)
@@ -45,7 +53,7 @@ static void on_end(void *data, const char *element)
 		set_result(p, p->handlers->end(p->context, element));
 }
 
-#if XML_MAJOR_VERSION > 2 || XML_MINOR_VERSION >= 4
+#if EXPAT_IS_AT_LEAST(2, 4)
 static void limit_entities(XML_Parser expat)
 {
 	XML_SetBillionLaughsAttackProtectionActivationThreshold(expat, EXPANSION_FREE_BYTES);
@@ -126,8 +134,7 @@ int xml_parse(FILE *file, const char *origin, const struct xml_handlers *handler
 
 	result = parse_blocks(&p, file);
 	if (result < 0)
-		gputap_set_error("%s:%lu: %s", origin, XML_GetCurrentLineNumber(p.expat),
-				 gputap_last_error());
+		gputap_set_error("%s:%lu: %s", origin, current_line(p.expat), gputap_last_error());
 	XML_ParserFree(p.expat);
 	return result < 0 ? result : 0;
 }

@@ -24,7 +24,7 @@ from_debian=(
 # the host's programs.
 write_compiler() {
 	local sysroot=$folder/conda/x86_64-conda-linux-gnu/sysroot
-	local libraries=$sysroot/lib64:$folder/conda/lib:$folder/usr/lib/x86_64-linux-gnu
+	local libraries=$sysroot/lib64:$folder/conda/lib
 
 	mkdir out/bin
 	cat >out/cc.specs <<-SPECS
@@ -36,8 +36,7 @@ write_compiler() {
 	cat >out/bin/cc <<-COMPILER
 		#!/bin/sh
 		exec "$folder/conda/bin/x86_64-conda-linux-gnu-gcc" -specs="$folder/cc.specs" "\$@" \\
-		-isystem "$folder/conda/include" -isystem "$folder/usr/include" \\
-		-L"$folder/conda/lib" -L"$folder/usr/lib/x86_64-linux-gnu"
+		-isystem "$folder/conda/include" -L"$folder/conda/lib"
 	COMPILER
 	chmod +x out/bin/cc
 }
@@ -52,8 +51,10 @@ install_oldest() {
 	for deb in *.deb; do
 		unpack_deb "$deb"
 	done
-	mv out/usr/lib/x86_64-linux-gnu/pkgconfig/* out/conda/lib/pkgconfig
-	sed -i "s|=/usr|=$folder/usr|" out/conda/lib/pkgconfig/*
+	sed -i "s|=/usr|=$folder/conda|; s|/x86_64-linux-gnu||" out/usr/lib/*/pkgconfig/*
+	cp -a out/usr/include/. out/conda/include
+	cp -a out/usr/lib/x86_64-linux-gnu/. out/conda/lib
+	rm -r out/usr
 	# Fedora, RHEL and SUSE install no static libraries with the headers.
 	find out -name libaio.a -delete -o -name libprotobuf-c.a -delete -o -name libsupc++.a -delete
 	write_compiler
