@@ -20,7 +20,7 @@ HAVE_PAGE := $(if $(wildcard $(D3_FILE)),1,0)
 WITHOUT_PAGE := report --format html, which needs D3 5 (node-d3, or npm install d3@5 and \
 	D3_FILE=node_modules/d3/dist/d3.min.js)
 
-HAVE_PROTOBUF := $(if $(shell command -v $(PROTOC_C)),$(call has_header,protobuf-c/protobuf-c.h),0)
+HAVE_PROTOBUF := $(if $(shell $(PROTOC_C) --version 2>/dev/null),$(call has_header,protobuf-c/protobuf-c.h),0)
 WITHOUT_PROTOBUF := export --to pprof and perfetto, which need protobuf-c (protobuf-c-compiler, \
 	and libprotobuf-c-dev or protobuf-c-devel)
 

@@ -77,14 +77,16 @@ unpack_packages() {
 	done
 }
 
-# Usage: install_from_conda_forge FOLDER FINAL_PATH PACKAGE...
+# Usage: install_from_conda_forge FOLDER FINAL_PATH PACKAGE... [OPTION]...
 # For what Debian lacks. The files are made to work once FOLDER is at FINAL_PATH.
 install_from_conda_forge() {
+	local names=${*:3}
+
 	command -v micromamba >/dev/null ||
-		fail "micromamba is not installed; it must get ${*:3} from conda-forge"
+		fail "micromamba is not installed; it must get ${names%% --*} from conda-forge"
 	micromamba create --yes --quiet --override-channels --channel conda-forge \
 		--prefix "$work/$1" --relocate-prefix "$2" "${@:3}" ||
-		fail "micromamba cannot get ${*:3} from conda-forge"
+		fail "micromamba cannot get ${names%% --*} from conda-forge"
 }
 
 # Usage: add_host_wrapper PROGRAM

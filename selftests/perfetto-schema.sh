@@ -27,11 +27,8 @@ cut_out_schema() {
 }
 
 fetch() {
-	command -v micromamba >/dev/null ||
-		fail "micromamba is not installed; it must get $package from conda-forge"
 	echo "Getting Perfetto's schema from conda-forge (11 MB), once."
-	micromamba create --yes --quiet --override-channels --channel conda-forge --no-deps \
-		--prefix "$work/package" "$package" || fail "cannot get $package from conda-forge"
+	install_from_conda_forge package "$work/package" "$package" --no-deps
 	cut_out_schema "$(find "$work/package" -name trace_processor.wasm)" >out/trace.descriptor
 }
 

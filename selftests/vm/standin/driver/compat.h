@@ -29,11 +29,11 @@ static inline void guard_unlock(struct mutex **held)
 #define drm_dev_alloc(driver, parent) drm_dev_alloc((void *)(driver), parent)
 
 /* It wants a table that is not const, and that ends with an empty entry. */
-#define register_sysctl(path, table)                                    \
-	({                                                              \
-		static struct ctl_table __ended[ARRAY_SIZE(table) + 1]; \
-		memcpy(__ended, table, sizeof(table));                  \
-		register_sysctl(path, __ended);                         \
+#define register_sysctl(path, table)                                              \
+	({                                                                        \
+		static u8 __ended[sizeof(table) + sizeof(*(table))] __aligned(8); \
+		memcpy(__ended, table, sizeof(table));                            \
+		register_sysctl(path, (void *)__ended);                           \
 	})
 #endif
 
