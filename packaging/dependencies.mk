@@ -4,7 +4,9 @@
 
 GENERATED := $(O)/generated
 D3_FILE ?= /usr/share/nodejs/d3/dist/d3.min.js
-PROTOC_C ?= protoc-c
+# From protobuf-c 1.5.1, protoc-c warns that it will go. Before, protoc need not be installed with it.
+on_path = $(wildcard $(addsuffix /$(1),$(subst :, ,$(PATH))))
+PROTOC_C ?= $(if $(and $(call on_path,protoc),$(call on_path,protoc-gen-c)),protoc,protoc-c)
 
 NEEDED_LIBRARIES := 'libdrm >= 2.4.109' 'expat >= 2.2' 'jansson >= 2.11' 'liburing >= 0.7' \
 	libxxhash 'libzstd >= 1.4' 'libdw >= 0.176' 'libevent_extra >= 2.1' 'ncursesw >= 6'

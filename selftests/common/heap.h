@@ -13,8 +13,10 @@ static inline size_t heap_bytes(void)
 {
 #ifdef __SANITIZE_ADDRESS__
 	return __sanitizer_get_current_allocated_bytes();
-#else
+#elif __GLIBC_PREREQ(2, 33)
 	return mallinfo2().uordblks + mallinfo2().hblkhd;
+#else
+	return (size_t)mallinfo().uordblks + (size_t)mallinfo().hblkhd;
 #endif
 }
 

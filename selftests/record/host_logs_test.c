@@ -424,7 +424,7 @@ static void leave_a_child(void)
 
 	load_and_launch();
 	/* This one runs no fork handlers. */
-	if (!_Fork()) {
+	if (!syscall(SYS_fork)) {
 		gputap_shim_mark("child");
 		log_note("a cause");
 		load_and_launch();

@@ -79,7 +79,8 @@ void kernel_release(struct kernel *kernel)
 
 static struct target *add_target(struct kernel *kernel, const struct address_space *key)
 {
-	struct address_space space = key ? *key : (struct address_space){ RUNTIME_LEVEL_ZERO };
+	struct address_space space = key ? *key :
+					   (struct address_space){ .runtime = RUNTIME_LEVEL_ZERO };
 	const uint64_t module_number = modules_will_run(kernel->module, &space);
 	struct target *target = malloc(sizeof(*target));
 

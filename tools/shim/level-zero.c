@@ -77,14 +77,15 @@ CALLBACK(after_link, ze_module_dynamic_link_params_t)
 
 	for (i = 0; !result && i < *params->pnumModules; i++)
 		modules_will_run((*params->pphModules)[i],
-				 &(struct address_space){ RUNTIME_LEVEL_ZERO });
+				 &(struct address_space){ .runtime = RUNTIME_LEVEL_ZERO });
 }
 
 /* Likewise for a function that is called through its address. */
 CALLBACK(after_get_function, ze_module_get_function_pointer_params_t)
 {
 	if (!result)
-		modules_will_run(*params->phModule, &(struct address_space){ RUNTIME_LEVEL_ZERO });
+		modules_will_run(*params->phModule,
+				 &(struct address_space){ .runtime = RUNTIME_LEVEL_ZERO });
 }
 
 CALLBACK(before_module_destroy, ze_module_destroy_params_t)
