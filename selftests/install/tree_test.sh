@@ -12,6 +12,8 @@ PATH=$PREFIX/bin:$PATH
 
 # The repository holds the tree as it is now, committed or not.
 install_from_a_clone() {
+	local goals
+
 	mkdir "$work/origin"
 	cp -R Makefile Documentation include kmod lib metrics packaging scripts tools "$work/origin"
 	cd "$work"
@@ -19,8 +21,12 @@ install_from_a_clone() {
 	git -C origin add .
 	git -C origin -c user.name=test -c user.email=test@gputap.invalid commit --quiet --message=Test
 	git clone --quiet "file://$work/origin" clone
-	env -u O make -s -C clone -j2 CFLAGS=-O0 PREFIX="$PREFIX" all metrics
-	env -u O make -s -C clone CFLAGS=-O0 PREFIX="$PREFIX" install
+	env -u O make -s -C clone -j2 CFLAGS=-O0 PREFIX="$PREFIX" install
+	# The metric sets come by the advice that the command gives without them.
+	"$O/selftests/capture/recording_tool" >recording
+	gputap import --from xe-perf -o gputap.data recording 2>advice || true
+	read -ra goals < <(sed -n "s/.* run 'make \([^']*\)'.*/\1/p" advice)
+	env -u O make -s -C clone -j2 CFLAGS=-O0 PREFIX="$PREFIX" "${goals[@]}"
 	env -u O make -s -C clone CFLAGS=-O0 PREFIX="$PREFIX" DESTDIR="$work/staged" install
 	rm -rf clone origin
 }
@@ -31,6 +37,7 @@ test_the_command_runs_with_its_metric_sets() {
 	gputap import --from xe-perf -o gputap.data recording
 	expect_status 0 gputap report
 	expect_grep ' GpuTime$' stdout
+	[[ -s $PREFIX/share/gputap/metrics/oa-ptl.xml ]]
 	LD_PRELOAD=$PREFIX/lib/gputap/\$PLATFORM/libgputap-shim.so grep -q libgputap-shim /proc/self/maps
 	[[ -s $PREFIX/lib/gputap/i686/libgputap-shim.so ]]
 	expect_eq "$(PKG_CONFIG_PATH=$PREFIX/lib/pkgconfig pkg-config --variable=shim gputap-capture)" \
