@@ -26,7 +26,7 @@ static const char help[] =
 	"                        xe-perf, i915-perf: an OA recording for IGT's readers\n"
 	"                        pprof, perfetto: a profile of any captures, raw or not;\n"
 	"                        these take --binary, --innermost and report's filters\n"
-	"      --only stall|oa   only the records of this unit\n"
+	"      --only EVENT      only the records of stall, oa or oa:SET\n"
 	"  -D, --device ADDRESS  only those of the GPU at this address; may be repeated\n"
 	"      --tile N          only those of this tile\n"
 	"  -o, --output OUT      a file, or - for standard output; keeps OUT.old\n"
@@ -80,14 +80,18 @@ static int parse_to(const char *text, struct export_job *job)
 	return usage_error("unknown format '%s'; use " FORMAT_NAMES, text);
 }
 
-static int parse_unit(const char *text, uint32_t *unit)
+static int parse_only(const char *text, struct record_choice *choice)
 {
+	static const char prefix[] = GPUTAP_OA_SOURCE ":";
+	const size_t length = strlen(prefix);
+
+	choice->set = !strncasecmp(text, prefix, length) && text[length] ? text + length : NULL;
 	if (!strcasecmp(text, GPUTAP_STALL_SOURCE))
-		*unit = GPUTAP_UNIT_STALL;
-	else if (!strcasecmp(text, GPUTAP_OA_SOURCE))
-		*unit = GPUTAP_UNIT_OA;
+		choice->unit = GPUTAP_UNIT_STALL;
+	else if (choice->set || !strcasecmp(text, GPUTAP_OA_SOURCE))
+		choice->unit = GPUTAP_UNIT_OA;
 	else
-		return usage_error("--only takes stall or oa, not '%s'", text);
+		return usage_error("--only takes stall, oa or oa:SET, not '%s'", text);
 	return 0;
 }
 
@@ -116,7 +120,7 @@ static int parse_options(int argc, char **argv, struct export_job *job)
 			status = parse_to(optarg, job);
 			break;
 		case OPTION_ONLY:
-			status = parse_unit(optarg, &job->choice.unit);
+			status = parse_only(optarg, &job->choice);
 			break;
 		case OPTION_TILE:
 			status = parse_tile(optarg, &job->choice.tile);

@@ -24,6 +24,7 @@ struct export_job {
 	struct output_file output;
 	int write_error;
 	struct map places; /* a set of struct place, for the streams of the chosen unit */
+	struct map sets; /* for the UUID of each OA stream, a bool: it has the chosen set */
 	bool matched; /* one of those is the chosen device and tile */
 	struct gputap_stream_info first; /* the stream of the first records written */
 	bool mixed; /* records of another device or tile followed those */
@@ -56,7 +57,8 @@ static int check_exporter(const struct export_job *job, int err)
 {
 	if (err && !job->write_error)
 		print_error("%s: %s%s", input_name(job->choice->input), gputap_last_error(),
-			    err == -EXDEV ? "; choose one with --device and --tile" : "");
+			    err == -EXDEV ? "; choose one with --device, --tile and --only oa:SET" :
+					    "");
 	return err;
 }
 
@@ -74,6 +76,11 @@ static int write_bare(struct export_job *job, const struct gputap_stream_info *s
 		return fail_input(
 			job,
 			"it has both stall records and OA reports; choose with --only stall or --only oa");
+	if (memcmp(stream->metric_set, job->first.metric_set, sizeof(stream->metric_set)) != 0 &&
+	    !strcmp(stream->device.text, job->first.device.text))
+		return fail_input(
+			job,
+			"it has several metric sets, which bare records cannot show; choose one with --only oa:SET");
 	if (stream->layout != job->first.layout)
 		return fail_input(
 			job,
@@ -168,6 +175,25 @@ static int check_places(const struct export_job *job)
 	return job->matched ? 0 : -EINVAL;
 }
 
+static bool has_chosen_set(struct export_job *job, const struct gputap_capture_stream *stream)
+{
+	const char *text = stream->definitions;
+	struct gputap_group *group;
+	bool *chosen;
+	int added;
+
+	if (!job->choice->set)
+		return true;
+	added = map_add(&job->sets, stream->info->uuid, sizeof(stream->info->uuid), sizeof(*chosen),
+			&chosen);
+	xalloc_check(added);
+	if (added && text && !gputap_group_restore(text, strlen(text), &group)) {
+		*chosen = !strcmp(gputap_group_oa_info(group)->set, job->choice->set);
+		gputap_group_destroy(group);
+	}
+	return *chosen;
+}
+
 static int export_item(struct export_job *job, const struct gputap_item *item)
 {
 	const struct gputap_stream_info *stream = item->stream ? item->stream->info : NULL;
@@ -177,7 +203,8 @@ static int export_item(struct export_job *job, const struct gputap_item *item)
 		return fail_input(job, "it holds sums, not records; record or import with --raw");
 	if (item->gap && pci_list_has(job->choice->devices, item->gap->device.text))
 		warn_gap(item->gap);
-	if (!stream || (job->choice->unit && job->choice->unit != stream->unit))
+	if (!stream || (job->choice->unit && job->choice->unit != stream->unit) ||
+	    !has_chosen_set(job, item->stream))
 		return 0;
 	note_place(job, stream);
 	if (!pci_list_has(job->choice->devices, stream->device.text) ||
@@ -191,6 +218,9 @@ static int export_item(struct export_job *job, const struct gputap_item *item)
 static int finish(struct export_job *job)
 {
 	warn_damage(job->choice->input, gputap_reader_damage(job->reader));
+	if (job->choice->set && !map_count(&job->places))
+		return fail_input(
+			job, "it has no stream of that metric set; 'gputap report' shows its sets");
 	if (job->choice->unit && !map_count(&job->places))
 		return fail_input(job, job->choice->unit == GPUTAP_UNIT_OA ?
 					       "it has no OA stream; record one with -e oa:SET" :
@@ -256,6 +286,7 @@ int export_records(const struct record_choice *choice)
 	}
 	status = export_capture(&job);
 	map_free(&job.places, NULL);
+	map_free(&job.sets, NULL);
 	gputap_exporter_close(job.exporter);
 	gputap_reader_close(job.reader);
 	return status;

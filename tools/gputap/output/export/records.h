@@ -9,6 +9,7 @@ struct record_choice {
 	const char *input;
 	const char *path;
 	const char *devices; /* a list for pci_list_has(); NULL: all */
+	const char *set; /* the name of a metric set; NULL: any */
 	uint32_t tile; /* GPUTAP_TILE_UNKNOWN: all */
 	uint32_t unit; /* 0: any */
 	uint32_t format; /* enum gputap_export_format, or 0 for bare records */
