@@ -33,7 +33,7 @@ $(LIBGPUTAP).1: $(call objects,$(LIB_SOURCES)) lib/libgputap.map lib/libaio.map
 	$(link)
 
 # The folder is compiled in, so another PREFIX must compile its user again.
-$(O)/obj/lib/metric/oa-source.o: $(O)/obj/metrics-dir
+$(O)/obj/lib/metric/oa-platform.o: $(O)/obj/metrics-dir
 $(O)/obj/metrics-dir: FORCE
 	@mkdir -p $(@D)
 	@echo '$(METRICS_DIR)' | cmp -s - $@ || echo '$(METRICS_DIR)' >$@

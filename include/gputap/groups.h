@@ -51,7 +51,7 @@ int gputap_device_open(const char *name, struct gputap_device **device);
 
 struct gputap_device_opts {
 	size_t size;
-	/* The folder of metric XML. Default: $GPUTAP_METRICS, or else the installed one. */
+	/* A folder of metric XML, or one file. Default: $GPUTAP_METRICS, or the installed folder. */
 	const char *metrics_dir;
 };
 
@@ -205,7 +205,7 @@ int gputap_group_from_layout(enum gputap_layout layout, struct gputap_group **gr
  * Opens an OA source with no device, for the GPU that @variables describes. Its groups can
  * calculate, but cannot be activated. @path is an XML file, a folder to choose one from, or NULL
  * for the default of gputap_device_opts.metrics_dir. Returns 0, -EOPNOTSUPP for a GPU with no known
- * metric sets, or the error of accessing the file.
+ * metric sets unless @path is a file, or the error of accessing the file.
  */
 int gputap_source_open_oa(const struct gputap_oa_device *variables, const char *path,
 			  struct gputap_source **source);

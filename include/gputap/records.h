@@ -160,7 +160,7 @@ enum gputap_oa_driver {
 	GPUTAP_OA_DRIVER_I915 = 2,
 };
 
-/* The properties of a GPU that metric equations use, beyond those that its PCI id implies. */
+/* The properties of a GPU that metric equations use. */
 struct gputap_oa_device {
 	size_t size;
 	uint64_t timestamp_hz; /* of the raw timestamps in reports */
@@ -171,15 +171,23 @@ struct gputap_oa_device {
 	uint32_t revision;
 	uint32_t driver; /* enum gputap_oa_driver */
 	uint32_t compute_engines;
-	uint32_t copy_engines;
+	uint32_t
+		copy_engines; /* under xe, as equations count them: one for each pair of L3 nodes */
 	uint32_t l3_banks;
 	/*
 	 * The EUs of each core (subslice) as a mask, 0 for an absent one. Core n of slice s is at
-	 * s * cores_per_slice + n. cores_per_slice is 0 if the driver lists no slices.
+	 * s * cores_per_slice + n. cores_per_slice may be 0, as the members below.
 	 */
 	uint32_t cores_per_slice;
 	uint32_t reserved;
 	uint16_t core_eus[GPUTAP_MAX_CORES];
+	/* gputap_source_open_oa() replaces a 0 in these by what the other members imply. */
+	uint32_t graphics_version; /* times 100 */
+	uint32_t eu_threads; /* the hardware threads of one EU */
+	uint32_t l3_nodes;
+	uint32_t sqidis; /* the queues through which requests go to memory */
+	uint32_t geometry_pipes;
+	uint32_t pixel_pipes; /* each is a depth pipe and a color pipe */
 };
 
 #ifdef __cplusplus

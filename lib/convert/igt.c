@@ -9,6 +9,8 @@
 #include "base/util.h"
 
 #define MAX_EUS 16
+/* From this graphics version on, no driver lists slices. */
+#define FIRST_FLAT_VERSION 1255
 
 const struct igt_dialect igt_xe = {
 	.name = "xe-perf",
@@ -116,7 +118,10 @@ int igt_make_topology(const struct gputap_oa_device *device, struct vector *payl
 			used = core + 1;
 		eus |= device->core_eus[core];
 	}
+	/* IGT's recorders put all cores into one slice where the driver lists no slices. */
 	cores = MIN(device->cores_per_slice ?: used, GPUTAP_MAX_CORES);
+	if (device->graphics_version >= FIRST_FLAT_VERSION)
+		cores = used;
 	slices = howmany(used, cores);
 	core_offset = howmany(slices, 8);
 	stride = howmany(cores, 8);

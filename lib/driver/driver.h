@@ -31,13 +31,23 @@ enum stall_support {
 	STALL_XE,
 };
 
+/* How a family of GPUs is built, as far as the equations of its metrics assume it. */
+struct gpu_parts {
+	uint32_t eu_threads;
+	uint32_t cores_per_slice; /* 0 if it has one slice, or its driver lists the slices */
+	uint32_t banks_per_node; /* of the L3 cache */
+	uint32_t sqidis_per_node;
+	uint32_t geometry_pipes_per_slice, pixel_pipes_per_slice; /* 0 if no equation needs them */
+};
+
 /* What a PCI device id tells about a GPU: a row of the table in gpu-table.c. */
 struct gpu_family {
 	const char *name;
 	enum stall_support stall;
-	uint32_t graphics_version; /* times 100; meaningful only with @metric_file */
+	uint32_t graphics_version; /* times 100; 0 if it is unknown */
 	const char *metric_file; /* its OA metric sets are in oa-NAME.xml; NULL if there are none */
 	const char *large_metric_file; /* for its models with many EUs; NULL if one file serves */
+	const struct gpu_parts *parts; /* NULL for the usual ones of its version */
 };
 
 struct gpu {
@@ -66,7 +76,23 @@ struct stall_caps {
 	struct stall_tile tiles[GPUTAP_MAX_TILES];
 };
 
-#define OA_MAX_UNITS (2 * GPUTAP_MAX_TILES)
+/*
+ * The OA units that a tile can have, in the order in which the drivers list them. Intel calls them
+ * OAG, OAM SAG, OAM SCMI 0 and OAM SCMI 1. Before Xe2, the media GT's unit is its only one.
+ */
+enum oa_unit_kind {
+	OA_UNIT_MAIN,
+	OA_UNIT_MEDIA_GT,
+	OA_UNIT_MEDIA_SLICE_0,
+	OA_UNIT_MEDIA_SLICE_1,
+	OA_UNIT_KINDS,
+};
+
+/* As in gputap_group_info. Each unit of a tile is a domain. */
+#define STALL_DOMAIN 1
+#define OA_DOMAIN(kind) (2 + (kind))
+
+#define OA_MAX_UNITS (OA_UNIT_KINDS * GPUTAP_MAX_TILES)
 /* Fixed in i915, and the default of xe. */
 #define OA_BUFFER_BYTES (16 * 1024 * 1024ULL)
 #define OA_MAX_REGISTERS 16384
@@ -75,14 +101,14 @@ struct stall_caps {
 struct oa_unit {
 	uint32_t tile;
 	uint32_t handle; /* the driver's id for the unit, unique within the GPU */
-	bool media;
+	enum oa_unit_kind kind;
 	bool takes_wait_count; /* the driver can delay poll() until enough reports wait */
-	/* One of its engines, whose timestamp can be read at any time. */
+	/* An engine of its GT, whose timestamp can be read at any time. */
 	uint16_t engine_class, engine_instance, engine_gt;
 	uint64_t engine_hz;
 };
 
-/* A GPU's OA units: for each tile, at most one main unit and one media unit. */
+/* A GPU's OA units: for each tile, at most one of each kind. */
 struct oa_caps {
 	struct gputap_oa_device device;
 	uint32_t unit_count;
@@ -106,9 +132,16 @@ struct oa_config {
 	char uuid[OA_UUID_TEXT_BYTES];
 	bool temporary; /* it has no published UUID, so it is unloaded after use */
 	enum gputap_oa_format format;
+	enum oa_unit_kind unit; /* the one that its registers program */
 	uint32_t counts[OA_REGISTER_KINDS];
 	const struct oa_register *registers; /* sorted by enum oa_register_kind */
 };
+
+static inline uint32_t oa_config_register_count(const struct oa_config *config)
+{
+	return config->counts[OA_REGISTERS_MUX] + config->counts[OA_REGISTERS_BOOLEAN] +
+	       config->counts[OA_REGISTERS_FLEX];
+}
 
 /* Settings of an OA stream for queries. It has no timer: GPU commands ask for each report. */
 struct oa_query {
@@ -140,6 +173,11 @@ struct sampler {
 	const struct oa_config *config;
 	const struct oa_query *query; /* NULL for periodic sampling */
 };
+
+static inline uint32_t sampler_domain(const struct sampler *sampler)
+{
+	return sampler->unit == GPUTAP_UNIT_OA ? OA_DOMAIN(sampler->oa->kind) : STALL_DOMAIN;
+}
 
 /* An OA period is 2 << exponent ticks. */
 static inline uint64_t oa_exponent(const struct sampler *sampler)
@@ -236,6 +274,10 @@ int gpu_ioctl(int fd, unsigned long request, void *argument);
 
 /* gpu-table.c. Never NULL: an unknown id gets a generic row. */
 const struct gpu_family *gpu_family_find(uint32_t pci_id);
+/* A family whose metric sets are in oa-@name.xml, in either case of letters, or NULL. */
+const struct gpu_family *gpu_family_of_file(const char *name);
+/* The parts of a GPU of @family with this graphics @version. Never NULL. */
+const struct gpu_parts *gpu_family_parts(const struct gpu_family *family, uint32_t version);
 
 /* sysfs.c: files below the GPU's PCI folder, named by glob patterns. These leave no message. */
 bool gpu_sysfs_exists(const struct gpu *gpu, const char *pattern);
@@ -283,6 +325,8 @@ size_t gpu_stream_reread(const struct gpu *gpu, const struct sampler *sampler, i
 const char *format_uuid(const uint8_t uuid[16], char text[OA_UUID_TEXT_BYTES]);
 /* The reverse. False, and no message, if @text is no UUID. */
 bool parse_uuid(const char *text, uint8_t uuid[16]);
+/* The media unit that has a register at @address, or else OA_UNIT_MAIN. */
+enum oa_unit_kind oa_register_unit(uint32_t address);
 /* The UUID under which the metric set @id is loaded. False, and no message, if there is none. */
 bool gpu_config_uuid(const struct gpu *gpu, uint64_t id, char text[OA_UUID_TEXT_BYTES]);
 /* Load a metric set unless it is loaded, and return its id. Pass that to gpu_config_put(). */

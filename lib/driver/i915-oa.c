@@ -104,7 +104,7 @@ static void find_units(const struct gpu *gpu, struct oa_caps *caps)
 	if (get_param(gpu, I915_PARAM_PERF_REVISION) < FIRST_MEDIA_REVISION ||
 	    !gpu_sysfs_exists(gpu, "drm/card*/gt/gt1"))
 		return;
-	unit.media = true;
+	unit.kind = OA_UNIT_MEDIA_GT;
 	unit.handle = I915_ENGINE_CLASS_VIDEO;
 	unit.engine_class = I915_ENGINE_CLASS_VIDEO;
 	caps->device.media_timestamp_hz = caps->device.timestamp_hz;
@@ -127,8 +127,8 @@ int i915_probe_oa(const struct gpu *gpu, struct oa_caps *caps)
 		return gpu_fail_call(gpu, err ?: -EPROTO, "describe its OA units");
 
 	device->driver = GPUTAP_OA_DRIVER_I915;
-	device->min_hz = gpu_sysfs_number(gpu, "drm/card*/gt_min_freq_mhz") * HZ_PER_MHZ;
-	device->max_hz = gpu_sysfs_number(gpu, "drm/card*/gt_max_freq_mhz") * HZ_PER_MHZ;
+	device->min_hz = gpu_sysfs_number(gpu, "drm/card*/gt_RPn_freq_mhz") * HZ_PER_MHZ;
+	device->max_hz = gpu_sysfs_number(gpu, "drm/card*/gt_RP0_freq_mhz") * HZ_PER_MHZ;
 	return 0;
 }
 
@@ -214,7 +214,7 @@ static int open_periodic(const struct gpu *gpu, const struct sampler *sampler, u
 		{ I915_OA_ENGINE_CLASS, sampler->oa->engine_class },
 		{ I915_OA_ENGINE_INSTANCE, sampler->oa->engine_instance },
 	};
-	const size_t count = ARRAY_SIZE(properties) - (sampler->oa->media ? 0 : 2);
+	const size_t count = ARRAY_SIZE(properties) - (sampler->oa->kind == OA_UNIT_MAIN ? 2 : 0);
 	int stream = i915_open_stream(gpu, sampler, properties, count);
 
 	if (stream == -EACCES &&

@@ -11,6 +11,9 @@
 #include "base/util.h"
 #include "driver/driver.h"
 
+/* The size of a media unit's block of registers. */
+#define MEDIA_UNIT_BYTES 0x800
+
 const char *format_uuid(const uint8_t uuid[16], char text[OA_UUID_TEXT_BYTES])
 {
 	char *at = text;
@@ -36,6 +39,21 @@ bool parse_uuid(const char *text, uint8_t uuid[16])
 		uuid[i] = strtoul(memcpy(pair, at, 2), NULL, 16);
 	}
 	return !strcasecmp(format_uuid(uuid, formatted), text);
+}
+
+enum oa_unit_kind oa_register_unit(uint32_t address)
+{
+	static const uint32_t bases[] = {
+		[OA_UNIT_MEDIA_GT] = 0x393000,
+		[OA_UNIT_MEDIA_SLICE_0] = 0x394000,
+		[OA_UNIT_MEDIA_SLICE_1] = 0x394800,
+	};
+	enum oa_unit_kind kind;
+
+	for (kind = OA_UNIT_MEDIA_GT; kind < OA_UNIT_KINDS; kind++)
+		if (address >= bases[kind] && address < bases[kind] + MEDIA_UNIT_BYTES)
+			return kind;
+	return OA_UNIT_MAIN;
 }
 
 bool gpu_config_uuid(const struct gpu *gpu, uint64_t id, char text[OA_UUID_TEXT_BYTES])

@@ -77,8 +77,8 @@ struct sampler oa_sampler(const struct oa_caps *caps, const struct oa_unit *unit
 		.layout = config->format,
 		.record_bytes = gputap_oa_report_bytes(config->format),
 		.buffer_bytes = OA_BUFFER_BYTES,
-		.clock_hz = unit->media ? caps->device.media_timestamp_hz :
-					  caps->device.timestamp_hz,
+		.clock_hz = unit->kind == OA_UNIT_MAIN ? caps->device.timestamp_hz :
+							 caps->device.media_timestamp_hz,
 		.oa = unit,
 		.config = config,
 	};

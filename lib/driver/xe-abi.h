@@ -11,6 +11,7 @@
 
 #define XE_QUERY_ENGINES 0
 #define XE_QUERY_GT_LIST 3
+#define XE_QUERY_HWCONFIG 4
 #define XE_QUERY_TOPOLOGY 5
 #define XE_QUERY_ENGINE_CYCLES 6
 #define XE_QUERY_OA_UNITS 8
@@ -64,7 +65,8 @@ struct xe_gt {
 	__u32 reference_clock;
 	__u16 unused_b[8];
 	__u16 ip_ver_major;
-	__u16 unused_c[31];
+	__u16 ip_ver_minor;
+	__u16 unused_c[30];
 };
 
 struct xe_gt_list {
@@ -98,6 +100,7 @@ struct xe_eu_stall {
 
 #define XE_OA_UNIT_OAG 0
 #define XE_OA_UNIT_OAM 1
+#define XE_OA_UNIT_OAM_SAG 2
 #define XE_OA_CAN_WAIT_REPORTS (1u << 3)
 
 struct xe_oa_unit {

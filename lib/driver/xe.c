@@ -14,6 +14,8 @@ int xe_query(const struct gpu *gpu, uint32_t id, size_t min_bytes, struct xe_ans
 		return -errno;
 	if (query.size < min_bytes)
 		return -EPROTO;
+	if (!query.size)
+		return 0;
 
 	answer->bytes = query.size;
 	answer->data = calloc(1, answer->bytes);

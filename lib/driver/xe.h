@@ -33,7 +33,7 @@ int xe_observe(const struct gpu *gpu, uint64_t type, uint64_t op, const void *pa
 int xe_open_stream(const struct gpu *gpu, const struct sampler *sampler,
 		   struct xe_property *properties, size_t count);
 
-/* xe-stall.c and xe-oa.c, for struct driver_ops */
+/* xe-stall.c, xe-oa.c and xe-oa-probe.c, for struct driver_ops */
 extern const struct stream_ops xe_stall_stream, xe_oa_stream;
 int xe_probe_stall(const struct gpu *gpu, struct stall_caps *caps);
 int xe_probe_oa(const struct gpu *gpu, struct oa_caps *caps);

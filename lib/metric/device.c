@@ -6,6 +6,8 @@
 #include "base/util.h"
 #include "metric/model.h"
 
+#define DEVICE_UNITS (DEVICE_SOURCES * OA_UNIT_KINDS)
+
 int list_begin(uint32_t *count, const void *items, uint32_t total)
 {
 	if (!count || (*count && !items))
@@ -208,15 +210,21 @@ static int check_owner(const struct gputap_device *device, const struct gputap_g
 	return 0;
 }
 
-/* Pick from the list the one group of @source, or none. */
-static int pick_group(const struct gputap_source *source, uint32_t count,
+/* Returns unit number @index, counting through all sources in turn. */
+static struct source_unit *unit_at(struct gputap_device *device, uint32_t index)
+{
+	return &device->sources[index / OA_UNIT_KINDS]->units[index % OA_UNIT_KINDS];
+}
+
+/* Pick from the list the one group of @unit, or none. */
+static int pick_group(const struct source_unit *unit, uint32_t count,
 		      struct gputap_group *const *groups, struct gputap_group **picked)
 {
 	uint32_t i;
 
 	*picked = NULL;
 	for (i = 0; i < count; i++) {
-		if (groups[i]->source != source)
+		if (group_unit(groups[i]) != unit)
 			continue;
 		if (*picked)
 			return gputap_fail(-EINVAL,
@@ -226,17 +234,17 @@ static int pick_group(const struct gputap_source *source, uint32_t count,
 			return -EAGAIN;
 		*picked = groups[i];
 	}
-	if (source->claimed && *picked != source->active)
+	if (unit->claimed && *picked != unit->active)
 		return gputap_fail(-EBUSY,
 				   "a streamer or a query uses the group %s; close it first",
-				   source->active ? source->active->info.name : "that is loaded");
+				   unit->active ? unit->active->info.name : "that is loaded");
 	return 0;
 }
 
 int gputap_device_activate(struct gputap_device *device, uint32_t count,
 			   struct gputap_group *const *groups)
 {
-	struct gputap_group *picked[DEVICE_SOURCES];
+	struct gputap_group *picked[DEVICE_UNITS];
 	int err = 0;
 	uint32_t i;
 
@@ -247,10 +255,10 @@ int gputap_device_activate(struct gputap_device *device, uint32_t count,
 			return -EINVAL;
 
 	pthread_mutex_lock(&device->lock);
-	for (i = 0; i < DEVICE_SOURCES && !err; i++)
-		err = pick_group(device->sources[i], count, groups, &picked[i]);
-	for (i = 0; i < DEVICE_SOURCES && !err; i++)
-		device->sources[i]->active = picked[i];
+	for (i = 0; i < DEVICE_UNITS && !err; i++)
+		err = pick_group(unit_at(device, i), count, groups, &picked[i]);
+	for (i = 0; i < DEVICE_UNITS && !err; i++)
+		unit_at(device, i)->active = picked[i];
 	pthread_mutex_unlock(&device->lock);
 	return err;
 }

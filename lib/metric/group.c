@@ -167,7 +167,7 @@ static int lock_for_change(struct gputap_group *group)
 				   group->info.name);
 
 	pthread_mutex_lock(group->source->lock);
-	if (group->source->active != group && !group->holds)
+	if (group_unit(group)->active != group && !group->holds)
 		return 0;
 	pthread_mutex_unlock(group->source->lock);
 	return gputap_fail(-EBUSY,

@@ -18,11 +18,17 @@ struct gputap_group {
 	struct gputap_group_info info;
 	struct gputap_source *source;
 	struct gputap_metric **metrics;
+	enum oa_unit_kind unit; /* its index in source->units; 0 for stalls */
 	uint32_t holds; /* references from queries; the group cannot change while there are any */
 	bool open; /* a user group that has changed since it was closed */
 };
 
-/* The groups of a source share one hardware unit, so at most one of them is active. */
+/* A hardware unit, or one on each tile. Of the groups that need it, at most one is active. */
+struct source_unit {
+	struct gputap_group *active;
+	bool claimed; /* a streamer or queries use it */
+};
+
 struct gputap_source {
 	struct gputap_source_info info;
 	const struct source_ops *ops;
@@ -32,9 +38,13 @@ struct gputap_source {
 	/* Under the lock. The list is fixed once ops->load() has succeeded. */
 	struct gputap_group **groups;
 	uint32_t group_count;
-	struct gputap_group *active;
-	bool claimed; /* a streamer or queries use the hardware */
+	struct source_unit units[OA_UNIT_KINDS];
 };
+
+static inline struct source_unit *group_unit(const struct gputap_group *group)
+{
+	return &group->source->units[group->unit];
+}
 
 enum group_change {
 	GROUP_ADD,
@@ -89,10 +99,10 @@ struct gputap_device {
  */
 int list_begin(uint32_t *count, const void *items, uint32_t total);
 
-/* claim.c. Reserve the source of an active @group for one streamer, and give it back. */
+/* claim.c. Reserve the unit of an active @group for one streamer, and give it back. */
 int group_claim(struct gputap_device *device, struct gputap_group *group);
 void group_unclaim(struct gputap_group *group);
-/* The same for queries, which choose the active group themselves until they give it back. */
+/* The same for queries, which take the main unit, and choose its active group themselves. */
 int source_claim(struct gputap_source *source, struct gputap_group **was_active);
 void source_set_active(struct gputap_source *source, struct gputap_group *group);
 void source_unclaim(struct gputap_source *source, struct gputap_group *was_active);

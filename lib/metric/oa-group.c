@@ -10,6 +10,8 @@ static void assign_set(struct oa_group *group, struct oa_set *set)
 	const struct gputap_oa_device *device = &oa->caps.device;
 
 	group->set = set;
+	group->group.unit = set ? set->config.unit : OA_UNIT_MAIN;
+	group->group.info.domain = OA_DOMAIN(group->group.unit);
 	group->oa.set = set ? set->name : "";
 	group->oa.uuid_text = set ? set->config.uuid : "";
 	group->oa.format = set ? set->config.format : oa->platform.format;
@@ -29,11 +31,10 @@ void oa_group_init(struct oa_source *oa, struct oa_group *group, struct oa_set *
 		.size = sizeof(group->group.info),
 		.description = "",
 		.sampling = OA_SAMPLING,
-		.domain = OA_DOMAIN,
 	};
 	group->oa = (struct gputap_oa_info){
 		.size = sizeof(group->oa),
-		.graphics_version = oa->platform.version,
+		.graphics_version = oa->caps.device.graphics_version,
 		.device = &oa->caps.device,
 	};
 	assign_set(group, set);
@@ -106,6 +107,7 @@ static int check_same_registers(const struct gputap_group *group, const struct o
 	const struct oa_counter *old = find_deciding_counter(group);
 
 	if (!old || (old->set->config.format == new->set->config.format &&
+		     old->set->config.unit == new->set->config.unit &&
 		     (!old->needs_registers || !new->needs_registers ||
 		      !memcmp(old->set->uuid, new->set->uuid, sizeof(old->set->uuid)))))
 		return 0;

@@ -59,11 +59,6 @@ static int parse_format(struct oa_parser *p, const char *text)
 		*format = GPUTAP_OA_MPEC8U32_B8_C8;
 	else
 		return gputap_fail(-EINVAL, "unknown oa_format '%.64s'", text);
-
-	if (*format == GPUTAP_OA_MPEC8U32_B8_C8 && !p->oa->caps.device.media_timestamp_hz)
-		return gputap_fail(
-			-EOPNOTSUPP,
-			"it is for a media unit, and the driver offers none on this GPU");
 	return 0;
 }
 
@@ -126,6 +121,9 @@ static int start_set(struct oa_parser *p, const char **attributes, unsigned long
 	err = set_uuid(p->set, uuid);
 	if (!err)
 		err = parse_format(p, xml_attribute(attributes, "oa_format"));
+	if (!err)
+		err = oa_platform_check_set(p->oa, p->set->config.format,
+					    xml_attribute(attributes, "chipset"));
 	return mark_set_faulty(p, err, line);
 }
 
@@ -188,12 +186,6 @@ static int parse_u32(const char **attributes, const char *name, uint32_t *word)
 	return 0;
 }
 
-static uint32_t count_registers(const struct oa_config *config)
-{
-	return config->counts[OA_REGISTERS_MUX] + config->counts[OA_REGISTERS_BOOLEAN] +
-	       config->counts[OA_REGISTERS_FLEX];
-}
-
 static int add_register(struct oa_parser *p, const char **attributes)
 {
 	uint32_t *count = &p->set->config.counts[p->kind];
@@ -201,7 +193,7 @@ static int add_register(struct oa_parser *p, const char **attributes)
 	struct oa_register entry;
 	int err;
 
-	if (count_registers(&p->set->config) == OA_MAX_REGISTERS)
+	if (oa_config_register_count(&p->set->config) == OA_MAX_REGISTERS)
 		return gputap_fail(-E2BIG, "more registers than the limit of %d", OA_MAX_REGISTERS);
 	err = parse_u32(attributes, "address", &entry.address);
 	if (err)
@@ -247,7 +239,7 @@ static void derive_uuid(struct oa_set *set)
 	__uint128_t hash = set->config.format;
 	size_t i;
 
-	for (i = 0; i < count_registers(&set->config) * sizeof(struct oa_register); i++)
+	for (i = 0; i < oa_config_register_count(&set->config) * sizeof(struct oa_register); i++)
 		hash = (hash ^ bytes[i]) * prime;
 	memcpy(set->uuid, &hash, sizeof(set->uuid));
 	format_uuid(set->uuid, set->config.uuid);
@@ -256,7 +248,7 @@ static void derive_uuid(struct oa_set *set)
 static int join_registers(struct oa_parser *p)
 {
 	struct oa_config *config = &p->set->config;
-	struct oa_register *at = calloc(count_registers(config) + 1, sizeof(*at));
+	struct oa_register *at = calloc(oa_config_register_count(config) + 1, sizeof(*at));
 	int kind;
 
 	if (!at)
@@ -284,6 +276,8 @@ int oa_parse_end(void *parser, const char *element)
 
 	if (!p->set->status) {
 		err = join_registers(p);
+		if (!err)
+			err = oa_unit_choose(p->oa, &p->set->config);
 		if (!err)
 			err = oa_set_compile(p->oa, p->set, &line);
 	}

@@ -15,6 +15,9 @@
 		name, offsetof(struct oa_source, member), sizeof(((struct oa_source *)0)->member) \
 	}
 
+/* Older captures lack this field and those after it. */
+#define FIRST_LATER_FIELD "l3_nodes"
+
 static const struct field {
 	const char *name;
 	size_t offset, bytes;
@@ -30,9 +33,13 @@ static const struct field {
 	FIELD("copy_engines", caps.device.copy_engines),
 	FIELD("l3_banks", caps.device.l3_banks),
 	FIELD("cores_per_slice", caps.device.cores_per_slice),
-	FIELD("version", platform.version),
-	FIELD("threads", platform.threads),
+	FIELD("version", caps.device.graphics_version),
+	FIELD("threads", caps.device.eu_threads),
 	FIELD("format", platform.format),
+	FIELD(FIRST_LATER_FIELD, caps.device.l3_nodes),
+	FIELD("sqidis", caps.device.sqidis),
+	FIELD("geometry_pipes", caps.device.geometry_pipes),
+	FIELD("pixel_pipes", caps.device.pixel_pipes),
 };
 
 static void put_device(FILE *file, const struct oa_source *oa)
@@ -125,6 +132,7 @@ int gputap_group_save(const struct gputap_group *group, char **text)
 struct restorer {
 	struct oa_parser parser;
 	struct gputap_group *group;
+	bool lacks_later_fields;
 };
 
 static int parse_number(const char **attributes, const char *name, uint64_t end, uint64_t *value)
@@ -134,15 +142,19 @@ static int parse_number(const char **attributes, const char *name, uint64_t end,
 	return 0;
 }
 
-static int restore_device(struct oa_source *oa, const char **attributes)
+static int restore_device(struct restorer *r, const char **attributes)
 {
+	struct oa_source *oa = r->parser.oa;
 	uint64_t value;
 	size_t i;
 
+	r->lacks_later_fields = !xml_attribute(attributes, FIRST_LATER_FIELD);
 	for (i = 0; i < ARRAY_SIZE(fields); i++) {
 		void *at = (char *)oa + fields[i].offset;
 		const bool wide = fields[i].bytes == sizeof(uint64_t);
 
+		if (r->lacks_later_fields && !strcmp(fields[i].name, FIRST_LATER_FIELD))
+			break;
 		if (parse_number(attributes, fields[i].name, wide ? UINT64_MAX : 1ULL << 32,
 				 &value))
 			return -EINVAL;
@@ -199,7 +211,7 @@ static int restore_element_start(void *context, const char *element, const char 
 	struct oa_source *oa = r->parser.oa;
 
 	if (!oa->source.info.period_count)
-		return strcmp(element, "device") ? 0 : restore_device(oa, attributes);
+		return strcmp(element, "device") ? 0 : restore_device(r, attributes);
 	if (!strcmp(element, "core"))
 		return restore_core(oa, attributes);
 	if (!strcmp(element, "metric"))
@@ -209,7 +221,11 @@ static int restore_element_start(void *context, const char *element, const char 
 
 static int restore_element_end(void *context, const char *element)
 {
-	return oa_parse_end(&((struct restorer *)context)->parser, element);
+	struct restorer *r = context;
+
+	if (r->lacks_later_fields && !strcmp(element, "device"))
+		oa_platform_restore(&r->parser.oa->caps.device);
+	return oa_parse_end(&r->parser, element);
 }
 
 static int restore(struct restorer *r, const char *text, size_t bytes)

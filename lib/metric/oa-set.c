@@ -36,6 +36,12 @@ static enum gputap_metric_type parse_type(const char *text)
 	return strcmp(text, "ratio") ? GPUTAP_METRIC_EVENT : GPUTAP_METRIC_RATIO;
 }
 
+/* The files write gigabytes a second as "gbps", which would be read as gigabits. */
+static const char *plain_unit(const char *text)
+{
+	return strcmp(text, "gbps") ? text : "GB/s";
+}
+
 static int describe_counter(struct compilation *c, struct oa_counter *counter)
 {
 	char *const *text = counter->text;
@@ -53,7 +59,7 @@ static int describe_counter(struct compilation *c, struct oa_counter *counter)
 		.name = text[OA_TEXT_NAME],
 		.description = text[OA_TEXT_DESCRIPTION] ?: "",
 		.component = text[OA_TEXT_COMPONENT] ?: "",
-		.unit = text[OA_TEXT_UNIT] ?: "",
+		.unit = plain_unit(text[OA_TEXT_UNIT] ?: ""),
 		.type = parse_type(text[OA_TEXT_TYPE] ?: ""),
 		.value_type = real ? GPUTAP_VALUE_DOUBLE : GPUTAP_VALUE_U64,
 	};

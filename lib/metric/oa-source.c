@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* The OA source. It parses its XML file on demand, and keeps only the sets that were asked for. */
 #include <stdlib.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include "metric/oa.h"
 #include "metric/xml.h"
@@ -12,20 +10,40 @@
 /* The largest increase of a counter in one GPU clock; for one that sums over EUs, for each EU. */
 #define MAX_RISE 2
 
-static int parse_file(struct oa_source *oa, struct oa_parser *parser)
+int oa_source_parse(const struct oa_source *oa, const struct xml_handlers *handlers, void *context)
 {
-	static const struct xml_handlers handlers = { oa_parse_start, oa_parse_end };
 	FILE *file = fopen(oa->path, "re");
 	int err;
 
 	if (!file)
 		return gputap_fail(-errno, "cannot open %s: %m", oa->path);
-	parser->oa = oa;
-	parser->origin = oa->path;
-	err = xml_parse(file, oa->path, &handlers, parser);
-	oa_parse_finish(parser);
+	err = xml_parse(file, oa->path, handlers, context);
 	fclose(file);
 	return err;
+}
+
+static int parse_file(struct oa_source *oa, struct oa_parser *parser)
+{
+	static const struct xml_handlers handlers = { oa_parse_start, oa_parse_end };
+	int err;
+
+	parser->oa = oa;
+	parser->origin = oa->path;
+	err = oa_source_parse(oa, &handlers, parser);
+	oa_parse_finish(parser);
+	return err;
+}
+
+/* Sets that are not for this GPU are left out in silence, unless the file has no others. */
+static int check_some_set_fits(const struct oa_source *oa)
+{
+	const struct oa_set *first = oa_source_set(oa, 0);
+	uint32_t i;
+
+	for (i = 0; i < vector_count(&oa->sets); i++)
+		if (oa_source_set(oa, i)->status != -EOPNOTSUPP)
+			return 0;
+	return gputap_fail(first->status, "%s", first->problem);
 }
 
 static int list_groups_and_faults(struct oa_source *oa)
@@ -77,6 +95,8 @@ static int load_all(struct gputap_source *source)
 		oa->damage_status = err;
 		if (!oa->damage)
 			return gputap_fail_memory();
+	} else if (check_some_set_fits(oa)) {
+		return -EOPNOTSUPP;
 	}
 	return list_groups_and_faults(oa);
 }
@@ -147,7 +167,8 @@ struct oa_source *oa_source_alloc(struct gputap_device *device)
 	oa->source.info = (struct gputap_source_info){
 		.size = sizeof(oa->source.info),
 		.name = GPUTAP_OA_SOURCE,
-		.description = "Hardware counters, in metric sets of which one runs at a time",
+		.description =
+			"Hardware counters, in metric sets of which each unit runs one at a time",
 		.unit = GPUTAP_UNIT_OA,
 		.problem = oa->problem,
 		.period_cycles = oa->periods,
@@ -183,35 +204,6 @@ void oa_source_describe(struct oa_source *oa)
 		 (double)(2ULL << info->period_count) < limit);
 }
 
-static int choose_file(struct oa_source *oa, const char *path)
-{
-	const char *advice =
-		"install the package gputap-metrics, run 'make metrics install', or set GPUTAP_METRICS to a folder that has it";
-	struct stat status;
-
-	if (!oa_platform_find(&oa->caps.device, &oa->platform))
-		return gputap_fail(-EOPNOTSUPP,
-				   "gputap knows of no metric sets for the GPU with PCI id 0x%04x",
-				   oa->caps.device.pci_id);
-
-	if (!path)
-		path = secure_getenv("GPUTAP_METRICS");
-	if (!path || !*path)
-		path = GPUTAP_METRICS_DIR;
-	if (!stat(path, &status) && S_ISREG(status.st_mode))
-		oa->path = strdup(path);
-	else if (asprintf(&oa->path, "%s/oa-%s.xml", path, oa->platform.name) < 0)
-		oa->path = NULL;
-	if (!oa->path)
-		return gputap_fail_memory();
-
-	if (eaccess(oa->path, R_OK))
-		return gputap_fail(-errno, "cannot read this GPU's metric sets, %s: %m; %s",
-				   oa->path, advice);
-	oa_source_describe(oa);
-	return 0;
-}
-
 struct gputap_source *oa_source_create(struct gputap_device *device, const char *folder)
 {
 	struct oa_source *oa = oa_source_alloc(device);
@@ -222,7 +214,7 @@ struct gputap_source *oa_source_create(struct gputap_device *device, const char 
 
 	status = gpu_probe_oa(&device->gpu, &oa->caps);
 	if (!status)
-		status = choose_file(oa, folder);
+		status = oa_platform_init(oa, folder);
 	if (status) {
 		snprintf(oa->problem, sizeof(oa->problem), "%s", gputap_last_error());
 		free(oa->path);
@@ -269,7 +261,7 @@ int gputap_source_open_oa(const struct gputap_oa_device *variables, const char *
 	if (!err && !own->timestamp_hz)
 		err = gputap_fail(-EINVAL, "the GPU's timestamp frequency must be given");
 	if (!err)
-		err = choose_file(oa, path);
+		err = oa_platform_init(oa, path);
 	if (err) {
 		oa_source_free(&oa->source);
 		return err;
@@ -291,7 +283,7 @@ const struct oa_caps *oa_source_caps(const struct gputap_source *source)
 
 uint32_t oa_source_version(const struct gputap_source *source)
 {
-	return to_oa_source(source)->platform.version;
+	return to_oa_source(source)->caps.device.graphics_version;
 }
 
 const char *oa_set_name(struct gputap_device *device, const uint8_t uuid[16])

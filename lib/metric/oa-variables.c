@@ -5,10 +5,8 @@
 
 #include "metric/oa.h"
 
-/* From this version on, the drivers report one flat list of cores. Every four form a slice. */
+/* From this version on, a mask of cores has no gaps between the slices. */
 #define FLAT_VERSION 1255
-#define FLAT_CORES_PER_SLICE 4
-#define L3_BANKS_PER_NODE 4
 
 struct topology {
 	uint32_t per_slice;
@@ -25,16 +23,13 @@ static uint64_t bit(uint64_t index)
 	return index < 64 ? 1ULL << index : 0;
 }
 
-static struct topology read_topology(const struct oa_source *oa)
+static struct topology read_topology(const struct gputap_oa_device *device)
 {
-	const struct gputap_oa_device *device = &oa->caps.device;
-	const uint32_t stride = oa->platform.version >= 1100 ? 8 : 3;
-	struct topology t = { .per_slice = device->cores_per_slice };
-	uint32_t i;
+	struct topology t = { .per_slice = device->cores_per_slice ?: GPUTAP_MAX_CORES };
+	uint32_t stride = device->graphics_version >= 1100 ? 8 : 3, i;
 
-	if (!t.per_slice)
-		t.per_slice = oa->platform.version >= FLAT_VERSION ? FLAT_CORES_PER_SLICE :
-								     GPUTAP_MAX_CORES;
+	if (device->graphics_version >= FLAT_VERSION)
+		stride = t.per_slice;
 	for (i = 0; i < GPUTAP_MAX_CORES; i++) {
 		if (!device->core_eus[i])
 			continue;
@@ -43,6 +38,11 @@ static struct topology read_topology(const struct oa_source *oa)
 		t.core_mask |= bit(i / t.per_slice * stride + i % t.per_slice);
 	}
 	return t;
+}
+
+uint32_t oa_count_slices(const struct gputap_oa_device *device)
+{
+	return __builtin_popcountll(read_topology(device).slice_mask);
 }
 
 /* Step over @prefix and a number, if they are what *@text begins with. */
@@ -99,7 +99,7 @@ static bool is_among(const char *name, const char *list)
 bool oa_resolve_variable(const struct oa_source *oa, const char *name, struct equation_step *step)
 {
 	const struct gputap_oa_device *device = &oa->caps.device;
-	const struct topology t = read_topology(oa);
+	const struct topology t = read_topology(device);
 	const struct {
 		const char *names;
 		uint64_t value;
@@ -109,9 +109,8 @@ bool oa_resolve_variable(const struct oa_source *oa, const char *name, struct eq
 		{ "GpuMaxFrequency", device->max_hz },
 		{ "EuCoresTotalCount VectorEngineTotalCount", oa_count_eus(device) },
 		{ "EuSubslicesTotalCount EuDualSubslicesTotalCount XeCoreTotalCount", t.cores },
-		{ "EuSlicesTotalCount SliceTotalCount SqidiTotalCount",
-		  __builtin_popcountll(t.slice_mask) },
-		{ "EuThreadsCount VectorEngineThreadsCount", oa->platform.threads },
+		{ "EuSlicesTotalCount SliceTotalCount", __builtin_popcountll(t.slice_mask) },
+		{ "EuThreadsCount VectorEngineThreadsCount", device->eu_threads },
 		{ "SliceMask GtSliceMask", t.slice_mask },
 		{ "SubsliceMask DualSubsliceMask XeCoreMask", t.core_mask },
 		{ "GtSubsliceMask GtDualSubsliceMask GtXeCoreMask", t.core_mask },
@@ -119,7 +118,8 @@ bool oa_resolve_variable(const struct oa_source *oa, const char *name, struct eq
 		{ "CopyEngineTotalCount", device->copy_engines },
 		{ "SkuRevisionId", device->revision },
 		{ "L3BankTotalCount", device->l3_banks },
-		{ "L3NodeTotalCount", device->l3_banks / L3_BANKS_PER_NODE },
+		{ "L3NodeTotalCount", device->l3_nodes },
+		{ "SqidiTotalCount", device->sqidis },
 		/* The counters for query mode read registers that reports do not contain. */
 		{ "QueryMode", 0 },
 	};
@@ -135,9 +135,15 @@ bool oa_resolve_variable(const struct oa_source *oa, const char *name, struct eq
 	if (presence_variable(oa, &t, name, &step->operand))
 		return true;
 
-	step->op = EQUATION_UNKNOWN;
-	step->operand = 0;
-	return is_among(name, "GeometryPipeTotalCount DepthPipeTotalCount ColorPipeTotalCount");
+	if (!strcmp(name, "GeometryPipeTotalCount"))
+		step->operand = device->geometry_pipes;
+	else if (is_among(name, "DepthPipeTotalCount ColorPipeTotalCount"))
+		step->operand = device->pixel_pipes;
+	else
+		return false;
+	if (!step->operand)
+		step->op = EQUATION_UNKNOWN;
+	return true;
 }
 
 static bool resolve_variable(const void *oa, const char *name, struct equation_step *step)

@@ -9,8 +9,8 @@
 #include "base/vector.h"
 #include "decode/equation.h"
 #include "metric/model.h"
+#include "metric/xml.h"
 
-#define OA_DOMAIN 2
 #define OA_SAMPLING (GPUTAP_SAMPLING_TIME | GPUTAP_SAMPLING_EVENT)
 #define OA_MAX_PERIODS 32
 
@@ -19,12 +19,10 @@
 #define OA_MAX_COUNTERS 1024
 #define OA_MAX_NAME_BYTES 255
 
-/* The properties of a GPU that its PCI id implies. */
+/* What a GPU's metric sets are like. */
 struct oa_platform {
-	const char *name; /* its sets are in oa-NAME.xml */
-	uint32_t version; /* times 100 */
-	uint32_t threads; /* of an EU */
-	enum gputap_oa_format format;
+	const char *name; /* they are in oa-NAME.xml; NULL if no file is known */
+	enum gputap_oa_format format; /* of its main unit */
 };
 
 /* The attributes of a counter that are kept. */
@@ -49,7 +47,7 @@ struct oa_counter {
 	char *text[OA_TEXTS]; /* NULL where the file has none */
 	unsigned long line;
 	struct equation value, max;
-	bool uses_unknown_variable; /* one that no driver reports, so it is not offered */
+	bool uses_unknown_variable; /* one whose value is not known, so it is not offered */
 	bool needs_registers; /* it reads more than the time and the clock */
 };
 
@@ -119,17 +117,28 @@ static inline struct oa_set *oa_source_set(const struct oa_source *oa, size_t in
 	return ((struct oa_set **)vector_items(&oa->sets))[index];
 }
 
-/* oa-platform.c. False for a GPU with no published sets. */
-bool oa_platform_find(const struct gputap_oa_device *device, struct oa_platform *platform);
+/* oa-platform.c. Chooses the file at or in @path, and completes the source's device and platform. */
+int oa_platform_init(struct oa_source *oa, const char *path);
+/* Gives a device of a capture that predates some variables the values that it was recorded with. */
+void oa_platform_restore(struct gputap_oa_device *device);
+/* 0 if a set of this @format and @chipset (which may be NULL) is for the source's GPU. */
+int oa_platform_check_set(const struct oa_source *oa, enum gputap_oa_format format,
+			  const char *chipset);
+
+/* oa-unit.c. Sets the unit of @config from its registers, and checks that the GPU has that unit. */
+int oa_unit_choose(const struct oa_source *oa, struct oa_config *config);
 
 /* oa-variables.c. Make the step that pushes a device variable; false if @name is none. */
 bool oa_resolve_variable(const struct oa_source *oa, const char *name, struct equation_step *step);
 uint32_t oa_count_eus(const struct gputap_oa_device *device);
+uint32_t oa_count_slices(const struct gputap_oa_device *device);
 /* Whether an availability equation, which may be NULL, holds: 1, 0 or a negative errno. */
 int oa_is_available(const struct oa_source *oa, const char *text);
 
 /* oa-source.c. A source with no file and no sets. */
 struct oa_source *oa_source_alloc(struct gputap_device *device);
+/* Parses the source's file. */
+int oa_source_parse(const struct oa_source *oa, const struct xml_handlers *handlers, void *context);
 /* Fills in the source's format, clock and periods, once `caps` and `platform` are set. */
 void oa_source_describe(struct oa_source *oa);
 

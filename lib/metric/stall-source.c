@@ -6,7 +6,6 @@
 #include "decode/stall.h"
 #include "metric/model.h"
 
-#define STALL_DOMAIN 1
 #define STALL_COMPONENT "XVE"
 
 static const struct {

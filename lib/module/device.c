@@ -11,6 +11,8 @@
 
 #define DEVICE_PATH "/dev/gputap"
 #define NEEDED_FEATURES (GPUTAP_FEATURE_OPEN | GPUTAP_FEATURE_DRIVER_PROTOCOL)
+/* Between the instances of one tile's media units; see struct gputap_stream_desc. */
+#define MEDIA_INSTANCE_STEP 256
 
 /* The library passes these constants to the module unconverted. */
 #define SAME(name) _Static_assert(GPUTAP_##name == GPUTAP_DESC_##name, #name " is as in the uapi")
@@ -97,22 +99,34 @@ int gputap_module_query(struct gputap_module_info *info)
 	return 0;
 }
 
-/* A tile has one stall sampler, but can have an OA unit for media beside its main one. */
-static uint32_t instance_of(uint32_t unit, uint32_t tile, uint32_t layout)
+static uint32_t oa_instance(uint32_t tile, enum oa_unit_kind kind)
 {
-	return unit == GPUTAP_UNIT_OA ? 2 * tile + (layout == GPUTAP_OA_MPEC8U32_B8_C8) : tile;
+	if (kind == OA_UNIT_MAIN)
+		return 2 * tile;
+	return 2 * tile + 1 + (kind - OA_UNIT_MEDIA_GT) * MEDIA_INSTANCE_STEP;
 }
 
 uint32_t module_instance(const struct sampler *sampler)
 {
-	return instance_of(sampler->unit, sampler->tile, sampler->layout);
+	return sampler->unit == GPUTAP_UNIT_OA ? oa_instance(sampler->tile, sampler->oa->kind) :
+						 sampler->tile;
+}
+
+static bool has_valid_instance(const struct gputap_stream_desc *desc)
+{
+	const uint32_t media_kind = OA_UNIT_MEDIA_GT + desc->instance / MEDIA_INSTANCE_STEP;
+
+	if (desc->unit != GPUTAP_DESC_UNIT_OA)
+		return desc->instance == desc->tile;
+	if (desc->layout != GPUTAP_DESC_OA_MPEC8U32_B8_C8)
+		return desc->instance == oa_instance(desc->tile, OA_UNIT_MAIN);
+	return media_kind < OA_UNIT_KINDS && desc->instance == oa_instance(desc->tile, media_kind);
 }
 
 /* The module passes on the publisher's description unchecked, so it cannot be trusted. */
 bool module_desc_is_valid(const struct gputap_stream_desc *desc)
 {
-	if (desc->tile >= GPUTAP_MAX_TILES || !desc->period ||
-	    desc->instance != instance_of(desc->unit, desc->tile, desc->layout))
+	if (desc->tile >= GPUTAP_MAX_TILES || !desc->period || !has_valid_instance(desc))
 		return false;
 	if (desc->unit == GPUTAP_DESC_UNIT_OA)
 		return desc->clock_hz && desc->record_bytes == gputap_oa_report_bytes(desc->layout);

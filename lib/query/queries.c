@@ -40,7 +40,7 @@ static int init_from_opts(struct gputap_queries *queries)
 				   "i915 lets no batch write the trigger; use GPUTAP_QUERY_REPORT");
 
 	for (i = 0; i < caps->unit_count; i++)
-		if (caps->units[i].tile == opts->tile && !caps->units[i].media)
+		if (caps->units[i].tile == opts->tile && caps->units[i].kind == OA_UNIT_MAIN)
 			queries->unit = &caps->units[i];
 	if (!queries->unit)
 		return gputap_fail(-EINVAL, "%s has no OA unit on tile %u",

@@ -16,12 +16,14 @@ static int find_set(struct source_handle *handle, const char *name)
 /* Returns 1, which ends the walk, once it has the set. */
 static int take_running_set(const struct gputap_running_stream *running, void *handle)
 {
-	return running->stream->unit == GPUTAP_UNIT_OA && !find_set(handle, running->set);
+	return running->stream->unit == GPUTAP_UNIT_OA &&
+	       running->stream->layout != GPUTAP_OA_MPEC8U32_B8_C8 &&
+	       !find_set(handle, running->set);
 }
 
 /*
- * For a bare "oa". A set that runs comes first, as the unit can run no other beside it. After a gap,
- * the set that ran before comes next.
+ * For a bare "oa", which means the main unit. A set that runs comes first, as the unit can run no
+ * other beside it. After a gap, the set that ran before comes next.
  */
 static int find_any_set(struct source_handle *handle)
 {

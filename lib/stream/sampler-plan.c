@@ -53,16 +53,13 @@ static void list_stall_samplers(const struct gputap_source *source, struct sampl
 /* This finds at least one, since a metric set is offered only if some tile has a unit for it. */
 static void list_oa_samplers(struct gputap_group *group, struct sampler_plan *plan)
 {
-	const struct gputap_oa_info *oa = gputap_group_oa_info(group);
+	const struct oa_config *config = oa_group_config(group);
 	const struct oa_caps *caps = oa_source_caps(group->source);
 	uint32_t i;
 
-	for (i = 0; i < caps->unit_count; i++) {
-		if (caps->units[i].media != (oa->format == GPUTAP_OA_MPEC8U32_B8_C8))
-			continue;
-		plan->samplers[plan->count++] = oa_sampler(caps, &caps->units[i],
-							   oa_group_config(group));
-	}
+	for (i = 0; i < caps->unit_count; i++)
+		if (caps->units[i].kind == config->unit)
+			plan->samplers[plan->count++] = oa_sampler(caps, &caps->units[i], config);
 }
 
 static int apply_tile_mask(const struct gputap_device *device, uint32_t mask,

@@ -18,11 +18,13 @@
 
 /* The units that the recorder holds in direct mode, each as format_held_unit() writes it. */
 #define HELD_UNITS_VARIABLE "GPUTAP_HELD_UNITS"
-#define HELD_UNIT_BYTES (sizeof(struct gputap_address) + sizeof("[ stall]"))
+#define HELD_UNIT_BYTES (sizeof(struct gputap_address) + sizeof("[ 4294967295]"))
 
-static inline void format_held_unit(char text[HELD_UNIT_BYTES], const char *device, bool is_oa)
+/* @domain is that of the groups which run on the unit. */
+static inline void format_held_unit(char text[HELD_UNIT_BYTES], const char *device,
+				    unsigned int domain)
 {
-	snprintf(text, HELD_UNIT_BYTES, "[%s %s]", device, is_oa ? "oa" : "stall");
+	snprintf(text, HELD_UNIT_BYTES, "[%s %u]", device, domain);
 }
 
 #endif /* GPUTAP_TRACE_VARIABLES_H */

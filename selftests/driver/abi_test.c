@@ -39,6 +39,7 @@ TEST(gt_list)
 	EXPECT_FIELD(xe_gt, drm_xe_gt, gt_id);
 	EXPECT_FIELD(xe_gt, drm_xe_gt, reference_clock);
 	EXPECT_FIELD(xe_gt, drm_xe_gt, ip_ver_major);
+	EXPECT_FIELD(xe_gt, drm_xe_gt, ip_ver_minor);
 	EXPECT_SIZE(xe_gt_list, drm_xe_query_gt_list);
 	EXPECT_FIELD(xe_gt_list, drm_xe_query_gt_list, num_gt);
 	EXPECT_OFFSET(xe_gt_list, gt_list, drm_xe_query_gt_list, gt_list);
@@ -76,6 +77,7 @@ TEST(topology)
 	EXPECT_EQ(DRM_XE_TOPO_EU_PER_DSS, XE_TOPOLOGY_EUS);
 	EXPECT_EQ(DRM_XE_TOPO_SIMD16_EU_PER_DSS, XE_TOPOLOGY_SIMD16_EUS);
 	EXPECT_EQ(DRM_XE_DEVICE_QUERY_GT_TOPOLOGY, XE_QUERY_TOPOLOGY);
+	EXPECT_EQ(DRM_XE_DEVICE_QUERY_HWCONFIG, XE_QUERY_HWCONFIG);
 	EXPECT_EQ(DRM_XE_TOPO_DSS_GEOMETRY, XE_TOPOLOGY_GEOMETRY_CORES);
 	EXPECT_EQ(DRM_XE_TOPO_DSS_COMPUTE, XE_TOPOLOGY_COMPUTE_CORES);
 	EXPECT_EQ(offsetof(struct drm_xe_query_topology_mask, mask), sizeof(struct xe_topology));
@@ -101,6 +103,7 @@ TEST(oa_units)
 	EXPECT_EQ(DRM_XE_DEVICE_QUERY_OA_UNITS, XE_QUERY_OA_UNITS);
 	EXPECT_EQ(DRM_XE_OA_UNIT_TYPE_OAG, XE_OA_UNIT_OAG);
 	EXPECT_EQ(DRM_XE_OA_UNIT_TYPE_OAM, XE_OA_UNIT_OAM);
+	EXPECT_EQ(DRM_XE_OA_UNIT_TYPE_OAM_SAG, XE_OA_UNIT_OAM_SAG);
 	EXPECT_EQ(DRM_XE_OA_CAPS_WAIT_NUM_REPORTS, XE_OA_CAN_WAIT_REPORTS);
 	EXPECT_SIZE(xe_oa_unit, drm_xe_oa_unit);
 	EXPECT_FIELD(xe_oa_unit, drm_xe_oa_unit, oa_unit_id);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Mesa's files: which GPU gets which, and that all in them loads and evaluates. */
+/* The published files: which GPU gets which, and that all in them loads and evaluates. */
 #include <drm/intel/pciids.h>
 #include <glob.h>
 #include <math.h>
@@ -53,12 +53,12 @@ static const struct platform {
 	{},
 };
 
-static int open_from_nowhere(uint32_t id, unsigned int cores)
+static int open_from(const char *folder, uint32_t id, unsigned int cores)
 {
 	const struct gputap_oa_device device = make_device(id, cores);
 	struct gputap_source *source;
 
-	return gputap_source_open_oa(&device, "/nowhere", &source);
+	return gputap_source_open_oa(&device, folder, &source);
 }
 
 TEST(each_gpu_gets_its_file)
@@ -74,13 +74,22 @@ TEST(each_gpu_gets_its_file)
 	for (platform = platforms; platform->file; platform++) {
 		snprintf(path, sizeof(path), "/nowhere/oa-%s.xml", platform->file);
 		for (id = platform->ids; *id; id++) {
-			EXPECT_EQ(-ENOENT, open_from_nowhere(*id, platform->cores));
+			EXPECT_EQ(-ENOENT, open_from("/nowhere", *id, platform->cores));
 			EXPECT_MESSAGE(path);
 		}
 	}
 	EXPECT_MESSAGE("make metrics");
 	for (id = without; *id; id++)
-		EXPECT_EQ(-EOPNOTSUPP, open_from_nowhere(*id, 2));
+		EXPECT_EQ(-EOPNOTSUPP, open_from("/", *id, 2));
+}
+
+TEST(panther_lake_has_sets_and_its_rates_are_in_bytes)
+{
+	struct gputap_source *source = open_published(0xb080);
+	struct gputap_metric *rate = metric_of(source, "RenderBasic", "GPU_MEMORY_BYTE_READ_RATE");
+
+	EXPECT_STREQ("GB/s", gputap_metric_info(rate)->unit);
+	gputap_source_close(source);
 }
 
 static const struct platform *platform_of(const char *path)
@@ -135,10 +144,11 @@ TEST(every_set_loads_and_every_counter_evaluates)
 		struct gputap_oa_device device;
 		struct gputap_source *source;
 
-		ASSERT_NE(NULL, platform);
-		device = make_device(platform->ids[0], platform->cores);
+		/* A file that is newer than the table goes to a GPU with no row, by its name. */
+		device = platform ? make_device(platform->ids[0], platform->cores) :
+				    make_device(0x1234, 12);
 		device.media_timestamp_hz = TICK_HZ;
-		ASSERT_EQ(0, gputap_source_open_oa(&device, NULL, &source));
+		ASSERT_EQ(0, gputap_source_open_oa(&device, platform ? NULL : *path, &source));
 		ASSERT_EQ(0, gputap_source_groups(source, &count, groups));
 		ASSERT_EQ(0, gputap_source_faults(source, &faults, NULL));
 		EXPECT_EQ(0, faults);

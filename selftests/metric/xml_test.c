@@ -92,7 +92,7 @@ TEST(variables_describe_the_device)
 		{ "$XeCoreTotalCount", 5 },
 		{ "$SliceTotalCount", 2 },
 		{ "$SliceMask", 5 },
-		{ "$XeCoreMask", 0x2000f },
+		{ "$XeCoreMask", 0x20f },
 		{ "$GtSlice1", 0 },
 		{ "$GtSlice2", 1 },
 		{ "$GtSlice2XeCore1", 1 },
@@ -119,6 +119,53 @@ TEST(variables_describe_the_device)
 	device = make_device(0x5a84, 4);
 	device.cores_per_slice = 2;
 	expect_values(_metadata, &device, broxton);
+}
+
+/* The values are those of Intel's Metrics Discovery library. Each GPU here has 8 L3 banks. */
+TEST(variables_follow_from_the_pci_id_where_no_driver_tells_them)
+{
+	static const char *const names[] = {
+		"$EuThreadsCount",	"$SliceTotalCount",	   "$L3NodeTotalCount",
+		"$SqidiTotalCount",	"$GeometryPipeTotalCount", "$DepthPipeTotalCount",
+		"$ColorPipeTotalCount",
+	};
+	static const struct {
+		uint32_t pci_id, cores;
+		uint64_t values[7];
+	} gpus[] = {
+		{ 0x0bd5, 56, { 8, 7, 2, 2 } }, /* Ponte Vecchio, which has no pipes */
+		{ 0xe20b, 20, { 8, 5, 2, 2, 5, 10, 10 } }, /* Battlemage */
+		{ 0xb080, 12, { 10, 2, 2, 2, 2, 4, 4 } }, /* Panther Lake H */
+		{ 0xb090, 4, { 10, 1, 2, 4, 1, 2, 2 } }, /* and U, with two SQIDIs for a node */
+		{ 0xd750, 12, { 10, 2, 2, 2, 4, 4, 4 } }, /* Nova Lake P */
+	};
+	size_t i, j;
+
+	for (i = 0; i < sizeof(gpus) / sizeof(gpus[0]); i++) {
+		const struct gputap_oa_device device = make_device(gpus[i].pci_id, gpus[i].cores);
+
+		for (j = 0; j < 7 && gpus[i].values[j]; j++)
+			EXPECT_EQ(gpus[i].values[j], run(&device, "uint64", names[j]).u64);
+	}
+}
+
+/* Release 0.1 saved this for a Panther Lake, and took it to have three slices and three SQIDIs. */
+TEST(definitions_of_the_first_release_keep_their_values)
+{
+	static const char text[] = METRICS(
+		"<device timestamp_hz='19200000' media_timestamp_hz='0' min_hz='0' max_hz='0' pci_id='45184' revision='4' driver='1' compute_engines='1' copy_engines='5' l3_banks='9' cores_per_slice='0' version='3000' threads='8' format='5'>"
+		"<core index='0' eus='0xff'/><core index='4' eus='0xff'/><core index='11' eus='0xff'/></device>" SET(
+			"S",
+			COUNTER("Digits", "uint64",
+				"$EuThreadsCount 10 UMUL $SliceTotalCount UADD 10 UMUL $SqidiTotalCount UADD 10 UMUL $L3NodeTotalCount UADD 10 UMUL $CopyEngineTotalCount UADD")) "<metric set='0' counter='0'/>");
+	const struct gputap_oa_deltas deltas = { .pairs = 1 };
+	struct gputap_group *group;
+	union gputap_value value;
+
+	ASSERT_EQ(0, gputap_group_restore(text, strlen(text), &group));
+	ASSERT_EQ(0, gputap_group_evaluate(group, &deltas, &value));
+	EXPECT_EQ(83325, value.u64);
+	gputap_group_destroy(group);
 }
 
 /* @body is in a set that begins on line 2, between two good ones. */
@@ -258,7 +305,7 @@ TEST(a_bom_and_crlf_change_nothing)
 
 TEST(a_metric_that_needs_an_unreported_variable_is_not_listed)
 {
-	const struct gputap_oa_device device = make_device(LUNAR_LAKE, 8);
+	const struct gputap_oa_device device = make_device(TIGER_LAKE, 6);
 	struct gputap_source *source = open_text(
 		&device,
 		METRICS(SET(

@@ -47,7 +47,7 @@
  * struct gputap_stream_desc - what a reader needs to decode a stream
  * @unit: GPUTAP_DESC_UNIT_*
  * @instance: which of the device's units of that kind: for stalls the tile, and for OA twice the
- *            tile, plus 1 for its media unit
+ *            tile, plus 1 for a media unit, plus 256 times its index among the tile's media units
  * @tile: the tile that the unit samples
  * @record_bytes: the size of a record
  * @layout: GPUTAP_DESC_LAYOUT_* for stalls, GPUTAP_DESC_OA_* for OA

@@ -80,7 +80,7 @@ static char *list_held_units(const struct source_list *sources)
 		if (!reader->info.stream || reader->info.stream->mode != GPUTAP_MODE_DIRECT)
 			continue;
 		format_held_unit(unit, reader->info.address.text,
-				 reader->info.kind == GPUTAP_SOURCE_OA);
+				 gputap_group_info(reader->handle.group)->domain);
 		fputs(unit, list);
 	}
 	return fclose(list) ? NULL : text;

@@ -21,7 +21,7 @@ static const char help[] =
 	"The exit status is 1 if nothing can be sampled.\n\n"
 	"  -e, --event EVENT,...  what to try (default: " EVENT_ALL_KINDS ")\n"
 	"  -D, --device DEVICE    a PCI address, a DRM node or 'all' (the default)\n"
-	"      --metrics DIR      the folder of metric XML\n"
+	"      --metrics PATH     a folder of metric XML, or one file\n"
 	"  -h, --help             show this text\n";
 
 struct doctor {

@@ -24,7 +24,7 @@ static const char help[] =
 	"                       xe-perf, i915-perf: an OA recording of IGT\n"
 	"      --layout LAYOUT  of stall records: pvc, xe2 (also for Xe3) or xe3p\n"
 	"      --binary ELF     a GPU binary of the stall records' code; may be repeated\n"
-	"      --metrics DIR    for OA: the folder of metric XML (default:\n"
+	"      --metrics PATH   for OA: a folder of metric XML, or one file (default:\n"
 	"                       $GPUTAP_METRICS, or else the installed one)\n"
 	"      --raw            keep every record, not only sums\n"
 	"  -o, --output FILE    the capture; an existing file is kept as FILE.old\n"

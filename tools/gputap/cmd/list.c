@@ -24,7 +24,7 @@ static const char help[] =
 	"Show the module, the GPUs, their running streams, metrics and counters.\n\n"
 	"  -D, --device DEVICE  PCI addresses, DRM nodes or 'all' (the default)\n"
 	"      --json           print one JSON object\n"
-	"      --metrics DIR    the folder of metric XML\n"
+	"      --metrics PATH   a folder of metric XML, or one file\n"
 	"  -h, --help           show this text\n";
 
 struct listing {

@@ -29,7 +29,7 @@ static const char help[] =
 	"      --raw             keep every record, not sums\n"
 	"      --direct          read the driver's own buffer, without gputap.ko\n"
 	"      --no-shim         load nothing into COMMAND; its kernels stay unnamed\n"
-	"      --metrics DIR     the folder of metric XML\n"
+	"      --metrics PATH    a folder of metric XML, or one file\n"
 	"  -o, --output FILE     default: " DEFAULT_CAPTURE "; - is standard output;\n"
 	"                        %h is the host, %p the PID, %q{VAR} a variable\n"
 	"  -h, --help            show this text\n";

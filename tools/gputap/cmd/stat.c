@@ -23,7 +23,7 @@ static const char help[] =
 	"      --period PERIOD    between OA reports (default: about 1ms)\n"
 	"      --ring-size SIZE   the ring of each tile (default: 64M)\n"
 	"      --direct           read the driver's own buffer, without gputap.ko\n"
-	"      --metrics DIR      the folder of metric XML\n"
+	"      --metrics PATH     a folder of metric XML, or one file\n"
 	"      --format FORMAT    table (the default), csv or json\n"
 	"  -o, --output FILE      default: standard output\n"
 	"  -h, --help             show this text\n";

@@ -80,7 +80,7 @@ static int read_oa_request(const struct gpu *gpu, const struct drm_i915_perf_ope
 		request->unshareable = "a fixed set of powered EUs";
 
 	for (i = 0; i < caps->unit_count; i++)
-		if (caps->units[i].media == media)
+		if (caps->units[i].kind == (media ? OA_UNIT_MEDIA_GT : OA_UNIT_MAIN))
 			return request_set_oa(gpu, request, &caps->units[i],
 					      property(param, DRM_I915_PERF_PROP_OA_METRICS_SET, 0),
 					      (int)property(param, DRM_I915_PERF_PROP_OA_EXPONENT,

@@ -28,7 +28,8 @@ int request_set_oa(const struct gpu *gpu, struct stream_request *request,
 		request->unshareable =
 			"reports that come less often than once a second, as queries do";
 	else if (!request->config.format ||
-		 unit->media != (request->config.format == GPUTAP_OA_MPEC8U32_B8_C8))
+		 (unit->kind == OA_UNIT_MAIN) ==
+			 (request->config.format == GPUTAP_OA_MPEC8U32_B8_C8))
 		request->unshareable = "a report format that gputap does not know";
 	return 0;
 }

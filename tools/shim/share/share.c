@@ -130,7 +130,7 @@ static bool recorder_holds_unit(const struct gpu *gpu, const struct sampler *sam
 	const char *held = getenv(HELD_UNITS_VARIABLE);
 	char name[HELD_UNIT_BYTES];
 
-	format_held_unit(name, gpu->address.text, sampler->unit == GPUTAP_UNIT_OA);
+	format_held_unit(name, gpu->address.text, sampler_domain(sampler));
 	return held && strstr(held, name);
 }
 

@@ -45,7 +45,7 @@ static const struct {
 	[OTHER] = { "value", "The value in the latest interval, in the unit of its label." },
 };
 
-/* A unit that is not listed becomes a gauge of the kind OTHER. Mesa's "gbps" is bytes per ns. */
+/* A unit that is not listed becomes a gauge of the kind OTHER. */
 static const struct unit {
 	const char *name;
 	enum quantity_kind quantity;
@@ -56,7 +56,7 @@ static const struct unit {
 	{ "hz", HERTZ, 1 },
 	{ "MHz", HERTZ, 1e6 },
 	{ "B/s", BYTES_PER_SECOND, 1 },
-	{ "gbps", BYTES_PER_SECOND, 1e9 },
+	{ "GB/s", BYTES_PER_SECOND, 1e9 },
 	{ "1/s", PER_SECOND, 1 },
 	{ "ns", SECONDS_TOTAL, 1e-9 },
 	{ "us", SECONDS_TOTAL, 1e-6 },

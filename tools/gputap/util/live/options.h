@@ -63,7 +63,7 @@ enum {
 	"      --period PERIOD    of the streams that it starts\n"                        \
 	"      --ring-size SIZE   their ring on each tile (default: 64M or more)\n"       \
 	"      --direct           read the driver's own buffer, without gputap.ko\n"      \
-	"      --metrics DIR      the folder of metric XML\n"                             \
+	"      --metrics PATH     a folder of metric XML, or one file\n"                  \
 	"  -h, --help             show this text\n"
 
 /* A subcommand's options beyond the common ones, and its defaults. */
