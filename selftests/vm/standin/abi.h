@@ -8,6 +8,20 @@
 #define STANDIN_XECORES 8 /* on each tile */
 #define STANDIN_MAX_MHZ 1600
 #define STANDIN_DEFAULT_RATE 80000 /* records a second, from all XeCores of a tile together */
+#define STANDIN_COPY_ENGINES 3 /* on each tile */
+#define STANDIN_COMPUTE_ENGINES 4
+#define STANDIN_L3_BANKS 48
+
+/* The tiles differ in all that they count, so that a test notices if one is taken for the other. */
+#define STANDIN_MIN_MHZ 200
+#define STANDIN_MHZ(tile) ((tile) ? 1200 : STANDIN_MAX_MHZ)
+#define STANDIN_BUSY_PERCENT(compute_engine) (10 * ((compute_engine) + 1))
+#define STANDIN_ENGINE_HZ 12500000 /* of an engine's timestamp */
+#define STANDIN_OA_HZ (2 * STANDIN_ENGINE_HZ)
+/* The OA timestamp when CLOCK_MONOTONIC was 0. */
+#define STANDIN_OA_FIRST_TICK(tile) ((tile) ? 5000000 : 1000000)
+/* How much counter n rises in a tick of the OA timestamp. A0 to A37, B and C are numbered in turn. */
+#define STANDIN_OA_RATE(tile, n) (((tile) + 1) * ((n) + 1))
 
 /* Each record has a u16 XeCore number and u16 flags, which the driver adds as it is read. */
 #define STANDIN_RECORD_CORE_OFFSET 48

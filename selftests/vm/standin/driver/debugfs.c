@@ -165,6 +165,7 @@ static void add_tile(struct tile *tile)
 	debugfs_create_file_unsafe("enabled", 0400, dir, tile, &enabled_fops);
 	debugfs_create_u32("period", 0400, dir, &tile->period_cycles);
 	debugfs_create_u32("blocking", 0600, dir, &tile->blocking);
+	standin_oa_add_controls(tile, dir);
 	add_calls(tile, debugfs_create_dir("calls", dir));
 }
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* What a client can ask about the GPU: its engines, their tiles, and the XeCores of those. */
+/* What a client can ask about the GPU: its engines, their tiles, XeCores and clocks. */
 #include <linux/pci.h>
 #include <linux/uaccess.h>
 
@@ -9,6 +9,10 @@
 
 #define PRELIM_QUERY_DISTANCE_INFO 0x10005
 #define PRELIM_QUERY_COMPUTE_SUBSLICES 0x10008
+#define PRELIM_QUERY_CS_CYCLES 0x10009
+#define PRELIM_QUERY_L3BANK_COUNT 0x1000e
+#define PARAM_OA_TIMESTAMP_FREQUENCY 57
+#define RENDER_TIMESTAMP 0x2358
 
 #define TILE_DISTANCE 1000
 #define HOST_DISTANCE 10000
@@ -20,6 +24,14 @@ struct distance_info {
 	struct drm_i915_gem_memory_class_instance region;
 	s32 distance;
 	u32 reserved[3];
+};
+
+struct cs_cycles {
+	struct i915_engine_class_instance engine;
+	u32 flags;
+	u64 cycles, frequency, cpu_ns;
+	s32 clock;
+	u32 reserved;
 };
 
 /* What follows a struct drm_i915_query_topology_info. */
@@ -34,8 +46,8 @@ static const struct engine_class {
 	u16 class;
 	u16 per_tile;
 } classes[] = {
-	{ I915_ENGINE_CLASS_COPY, 3 },
-	{ I915_ENGINE_CLASS_COMPUTE, 4 },
+	{ I915_ENGINE_CLASS_COPY, STANDIN_COPY_ENGINES },
+	{ I915_ENGINE_CLASS_COMPUTE, STANDIN_COMPUTE_ENGINES },
 };
 
 /* NULL if there is no such engine. */
@@ -131,10 +143,46 @@ static int query_distance(const struct drm_i915_query_item *item)
 	return put_user(ret, &to->distance) ? -EFAULT : (int)sizeof(info);
 }
 
-static int query_xecores(const struct drm_i915_query_item *item)
+/* Of the clocks that the real driver offers, this has only CLOCK_MONOTONIC. */
+static int query_cycles(const struct drm_i915_query_item *item)
+{
+	struct cs_cycles info;
+	struct tile *tile;
+	int ret;
+
+	ret = negotiate(item, sizeof(info), &info, sizeof(info));
+	if (ret)
+		return ret;
+	tile = standin_engine_tile(info.engine.engine_class, info.engine.engine_instance);
+	if (!tile || info.flags || info.reserved || info.clock != CLOCK_MONOTONIC)
+		return -EINVAL;
+	info.cpu_ns = ktime_get_ns();
+	info.cycles = standin_oa_ticks(tile, info.cpu_ns) / (STANDIN_OA_HZ / STANDIN_ENGINE_HZ);
+	info.frequency = STANDIN_ENGINE_HZ;
+	if (copy_to_user(u64_to_user_ptr(item->data_ptr), &info, sizeof(info)))
+		return -EFAULT;
+	return sizeof(info);
+}
+
+/* Some queries name an engine by a byte of class and a byte of instance. */
+static struct tile *tile_in_flags(const struct drm_i915_query_item *item)
+{
+	return standin_engine_tile(item->flags & 0xff, item->flags >> 8 & 0xff);
+}
+
+/* It writes the answer whatever the item's length is. */
+static int query_l3_banks(const struct drm_i915_query_item *item)
+{
+	int __user *to = u64_to_user_ptr(item->data_ptr);
+
+	if (!tile_in_flags(item))
+		return -EINVAL;
+	return put_user(STANDIN_L3_BANKS, to) ? -EFAULT : (int)sizeof(*to);
+}
+
+static int query_xecores(const struct drm_i915_query_item *item, struct tile *tile)
 {
 	struct drm_i915_query_topology_info __user *to = u64_to_user_ptr(item->data_ptr);
-	struct tile *tile = standin_engine_tile(item->flags & 0xff, item->flags >> 8 & 0xff);
 	struct topology_masks masks = { .slices = 1, .xecores = { BIT(STANDIN_XECORES) - 1 } };
 	struct drm_i915_query_topology_info header;
 	const u32 bytes = sizeof(header) + sizeof(masks);
@@ -167,12 +215,18 @@ static int query_xecores(const struct drm_i915_query_item *item)
 static int answer(const struct drm_i915_query_item *item)
 {
 	switch (item->query_id) {
+	case DRM_I915_QUERY_TOPOLOGY_INFO:
+		return item->flags ? -EINVAL : query_xecores(item, &standin_tiles[0]);
 	case DRM_I915_QUERY_ENGINE_INFO:
 		return query_engines(item);
 	case PRELIM_QUERY_DISTANCE_INFO:
 		return standin_prelim ? query_distance(item) : -EINVAL;
 	case PRELIM_QUERY_COMPUTE_SUBSLICES:
-		return standin_prelim ? query_xecores(item) : -EINVAL;
+		return standin_prelim ? query_xecores(item, tile_in_flags(item)) : -EINVAL;
+	case PRELIM_QUERY_CS_CYCLES:
+		return standin_prelim ? query_cycles(item) : -EINVAL;
+	case PRELIM_QUERY_L3BANK_COUNT:
+		return standin_prelim ? query_l3_banks(item) : -EINVAL;
 	default:
 		return -EINVAL;
 	}
@@ -216,7 +270,22 @@ int standin_getparam_ioctl(struct drm_device *drm, void *data, struct drm_file *
 		return put_user(pdev->revision, get->value);
 	case I915_PARAM_PERF_REVISION:
 		return put_user(standin_prelim ? 1008 : 7, get->value);
+	case I915_PARAM_CS_TIMESTAMP_FREQUENCY:
+		return put_user(STANDIN_ENGINE_HZ, get->value);
+	case PARAM_OA_TIMESTAMP_FREQUENCY:
+		return put_user(STANDIN_OA_HZ, get->value);
 	default:
 		return -EINVAL;
 	}
+}
+
+/* The driver allows only the timestamp of the render engine, though this GPU has none. */
+int standin_reg_read_ioctl(struct drm_device *drm, void *data, struct drm_file *file)
+{
+	struct drm_i915_reg_read *request = data;
+
+	if (standin_vf)
+		return -EOPNOTSUPP;
+	request->val = 0;
+	return (request->offset & ~I915_REG_READ_8B_WA) == RENDER_TIMESTAMP ? 0 : -EINVAL;
 }

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * A stand-in for Intel's out-of-tree i915 on Ponte Vecchio: the calls that find the tiles, and the
- * EU stall stream. It touches no hardware.
+ * A stand-in for Intel's out-of-tree i915 on Ponte Vecchio: the calls that find the tiles, the EU
+ * stall stream, the OA stream and the PMU. It touches no hardware.
  */
 #ifndef STANDIN_H
 #define STANDIN_H
@@ -12,10 +12,12 @@
 
 #include <drm/drm_device.h>
 #include <drm/drm_file.h>
+#include <uapi/drm/i915_drm.h>
 
 #include "abi.h"
 
 #define RECORD_BYTES 64
+#define OA_REPORT_BYTES 256
 
 /* Positions count bytes from the stream's start. */
 struct xecore {
@@ -53,20 +55,48 @@ struct tile {
 	u64 next_seq; /* the XeCores keep in step */
 	u64 dropped;
 	struct fault faults[STANDIN_CALLS];
+	struct oa_stream *oa; /* the last that was opened, or NULL once that is closed */
+	u32 oa_overflow; /* the next read is to find the OA buffer lost */
 };
 
 /* main.c */
 extern struct tile standin_tiles[STANDIN_TILES];
 extern unsigned int standin_tile_count;
-extern bool standin_prelim, standin_has_unit, standin_vf;
-extern int standin_paranoid;
+extern bool standin_prelim, standin_has_unit, standin_pf, standin_vf;
+extern int standin_paranoid, standin_max_rate;
+
+static inline bool standin_has_oa(void)
+{
+	return standin_prelim && !standin_vf;
+}
 
 /* query.c */
 struct tile *standin_engine_tile(u16 class, u16 instance);
 int standin_query_ioctl(struct drm_device *drm, void *data, struct drm_file *file);
 int standin_getparam_ioctl(struct drm_device *drm, void *data, struct drm_file *file);
+int standin_reg_read_ioctl(struct drm_device *drm, void *data, struct drm_file *file);
 
-/* stream.c */
+/* oa_config.c */
+int standin_configs_init(struct kobject *card);
+void standin_configs_exit(void);
+bool standin_has_config(u64 id);
+int standin_add_config_ioctl(struct drm_device *drm, void *data, struct drm_file *file);
+int standin_remove_config_ioctl(struct drm_device *drm, void *data, struct drm_file *file);
+
+/* oa_stream.c */
+int standin_oa_open(struct drm_device *drm, const struct drm_i915_perf_open_param *param);
+void standin_oa_add_controls(struct tile *tile, struct dentry *folder);
+
+/* oa_unit.c. The OA timestamp at @ns of CLOCK_MONOTONIC, and the report of such a timestamp. */
+u64 standin_oa_ticks(const struct tile *tile, u64 ns);
+void standin_oa_report(const struct tile *tile, u64 ticks, u32 report[OA_REPORT_BYTES / 4]);
+
+/* pmu.c */
+int standin_pmu_init(const struct device *card);
+void standin_pmu_exit(void);
+
+/* stream.c. The flags of a stream's file, from those of the ioctl that opens it. */
+int standin_file_flags(u32 open_flags);
 int standin_open_ioctl(struct drm_device *drm, void *data, struct drm_file *file);
 
 /* unit.c. Whoever passes a tile, or its unit, holds its lock. */

@@ -313,6 +313,12 @@ static struct stream *stream_create(struct drm_device *drm, struct tile *tile,
 	return stream;
 }
 
+int standin_file_flags(u32 open_flags)
+{
+	return (open_flags & I915_PERF_FLAG_FD_CLOEXEC ? O_CLOEXEC : 0) |
+	       (open_flags & I915_PERF_FLAG_FD_NONBLOCK ? O_NONBLOCK : 0);
+}
+
 static int open_on_tile(struct drm_device *drm, struct tile *tile, const struct settings *settings,
 			u32 flags)
 {
@@ -331,9 +337,7 @@ static int open_on_tile(struct drm_device *drm, struct tile *tile, const struct 
 		return -ENOMEM;
 
 	/* The lock keeps a thread that guesses the fd from closing it under us. */
-	fd = anon_inode_getfd("[i915_eu_stall]", &stream_fops, stream,
-			      (flags & I915_PERF_FLAG_FD_CLOEXEC ? O_CLOEXEC : 0) |
-				      (flags & I915_PERF_FLAG_FD_NONBLOCK ? O_NONBLOCK : 0));
+	fd = anon_inode_getfd("[i915_eu_stall]", &stream_fops, stream, standin_file_flags(flags));
 	if (fd < 0) {
 		stream_free(stream);
 		return fd;
@@ -345,7 +349,6 @@ static int open_on_tile(struct drm_device *drm, struct tile *tile, const struct 
 	return fd;
 }
 
-/* There is no OA here, so without the flag no properties are valid. */
 int standin_open_ioctl(struct drm_device *drm, void *data, struct drm_file *file)
 {
 	const struct drm_i915_perf_open_param *param = data;
@@ -355,8 +358,10 @@ int standin_open_ioctl(struct drm_device *drm, void *data, struct drm_file *file
 
 	if (standin_vf)
 		return -EOPNOTSUPP;
-	if (!standin_prelim || (param->flags & ~KNOWN_FLAGS) || !(param->flags & FLAG_EU_STALL))
+	if (!standin_prelim || (param->flags & ~KNOWN_FLAGS))
 		return -EINVAL;
+	if (!(param->flags & FLAG_EU_STALL))
+		return standin_oa_open(drm, param);
 	ret = read_settings(param, &settings);
 	if (ret)
 		return ret;
