@@ -27,7 +27,6 @@ static void print_total(const struct gputap_total *total)
 
 static void print_set(const struct gputap_profile_totals *set)
 {
-	const int lost = set->counts.lost_records || set->counts.lost_buffers;
 	struct gputap_total *totals;
 	size_t capacity = 1, count, i;
 
@@ -36,8 +35,7 @@ static void print_set(const struct gputap_profile_totals *set)
 	totals = calloc(capacity, sizeof(*totals));
 	if (!totals)
 		err(1, "calloc");
-	check(gputap_total_from_oa(set->groups, set->group_count, &set->deltas, lost, totals,
-				   &count));
+	check(gputap_total_from_set(set, totals, &count));
 	for (i = 0; i < count; i++)
 		print_total(&totals[i]);
 	free(totals);

@@ -216,7 +216,8 @@ struct gputap_profile_row {
 
 /*
  * What one metric set measured in one place. A sum over places adds their deltas, so its counts and
- * times are sums, and its ratios and rates are weighted means.
+ * times are sums, and its ratios and rates are weighted means. But the tiles of one GPU run side by
+ * side: gputap_total_from_set() counts their time once, and so adds up their rates.
  */
 struct gputap_profile_totals {
 	size_t size;
@@ -229,6 +230,9 @@ struct gputap_profile_totals {
 	struct gputap_group *const *groups; /* those of the recorders, the largest first */
 	struct gputap_profile_counts counts;
 	struct gputap_oa_deltas deltas;
+	/* The first two of the deltas, with the mean in place of the sum over the tiles of a GPU. */
+	uint64_t gpu_ticks;
+	uint64_t gpu_clocks;
 };
 
 /* What one counter did in one place. Places add up as for gputap_profile_totals. */
@@ -465,6 +469,9 @@ struct gputap_total {
 int gputap_total_from_oa(struct gputap_group *const *groups, size_t group_count,
 			 const struct gputap_oa_deltas *deltas, int lost,
 			 struct gputap_total *totals, size_t *count);
+/* The same for the totals of a profile, which may be a sum over tiles. */
+int gputap_total_from_set(const struct gputap_profile_totals *set, struct gputap_total *totals,
+			  size_t *count);
 /* Fills *@total, whose texts are those of @counter. */
 void gputap_total_from_reading(const struct gputap_counter_info *counter,
 			       const struct gputap_reading *reading, struct gputap_total *total);

@@ -18,7 +18,8 @@ struct place {
 /* An item of the vector oa_totals. There is one for each stream, until equal ones are summed. */
 struct oa_totals {
 	struct gputap_profile_totals public;
-	struct place key; /* without the parts that the profile sums over */
+	struct place key; /* without the parts that have been summed over */
+	uint32_t tiles; /* a bit for each tile that has pairs, while the key is of one GPU */
 	struct place common; /* without the parts in which its streams differ */
 	const struct gputap_oa_info *oa;
 	struct vector groups; /* as in struct stream_sums */
@@ -81,7 +82,7 @@ int oa_totals_add(struct gputap_profile *profile, const struct gputap_capture_st
 	struct gputap_group *const **first_group = vector_at(&sums->groups, 0);
 	struct oa_totals totals = {
 		.public.counts = sums->counts,
-		.key = key_of(place, profile->opts.flags),
+		.key = place,
 		.common = place,
 		.groups = sums->groups,
 	};
@@ -97,6 +98,8 @@ int oa_totals_add(struct gputap_profile *profile, const struct gputap_capture_st
 	totals.oa = gputap_group_oa_info(**first_group);
 	if (sums->deltas)
 		totals.public.deltas = *sums->deltas;
+	if (totals.public.deltas.pairs && place.tile < GPUTAP_MAX_TILES)
+		totals.tiles = 1u << place.tile;
 	err = vector_push(&profile->oa_totals, &totals);
 	if (!err)
 		sums->groups = (struct vector){};
@@ -147,6 +150,9 @@ static int add_totals(void *sum, void *item)
 
 	keep_common(&totals->common, &more->common);
 	deltas_add(&totals->public.deltas, &more->public.deltas);
+	totals->public.gpu_ticks += more->public.gpu_ticks;
+	totals->public.gpu_clocks += more->public.gpu_clocks;
+	totals->tiles |= more->tiles;
 	vector_for_each(group, &more->groups)
 		if (!err)
 			err = add_group_once(&totals->groups, *group);
@@ -188,12 +194,39 @@ static int fill_public(struct oa_totals *totals, bool apart)
 	return 0;
 }
 
-int oa_totals_finish(struct gputap_profile *profile)
+/* @flags has GPUTAP_PROFILE_SUM_*. */
+static int sum_over(struct vector *all, uint32_t flags)
 {
 	static const struct sum_ops ops = { .item_bytes = sizeof(struct oa_totals),
 					    .compare = compare_totals,
 					    .add = add_totals };
-	int err = sum_equal_items(&profile->oa_totals, &ops);
+	struct oa_totals *totals;
+
+	vector_for_each(totals, all)
+		totals->key = key_of(totals->key, flags);
+	return sum_equal_items(all, &ops);
+}
+
+/* The tiles of each GPU come first, since they share their time. */
+static int sum_places(struct vector *all, uint32_t flags)
+{
+	const int err = sum_over(all, flags & GPUTAP_PROFILE_SUM_TILES);
+	struct oa_totals *gpu;
+
+	if (err)
+		return err;
+	vector_for_each(gpu, all) {
+		const unsigned int tiles = MAX(__builtin_popcount(gpu->tiles), 1);
+
+		gpu->public.gpu_ticks = gpu->public.deltas.delta[TIMESTAMP_DELTA] / tiles;
+		gpu->public.gpu_clocks = gpu->public.deltas.delta[CLOCK_DELTA] / tiles;
+	}
+	return sum_over(all, flags);
+}
+
+int oa_totals_finish(struct gputap_profile *profile)
+{
+	int err = sum_places(&profile->oa_totals, profile->opts.flags);
 	const size_t count = vector_count(&profile->oa_totals);
 	struct oa_totals *all = vector_items(&profile->oa_totals);
 	size_t i;

@@ -225,6 +225,10 @@ int sum_reading(struct gputap_reading *sum, const struct gputap_reading *more);
 /*
  * total.c
  */
+/* Indexes of gputap_oa_deltas.delta. */
+#define TIMESTAMP_DELTA 0
+#define CLOCK_DELTA 1
+
 /* The state of a metric set as a whole; @lost is as for gputap_total_from_oa(). */
 enum gputap_total_state oa_set_state(const struct gputap_group *group,
 				     const struct gputap_oa_deltas *deltas, bool lost);

@@ -13,23 +13,39 @@
 #include "util/quantity.h"
 #include "util/text.h"
 
-int totals_of_oa(struct gputap_group *const *groups, size_t group_count,
-		 const struct gputap_oa_deltas *deltas, bool lost, struct total_list *list)
+static struct total_list list_with_room(struct gputap_group *const *groups, size_t group_count)
 {
 	size_t capacity = 1, i;
-	int result;
 
 	for (i = 0; i < group_count; i++)
 		capacity += gputap_group_info(groups[i])->metric_count;
-	*list = (struct total_list){ .values = xalloc(calloc(capacity, sizeof(*list->values))) };
-	result = gputap_total_from_oa(groups, group_count, deltas, lost, list->values,
-				      &list->count);
+	return (struct total_list){ .values =
+					    xalloc(calloc(capacity, sizeof(struct gputap_total))) };
+}
+
+/* @result is the library's: the state of the set, or an errno. */
+static int finish_list(struct total_list *list, int result)
+{
 	if (result < 0) {
 		print_error("%s", gputap_last_error());
 		return result;
 	}
 	list->state = result;
 	return 0;
+}
+
+int totals_of_oa(struct gputap_group *const *groups, size_t group_count,
+		 const struct gputap_oa_deltas *deltas, bool lost, struct total_list *list)
+{
+	*list = list_with_room(groups, group_count);
+	return finish_list(list, gputap_total_from_oa(groups, group_count, deltas, lost,
+						      list->values, &list->count));
+}
+
+int totals_of_set(const struct gputap_profile_totals *set, struct total_list *list)
+{
+	*list = list_with_room(set->groups, set->group_count);
+	return finish_list(list, gputap_total_from_set(set, list->values, &list->count));
 }
 
 const char *total_state_name(enum gputap_total_state state)

@@ -63,6 +63,8 @@ struct totals_summary {
 /* As gputap_total_from_oa(). A negative errno has printed its cause; free the list even then. */
 int totals_of_oa(struct gputap_group *const *groups, size_t group_count,
 		 const struct gputap_oa_deltas *deltas, bool lost, struct total_list *list);
+/* The same with gputap_total_from_set(). */
+int totals_of_set(const struct gputap_profile_totals *set, struct total_list *list);
 
 const char *total_state_name(enum gputap_total_state state);
 double total_real(const struct gputap_total *total);

@@ -3,7 +3,6 @@
 #include "output/report/report.h"
 #include "output/totals.h"
 #include "util/alloc.h"
-#include "util/loss.h"
 #include "util/message.h"
 
 static struct totals_place oa_place(const struct gputap_profile_totals *oa)
@@ -62,10 +61,7 @@ static int print_oa(const struct report *report, struct totals *totals)
 		struct total_list list;
 
 		apart |= oa->apart;
-		err = totals_of_oa(oa->groups, oa->group_count, &oa->deltas,
-				   loss_leaves_out_time(oa->counts.lost_records,
-							oa->counts.lost_buffers),
-				   &list);
+		err = totals_of_set(oa, &list);
 		if (!err)
 			totals_print_list(totals, &place, &list);
 		free(list.values);
