@@ -54,10 +54,27 @@ static ssize_t i915_oa_put_loss(struct gputap_protocol_state *state, char __user
 	return copy_to_user(to, &header, sizeof(header)) ? -EFAULT : (ssize_t)sizeof(header);
 }
 
-/* Another metric set would change what every other reader gets. */
+/* The offset is for mmap(), which a client cannot use. */
+static int i915_oa_put_buffer_info(const struct gputap_protocol_state *state, void __user *arg)
+{
+	struct i915_oa_buffer_info info;
+
+	if (copy_from_user(&info, arg, sizeof(info)))
+		return -EFAULT;
+	if (info.type || info.flags || info.reserved)
+		return -EINVAL;
+	info.size = state->buffer_bytes;
+	info.offset = PAGE_SIZE;
+	return copy_to_user(arg, &info, sizeof(info)) ? -EFAULT : 0;
+}
+
 static int i915_oa_ioctl(const struct gputap_protocol_state *state, unsigned int command,
 			 void __user *arg)
 {
+	/* Mainline lacks this ioctl, and its clients give no size. */
+	if (command == I915_OA_IOCTL_BUFFER_INFO && state->buffer_bytes)
+		return i915_oa_put_buffer_info(state, arg);
+	/* Another metric set would change what every other reader gets. */
 	return command == I915_PERF_IOCTL_CONFIG ? -EOPNOTSUPP : -EINVAL;
 }
 

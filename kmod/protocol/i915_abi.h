@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* i915's ABI, with the stall records that only Intel's out-of-tree build has. */
+/* i915's ABI, with the stall records and the ioctl that only Intel's out-of-tree build has. */
 #ifndef GPUTAP_I915_ABI_H
 #define GPUTAP_I915_ABI_H
 
@@ -16,5 +16,15 @@ struct i915_stall_record {
 	u16 flags;
 	u8 unused[12];
 };
+
+struct i915_oa_buffer_info {
+	u32 type;
+	u32 flags;
+	u64 size;
+	u64 offset;
+	u64 reserved;
+};
+
+#define I915_OA_IOCTL_BUFFER_INFO _IOWR('i', 0x80, struct i915_oa_buffer_info)
 
 #endif /* GPUTAP_I915_ABI_H */

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* Why a GPU cannot be sampled, and what to do about it. */
 #include <glob.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -11,6 +12,12 @@
 #include "driver/driver.h"
 
 #define BACKPORTS "Intel's out-of-tree i915 (package intel-i915-dkms)"
+#define PANTHER_LAKE_VERSION 3000
+#define NOVA_LAKE_VERSION 3004
+#define OLD_KERNEL "this kernel (%s) is too old: "
+#define RUN_MODPROBE(module)                        \
+	"no driver is bound; run 'modprobe " module \
+	"', and if it is loaded already, see what 'dmesg' says"
 
 #define gpu_fail(gpu, err, format, ...)                                                \
 	gputap_fail(err, "%s (%s): " format, (gpu)->address.text, (gpu)->family->name, \
@@ -21,16 +28,72 @@ const char *unit_name(enum gputap_unit unit)
 	return unit == GPUTAP_UNIT_OA ? "OA unit" : "stall sampler";
 }
 
+enum xe_module {
+	XE_MAY_KNOW_GPU,
+	XE_LACKS_GPU,
+	XE_IS_MISSING,
+};
+
+/* By depmod's list of the PCI ids of each module, which leaves out a driver that is built in. */
+static enum xe_module find_xe_module(const struct gpu *gpu, const char *release)
+{
+	enum xe_module found = XE_IS_MISSING;
+	char path[PATH_MAX], line[LINE_MAX], id[32];
+	FILE *list;
+
+	if (!access("/sys/module/xe", F_OK) && access("/sys/module/xe/initstate", F_OK))
+		return XE_MAY_KNOW_GPU;
+	snprintf(path, sizeof(path), "/lib/modules/%s/modules.alias", release);
+	list = fopen(path, "re");
+	if (!list)
+		return XE_MAY_KNOW_GPU;
+	snprintf(id, sizeof(id), "pci:v00008086d%08X", gpu->pci_id);
+	while (found != XE_MAY_KNOW_GPU && fgets(line, sizeof(line), list))
+		if (strstr(line, " xe\n"))
+			found = strstr(line, id) ? XE_MAY_KNOW_GPU : XE_LACKS_GPU;
+	fclose(list);
+	return found;
+}
+
+/* A release that takes the GPU with no force_probe, and samples its stalls. */
+static const char *kernel_for(const struct gpu_family *family)
+{
+	if (family->graphics_version < PANTHER_LAKE_VERSION)
+		return "Linux 6.15 or later";
+	if (family->graphics_version < NOVA_LAKE_VERSION)
+		return "Linux 6.18 or later";
+	return "the newest Linux";
+}
+
+static int fail_no_xe(const struct gpu *gpu)
+{
+	const char *needed = kernel_for(gpu->family);
+	struct utsname system = {};
+
+	uname(&system);
+	switch (find_xe_module(gpu, system.release)) {
+	case XE_LACKS_GPU:
+		return gpu_fail(gpu, -ENODEV, OLD_KERNEL "it has no driver for this GPU; boot %s",
+				system.release, needed);
+	case XE_IS_MISSING:
+		return gpu_fail(
+			gpu, -ENODEV,
+			"this kernel (%s) has no xe module; boot %s, with all its modules installed",
+			system.release, needed);
+	default:
+		return gpu_fail(gpu, -ENODEV, RUN_MODPROBE("xe") "; this GPU takes %s", needed);
+	}
+}
+
 int gpu_fail_no_driver(const struct gpu *gpu)
 {
 	if (gpu->family->stall == STALL_I915_PRELIM)
 		return gpu_fail(gpu, -ENODEV,
 				"no driver is bound; install " BACKPORTS
 				" and run 'modprobe i915'");
-	return gpu_fail(
-		gpu, -ENODEV,
-		"no driver is bound; run 'modprobe %s', and if it is loaded already, see what 'dmesg' says",
-		gpu->family->stall == STALL_XE ? "xe" : "i915");
+	if (gpu->family->stall == STALL_XE)
+		return fail_no_xe(gpu);
+	return gpu_fail(gpu, -ENODEV, RUN_MODPROBE("i915"));
 }
 
 int gpu_fail_node(const struct gpu *gpu)
@@ -62,25 +125,22 @@ int gpu_fail_no_oa(const struct gpu *gpu)
 		gpu->driver);
 }
 
-int gpu_fail_other_driver(const struct gpu *gpu)
+int gpu_fail_other_driver(const struct gpu *gpu, enum gputap_unit unit)
 {
 	const char *needed = gpu->family->stall == STALL_XE ? "xe" : BACKPORTS;
 
-	return gpu_fail(gpu, -ENXIO,
-			"the driver in use, %s%s, has no stall stream; unbind it, and load %s",
-			gpu->ops ? "mainline " : "", gpu->driver, needed);
+	return gpu_fail(gpu, -ENXIO, "the driver in use, %s%s, has no %s; unbind it, and load %s",
+			gpu->ops ? "mainline " : "", gpu->driver,
+			unit == GPUTAP_UNIT_OA ? "OA stream for this GPU" : "stall stream", needed);
 }
 
-int gpu_fail_old_kernel(const struct gpu *gpu, enum gputap_unit unit)
+int gpu_fail_old_kernel(const struct gpu *gpu, const char *feature, const char *release)
 {
-	const bool oa = unit == GPUTAP_UNIT_OA;
 	struct utsname system = {};
 
 	uname(&system);
-	return gpu_fail(
-		gpu, -ENOSYS,
-		"this kernel (%s) is too old: its xe driver has no %s stream; boot Linux %s or later",
-		system.release, oa ? "OA" : "stall", oa ? "6.11" : "6.15");
+	return gpu_fail(gpu, -ENOSYS, OLD_KERNEL "its %s driver has no %s; boot Linux %s or later",
+			system.release, gpu->driver, feature, release);
 }
 
 int gpu_fail_virtual_function(const struct gpu *gpu)

@@ -222,6 +222,7 @@ struct driver_ops {
 	const char *paranoid_sysctl; /* the sysctl that restricts observation */
 
 	/* These open no stream, and need no privilege. */
+	bool (*is_virtual_function)(const struct gpu *gpu); /* as a guest can tell */
 	int (*probe_stall)(const struct gpu *gpu, struct stall_caps *caps);
 	int (*probe_oa)(const struct gpu *gpu, struct oa_caps *caps);
 
@@ -257,6 +258,8 @@ void gpu_fini(struct gpu *gpu);
 
 /* gpu.c. Fill in the driver and the family of a GPU that has its address and PCI id. */
 void gpu_identify(struct gpu *gpu);
+/* Whether it is an SR-IOV virtual function, on the host or in a guest. */
+bool gpu_is_virtual_function(const struct gpu *gpu);
 /* The PCI address of the device that @fd is a DRM node of. False, and no message, if it is none. */
 bool gpu_address_of_fd(int fd, struct gputap_address *address);
 /* Describe the GPU of that node. The fd stays the caller's. False unless xe or i915 drives it. */
@@ -345,8 +348,9 @@ int gpu_fail_no_driver(const struct gpu *gpu);
 int gpu_fail_node(const struct gpu *gpu);
 int gpu_fail_no_stall(const struct gpu *gpu);
 int gpu_fail_no_oa(const struct gpu *gpu);
-int gpu_fail_other_driver(const struct gpu *gpu);
-int gpu_fail_old_kernel(const struct gpu *gpu, enum gputap_unit unit);
+int gpu_fail_other_driver(const struct gpu *gpu, enum gputap_unit unit);
+/* The driver lacks @feature, which works from that @release of Linux on. */
+int gpu_fail_old_kernel(const struct gpu *gpu, const char *feature, const char *release);
 int gpu_fail_virtual_function(const struct gpu *gpu);
 int gpu_fail_paranoid(const struct gpu *gpu);
 int gpu_fail_sample_rate(const struct gpu *gpu);

@@ -30,6 +30,12 @@ void gpu_identify(struct gpu *gpu)
 			gpu->ops = drivers[i];
 }
 
+/* Only the host's sysfs has the link. */
+bool gpu_is_virtual_function(const struct gpu *gpu)
+{
+	return gpu_sysfs_exists(gpu, "physfn") || (gpu->ops && gpu->ops->is_virtual_function(gpu));
+}
+
 bool gpu_address_of_fd(int fd, struct gputap_address *address)
 {
 	char path[64], target[NAME_MAX] = "";

@@ -2,6 +2,7 @@
 /* The OA units of the i915 driver. */
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 
 #include "base/util.h"
 #include "driver/i915.h"
@@ -11,7 +12,21 @@
 #define FORMAT_A24U40_A14U32_B8_C8 12
 #define FORMAT_MPEC8U32_B8_C8 14
 
+#define PRELIM_FORMAT_A24U40_A14U32_B8_C8 129
+#define PRELIM_QUERY_ENGINE_CYCLES 0x10009
+#define PRELIM_QUERY_L3_BANKS 0x1000e
+
+struct prelim_engine_cycles {
+	struct i915_engine_class_instance engine;
+	__u32 flags;
+	__u64 cycles, hz, cpu_ns;
+	__s32 clock;
+	__u32 reserved;
+};
+
 #define FIRST_MEDIA_REVISION 7
+/* Alchemist's graphics version. Linux drove it and Meteor Lake for a while before it had their OA. */
+#define FIRST_LATE_OA_VERSION 1255
 #define RENDER_TIMESTAMP 0x2358
 #define MAX_SAMPLE_RATE "/proc/sys/dev/i915/oa_max_sample_rate"
 
@@ -26,6 +41,8 @@ enum gputap_oa_format i915_oa_format(uint64_t code)
 {
 	enum gputap_oa_format format;
 
+	if (code == PRELIM_FORMAT_A24U40_A14U32_B8_C8)
+		return GPUTAP_OA_A24U40_A14U32_B8_C8;
 	for (format = 0; format < ARRAY_SIZE(formats); format++)
 		if (formats[format] == code)
 			return format;
@@ -92,39 +109,99 @@ static int count_engine(const struct gpu *gpu __attribute__((unused)),
 	return 0;
 }
 
+static int count_l3_banks(const struct gpu *gpu, uint16_t engine, struct gputap_oa_device *device)
+{
+	struct drm_i915_query_item item = {
+		.query_id = PRELIM_QUERY_L3_BANKS,
+		.length = sizeof(device->l3_banks),
+		.flags = compute_engine_flags(engine),
+		.data_ptr = (uintptr_t)&device->l3_banks,
+	};
+	const int ret = i915_query_item(gpu, &item);
+
+	/* Early releases of the driver do not know the query. */
+	return ret >= 0 || ret == -EINVAL ? 0 : ret;
+}
+
+/*
+ * Ponte Vecchio has a unit on each tile, and no render engine. The variables of the equations are
+ * those of one tile, but the list of engines is of all.
+ */
+static int add_tile_units(const struct gpu *gpu, struct oa_unit unit, struct oa_caps *caps)
+{
+	struct i915_tiles tiles;
+	const int err = i915_find_tiles(gpu, &tiles);
+	uint32_t i;
+
+	if (err)
+		return err;
+	for (i = 0; i < tiles.count; i++) {
+		unit.tile = tiles.list[i].tile;
+		unit.handle = unit.tile;
+		unit.engine_class = ENGINE_CLASS_COMPUTE;
+		unit.engine_instance = tiles.list[i].engine;
+		caps->units[caps->unit_count++] = unit;
+	}
+	caps->device.compute_engines /= tiles.count;
+	caps->device.copy_engines /= tiles.count;
+	return count_l3_banks(gpu, tiles.list[0].engine, &caps->device);
+}
+
+/* Under mainline a second GT is a media GT. The out-of-tree driver has no OA stream for that. */
+static bool has_media_unit(const struct gpu *gpu)
+{
+	return get_param(gpu, I915_PARAM_PERF_REVISION) >= FIRST_MEDIA_REVISION &&
+	       gpu_sysfs_exists(gpu, "drm/card*/gt/gt1") && !i915_is_prelim(gpu);
+}
+
 /* i915 has no query for OA units. There is always a main one, and a media GT has another. */
-static void find_units(const struct gpu *gpu, struct oa_caps *caps)
+static int find_units(const struct gpu *gpu, struct oa_caps *caps)
 {
 	struct oa_unit unit = { .engine_hz = get_param(gpu, I915_PARAM_CS_TIMESTAMP_FREQUENCY) };
 
+	if (!unit.engine_hz)
+		return -EPROTO;
 	/* Kernels that lack this parameter drive only GPUs on which the two clocks are equal. */
 	caps->device.timestamp_hz = get_param(gpu, PARAM_OA_TIMESTAMP_HZ) ?: unit.engine_hz;
+	if (gpu->family->stall == STALL_I915_PRELIM)
+		return add_tile_units(gpu, unit, caps);
 	caps->units[caps->unit_count++] = unit;
 
-	if (get_param(gpu, I915_PARAM_PERF_REVISION) < FIRST_MEDIA_REVISION ||
-	    !gpu_sysfs_exists(gpu, "drm/card*/gt/gt1"))
-		return;
+	if (!has_media_unit(gpu))
+		return 0;
 	unit.kind = OA_UNIT_MEDIA_GT;
 	unit.handle = I915_ENGINE_CLASS_VIDEO;
 	unit.engine_class = I915_ENGINE_CLASS_VIDEO;
 	caps->device.media_timestamp_hz = caps->device.timestamp_hz;
 	caps->units[caps->unit_count++] = unit;
+	return 0;
+}
+
+static int check_has_oa(const struct gpu *gpu)
+{
+	if (gpu->family->stall == STALL_I915_PRELIM && !i915_is_prelim(gpu))
+		return gpu_fail_other_driver(gpu, GPUTAP_UNIT_OA);
+	if (gpu_sysfs_exists(gpu, "drm/card*/metrics"))
+		return 0;
+	if (gpu->family->graphics_version >= FIRST_LATE_OA_VERSION && !i915_is_prelim(gpu))
+		return gpu_fail_old_kernel(gpu, "OA stream for this GPU", "6.7");
+	return gpu_fail_no_oa(gpu);
 }
 
 int i915_probe_oa(const struct gpu *gpu, struct oa_caps *caps)
 {
 	struct gputap_oa_device *device = &caps->device;
-	int err;
+	int err = check_has_oa(gpu);
 
-	if (!gpu_sysfs_exists(gpu, "drm/card*/metrics"))
-		return gpu_fail_no_oa(gpu);
-
-	find_units(gpu, caps);
+	if (err)
+		return err;
 	err = find_cores(gpu, device);
 	if (!err)
 		err = i915_for_each_engine(gpu, count_engine, device);
-	if (err || !caps->units[0].engine_hz)
-		return gpu_fail_call(gpu, err ?: -EPROTO, "describe its OA units");
+	if (!err)
+		err = find_units(gpu, caps);
+	if (err)
+		return gpu_fail_call(gpu, err, "describe its OA units");
 
 	device->driver = GPUTAP_OA_DRIVER_I915;
 	device->min_hz = gpu_sysfs_number(gpu, "drm/card*/gt_RPn_freq_mhz") * HZ_PER_MHZ;
@@ -178,9 +255,35 @@ enum oa_register_kind i915_register_kind(uint32_t address)
 	return OA_REGISTERS_MUX;
 }
 
-/* i915 exposes only the render engine's timestamp, so that serves for every unit. */
-int i915_read_timestamp(const struct gpu *gpu, const struct oa_unit *unit __attribute__((unused)),
-			struct clock_sample *sample)
+/* Only the out-of-tree driver has units that are named by a compute engine. */
+static bool is_prelim_unit(const struct oa_unit *unit)
+{
+	return unit->engine_class == ENGINE_CLASS_COMPUTE;
+}
+
+/* The driver reads both clocks with interrupts off, so nothing comes between them. */
+static int read_engine_cycles(const struct gpu *gpu, const struct oa_unit *unit,
+			      struct clock_sample *sample)
+{
+	struct prelim_engine_cycles answer = {
+		.engine = { unit->engine_class, unit->engine_instance },
+		.clock = CLOCK_MONOTONIC,
+	};
+	struct drm_i915_query_item item = {
+		.query_id = PRELIM_QUERY_ENGINE_CYCLES,
+		.length = sizeof(answer),
+		.data_ptr = (uintptr_t)&answer,
+	};
+	const int ret = i915_query_item(gpu, &item);
+
+	if (ret < 0)
+		return ret;
+	*sample = (struct clock_sample){ answer.cycles, answer.cpu_ns, 0 };
+	return 0;
+}
+
+/* Mainline exposes only the render engine's timestamp, so that serves for every unit. */
+static int read_render_timestamp(const struct gpu *gpu, struct clock_sample *sample)
 {
 	struct drm_i915_reg_read request = { .offset = RENDER_TIMESTAMP | I915_REG_READ_8B_WA };
 	uint64_t begin_ns = gputap_clock_ns();
@@ -189,6 +292,13 @@ int i915_read_timestamp(const struct gpu *gpu, const struct oa_unit *unit __attr
 		return -errno;
 	*sample = (struct clock_sample){ request.val, begin_ns, gputap_clock_ns() - begin_ns };
 	return 0;
+}
+
+int i915_read_timestamp(const struct gpu *gpu, const struct oa_unit *unit,
+			struct clock_sample *sample)
+{
+	return is_prelim_unit(unit) ? read_engine_cycles(gpu, unit, sample) :
+				      read_render_timestamp(gpu, sample);
 }
 
 static int open_for_queries(const struct gpu *gpu, const struct sampler *sampler, uint64_t config)
@@ -205,16 +315,20 @@ static int open_for_queries(const struct gpu *gpu, const struct sampler *sampler
 
 static int open_periodic(const struct gpu *gpu, const struct sampler *sampler, uint64_t config)
 {
+	const bool prelim = is_prelim_unit(sampler->oa);
 	const uint64_t properties[][2] = {
 		{ DRM_I915_PERF_PROP_SAMPLE_OA, 1 },
 		{ DRM_I915_PERF_PROP_OA_METRICS_SET, config },
 		{ DRM_I915_PERF_PROP_OA_FORMAT, formats[sampler->layout] },
 		{ DRM_I915_PERF_PROP_OA_EXPONENT, oa_exponent(sampler) },
 		/* These two come last, so that they can be left out: older kernels lack them. */
-		{ I915_OA_ENGINE_CLASS, sampler->oa->engine_class },
-		{ I915_OA_ENGINE_INSTANCE, sampler->oa->engine_instance },
+		{ prelim ? PRELIM_OA_ENGINE_CLASS : I915_OA_ENGINE_CLASS,
+		  sampler->oa->engine_class },
+		{ prelim ? PRELIM_OA_ENGINE_INSTANCE : I915_OA_ENGINE_INSTANCE,
+		  sampler->oa->engine_instance },
 	};
-	const size_t count = ARRAY_SIZE(properties) - (sampler->oa->kind == OA_UNIT_MAIN ? 2 : 0);
+	const bool names_engine = prelim || sampler->oa->kind != OA_UNIT_MAIN;
+	const size_t count = ARRAY_SIZE(properties) - (names_engine ? 0 : 2);
 	int stream = i915_open_stream(gpu, sampler, properties, count);
 
 	if (stream == -EACCES &&

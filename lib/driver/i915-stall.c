@@ -7,46 +7,10 @@
 #include "base/util.h"
 #include "driver/i915.h"
 
-#define PRELIM_QUERY_DISTANCE 0x10005
 #define PRELIM_QUERY_COMPUTE_CORES 0x10008
-
-struct prelim_distance {
-	struct i915_engine_class_instance engine;
-	struct drm_i915_gem_memory_class_instance region;
-	__s32 distance;
-	__u32 reserved[3];
-};
-
-/* A query's flags hold a byte of class and a byte of instance. */
-#define ENGINE_INSTANCE_SHIFT 8
 #define CORE_BUFFER_BYTES (512 * 1024ULL)
 /* The same period as xe's, so that one flush delay suits both drivers. */
 #define POLL_PERIOD_NS (5 * NSEC_PER_MSEC)
-
-/* Engines are numbered across tiles. An engine's tile is the one whose memory is at distance 0. */
-int i915_engine_tile(const struct gpu *gpu, struct i915_engine_class_instance engine)
-{
-	uint16_t tile;
-
-	for (tile = 0; tile < GPUTAP_MAX_TILES; tile++) {
-		struct prelim_distance answer = {
-			.engine = engine,
-			.region = { I915_MEMORY_CLASS_DEVICE, tile },
-		};
-		struct drm_i915_query_item item = {
-			.query_id = PRELIM_QUERY_DISTANCE,
-			.length = sizeof(answer),
-			.data_ptr = (uintptr_t)&answer,
-		};
-		int err = i915_query_item(gpu, &item);
-
-		if (err < 0)
-			return err;
-		if (!answer.distance)
-			return tile;
-	}
-	return -EPROTO;
-}
 
 static int count_cores(const struct gpu *gpu, uint16_t engine_instance)
 {
@@ -55,8 +19,7 @@ static int count_cores(const struct gpu *gpu, uint16_t engine_instance)
 	size_t mask_bytes;
 	int ret;
 
-	ret = i915_query(gpu, PRELIM_QUERY_COMPUTE_CORES,
-			 ENGINE_CLASS_COMPUTE | (uint32_t)engine_instance << ENGINE_INSTANCE_SHIFT,
+	ret = i915_query(gpu, PRELIM_QUERY_COMPUTE_CORES, compute_engine_flags(engine_instance),
 			 sizeof(*topology), &answer);
 	if (ret > 0) {
 		topology = answer;
@@ -71,41 +34,24 @@ static int count_cores(const struct gpu *gpu, uint16_t engine_instance)
 	return ret ?: -EPROTO;
 }
 
-/*
- * The driver names a tile by one of its compute engines: take the first. Engines come in tile
- * order.
- */
-static int add_engine(const struct gpu *gpu, struct i915_engine_class_instance engine,
-		      void *context)
+static int add_tiles(const struct gpu *gpu, struct stall_caps *caps)
 {
-	struct stall_caps *caps = context;
-	int tile, cores;
+	struct i915_tiles tiles;
+	const int err = i915_find_tiles(gpu, &tiles);
+	uint32_t i;
 
-	if (engine.engine_class != ENGINE_CLASS_COMPUTE)
-		return 0;
-	tile = i915_engine_tile(gpu, engine);
-	if (tile < 0)
-		return tile;
-	if (caps->tile_count && (uint32_t)tile <= caps->tiles[caps->tile_count - 1].tile)
-		return 0;
+	if (err)
+		return err;
+	for (i = 0; i < tiles.count; i++) {
+		const struct i915_tile *tile = &tiles.list[i];
+		const int cores = count_cores(gpu, tile->engine);
 
-	cores = count_cores(gpu, engine.engine_instance);
-	if (cores < 0)
-		return cores;
-	caps->tiles[caps->tile_count++] = (struct stall_tile){ tile, engine.engine_instance,
-							       cores * CORE_BUFFER_BYTES };
+		if (cores < 0)
+			return cores;
+		caps->tiles[caps->tile_count++] = (struct stall_tile){ tile->tile, tile->engine,
+								       cores * CORE_BUFFER_BYTES };
+	}
 	return 0;
-}
-
-/*
- * Inside a VM, sysfs does not mark an SR-IOV virtual function. But on one, i915 answers EOPNOTSUPP
- * to any perf request before validating it. So send an invalid request, which can open nothing.
- */
-static bool is_virtual_function(const struct gpu *gpu)
-{
-	struct drm_i915_perf_open_param request = { .flags = PRELIM_PERF_FLAG_EU_STALL };
-
-	return gpu_ioctl(gpu->fd, DRM_IOCTL_I915_PERF_OPEN, &request) && errno == EOPNOTSUPP;
 }
 
 int i915_probe_stall(const struct gpu *gpu, struct stall_caps *caps)
@@ -115,15 +61,12 @@ int i915_probe_stall(const struct gpu *gpu, struct stall_caps *caps)
 
 	if (gpu->family->stall == STALL_NONE)
 		return gpu_fail_no_stall(gpu);
-	if (gpu->family->stall != STALL_I915_PRELIM ||
-	    !gpu_sysfs_exists(gpu, "drm/card*/prelim_uapi_version"))
-		return gpu_fail_other_driver(gpu);
-	if (is_virtual_function(gpu))
-		return gpu_fail_virtual_function(gpu);
+	if (gpu->family->stall != STALL_I915_PRELIM || !i915_is_prelim(gpu))
+		return gpu_fail_other_driver(gpu, GPUTAP_UNIT_STALL);
 
-	err = i915_for_each_engine(gpu, add_engine, caps);
-	if (err || !caps->tile_count)
-		return gpu_fail_call(gpu, err ?: -EPROTO, "list its tiles");
+	err = add_tiles(gpu, caps);
+	if (err)
+		return gpu_fail_call(gpu, err, "list its tiles");
 
 	caps->layout = GPUTAP_LAYOUT_PVC;
 	caps->clock_hz = gpu_sysfs_number(gpu, "drm/card*/gt_RP0_freq_mhz") * HZ_PER_MHZ;

@@ -5,6 +5,23 @@
 
 #include "driver/i915.h"
 
+bool i915_is_prelim(const struct gpu *gpu)
+{
+	return gpu_sysfs_exists(gpu, "drm/card*/prelim_uapi_version");
+}
+
+/*
+ * On a virtual function, the out-of-tree i915 answers EOPNOTSUPP to any perf request before
+ * validating it. So send an invalid request, which can open nothing.
+ */
+static bool is_virtual_function(const struct gpu *gpu)
+{
+	struct drm_i915_perf_open_param request = { .flags = PRELIM_PERF_FLAG_EU_STALL };
+
+	return gpu->fd >= 0 && i915_is_prelim(gpu) &&
+	       gpu_ioctl(gpu->fd, DRM_IOCTL_I915_PERF_OPEN, &request) && errno == EOPNOTSUPP;
+}
+
 int i915_query_item(const struct gpu *gpu, struct drm_i915_query_item *item)
 {
 	struct drm_i915_query query = { .num_items = 1, .items_ptr = (uintptr_t)item };
@@ -70,6 +87,7 @@ int i915_open_stream(const struct gpu *gpu, const struct sampler *sampler,
 const struct driver_ops i915_ops = {
 	.name = "i915",
 	.paranoid_sysctl = "dev.i915.perf_stream_paranoid",
+	.is_virtual_function = is_virtual_function,
 	.probe_stall = i915_probe_stall,
 	.probe_oa = i915_probe_oa,
 	.stall = &i915_stall_stream,

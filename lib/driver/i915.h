@@ -29,6 +29,22 @@ enum prelim_stall_property {
 	PRELIM_STALL_WAIT_REPORTS,
 };
 
+/* That build refuses I915_OA_ENGINE_CLASS and I915_OA_ENGINE_INSTANCE. */
+enum prelim_oa_property {
+	PRELIM_OA_BUFFER_BYTES = 0x10001,
+	PRELIM_OA_ENGINE_CLASS,
+	PRELIM_OA_ENGINE_INSTANCE,
+	PRELIM_OA_WAIT_REPORTS,
+};
+
+/* The flags of a PRELIM query about a compute engine: a byte of class, and a byte of instance. */
+static inline uint32_t compute_engine_flags(uint16_t instance)
+{
+	return ENGINE_CLASS_COMPUTE | (uint32_t)instance << 8;
+}
+
+/* Whether the driver is Intel's out-of-tree build. */
+bool i915_is_prelim(const struct gpu *gpu);
 /* Run one query. Returns the length of the answer, or a negative errno. */
 int i915_query_item(const struct gpu *gpu, struct drm_i915_query_item *item);
 /* Run a query into a new buffer, and return its length. Free *answer even after a failure. */
@@ -42,12 +58,24 @@ int i915_for_each_engine(const struct gpu *gpu,
 int i915_open_stream(const struct gpu *gpu, const struct sampler *sampler,
 		     const uint64_t properties[][2], size_t count);
 
+struct i915_tile {
+	uint32_t tile;
+	uint16_t engine; /* the instance of its first compute engine */
+};
+
+struct i915_tiles {
+	uint32_t count;
+	struct i915_tile list[GPUTAP_MAX_TILES];
+};
+
+/* i915-tiles.c, for Ponte Vecchio. The first finds at least one; the second returns a tile. */
+int i915_find_tiles(const struct gpu *gpu, struct i915_tiles *tiles);
+int i915_engine_tile(const struct gpu *gpu, struct i915_engine_class_instance engine);
+
 /* i915-stall.c and i915-oa.c, for struct driver_ops */
 extern const struct stream_ops i915_stall_stream, i915_oa_stream;
 int i915_probe_stall(const struct gpu *gpu, struct stall_caps *caps);
 int i915_probe_oa(const struct gpu *gpu, struct oa_caps *caps);
-/* The tile of an engine of Ponte Vecchio. */
-int i915_engine_tile(const struct gpu *gpu, struct i915_engine_class_instance engine);
 /* The format that one of i915's codes means, or 0 if gputap does not know it. */
 enum gputap_oa_format i915_oa_format(uint64_t code);
 int i915_add_config(const struct gpu *gpu, const struct oa_config *config);

@@ -21,7 +21,7 @@
  */
 static int check_driver(const struct gpu *gpu, int (*fail_unknown)(const struct gpu *gpu))
 {
-	if (gpu_sysfs_exists(gpu, "physfn"))
+	if (gpu_is_virtual_function(gpu))
 		return gpu_fail_virtual_function(gpu);
 	if (!gpu->driver[0])
 		return gpu_fail_no_driver(gpu);
@@ -30,11 +30,20 @@ static int check_driver(const struct gpu *gpu, int (*fail_unknown)(const struct 
 	return gpu->fd < 0 ? gpu_fail_node(gpu) : 0;
 }
 
+static int fail_stall_driver(const struct gpu *gpu)
+{
+	if (gpu->family->stall == STALL_NONE)
+		return gpu_fail_no_stall(gpu);
+	return gpu_fail_other_driver(gpu, GPUTAP_UNIT_STALL);
+}
+
 int gpu_probe_stall(const struct gpu *gpu, struct stall_caps *caps)
 {
-	bool has_unit = gpu->family->stall != STALL_NONE;
-	int err = check_driver(gpu, has_unit ? gpu_fail_other_driver : gpu_fail_no_stall);
+	int err = check_driver(gpu, fail_stall_driver);
 
+	/* Of a GPU that is known to have no sampler, the physical function has none either. */
+	if (err == -EPERM && gpu->family->stall == STALL_NONE && gpu->family->graphics_version)
+		return gpu_fail_no_stall(gpu);
 	if (err)
 		return err;
 	return gpu->ops->probe_stall(gpu, caps);

@@ -192,7 +192,7 @@ static int ask_driver(struct probe *probe)
 
 	err = xe_query(gpu, XE_QUERY_OA_UNITS, sizeof(struct xe_oa_unit_list), &probe->units);
 	if (err == -EINVAL)
-		return gpu_fail_old_kernel(gpu, GPUTAP_UNIT_OA);
+		return gpu_fail_old_kernel(gpu, "OA stream", "6.11");
 	if (!err)
 		err = xe_query_gts(gpu, &probe->gts);
 	if (!err)

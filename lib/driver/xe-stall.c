@@ -55,15 +55,16 @@ static int parse_stall_caps(const struct xe_answer *answer, const struct xe_answ
 }
 
 /*
- * Explain why the stall query failed. From Xe2 on every GPU has a sampler, so the cause is an old
- * kernel or else an SR-IOV virtual function, which sysfs does not mark inside a VM.
+ * Explain why the stall query failed. An old kernel does not know the query, and a still older one
+ * gives 0 as the graphics version. From Xe2 on, only a virtual function is refused the sampler.
  */
 static int explain_no_stall(const struct gpu *gpu, int err, int version)
 {
-	if (version < FIRST_XE2_VERSION)
-		return gpu->family->stall == STALL_I915_PRELIM ? gpu_fail_other_driver(gpu) :
-								 gpu_fail_no_stall(gpu);
-	return err == -EINVAL ? gpu_fail_old_kernel(gpu, GPUTAP_UNIT_STALL) :
+	if (gpu->family->stall == STALL_I915_PRELIM)
+		return gpu_fail_other_driver(gpu, GPUTAP_UNIT_STALL);
+	if (version < FIRST_XE2_VERSION && gpu->family->stall != STALL_XE)
+		return gpu_fail_no_stall(gpu);
+	return err == -EINVAL ? gpu_fail_old_kernel(gpu, "stall stream", "6.15") :
 				gpu_fail_virtual_function(gpu);
 }
 

@@ -95,9 +95,19 @@ int xe_open_stream(const struct gpu *gpu, const struct sampler *sampler,
 	return sampler_open_ioctl(gpu, sampler, XE_IOCTL_OBSERVATION, &request);
 }
 
+/*
+ * A virtual function has no power management, so xe leaves out that folder of each GT. Unlike the
+ * refusal of a query, this sign does not depend on the kernel knowing the query.
+ */
+static bool is_virtual_function(const struct gpu *gpu)
+{
+	return gpu_sysfs_exists(gpu, "tile0/gt0") && !gpu_sysfs_exists(gpu, "tile0/gt0/gtidle");
+}
+
 const struct driver_ops xe_ops = {
 	.name = "xe",
 	.paranoid_sysctl = "dev.xe.observation_paranoid",
+	.is_virtual_function = is_virtual_function,
 	.probe_stall = xe_probe_stall,
 	.probe_oa = xe_probe_oa,
 	.stall = &xe_stall_stream,

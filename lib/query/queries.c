@@ -45,6 +45,12 @@ static int init_from_opts(struct gputap_queries *queries)
 	if (!queries->unit)
 		return gputap_fail(-EINVAL, "%s has no OA unit on tile %u",
 				   queries->device->info.address.text, opts->tile);
+	/* A compute engine of this GPU writes its reports in a format that no metric set has. */
+	if (queries->device->gpu.family->stall == STALL_I915_PRELIM)
+		return gputap_fail(
+			-EOPNOTSUPP,
+			"%s: queries take a render engine, which this GPU lacks; use a streamer",
+			queries->device->info.address.text);
 	return gpu_borrow_fd(&queries->device->gpu, opts->drm_fd, &queries->gpu);
 }
 

@@ -146,6 +146,17 @@ expect_diagnosis() {
 	[[ ! -e ran && ! -e gputap.data ]]
 }
 
+# Usage: expect_all_blamed_on ADDRESS CAUSE [LAUNCHER]... doctor says so of stalls, OA and counters.
+expect_all_blamed_on() {
+	expect_status 1 "${@:3}" gputap doctor -D "$1"
+	expect_words "(cannot be sampled cause [^;]*$2.*){3}" stdout
+}
+
+# Usage: with_mount 'ARGUMENTS OF MOUNT' CMD... Only CMD sees that mount.
+with_mount() {
+	unshare --mount sh -ec "mount $1; exec \"\$@\"" sh "${@:2}"
+}
+
 # Usage: stat_until PATTERN FILE [OPTION]... Counts until two lines of the output FILE match.
 stat_until() {
 	# shellcheck disable=SC2016 # For the inner shell.

@@ -281,7 +281,8 @@ struct gputap_ioc_join {
  * struct gputap_ioc_driver_protocol - GPUTAP_IOC_DRIVER_PROTOCOL; all input
  * @wait_records: poll() and a blocking read() wait for this many records; at least 1
  * @stride: hand on one of this many periodic OA reports; at least 1, and 1 for stalls
- * @buffer_bytes: the size of the OA buffer that xe's INFO ioctl is to give
+ * @buffer_bytes: the size of the OA buffer that the driver's ioctl for it is to give; 0 under
+ *	mainline i915, which has none
  * @reserved: zero
  */
 struct gputap_ioc_driver_protocol {

@@ -20,14 +20,14 @@ static uint64_t property(const struct drm_i915_perf_open_param *param, uint64_t 
 	return default_value;
 }
 
-/* Intel's out-of-tree driver has further ones, some of which choose the tile. */
 static bool has_unknown_oa_property(const struct drm_i915_perf_open_param *param)
 {
 	const uint64_t(*pairs)[2] = (const void *)(uintptr_t)param->properties_ptr;
 	uint32_t i = param->num_properties;
 
 	while (i--)
-		if (pairs[i][0] > I915_OA_ENGINE_INSTANCE)
+		if (pairs[i][0] > I915_OA_ENGINE_INSTANCE &&
+		    (pairs[i][0] < PRELIM_OA_BUFFER_BYTES || pairs[i][0] > PRELIM_OA_WAIT_REPORTS))
 			return true;
 	return false;
 }
@@ -56,36 +56,56 @@ static int read_stall_request(const struct gpu *gpu, const struct drm_i915_perf_
 	return -ENOTSUP;
 }
 
+/* The unit that the request's engine belongs to, or NULL if gputap does not sample that. */
+static const struct oa_unit *find_unit(const struct gpu *gpu,
+				       const struct drm_i915_perf_open_param *param,
+				       const struct oa_caps *caps)
+{
+	/* A driver takes only one of the two kinds of property, and a byte of each value. */
+	const uint8_t class =
+		property(param, PRELIM_OA_ENGINE_CLASS,
+			 property(param, I915_OA_ENGINE_CLASS, caps->units[0].engine_class));
+	const uint8_t instance = property(param, PRELIM_OA_ENGINE_INSTANCE, 0);
+	const bool media = class == I915_ENGINE_CLASS_VIDEO ||
+			   class == I915_ENGINE_CLASS_VIDEO_ENHANCE;
+	const enum oa_unit_kind kind = media ? OA_UNIT_MEDIA_GT : OA_UNIT_MAIN;
+	int tile = 0;
+	uint32_t i;
+
+	if (gpu->family->stall == STALL_I915_PRELIM)
+		tile = i915_engine_tile(gpu,
+					(struct i915_engine_class_instance){ class, instance });
+	for (i = 0; i < caps->unit_count; i++)
+		if (caps->units[i].kind == kind && (int)caps->units[i].tile == tile)
+			return &caps->units[i];
+	return NULL;
+}
+
 static int read_oa_request(const struct gpu *gpu, const struct drm_i915_perf_open_param *param,
 			   struct stream_request *request)
 {
-	const uint64_t class = property(param, I915_OA_ENGINE_CLASS, I915_ENGINE_CLASS_RENDER);
-	const bool media = class == I915_ENGINE_CLASS_VIDEO ||
-			   class == I915_ENGINE_CLASS_VIDEO_ENHANCE;
-	const struct oa_caps *caps = &request->oa_caps;
-	uint32_t i;
+	const struct oa_unit *unit;
 
-	/* Only the units of the first tile are known, and a later engine may be another tile's. */
-	if (has_unknown_oa_property(param) ||
-	    (!media && property(param, I915_OA_ENGINE_INSTANCE, 0)) ||
-	    gpu_probe_oa(gpu, &request->oa_caps))
+	if (has_unknown_oa_property(param) || gpu_probe_oa(gpu, &request->oa_caps))
+		return -ENOTSUP;
+	unit = find_unit(gpu, param, &request->oa_caps);
+	if (!unit)
 		return -ENOTSUP;
 
 	request->config.format = i915_oa_format(property(param, DRM_I915_PERF_PROP_OA_FORMAT, 0));
-	request->wait_records = 1;
+	request->wait_records = MAX((uint32_t)property(param, PRELIM_OA_WAIT_REPORTS, 1), 1);
+	if (i915_is_prelim(gpu))
+		request->buffer_bytes = property(param, PRELIM_OA_BUFFER_BYTES, 0) ?:
+										     OA_BUFFER_BYTES;
 	if (property(param, DRM_I915_PERF_PROP_CTX_HANDLE, NOT_GIVEN) != NOT_GIVEN ||
 	    !property(param, DRM_I915_PERF_PROP_SAMPLE_OA, 0))
 		request->unshareable = "the counters of one context";
 	else if (property(param, DRM_I915_PERF_PROP_GLOBAL_SSEU, 0))
 		request->unshareable = "a fixed set of powered EUs";
 
-	for (i = 0; i < caps->unit_count; i++)
-		if (caps->units[i].kind == (media ? OA_UNIT_MEDIA_GT : OA_UNIT_MAIN))
-			return request_set_oa(gpu, request, &caps->units[i],
-					      property(param, DRM_I915_PERF_PROP_OA_METRICS_SET, 0),
-					      (int)property(param, DRM_I915_PERF_PROP_OA_EXPONENT,
-							    NOT_GIVEN));
-	return -ENOTSUP;
+	return request_set_oa(gpu, request, unit,
+			      property(param, DRM_I915_PERF_PROP_OA_METRICS_SET, 0),
+			      (int)property(param, DRM_I915_PERF_PROP_OA_EXPONENT, NOT_GIVEN));
 }
 
 /* This driver has read all properties before it says EBUSY, but not always before EACCES. */

@@ -72,13 +72,11 @@ static DEVICE_ATTR_RO(prelim_uapi_version);
 	static DEVICE_ATTR_RO(name)
 
 DEFINE_FREQUENCY(gt_RP0_freq_mhz, STANDIN_MAX_MHZ);
-DEFINE_FREQUENCY(gt_max_freq_mhz, STANDIN_MAX_MHZ);
-DEFINE_FREQUENCY(gt_min_freq_mhz, STANDIN_MIN_MHZ);
+DEFINE_FREQUENCY(gt_RPn_freq_mhz, STANDIN_MIN_MHZ);
 
 static const struct attribute *const frequency_files[] = {
 	&dev_attr_gt_RP0_freq_mhz.attr,
-	&dev_attr_gt_max_freq_mhz.attr,
-	&dev_attr_gt_min_freq_mhz.attr,
+	&dev_attr_gt_RPn_freq_mhz.attr,
 	NULL,
 };
 

@@ -2,7 +2,9 @@
 /* Metric sets: the ioctls that load and remove them, and the card's folder "metrics". */
 #include <linux/capability.h>
 #include <linux/idr.h>
+#include <linux/kobject.h>
 #include <linux/slab.h>
+#include <linux/sysfs.h>
 #include <linux/uaccess.h>
 #include <linux/uuid.h>
 
