@@ -41,6 +41,8 @@ enum gputap_conversion {
 
 /* The counter is one of the few that give an overview of the device. */
 #define GPUTAP_COUNTER_DEFAULT (1u << 0)
+/* The GPU has SR-IOV virtual functions, and the counter leaves out their work. */
+#define GPUTAP_COUNTER_HOST_ONLY (1u << 1)
 
 struct gputap_counter_info {
 	size_t size;

@@ -63,6 +63,35 @@ int counter_spec_encode(struct counter_spec *spec, const struct pmu *pmu, const 
 	return err;
 }
 
+const struct counter_template busy_ticks_template = {
+	.description = BUSY_DESCRIPTION,
+	.group = GPUTAP_COUNTERS_ENGINE,
+	.unit = "%",
+	.scale = 100,
+	.conversion = GPUTAP_CONVERT_RATIO,
+	.flags = GPUTAP_COUNTER_DEFAULT,
+};
+
+int counter_list_add_pair(struct counter_list *list, const char *name,
+			  const struct counter_template *template, const struct pmu *pmu,
+			  const char *dividend, const char *divisor)
+{
+	struct counter_spec *spec = counter_list_add(list, name, template);
+	size_t length;
+	int err;
+
+	if (!spec)
+		return gputap_fail_memory();
+	spec->kind = COUNTER_PAIR;
+	err = counter_spec_encode(spec, pmu, dividend);
+	if (err)
+		return err;
+	length = strlen(spec->perf_syntax);
+	snprintf(spec->perf_syntax + length, sizeof(spec->perf_syntax) - length, ",%s/%s/",
+		 pmu->name, divisor);
+	return pmu_encode(pmu, divisor, &spec->events[1]);
+}
+
 struct walk {
 	struct counter_list *list;
 	enum counter_kind kind;
@@ -119,7 +148,7 @@ int gpu_list_counters(const struct gpu *gpu, struct counter_list *list)
 	int err;
 
 	*list = (struct counter_list){ .gpu = gpu };
-	if (gpu_sysfs_exists(gpu, "physfn"))
+	if (gpu_is_virtual_function(gpu))
 		return gpu_fail_virtual_function(gpu);
 	if (!gpu->driver[0])
 		return gpu_fail_no_driver(gpu);

@@ -85,6 +85,12 @@ bool counter_spec_can_fall_back(const struct counter_spec *spec);
 struct counter_spec *counter_list_add(struct counter_list *list, const char *name,
 				      const struct counter_template *template);
 int counter_spec_encode(struct counter_spec *spec, const struct pmu *pmu, const char *terms);
+/* Append a counter that is the ratio of two events, whose terms are @dividend and @divisor. */
+int counter_list_add_pair(struct counter_list *list, const char *name,
+			  const struct counter_template *template, const struct pmu *pmu,
+			  const char *dividend, const char *divisor);
+/* For such a counter of an engine's busy ticks and all its ticks. */
+extern const struct counter_template busy_ticks_template;
 /* Add each event of a PMU with the first template that matches. The last must match any name. */
 int counter_list_add_pmu(struct counter_list *list, const char *name, enum counter_kind kind,
 			 const struct counter_template *templates);

@@ -14,19 +14,10 @@
 
 #define ACTIVE_EVENT "engine-active-ticks"
 #define TOTAL_EVENT "engine-total-ticks"
-#define ENGINE_TERMS ",gt=%u,engine_class=%u,engine_instance=%u"
+#define ENGINE_TERMS ",gt=%u,engine_class=%u,engine_instance=%u%s"
 
 /* By XE_ENGINE_*. */
 static const char *const engine_classes[] = { "rcs", "bcs", "vcs", "vecs", "ccs" };
-
-static const struct counter_template busy = {
-	.description = BUSY_DESCRIPTION,
-	.group = GPUTAP_COUNTERS_ENGINE,
-	.unit = "%",
-	.scale = 100,
-	.conversion = GPUTAP_CONVERT_RATIO,
-	.flags = GPUTAP_COUNTER_DEFAULT,
-};
 
 /* Each pattern is the name of a perf event. Without its "gt-", it is the counter's name. */
 static const struct counter_template gt_templates[] = {
@@ -38,33 +29,50 @@ static const struct counter_template gt_templates[] = {
 	  GPUTAP_COUNTERS_GT, "%", 0.1, GPUTAP_CONVERT_RATE, 0 },
 };
 
+/* While virtual functions are enabled, xe counts each function apart. The physical one is 0. */
+static struct counter_template busy_template(uint32_t function, uint32_t virtual_functions)
+{
+	struct counter_template busy = busy_ticks_template;
+
+	if (function) {
+		busy.description =
+			"The share of this virtual function's time on the engine in which it runs work";
+		busy.flags = 0;
+	} else if (virtual_functions) {
+		busy.description =
+			"The share of the host's time on the engine in which it runs work; virtual functions are left out";
+		busy.flags |= GPUTAP_COUNTER_HOST_ONLY;
+	}
+	return busy;
+}
+
 static int add_engine(struct counter_list *list, const struct pmu *pmu,
 		      const struct xe_engine_id *id, const struct xe_gt *gt)
 {
-	char name[PMU_NAME_BYTES], terms[PMU_TEXT_BYTES];
-	struct counter_spec *spec;
-	int length, err;
+	const uint32_t virtual_functions = gpu_sysfs_number(list->gpu, "sriov_numvfs");
+	char name[PMU_NAME_BYTES], active[PMU_TEXT_BYTES], total[PMU_TEXT_BYTES];
+	char gt_suffix[16] = "", function_suffix[16] = "", function_term[24] = "";
+	uint32_t function;
+	int err = 0;
 
-	length = snprintf(name, sizeof(name), "%s%u-busy", engine_classes[id->engine_class],
-			  id->engine_instance);
 	if (gt->tile_id)
-		snprintf(name + length, sizeof(name) - length, "-gt%u", gt->gt_id);
-	spec = counter_list_add(list, name, &busy);
-	if (!spec)
-		return gputap_fail_memory();
+		snprintf(gt_suffix, sizeof(gt_suffix), "-gt%u", gt->gt_id);
+	for (function = 0; function <= virtual_functions && !err; function++) {
+		const struct counter_template busy = busy_template(function, virtual_functions);
 
-	spec->kind = COUNTER_PAIR;
-	snprintf(terms, sizeof(terms), ACTIVE_EVENT ENGINE_TERMS, id->gt_id, id->engine_class,
-		 id->engine_instance);
-	err = counter_spec_encode(spec, pmu, terms);
-	snprintf(terms, sizeof(terms), TOTAL_EVENT ENGINE_TERMS, id->gt_id, id->engine_class,
-		 id->engine_instance);
-	length = (int)strlen(spec->perf_syntax);
-	snprintf(spec->perf_syntax + length, sizeof(spec->perf_syntax) - length, ",%s/%s/",
-		 pmu->name, terms);
-	if (err)
-		return err;
-	return pmu_encode(pmu, terms, &spec->events[1]);
+		if (function) {
+			snprintf(function_suffix, sizeof(function_suffix), "-vf%u", function);
+			snprintf(function_term, sizeof(function_term), ",function=%u", function);
+		}
+		snprintf(name, sizeof(name), "%s%u-busy%s%s", engine_classes[id->engine_class],
+			 id->engine_instance, gt_suffix, function_suffix);
+		snprintf(active, sizeof(active), ACTIVE_EVENT ENGINE_TERMS, id->gt_id,
+			 id->engine_class, id->engine_instance, function_term);
+		snprintf(total, sizeof(total), TOTAL_EVENT ENGINE_TERMS, id->gt_id,
+			 id->engine_class, id->engine_instance, function_term);
+		err = counter_list_add_pair(list, name, &busy, pmu, active, total);
+	}
+	return err;
 }
 
 static int add_engines(struct counter_list *list, const struct pmu *pmu,
@@ -128,11 +136,11 @@ static int list_counters(struct counter_list *list)
 	int err;
 
 	gpu_pmu_name(gpu, name);
-	if (!pmu_exists(name))
-		return gputap_fail(
-			-EOPNOTSUPP,
-			"%s: this kernel's xe driver has no PMU; that came with Linux 6.15",
-			gpu->address.text);
+	/* The PMU came with Linux 6.15, and its frequency events a release later. */
+	if (!pmu_exists(name)) {
+		gpu_fail_old_kernel(gpu, "PMU", "6.16");
+		return -EOPNOTSUPP;
+	}
 	if (gpu->fd < 0)
 		return gpu_fail_node(gpu);
 

@@ -50,6 +50,24 @@ test_stat_agrees_with_perf_on_xe() {
 	expect_grep "^$PMU/event=4/,1950(\.0*)?,MHz$" ours
 }
 
+test_engine_counters_say_that_they_leave_out_virtual_functions() {
+	local sriov='-t overlay -o lowerdir=files:device overlay device'
+
+	expect_status 0 gputap stat -D "$GPU0" -- true
+	expect_no_grep 'virtual function' stderr
+	mkdir files
+	ln -s "/sys/bus/pci/devices/$GPU0" device
+	echo 2 >files/sriov_numvfs
+	expect_status 0 with_mount "$sriov" gputap stat -D "$GPU0" -- true
+	expect_eq "$(grep -c 'leave out the work of .* virtual functions' stderr)" 1
+	expect_status 0 with_mount "$sriov" gputap list counters -D "$GPU0" --json
+	jq -r '.devices[].counters[] | select(.name | startswith("rcs0-")) |
+		"\(.name): \(.description): \(.event)"' stdout >counters
+	expect_eq "$(cut -d: -f1 counters | xargs)" 'rcs0-busy rcs0-busy-vf1 rcs0-busy-vf2'
+	expect_grep '^rcs0-busy: .*virtual functions are left out' counters
+	expect_grep '^rcs0-busy-vf2: .*active-ticks.*,function=2/,.*total-ticks.*,function=2/' counters
+}
+
 test_stat_agrees_with_perf_on_i915() {
 	stat_between_perfs 1 i915/rcs0-busy/,i915/interrupts/ \
 		-e i915/rcs0-busy/,interrupts,rcs0-busy --format json -o json

@@ -17,6 +17,13 @@ test_gpu_without_the_unit() {
 test_mainline_driver() {
 	pose prelim=0
 	expect_diagnosis "$PVC" "mainline i915, has no stall stream; .*Intel's out-of-tree i915"
+	expect_status 1 gputap doctor -e oa -D "$PVC"
+	expect_words "mainline i915, has no OA stream .*Intel's out-of-tree i915" stdout
+
+	# An Alchemist has none before Linux 6.2.
+	echo 0x56a0 >id
+	expect_status 1 with_mount "--bind id $I915/$PVC/device" gputap doctor -e oa -D "$PVC"
+	expect_words 'is too old: its i915 driver has no OA stream .*boot Linux 6\.7 or later' stdout
 }
 
 test_no_driver() {
@@ -34,22 +41,18 @@ test_paranoid_setting_of_i915() {
 	expect_status 0 "${NOBODY[@]}" gputap doctor -e stall -D "$PVC"
 }
 
-# Usage: as_virtual_function CMD... Only CMD sees the link that marks one.
-as_virtual_function() {
-	unshare --mount sh -ec 'mount -t overlay -o lowerdir=links:device overlay device
-		exec "$@"' sh "$@"
-}
-
 test_virtual_function_on_the_host() {
 	mkdir links
 	ln -s "/sys/bus/pci/devices/$PVC" device
 	ln -s ../0000:00:00.0 links/physfn
-	expect_diagnosis "$PVC" 'virtual function.*physical function' as_virtual_function
+	expect_diagnosis "$PVC" 'virtual function.*physical function' \
+		with_mount '-t overlay -o lowerdir=links:device overlay device'
 }
 
 test_virtual_function_in_a_guest() {
 	pose vf=1
 	expect_diagnosis "$PVC" 'virtual function.*physical function'
+	expect_all_blamed_on "$PVC" 'this is an SR-IOV virtual function'
 }
 
 test_driver_that_fails_is_quoted() {

@@ -15,6 +15,6 @@
   </set>
   <set symbol_name="Video" name="For a media unit" oa_format="128B_MPEC8_NOA16">
     <counter symbol_name="GpuCoreClocks" units="cycles" data_type="uint64" equation="GPU_CLOCK 0 READ"/>
-    <register_config type="NOA"><register address="0x9888" value="0"/></register_config>
+    <register_config type="NOA"><register address="0x393200" value="0"/></register_config>
   </set>
 </metrics>

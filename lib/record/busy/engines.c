@@ -2,13 +2,24 @@
 /* Adds up the PMU's counters of the engines that run threads on the EUs. */
 #include <fnmatch.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/error.h"
 #include "counter/total.h"
 #include "record/busy/engines.h"
 
-/* Both drivers' counters have such names. */
-#define COUNTER_PATTERN "[rc]cs*-busy*"
+/*
+ * Whether @counter is of such an engine, in the unit that the driver gives its clients' times in:
+ * ticks under xe, and ns under i915. The counters of xe's virtual functions match too, so that a
+ * guest's work shows as somebody else's.
+ */
+static bool is_wanted(const struct gputap_device *device, const struct gputap_counter_info *counter)
+{
+	const bool is_xe = !strcmp(gputap_device_info(device)->driver, "xe");
+
+	return !fnmatch("[rc]cs*-busy*", counter->name, 0) &&
+	       counter->conversion == (is_xe ? GPUTAP_CONVERT_RATIO : GPUTAP_CONVERT_RATE);
+}
 
 static int add_counter(struct engines *engines, struct gputap_device *device, const char *name)
 {
@@ -38,7 +49,7 @@ void engines_open(struct engines *engines, struct gputap_device *device)
 		return;
 	err = gputap_device_counters(device, GPUTAP_COUNTERS_ENGINE, &count, infos);
 	for (i = 0; !err && i < count; i++)
-		if (!fnmatch(COUNTER_PATTERN, infos[i]->name, 0))
+		if (is_wanted(device, infos[i]))
 			err = add_counter(engines, device, infos[i]->name);
 	free(infos);
 	if (err)

@@ -54,6 +54,8 @@ static void on_notice(void *context, const struct gputap_notice *notice)
 		if (notice->source->streamer)
 			announce_stream(notice->source, frontend->options,
 					writes_text(frontend) ? NULL : ops->activity);
+		else
+			announce_counters(notice->source);
 		break;
 	case GPUTAP_NOTICE_GAP_ENDED:
 		print_notice("%s; %s a gap of %s", notice->text, ops->gap_outcome,

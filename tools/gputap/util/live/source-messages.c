@@ -115,6 +115,22 @@ void announce_stream(const struct gputap_recorder_source *source,
 	free(period);
 }
 
+void announce_counters(const struct gputap_recorder_source *source)
+{
+	size_t i;
+
+	for (i = 0; i < source->counter_count; i++) {
+		const char *name = source->counters[i]->name;
+
+		if (!(source->counters[i]->flags & GPUTAP_COUNTER_HOST_ONLY))
+			continue;
+		print_notice(
+			"%s: engine counters such as %s leave out the work of the GPU's virtual functions; %s-vf1 counts that of the first",
+			source->address.text, name, name);
+		return;
+	}
+}
+
 static void add_counts(struct gputap_profile_counts *sum,
 		       const struct gputap_recorder_source *source)
 {

@@ -17,6 +17,8 @@
  */
 void announce_stream(const struct gputap_recorder_source *source,
 		     const struct frontend_options *options, const char *activity);
+/* Says whose work the counters of @source leave out, if any. */
+void announce_counters(const struct gputap_recorder_source *source);
 void print_recorder_progress(const struct gputap_recorder *recorder, uint64_t elapsed_ns);
 /* At the end: warns of loss, and explains each stream that gave nothing. */
 void warn_about_sources(const struct gputap_recorder *recorder, const char *metrics_dir);
