@@ -42,9 +42,9 @@ enum model_count {
 };
 
 struct model_entry {
-	uint32_t ip;
+	uint64_t ip;
 	uint8_t counts[MODEL_COUNTS];
-	uint8_t reserved[2];
+	uint8_t reserved[6];
 };
 
 /* An Xe2 stall record. The model signs it in bytes that the hardware leaves unused. */
@@ -60,7 +60,7 @@ struct model_record {
 #define MODEL_XE3P_SHIFT_BYTES 8
 
 _Static_assert(sizeof(struct model_record) == MODEL_RECORD_BYTES, "record size");
-_Static_assert(sizeof(struct model_entry) == 16, "an entry is four control words");
+_Static_assert(sizeof(struct model_entry) == 24, "an entry is six control words");
 
 /*
  * All GPUs have the same clocks. The engines and the OA units share one timestamp, but the OA

@@ -158,13 +158,17 @@ static int send_table(int fd, const void *table, size_t bytes)
 
 int model_set_table(unsigned int gpu, const struct model_entry *entries, size_t count)
 {
+	enum model_kind kind;
 	size_t i;
 	int fd, ret;
 
 	if (!count || count > MODEL_MAX_ENTRIES)
 		return -EINVAL;
+	ret = model_get_kind(gpu, &kind);
+	if (ret)
+		return ret;
 	for (i = 0; i < count; i++)
-		if (entries[i].ip >> MODEL_IP_BITS)
+		if (entries[i].ip >> (kind == MODEL_NOVA_LAKE ? MODEL_XE3P_IP_BITS : MODEL_IP_BITS))
 			return -EINVAL;
 	fd = open_config(gpu);
 	if (fd < 0)

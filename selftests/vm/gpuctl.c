@@ -20,7 +20,7 @@ static const char usage[] =
 	"  oa-unit main|sag|scmi0|scmi1\n"
 	"  oa-rate COUNTER PER_TICK | oa-idle | oa-busy | oa-pause | oa-resume\n"
 	"  oa-drop REPORTS | oa-overflow REPORTS | oa-produced | oa-enabled | oa-exponent\n"
-	"  timestamp [TICKS] | wrap BITS MS | kind | xecores | address | node\n"
+	"  timestamp [TICKS] | wrap BITS MS | kind | xecores | index | address | node\n"
 	"A line of a table has an IP and ten counts:\n"
 	"  active tdr other control pipe send dist sbid sync inst_fetch";
 
@@ -42,7 +42,7 @@ static void parse_entry(char *line, size_t number, struct model_entry *entry)
 	const char *field = strtok(line, SPACES);
 	int i;
 
-	entry->ip = parse_number(field, (1U << MODEL_IP_BITS) - 1, "an IP");
+	entry->ip = parse_number(field, UINT64_MAX, "an IP");
 	for (i = 0; (field = strtok(NULL, SPACES)) && i < MODEL_COUNTS; i++)
 		entry->counts[i] = parse_number(field, UINT8_MAX, "a count");
 	if (field || i < MODEL_COUNTS)
@@ -137,6 +137,14 @@ static int run_with_two_arguments(unsigned int gpu, const char *command, char *c
 	errx(2, "%s", usage);
 }
 
+static int get_index(unsigned int gpu, uint32_t *index)
+{
+	enum model_kind kind;
+
+	*index = gpu;
+	return model_get_kind(gpu, &kind);
+}
+
 /* Each has one of the three functions. */
 static const struct reading {
 	const char *command;
@@ -154,6 +162,7 @@ static const struct reading {
 	{ "oa-exponent", .get_32 = model_oa_get_exponent },
 	{ "timestamp", .get_64 = model_get_timestamp },
 	{ "xecores", .get_32 = model_get_xecores },
+	{ "index", .get_32 = get_index },
 	{ .command = NULL },
 };
 

@@ -42,6 +42,8 @@ enum action {
 	INVALIDATE_TLB = 0x7000,
 	INVALIDATE_TLB_DONE = 0x7001,
 	INVALIDATE_ALL_TLBS = 0x7002,
+	RECLAIM_PAGES = 0x7003,
+	RECLAIM_PAGES_DONE = 0x7004,
 };
 
 /* From this key on, SELF_CONFIG sets these fields: for the inbound ring, then the outbound. */
@@ -236,6 +238,9 @@ static uint32_t act(struct guc *guc, const uint32_t *message)
 	case INVALIDATE_TLB:
 	case INVALIDATE_ALL_TLBS:
 		send_event(guc, INVALIDATE_TLB_DONE, message[1]);
+		break;
+	case RECLAIM_PAGES:
+		send_event(guc, RECLAIM_PAGES_DONE, message[1]);
 		break;
 	default:
 		break;

@@ -175,9 +175,7 @@ void memory_write(uint64_t space, uint64_t address, const void *data, size_t byt
 	void *to;
 
 	for (done = 0; done < bytes; done += part) {
-		part = GPU_PAGE_BYTES - (address + done) % GPU_PAGE_BYTES;
-		if (part > bytes - done)
-			part = bytes - done;
+		part = bytes_in_page(address + done, bytes - done);
 		to = memory_translate(space, address + done);
 		if (to)
 			memcpy(to, (const uint8_t *)data + done, part);

@@ -137,6 +137,19 @@ static inline uint32_t masked_write(uint32_t old, uint32_t value)
 	return (old & ~mask) | (value & mask);
 }
 
+static inline uint64_t address_at(const uint32_t *words)
+{
+	return (uint64_t)words[1] << 32 | words[0];
+}
+
+/* How many of the bytes that start at the address lie in its page. */
+static inline uint64_t bytes_in_page(uint64_t address, uint64_t bytes)
+{
+	const uint64_t room = GPU_PAGE_BYTES - address % GPU_PAGE_BYTES;
+
+	return bytes < room ? bytes : room;
+}
+
 /* main.c */
 extern const struct platform *platform;
 extern unsigned int gpu_index;
@@ -170,6 +183,7 @@ void control_write(uint32_t number, uint32_t value);
 
 /* registers.c */
 void registers_power_on(void);
+void registers_restore_constants(void);
 bool constant_find(const struct constant *constants, size_t count, uint32_t reg, uint32_t *value);
 uint32_t register_stored(uint32_t reg); /* asks no unit */
 uint32_t register_read(uint32_t reg);
@@ -235,6 +249,10 @@ void context_stop(unsigned int id);
 void context_save(unsigned int id);
 bool context_is_running(unsigned int id);
 void contexts_save_run_times(void);
+
+/* blitter.c */
+bool is_blit(uint32_t header);
+void blit(uint64_t space, const uint32_t *command);
 
 /* kernel.c */
 struct instruction {

@@ -80,14 +80,23 @@ bool units_advance(void)
 	return busy;
 }
 
-void registers_power_on(void)
+/*
+ * The guest can overwrite a constant in a plain page, where hardware would ignore the write. xe does
+ * so to Battlemage's graphics version, and later reads that to tell programs of it.
+ */
+void registers_restore_constants(void)
 {
 	size_t i;
 
-	storage = (uint32_t *)memory_bar0();
-	memset(storage, 0, REGISTER_BYTES);
 	for (i = 0; i < platform->nr_constants; i++)
 		storage[platform->constants[i].reg / 4] = platform->constants[i].value;
+}
+
+void registers_power_on(void)
+{
+	storage = (uint32_t *)memory_bar0();
+	memset(storage, 0, REGISTER_BYTES);
+	registers_restore_constants();
 	units_reset(MAIN_GT);
 	units_reset(MEDIA_GT);
 }

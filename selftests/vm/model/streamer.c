@@ -140,11 +140,6 @@ static uint64_t pick_space(const struct context *context, bool global)
 	       image_register(context, ROOT_LOW);
 }
 
-static uint64_t address_at(const uint32_t *words)
-{
-	return (uint64_t)words[1] << 32 | words[0];
-}
-
 static uint32_t fetch(struct context *context)
 {
 	uint32_t bytes, head, word;
@@ -391,6 +386,8 @@ static void execute(struct context *context, const uint32_t *command, const uint
 			pipe_control(context, command, end);
 		else if (command[0] == STATE_BASE_ADDRESS)
 			set_base_addresses(context, command);
+		else if (is_blit(command[0]) && platform->vram_bytes)
+			blit(pick_space(context, false), command);
 	}
 }
 

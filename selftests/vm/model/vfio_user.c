@@ -347,6 +347,7 @@ void vfio_user_serve(const char *socket_path)
 			continue;
 		if (!receive_request(qemu.fd, &m))
 			return;
+		registers_restore_constants();
 		units_advance();
 		result = handle(&m);
 		if (!(m.header.flags & FLAG_NO_REPLY))

@@ -8,7 +8,7 @@
 
 static const struct constant constants[] = {
 	XE2_CONSTANTS(XECORES),
-	{ 0xd8c, GT_VERSION(20, 1, 4) },
+	{ 0xd8c, GT_VERSION(20, 1, 0) },
 	{ 0x9118, 0x3f00f0 }, /* six L3 nodes of four banks */
 
 	{ 0x1083a0, VRAM_GIB << 8 },

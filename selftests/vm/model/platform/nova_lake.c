@@ -9,6 +9,7 @@ static const struct constant constants[] = {
 	{ 0xd8c, GT_VERSION(35, 10, 4) },
 	{ 0x9118, 0x30000 }, /* two L3 nodes */
 	{ 0x9130, 0xff }, /* the banks of both */
+	{ 0x9170, BIT(7) }, /* the copy engine bcs8 */
 };
 
 const struct platform nova_lake = {
