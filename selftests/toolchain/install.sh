@@ -83,7 +83,7 @@ oldest)
 	;;
 newest)
 	mapfile -t packages < <("$here/../../scripts/deps.sh" --list build | grep -Evx 'gcc|g\+\+|node-d3')
-	packages+=(base-files bash dash coreutils diffutils findutils grep mawk sed)
+	packages+=(protobuf-compiler base-files bash dash coreutils diffutils findutils grep mawk sed)
 	;;
 *)
 	fail "usage: install.sh oldest|newest"
