@@ -7,6 +7,10 @@
 #include "base/error.h"
 #include "base/util.h"
 
+/* Old versions of utarray call oom() for that. Newer ones forbid it above their header. */
+#undef oom
+#define oom() utarray_oom()
+
 /* utarray's capacity begins at this and doubles. It does not check the bytes for overflow. */
 #define UTARRAY_FIRST_CAPACITY 8
 

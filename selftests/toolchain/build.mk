@@ -11,8 +11,8 @@ STRICT = -j$$(nproc) --keep-going WERROR=1 ALL_EXTRAS=1
 
 check-toolchains: check-oldest-toolchain check-newest-toolchain
 
-host-programs: all metrics man host-tests $(foreach suite,$(SUITES),$($(suite)_TOOLS)) $(EXAMPLES) \
-	$(SHIM_OUT)/static-tls
+host-programs: all metrics man host-tests $(foreach suite,$(SUITES),$($(suite)_TOOLS)) \
+	selftests-docs $(O)/selftests/shim/static-tls
 
 # The programs on Intel's runtime need its libc, so the host's compiler builds those.
 check-oldest-toolchain: deps
