@@ -68,6 +68,7 @@ int gputap_device_counters(struct gputap_device *device, const char *group, uint
 			   const struct gputap_counter_info **counters);
 /*
  * Find the counter of @device that is called @name, in any letter case, and store it in @counter.
+ * The "-gt0" at the end of a name can be left out.
  *
  * Returns 0, or -ENOENT with similar names in the message.
  */

@@ -51,6 +51,15 @@ int gputap_device_counters(struct gputap_device *device, const char *group, uint
 	return MIN(wanted, 0);
 }
 
+/* Where a GPU has several GTs, a name with no "-gtN" means the first, which is a main one. */
+static bool is_called(const struct counter_spec *spec, const char *name)
+{
+	const size_t length = strlen(name);
+
+	return !strncasecmp(spec->name, name, length) &&
+	       (!spec->name[length] || !strcmp(spec->name + length, "-gt0"));
+}
+
 int gputap_device_find_counter(struct gputap_device *device, const char *name,
 			       const struct gputap_counter_info **counter)
 {
@@ -65,7 +74,7 @@ int gputap_device_find_counter(struct gputap_device *device, const char *name,
 		return err;
 	vector_for_each(spec, &device->counters.specs) {
 		*counter = &spec->info;
-		if (!strcasecmp((*counter)->name, name))
+		if (is_called(spec, name))
 			return 0;
 		near_offer(&near, (*counter)->name);
 	}
