@@ -122,6 +122,9 @@ list_gpus() {
 check_options() {
 	((${#gpus[@]} <= 8)) || die 2 "the machine has room for 8 GPUs in all"
 	((${#layers[@]} < MAX_LAYERS)) || die 2 "--layer can be given $((MAX_LAYERS - 1)) times at most"
+	if [[ -n $driver ]] && ((${count_of[tgl]-0} + ${count_of[mtl]-0} > 1)); then
+		die 2 "i915 takes one GPU at most: it gives the PMUs of integrated GPUs the same name"
+	fi
 	if [[ -n $standin && ${gpus[*]} == *i915* ]]; then
 		die 2 "--standin excludes the GPUs of i915: both drivers are named i915"
 	fi

@@ -29,6 +29,12 @@ uint64_t timestamp_at(uint64_t ticks)
 	return (ticks + offset) & platform->timestamp_mask;
 }
 
+/* Even where the engines' timestamp has 36 bits, this one goes on. */
+uint64_t oa_timestamp_at(uint64_t ticks)
+{
+	return (ticks + offset) << platform->oa_clock_shift;
+}
+
 void timestamp_set(uint64_t timestamp)
 {
 	offset = timestamp - now_ticks();

@@ -158,6 +158,7 @@ extern unsigned int gpu_index;
 uint64_t now_ns(void);
 uint64_t now_ticks(void);
 uint64_t timestamp_at(uint64_t ticks);
+uint64_t oa_timestamp_at(uint64_t ticks);
 void timestamp_set(uint64_t timestamp);
 void timestamp_init(void);
 

@@ -34,6 +34,8 @@ enum oa_register {
 /* Of the main unit. */
 #define FIRST_B_COUNTER 0xda94 /* C follows B */
 #define BC_COUNTERS 16
+#define A36_COUNTER 0xdb20 /* these two on Meteor Lake */
+#define A37_COUNTER 0xdb28
 
 /* Of a media unit: they choose what its counters count. */
 #define SELECTS 0x200
@@ -91,7 +93,7 @@ static void encode(const struct oa *oa, struct oa_report *report, uint64_t ticks
 	struct oa_snapshot snapshot = {
 		.id = ID(reason, media ? MEDIA_MAX_FREQUENCY : MAX_FREQUENCY),
 		.context = context,
-		.timestamp = timestamp_at(ticks) << platform->oa_clock_shift,
+		.timestamp = oa_timestamp_at(ticks),
 		.cycles = oa_cycles_at(&oa->counters, ticks),
 	};
 	unsigned int i;
@@ -323,15 +325,26 @@ static struct oa *find_register(uint32_t reg, enum oa_register *name)
 	return NULL;
 }
 
+/* Returns the number of the counter that a register shows, or -1. */
+static int find_counter(uint32_t reg)
+{
+	uint32_t b = (reg - FIRST_B_COUNTER) / 4;
+
+	if (b < BC_COUNTERS)
+		return (int)(platform->oa_first_b + b);
+	if (reg == A36_COUNTER || reg == A37_COUNTER)
+		return MODEL_MTL_A(reg == A36_COUNTER ? 36 : 37);
+	return -1;
+}
+
 static bool oa_read(uint32_t reg, uint32_t *value)
 {
-	uint32_t counter = (reg - FIRST_B_COUNTER) / 4;
 	enum oa_register name;
 	struct oa *oa = find_register(reg, &name);
+	int counter = find_counter(reg);
 
-	if (counter < BC_COUNTERS) {
-		*value = oa_counter_at(&units[MODEL_OA_MAIN].counters,
-				       platform->oa_first_b + counter, now_ticks());
+	if (counter >= 0) {
+		*value = oa_counter_at(&units[MODEL_OA_MAIN].counters, counter, now_ticks());
 		return true;
 	}
 	if (!oa)

@@ -44,7 +44,7 @@ void oa_context_report(const struct oa_context *oa, uint32_t id, uint64_t space,
 	};
 	struct oa_snapshot snapshot = {
 		.id = id,
-		.timestamp = timestamp_at(now_ticks()) << platform->oa_clock_shift,
+		.timestamp = oa_timestamp_at(now_ticks()),
 		.cycles = WRAP + since_wrap * MODEL_COMMAND_CYCLES,
 	};
 	struct oa_report report;
