@@ -13,7 +13,7 @@ void bench_open(struct bench *bench, unsigned int gpu, enum gputap_query_method 
 	*bench = (struct bench){ .gpu = gpu };
 	must(model_get_address(gpu, address));
 	must(gputap_device_open(address, &bench->device));
-	must(queue_open(&bench->queue, gpu, compute));
+	must(queue_open(&bench->queue, gpu, compute ? QUEUE_COMPUTE : QUEUE_RENDER));
 	opts.drm_fd = bench->queue.fd;
 	opts.queue = bench->queue.id;
 	must(gputap_queries_create(bench->device, &opts, &bench->queries));

@@ -81,7 +81,7 @@ static void work(struct worker *worker, unsigned int gpu, uid_t user)
 	/* With the recorder's command name, it would be taken for another recorder. */
 	must(or_errno(prctl(PR_SET_NAME, "worker")));
 	must(or_errno(setresuid(0, 0, 0)));
-	must(queue_open(&queue, gpu, user == NOBODY));
+	must(queue_open(&queue, gpu, user == NOBODY ? QUEUE_COMPUTE : QUEUE_RENDER));
 	must(or_errno(dup(queue.fd)));
 	if (user) {
 		become(user, -1);

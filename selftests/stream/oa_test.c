@@ -95,19 +95,6 @@ TEST_F(oa, a_lost_report_keeps_its_pair_and_a_lost_buffer_does_not)
 	expect_rates(_metadata, &self->a, 3);
 }
 
-/* The model's timestamp, read between two readings of the clock, bounds the report's true time. */
-static void expect_time(struct __test_metadata *_metadata, const struct sampler *sampler,
-			unsigned int gpu)
-{
-	const uint64_t slack_ns = 20 * NS_PER_MS, before_ns = now_ns();
-	uint64_t ticks, age_ns;
-
-	must(model_get_timestamp(gpu, &ticks));
-	age_ns = (uint32_t)(ticks - sampler->latest_ticks) * NS_PER_S / MODEL_TIMESTAMP_HZ;
-	EXPECT_GE(sampler->latest_ns + slack_ns, before_ns - age_ns);
-	EXPECT_LE(sampler->latest_ns - slack_ns, now_ns() - age_ns);
-}
-
 /* With a period of 109 ms, a report is read long after it was taken. */
 TEST_F(oa, report_times_are_monotonic_ones_across_a_wrap)
 {
@@ -120,7 +107,7 @@ TEST_F(oa, report_times_are_monotonic_ones_across_a_wrap)
 	ASSERT_EQ(0, sampler_open(&self->a, NULL));
 	do {
 		ASSERT_EQ(0, sampler_read_more(&self->a, 1));
-		expect_time(_metadata, &self->a, variant->gpu);
+		EXPECT_TRUE(sampler_time_is_right(&self->a, variant->gpu, MODEL_TIMESTAMP_HZ));
 		ticks = (uint32_t)self->a.latest_ticks;
 	} while (ticks > INT32_MAX || ticks < MODEL_TIMESTAMP_HZ / 5);
 	EXPECT_EQ(self->a.deltas.pairs << 21, self->a.deltas.delta[0]);

@@ -83,3 +83,16 @@ union gputap_value sampler_value(const struct sampler *sampler, const char *metr
 		i++;
 	return values[i];
 }
+
+/* The model's timestamp, read between two readings of the clock, bounds the report's true time. */
+bool sampler_time_is_right(const struct sampler *sampler, unsigned int gpu, uint64_t hz)
+{
+	const uint64_t slack_ns = 20 * NS_PER_MS, before_ns = now_ns();
+	uint64_t ticks, age_ns;
+
+	must(model_get_timestamp(gpu, &ticks));
+	ticks *= hz / MODEL_TIMESTAMP_HZ;
+	age_ns = (uint32_t)(ticks - sampler->latest_ticks) * NS_PER_S / hz;
+	return sampler->latest_ns + slack_ns >= before_ns - age_ns &&
+	       sampler->latest_ns - slack_ns <= now_ns() - age_ns;
+}

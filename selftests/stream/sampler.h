@@ -35,5 +35,7 @@ int sampler_read(struct sampler *sampler);
 /* Read until that many more reports have come; -ETIMEDOUT if they do not. */
 int sampler_read_more(struct sampler *sampler, uint64_t reports);
 union gputap_value sampler_value(const struct sampler *sampler, const char *metric);
+/* Whether the last report was taken at the time that the library gave it. @hz is its clock. */
+bool sampler_time_is_right(const struct sampler *sampler, unsigned int gpu, uint64_t hz);
 
 #endif

@@ -101,7 +101,7 @@ int model_oa_get_enabled(unsigned int gpu, bool *enabled);
 int model_oa_get_exponent(unsigned int gpu, uint32_t *exponent);
 
 /*
- * The timestamp of the engines and the OA unit. It has 64 bits on Lunar Lake and 36 on Tiger Lake,
+ * The timestamp of the engines and the OA unit. It has 64 bits under xe and 36 under i915,
  * whose reports carry the low 32. Setting it leaves the counters and the GPU clock alone, so do it
  * before a stream opens, unless the stream should see a jump.
  */

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Keeps a GPU's render engine busy for at least a given time, with one batch that waits. */
+/* Keeps a GPU's render or video engine busy for at least a given time, with one batch that waits. */
 #include <err.h>
 #include <stdlib.h>
 #include <string.h>
@@ -12,6 +12,8 @@
 #define MI_STORE_DWORD (0x20U << 23 | 2)
 #define STARTED 0x100
 #define RELEASED 0x104
+
+static const char usage[] = "usage: gpu-spin [-g GPU] [-v] MS";
 
 static unsigned int parse(const char *text, unsigned int max)
 {
@@ -31,16 +33,24 @@ static void check(int error, const char *what)
 
 int main(int argc, char **argv)
 {
-	bool has_gpu = argc == 4 && !strcmp(argv[1], "-g");
+	enum queue_engine engine = QUEUE_RENDER;
+	unsigned int gpu = 0, ms;
 	uint32_t *batch, *words;
 	struct queue queue;
-	unsigned int ms;
+	int option;
 
-	if (argc != 2 && !has_gpu)
-		errx(2, "usage: gpu-spin [-g GPU] MS");
-	ms = parse(argv[argc - 1], MAX_MS);
-	check(queue_open(&queue, has_gpu ? parse(argv[2], MODEL_MAX_GPUS - 1) : 0, false),
-	      "open a queue");
+	while ((option = getopt(argc, argv, "g:v")) != -1) {
+		if (option == 'g')
+			gpu = parse(optarg, MODEL_MAX_GPUS - 1);
+		else if (option == 'v')
+			engine = QUEUE_VIDEO;
+		else
+			errx(2, "%s", usage);
+	}
+	if (optind != argc - 1)
+		errx(2, "%s", usage);
+	ms = parse(argv[optind], MAX_MS);
+	check(queue_open(&queue, gpu, engine), "open a queue");
 
 	words = (uint32_t *)queue.memory;
 	batch = words;

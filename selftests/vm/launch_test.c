@@ -137,7 +137,7 @@ FIXTURE_SETUP(gpu)
 	ASSERT_EQ(0, model_set_rate(0, 0));
 	self->stream = open_stream(0);
 	ASSERT_LE(0, self->stream);
-	ASSERT_EQ(0, queue_open(&self->queue, 0, true));
+	ASSERT_EQ(0, queue_open(&self->queue, 0, QUEUE_COMPUTE));
 	self->batch = (uint32_t *)self->queue.memory;
 	self->code = self->queue.memory + HEAP + START;
 	self->data = (uint64_t *)(self->queue.memory + DATA);
@@ -280,7 +280,7 @@ TEST_F(gpu, each_context_has_its_own_instruction_base)
 {
 	struct queue other;
 
-	ASSERT_EQ(0, queue_open(&other, 0, true));
+	ASSERT_EQ(0, queue_open(&other, 0, QUEUE_COMPUTE));
 	ASSERT_TRUE(run_batch(&other, emit_instruction_base((uint32_t *)other.memory, OTHER_HEAP)));
 	write_straight_kernel(self->code, 2);
 	write_straight_kernel(other.memory + OTHER_HEAP + START, 5);
@@ -327,7 +327,7 @@ TEST_F(gpu, the_ledger_tells_processes_apart)
 
 	write_straight_kernel(self->code, 1);
 	ASSERT_TRUE(run_batch(&self->queue, emit_launch(self->batch, START, 1, NO_POST_SYNC)));
-	ASSERT_EQ(0, queue_open(&other, 0, true));
+	ASSERT_EQ(0, queue_open(&other, 0, QUEUE_COMPUTE));
 	write_straight_kernel(other.memory + HEAP + START, 1);
 	batch = emit_instruction_base((uint32_t *)other.memory, HEAP);
 	ASSERT_TRUE(run_batch(&other, emit_launch(batch, START, 3, NO_POST_SYNC)));

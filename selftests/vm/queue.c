@@ -70,10 +70,12 @@ static int xe_add_memory(struct queue *queue, uint32_t vm)
 	return ret ?: map(queue, offset.offset);
 }
 
-static int xe_open(struct queue *queue, bool compute)
+static int xe_open(struct queue *queue)
 {
-	struct drm_xe_engine_class_instance engine = {
-		.engine_class = compute ? DRM_XE_ENGINE_CLASS_COMPUTE : DRM_XE_ENGINE_CLASS_RENDER,
+	static const struct drm_xe_engine_class_instance engines[] = {
+		[QUEUE_RENDER] = { .engine_class = DRM_XE_ENGINE_CLASS_RENDER },
+		[QUEUE_COMPUTE] = { .engine_class = DRM_XE_ENGINE_CLASS_COMPUTE },
+		[QUEUE_VIDEO] = { .engine_class = DRM_XE_ENGINE_CLASS_VIDEO_DECODE, .gt_id = 1 },
 	};
 	struct drm_xe_vm_create vm = { 0 };
 	int ret = call(queue, DRM_IOCTL_XE_VM_CREATE, &vm);
@@ -81,7 +83,7 @@ static int xe_open(struct queue *queue, bool compute)
 		.width = 1,
 		.num_placements = 1,
 		.vm_id = vm.vm_id,
-		.instances = (uintptr_t)&engine,
+		.instances = (uintptr_t)&engines[queue->engine],
 	};
 
 	ret = ret ?: call(queue, DRM_IOCTL_XE_EXEC_QUEUE_CREATE, &create);
@@ -106,13 +108,13 @@ static int i915_open(struct queue *queue)
 	return ret ?: map(queue, offset.offset);
 }
 
-int queue_open(struct queue *queue, unsigned int gpu, bool compute)
+int queue_open(struct queue *queue, unsigned int gpu, enum queue_engine engine)
 {
 	struct drm_syncobj_create fence = { 0 };
 	char node[MODEL_NAME_BYTES];
 	int ret;
 
-	*queue = (struct queue){ .fd = -1 };
+	*queue = (struct queue){ .fd = -1, .engine = engine };
 	ret = model_get_kind(gpu, &queue->kind) ?: model_get_render_node(gpu, node);
 	if (ret)
 		return ret;
@@ -122,7 +124,7 @@ int queue_open(struct queue *queue, unsigned int gpu, bool compute)
 	ret = call(queue, DRM_IOCTL_SYNCOBJ_CREATE, &fence);
 	queue->fence = fence.handle;
 	if (!ret)
-		ret = model_kind_has_i915(queue->kind) ? i915_open(queue) : xe_open(queue, compute);
+		ret = model_kind_has_i915(queue->kind) ? i915_open(queue) : xe_open(queue);
 	if (ret)
 		queue_close(queue);
 	return ret;
@@ -159,13 +161,15 @@ static int i915_submit(struct queue *queue, uint32_t offset)
 		.flags = EXEC_OBJECT_PINNED | EXEC_OBJECT_SUPPORTS_48B_ADDRESS,
 	};
 	struct drm_i915_gem_exec_fence fence = { queue->fence, I915_EXEC_FENCE_SIGNAL };
+	uint64_t engine = queue->engine == QUEUE_VIDEO ? I915_EXEC_BSD | I915_EXEC_BSD_RING1 :
+							 I915_EXEC_RENDER;
 	struct drm_i915_gem_execbuffer2 exec = {
 		.buffers_ptr = (uintptr_t)&object,
 		.buffer_count = 1,
 		.batch_start_offset = offset,
 		.num_cliprects = 1,
 		.cliprects_ptr = (uintptr_t)&fence,
-		.flags = I915_EXEC_RENDER | I915_EXEC_NO_RELOC | I915_EXEC_FENCE_ARRAY,
+		.flags = engine | I915_EXEC_NO_RELOC | I915_EXEC_FENCE_ARRAY,
 		.rsvd1 = queue->id,
 	};
 

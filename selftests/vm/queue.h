@@ -15,16 +15,23 @@
 #define MI_NOOP 0U
 #define MI_BATCH_BUFFER_END (0x0aU << 23)
 
+enum queue_engine {
+	QUEUE_RENDER,
+	QUEUE_COMPUTE, /* only with xe */
+	QUEUE_VIDEO, /* of a media GT */
+};
+
 struct queue {
 	enum model_kind kind;
+	enum queue_engine engine;
 	int fd; /* the render node */
 	uint32_t id; /* of the exec queue or the context */
 	uint32_t buffer, fence;
 	uint8_t *memory; /* the GPU has it at QUEUE_ADDRESS */
 };
 
-/* On the render engine, or with xe on the compute engine. */
-int queue_open(struct queue *queue, unsigned int gpu, bool compute);
+/* On the first engine of that kind. */
+int queue_open(struct queue *queue, unsigned int gpu, enum queue_engine engine);
 void queue_close(struct queue *queue);
 
 /* Starts the batch at that offset in the memory. */
