@@ -11,6 +11,7 @@
 #define PAGE_SHIFT 12
 #define PAGE_64K_SHIFT 16
 #define LEVEL_BITS 9
+#define ADDRESS_BITS 48 /* of a process; the bits above repeat the top one, and are ignored */
 #define ENTRY_PRESENT BIT(0)
 #define GLOBAL_ENTRY_IN_VRAM BIT(1)
 #define ENTRY_HAS_64K_PAGES BIT(6) /* in the directory entry of a table */
@@ -128,6 +129,7 @@ static void *translate_process(uint64_t root, uint64_t address)
 	const uint64_t *table;
 	uint64_t offset;
 
+	address &= (1ULL << ADDRESS_BITS) - 1;
 	do {
 		offset = address & ((1ULL << shift) - 1);
 		shift -= LEVEL_BITS;
