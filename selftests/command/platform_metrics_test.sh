@@ -10,26 +10,6 @@ readonly PTL=0000:00:02.0 BMG=0000:00:03.0 NVL=0000:00:04.0 MTL=0000:00:05.0
 readonly VARIABLES=(VectorEngineThreadsCount VectorEngineTotalCount XeCoreTotalCount SliceTotalCount
 	L3BankTotalCount L3NodeTotalCount SqidiTotalCount CopyEngineTotalCount)
 
-# Usage: expect_values CSV METRIC=VALUE... To four digits. METRIC/tick is its rise in a tick.
-# A METRIC may begin with SET: if the file has several sets.
-expect_values() {
-	awk -F, -v wanted="${*:2}" '
-		NR == 1 { for (i = 1; i <= NF; i++) if ($i == "set") set = i }
-		{ value[(set ? $set ":" : "") $1] = $2 }
-		END {
-			for (i = split(wanted, pairs, " "); i; i--) {
-				split(pairs[i], pair, "=")
-				name = time = pair[1]
-				per_tick = sub("/tick$", "", name)
-				sub("[^:]*$", "GpuTime", time)
-				got = per_tick ? value[name] / (value[time] * 0.0192) : value[name]
-				if (!((got / pair[2] - 1) ^ 2 < 1e-8))
-					print pair[1], "is", got + 0, "and not", pair[2]
-			}
-		}' "$1" >wrong
-	expect_eq "$(<wrong)" ''
-}
-
 # Writes variables.xml, whose set Variables has a metric for each variable.
 write_variables() {
 	local name

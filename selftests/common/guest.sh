@@ -107,6 +107,26 @@ expect_totals() {
 		"$1")" "$2 0 0 false"
 }
 
+# Usage: expect_values CSV METRIC=VALUE... To four digits. METRIC/tick is its rise in a tick.
+# A METRIC may begin with SET: if the file has several sets.
+expect_values() {
+	awk -F, -v wanted="${*:2}" '
+		NR == 1 { for (i = 1; i <= NF; i++) if ($i == "set") set = i }
+		{ value[(set ? $set ":" : "") $1] = $2 }
+		END {
+			for (i = split(wanted, pairs, " "); i; i--) {
+				split(pairs[i], pair, "=")
+				name = time = pair[1]
+				per_tick = sub("/tick$", "", name)
+				sub("[^:]*$", "GpuTime", time)
+				got = per_tick ? value[name] / (value[time] * 0.0192) : value[name]
+				if (!((got / pair[2] - 1) ^ 2 < 1e-8))
+					print pair[1], "is", got + 0, "and not", pair[2]
+			}
+		}' "$1" >wrong
+	expect_eq "$(<wrong)" ''
+}
+
 # Usage: has_records CAPTURE RECORDS
 has_records() {
 	[[ $(query .records "$1") == "$2" ]]

@@ -19,7 +19,7 @@ setup() {
 	on_exit 'gpuctl -g 0 reset && gpuctl -g 1 reset'
 }
 
-# Usage: expect_table_sums CAPTURE ADDRESS TIMES. Each line of TABLE was sampled so many times.
+# Usage: expect_table_sums CAPTURE ADDRESS TIMES [TABLE]. Each line was sampled so many times.
 expect_table_sums() {
 	local -a line
 	local count expected
@@ -30,7 +30,7 @@ expect_table_sums() {
 			printf ' %d' $((count * $3))
 		done
 		echo
-	done <<<"$TABLE" | sort)
+	done <<<"${4-$TABLE}" | sort)
 	expect_eq "$(query ".rows[] | select(.device == \"$2\") | [.ip, .active, .tdr, .other,
 		.control, .pipe, .send, .dist, .sbid, .sync, .inst_fetch] | join(\" \")" "$1" |
 		sort)" "$expected"
