@@ -5,8 +5,6 @@ source selftests/common/guest.sh
 
 # shellcheck disable=SC2034 # For the tests.
 readonly APP=$O/selftests/shim/app PAIR=$TOP/selftests/data/zebin/pair-lnl.zebin
-# The same code with addresses, which readelf needs.
-readonly PLACED_PAIR=$TOP/selftests/data/zebin/pair-bmg-loaded.zebin
 # A launch starts this far into a kernel: offset_to_skip_per_thread_data_load, in the zebin.
 readonly PROLOGUE_BYTES=128
 
@@ -21,26 +19,26 @@ forget_samples() {
 	gpuctl -g 1 reset
 }
 
-# Usage: line_table. Prints "KERNEL OFFSET FILE LINE" for each row that readelf finds, in its order.
+# Usage: line_table ZEBIN. Prints "KERNEL OFFSET FILE LINE" for each row that readelf finds, in its
+# order. Each kernel's rows start at 0, and its last row, with "-" for a line, is at its size.
 line_table() {
-	local -A starts sizes
-	local value size type name file line address
+	local -A kernel_of_size
+	local size type name file line offset rows=()
 
-	while read -r _ value size type _ _ _ name; do
-		if [[ $type == FUNC && $name != _entry ]]; then
-			starts[$name]=$((0x${value: -8})) sizes[$name]=$size
+	while read -r _ _ size type _ _ _ name; do
+		[[ $type != FUNC ]] || kernel_of_size[$size]=$name
+	done < <(readelf -sW "$1")
+	while read -r file line offset _; do
+		if [[ $line =~ ^[0-9]+$ ]]; then
+			rows+=("$((offset)) ${file##*/} $line")
+		elif [[ $line == - ]]; then
+			printf '%s\n' "${rows[@]/#/${kernel_of_size[$((offset))]} }"
+			rows=()
 		fi
-	done < <(readelf -sW "$PLACED_PAIR")
-	while read -r file line address _; do
-		[[ $line =~ ^[0-9]+$ && $address == 0x* ]] || continue
-		for name in "${!starts[@]}"; do
-			value=$((0x${address: -8} - starts[$name]))
-			((value < 0 || value >= sizes[$name])) || echo "$name $value ${file##*/} $line"
-		done
-	done < <(readelf -W --debug-dump=decodedline "$PLACED_PAIR" 2>/dev/null)
+	done < <(readelf -W --debug-dump=decodedline "$1" 2>/dev/null)
 }
 
-LINE_TABLE=$(line_table)
+LINE_TABLE=$(line_table "$PAIR")
 
 # Usage: expected_lines GPU KERNEL...
 # Puts the samples that the model made on the lines that readelf gives. The kernels are named in the
@@ -67,10 +65,8 @@ reported_lines() {
 
 # Usage: expect_lines GPU KERNEL... The capture has each sample of that GPU on its line.
 expect_lines() {
-	local addresses=("$GPU0" "$GPU1")
-
 	expected_lines "$@" >expected
-	reported_lines -D "${addresses[$1]}" >reported
+	reported_lines -D "$(gpuctl -g "$1" address)" >reported
 	[[ -s expected ]] || fail "the model took no samples"
 	diff expected reported || fail "$(<report.log)"
 	expect_no_grep 'warning|no known kernel' report.log
