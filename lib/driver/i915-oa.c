@@ -111,16 +111,11 @@ static int count_engine(const struct gpu *gpu __attribute__((unused)),
 
 static int count_l3_banks(const struct gpu *gpu, uint16_t engine, struct gputap_oa_device *device)
 {
-	struct drm_i915_query_item item = {
-		.query_id = PRELIM_QUERY_L3_BANKS,
-		.length = sizeof(device->l3_banks),
-		.flags = compute_engine_flags(engine),
-		.data_ptr = (uintptr_t)&device->l3_banks,
-	};
-	const int ret = i915_query_item(gpu, &item);
+	const int err = i915_query_into(gpu, PRELIM_QUERY_L3_BANKS, compute_engine_flags(engine),
+					&device->l3_banks, sizeof(device->l3_banks));
 
-	/* Early releases of the driver do not know the query. */
-	return ret >= 0 || ret == -EINVAL ? 0 : ret;
+	/* A release of the driver that does not know the query says EINVAL. */
+	return err == -EINVAL ? 0 : err;
 }
 
 /*
@@ -269,15 +264,11 @@ static int read_engine_cycles(const struct gpu *gpu, const struct oa_unit *unit,
 		.engine = { unit->engine_class, unit->engine_instance },
 		.clock = CLOCK_MONOTONIC,
 	};
-	struct drm_i915_query_item item = {
-		.query_id = PRELIM_QUERY_ENGINE_CYCLES,
-		.length = sizeof(answer),
-		.data_ptr = (uintptr_t)&answer,
-	};
-	const int ret = i915_query_item(gpu, &item);
+	const int err = i915_query_into(gpu, PRELIM_QUERY_ENGINE_CYCLES, 0, &answer,
+					sizeof(answer));
 
-	if (ret < 0)
-		return ret;
+	if (err)
+		return err;
 	*sample = (struct clock_sample){ answer.cycles, answer.cpu_ns, 0 };
 	return 0;
 }

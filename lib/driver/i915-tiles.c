@@ -23,14 +23,10 @@ int i915_engine_tile(const struct gpu *gpu, struct i915_engine_class_instance en
 			.engine = engine,
 			.region = { I915_MEMORY_CLASS_DEVICE, tile },
 		};
-		struct drm_i915_query_item item = {
-			.query_id = PRELIM_QUERY_DISTANCE,
-			.length = sizeof(answer),
-			.data_ptr = (uintptr_t)&answer,
-		};
-		int err = i915_query_item(gpu, &item);
+		const int err = i915_query_into(gpu, PRELIM_QUERY_DISTANCE, 0, &answer,
+						sizeof(answer));
 
-		if (err < 0)
+		if (err)
 			return err;
 		if (!answer.distance)
 			return tile;

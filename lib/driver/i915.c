@@ -22,17 +22,26 @@ static bool is_virtual_function(const struct gpu *gpu)
 	       gpu_ioctl(gpu->fd, DRM_IOCTL_I915_PERF_OPEN, &request) && errno == EOPNOTSUPP;
 }
 
-int i915_query_item(const struct gpu *gpu, struct drm_i915_query_item *item)
+/* Returns the length of the answer, or a negative errno. */
+static int query_item(const struct gpu *gpu, struct drm_i915_query_item *item)
 {
 	struct drm_i915_query query = { .num_items = 1, .items_ptr = (uintptr_t)item };
 
 	return gpu_ioctl(gpu->fd, DRM_IOCTL_I915_QUERY, &query) ? -errno : item->length;
 }
 
+int i915_query_into(const struct gpu *gpu, uint64_t id, uint32_t flags, void *answer, size_t bytes)
+{
+	struct drm_i915_query_item item = { id, (int32_t)bytes, flags, (uintptr_t)answer };
+	const int ret = query_item(gpu, &item);
+
+	return ret < 0 ? ret : 0;
+}
+
 int i915_query(const struct gpu *gpu, uint64_t id, uint32_t flags, size_t min_bytes, void **answer)
 {
 	struct drm_i915_query_item item = { .query_id = id, .flags = flags };
-	int bytes = i915_query_item(gpu, &item);
+	int bytes = query_item(gpu, &item);
 
 	if (bytes < 0)
 		return bytes;
@@ -43,7 +52,7 @@ int i915_query(const struct gpu *gpu, uint64_t id, uint32_t flags, size_t min_by
 	if (!*answer)
 		return -ENOMEM;
 	item.data_ptr = (uintptr_t)*answer;
-	return i915_query_item(gpu, &item);
+	return query_item(gpu, &item);
 }
 
 int i915_for_each_engine(const struct gpu *gpu,

@@ -45,8 +45,8 @@ static inline uint32_t compute_engine_flags(uint16_t instance)
 
 /* Whether the driver is Intel's out-of-tree build. */
 bool i915_is_prelim(const struct gpu *gpu);
-/* Run one query. Returns the length of the answer, or a negative errno. */
-int i915_query_item(const struct gpu *gpu, struct drm_i915_query_item *item);
+/* Run a query whose answer, with any input in it, has a known size. */
+int i915_query_into(const struct gpu *gpu, uint64_t id, uint32_t flags, void *answer, size_t bytes);
 /* Run a query into a new buffer, and return its length. Free *answer even after a failure. */
 int i915_query(const struct gpu *gpu, uint64_t id, uint32_t flags, size_t min_bytes, void **answer);
 /* Call @fn for each engine, until it fails. */

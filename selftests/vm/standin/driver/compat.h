@@ -25,6 +25,8 @@ static inline void guard_unlock(struct mutex **held)
 	struct mutex *__held __attribute__((__cleanup__(guard_unlock))) = (lock); \
 	mutex_lock(__held)
 
+#define kzalloc_obj(object, flags) kzalloc(sizeof(object), flags)
+
 /* It wants a driver that is not const, but does not write to it. */
 #define drm_dev_alloc(driver, parent) drm_dev_alloc((void *)(driver), parent)
 

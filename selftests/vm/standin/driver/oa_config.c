@@ -1,23 +1,23 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Metric sets: the ioctls that load and remove them, and the card's folder "metrics". */
 #include <linux/capability.h>
-#include <linux/idr.h>
 #include <linux/kobject.h>
 #include <linux/slab.h>
 #include <linux/sysfs.h>
 #include <linux/uaccess.h>
 #include <linux/uuid.h>
+#include <linux/xarray.h>
 
 #include <uapi/drm/i915_drm.h>
 
 #include "standin.h"
 
-#define FIRST_ID 2
+#define IDS XA_LIMIT(2, INT_MAX)
 
 /* The registers are checked and then dropped, since the counters do not depend on them. */
 struct config {
 	char uuid[UUID_STRING_LEN + 1];
-	int id;
+	u32 id;
 	struct kobj_attribute file;
 	struct attribute *files[2];
 	struct attribute_group folder;
@@ -41,12 +41,12 @@ static const struct register_range flex_registers[] = {
 };
 
 static DEFINE_MUTEX(configs_lock); /* guards the next two, and is taken after a tile's lock */
-static DEFINE_IDR(configs);
+static DEFINE_XARRAY_ALLOC(configs);
 static struct kobject *metrics; /* NULL while there is no OA */
 
 static ssize_t id_show(struct kobject *kobj, struct kobj_attribute *file, char *buf)
 {
-	return sysfs_emit(buf, "%d\n", container_of(file, struct config, file)->id);
+	return sysfs_emit(buf, "%u\n", container_of(file, struct config, file)->id);
 }
 
 static bool is_allowed(u32 address, const struct register_range *range)
@@ -98,20 +98,23 @@ static int check_rights(void)
 static int insert_config(struct config *config)
 {
 	const struct config *other;
-	int ret, id;
+	unsigned long id;
+	int ret;
 
 	guard(mutex)(&configs_lock);
 	if (!metrics)
 		return -EINVAL;
-	idr_for_each_entry(&configs, other,
-			   id) if (!strcmp(other->uuid, config->uuid)) return -EADDRINUSE;
-	config->id = idr_alloc(&configs, config, FIRST_ID, 0, GFP_KERNEL);
-	if (config->id < 0)
-		return config->id;
+	xa_for_each(&configs, id, other) {
+		if (!strcmp(other->uuid, config->uuid))
+			return -EADDRINUSE;
+	}
+	ret = xa_alloc(&configs, &config->id, config, IDS, GFP_KERNEL);
+	if (ret)
+		return ret;
 	ret = sysfs_create_group(metrics, &config->folder);
 	if (ret)
-		idr_remove(&configs, config->id);
-	return ret ?: config->id;
+		xa_erase(&configs, config->id);
+	return ret ?: (int)config->id;
 }
 
 int standin_add_config_ioctl(struct drm_device *drm, void *data, struct drm_file *file)
@@ -124,7 +127,7 @@ int standin_add_config_ioctl(struct drm_device *drm, void *data, struct drm_file
 		ret = check_config(args);
 	if (ret)
 		return ret;
-	config = kzalloc(sizeof(*config), GFP_KERNEL);
+	config = kzalloc_obj(*config, GFP_KERNEL);
 	if (!config)
 		return -ENOMEM;
 
@@ -142,7 +145,7 @@ int standin_add_config_ioctl(struct drm_device *drm, void *data, struct drm_file
 static void remove_config(struct config *config)
 {
 	sysfs_remove_group(metrics, &config->folder);
-	idr_remove(&configs, config->id);
+	xa_erase(&configs, config->id);
 	kfree(config);
 }
 
@@ -154,7 +157,7 @@ int standin_remove_config_ioctl(struct drm_device *drm, void *data, struct drm_f
 	if (ret)
 		return ret;
 	guard(mutex)(&configs_lock);
-	config = idr_find(&configs, *(u64 *)data);
+	config = xa_load(&configs, *(u64 *)data);
 	if (!config)
 		return -ENOENT;
 	remove_config(config);
@@ -164,7 +167,7 @@ int standin_remove_config_ioctl(struct drm_device *drm, void *data, struct drm_f
 bool standin_has_config(u64 id)
 {
 	guard(mutex)(&configs_lock);
-	return idr_find(&configs, id);
+	return xa_load(&configs, id);
 }
 
 int standin_configs_init(struct kobject *card)
@@ -177,10 +180,11 @@ int standin_configs_init(struct kobject *card)
 void standin_configs_exit(void)
 {
 	struct config *config;
-	int id;
+	unsigned long id;
 
 	guard(mutex)(&configs_lock);
-	idr_for_each_entry(&configs, config, id) remove_config(config);
+	xa_for_each(&configs, id, config)
+		remove_config(config);
 	kobject_put(metrics);
 	metrics = NULL;
 }

@@ -324,7 +324,7 @@ static int oa_open_on_tile(struct drm_device *drm, struct tile *tile,
 		return -EBUSY;
 	if (!standin_has_config(settings->config))
 		return -EINVAL;
-	stream = kzalloc(sizeof(*stream), GFP_KERNEL);
+	stream = kzalloc_obj(*stream, GFP_KERNEL);
 	if (!stream)
 		return -ENOMEM;
 	*stream = (struct oa_stream){ .drm = drm, .tile = tile, .settings = *settings };
