@@ -47,6 +47,7 @@ endef
 -include kmod/build.mk
 -include tools/build.mk
 -include tools/shim/build.mk
+-include tools/workload/build.mk
 -include tools/bench/build.mk
 -include Documentation/man/build.mk
 -include packaging/build.mk

@@ -16,6 +16,7 @@ replace = $(INSTALL_DATA) $(1) $(2).new && mv -f $(2).new $(2)
 # The metric sets go with it if `make metrics` has fetched them, even in the same parallel run.
 install: all install-man $(filter metrics,$(MAKECMDGOALS))
 	install -D -t $(ROOTED)/bin $(GPUTAP)
+	$(if $(WORKLOAD),install -D -t $(ROOTED)/lib/gputap $(WORKLOAD))
 	$(foreach file,$(SHIM) $(SHIM_32),$(call replace,$(file),$(file:$(O)/%=$(ROOTED)/%)) &&) true
 	$(foreach link,$(SHIM_LINKS:$(O)/%=$(ROOTED)/%), \
 		install -d $(dir $(link)) && ln -sf ../$(notdir $(link)) $(link) &&) true

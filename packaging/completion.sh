@@ -24,6 +24,7 @@ _gputap_words() {
 	*:--sum) echo host device tile all ;;
 	report:--only) echo stall totals ;;
 	*:--only) echo stall oa ;;
+	validate:validate) echo samples ring direct slowdown oa-time oa-frequency --device --duration --metrics --output ;;
 	list:list) echo stall oa counters --json ;;
 	*) [[ $4 != -* ]] || "$1" "$2" --help | grep -Eo -- '^ +(-., )?--[a-z-]+' | grep -Eo -- '--.*' ;;
 	esac

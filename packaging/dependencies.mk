@@ -31,8 +31,8 @@ WITHOUT_LEVEL_ZERO := the tracing of Level Zero, which needs its headers (libze-
 	level-zero-devel)
 
 HAVE_OPENCL := $(call has_header,CL/cl_icd.h)
-WITHOUT_OPENCL := the tracing of OpenCL, which needs its headers from 2020 or later \
-	(opencl-c-headers or opencl-headers)
+WITHOUT_OPENCL := the tracing of OpenCL and the workload of validate, which need its headers from \
+	2020 or later (opencl-c-headers or opencl-headers)
 
 LEFT_OUT := $(strip $(foreach extra,$(EXTRAS),$(if $(filter 1,$(HAVE_$(extra))),,$(extra))))
 

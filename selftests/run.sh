@@ -41,7 +41,7 @@ machines_of() {
 	*/standin_*) echo stable ;;
 	*/xe_*) echo newest ;;
 
-	stream/oa_* | query/* | counter/* | record/last_*) echo oa ;;
+	stream/oa_* | validate/oa_* | query/* | counter/* | record/last_*) echo oa ;;
 	command/oa_* | command/counters_* | command/serve_* | command/top_*) echo oa ;;
 	kmod/*) echo newest "${FULL_RUN:+stable oldest}" ;;
 	stream/* | record/*) echo newest ;;

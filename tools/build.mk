@@ -26,7 +26,7 @@ $(GENERATED)/%.o: $(GENERATED)/%.c
 
 $(call objects,$(SCHEMAS:.proto=.c)): $(PROTOBUF_SOURCES:.c=.h)
 $(call objects,$(addprefix tools/gputap/cmd/,doctor.c export.c report.c) \
-	$(EXPORT_FOLDER)/message-file.c): $(EXTRAS_HEADER)
+	$(EXPORT_FOLDER)/message-file.c tools/gputap/validate/workload.c): $(EXTRAS_HEADER)
 
 $(call objects,$(COMMAND_SOURCES)): DIR_FLAGS = -Iinclude -Ilib -Itools/gputap -DD3_FILE='"$(D3_FILE)"' \
 	-isystem $(GENERATED) $(patsubst -I%,-isystem %,$(shell pkg-config --cflags-only-I $(COMMAND_PACKAGES)))

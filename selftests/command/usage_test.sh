@@ -24,7 +24,7 @@ test_help_goes_to_standard_output_and_fits() {
 	expect_status 0 gputap --help
 	mv stdout overview
 	expect_no_grep '^.{81}' overview
-	for name in list record report annotate diff stat top serve share import export doctor; do
+	for name in list record report annotate diff stat top serve share import export doctor validate; do
 		expect_grep "^  $name " overview
 		expect_status 0 gputap $name --help
 		expect_grep "^[Uu]sage: gputap $name" stdout
@@ -43,7 +43,7 @@ test_wrong_usage_gives_status_2() {
 	expect_grep '^usage: ' stderr
 	expect_status 2 gputap recrod
 	expect_grep "unknown command 'recrod'" stderr
-	for name in '' list record doctor; do
+	for name in '' list record doctor validate; do
 		expect_status 2 gputap ${name:+"$name"} --bogus
 		expect_grep "unknown option '--bogus'" stderr
 	done
@@ -51,6 +51,10 @@ test_wrong_usage_gives_status_2() {
 	expect_status 2 gputap import --from xe-perf --metrics '' -o out in
 	expect_status 2 gputap doctor card0
 	expect_grep 'name a GPU with -D' stderr
+	expect_status 2 gputap validate -D $ABSENT sample
+	expect_grep "there is no check 'sample'" stderr
+	expect_status 2 gputap validate -D $ABSENT -o -
+	expect_grep '-o needs a file name' stderr
 	refuses "unknown option '-x'" --raw -xy
 	refuses "option '-d' needs a value" -d
 	refuses "option '--slice' needs a value" --slice

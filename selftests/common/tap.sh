@@ -32,12 +32,6 @@ fail() {
 	exit 1
 }
 
-# Only for a feature that a real GPU lacks: `make check` takes a skip for a failure.
-skip() {
-	echo "$*" >"$test_folder.skip"
-	exit "$KSFT_SKIP"
-}
-
 # Usage: expect_eq ACTUAL EXPECTED
 expect_eq() {
 	[[ $1 == "$2" ]] || fail "got '$1', expected '$2'"
@@ -102,8 +96,6 @@ report_test() {
 	done
 	if ((${#failures[@]} == 0 && $2 == 0)); then
 		ktap_test_pass "$1"
-	elif ((${#failures[@]} == 0 && $2 == KSFT_SKIP)) && [[ -e $test_folder.skip ]]; then
-		ktap_test_skip "$1 ($(<"$test_folder.skip"))"
 	else
 		sed 's/^/# /' "$test_folder.log" "${failures[@]}"
 		ktap_test_fail "$1"

@@ -39,6 +39,7 @@ test_the_command_runs_with_its_metric_sets() {
 	expect_grep ' GpuTime$' stdout
 	[[ -s $PREFIX/share/gputap/metrics/oa-ptl.xml ]]
 	LD_PRELOAD=$PREFIX/lib/gputap/\$PLATFORM/libgputap-shim.so grep -q libgputap-shim /proc/self/maps
+	expect_status 2 "$PREFIX/lib/gputap/gputap-workload"
 	[[ -s $PREFIX/lib/gputap/i686/libgputap-shim.so ]]
 	expect_eq "$(PKG_CONFIG_PATH=$PREFIX/lib/pkgconfig pkg-config --variable=shim gputap-capture)" \
 		"$PREFIX/lib/gputap/libgputap-shim.so"

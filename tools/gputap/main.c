@@ -33,6 +33,7 @@ static const struct subcommand {
 	{ "import", cmd_import, "make a capture of another tool's data", false },
 	{ "export", cmd_export, "write a capture in another format", false },
 	{ "doctor", cmd_doctor, "say why sampling would fail, and how to mend it", false },
+	{ "validate", cmd_validate, "check what gputap measures on this machine's GPUs", false },
 };
 
 static void print_help(FILE *file)

@@ -40,7 +40,7 @@ static struct address_space space_of(ze_device_handle_t device)
 	struct address_space space = { .runtime = RUNTIME_LEVEL_ZERO };
 
 	if (!get_properties(device, &properties) && properties.vendorId == INTEL_VENDOR_ID)
-		set_tile(&space, properties.uuid.id);
+		space.tile_mask = tile_mask_of_uuid(properties.uuid.id);
 	if (get_pci_properties && !get_pci_properties(device, &pci))
 		set_device(&space,
 			   &(struct pci_address){ pci.address.domain, pci.address.bus,

@@ -14,11 +14,6 @@ struct device {
 /* It only grows, so a launch reads it with no lock. Two threads may both add one device. */
 static struct device *_Atomic devices;
 
-/* RHEL 9's headers lack it. */
-#ifndef CL_DEVICE_PCI_BUS_INFO_KHR
-#define CL_DEVICE_PCI_BUS_INFO_KHR 0x410F
-#endif
-
 #define get_info(device, name, value) \
 	(!next_layer.clGetDeviceInfo((device)->id, name, sizeof(*(value)), value, NULL))
 
@@ -36,10 +31,10 @@ static void describe(struct device *device)
 	if (!device->is_intel_gpu)
 		return;
 	device->space.runtime = RUNTIME_OPENCL;
-	if (get_info(device, CL_DEVICE_PCI_BUS_INFO_KHR, &pci))
+	if (get_info(device, OPENCL_DEVICE_PCI_ADDRESS, &pci))
 		set_device(&device->space, &pci);
 	if (get_info(device, CL_DEVICE_UUID_KHR, &uuid))
-		set_tile(&device->space, uuid);
+		device->space.tile_mask = tile_mask_of_uuid(uuid);
 }
 
 static struct device *add_device(cl_device_id id)

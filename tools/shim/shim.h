@@ -16,6 +16,7 @@
 #include <stdatomic.h>
 #include <stdbool.h>
 
+#include "base/runtime-device.h"
 #include "trace/log.h"
 #include "trace/variables.h"
 
@@ -45,11 +46,6 @@ struct range {
 
 #define GPU_ADDRESS_MASK ((1ULL << 48) - 1)
 
-/* Both APIs give a PCI address in this form. */
-struct pci_address {
-	uint32_t domain, bus, device, function;
-};
-
 static inline void set_device(struct address_space *space, const struct pci_address *pci)
 {
 	snprintf(space->device, sizeof(space->device), "%04x:%02x:%02x.%x", pci->domain & 0xfffff,
@@ -57,15 +53,6 @@ static inline void set_device(struct address_space *space, const struct pci_addr
 }
 
 #define INTEL_VENDOR_ID 0x8086
-
-/*
- * Intel's runtime ends a device's UUID with 1 more than its tile, or with 0 for a whole GPU. Nothing
- * else tells that in both APIs, and also where the flat hierarchy shows each tile as a GPU.
- */
-static inline void set_tile(struct address_space *space, const uint8_t uuid[static 16])
-{
-	space->tile_mask = uuid[15] && uuid[15] <= 32 ? 1U << (uuid[15] - 1) : 0;
-}
 
 /* A wrapper can stand for one runtime's function, which @slot holds. False if that is another. */
 static inline bool claim_wrapper(void *_Atomic *slot, void *function)

@@ -15,5 +15,6 @@ int cmd_share(int argc, char **argv);
 int cmd_import(int argc, char **argv);
 int cmd_export(int argc, char **argv);
 int cmd_doctor(int argc, char **argv);
+int cmd_validate(int argc, char **argv);
 
 #endif /* GPUTAP_COMMANDS_H */

@@ -56,12 +56,6 @@ static int try_event(const struct doctor *doctor, const struct gputap_address *a
 	return mode;
 }
 
-static int is_stall_stream(const struct gputap_running_stream *running,
-			   void *context __attribute__((unused)))
-{
-	return running->stream->unit == GPUTAP_UNIT_STALL;
-}
-
 static void explain_waiting(struct gputap_device *device)
 {
 	struct vector processes = find_waiting_processes(gputap_device_info(device));
@@ -89,7 +83,7 @@ static bool check_gpu(const struct doctor *doctor, const struct gputap_address *
 		puts(address->text);
 	} else {
 		print_device_heading(gputap_device_info(device));
-		sampler_is_held = gputap_device_walk_streams(device, is_stall_stream, NULL) > 0;
+		sampler_is_held = stall_stream_runs(device);
 	}
 	for (i = 0; i < doctor->events.count; i++) {
 		const struct event *event = &doctor->events.items[i];

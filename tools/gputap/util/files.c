@@ -13,7 +13,7 @@
 #include "util/privacy.h"
 #include "util/quantity.h"
 
-#define SHIM_FROM_COMMAND_FOLDER "../lib/gputap/libgputap-shim.so"
+#define PRIVATE_FOLDER_FROM_COMMAND "../lib/gputap"
 
 const char *input_name(const char *path)
 {
@@ -64,18 +64,23 @@ int open_output_of(struct output_file *output, const char *path, const char *inp
 	return output_file_open(output, path, OUTPUT_MODE_SHARED);
 }
 
-char *shim_path(void)
+char *private_file_path(const char *name)
 {
 	char folder[PATH_MAX] = "", *path, *real_path;
 
 	if (readlink("/proc/self/exe", folder, sizeof(folder) - 1) > 0)
 		*strrchr(folder, '/') = '\0';
-	path = xasprintf("%s/" SHIM_FROM_COMMAND_FOLDER, folder);
+	path = xasprintf("%s/" PRIVATE_FOLDER_FROM_COMMAND "/%s", folder, name);
 	real_path = realpath(path, NULL);
 	if (!real_path)
 		return path;
 	free(path);
 	return real_path;
+}
+
+char *shim_path(void)
+{
+	return private_file_path("libgputap-shim.so");
 }
 
 void warn_damage(const char *path, const char *damage)

@@ -16,7 +16,8 @@ int check_output_spares_input(const char *path, const char *input);
 /* That check, and then output_file_open() for an output that is as private as @input. */
 int open_output_of(struct output_file *output, const char *path, const char *input);
 
-/* Where the shim is, in the build folder and once installed; to free(). */
+/* Where a file of lib/gputap is, in the build folder and once installed; to free(). */
+char *private_file_path(const char *name);
 char *shim_path(void);
 
 /* Prints nothing if @damage is NULL. */

@@ -19,6 +19,17 @@ static FILE *open_process_file(int pid, const char *name)
 	return file;
 }
 
+static int is_stall_stream(const struct gputap_running_stream *running,
+			   void *context __attribute__((unused)))
+{
+	return running->stream->unit == GPUTAP_UNIT_STALL;
+}
+
+bool stall_stream_runs(struct gputap_device *device)
+{
+	return gputap_device_walk_streams(device, is_stall_stream, NULL) > 0;
+}
+
 struct process process_of_pid(int pid)
 {
 	struct process process = { .pid = pid };

@@ -7,6 +7,7 @@
 #define GPUTAP_WAITING_H
 
 #include <gputap.h>
+#include <stdbool.h>
 
 #include "base/vector.h"
 
@@ -19,6 +20,8 @@ struct process {
 	char command[64]; /* "" if it is unknown */
 };
 
+/* Whether the module runs a stall stream on @device. */
+bool stall_stream_runs(struct gputap_device *device);
 struct process process_of_pid(int pid);
 /*
  * The processes that have @gpu open, ask for Level Zero's metrics and do not share. Those of other
