@@ -9,7 +9,8 @@ set -euo pipefail
 # shellcheck source=scripts/debian.sh
 source "$(dirname "$(realpath "$0")")/../scripts/debian.sh"
 
-suites=(sid testing trixie-backports trixie)
+stable=trixie
+newer_suites=(sid testing "$stable-backports")
 igt_url=https://gitlab.freedesktop.org/drm/igt-gpu-tools
 
 # Usage: copy_sets SOURCE FOLDER. Leaves the files that FOLDER has already.
@@ -44,7 +45,8 @@ download() {
 	local version
 
 	echo "Getting the metric sets from Debian's source package $package, once."
-	get_index deb-src "${suites[@]}"
+	# Some mirrors carry only the stable release.
+	(get_index deb-src "${newer_suites[@]}" "$stable") || get_index deb-src "$stable"
 	for version in $(list_versions); do
 		rm -f ./*.orig.tar.*
 		if private_apt source --download-only --only-source "$package=$version" 2>errors; then

@@ -518,6 +518,7 @@ struct gputap_series {
 	uint32_t tile;
 	uint32_t state; /* enum gputap_total_state: measured if any bin is, else idle if any is */
 	const double *values; /* one for each bin; NaN where the total is not measured */
+	const char *media_set; /* its metric set, if that ran on a media unit; else NULL */
 };
 
 /* @series is valid during the call only. */

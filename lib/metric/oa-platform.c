@@ -31,7 +31,7 @@ static int fail_unreadable(const char *path, bool is_installed)
 		advice = "check the permissions of the file and its folders";
 	else if (is_installed)
 		advice =
-			"install the package gputap-metrics, or run 'make metrics install' in gputap's source; " NEWER_SETS;
+			"install the package gputap-metrics, or run 'make metrics' and 'sudo make install' in gputap's source; " NEWER_SETS;
 	return gputap_fail(err, "cannot read this GPU's metric sets, %s: %s; %s", path,
 			   strerror(-err), advice);
 }

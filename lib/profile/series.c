@@ -142,6 +142,13 @@ static bool is_idle_in(const struct series_source *source, size_t bin)
 	return deltas && oa_set_state(source->group, deltas, false) == GPUTAP_TOTAL_IDLE;
 }
 
+static const char *media_set_of(const struct series_source *source)
+{
+	const struct gputap_oa_info *oa = gputap_group_oa_info(source->group);
+
+	return oa && oa->format == GPUTAP_OA_MPEC8U32_B8_C8 ? oa->set : NULL;
+}
+
 /* Adds an annotation for each run of idle bins. */
 static int annotate_idle(struct gputap_profile *profile, const struct series_source *source)
 {
@@ -168,7 +175,8 @@ int series_finish(struct gputap_profile *profile)
 	map_for_each(source, &profile->timeline.series_sources) {
 		int err = extend_bins(source, profile->info.bin_count);
 
-		if (!err && source->group)
+		/* The video engines can sleep while the rest of the GPU works. */
+		if (!err && source->group && !media_set_of(source))
 			err = annotate_idle(profile, source);
 		if (err)
 			return err;
@@ -222,7 +230,8 @@ static int report_source(const struct series_source *source, gputap_series_fn fn
 						    .device = source->device,
 						    .tile = source->tile,
 						    .state = GPUTAP_TOTAL_NOT_MEASURED,
-						    .values = values + i * bins };
+						    .values = values + i * bins,
+						    .media_set = media_set_of(source) };
 	for (bin = 0; bin < bins && !err; bin++) {
 		err = evaluate_bin(source, bin, totals, count);
 		for (i = 0; i < count && !err; i++)

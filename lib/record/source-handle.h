@@ -15,6 +15,7 @@ struct open_counter {
 struct source_handle {
 	struct gputap_address address; /* "" for counters of no GPU */
 	const char *metrics_dir;
+	bool joins_only; /* it starts no stream */
 	char first_set[SET_NAME_BYTES]; /* of the first stream; it outlasts a close */
 	struct gputap_device *device;
 	struct gputap_source *source;

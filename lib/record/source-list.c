@@ -79,6 +79,7 @@ static struct source_reader *add_reader(struct source_list *list, const struct r
 		.kind = event->kind,
 	};
 	source_handle_init(&reader->handle, address, list->context->options->given.metrics_dir);
+	reader->handle.joins_only = list->context->options->given.history_ns;
 	if (!reader->info.name || vector_append(&list->readers, &reader, 1, sizeof(void *))) {
 		free_reader(reader);
 		return NULL;

@@ -16,14 +16,18 @@ static int find_set(struct source_handle *handle, const char *name)
 /* Returns 1, which ends the walk, once it has the set. */
 static int take_running_set(const struct gputap_running_stream *running, void *handle)
 {
-	return running->stream->unit == GPUTAP_UNIT_OA &&
-	       running->stream->layout != GPUTAP_OA_MPEC8U32_B8_C8 &&
-	       !find_set(handle, running->set);
+	return running->stream->unit == GPUTAP_UNIT_OA && !find_set(handle, running->set);
+}
+
+static int take_running_main_set(const struct gputap_running_stream *running, void *handle)
+{
+	return running->stream->layout != GPUTAP_OA_MPEC8U32_B8_C8 &&
+	       take_running_set(running, handle);
 }
 
 /*
- * For a bare "oa", which means the main unit. A set that runs comes first, as the unit can run no
- * other beside it. After a gap, the set that ran before comes next.
+ * For a bare "oa". A set that runs on the main unit comes first, as that can run no other beside it.
+ * After a gap, the set that ran before comes next. A media set does only where none can be started.
  */
 static int find_any_set(struct source_handle *handle)
 {
@@ -31,7 +35,10 @@ static int find_any_set(struct source_handle *handle)
 	uint32_t count = 1;
 	int err;
 
-	if (gputap_device_walk_streams(handle->device, take_running_set, handle) > 0)
+	if (gputap_device_walk_streams(handle->device, take_running_main_set, handle) > 0)
+		return 0;
+	if (handle->joins_only &&
+	    gputap_device_walk_streams(handle->device, take_running_set, handle) > 0)
 		return 0;
 	if (!find_set(handle, *handle->first_set ? handle->first_set : COMMON_SET))
 		return 0;

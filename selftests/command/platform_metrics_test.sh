@@ -114,6 +114,30 @@ test_a_render_set_and_two_media_sets_run_together_under_xe() {
 	expect_values totals VIDEO_ENHANCEMENT_BOX0_READ_REQUEST/tick=202
 }
 
+test_idle_video_engines_do_not_pass_for_an_idle_gpu() {
+	on_exit 'gpuctl -g 0 reset'
+	gpuctl -g 0 oa-unit scmi0
+	gpuctl -g 0 oa-idle
+	gputap record -D $PTL -e oa:RenderBasic,oa:MediaSet2 --direct -d 150ms
+	expect_status 0 gputap report
+	expect_grep 'MediaSet2 .*: the video engines were idle' stderr
+	gputap report --format html >page
+	grep -Eq '"idle": ?\[\]' page || fail 'the page marks the GPU as idle'
+	grep -q "$PTL, MediaSet2" page || fail 'the page does not tell the media metrics apart'
+}
+
+test_a_plain_oa_takes_a_running_media_set_only_for_the_past() {
+	start media -D $PTL -e oa:MediaSet2 --ring-size 32M
+	wait_for has_records_of_media
+	gputap record -D $PTL --last 1s -e oa -o past
+	stop media
+	expect_eq "$(query '[.rows[].set] | unique[]' past)" MediaSet2
+}
+
+has_records_of_media() {
+	(($(gputap list -D $PTL --json stall | jq '.devices[].streams[].records') > 1))
+}
+
 # Usage: write_media_set NAME ADDRESS. Prints a set with that one register.
 write_media_set() {
 	cat <<-SET
@@ -154,4 +178,6 @@ test_a_render_set_and_a_media_set_run_together_under_i915() {
 	expect_values totals "${wanted[@]}"
 }
 
+only_in_full_run a_plain_oa_takes_a_running_media_set_only_for_the_past \
+	idle_video_engines_do_not_pass_for_an_idle_gpu
 run_tests

@@ -12,7 +12,7 @@ PATH=$PREFIX/bin:$PATH
 
 # The repository holds the tree as it is now, committed or not.
 install_from_a_clone() {
-	local goals
+	local goal
 
 	mkdir "$work/origin"
 	cp -R Makefile Documentation include kmod lib metrics packaging scripts tools "$work/origin"
@@ -25,8 +25,9 @@ install_from_a_clone() {
 	# The metric sets come by the advice that the command gives without them.
 	"$O/selftests/capture/recording_tool" >recording
 	gputap import --from xe-perf -o gputap.data recording 2>advice || true
-	read -ra goals < <(sed -n "s/.* run 'make \([^']*\)'.*/\1/p" advice)
-	env -u O make -s -C clone -j2 CFLAGS=-O0 PREFIX="$PREFIX" "${goals[@]}"
+	grep -Eo "make [a-z]+'" advice | tr -d "'" | while read -r _ goal; do
+		env -u O make -s -C clone CFLAGS=-O0 PREFIX="$PREFIX" "$goal" </dev/null
+	done
 	env -u O make -s -C clone CFLAGS=-O0 PREFIX="$PREFIX" DESTDIR="$work/staged" install
 	rm -rf clone origin
 }

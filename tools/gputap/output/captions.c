@@ -51,9 +51,12 @@ char *node_caption(const struct gputap_node *node)
 
 char *series_place(const struct gputap_series *series)
 {
+	char tile[24] = "";
+
 	if (series->tile && series->tile != GPUTAP_TILE_UNKNOWN)
-		return xasprintf("%s %s tile %" PRIu32, series->host, series->device, series->tile);
-	return xasprintf("%s %s", series->host, series->device);
+		snprintf(tile, sizeof(tile), " tile %" PRIu32, series->tile);
+	return xasprintf("%s %s%s%s%s", series->host, series->device, tile,
+			 series->media_set ? ", " : "", series->media_set ?: "");
 }
 
 char *annotation_caption(const struct gputap_annotation *annotation)

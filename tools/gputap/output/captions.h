@@ -13,7 +13,7 @@ struct module_name {
 struct module_name module_name(uint32_t module);
 /* A name, "file.cl:12" or "0x210". A root also says if its samples are in doubt. */
 char *node_caption(const struct gputap_node *node);
-/* The host and device, and the tile unless it is the first. */
+/* The host and device, the tile unless it is the first, and the set of a media unit. */
 char *series_place(const struct gputap_series *series);
 /* For a phase this is its name, which is "" where one ends. */
 char *annotation_caption(const struct gputap_annotation *annotation);

@@ -19,8 +19,11 @@ static struct total_list list_with_room(struct gputap_group *const *groups, size
 
 	for (i = 0; i < group_count; i++)
 		capacity += gputap_group_info(groups[i])->metric_count;
-	return (struct total_list){ .values =
-					    xalloc(calloc(capacity, sizeof(struct gputap_total))) };
+	return (struct total_list){
+		.values = xalloc(calloc(capacity, sizeof(struct gputap_total))),
+		.is_media = group_count &&
+			    gputap_group_oa_info(groups[0])->format == GPUTAP_OA_MPEC8U32_B8_C8,
+	};
 }
 
 /* @result is the library's: the state of the set, or an errno. */
@@ -253,7 +256,7 @@ static void write_summary(struct writer *writer, const struct totals_summary *su
  */
 
 static void warn_state(struct totals *totals, const struct totals_place *place,
-		       enum gputap_total_state state)
+		       const struct total_list *list)
 {
 	static const char *const causes[] = {
 		[GPUTAP_TOTAL_NOT_MEASURED] =
@@ -263,6 +266,7 @@ static void warn_state(struct totals *totals, const struct totals_place *place,
 		[GPUTAP_TOTAL_LOST] =
 			"nothing was measured, since loss left no two reports in a row",
 	};
+	const enum gputap_total_state state = list->state;
 	const char *cause = causes[state];
 	char *name;
 
@@ -271,6 +275,8 @@ static void warn_state(struct totals *totals, const struct totals_place *place,
 	totals->warned_states |= 1u << state;
 	if (state == GPUTAP_TOTAL_NOT_MEASURED && totals->filters_time)
 		cause = "nothing was measured, since a value needs two reports and fewer are of that phase and time";
+	if (state == GPUTAP_TOTAL_IDLE && list->is_media)
+		cause = "the video engines were idle: reports came, but their clock did not advance";
 	name = place_name(totals, place);
 	print_warning("%s%s: %s", name, totals->columns & TOTALS_TIME ? ", in an interval" : "",
 		      cause);
@@ -317,7 +323,7 @@ void totals_print_list(struct totals *totals, const struct totals_place *place,
 
 	for (i = 0; i < list->count; i++)
 		warn_shared(totals, &list->values[i]);
-	warn_state(totals, place, list->state);
+	warn_state(totals, place, list);
 }
 
 void totals_end(struct totals *totals, const struct totals_summary *summary)

@@ -48,6 +48,7 @@ struct total_list {
 	struct gputap_total *values; /* to free() */
 	size_t count;
 	enum gputap_total_state state; /* of an OA set as a whole; for counters, measured */
+	bool is_media; /* the set ran on a media unit */
 };
 
 /* The whole run, in all places. */
