@@ -44,12 +44,12 @@ $(O)/lib/%.so: $(O)/lib/%.so.1
 all: $(LIBGPUTAP)
 
 LIBCAPTURE := $(O)/lib/libgputap-capture.so
-CAPTURE_FOLDERS := symbol capture convert profile profile/programs trace record record/logs \
+CAPTURE_FOLDERS := symbol capture convert profile profile/programs profile/timing trace record record/logs \
 	record/busy driver/clients
 CAPTURE_SOURCES := $(CONTAINER_SOURCES) $(wildcard $(CAPTURE_FOLDERS:%=lib/%/*.c))
 # libsupc++ has the C++ demangler.
 CAPTURE_LIBS = $(shell pkg-config --libs liburing libzstd libxxhash libdw libelf) \
-	$(call static_library,supc++,-lstdc++) -pthread
+	$(call static_library,supc++,-lstdc++) -lm -pthread
 CAPTURE_MAP := lib/libgputap-capture.map
 
 $(call objects,$(CAPTURE_SOURCES)): DIR_FLAGS = $(LIB_FLAGS) \

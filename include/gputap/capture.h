@@ -46,6 +46,20 @@ enum gputap_event_kind {
 	 * event has no process.
 	 */
 	GPUTAP_EVENT_WATCHED = 12,
+	/*
+	 * Introduces the task `number`, which is what a gputap_launch is of: the kernel `text` of the
+	 * module `module`, as `process` launches it on `device` and `tile_mask` in `phase`.
+	 */
+	GPUTAP_EVENT_KERNEL_TASK = 13,
+	GPUTAP_EVENT_COPY_TASK = 14, /* the same for a kind of copy or fill, which `text` names */
+	/* Launches on `device` ("": any) were to be timed and were not, for the reason `text`. */
+	GPUTAP_EVENT_UNTIMED = 15,
+};
+
+/* How a kernel was launched, in each of three dimensions. Zeros are unknown. */
+struct gputap_shape {
+	uint64_t items[3]; /* in all */
+	uint64_t group_items[3]; /* in one work-group */
 };
 
 /*
@@ -87,6 +101,17 @@ struct gputap_event {
 	uint64_t total;
 	uint64_t module; /* for launches: the number of the kernel's module; 0 if it is unknown */
 	const char *phase; /* for launches: the phase of the process in which they were made */
+	struct gputap_shape shape; /* for launches */
+};
+
+/* When one launch of a kernel, or one copy, ran on the GPU. */
+struct gputap_launch {
+	uint64_t from_ns; /* on the host's CLOCK_MONOTONIC */
+	uint64_t to_ns;
+	uint32_t task; /* numbered from 1 within the capture, and introduced before its launches */
+	uint32_t queue; /* numbered from 1 within the process */
+	uint32_t stack; /* the number of the CPU stack that made it; 0 for none */
+	uint32_t reserved;
 };
 
 /*
@@ -167,6 +192,12 @@ int gputap_writer_add_binary(struct gputap_writer *writer, const void *data, siz
  * events about busy time reach the sink with the first tick that is a second later.
  */
 int gputap_writer_add_event(struct gputap_writer *writer, const struct gputap_event *event);
+/*
+ * Stores @count timed @launches, which may be in any order. They reach the sink with the first tick
+ * that is a second later.
+ */
+int gputap_writer_add_launches(struct gputap_writer *writer, const struct gputap_launch *launches,
+			       size_t count);
 /*
  * Writes all that @writer still holds, and then the end mark that shows the capture is whole. The
  * recording counts as having ended at the latest tick.
@@ -256,6 +287,7 @@ enum gputap_item_kind {
 	GPUTAP_ITEM_READING = 5,
 	GPUTAP_ITEM_BINARY = 6,
 	GPUTAP_ITEM_EVENT = 7,
+	GPUTAP_ITEM_LAUNCHES = 8, /* no pointer is set: call gputap_reader_launches() */
 };
 
 struct gputap_item {
@@ -301,6 +333,9 @@ int gputap_reader_accumulate(struct gputap_reader *reader, struct gputap_oa_delt
 int gputap_reader_records(struct gputap_reader *reader, const void **data, size_t *bytes);
 /* The same for the bytes of a GPUTAP_ITEM_BINARY. -EINVAL for another item. */
 int gputap_reader_binary(struct gputap_reader *reader, const void **data, size_t *bytes);
+/* The same for the *@count *@launches of a GPUTAP_ITEM_LAUNCHES. */
+int gputap_reader_launches(struct gputap_reader *reader, const struct gputap_launch **launches,
+			   size_t *count);
 /*
  * Returns NULL if the capture is whole, or else a text that says what is damaged and where. Call it
  * after gputap_reader_next() has returned 0. The text is valid until @reader is closed.

@@ -194,6 +194,10 @@ struct gputap_profile_info {
 	uint64_t unassigned_samples;
 	uint32_t has_unnamed_clients; /* 1 if such clients made samples contended or other */
 	uint32_t has_unknown_period; /* 1 if some streams have a period, and others have none */
+	size_t timed_launch_count; /* copies included */
+	uint64_t gpu_time_ns; /* the sum of their times, which may overlap */
+	uint32_t has_timing; /* 1 if the captures have timed launches, whatever the filters */
+	uint32_t reserved2;
 };
 
 /*
@@ -280,6 +284,51 @@ uint64_t gputap_profile_samples_without_line(const struct gputap_profile *profil
 					     enum gputap_no_lines why);
 
 /*
+ * Launches that were timed
+ */
+
+/* In place of a kernel's name: the pauses between a GPU's first timed launch and its last. */
+#define GPUTAP_IDLE_NAME "[idle]"
+
+enum gputap_launch_kind {
+	GPUTAP_LAUNCH_KERNEL = 0,
+	GPUTAP_LAUNCH_COPY = 1, /* or a fill */
+	GPUTAP_LAUNCH_IDLE = 2, /* only in a breakdown */
+};
+
+/* The times of `count` launches. All zeros is none. */
+struct gputap_gpu_time {
+	uint64_t count;
+	uint64_t total_ns;
+	uint64_t min_ns;
+	uint64_t max_ns;
+	double stddev_ns; /* the root of the mean squared distance from their mean */
+};
+
+struct gputap_profile_launch {
+	size_t size;
+	const char *host; /* these three as in gputap_capture_stream */
+	const char *device;
+	uint32_t tile;
+	uint32_t kind; /* enum gputap_launch_kind */
+	const char *name; /* to show; it comes from the file, so escape it */
+	const struct gputap_kernel *code; /* NULL if it is unknown, and for a copy */
+	const struct gputap_process *process; /* NULL if it is unknown */
+	const char *phase; /* in which it was launched */
+	uint64_t from_ns; /* both count from when the first capture began */
+	uint64_t to_ns;
+	uint32_t queue; /* numbered from 1 within the process */
+	uint32_t reserved;
+};
+
+/*
+ * The timed launches and copies that pass the filters, by machine and then by from_ns. Each has the
+ * time at which it ends. NULL past the last. The result is valid until the next call, its texts longer.
+ */
+const struct gputap_profile_launch *gputap_profile_launch(struct gputap_profile *profile,
+							  size_t index);
+
+/*
  * Samples broken down by a key
  */
 
@@ -302,6 +351,17 @@ enum gputap_key {
 	/* These keep places apart as the first do, and have no code. */
 	GPUTAP_BY_PROCESS = 5,
 	GPUTAP_BY_PHASE = 6, /* it needs GPUTAP_PROFILE_PHASES */
+};
+
+/* What is known of the launches of a row, beside their number. */
+struct gputap_launch_stats {
+	size_t size;
+	uint32_t
+		kind; /* enum gputap_launch_kind; under another key than kernel, all count together */
+	uint32_t reserved;
+	struct gputap_gpu_time time; /* of those that were timed */
+	struct gputap_shape shape; /* by kernel: the most frequent that is known */
+	uint64_t shape_launches; /* how many had it; 0 if none is known */
 };
 
 struct gputap_breakdown_row {
@@ -329,6 +389,8 @@ struct gputap_breakdown_row {
 	uint32_t attribution; /* enum gputap_attribution; unknown in a row with no samples */
 	uint16_t has_several_processes;
 	uint16_t has_namesake; /* 1 if the profile has different code of the same name */
+	/* By kernel, process or phase, if the row has launches, timed or not; else NULL. */
+	const struct gputap_launch_stats *stats;
 };
 
 struct gputap_breakdown_info {
@@ -342,7 +404,8 @@ struct gputap_breakdown_info {
 
 /*
  * Makes a *@breakdown with a row for each value of @key, by falling cycles, or samples if those are
- * unknown. A row can have launches and no samples. Keep @profile.
+ * unknown. A row can have launches and no samples, as do those of copies and of idle time; these go
+ * by falling time. Keep @profile.
  */
 int gputap_breakdown_create(struct gputap_profile *profile, enum gputap_key key,
 			    struct gputap_breakdown **breakdown);

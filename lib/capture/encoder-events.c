@@ -5,8 +5,6 @@
 #include "capture/event.h"
 #include "capture/varint.h"
 
-/* A recorder that is killed loses the frequent events of about this much time. */
-#define EVENTS_MAX_DELAY_NS NSEC_PER_SEC
 #define EVENTS_BUFFER_BYTES (64UL << 10)
 
 struct string {
@@ -24,7 +22,7 @@ static int append_number(struct vector *entries, uint64_t number)
 static int append_numbers(struct vector *entries, const struct gputap_event *event,
 			  uint64_t previous_ns)
 {
-	const uint64_t numbers[EVENT_NUMBERS] = {
+	uint64_t numbers[EVENT_NUMBERS] = {
 		[EVENT_KIND] = event->kind,
 		[EVENT_PROCESS] = event->process,
 		[EVENT_FROM] = event->from_ns - previous_ns,
@@ -40,6 +38,7 @@ static int append_numbers(struct vector *entries, const struct gputap_event *eve
 	size_t count = EVENT_NUMBERS, i;
 	int err;
 
+	memcpy(&numbers[EVENT_ITEMS], &event->shape, sizeof(event->shape));
 	while (count && !numbers[count - 1])
 		count--;
 	err = append_number(entries, count);
@@ -100,7 +99,7 @@ int encode_event(struct encoder *encoder, const struct gputap_event *event)
 		encoder->first_event_ns = event->from_ns;
 	encoder->last_event_ns = event->from_ns;
 
-	if ((event_is_activity(event) || event->kind == GPUTAP_EVENT_LAUNCHES) &&
+	if ((event_is_activity(event) || event_is_of_launches(event)) &&
 	    vector_count(entries) < EVENTS_BUFFER_BYTES)
 		return 0;
 	return encoder_flush_events(encoder, UINT64_MAX);
@@ -111,7 +110,7 @@ int encoder_flush_events(struct encoder *encoder, uint64_t now_ns)
 	struct vector *entries = &encoder->events;
 	int err;
 
-	if (!vector_count(entries) || now_ns < encoder->first_event_ns + EVENTS_MAX_DELAY_NS)
+	if (!vector_count(entries) || now_ns < encoder->first_event_ns + BUFFER_MAX_DELAY_NS)
 		return 0;
 	err = encode_chunk(encoder, CHUNK_EVENTS, NULL, 0, vector_items(entries),
 			   vector_count(entries));

@@ -118,6 +118,7 @@ void encoder_free(struct encoder *encoder)
 	vector_free(&encoder->chunk);
 	vector_free(&encoder->readings);
 	vector_free(&encoder->events);
+	vector_free(&encoder->launches);
 }
 
 int encode_stream(struct encoder *encoder, const char *host,

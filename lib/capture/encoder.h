@@ -13,6 +13,9 @@
 /* Copies as much of @text as fits into the zeroed array @field, and leaves a terminating zero. */
 #define set_text(field, text) memcpy(field, text, strnlen(text, sizeof(field) - 1))
 
+/* A recorder that is killed loses the frequent events and the launches of about this much time. */
+#define BUFFER_MAX_DELAY_NS NSEC_PER_SEC
+
 struct encoder {
 	gputap_sink_fn sink;
 	void *context;
@@ -20,11 +23,12 @@ struct encoder {
 	uint64_t id;
 	uint64_t sequence;
 	ZSTD_CCtx *zstd;
-	struct vector rows; /* bytes: the payload of a slice of stall sums, before compression */
+	struct vector rows; /* bytes: a payload of stall sums or launches, before compression */
 	struct vector chunk; /* bytes: the chunk being built */
 	struct vector readings; /* struct reading_entry, which wait for their chunk */
 	struct vector events; /* bytes: the entries that wait for their chunk */
 	uint64_t first_event_ns, last_event_ns; /* when the first and the last of them begin */
+	struct vector launches; /* struct gputap_launch, which wait for their chunk */
 	struct map binaries; /* the keys are the ids of those that are written */
 };
 
@@ -64,5 +68,9 @@ int encode_chunk(struct encoder *encoder, enum chunk_kind kind, const void *fiel
 int encode_event(struct encoder *encoder, const struct gputap_event *event);
 /* Writes the buffered events if they have waited long enough by @now_ns, or if that is UINT64_MAX. */
 int encoder_flush_events(struct encoder *encoder, uint64_t now_ns);
+
+/* encoder-launches.c. Launches are buffered as the frequent events are. */
+int encode_launch(struct encoder *encoder, const struct gputap_launch *launch);
+int encoder_flush_launches(struct encoder *encoder, uint64_t now_ns);
 
 #endif /* GPUTAP_CAPTURE_ENCODER_H */

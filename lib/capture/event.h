@@ -15,12 +15,37 @@ static inline bool event_is_activity(const struct gputap_event *event)
 	return event->kind == GPUTAP_EVENT_BUSY || event->kind == GPUTAP_EVENT_WATCHED;
 }
 
+static inline bool event_is_task(const struct gputap_event *event)
+{
+	return event->kind == GPUTAP_EVENT_KERNEL_TASK || event->kind == GPUTAP_EVENT_COPY_TASK;
+}
+
+/* Whether its text is the name of what was launched. */
+static inline bool event_is_of_launches(const struct gputap_event *event)
+{
+	return event->kind == GPUTAP_EVENT_LAUNCHES || event_is_task(event);
+}
+
+static inline bool launch_is_valid(const struct gputap_launch *launch)
+{
+	return launch->task && !launch->reserved && launch->from_ns <= launch->to_ns &&
+	       launch->to_ns <= INT64_MAX;
+}
+
+static inline bool shape_is_valid(const struct gputap_shape *shape)
+{
+	return (shape->items[0] | shape->items[1] | shape->items[2] | shape->group_items[0] |
+		shape->group_items[1] | shape->group_items[2]) <= INT64_MAX;
+}
+
 static inline bool event_is_valid(const struct gputap_event *event)
 {
-	const size_t max_text = event->kind == GPUTAP_EVENT_LAUNCHES ? GPUTAP_MAX_KERNEL_NAME :
-								       GPUTAP_MAX_EVENT_TEXT;
+	const size_t max_text = event_is_of_launches(event) ? GPUTAP_MAX_KERNEL_NAME :
+							      GPUTAP_MAX_EVENT_TEXT;
 
-	return event->from_ns <= event->to_ns &&
+	if (event_is_task(event) && event->number > UINT32_MAX)
+		return false;
+	return event->from_ns <= event->to_ns && shape_is_valid(&event->shape) &&
 	       (event->to_ns | event->number | event->total) <= INT64_MAX &&
 	       event->bytes <= UINT32_MAX && strlen(event->text ?: "") <= max_text &&
 	       strlen(event->phase ?: "") <= GPUTAP_MAX_EVENT_TEXT;

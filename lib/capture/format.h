@@ -18,6 +18,7 @@
 #define CHUNK_MAX_BYTES (1u << 30)
 /* A raw batch that is larger than this is split into several chunks. */
 #define CHUNK_RAW_BYTES (1u << 20)
+#define CHUNK_MAX_LAUNCHES (1u << 16)
 #define DEFINITIONS_MAX_BYTES (1u << 24)
 
 #define BINARY_ID_BYTES 16
@@ -54,6 +55,7 @@ enum chunk_kind {
 	CHUNK_BINARY = 10,
 	CHUNK_EVENT = 11, /* only in format 1 */
 	CHUNK_EVENTS = 12,
+	CHUNK_LAUNCHES = 13,
 };
 
 /* A reader that does not know the kind must refuse the file. */
@@ -188,6 +190,9 @@ enum event_number {
 	EVENT_ADDRESS,
 	EVENT_BYTES,
 	EVENT_TILE_MASK,
+	EVENT_ITEMS,
+	EVENT_GROUP_ITEMS = EVENT_ITEMS + 3,
+	EVENT_LAST_GROUP_ITEMS = EVENT_GROUP_ITEMS + 2,
 	EVENT_NUMBERS
 };
 
@@ -198,6 +203,20 @@ enum event_string {
 	EVENT_PHASE,
 	EVENT_BINARY,
 	EVENT_STRINGS
+};
+
+/* The payload has the first column of all launches, then the second, and so on. */
+struct launches_fields {
+	uint32_t count;
+};
+
+enum launch_column {
+	LAUNCH_TASK,
+	LAUNCH_QUEUE,
+	LAUNCH_STACK,
+	LAUNCH_FROM, /* less the end of the launch before, as zigzag() gives it */
+	LAUNCH_DURATION,
+	LAUNCH_COLUMNS
 };
 
 _Static_assert(sizeof(struct event_fields) == 344, "event fields");

@@ -145,6 +145,7 @@ static void fill_event(struct gputap_event *event, const struct entry *entry, co
 		.phase = entry->strings[EVENT_PHASE],
 	};
 	memcpy(event->device.text, entry->strings[EVENT_DEVICE], entry->lengths[EVENT_DEVICE]);
+	memcpy(&event->shape, &numbers[EVENT_ITEMS], sizeof(event->shape));
 	memcpy(event->id, entry->strings[EVENT_ID], entry->lengths[EVENT_ID]);
 	memcpy(event->binary, entry->strings[EVENT_BINARY], entry->lengths[EVENT_BINARY]);
 }

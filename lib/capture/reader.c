@@ -76,6 +76,7 @@ void gputap_reader_close(struct gputap_reader *reader)
 	ZSTD_freeDCtx(reader->zstd);
 	map_free(&reader->streams, free_stream);
 	vector_free(&reader->plain);
+	vector_free(&reader->launches);
 	free(reader);
 }
 
@@ -359,6 +360,8 @@ static int read_chunk(struct gputap_reader *reader)
 		return reader_read_event(reader);
 	case CHUNK_EVENTS:
 		return reader_first_event(reader);
+	case CHUNK_LAUNCHES:
+		return reader_read_launches(reader);
 	default:
 		if (reader->chunk.flags & CHUNK_ESSENTIAL)
 			return reader_fail_too_new("chunk kind", reader->chunk.kind);

@@ -40,6 +40,7 @@ struct gputap_reader {
 	struct gputap_event event;
 	struct event_fields event_fields;
 	size_t events_left; /* the bytes at the end of the payload that are still to come */
+	struct vector launches; /* struct gputap_launch */
 };
 
 /* The two steps of gputap_reader_open(). The first returns a descriptor, or a negative errno. */
@@ -69,5 +70,8 @@ int reader_read_binary(struct gputap_reader *reader);
 int reader_read_event(struct gputap_reader *reader);
 int reader_first_event(struct gputap_reader *reader);
 int reader_next_event(struct gputap_reader *reader);
+
+/* reader-launches.c. Likewise. */
+int reader_read_launches(struct gputap_reader *reader);
 
 #endif /* GPUTAP_CAPTURE_READER_H */

@@ -31,4 +31,15 @@ static inline const unsigned char *get_varint(const unsigned char *at, const uns
 	return NULL;
 }
 
+/* Maps a difference of either sign to a small number: 0, -1, 1, -2 become 0, 1, 2, 3. */
+static inline uint64_t zigzag(uint64_t difference)
+{
+	return difference << 1 ^ -(difference >> 63);
+}
+
+static inline uint64_t unzigzag(uint64_t value)
+{
+	return value >> 1 ^ -(value & 1);
+}
+
 #endif /* GPUTAP_CAPTURE_VARINT_H */

@@ -215,6 +215,8 @@ int gputap_writer_tick(struct gputap_writer *writer, uint64_t now_ns)
 	window = (now_ns - MIN(now_ns, MIN(TICK_GRACE_NS, writer->slice_ns))) / writer->slice_ns;
 	err = writer_close_slices(writer, window);
 	if (!err)
+		err = encoder_flush_launches(&writer->encoder, now_ns);
+	if (!err)
 		err = encoder_flush_events(&writer->encoder, now_ns);
 	if (err)
 		return err;
@@ -300,6 +302,24 @@ int gputap_writer_add_event(struct gputap_writer *writer, const struct gputap_ev
 	return encode_event(&writer->encoder, &copy);
 }
 
+int gputap_writer_add_launches(struct gputap_writer *writer, const struct gputap_launch *launches,
+			       size_t count)
+{
+	int err = writer_check(writer);
+	size_t i;
+
+	if (err)
+		return err;
+	if (count && !launches)
+		return gputap_fail_null();
+	for (i = 0; i < count; i++)
+		if (!launch_is_valid(&launches[i]))
+			return gputap_fail(-EINVAL, "a launch lacks its task, or is out of range");
+	for (i = 0; i < count && !err; i++)
+		err = encode_launch(&writer->encoder, &launches[i]);
+	return err;
+}
+
 int writer_finish(struct gputap_writer *writer, const char *damage)
 {
 	int err = writer_check(writer);
@@ -309,6 +329,8 @@ int writer_finish(struct gputap_writer *writer, const char *damage)
 	err = writer_close_slices(writer, UINT64_MAX);
 	if (!err)
 		err = encoder_flush_readings(&writer->encoder, writer->host);
+	if (!err)
+		err = encoder_flush_launches(&writer->encoder, UINT64_MAX);
 	if (!err)
 		err = encoder_flush_events(&writer->encoder, UINT64_MAX);
 	if (!err)

@@ -18,6 +18,7 @@
 struct gputap_breakdown {
 	struct gputap_breakdown_info info;
 	struct vector rows; /* struct gputap_breakdown_row */
+	struct vector stats; /* struct gputap_launch_stats, to which the rows point */
 };
 
 /* Until launches have joined a row of samples, their row has this in place of an attribution. */
@@ -101,6 +102,18 @@ static struct gputap_breakdown_row make_row(struct gputap_profile *profile, cons
 	return row;
 }
 
+static struct gputap_launch_stats make_stats(const struct launch_sum *sum, enum gputap_key key)
+{
+	struct gputap_launch_stats stats = { .size = sizeof(stats), .time = sum->time };
+
+	if (key != GPUTAP_BY_KERNEL)
+		return stats;
+	stats.kind = launch_kind_of(sum);
+	stats.shape = sum->shape;
+	stats.shape_launches = sum->shape.items[0] || sum->shape.group_items[0] ? sum->count : 0;
+	return stats;
+}
+
 static struct gputap_breakdown_row make_launch_row(struct gputap_profile *profile,
 						   const struct launch_sum *sum,
 						   enum gputap_key key)
@@ -112,7 +125,8 @@ static struct gputap_breakdown_row make_launch_row(struct gputap_profile *profil
 		.device = flags & GPUTAP_PROFILE_SUM_DEVICES ? "" : sum->device,
 		.tile = flags & GPUTAP_PROFILE_SUM_TILES ? GPUTAP_TILE_UNKNOWN : sum->tile,
 		.launches = sum->count,
-		.process = sum->process->is_introduced ? &sum->process->public : NULL,
+		.process = sum->process && sum->process->is_introduced ? &sum->process->public :
+									 NULL,
 		.phase = key == GPUTAP_BY_PHASE ? sum->phase : NULL,
 		.attribution = ONLY_LAUNCHES,
 	};
@@ -152,6 +166,7 @@ struct grouping {
 	enum gputap_key key;
 	bool sums_attributions;
 	bool is_comparison; /* code changes from run to run, so its name must do */
+	bool splits_shapes; /* all rows are of launches, and those of each shape are summed apart */
 };
 
 static int compare_code(const struct gputap_breakdown_row *a, const struct gputap_breakdown_row *b,
@@ -216,7 +231,30 @@ static int compare_keys(const void *left, const void *right, void *context)
 	/* Their process is all that is known of these. */
 	if (!order && a->attribution == GPUTAP_ATTRIBUTION_OTHER)
 		order = compare_processes(a, b);
+	if (!order && grouping->splits_shapes)
+		order = memcmp(&a->stats->shape, &b->stats->shape, sizeof(a->stats->shape));
 	return order;
+}
+
+/* Of two shapes, that with more launches stays. */
+static void add_launches_to(struct gputap_breakdown_row *total,
+			    const struct gputap_breakdown_row *row)
+{
+	struct gputap_launch_stats *stats = (struct gputap_launch_stats *)total->stats;
+	const struct gputap_launch_stats *more = row->stats;
+
+	total->launches += row->launches;
+	if (!stats || !more) {
+		total->stats = stats ?: more;
+		return;
+	}
+	gpu_time_add(&stats->time, &more->time);
+	if (!memcmp(&stats->shape, &more->shape, sizeof(stats->shape))) {
+		stats->shape_launches += more->shape_launches;
+	} else if (more->shape_launches > stats->shape_launches) {
+		stats->shape = more->shape;
+		stats->shape_launches = more->shape_launches;
+	}
 }
 
 /* Of two kernels with the same code, that with lines, and else the same whatever their order. */
@@ -235,7 +273,7 @@ static int add_row(void *sum, void *item)
 	total->samples_before += row->samples_before;
 	total->cycles += row->cycles;
 	total->cycles_before += row->cycles_before;
-	total->launches += row->launches;
+	add_launches_to(total, row);
 	sum_stalls(total->stalls.count, row->stalls.count, GPUTAP_STALL_SLOTS);
 
 	if (is_better_code(row->code, total->code))
@@ -275,13 +313,18 @@ static uint64_t size_of_change(const struct gputap_breakdown_row *row)
 	return distance(row->samples, row->samples_before);
 }
 
+static uint64_t time_of(const struct gputap_breakdown_row *row)
+{
+	return row->stats ? row->stats->time.total_ns : 0;
+}
+
 static int compare_changes(const void *left, const void *right, void *context)
 {
 	const struct gputap_breakdown_row *a = left, *b = right;
 	int order = ORDER(size_of_change(b), size_of_change(a));
 
 	if (!order && !a->samples && !b->samples)
-		order = ORDER(b->launches, a->launches);
+		order = ORDER(time_of(b), time_of(a)) ?: ORDER(b->launches, a->launches);
 	return order ?: compare_keys(a, b, context);
 }
 
@@ -329,7 +372,7 @@ static void join_launches(struct vector *list, struct grouping *grouping)
 		if (rows[i].attribution == ONLY_LAUNCHES) {
 			taker = find_taker(&rows[first], &rows[kept], &rows[i]);
 			if (taker) {
-				taker->launches += rows[i].launches;
+				add_launches_to(taker, &rows[i]);
 				continue;
 			}
 			rows[i].attribution = GPUTAP_ATTRIBUTION_UNKNOWN;
@@ -339,25 +382,61 @@ static void join_launches(struct vector *list, struct grouping *grouping)
 	vector_truncate(list, kept);
 }
 
-/* A capture counts launches without their times, and not for each instruction. */
+/* A capture counts launches without their times, so no count passes a filter by time. */
+static size_t count_launch_sums(const struct gputap_profile *profile)
+{
+	return (vector_count(&profile->filter.times) ? 0 : vector_count(&profile->launches)) +
+	       vector_count(&profile->times.sums);
+}
+
 static bool has_launches(const struct gputap_profile *profile, const struct grouping *grouping)
 {
-	return vector_count(&profile->launches) && !vector_count(&profile->filter.times) &&
-	       !grouping->is_comparison &&
+	return count_launch_sums(profile) && !grouping->is_comparison &&
 	       (grouping->key == GPUTAP_BY_KERNEL || !is_by_code(grouping->key));
 }
 
-static int add_launches(struct vector *rows, struct gputap_profile *profile, enum gputap_key key)
+/* @stats has room for those of all @sums, so the rows can point into it. */
+static int make_launch_rows(struct vector *rows, struct vector *stats,
+			    struct gputap_profile *profile, const struct vector *sums,
+			    enum gputap_key key)
 {
 	const struct launch_sum *sum;
 	int err = 0;
 
-	vector_for_each(sum, &profile->launches) {
-		const struct gputap_breakdown_row row = make_launch_row(profile, sum, key);
+	vector_for_each(sum, sums) {
+		struct gputap_breakdown_row row = make_launch_row(profile, sum, key);
+		const struct gputap_launch_stats own = make_stats(sum, key);
 
-		if (!err && (key != GPUTAP_BY_PHASE || row.phase))
+		if (err || (key == GPUTAP_BY_PHASE && !row.phase) ||
+		    (key != GPUTAP_BY_KERNEL && !sum->process))
+			continue;
+		err = vector_push(stats, &own);
+		row.stats = vector_at(stats, vector_count(stats) - 1);
+		if (!err)
 			err = vector_push(rows, &row);
 	}
+	return err;
+}
+
+static int add_launches(struct vector *rows, struct vector *stats, struct gputap_profile *profile,
+			const struct grouping *grouping)
+{
+	struct grouping by_shape = *grouping;
+	struct vector added = {};
+	int err = vector_reserve(stats, count_launch_sums(profile),
+				 sizeof(struct gputap_launch_stats));
+
+	by_shape.splits_shapes = true;
+	if (!err && !vector_count(&profile->filter.times))
+		err = make_launch_rows(&added, stats, profile, &profile->launches, grouping->key);
+	if (!err)
+		err = make_launch_rows(&added, stats, profile, &profile->times.sums, grouping->key);
+	if (!err)
+		err = sum_rows(&added, &by_shape);
+	if (!err)
+		err = vector_append(rows, vector_items(&added), vector_count(&added),
+				    sizeof(struct gputap_breakdown_row));
+	vector_free(&added);
 	return err;
 }
 
@@ -373,7 +452,8 @@ static bool has_only_ips(const struct gputap_profile *profile, const struct grou
 	       !vector_count(&profile->programs.user_mappings);
 }
 
-static int add_profile(struct vector *rows, struct gputap_profile *profile,
+/* @stats must be empty. The rows will point into it. */
+static int add_profile(struct vector *rows, struct vector *stats, struct gputap_profile *profile,
 		       struct grouping *grouping)
 {
 	const bool needs_sum = !has_only_ips(profile, grouping);
@@ -396,7 +476,7 @@ static int add_profile(struct vector *rows, struct gputap_profile *profile,
 		return 0;
 
 	if (has_launches(profile, grouping))
-		err = add_launches(rows, profile, grouping->key);
+		err = add_launches(rows, stats, profile, grouping);
 	if (!err)
 		err = sum_rows(rows, grouping);
 	if (!err && has_launches(profile, grouping))
@@ -405,17 +485,20 @@ static int add_profile(struct vector *rows, struct gputap_profile *profile,
 	return err;
 }
 
-/* Makes a breakdown of @rows, which it takes over even if it fails, or if @err is set. */
-static int publish(int err, struct vector *rows, struct gputap_breakdown **result)
+/* Makes a breakdown of @rows and @stats, which it takes over even if it fails, or if @err is set. */
+static int publish(int err, struct vector *rows, struct vector *stats,
+		   struct gputap_breakdown **result)
 {
 	struct gputap_breakdown *breakdown = err ? NULL : calloc(1, sizeof(*breakdown));
 	const struct gputap_breakdown_row *row;
 
 	if (!breakdown) {
 		vector_free(rows);
+		vector_free(stats);
 		return err ?: gputap_fail_memory();
 	}
 	breakdown->rows = *rows;
+	breakdown->stats = *stats;
 	breakdown->info.size = sizeof(breakdown->info);
 	breakdown->info.row_count = vector_count(rows);
 	vector_for_each(row, rows) {
@@ -432,7 +515,7 @@ int gputap_breakdown_create(struct gputap_profile *profile, enum gputap_key key,
 			    struct gputap_breakdown **breakdown)
 {
 	struct grouping grouping = { .key = key };
-	struct vector rows = {};
+	struct vector rows = {}, stats = {};
 	int err;
 
 	if (!profile || !breakdown)
@@ -445,8 +528,8 @@ int gputap_breakdown_create(struct gputap_profile *profile, enum gputap_key key,
 		return gputap_fail(
 			-EINVAL, "the profile sums over processes, so it has no breakdown by them");
 	grouping.sums_attributions = profile->opts.flags & GPUTAP_PROFILE_SUM_ATTRIBUTIONS;
-	err = add_profile(&rows, profile, &grouping);
-	return publish(err, &rows, breakdown);
+	err = add_profile(&rows, &stats, profile, &grouping);
+	return publish(err, &rows, &stats, breakdown);
 }
 
 /* Places, addresses and processes mean nothing across two runs. */
@@ -485,7 +568,7 @@ int gputap_breakdown_compare(struct gputap_profile *before, struct gputap_profil
 			     enum gputap_key key, struct gputap_breakdown **breakdown)
 {
 	struct grouping grouping = { .key = key, .sums_attributions = true, .is_comparison = true };
-	struct vector rows = {}, after_rows = {};
+	struct vector rows = {}, after_rows = {}, stats = {};
 	int err;
 
 	if (!before || !after || !breakdown)
@@ -493,10 +576,10 @@ int gputap_breakdown_compare(struct gputap_profile *before, struct gputap_profil
 	if (key != GPUTAP_BY_KERNEL && key != GPUTAP_BY_LINE)
 		return gputap_fail(-EINVAL, "two profiles are compared by kernel or by line");
 
-	err = add_profile(&rows, before, &grouping);
+	err = add_profile(&rows, &stats, before, &grouping);
 	turn_into_before(&rows);
 	if (!err)
-		err = add_profile(&after_rows, after, &grouping);
+		err = add_profile(&after_rows, &stats, after, &grouping);
 	if (!err)
 		err = rename_moved_files(&rows, &after_rows);
 	if (!err)
@@ -507,7 +590,7 @@ int gputap_breakdown_compare(struct gputap_profile *before, struct gputap_profil
 	if (!err)
 		err = sum_rows(&rows, &grouping);
 	vector_sort_with(&rows, compare_changes, &grouping);
-	return publish(err, &rows, breakdown);
+	return publish(err, &rows, &stats, breakdown);
 }
 
 void gputap_breakdown_destroy(struct gputap_breakdown *breakdown)
@@ -515,6 +598,7 @@ void gputap_breakdown_destroy(struct gputap_breakdown *breakdown)
 	if (!breakdown)
 		return;
 	vector_free(&breakdown->rows);
+	vector_free(&breakdown->stats);
 	free(breakdown);
 }
 

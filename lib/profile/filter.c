@@ -307,27 +307,38 @@ static bool passes_launches(const struct gputap_profile *profile, const struct l
 	       filter_passes_process(profile, sum->process);
 }
 
+int filter_take_launches(struct gputap_profile *profile, const struct launch_sum *sum)
+{
+	int err;
+
+	if (!passes_launches(profile, sum))
+		return 0;
+	err = filter_note_kernel(profile, sum->name);
+	if (err || !filter_passes_kernel(profile, sum->name))
+		return err;
+	if (sum->kernel)
+		err = names_add_kernel(profile, sum->kernel);
+	return err ?: 1;
+}
+
 int filter_launches(struct gputap_profile *profile)
 {
 	struct vector *launches = &profile->launches;
-	int err = launch_counters_sum(&profile->programs, launches);
+	int result = launch_counters_sum(&profile->programs, launches);
 	const struct launch_sum *sum;
 	uint64_t total = 0;
 	size_t kept = 0;
 
 	vector_for_each(sum, launches) {
-		if (err || !passes_launches(profile, sum))
+		if (!result)
+			result = filter_take_launches(profile, sum);
+		if (result <= 0)
 			continue;
-		err = filter_note_kernel(profile, sum->name);
-		if (err || !filter_passes_kernel(profile, sum->name))
-			continue;
-		err = sum_count(&total, sum->count);
-		if (!err && sum->kernel)
-			err = names_add_kernel(profile, sum->kernel);
+		result = sum_count(&total, sum->count);
 		memmove(vector_at(launches, kept++), sum, sizeof(*sum));
 	}
 	vector_truncate(launches, kept);
-	return err;
+	return result;
 }
 
 /* Takes over @message, which is NULL if there was no memory for it. */
@@ -444,7 +455,7 @@ static int check_kernels(struct gputap_profile *profile)
 	int err = 0;
 
 	/* If the other filters left no samples, the kernel is not to blame. */
-	if (!profile->info.all_kernels_samples)
+	if (!profile->info.all_kernels_samples && !profile->info.has_timing)
 		return 0;
 	for (i = 0; i < opts->kernel_count && !err; i++)
 		if (!has_kernel(profile, opts->kernels[i]))

@@ -93,6 +93,16 @@ static int survey_binary(struct merge *merge, const uint8_t *id)
 	return err ?: programs_add_binary(programs, id, data, bytes);
 }
 
+static int survey_launches(struct merge *merge)
+{
+	const struct gputap_launch *launches;
+	size_t count;
+	const int err = gputap_reader_launches(merge->reader, &launches, &count);
+
+	merge->profile->info.has_timing = 1;
+	return err ?: tasks_add_launches(merge->input->capture, launches, count);
+}
+
 /* The host that @item names, or NULL. Format 1 has none in its info, and damage can take any. */
 static const char *named_host(const struct gputap_item *item)
 {
@@ -151,6 +161,8 @@ int survey_item(struct merge *merge, const struct gputap_item *item, struct merg
 		return survey_binary(merge, item->binary);
 	if (item->event && !input->is_copy)
 		return programs_add_event(programs, input->capture, item->event);
+	if (item->kind == GPUTAP_ITEM_LAUNCHES && !input->is_copy)
+		return survey_launches(merge);
 	if (item->reading)
 		return capture_note_device(programs, input->capture,
 					   item->reading->counter->device.text, false);

@@ -204,6 +204,24 @@ static int sum_machines(struct merge *merge)
 	return err;
 }
 
+static int prepare_launches(struct merge *merge)
+{
+	struct programs *programs = &merge->profile->programs;
+	struct input *const *input;
+	int err = 0;
+
+	vector_for_each(input, &merge->by_machine) {
+		struct capture *capture = (*input)->capture;
+
+		capture->clock_offset_ns = clock_of(merge, *input).offset_ns;
+		if (!err && capture->has_lost_launches)
+			err = set_add(&capture->machine->untimed_devices, "");
+	}
+	launches_find_kernels(programs);
+	tasks_prepare(programs);
+	return err ?: times_filter_tasks(merge->profile);
+}
+
 static int read_inputs(struct merge *merge)
 {
 	struct programs *programs = &merge->profile->programs;
@@ -215,6 +233,8 @@ static int read_inputs(struct merge *merge)
 			err = machine_prepare(programs, machine);
 	if (!err)
 		err = gaps_find_coverage(merge);
+	if (!err)
+		err = prepare_launches(merge);
 	if (err)
 		return err;
 	compare_periods(merge->profile);

@@ -132,6 +132,8 @@ int profile_finish(struct gputap_profile *profile)
 	if (!err)
 		err = filter_launches(profile);
 	if (!err)
+		err = times_finish(profile);
+	if (!err)
 		err = rows_finish(profile);
 	if (!err)
 		err = oa_totals_finish(profile);
@@ -156,6 +158,7 @@ void gputap_profile_destroy(struct gputap_profile *profile)
 	oa_totals_free(profile);
 	rows_free(profile);
 	vector_free(&profile->launches);
+	times_free(&profile->times);
 	vector_free(&profile->processes);
 	verdict_free(&profile->verdict);
 	vector_free(&profile->slice_rows);

@@ -48,6 +48,14 @@ struct timeline {
 	struct map series_sources; /* see series.c */
 };
 
+/* The timed launches that pass the filters. */
+struct times {
+	struct vector launches; /* const struct timed_launch * */
+	struct vector sums; /* struct launch_sum: of each task, and of each GPU's idle time */
+	struct map devices; /* a set, which holds the addresses of the latter */
+	struct gputap_profile_launch current; /* what gputap_profile_launch() returns */
+};
+
 struct gputap_profile {
 	struct gputap_profile_info info;
 	struct gputap_profile_opts opts; /* its pointers are valid during the load only */
@@ -68,6 +76,7 @@ struct gputap_profile {
 	struct map kernel_sums; /* see rows.c */
 	struct vector rows; /* struct row */
 	struct vector launches; /* struct launch_sum, of those that pass the filters */
+	struct times times;
 	struct map kernel_names; /* see names.c */
 	struct vector processes; /* struct gputap_process *, of those that are introduced */
 
@@ -143,6 +152,8 @@ bool filter_passes_process(const struct gputap_profile *profile, const struct pr
 bool filter_may_have_samples(struct gputap_profile *profile, const struct slice_context *context);
 /* The same for records that were lost at some time before it, of which no process is known. */
 bool filter_may_have_lost(struct gputap_profile *profile, const struct slice_context *context);
+/* Returns 1 if @sum passes all filters but that by time, and notes its kernel; 0; or an error. */
+int filter_take_launches(struct gputap_profile *profile, const struct launch_sum *sum);
 /* Keeps the launches that pass. */
 int filter_launches(struct gputap_profile *profile);
 /* Notes that the kernel @name has samples or launches. */
@@ -193,6 +204,18 @@ int rows_append(struct gputap_profile *profile, struct vector *rows,
 /* Turns the sums into the profile's rows. */
 int rows_finish(struct gputap_profile *profile);
 void rows_free(struct gputap_profile *profile);
+
+/*
+ * timing/times.c
+ */
+void gpu_time_add(struct gputap_gpu_time *total, const struct gputap_gpu_time *more);
+/* After tasks_prepare(): applies the filters to each task, for times_passes(). */
+int times_filter_tasks(struct gputap_profile *profile);
+bool times_passes(const struct gputap_profile *profile, const struct timed_launch *launch);
+/* Whether every launch on @device has its time, as far as the captures tell. */
+bool times_are_complete(const struct machine *machine, const char *device);
+int times_finish(struct gputap_profile *profile);
+void times_free(struct times *times);
 
 /*
  * oa-totals.c

@@ -24,6 +24,10 @@
  *   STEP first MODULE | unload MODULE
  *   STEP busy GPU US
  *   STEP launches MODULE GPU KERNEL NUMBER TOTAL [PHASE]
+ *   STEP shape ITEMS GROUP_ITEMS                 of the launches in later lines, in one dimension
+ *   STEP task TASK MODULE GPU KERNEL [PHASE]     a KERNEL that begins with [ is a kind of copy
+ *   STEP timed TASK QUEUE STACK [FROM NS]...     launches that begin FROM ns into the step
+ *   STEP untimed GPU CAUSE
  */
 #include <stdbool.h>
 #include <stdlib.h>
@@ -44,6 +48,7 @@
 static struct gputap_writer *writer;
 static uint64_t step;
 static uint32_t process = 1;
+static struct gputap_shape shape;
 static uint64_t pids[MAX_PROCESSES + 1]; /* by process */
 
 static uint64_t step_ns(void)
@@ -256,6 +261,54 @@ static void add_launches(void)
 	mix_into_id(event.id, event.device.text);
 	mix_into_id(event.id, event.text);
 	mix_into_id(event.id, event.phase);
+	event.shape = shape;
+	event.id[3] = shape.items[0] % 251 + shape.group_items[0];
+	must(gputap_writer_add_event(writer, &event));
+}
+
+static void set_shape(void)
+{
+	const uint64_t items = next_number();
+
+	shape = (struct gputap_shape){ { items, 1, 1 }, { next_number(), 1, 1 } };
+}
+
+static void add_task(void)
+{
+	struct gputap_event event = event_of(GPUTAP_EVENT_KERNEL_TASK);
+
+	event.from_ns = event.to_ns;
+	event.number = next_number();
+	event.module = next_number();
+	take_device(&event);
+	event.text = next_word();
+	event.phase = next_word();
+	if (*event.text == '[')
+		event.kind = GPUTAP_EVENT_COPY_TASK;
+	must(gputap_writer_add_event(writer, &event));
+}
+
+static void add_timed(void)
+{
+	struct gputap_launch launch = { .task = next_number() };
+	const char *from;
+
+	launch.queue = next_number();
+	launch.stack = next_number();
+	while (*(from = next_word())) {
+		launch.from_ns = step_ns() + strtoull(from, NULL, 0);
+		launch.to_ns = launch.from_ns + next_number();
+		must(gputap_writer_add_launches(writer, &launch, 1));
+	}
+}
+
+static void add_untimed(void)
+{
+	struct gputap_event event = event_of(GPUTAP_EVENT_UNTIMED);
+
+	event.from_ns = event.to_ns;
+	take_device(&event);
+	event.text = next_word();
 	must(gputap_writer_add_event(writer, &event));
 }
 
@@ -281,6 +334,10 @@ static bool run_event(const char *verb)
 		choose_process();
 	else if (!strcmp(verb, "launches"))
 		add_launches();
+	else if (!strcmp(verb, "task"))
+		add_task();
+	else if (!strcmp(verb, "untimed"))
+		add_untimed();
 	else
 		return false;
 	return true;
@@ -300,6 +357,10 @@ static void run_line(char *line)
 		add_reading();
 	else if (!strcmp(verb, "gap"))
 		add_gap();
+	else if (!strcmp(verb, "shape"))
+		set_shape();
+	else if (!strcmp(verb, "timed"))
+		add_timed();
 	else if (!strcmp(verb, "stop"))
 		must(gputap_writer_tick(writer, step_ns()));
 	else if (!run_event(verb))

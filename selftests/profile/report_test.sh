@@ -22,9 +22,10 @@ test_csv_of_the_default_file() {
 	expect_status 0 gputap report --by IP --format CSV
 	expect_eq "$(sed /unwatched/d stderr)" ''
 	expect_eq "$(<stdout)" "host,device,tile,ip,kernel,offset,file,line,samples,\
-active,tdr,other,control,pipe,send,dist,sbid,sync,inst_fetch,attribution,pid,command,module,launches,cycles,phase
-node,0000:03:00.0,0,0x11,,,,,6,0,0,6,0,0,0,0,0,0,0,,,,,,$((6 * 1757)),
-node,0000:03:00.0,0,0x10,,,,,3,0,0,3,0,0,0,0,0,0,0,,,,,,$((3 * 1757)),"
+active,tdr,other,control,pipe,send,dist,sbid,sync,inst_fetch,attribution,pid,command,module,launches,cycles,phase,\
+gpu_time_ns,timed,mean_ns,stddev_ns,min_ns,max_ns,items,group_items,shape_launches
+node,0000:03:00.0,0,0x11,,,,,6,0,0,6,0,0,0,0,0,0,0,,,,,,$((6 * 1757)),,,,,,,,,,
+node,0000:03:00.0,0,0x10,,,,,3,0,0,3,0,0,0,0,0,0,0,,,,,,$((3 * 1757)),,,,,,,,,,"
 }
 
 test_table() {

@@ -194,7 +194,17 @@ static int add_launches(struct programs *programs, struct member *member,
 	result = map_add(kernels, event->text, strlen(event->text), sizeof(*launched), &launched);
 	if (result < 0)
 		return result;
+	if (event_is_task(event))
+		return tasks_add(programs, member, launched, event);
 	return event->number ? launch_counters_add(programs, member, launched, event) : 0;
+}
+
+static int add_untimed(struct programs *programs, const struct member *member,
+		       const struct gputap_event *event)
+{
+	const int err = set_add(&member->capture->machine->untimed_devices, event->device.text);
+
+	return err ?: programs_add_note(programs, event->text);
 }
 
 int programs_keep_phase(struct programs *programs, const char *name, const char **kept)
@@ -260,7 +270,11 @@ static int add_to_member(struct programs *programs, struct member *member,
 	case GPUTAP_EVENT_UNLOAD:
 		return add_module_event(programs, member, event);
 	case GPUTAP_EVENT_LAUNCHES:
+	case GPUTAP_EVENT_KERNEL_TASK:
+	case GPUTAP_EVENT_COPY_TASK:
 		return add_launches(programs, member, event);
+	case GPUTAP_EVENT_UNTIMED:
+		return add_untimed(programs, member, event);
 	case GPUTAP_EVENT_BUSY:
 		return set_add(&member->process->devices, event->device.text);
 	case GPUTAP_EVENT_NOTE:

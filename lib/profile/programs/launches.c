@@ -10,13 +10,12 @@ struct counter_key {
 	uint8_t id[ID_BYTES];
 	struct gputap_address device;
 	const char *phase;
+	struct gputap_shape shape;
 };
 
 struct counter {
-	const struct member *member;
-	const struct launched *launched;
-	struct gputap_address device;
-	const char *phase; /* NULL if it is unknown */
+	struct launch_origin origin;
+	struct gputap_shape shape;
 	struct vector values; /* a set of ranges: the values that it passed while it was recorded */
 	uint64_t count; /* in their place, if it has no id */
 };
@@ -39,13 +38,15 @@ int launch_counters_add(struct programs *programs, const struct member *member,
 	if (has_id)
 		memcpy(key.id, event->id, sizeof(key.id));
 	else
-		key = (struct counter_key){ launched, .device = event->device, .phase = phase };
+		key = (struct counter_key){ launched, .device = event->device, .phase = phase,
+					    .shape = event->shape };
 
 	result = map_add(&programs->launch_counters, &key, sizeof(key), sizeof(*counter), &counter);
 	if (result < 0)
 		return result;
 	if (result)
-		*counter = (struct counter){ member, launched, event->device, .phase = phase };
+		*counter = (struct counter){ { member, launched, event->device, phase },
+					     .shape = event->shape };
 	if (has_id)
 		return ranges_add(&counter->values, event->total - event->number, event->total);
 	counter->count = MIN(counter->count + event->number, INT64_MAX);
@@ -83,48 +84,54 @@ static void find_kernels(const struct mapping *mapping)
 	}
 }
 
-static const char *device_of(const struct counter *counter)
+void launches_find_kernels(const struct programs *programs)
 {
-	const struct map *sampled = &counter->member->capture->machine->sampled_devices;
+	const struct capture *capture;
+	const struct mapping *mapping;
 
-	if (*counter->device.text)
-		return counter->device.text;
-	if (counter->launched->is_found && *counter->launched->device)
-		return counter->launched->device;
+	map_for_each(capture, &programs->captures)
+		map_for_each(mapping, &capture->mappings)
+			find_kernels(mapping);
+}
+
+static const char *device_of(const struct launch_origin *origin)
+{
+	const struct map *sampled = &origin->member->capture->machine->sampled_devices;
+
+	if (*origin->device.text)
+		return origin->device.text;
+	if (origin->launched->is_found && *origin->launched->device)
+		return origin->launched->device;
 	/* Code with no device counts as loaded on any, so with one GPU it names that one's samples. */
 	return map_count(sampled) == 1 ? map_key(map_first(sampled)) : "";
 }
 
-static struct launch_sum sum_counter(struct counter *counter)
+struct launch_sum launch_sum_of(const struct launch_origin *origin, uint32_t tile_mask)
 {
-	const uint32_t tiles = counter->launched->tile_mask;
+	const uint32_t tiles = tile_mask ?: origin->launched->tile_mask;
 
 	return (struct launch_sum){
-		.machine = counter->member->capture->machine,
-		.process = counter->member->process,
-		.device = device_of(counter),
+		.machine = origin->member->capture->machine,
+		.process = origin->member->process,
+		.device = device_of(origin),
 		.tile = __builtin_popcount(tiles) == 1 ? (uint32_t)__builtin_ctz(tiles) :
 							 GPUTAP_TILE_UNKNOWN,
-		.phase = counter->phase,
-		.name = map_key(counter->launched),
-		.kernel = counter->launched->kernel,
-		.count = counter->count + ranges_union(&counter->values),
+		.phase = origin->phase,
+		.name = map_key(origin->launched),
+		.kernel = origin->launched->kernel,
 	};
 }
 
 int launch_counters_sum(struct programs *programs, struct vector *sums)
 {
-	const struct capture *capture;
-	const struct mapping *mapping;
 	struct counter *counter;
 	int err = 0;
 
-	map_for_each(capture, &programs->captures)
-		map_for_each(mapping, &capture->mappings)
-			find_kernels(mapping);
 	map_for_each(counter, &programs->launch_counters) {
-		const struct launch_sum sum = sum_counter(counter);
+		struct launch_sum sum = launch_sum_of(&counter->origin, 0);
 
+		sum.count = counter->count + ranges_union(&counter->values);
+		sum.shape = counter->shape;
 		if (!err)
 			err = vector_push(sums, &sum);
 	}

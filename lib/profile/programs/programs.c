@@ -247,6 +247,7 @@ static void free_capture(void *value)
 
 	map_free(&capture->members, free_member);
 	map_free(&capture->mappings, free_mapping);
+	map_free(&capture->tasks, NULL);
 	vector_free(&capture->imported_mappings);
 }
 
@@ -257,6 +258,8 @@ static void free_machine(void *value)
 	activity_free(machine);
 	vector_free(&machine->captures);
 	map_free(&machine->sampled_devices, NULL);
+	vector_free(&machine->timed_launches);
+	map_free(&machine->untimed_devices, NULL);
 	vector_free(&machine->mappings);
 	vector_free(&machine->phases);
 	vector_free(&machine->wanted_phases);

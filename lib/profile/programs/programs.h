@@ -117,6 +117,9 @@ struct capture {
 	bool is_truncated;
 	bool could_watch; /* it was recorded, in a format that can tell who was busy */
 	bool has_activity;
+	bool has_lost_launches; /* timed ones, whose task is unknown */
+	int64_t clock_offset_ns; /* add it to a time for that since the first capture began */
+	struct map tasks; /* by number */
 	struct map
 		members; /* by number. Number 0 has the marks of those that are not introduced. */
 	struct map mappings; /* by module */
@@ -149,6 +152,8 @@ struct machine {
 	struct vector captures; /* struct capture * */
 	struct map sampled_devices; /* the set of those with a stall stream */
 	struct map activity; /* by device; see activity.c */
+	struct vector timed_launches; /* struct timed_launch; spans, after tasks_prepare() */
+	struct map untimed_devices; /* the set of those that had launches with no time; "": any */
 	/* machine_prepare() makes the rest. */
 	bool is_prepared;
 	struct vector mappings; /* struct mapping_span */
@@ -214,16 +219,56 @@ struct ip_symbol {
 	bool lacks_sight; /* the recorder did not see who was busy */
 };
 
-/* The launches of one kernel by one process, on one GPU and in one phase. */
+/* The launches of one kernel or kind of copy by one process, on one GPU and in one phase. */
 struct launch_sum {
 	const struct machine *machine;
-	const struct process *process;
+	const struct process *process; /* NULL if this stands for a GPU's idle time */
 	const char *device; /* "" if it is unknown */
 	uint32_t tile;
+	bool is_copy;
 	const char *phase; /* NULL if it is unknown */
 	const char *name;
 	const struct gputap_kernel *kernel; /* NULL if it is unknown */
+	/* A sum is of a counter and has these two, or of a task and has the time. */
 	uint64_t count;
+	struct gputap_shape shape;
+	struct gputap_gpu_time time;
+};
+
+static inline enum gputap_launch_kind launch_kind_of(const struct launch_sum *sum)
+{
+	if (!sum->process)
+		return GPUTAP_LAUNCH_IDLE;
+	return sum->is_copy ? GPUTAP_LAUNCH_COPY : GPUTAP_LAUNCH_KERNEL;
+}
+
+/* What an event says of some launches, before their kernel is found. */
+struct launch_origin {
+	const struct member *member;
+	const struct launched *launched;
+	struct gputap_address device;
+	const char *phase; /* NULL if it is unknown */
+};
+
+/* What some timed launches of one capture are of. */
+struct task {
+	struct launch_origin origin;
+	uint32_t tile_mask;
+	bool is_copy;
+	bool passes; /* all filters but that by time */
+	struct launch_sum sum; /* tasks_prepare() fills it in, but for the time */
+};
+
+static inline const struct capture *task_capture(const struct task *task)
+{
+	return task->origin.member->capture;
+}
+
+struct timed_launch {
+	struct span span;
+	struct task *task;
+	uint32_t queue;
+	uint32_t stack; /* its number in the task's capture; 0 for none */
 };
 
 /*
@@ -324,9 +369,23 @@ void verdict_free(struct verdict *verdict);
 /* @launched is the kernel of @event, in the mapping or the member that it belongs to. */
 int launch_counters_add(struct programs *programs, const struct member *member,
 			const struct launched *launched, const struct gputap_event *event);
-/* Appends a struct launch_sum for each counter to @sums. Call it after the last event. */
+/* Call it after the last event, and before the next two. */
+void launches_find_kernels(const struct programs *programs);
+/* A sum with no launches yet. A @tile_mask of 0 stands for the tiles that have the code. */
+struct launch_sum launch_sum_of(const struct launch_origin *origin, uint32_t tile_mask);
+/* Appends a struct launch_sum for each counter to @sums. */
 int launch_counters_sum(struct programs *programs, struct vector *sums);
 void launch_counters_free(struct programs *programs);
+
+/*
+ * tasks.c
+ */
+/* Takes the event that introduces a task. @launched is as for launch_counters_add(). */
+int tasks_add(struct programs *programs, const struct member *member,
+	      const struct launched *launched, const struct gputap_event *event);
+int tasks_add_launches(struct capture *capture, const struct gputap_launch *launches, size_t count);
+/* After launches_find_kernels(): sorts each machine's launches, and drops those that repeat. */
+void tasks_prepare(struct programs *programs);
 
 /*
  * resolve.c

@@ -8,7 +8,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#define MAX_FIELDS 40
+#define MAX_FIELDS 64
 
 enum field_type {
 	FIELD_EMPTY, /* unknown, or not measured */

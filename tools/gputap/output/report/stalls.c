@@ -2,11 +2,38 @@
 /* The stalls of a report, as fields for a writer. A new column goes at the end of describe_row(). */
 #include "output/captions.h"
 #include "output/report/report.h"
+#include "util/profile/launches.h"
 
-/* The fields point into @row and @module. */
+/* The texts of a row that the row itself does not hold. */
+struct row_texts {
+	struct module_name module;
+	char items[SIZES_TEXT_BYTES], group_items[SIZES_TEXT_BYTES];
+};
+
+static void describe_launches(struct fields *fields, const struct gputap_breakdown_row *row,
+			      struct row_texts *texts)
+{
+	static const struct gputap_launch_stats no_stats;
+	const struct gputap_launch_stats *stats = row->stats ?: &no_stats;
+	const struct gputap_gpu_time *time = &stats->time;
+	const bool is_timed = time->count;
+
+	fields_add(fields, "gpu_time_ns", value_if(is_timed, value_count(time->total_ns)));
+	fields_add(fields, "timed", value_if(is_timed, value_count(time->count)));
+	fields_add(fields, "mean_ns", value_if(is_timed, value_count(mean_ns(time))));
+	fields_add(fields, "stddev_ns", value_if(is_timed, value_count(stddev_ns(time))));
+	fields_add(fields, "min_ns", value_if(is_timed, value_count(time->min_ns)));
+	fields_add(fields, "max_ns", value_if(is_timed, value_count(time->max_ns)));
+	fields_add(fields, "items", value_text(format_sizes(texts->items, stats->shape.items)));
+	fields_add(fields, "group_items",
+		   value_text(format_sizes(texts->group_items, stats->shape.group_items)));
+	fields_add(fields, "shape_launches",
+		   value_if(stats->shape_launches, value_count(stats->shape_launches)));
+}
+
+/* The fields point into @row and @texts. */
 static struct fields describe_row(const struct report *report,
-				  const struct gputap_breakdown_row *row,
-				  struct module_name *module)
+				  const struct gputap_breakdown_row *row, struct row_texts *texts)
 {
 	static const struct gputap_process no_process;
 	const struct gputap_process *process = row->process ?: &no_process;
@@ -29,21 +56,22 @@ static struct fields describe_row(const struct report *report,
 			   value_if(measured, value_count(row->stalls.count[stall])));
 	}
 
-	*module = module_name(row->code ? row->code->module : 0);
+	texts->module = module_name(row->code ? row->code->module : 0);
 	fields_add(&fields, "attribution", value_text(gputap_attribution_name(row->attribution)));
 	fields_add(&fields, "pid", value_if(process->pid, value_count(process->pid)));
 	fields_add(&fields, "command", value_text(process->command));
-	fields_add(&fields, "module", value_text(module->text));
+	fields_add(&fields, "module", value_text(texts->module.text));
 	fields_add(&fields, "launches", value_if(row->launches, value_count(row->launches)));
 	fields_add(&fields, "cycles", value_if(report->info->cycles, value_count(row->cycles)));
 	fields_add(&fields, "phase", value_text(row->phase));
+	describe_launches(&fields, row, texts);
 	return fields;
 }
 
 void report_write_stalls(const struct report *report, struct writer *writer)
 {
 	const struct gputap_profile_info *info = report->info;
-	struct module_name module;
+	struct row_texts texts;
 	struct fields fields = {};
 	size_t i;
 
@@ -58,10 +86,10 @@ void report_write_stalls(const struct report *report, struct writer *writer)
 	writer_members(writer, &fields);
 	writer_gaps(writer, info->gaps, info->gap_count);
 
-	fields = describe_row(report, &(struct gputap_breakdown_row){}, &module);
+	fields = describe_row(report, &(struct gputap_breakdown_row){}, &texts);
 	writer_begin_rows(writer, &fields);
 	for (i = 0; i < report->row_count; i++) {
-		fields = describe_row(report, gputap_breakdown_row(report->breakdown, i), &module);
+		fields = describe_row(report, gputap_breakdown_row(report->breakdown, i), &texts);
 		writer_row(writer, &fields);
 	}
 	writer_end_rows(writer);

@@ -1,0 +1,198 @@
+// SPDX-License-Identifier: MIT
+/* The timed launches that pass the filters: the list of them, their sums, and each GPU's idle time. */
+#include <math.h>
+
+#include "profile/profile.h"
+#include "profile/sum.h"
+
+/* What one machine's launches tell of one of its GPUs. Its address is its key in a map. */
+struct gpu_usage {
+	uint64_t busy_until_ns;
+	bool latest_passes; /* the launch that ends then */
+	struct gputap_gpu_time idle;
+};
+
+void gpu_time_add(struct gputap_gpu_time *total, const struct gputap_gpu_time *more)
+{
+	const double old_count = (double)total->count, new_count = (double)more->count;
+	const double count = old_count + new_count;
+	double shift, squares;
+
+	if (!total->count || !more->count) {
+		*total = total->count ? *total : *more;
+		return;
+	}
+	/* The squared distances from the common mean: those within each part, and between them. */
+	shift = (double)more->total_ns / new_count - (double)total->total_ns / old_count;
+	squares = total->stddev_ns * total->stddev_ns * old_count +
+		  more->stddev_ns * more->stddev_ns * new_count +
+		  shift * shift * old_count * new_count / count;
+	total->stddev_ns = sqrt(squares / count);
+	total->count += more->count;
+	total->total_ns = MIN(total->total_ns + more->total_ns, INT64_MAX);
+	total->min_ns = MIN(total->min_ns, more->min_ns);
+	total->max_ns = MAX(total->max_ns, more->max_ns);
+}
+
+static void add_duration(struct gputap_gpu_time *total, uint64_t ns)
+{
+	gpu_time_add(total, &(struct gputap_gpu_time){ 1, ns, ns, ns, 0 });
+}
+
+bool times_passes(const struct gputap_profile *profile, const struct timed_launch *launch)
+{
+	const struct capture *capture = task_capture(launch->task);
+	const struct capture_clock clock = { capture->machine, capture->clock_offset_ns };
+
+	return launch->task->passes && filter_passes_time(profile, &clock, launch->span.to_ns);
+}
+
+int times_filter_tasks(struct gputap_profile *profile)
+{
+	const struct capture *capture;
+	struct task *task;
+	int result;
+
+	map_for_each(capture, &profile->programs.captures)
+		map_for_each(task, &capture->tasks) {
+			result = filter_take_launches(profile, &task->sum);
+			if (result < 0)
+				return result;
+			task->passes = result;
+		}
+	return 0;
+}
+
+/* A pause counts if the launches on both sides of it pass. */
+static int note_usage(struct map *gpus, const struct timed_launch *launch, bool passes)
+{
+	const char *device = launch->task->sum.device;
+	struct gpu_usage *usage;
+	const int result = map_add(gpus, device, strlen(device), sizeof(*usage), &usage);
+
+	if (result < 0)
+		return result;
+	if (passes && usage->latest_passes && launch->span.from_ns > usage->busy_until_ns)
+		add_duration(&usage->idle, launch->span.from_ns - usage->busy_until_ns);
+	if (launch->span.to_ns >= usage->busy_until_ns) {
+		usage->busy_until_ns = launch->span.to_ns;
+		usage->latest_passes = passes;
+	}
+	return 0;
+}
+
+bool times_are_complete(const struct machine *machine, const char *device)
+{
+	const struct map *untimed = &machine->untimed_devices;
+
+	return *device ? !set_has(untimed, device) && !set_has(untimed, "") : !map_count(untimed);
+}
+
+/* No kernel or process owns idle time. With launches of unknown time, it is itself unknown. */
+static int add_idle(struct gputap_profile *profile, const struct machine *machine,
+		    const struct gpu_usage *usage)
+{
+	struct launch_sum sum = {
+		.machine = machine,
+		.tile = GPUTAP_TILE_UNKNOWN,
+		.name = GPUTAP_IDLE_NAME,
+		.time = usage->idle,
+	};
+	void *kept;
+	int result;
+
+	if (!usage->idle.count || filter_leaves_out_totals(profile) ||
+	    !times_are_complete(machine, map_key(usage)))
+		return 0;
+	result = map_add(&profile->times.devices, map_key(usage), strlen(map_key(usage)), 0, &kept);
+	if (result < 0)
+		return result;
+	sum.device = map_key(kept);
+	return vector_push(&profile->times.sums, &sum);
+}
+
+static int take_launch(struct gputap_profile *profile, const struct timed_launch *launch)
+{
+	const uint64_t duration_ns = launch->span.to_ns - launch->span.from_ns;
+	const int err = sum_count(&profile->info.gpu_time_ns, duration_ns);
+
+	if (err)
+		return err;
+	add_duration(&launch->task->sum.time, duration_ns);
+	return vector_push(&profile->times.launches, &launch);
+}
+
+static int add_machine(struct gputap_profile *profile, const struct machine *machine)
+{
+	const struct timed_launch *launch;
+	const struct gpu_usage *usage;
+	struct map gpus = {};
+	int err = 0;
+
+	vector_for_each(launch, &machine->timed_launches) {
+		const bool passes = times_passes(profile, launch);
+
+		if (!err)
+			err = note_usage(&gpus, launch, passes);
+		if (!err && passes)
+			err = take_launch(profile, launch);
+	}
+	map_for_each(usage, &gpus)
+		if (!err)
+			err = add_idle(profile, machine, usage);
+	map_free(&gpus, NULL);
+	return err;
+}
+
+int times_finish(struct gputap_profile *profile)
+{
+	const struct capture *capture;
+	const struct machine *machine;
+	const struct task *task;
+	int err = 0;
+
+	map_for_each(machine, &profile->programs.machines)
+		if (!err)
+			err = add_machine(profile, machine);
+	map_for_each(capture, &profile->programs.captures)
+		map_for_each(task, &capture->tasks)
+			if (!err && task->sum.time.count)
+				err = vector_push(&profile->times.sums, &task->sum);
+	profile->info.timed_launch_count = vector_count(&profile->times.launches);
+	return err;
+}
+
+void times_free(struct times *times)
+{
+	vector_free(&times->launches);
+	vector_free(&times->sums);
+	map_free(&times->devices, NULL);
+}
+
+const struct gputap_profile_launch *gputap_profile_launch(struct gputap_profile *profile,
+							  size_t index)
+{
+	const struct timed_launch *const *item = vector_at(&profile->times.launches, index);
+	const struct launch_sum *sum;
+	int64_t offset_ns;
+
+	if (!item)
+		return NULL;
+	sum = &(*item)->task->sum;
+	offset_ns = task_capture((*item)->task)->clock_offset_ns;
+	profile->times.current = (struct gputap_profile_launch){
+		.size = sizeof(struct gputap_profile_launch),
+		.host = sum->machine->name,
+		.device = sum->device,
+		.tile = sum->tile,
+		.kind = launch_kind_of(sum),
+		.name = shown_name(profile, sum->name),
+		.code = sum->kernel,
+		.process = sum->process->is_introduced ? &sum->process->public : NULL,
+		.phase = sum->phase,
+		.from_ns = time_since_start(offset_ns, (*item)->span.from_ns),
+		.to_ns = time_since_start(offset_ns, (*item)->span.to_ns),
+		.queue = (*item)->queue,
+	};
+	return &profile->times.current;
+}
