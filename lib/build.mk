@@ -44,11 +44,15 @@ $(O)/lib/%.so: $(O)/lib/%.so.1
 all: $(LIBGPUTAP)
 
 LIBCAPTURE := $(O)/lib/libgputap-capture.so
-CAPTURE_FOLDERS := symbol capture convert profile profile/programs profile/timing trace record record/logs \
-	record/busy driver/clients
+CAPTURE_FOLDERS := symbol symbol/code capture convert profile profile/programs profile/timing \
+	profile/causes trace record record/logs record/busy driver/clients
 CAPTURE_SOURCES := $(CONTAINER_SOURCES) $(wildcard $(CAPTURE_FOLDERS:%=lib/%/*.c))
+# libyaml is small. Where it has an archive it is linked in, so that a machine that only records
+# needs no further library.
+YAML_LIBS ?= $(if $(filter /%,$(shell $(CC) -print-file-name=libyaml.a)),$(STATIC_YAML_LIBS),-lyaml)
+STATIC_YAML_LIBS := -l:libyaml.a -Wl,--exclude-libs,libyaml.a
 # libsupc++ has the C++ demangler.
-CAPTURE_LIBS = $(shell pkg-config --libs liburing libzstd libxxhash libdw libelf) \
+CAPTURE_LIBS = $(shell pkg-config --libs liburing libzstd libxxhash libdw libelf) $(YAML_LIBS) \
 	$(call static_library,supc++,-lstdc++) -lm -pthread
 CAPTURE_MAP := lib/libgputap-capture.map
 

@@ -12,15 +12,9 @@ show() {
 	"$@"
 }
 
-# Keeps the instructions that have 5% of the samples or more, each with the source line above it and
-# the notes below it.
+# Keeps the start of an annotation, which has the hot instructions.
 hot_part() {
-	awk '
-		/^[^ ].*:[0-9]+:/ { source = $0; hot = 0; next }
-		/ 0x[0-9a-f]+  / { hot = $1 ~ /%$/ && $1 + 0 >= 5 }
-		!NF { hot = 0 }
-		hot && source != shown { print source; shown = source }
-		hot'
+	sed '/^All instructions/,$d'
 }
 
 # Usage: expect_line FILE WHAT

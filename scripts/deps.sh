@@ -7,7 +7,7 @@ set -euo pipefail
 
 to_build=(
 	gcc g++ make libc6-dev pkg-config libdrm-dev libexpat1-dev libjansson-dev liburing-dev
-	libxxhash-dev libzstd-dev libdw-dev libelf-dev libevent-dev libncurses-dev
+	libxxhash-dev libzstd-dev libdw-dev libelf-dev libevent-dev libncurses-dev libyaml-dev
 	libze-dev opencl-c-headers node-d3 uthash-dev libaio-dev libprotobuf-c-dev protobuf-c-compiler
 )
 # From Debian's archive into the cache: the metric sets, Intel's runtime and the guest's root.

@@ -42,6 +42,47 @@ struct gputap_kernel {
 	uint32_t reserved;
 };
 
+/* What the compiler made of a kernel. */
+struct gputap_kernel_properties {
+	size_t size;
+	uint32_t simd_width; /* the work-items that one thread runs; 1 for ESIMD */
+	uint32_t registers; /* that each thread has */
+	uint32_t
+		spill_bytes; /* of each thread: memory for values that did not fit in its registers */
+	uint32_t
+		local_memory_bytes; /* of each work-group, without what a launch passes as arguments */
+};
+
+/* What a scoreboard stall waits for: the kinds of slow instruction. Later releases may add kinds. */
+enum gputap_cause {
+	GPUTAP_CAUSE_UNKNOWN = 0,
+	GPUTAP_CAUSE_LOAD = 1,
+	GPUTAP_CAUSE_DEPENDENT_LOAD = 2, /* a load whose address is computed from loaded data */
+	GPUTAP_CAUSE_STORE = 3,
+	GPUTAP_CAUSE_ATOMIC = 4,
+	GPUTAP_CAUSE_LOCAL_MEMORY = 5, /* any access to it */
+	GPUTAP_CAUSE_SCRATCH = 6, /* any access to spilled registers, private arrays or the stack */
+	GPUTAP_CAUSE_ARGUMENTS = 7, /* a thread's first loads, of its arguments and local ids */
+	GPUTAP_CAUSE_FENCE = 8,
+	GPUTAP_CAUSE_MESSAGE = 9, /* any other, such as the signal of a barrier */
+	GPUTAP_CAUSE_MATH = 10,
+	GPUTAP_CAUSE_DPAS = 11, /* a matrix multiplication */
+	GPUTAP_CAUSE_SEVERAL = 12, /* instructions of different kinds */
+};
+
+struct gputap_instruction {
+	size_t size;
+	uint64_t offset; /* in its kernel */
+	const char *text; /* as iga64 prints it */
+	uint32_t kind; /* enum gputap_cause, if it takes a scoreboard token; else 0 */
+	uint32_t token; /* the one that it takes */
+	/* All that can still be running when control reaches it, and that it waits for. By offset. */
+	const struct gputap_instruction *const *awaited;
+	size_t awaited_count;
+	uint32_t waits_for; /* enum gputap_cause: the kind that these have in common */
+	uint32_t reserved;
+};
+
 struct gputap_frame {
 	const char *function;
 	const char *file; /* of an outer frame, NULL if the call was not inlined */
@@ -80,6 +121,13 @@ size_t gputap_kernel_locate(const struct gputap_kernel *kernel, uint64_t offset,
  */
 size_t gputap_kernel_user_frame(const struct gputap_kernel *kernel,
 				const struct gputap_frame *frames, size_t count);
+/*
+ * Returns NULL if the binary does not describe @kernel, as for a shared function. The result lives
+ * as long as the binary. gputap_binary_problem() tells of a description that is damaged.
+ */
+const struct gputap_kernel_properties *gputap_kernel_properties(const struct gputap_kernel *kernel);
+/* The words that a report shows for @cause, such as "load"; "" if it is unknown. */
+const char *gputap_cause_name(enum gputap_cause cause);
 
 #ifdef __cplusplus
 }

@@ -73,6 +73,8 @@ const char *gputap_attribution_name(enum gputap_attribution attribution);
  * only if no other has samples in its kernel. It rules out GPUTAP_BY_PROCESS.
  */
 #define GPUTAP_PROFILE_SUM_PROCESSES (1u << 9)
+/* Give the leaves of the stacks their `cause`. This runs iga64 as gputap_profile_instruction() does. */
+#define GPUTAP_PROFILE_CAUSES (1u << 10)
 
 struct gputap_profile_row;
 
@@ -197,7 +199,7 @@ struct gputap_profile_info {
 	size_t timed_launch_count; /* copies included */
 	uint64_t gpu_time_ns; /* the sum of their times, which may overlap */
 	uint32_t has_timing; /* 1 if the captures have timed launches, whatever the filters */
-	uint32_t reserved2;
+	uint32_t lacks_disassembler; /* 1 once a call has needed iga64, and not found it */
 };
 
 /*
@@ -279,6 +281,13 @@ const char *gputap_profile_unmatched(const struct gputap_profile *profile, size_
 size_t gputap_profile_locate(const struct gputap_profile *profile,
 			     const struct gputap_kernel *kernel, uint64_t offset,
 			     struct gputap_frame frames[GPUTAP_MAX_FRAMES]);
+/*
+ * Sets *@instruction to the one that begins @offset bytes into @kernel, or to NULL if none is known
+ * to. The first call for each kernel runs the program iga64, which it looks for in PATH. If that
+ * fails, `lacks_disassembler` or a note says why, and the call still returns 0.
+ */
+int gputap_profile_instruction(struct gputap_profile *profile, const struct gputap_kernel *kernel,
+			       uint64_t offset, const struct gputap_instruction **instruction);
 /* How many samples are in known kernels and have no source line, for the reason @why. */
 uint64_t gputap_profile_samples_without_line(const struct gputap_profile *profile,
 					     enum gputap_no_lines why);
@@ -351,6 +360,17 @@ enum gputap_key {
 	/* These keep places apart as the first do, and have no code. */
 	GPUTAP_BY_PROCESS = 5,
 	GPUTAP_BY_PHASE = 6, /* it needs GPUTAP_PROFILE_PHASES */
+	/*
+	 * By kernel and offset, with places apart. Scoreboard stalls of a known cause have rows of
+	 * their own: at the instruction that they wait for if only one can be it, else where they are.
+	 */
+	GPUTAP_BY_CAUSE = 7,
+};
+
+/* An instruction that waits for the one of a row. */
+struct gputap_waiter {
+	uint64_t offset; /* in the row's kernel */
+	uint64_t samples;
 };
 
 /* What is known of the launches of a row, beside their number. */
@@ -391,6 +411,11 @@ struct gputap_breakdown_row {
 	uint16_t has_namesake; /* 1 if the profile has different code of the same name */
 	/* By kernel, process or phase, if the row has launches, timed or not; else NULL. */
 	const struct gputap_launch_stats *stats;
+	/* enum gputap_cause. Under another key than cause, gputap_breakdown_find_causes() sets it. */
+	uint32_t cause;
+	uint32_t is_moved; /* by cause: 1 if the row is of the instruction that is waited for */
+	const struct gputap_waiter *waiters; /* of a moved row, by falling samples */
+	size_t waiter_count;
 };
 
 struct gputap_breakdown_info {
@@ -417,6 +442,11 @@ int gputap_breakdown_create(struct gputap_profile *profile, enum gputap_key key,
  */
 int gputap_breakdown_compare(struct gputap_profile *before, struct gputap_profile *after,
 			     enum gputap_key key, struct gputap_breakdown **breakdown);
+/*
+ * Sets `cause` in the first @count rows, to that which most of the row's scoreboard stalls have. It
+ * runs iga64 on their kernels as gputap_profile_instruction() does. Not for a comparison or a namer.
+ */
+int gputap_breakdown_find_causes(struct gputap_breakdown *breakdown, size_t count);
 /* Accepts NULL. */
 void gputap_breakdown_destroy(struct gputap_breakdown *breakdown);
 const struct gputap_breakdown_info *gputap_breakdown_info(const struct gputap_breakdown *breakdown);
@@ -437,7 +467,7 @@ int gputap_namer_add_binary(struct gputap_namer *namer, const uint8_t id[16], co
 			    size_t bytes);
 int gputap_namer_add_event(struct gputap_namer *namer, const struct gputap_event *event);
 /*
- * Makes a *@breakdown, by any @key but phase, of the @count @rows that @stream gave from @from_ns to
+ * Makes a *@breakdown, by any @key but phase and cause, of the @count @rows that @stream gave from @from_ns to
  * @to_ns (CLOCK_MONOTONIC). Add the events of that time first; if it goes on after the latest
  * GPUTAP_EVENT_WATCHED, the attribution is unknown. The rows may be in any order. The breakdown has
  * no places or launches. Destroy it before the namer, and before gputap_namer_forget().
@@ -496,6 +526,9 @@ struct gputap_node {
 	uint32_t module; /* as in gputap_kernel */
 	uint16_t is_contended;
 	uint16_t has_namesake; /* as in gputap_breakdown_row */
+	uint32_t
+		cause; /* of a leaf, with GPUTAP_PROFILE_CAUSES: that of most of its scoreboard stalls */
+	uint32_t reserved;
 };
 
 /* Each node comes after its parent. NULL past the last. */

@@ -1,25 +1,20 @@
 // SPDX-License-Identifier: MIT
 /*
  * A profile's samples, summed by a key, and the comparison of two profiles. A key is the set of
- * fields that make_row() fills: the others stay empty, so rows that differ only in those are summed.
+ * fields that breakdown_make_row() fills: the others stay empty, so rows that differ only in those
+ * are summed.
  */
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/error.h"
 #include "base/util.h"
+#include "profile/breakdown.h"
 #include "profile/moved-files.h"
-#include "profile/profile.h"
 #include "profile/sum.h"
 
 /* Rows are summed on the way once there are this many, as a key often has far fewer values. */
 #define ROWS_BEFORE_SUM 16384
-
-struct gputap_breakdown {
-	struct gputap_breakdown_info info;
-	struct vector rows; /* struct gputap_breakdown_row */
-	struct vector stats; /* struct gputap_launch_stats, to which the rows point */
-};
 
 /* Until launches have joined a row of samples, their row has this in place of an attribution. */
 #define ONLY_LAUNCHES UINT32_MAX
@@ -74,8 +69,8 @@ static void set_code(struct gputap_profile *profile, struct gputap_breakdown_row
 	}
 }
 
-static struct gputap_breakdown_row make_row(struct gputap_profile *profile, const struct row *from,
-					    enum gputap_key key)
+struct gputap_breakdown_row breakdown_make_row(struct gputap_profile *profile,
+					       const struct row *from, enum gputap_key key)
 {
 	struct gputap_breakdown_row row = {
 		.size = sizeof(row),
@@ -161,7 +156,7 @@ static int compare_processes(const struct gputap_breakdown_row *a,
 			     container_of(b->process, struct process, public)->serial);
 }
 
-/* Which differences keep rows apart, beside those of the fields that make_row() filled. */
+/* Which differences keep rows apart, beside those of the fields that a row has. */
 struct grouping {
 	enum gputap_key key;
 	bool sums_attributions;
@@ -182,7 +177,11 @@ static int compare_code(const struct gputap_breakdown_row *a, const struct gputa
 		order = compare_texts(a->file, b->file);
 	if (!order)
 		order = ORDER(a->line, b->line);
-	return order ?: ORDER(a->offset, b->offset);
+	if (!order)
+		order = ORDER(a->offset, b->offset);
+	if (!order && grouping->key == GPUTAP_BY_CAUSE)
+		order = ORDER(a->is_moved, b->is_moved) ?: ORDER(a->cause, b->cause);
+	return order;
 }
 
 static int compare_devices(const struct gputap_breakdown_row *a,
@@ -234,6 +233,23 @@ static int compare_keys(const void *left, const void *right, void *context)
 	if (!order && grouping->splits_shapes)
 		order = memcmp(&a->stats->shape, &b->stats->shape, sizeof(a->stats->shape));
 	return order;
+}
+
+static struct grouping grouping_of(const struct gputap_profile *profile, enum gputap_key key)
+{
+	return (struct grouping){
+		.key = key,
+		.sums_attributions = profile->opts.flags & GPUTAP_PROFILE_SUM_ATTRIBUTIONS,
+	};
+}
+
+int breakdown_compare_keys(const struct gputap_breakdown *breakdown,
+			   const struct gputap_breakdown_row *a,
+			   const struct gputap_breakdown_row *b)
+{
+	struct grouping grouping = grouping_of(breakdown->profile, breakdown->key);
+
+	return compare_keys(a, b, &grouping);
 }
 
 /* Of two shapes, that with more launches stays. */
@@ -452,6 +468,17 @@ static bool has_only_ips(const struct gputap_profile *profile, const struct grou
 	       !vector_count(&profile->programs.user_mappings);
 }
 
+static int add_samples(struct vector *rows, struct gputap_profile *profile, const struct row *from,
+		       enum gputap_key key)
+{
+	struct gputap_breakdown_row row;
+
+	if (key == GPUTAP_BY_CAUSE)
+		return breakdown_add_by_cause(rows, profile, from);
+	row = breakdown_make_row(profile, from, key);
+	return vector_push(rows, &row);
+}
+
 /* @stats must be empty. The rows will point into it. */
 static int add_profile(struct vector *rows, struct vector *stats, struct gputap_profile *profile,
 		       struct grouping *grouping)
@@ -462,9 +489,7 @@ static int add_profile(struct vector *rows, struct vector *stats, struct gputap_
 	int err = 0;
 
 	vector_for_each(from, &profile->rows) {
-		const struct gputap_breakdown_row row = make_row(profile, from, grouping->key);
-
-		err = vector_push(rows, &row);
+		err = add_samples(rows, profile, from, grouping->key);
 		if (!err && needs_sum && sum_is_due(rows, summed_count, ROWS_BEFORE_SUM)) {
 			err = sum_rows(rows, grouping);
 			summed_count = vector_count(rows);
@@ -514,22 +539,33 @@ static int publish(int err, struct vector *rows, struct vector *stats,
 int gputap_breakdown_create(struct gputap_profile *profile, enum gputap_key key,
 			    struct gputap_breakdown **breakdown)
 {
-	struct grouping grouping = { .key = key };
 	struct vector rows = {}, stats = {};
+	struct grouping grouping;
 	int err;
 
 	if (!profile || !breakdown)
 		return gputap_fail_null();
-	if ((unsigned int)key > GPUTAP_BY_PHASE)
+	if ((unsigned int)key > GPUTAP_BY_CAUSE)
 		return gputap_fail(-EINVAL, "%u is no enum gputap_key", (unsigned int)key);
 	if (key == GPUTAP_BY_PHASE && !(profile->opts.flags & GPUTAP_PROFILE_PHASES))
 		return gputap_fail(-EINVAL, "a breakdown by phase needs GPUTAP_PROFILE_PHASES");
 	if (key == GPUTAP_BY_PROCESS && (profile->opts.flags & GPUTAP_PROFILE_SUM_PROCESSES))
 		return gputap_fail(
 			-EINVAL, "the profile sums over processes, so it has no breakdown by them");
-	grouping.sums_attributions = profile->opts.flags & GPUTAP_PROFILE_SUM_ATTRIBUTIONS;
+	grouping = grouping_of(profile, key);
 	err = add_profile(&rows, &stats, profile, &grouping);
-	return publish(err, &rows, &stats, breakdown);
+	err = publish(err, &rows, &stats, breakdown);
+	if (err)
+		return err;
+
+	(*breakdown)->profile = profile;
+	(*breakdown)->key = key;
+	err = key == GPUTAP_BY_CAUSE ? breakdown_list_waiters(*breakdown) : 0;
+	if (err) {
+		gputap_breakdown_destroy(*breakdown);
+		*breakdown = NULL;
+	}
+	return err;
 }
 
 /* Places, addresses and processes mean nothing across two runs. */
@@ -599,6 +635,7 @@ void gputap_breakdown_destroy(struct gputap_breakdown *breakdown)
 		return;
 	vector_free(&breakdown->rows);
 	vector_free(&breakdown->stats);
+	vector_free(&breakdown->waiters);
 	free(breakdown);
 }
 

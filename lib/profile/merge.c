@@ -17,7 +17,7 @@
 #include "profile/programs/ranges.h"
 #include "profile/sum.h"
 
-#define KNOWN_FLAGS (2 * GPUTAP_PROFILE_SUM_PROCESSES - 1)
+#define KNOWN_FLAGS (2 * GPUTAP_PROFILE_CAUSES - 1)
 /* A timeline takes memory for each bin, even an empty one. */
 #define MAX_BINS (1U << 24)
 

@@ -4,7 +4,7 @@
 
 #include "base/error.h"
 #include "capture/event.h"
-#include "profile/profile.h"
+#include "profile/breakdown.h"
 
 #define KNOWN_FLAGS \
 	(GPUTAP_PROFILE_MANGLED | GPUTAP_PROFILE_INNERMOST | GPUTAP_PROFILE_SUM_ATTRIBUTIONS)
@@ -124,6 +124,9 @@ int gputap_namer_resolve(struct gputap_namer *namer, const struct gputap_stream_
 	if (info.unit != GPUTAP_UNIT_STALL || from_ns > to_ns || to_ns > INT64_MAX)
 		return gputap_fail(-EINVAL, "a namer takes a stall stream, and a time in range");
 
+	if (key == GPUTAP_BY_CAUSE)
+		return gputap_fail(-EINVAL, "a namer has no breakdown by cause");
+
 	err = gputap_sums_create(info.layout, &sums);
 	if (!err && count)
 		err = gputap_sums_add_rows(sums, rows, count);
@@ -131,6 +134,9 @@ int gputap_namer_resolve(struct gputap_namer *namer, const struct gputap_stream_
 		err = add_rows(namer, &info, from_ns, to_ns, sums);
 	if (!err)
 		err = gputap_breakdown_create(namer->profile, key, breakdown);
+	/* The rows of the profile are freed here, so the breakdown must not go back to them. */
+	if (!err)
+		(*breakdown)->profile = NULL;
 	gputap_sums_destroy(sums);
 	rows_free(namer->profile);
 	namer->profile->info = (struct gputap_profile_info){};

@@ -6,7 +6,7 @@
 
 #include "base/error.h"
 #include "base/util.h"
-#include "profile/profile.h"
+#include "profile/causes/causes.h"
 
 struct owned_gap {
 	struct gputap_gap public;
@@ -168,6 +168,7 @@ void gputap_profile_destroy(struct gputap_profile *profile)
 	vector_free_each(&profile->gaps);
 	vector_free(&profile->streams);
 	map_free(&profile->stream_set, NULL);
+	causes_free(profile);
 	shown_names_free(profile);
 	programs_free(&profile->programs);
 	filter_free(&profile->filter);

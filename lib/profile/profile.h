@@ -78,6 +78,7 @@ struct gputap_profile {
 	struct vector launches; /* struct launch_sum, of those that pass the filters */
 	struct times times;
 	struct map kernel_names; /* see names.c */
+	struct map codes; /* see causes.c */
 	struct vector processes; /* struct gputap_process *, of those that are introduced */
 
 	struct map oa_groups; /* from the text of definitions to a struct gputap_group *, owned */

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "base/error.h"
-#include "profile/profile.h"
+#include "profile/causes/causes.h"
 #include "profile/sum.h"
 
 struct node_key {
@@ -145,6 +145,35 @@ int stacks_add(struct gputap_profile *profile, const struct row *row, struct gpu
 	return 0;
 }
 
+/* @tallies leads from the index of a leaf to its struct cause_tally. */
+static int tally_cause(struct gputap_profile *profile, struct map *tallies, const struct row *row)
+{
+	struct cause_tally *tally;
+	struct gputap_node *leaf;
+	int err = find_leaf(profile, row, &leaf);
+
+	if (!err)
+		err = map_add(tallies, &leaf->index, sizeof(leaf->index), sizeof(*tally), &tally);
+	if (err < 0)
+		return err;
+	err = cause_tally_add(tally, profile, row);
+	leaf->cause = tally->leader;
+	return err;
+}
+
+static int find_causes(struct gputap_profile *profile)
+{
+	struct map tallies = {};
+	const struct row *row;
+	int err = 0;
+
+	vector_for_each(row, &profile->rows)
+		if (!err && row->public.kernel && sbid_samples(row))
+			err = tally_cause(profile, &tallies, row);
+	map_free(&tallies, NULL);
+	return err;
+}
+
 int stacks_finish(struct gputap_profile *profile)
 {
 	const uint32_t flags = GPUTAP_PROFILE_STACKS | GPUTAP_PROFILE_KERNEL_STACKS;
@@ -157,6 +186,9 @@ int stacks_finish(struct gputap_profile *profile)
 		vector_for_each(row, &profile->rows)
 			if (!err)
 				err = stacks_add(profile, row, &added);
+	if (!err && (profile->opts.flags & GPUTAP_PROFILE_CAUSES) &&
+	    vector_count(&profile->stacks.nodes))
+		err = find_causes(profile);
 	vector_for_each(node, &profile->stacks.nodes)
 		if ((*node)->kind == GPUTAP_NODE_KERNEL)
 			(*node)->has_namesake = names_has_namesake(profile, (*node)->text);

@@ -150,6 +150,7 @@ static void close_object(struct object *object)
 		free(object->sections[i].scope_at);
 	}
 	free(object->sections);
+	map_free(&object->properties, NULL);
 	dwarf_end(object->dwarf);
 	elf_end(object->elf);
 }

@@ -8,6 +8,7 @@
 /* The compiler's dummy kernel, which never runs. The functions that kernels share follow it. */
 #define SHARED_FUNCTIONS "Intel_Symbol_Table_Void_Program"
 #define COMPAT_NOTES ".note.intelgt.compat"
+#define KERNEL_INFO ".ze_info"
 #define NOTE_CORE_FAMILY 2
 #define NOTE_IP_VERSION 6
 
@@ -88,6 +89,14 @@ static void read_code_section(struct kernel_reader *reader, Elf_Scn *section,
 	};
 }
 
+static void find_info(struct object *object, Elf_Scn *section)
+{
+	const Elf_Data *data = elf_rawdata(section, NULL);
+
+	object->info = data ? data->d_buf : NULL;
+	object->info_bytes = data ? data->d_size : 0;
+}
+
 static int read_sections(struct kernel_reader *reader)
 {
 	struct object *object = reader->object;
@@ -117,6 +126,8 @@ static int read_sections(struct kernel_reader *reader)
 			read_code_section(reader, section, &header, name + strlen(CODE_PREFIX));
 		else if (!strcmp(name, COMPAT_NOTES))
 			reader->graphics_version = read_graphics_version(section);
+		else if (!strcmp(name, KERNEL_INFO))
+			find_info(object, section);
 		else if (header.sh_type == SHT_SYMTAB)
 			reader->symbols = section;
 	}
@@ -201,6 +212,7 @@ static int add_kernel(struct kernel_reader *reader, const struct function *funct
 		.binary = reader->binary,
 		.section = function->section,
 		.offset = function->offset,
+		.object_index = vector_count(&reader->binary->objects) - 1,
 	};
 
 	kernel.public = (struct gputap_kernel){

@@ -46,6 +46,7 @@ struct kernel {
 	struct gputap_binary *binary;
 	struct code_section *section; /* NULL for the runtime's own code */
 	uint64_t offset; /* in the section: 0, except for a shared function */
+	size_t object_index; /* in the binary */
 };
 
 /* One ELF file, of the several that an archive has. */
@@ -55,6 +56,11 @@ struct object {
 	bool loaded;
 	struct code_section *sections; /* one for each ELF section, by its index */
 	size_t section_count;
+	const char
+		*info; /* the section .ze_info; NULL if there is none, and once it has been read */
+	size_t info_bytes;
+	struct map
+		properties; /* from the name of a kernel to its struct gputap_kernel_properties */
 };
 
 struct gputap_binary {

@@ -80,9 +80,9 @@ with webdriver.Chrome(service=Service("/usr/bin/chromedriver"), options=options)
     # Of its 33 samples, 9 are certain, 4 contended and 20 another process's.
     browser.get("file://" + sys.argv[3])
     assert "12.1% of the samples are contended" in find("#notes").text
-    assert find("#source .share:not(:empty)").text == "27.3%" and "prefetch" in find("#reasons").text
+    assert find("#source .share:not(:empty)").text == "27.3%" and "waits for" in find("#reasons").text
     frame("[contended] reduce").click()
-    assert find("#source .share:not(:empty)").text == "12.1%" and "prefetch" not in find("#reasons").text
+    assert find("#source .share:not(:empty)").text == "12.1%" and "waits for" not in find("#reasons").text
 
     messages = browser.get_log("browser")
     assert not messages, messages

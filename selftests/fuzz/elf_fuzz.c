@@ -17,6 +17,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t bytes)
 	for (i = 0; (kernel = gputap_binary_kernel(binary, i)); i++) {
 		/* annotate reads the code. */
 		free(as_text(kernel->code, kernel->bytes));
+		gputap_kernel_properties(kernel);
 		for (offset = 0; offset <= MIN(kernel->bytes, 2048); offset += 48)
 			use_kernel(kernel, offset);
 	}

@@ -139,7 +139,7 @@ test_a_table_of_sure_samples_has_no_marks_and_no_row_twice() {
 	expect_eq "$(columns attribution,samples --by line data)" 'certain,5 address,2'
 	expect_status 0 gputap report --by line data
 	expect_grep '^100.0% +7  mix.h:8 in reduce  sbid' stdout
-	expect_grep prefetch stdout
+	expect_grep 'waits for a load' stdout
 	expect_no_grep 'doubt|\[' stdout
 	expect_eq "$(<stderr)" ''
 }

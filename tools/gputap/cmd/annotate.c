@@ -10,23 +10,27 @@
 
 static const char help[] =
 	"usage: gputap annotate [OPTION]... KERNEL [FILE]...\n\n"
-	"Show where a kernel stalls: its source, and its instructions if iga64 is\n"
-	"installed. KERNEL is a name or a pattern, as for --kernel.\n\n"
+	"Show where a kernel stalls, the hottest places first: its source and, if iga64\n"
+	"is installed, its instructions and what they wait for. KERNEL is a name or a\n"
+	"pattern, as for --kernel.\n\n"
+	"      --format FORMAT  table (default), csv or json\n"
 	"      --source-dir DIR where the source files are now\n" PROFILE_HELP
 	"  -h, --help           show this help\n";
 
-static int annotate(const struct profile_request *request, char **paths, size_t path_count)
+static int annotate(const struct profile_request *request, const struct writer_format *format,
+		    char **paths, size_t path_count)
 {
+	struct writer writer = { .file = stdout, .format = format };
 	struct gputap_profile *profile = profile_open(request, paths, path_count);
 	const char *const *pattern = vector_at(&request->kernels, 0);
 	size_t count;
 
 	if (!profile)
 		return EXIT_FAILURE;
-	count = listing_print(profile, request);
+	count = listing_print(profile, request, format ? &writer : NULL);
 	if (count)
 		profile_warn_stalls(profile, request, NULL);
-	profile_explain_unknown(profile, request, SHOWS_LINES);
+	profile_explain_unknown(profile, request, SHOWS_INSTRUCTIONS);
 	if (!count)
 		print_error(
 			"no kernel '%s' has samples and code to show; 'gputap report --by kernel' lists the kernels, and '*PART*' matches a part",
@@ -37,18 +41,27 @@ static int annotate(const struct profile_request *request, char **paths, size_t 
 
 int cmd_annotate(int argc, char **argv)
 {
+	enum {
+		OPTION_FORMAT = 0x100
+	};
 	static const struct option known[] = {
+		{ "format", required_argument, NULL, OPTION_FORMAT },
 		{ "source-dir", required_argument, NULL, OPTION_SOURCE_DIR },
 		{ "help", no_argument, NULL, 'h' },
 		PROFILE_OPTIONS,
 		{},
 	};
 	struct profile_request request = { .flags = PROFILE_OF_CODE };
+	const struct writer_format *format = NULL;
 	int option = 0, status = 0;
 
 	while (!status && option != 'h' &&
-	       (option = getopt_long(argc, argv, ":D:h", known, NULL)) != -1)
-		status = option == 'h' ? 0 : request_take_option(&request, option, argv);
+	       (option = getopt_long(argc, argv, ":D:h", known, NULL)) != -1) {
+		if (option == OPTION_FORMAT)
+			status = writer_parse_format(optarg, &format);
+		else if (option != 'h')
+			status = request_take_option(&request, option, argv);
+	}
 	if (!vector_count(&request.kernels) && optind < argc)
 		request_add_kernel(&request, argv[optind++]);
 
@@ -57,7 +70,7 @@ int cmd_annotate(int argc, char **argv)
 	else if (!status && !vector_count(&request.kernels))
 		status = usage_error("name a kernel; 'gputap report --by kernel' shows them");
 	else if (!status)
-		status = annotate(&request, argv + optind, argc - optind);
+		status = annotate(&request, format, argv + optind, argc - optind);
 	request_free(&request);
 	return status;
 }

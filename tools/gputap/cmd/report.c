@@ -25,7 +25,7 @@ static const char help[] =
 	"Merge captures, and print the hottest instructions and the totals of OA metrics\n"
 	"and counters. What several captures hold counts once. The default FILE is\n" DEFAULT_CAPTURE
 	"; - is standard input.\n\n"
-	"      --by KEY         rows by ip (default), kernel, line, process or phase\n"
+	"      --by KEY         rows by ip (default), kernel, line, cause, process or phase\n"
 	"      --format FORMAT  table (default), csv, json, folded or html\n"
 	"      --only PART      stall or totals, of captures that hold both\n"
 	"      --sum LIST       sum over any of host,device,tile, or over all\n"
@@ -37,11 +37,13 @@ static const char help[] =
 static const struct picture {
 	const char *name;
 	void (*print)(const struct report *report);
-	uint64_t
-		max_bins; /* of its timeline, which has OA metrics and counters; 0 if it has none */
+	/* Of its timeline, which has OA metrics and counters; 0 if it has none. */
+	uint64_t max_bins;
+	uint32_t flags; /* the GPUTAP_PROFILE_* that it needs */
 } pictures[] = {
-	{ "folded", report_print_folded, 0 },
-	{ "html", HAVE_PAGE ? report_print_html : NULL, PAGE_BINS },
+	{ "folded", report_print_folded, 0, GPUTAP_PROFILE_STACKS },
+	{ "html", HAVE_PAGE ? report_print_html : NULL, PAGE_BINS,
+	  GPUTAP_PROFILE_STACKS | GPUTAP_PROFILE_CAUSES },
 };
 
 #define PART_STALLS (1u << 0)
@@ -203,7 +205,7 @@ static void print_stalls(const struct report_options *options, struct report *re
 	static const enum shown_code shown[] = {
 		[GPUTAP_BY_IP] = SHOWS_IPS,	   [GPUTAP_BY_KERNEL] = SHOWS_KERNELS,
 		[GPUTAP_BY_LINE] = SHOWS_LINES,	   [GPUTAP_BY_PROCESS] = SHOWS_NO_CODE,
-		[GPUTAP_BY_PHASE] = SHOWS_NO_CODE,
+		[GPUTAP_BY_PHASE] = SHOWS_NO_CODE, [GPUTAP_BY_CAUSE] = SHOWS_INSTRUCTIONS,
 	};
 	struct gputap_breakdown *breakdown = profile_break_down(report->profile, options->key);
 	const size_t limit = options->rows ?: (writer ? SIZE_MAX : DEFAULT_TABLE_ROWS);
@@ -211,6 +213,8 @@ static void print_stalls(const struct report_options *options, struct report *re
 	report->key = options->key;
 	report->breakdown = breakdown;
 	report->row_count = MIN(gputap_breakdown_info(breakdown)->row_count, limit);
+	if (!writer)
+		xalloc_check(gputap_breakdown_find_causes(breakdown, report->row_count));
 	profile_warn_stalls(report->profile, &options->request, NULL);
 	if (writer)
 		report_write_stalls(report, writer);
@@ -283,7 +287,7 @@ static int run_report(struct report_options *options, char **paths, size_t count
 		return usage_error("%s " HAS_NO_TOTALS,
 				   request_filter_of_stalls(&options->request));
 	if (options->picture) {
-		options->request.flags |= GPUTAP_PROFILE_STACKS;
+		options->request.flags |= options->picture->flags;
 		options->request.max_bins = options->picture->max_bins;
 	} else if (options->key == GPUTAP_BY_PHASE) {
 		options->request.flags |= GPUTAP_PROFILE_PHASES;

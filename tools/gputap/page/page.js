@@ -22,6 +22,7 @@
     node.kernel = node.parent.kernel || node;
   });
   data.inDoubt.forEach(i => { nodes[i].inDoubt = true; });
+  data.waits.forEach(([i, advice]) => { nodes[i].sbidAdvice = advice; });
   const state = { from: 0, to: data.bins, search: "", zoom: top, file: null,
                   series: data.series.slice(0, 2) };
 
@@ -157,9 +158,18 @@
     return above.concat(d3.partition().size([width, 1])(tree).descendants());
   }
 
+  // For a scoreboard stall, the advice follows the cause that has the most samples in those leaves.
+  function adviceFor(reason, leaves) {
+    const [name, general] = data.reasons[reason];
+    if (name !== "sbid") return general;
+    const sums = d3.nest().key(leaf => leaf.sbidAdvice || general)
+      .rollup(some => d3.sum(some, leaf => leaf.counts[reason])).entries(leaves);
+    return sums.sort((a, b) => b.value - a.value)[0].key;
+  }
+
   function describe(node) {
     const advice = node.reason === undefined || node.parent.kernel.inDoubt ? "" :
-                   ` It ${data.reasons[node.reason][1]}.`;
+                   ` It ${adviceFor(node.reason, [node.parent])}.`;
     return `${node.label}: ${count(node.total)} samples, ${share(node.total / top.total)}.${advice}`;
   }
 
@@ -253,7 +263,7 @@
     const name = row.append("td").attr("class", "name");
     name.append("span").attr("class", "swatch").style("background", i => COLORS[i]);
     name.append("span").text(i => data.reasons[i][0]);
-    row.append("td").text(i => sure.length ? data.reasons[i][1] : "may be another program's");
+    row.append("td").text(i => sure.length ? adviceFor(i, leaves) : "may be another program's");
     drawSource(leaves);
   }
 

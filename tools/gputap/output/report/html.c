@@ -90,6 +90,9 @@ static json_t *describe_node(struct page *page, const struct gputap_node *node)
 
 	if (node->is_contended || node->kind == GPUTAP_NODE_PROCESS)
 		append_to(page, "inDoubt", count_to_json(node->index));
+	if (node->cause)
+		append_to(page, "waits",
+			  json_pack("[I, s]", (json_int_t)node->index, cause_advice(node->cause)));
 	if (node->kind == GPUTAP_NODE_LINE) {
 		append_element(item, count_to_json(add_line(page, node->text, node->number)));
 		append_element(item, count_to_json(node->number));
@@ -197,8 +200,9 @@ static void add_attribution_notes(const struct page *page)
 
 static void add_lists(struct page *page)
 {
-	static const char *const lists[] = { "nodes",  "whyNoLine", "files", "reasons", "phases",
-					     "losses", "idle",	    "notes", "series",	"inDoubt" };
+	static const char *const lists[] = { "nodes",  "whyNoLine", "files", "reasons",
+					     "phases", "losses",    "idle",  "notes",
+					     "series", "inDoubt",   "waits" };
 	struct gputap_profile *profile = page->report->profile;
 	const struct gputap_annotation *annotation;
 	const struct gputap_node *node;

@@ -1,16 +1,20 @@
 // SPDX-License-Identifier: MIT
-/* Prints a kernel in order of offset, with a heading wherever the source line changes. */
+/*
+ * Prints a kernel: its hottest instructions, and then all in order of offset, with a heading
+ * wherever the source line changes. For a writer, each instruction is a row.
+ */
 #include <inttypes.h>
 #include <string.h>
 
 #include "base/map.h"
 #include "base/util.h"
 #include "output/captions.h"
+#include "output/report/causes.h"
 #include "output/report/listing.h"
+#include "output/report/properties.h"
 #include "util/alloc.h"
 #include "util/attribution.h"
 #include "util/message.h"
-#include "util/profile/disassembly.h"
 #include "util/profile/source.h"
 #include "util/quantity.h"
 #include "util/stalls.h"
@@ -19,7 +23,10 @@
 /* An IP counts in units of this size, so an instruction begins at a multiple of it. */
 #define SLOT_BYTES 8
 /* As wide as the share and the leading stall. */
-#define MARGIN "                          "
+#define MARGIN_WIDTH 26
+/* A listing opens with at most this many instructions, of at least that share. */
+#define HOT_INSTRUCTIONS 5
+#define HOT_PERCENT 1
 
 struct instruction_key {
 	uint64_t identity; /* of its kernel */
@@ -34,15 +41,14 @@ struct source_file {
 
 /* The listing of one kernel. Its contended samples have one of their own. */
 struct listing {
-	const struct gputap_profile *profile;
+	struct gputap_profile *profile;
 	const struct profile_request *request;
 	const struct map *rows; /* from a struct instruction_key to its breakdown row's address */
 	const struct gputap_kernel *kernel;
 	const struct gputap_breakdown_row *total;
-	struct vector code; /* struct instruction */
 	struct map files; /* from a path to a struct source_file */
 	struct gputap_frame last_line, last_call; /* those of the latest heading */
-	uint32_t leaders; /* a bit for each stall reason that was shown */
+	struct advice advice;
 };
 
 /* The samples of the instruction at @offset, or NULL if it has none. */
@@ -58,6 +64,12 @@ static const struct gputap_breakdown_row *row_at(const struct listing *listing, 
 static size_t locate(const struct listing *listing, uint64_t offset, struct gputap_frame *frames)
 {
 	return gputap_profile_locate(listing->profile, listing->kernel, offset, frames);
+}
+
+static const struct gputap_instruction *instruction_at(const struct listing *listing,
+						       uint64_t offset)
+{
+	return profile_instruction(listing->profile, listing->kernel, offset);
 }
 
 static struct source_file *find_file(struct listing *listing, const char *path)
@@ -143,77 +155,99 @@ static void print_heading(struct listing *listing, uint64_t offset)
 	putchar('\n');
 }
 
-static void print_samples(struct listing *listing, const struct gputap_breakdown_row *row)
+static double share_of(const struct listing *listing, const struct gputap_breakdown_row *row)
+{
+	return percent(weight_of(row->cycles, row->samples),
+		       weight_of(listing->total->cycles, listing->total->samples));
+}
+
+static void print_samples(struct listing *listing, const struct gputap_breakdown_row *row,
+			  enum gputap_cause cause)
 {
 	const enum gputap_stall leader = leading_stall(row->stalls.count);
 	const uint64_t count = row->stalls.count[leader];
 
-	printf("%5.1f%%  ", percent(weight_of(row->cycles, row->samples),
-				    weight_of(listing->total->cycles, listing->total->samples)));
+	printf("%5.1f%%  ", share_of(listing, row));
 	if (!count) {
 		printf("%-18s", "none");
 		return;
 	}
 	printf("%-10s %5.1f%% ", gputap_stall_name(leader), percent(count, row->samples));
 	if (!is_in_doubt(row))
-		listing->leaders |= 1u << leader;
-}
-
-static void print_instruction(struct listing *listing, uint64_t offset, const char *text)
-{
-	const struct gputap_breakdown_row *row = row_at(listing, offset);
-
-	print_heading(listing, offset);
-	if (row)
-		print_samples(listing, row);
-	else
-		fputs(MARGIN, stdout);
-	printf(" 0x%04" PRIx64 "%s", offset, *text ? "  " : "");
-	print_escaped(stdout, text);
-	putchar('\n');
+		advice_add(&listing->advice, leader, cause);
 }
 
 /* A scoreboard stall is counted at the instruction that waits, so name the slow ones it waits for. */
-static void print_awaited(const struct listing *listing, size_t index)
+static void print_awaited(const struct listing *listing, const struct gputap_instruction *waiter)
 {
-	const struct instruction *waiter = vector_at(&listing->code, index);
 	struct gputap_frame frames[GPUTAP_MAX_FRAMES];
-	uint32_t tokens;
+	size_t i;
 
-	for (tokens = waiter->awaits; tokens; tokens &= tokens - 1) {
-		const int token = __builtin_ctz(tokens);
-		const struct instruction *setter = find_setter(&listing->code, index, token);
+	for (i = 0; i < waiter->awaited_count; i++) {
+		const struct gputap_instruction *cause = waiter->awaited[i];
 
-		if (!setter)
-			continue;
-		printf(MARGIN "   waits for $%d of 0x%04" PRIx64, token, setter->offset);
-		if (locate(listing, setter->offset, frames))
+		printf("%*s    %swaits for $%" PRIu32 " of 0x%04" PRIx64, MARGIN_WIDTH - 1,
+		       gputap_cause_name(cause->kind), i ? "or " : "", cause->token, cause->offset);
+		if (locate(listing, cause->offset, frames))
 			print_line_name(" at ", frames);
 		fputs(": ", stdout);
-		print_escaped(stdout, setter->text);
+		print_escaped(stdout, cause->text);
 		putchar('\n');
 	}
 }
 
-/* An offset that has samples gets a row even if no known instruction begins there. */
-static void print_code(struct listing *listing)
+/* An offset that has samples is printed even if no known instruction begins there. */
+static void print_instruction(struct listing *listing, uint64_t offset)
 {
+	const struct gputap_instruction *instruction = instruction_at(listing, offset);
+	const struct gputap_breakdown_row *row = row_at(listing, offset);
+
+	if (!instruction && !row)
+		return;
+	print_heading(listing, offset);
+	if (row)
+		print_samples(listing, row, instruction ? instruction->waits_for : 0);
+	else
+		printf("%*s", MARGIN_WIDTH, "");
+	printf(" 0x%04" PRIx64 "%s", offset, instruction ? "  " : "");
+	print_escaped(stdout, instruction ? instruction->text : "");
+	putchar('\n');
+	if (instruction && row && !is_in_doubt(row) && row->stalls.count[GPUTAP_STALL_SBID])
+		print_awaited(listing, instruction);
+}
+
+static void begin_part(struct listing *listing, const char *title)
+{
+	printf("\n%s:\n Share  Leading stall      Offset\n", title);
+	listing->last_line = (struct gputap_frame){};
+}
+
+static int compare_shares(const void *left, const void *right)
+{
+	const struct gputap_breakdown_row *a = left, *b = right;
+
+	return ORDER(weight_of(b->cycles, b->samples), weight_of(a->cycles, a->samples)) ?:
+		       ORDER(a->offset, b->offset);
+}
+
+static void print_hot_instructions(struct listing *listing)
+{
+	const struct gputap_breakdown_row *row;
+	struct vector hot = {};
 	uint64_t offset;
-	size_t next = 0;
 
 	for (offset = 0; offset < listing->kernel->bytes; offset += SLOT_BYTES) {
-		const struct instruction *instruction = vector_at(&listing->code, next);
-		const struct gputap_breakdown_row *row = row_at(listing, offset);
-
-		if (instruction && instruction->offset == offset) {
-			print_instruction(listing, offset, instruction->text);
-			if (row && !is_in_doubt(row) && row->stalls.count[GPUTAP_STALL_SBID])
-				print_awaited(listing, next);
-			next++;
-		} else if (row) {
-			print_instruction(listing, offset, "");
-		}
+		row = row_at(listing, offset);
+		if (row && share_of(listing, row) >= HOT_PERCENT)
+			xalloc_check(vector_append(&hot, row, 1, sizeof(*row)));
 	}
+	vector_sort(&hot, compare_shares);
+	vector_truncate(&hot, MIN(vector_count(&hot), HOT_INSTRUCTIONS));
+	if (vector_count(&hot))
+		begin_part(listing, "Hot instructions");
+	vector_for_each(row, &hot)
+		print_instruction(listing, row->offset);
+	vector_free(&hot);
 }
 
 static void free_file(void *value)
@@ -227,23 +261,94 @@ static void print_kernel(struct listing *listing)
 {
 	const struct gputap_profile_info *info = gputap_profile_info(listing->profile);
 	const struct gputap_breakdown_row *total = listing->total;
+	uint64_t offset;
 
-	disassemble(&listing->code, listing->kernel);
 	read_sources(listing);
 
 	fputs(is_in_doubt(total) ? "[contended] " : "", stdout);
 	print_escaped(stdout, total->kernel);
 	if (total->has_namesake)
 		printf(" [%s]", module_name(total->code->module).text);
-	printf(": %s samples, %.1f%% of all\n\n Share  Leading stall      Offset\n",
-	       format_count(total->samples).text,
+	printf(": %s samples, %.1f%% of all\n", format_count(total->samples).text,
 	       percent(weight_of(total->cycles, total->samples),
 		       weight_of(info->all_kernels_cycles, info->all_kernels_samples)));
-	print_code(listing);
-	print_advice(listing->leaders);
+	print_kernel_properties(total);
+	print_hot_instructions(listing);
+	begin_part(listing, "All instructions");
+	for (offset = 0; offset < listing->kernel->bytes; offset += SLOT_BYTES)
+		print_instruction(listing, offset);
+	advice_print(&listing->advice);
 
 	map_free(&listing->files, free_file);
-	disassembly_free(&listing->code);
+}
+
+/* What a writer gets of one instruction. All zeros gives the names of the columns. */
+struct instruction_row {
+	struct gputap_breakdown_row samples;
+	struct module_name module;
+	struct gputap_instruction instruction;
+	char *awaited;
+};
+
+static struct fields describe_instruction(const struct instruction_row *row)
+{
+	const struct gputap_breakdown_row *samples = &row->samples;
+	struct fields fields = {};
+
+	fields_add(&fields, "kernel", value_text(samples->kernel));
+	fields_add(&fields, "module", value_text(row->module.text));
+	fields_add(&fields, "contended", value_flag(is_in_doubt(samples)));
+	fields_add(&fields, "offset", value_address(samples->offset));
+	fields_add(&fields, "file", value_text(samples->file));
+	fields_add(&fields, "line", value_if(samples->file, value_count(samples->line)));
+	fields_add(&fields, "instruction", value_text(row->instruction.text));
+	describe_samples(&fields, samples);
+	fields_add(&fields, "kind", value_text(gputap_cause_name(row->instruction.kind)));
+	fields_add(&fields, "cause", value_text(gputap_cause_name(row->instruction.waits_for)));
+	fields_add(&fields, "awaited", value_text(row->awaited));
+	return fields;
+}
+
+static void write_instruction(const struct listing *listing, uint64_t offset, struct writer *writer)
+{
+	const struct gputap_instruction *instruction = instruction_at(listing, offset);
+	const struct gputap_breakdown_row *sampled = row_at(listing, offset);
+	struct instruction_row row = { .samples = *listing->total,
+				       .module = module_name(listing->kernel->module) };
+	struct gputap_frame frames[GPUTAP_MAX_FRAMES];
+	struct fields fields;
+
+	if (!instruction && !sampled)
+		return;
+	row.samples.offset = offset;
+	row.samples.samples = sampled ? sampled->samples : 0;
+	row.samples.stalls = sampled ? sampled->stalls : (struct gputap_stall_row){};
+	if (locate(listing, offset, frames)) {
+		row.samples.file = frames[0].file;
+		row.samples.line = frames[0].line;
+	}
+	if (instruction)
+		row.instruction = *instruction;
+	row.awaited = awaited_offsets(instruction);
+	fields = describe_instruction(&row);
+	writer_row(writer, &fields);
+	free(row.awaited);
+}
+
+static void write_kernel(const struct listing *listing, struct writer *writer)
+{
+	uint64_t offset;
+
+	for (offset = 0; offset < listing->kernel->bytes; offset += SLOT_BYTES)
+		write_instruction(listing, offset, writer);
+}
+
+static void begin_document(struct writer *writer)
+{
+	const struct fields columns = describe_instruction(&(struct instruction_row){});
+
+	writer_begin_object(writer, "instructions");
+	writer_begin_rows(writer, &columns);
 }
 
 static void index_rows(struct map *index, const struct gputap_breakdown *instructions)
@@ -260,7 +365,8 @@ static void index_rows(struct map *index, const struct gputap_breakdown *instruc
 	}
 }
 
-size_t listing_print(struct gputap_profile *profile, const struct profile_request *request)
+size_t listing_print(struct gputap_profile *profile, const struct profile_request *request,
+		     struct writer *writer)
 {
 	struct gputap_breakdown *instructions = profile_break_down(profile, GPUTAP_BY_BUILD_OFFSET);
 	struct gputap_breakdown *builds = profile_break_down(profile, GPUTAP_BY_BUILD);
@@ -269,6 +375,8 @@ size_t listing_print(struct gputap_profile *profile, const struct profile_reques
 	struct map rows = {};
 
 	index_rows(&rows, instructions);
+	if (writer)
+		begin_document(writer);
 	for (i = 0; (build = gputap_breakdown_row(builds, i)); i++) {
 		struct listing listing = { .profile = profile,
 					   .request = request,
@@ -279,9 +387,16 @@ size_t listing_print(struct gputap_profile *profile, const struct profile_reques
 		/* Of the runtime's own kernels, a capture has no instructions. */
 		if (!build->code || !build->code->code)
 			continue;
-		if (printed++)
+		if (printed++ && !writer)
 			putchar('\n');
-		print_kernel(&listing);
+		if (writer)
+			write_kernel(&listing, writer);
+		else
+			print_kernel(&listing);
+	}
+	if (writer) {
+		writer_end_rows(writer);
+		writer_end_object(writer);
 	}
 	map_free(&rows, NULL);
 	gputap_breakdown_destroy(builds);

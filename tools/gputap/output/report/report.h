@@ -18,6 +18,9 @@ struct report {
 	size_t row_count; /* how many of its rows to print, from the first on */
 };
 
+/* Adds the samples of @row, and those of each stall reason. */
+void describe_samples(struct fields *fields, const struct gputap_breakdown_row *row);
+
 void report_print_stalls(const struct report *report);
 /* Leaves its object open, so that the totals can go into it. */
 void report_write_stalls(const struct report *report, struct writer *writer);

@@ -6,7 +6,9 @@
 
 #include "base/map.h"
 #include "base/util.h"
+#include "output/report/causes.h"
 #include "output/report/code-column.h"
+#include "output/report/properties.h"
 #include "output/report/report.h"
 #include "util/alloc.h"
 #include "util/attribution.h"
@@ -26,9 +28,11 @@ struct stall_table {
 	const struct report *report;
 	struct table table;
 	struct table_column *share, *samples, *launches, *place, *ip, *owner, *code, *leader;
+	struct table_column *cause, *waiters;
 	bool hosts_differ, devices_differ, tiles_differ;
 	struct map place_numbers; /* from a name to a size_t; empty unless there is a legend */
-	uint32_t leaders; /* a bit for each stall reason that is shown */
+	size_t undecided_count; /* of the rows so far that can have several causes */
+	struct advice advice;
 };
 
 /* Appends @word, escaped and cut to NAME_BYTES, to the allocated *@line. */
@@ -177,6 +181,7 @@ static bool is_by_owner(const struct report *report)
 static void add_columns(struct stall_table *stalls)
 {
 	const bool by_kernel = stalls->report->key == GPUTAP_BY_KERNEL;
+	const bool by_cause = stalls->report->key == GPUTAP_BY_CAUSE;
 	struct table *table = &stalls->table;
 
 	stalls->share = table_add_column(table, "Share", false);
@@ -189,7 +194,10 @@ static void add_columns(struct stall_table *stalls)
 										  "Process",
 					 true);
 	stalls->code = table_add_column(table, by_kernel ? "Kernel" : "Code", true);
-	stalls->leader = table_add_column(table, "Leading stall", true);
+	stalls->leader = table_add_column(table, by_cause ? "Cause or stall" : "Leading stall",
+					  true);
+	stalls->cause = table_add_column(table, "Waits for", true);
+	stalls->waiters = table_add_column(table, "Who waits", true);
 	stalls->share->width = SHARE_WIDTH;
 	stalls->leader->width = LEADER_WIDTH;
 
@@ -200,6 +208,8 @@ static void add_columns(struct stall_table *stalls)
 	stalls->launches->hidden = true;
 	stalls->ip->hidden = true;
 	stalls->code->hidden = true;
+	stalls->cause->hidden = true;
+	stalls->waiters->hidden = true;
 }
 
 static char *leader_text(struct stall_table *stalls, const struct gputap_breakdown_row *row)
@@ -210,8 +220,27 @@ static char *leader_text(struct stall_table *stalls, const struct gputap_breakdo
 	if (!count)
 		return xstrdup("none");
 	if (!is_in_doubt(row))
-		stalls->leaders |= 1u << leader;
+		advice_add(&stalls->advice, leader, row->cause);
+	if (undecided_waiter(stalls->report, row))
+		return xasprintf("%s (%zu)", gputap_cause_name(row->cause),
+				 ++stalls->undecided_count);
+	if (row->is_moved)
+		return xstrdup(gputap_cause_name(row->cause));
 	return xasprintf("%-10s %5.1f%%", gputap_stall_name(leader), percent(count, row->samples));
+}
+
+static void add_cause(struct stall_table *stalls, const struct gputap_breakdown_row *row)
+{
+	const bool is_shown = stalls->report->key != GPUTAP_BY_CAUSE && row->cause &&
+			      !is_in_doubt(row) &&
+			      leading_stall(row->stalls.count) == GPUTAP_STALL_SBID;
+
+	table_add_cell(stalls->cause, xstrdup(is_shown ? gputap_cause_name(row->cause) : ""));
+	table_add_cell(stalls->waiters, waiters_cell(stalls->report, row));
+	if (is_shown)
+		stalls->cause->hidden = false;
+	if (row->waiter_count)
+		stalls->waiters->hidden = false;
 }
 
 static char *phase_cell(const struct gputap_breakdown_row *row)
@@ -251,6 +280,7 @@ static void add_row(struct stall_table *stalls, const struct gputap_breakdown_ro
 	table_add_cell(stalls->ip,
 		       row->has_ip ? xasprintf("0x%" PRIx64, row->stalls.ip) : xstrdup(""));
 	table_add_cell(stalls->leader, leader_text(stalls, row));
+	add_cause(stalls, row);
 	if (launches)
 		stalls->launches->hidden = false;
 	if (row->has_ip)
@@ -346,7 +376,11 @@ static void print_rows(const struct report *report)
 	code_column_explain(&code);
 	if (map_count(&stalls.place_numbers))
 		print_legend(&stalls.place_numbers);
-	print_advice(stalls.leaders);
+	print_candidates(report);
+	if (report->key == GPUTAP_BY_KERNEL)
+		print_properties_table(report);
+	advice_print(&stalls.advice);
+	print_spills(report);
 
 	code_column_free(&code);
 	map_free(&stalls.place_numbers, NULL);

@@ -1,6 +1,10 @@
 // SPDX-License-Identifier: MIT
 /* The stalls of a report, as fields for a writer. A new column goes at the end of describe_row(). */
+#include <stdlib.h>
+
 #include "output/captions.h"
+#include "output/report/causes.h"
+#include "output/report/properties.h"
 #include "output/report/report.h"
 #include "util/profile/launches.h"
 
@@ -8,7 +12,21 @@
 struct row_texts {
 	struct module_name module;
 	char items[SIZES_TEXT_BYTES], group_items[SIZES_TEXT_BYTES];
+	struct cause_texts cause;
 };
+
+void describe_samples(struct fields *fields, const struct gputap_breakdown_row *row)
+{
+	unsigned int stall;
+
+	fields_add(fields, "samples", value_count(row->samples));
+	for (stall = 0; stall < GPUTAP_STALL_COUNTS; stall++) {
+		const bool measured = row->measured & (1u << stall);
+
+		fields_add(fields, gputap_stall_name(stall),
+			   value_if(measured, value_count(row->stalls.count[stall])));
+	}
+}
 
 static void describe_launches(struct fields *fields, const struct gputap_breakdown_row *row,
 			      struct row_texts *texts)
@@ -38,7 +56,6 @@ static struct fields describe_row(const struct report *report,
 	static const struct gputap_process no_process;
 	const struct gputap_process *process = row->process ?: &no_process;
 	struct fields fields = {};
-	unsigned int stall;
 
 	fields_add(&fields, "host", value_text(row->host));
 	fields_add(&fields, "device", value_text(row->device));
@@ -48,13 +65,7 @@ static struct fields describe_row(const struct report *report,
 	fields_add(&fields, "offset", value_if(row->has_offset, value_address(row->offset)));
 	fields_add(&fields, "file", value_text(row->file));
 	fields_add(&fields, "line", value_if(row->file, value_count(row->line)));
-	fields_add(&fields, "samples", value_count(row->samples));
-	for (stall = 0; stall < GPUTAP_STALL_COUNTS; stall++) {
-		const bool measured = row->measured & (1u << stall);
-
-		fields_add(&fields, gputap_stall_name(stall),
-			   value_if(measured, value_count(row->stalls.count[stall])));
-	}
+	describe_samples(&fields, row);
 
 	texts->module = module_name(row->code ? row->code->module : 0);
 	fields_add(&fields, "attribution", value_text(gputap_attribution_name(row->attribution)));
@@ -65,6 +76,8 @@ static struct fields describe_row(const struct report *report,
 	fields_add(&fields, "cycles", value_if(report->info->cycles, value_count(row->cycles)));
 	fields_add(&fields, "phase", value_text(row->phase));
 	describe_launches(&fields, row, texts);
+	describe_properties(&fields, row->code);
+	describe_cause(&fields, report, row, &texts->cause);
 	return fields;
 }
 
@@ -91,6 +104,8 @@ void report_write_stalls(const struct report *report, struct writer *writer)
 	for (i = 0; i < report->row_count; i++) {
 		fields = describe_row(report, gputap_breakdown_row(report->breakdown, i), &texts);
 		writer_row(writer, &fields);
+		free(texts.cause.waiters);
+		free(texts.cause.candidates);
 	}
 	writer_end_rows(writer);
 }

@@ -209,13 +209,16 @@ void profile_explain_unknown(struct gputap_profile *profile, const struct profil
 
 	/* The runtime's own code has a row of its own by every key, so it is always explained. */
 	for (why = GPUTAP_NO_LINES_NO_DEBUG_DATA; why < ARRAY_SIZE(no_line); why++)
-		if (shown == SHOWS_LINES || why == GPUTAP_NO_LINES_RUNTIME_CODE)
+		if (shown >= SHOWS_LINES || why == GPUTAP_NO_LINES_RUNTIME_CODE)
 			no_line[why] = gputap_profile_samples_without_line(profile, why);
 	for (notes = 0; (note = gputap_profile_note(profile, notes)); notes++)
 		print_warning("%s", note);
 
 	if (shown == SHOWS_NO_CODE)
 		return;
+	if (shown == SHOWS_INSTRUCTIONS && info->lacks_disassembler)
+		print_notice(
+			"install iga64 (package libigc2-tools) to see the instructions, and what each sbid stall waits for");
 
 	/* These two are explained in spite of --kernel, as their samples may be that kernel's. */
 	if (info->ambiguous_samples)

@@ -14,6 +14,7 @@ enum shown_code {
 	SHOWS_IPS,
 	SHOWS_KERNELS,
 	SHOWS_LINES,
+	SHOWS_INSTRUCTIONS, /* and their lines */
 };
 
 /* Tells of samples that are in doubt, lost or lacking. Each message begins with @name, unless NULL. */

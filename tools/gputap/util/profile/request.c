@@ -146,13 +146,13 @@ int parse_key(const char *text, enum gputap_key *key)
 	static const char *const names[] = {
 		[GPUTAP_BY_IP] = "ip",	     [GPUTAP_BY_KERNEL] = "kernel",
 		[GPUTAP_BY_LINE] = "line",   [GPUTAP_BY_PROCESS] = "process",
-		[GPUTAP_BY_PHASE] = "phase",
+		[GPUTAP_BY_PHASE] = "phase", [GPUTAP_BY_CAUSE] = "cause",
 	};
 
 	for (*key = 0; *key < ARRAY_SIZE(names); ++*key)
 		if (names[*key] && !strcasecmp(text, names[*key]))
 			return 0;
-	return usage_error("--by takes ip, kernel, line, process or phase, not '%s'", text);
+	return usage_error("--by takes ip, kernel, line, cause, process or phase, not '%s'", text);
 }
 
 static void warn_of_captures(const struct gputap_profile *profile, char *const *paths, size_t count)
@@ -219,4 +219,14 @@ struct gputap_breakdown *profile_break_down(struct gputap_profile *profile, enum
 
 	xalloc_check(gputap_breakdown_create(profile, key, &breakdown));
 	return breakdown;
+}
+
+const struct gputap_instruction *profile_instruction(struct gputap_profile *profile,
+						     const struct gputap_kernel *kernel,
+						     uint64_t offset)
+{
+	const struct gputap_instruction *instruction;
+
+	xalloc_check(gputap_profile_instruction(profile, kernel, offset, &instruction));
+	return instruction;
 }

@@ -79,5 +79,9 @@ struct gputap_profile *profile_open(const struct profile_request *request, char 
 				    size_t count);
 /* As gputap_breakdown_create(), but exits if memory runs out. */
 struct gputap_breakdown *profile_break_down(struct gputap_profile *profile, enum gputap_key key);
+/* The same for gputap_profile_instruction(). */
+const struct gputap_instruction *profile_instruction(struct gputap_profile *profile,
+						     const struct gputap_kernel *kernel,
+						     uint64_t offset);
 
 #endif /* GPUTAP_UTIL_PROFILE_REQUEST_H */
