@@ -6,7 +6,7 @@
 
 #include "base/error.h"
 #include "base/util.h"
-#include "profile/causes/causes.h"
+#include "profile/profile.h"
 
 struct owned_gap {
 	struct gputap_gap public;

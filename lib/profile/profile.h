@@ -258,6 +258,11 @@ enum gputap_total_state oa_set_state(const struct gputap_group *group,
 				     const struct gputap_oa_deltas *deltas, bool lost);
 
 /*
+ * causes/causes.c
+ */
+void causes_free(struct gputap_profile *profile);
+
+/*
  * stacks.c
  */
 /* Adds the samples of @row to its leaf. @added receives that leaf's index, and what was added. */

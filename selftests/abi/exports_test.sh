@@ -54,7 +54,10 @@ test_libraries_neither_exit_nor_print() {
 	symbols gputap --undefined-only >imports
 	expect_grep '^ioctl@' imports
 	expect_no_grep "^($exits|$prints)@" imports
-	symbols gputap-capture --undefined-only >imports
+	# The copy of libyaml in it asserts, so that one name is looked for in the product's own objects.
+	symbols gputap-capture --undefined-only | grep -v '^__assert_fail@' >imports
+	find "$O/obj/lib" -name '*.o' -exec nm --undefined-only {} + >own_imports
+	expect_no_grep __assert_fail own_imports
 	expect_no_grep "^($exits|$prints)@" imports
 }
 

@@ -150,6 +150,17 @@ test_an_address_that_was_overwritten_no_longer_hangs_on_a_load() {
 	expect_eq "$(cause_rows)" '0x20:dependent load:100:0x30:100:, 0x40:load:100:0x50:100:'
 }
 
+test_math_and_other_messages_can_be_the_cause() {
+	assemble <<-'E'
+		math.sqt (16|M0) r10.0<1>:f r20.0<1;1,0>:f {$1}
+		USE {$1.dst}
+		(W) send.gtwy (1|M0) null r17 null:0 0x0 0x02000004 {$2}
+		USE {$2.src}
+	E
+	wait_at 0x10 0x30
+	expect_eq "$(cause_rows)" '0x0:math:100:0x10:100:, 0x20:message:100:0x30:100:'
+}
+
 test_annotate_opens_with_the_hot_instructions_and_has_json() {
 	story capture 'load 1 1 pair' "sample $MIX 90 $((MIX - 2)) 9 $((MIX - 4)) 1 $((MIX - 6)) 20"
 	expect_status 0 gputap annotate reduce capture

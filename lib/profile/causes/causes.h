@@ -19,7 +19,6 @@ int causes_find_waiter(struct gputap_profile *profile, const struct row *row,
  */
 void causes_split_row(const struct row *row, const struct gputap_instruction *waiter,
 		      struct row *wait, struct row *rest);
-void causes_free(struct gputap_profile *profile);
 
 /* Finds the cause that most of some scoreboard stalls have. It starts as zeros. */
 struct cause_tally {

@@ -25,7 +25,7 @@ static const char help[] =
 	"Merge captures, and print the hottest instructions and the totals of OA metrics\n"
 	"and counters. What several captures hold counts once. The default FILE is\n" DEFAULT_CAPTURE
 	"; - is standard input.\n\n"
-	"      --by KEY         rows by ip (default), kernel, line, cause, process or phase\n"
+	"      --by KEY         ip (default), kernel, line, cause, process or phase\n"
 	"      --format FORMAT  table (default), csv, json, folded or html\n"
 	"      --only PART      stall or totals, of captures that hold both\n"
 	"      --sum LIST       sum over any of host,device,tile, or over all\n"
