@@ -126,6 +126,8 @@ typedef int (*gputap_sink_fn)(void *context, const void *data, size_t bytes);
 
 /* Keep every record, not just the sums of each slice. */
 #define GPUTAP_WRITER_RAW (1u << 0)
+/* The same for OA streams alone. */
+#define GPUTAP_WRITER_RAW_OA (1u << 1)
 
 struct gputap_writer_opts {
 	size_t size;

@@ -75,6 +75,8 @@ const char *gputap_attribution_name(enum gputap_attribution attribution);
 #define GPUTAP_PROFILE_SUM_PROCESSES (1u << 9)
 /* Give the leaves of the stacks their `cause`. This runs iga64 as gputap_profile_instruction() does. */
 #define GPUTAP_PROFILE_CAUSES (1u << 10)
+/* Find the totals of gputap_profile_kernel_totals(). */
+#define GPUTAP_PROFILE_KERNEL_TOTALS (1u << 11)
 
 struct gputap_profile_row;
 
@@ -200,6 +202,7 @@ struct gputap_profile_info {
 	uint64_t gpu_time_ns; /* the sum of their times, which may overlap */
 	uint32_t has_timing; /* 1 if the captures have timed launches, whatever the filters */
 	uint32_t lacks_disassembler; /* 1 once a call has needed iga64, and not found it */
+	size_t kernel_totals_count;
 };
 
 /*
@@ -218,6 +221,23 @@ struct gputap_profile_row {
 	uint64_t offset; /* in it */
 	uint32_t ambiguous; /* 1 if different code was at this IP at the same time */
 	uint32_t attribution; /* enum gputap_attribution */
+};
+
+/* The times of `count` launches. All zeros is none. */
+struct gputap_gpu_time {
+	uint64_t count;
+	uint64_t total_ns;
+	uint64_t min_ns;
+	uint64_t max_ns;
+	double stddev_ns; /* the root of the mean squared distance from their mean */
+};
+
+/* Whether a kernel's OA totals have values, or else why not. Later releases may add causes. */
+enum gputap_coverage {
+	GPUTAP_COVERAGE_SOME = 0,
+	GPUTAP_COVERAGE_TOO_COARSE = 1, /* its launches are too short for the period */
+	GPUTAP_COVERAGE_NEVER_ALONE = 2, /* other work overlapped, or reports are missing */
+	GPUTAP_COVERAGE_UNTIMED = 3, /* the GPU had launches with no time */
 };
 
 /*
@@ -239,6 +259,14 @@ struct gputap_profile_totals {
 	/* The first two of the deltas, with the mean in place of the sum over the tiles of a GPU. */
 	uint64_t gpu_ticks;
 	uint64_t gpu_clocks;
+	/* The rest is for the totals of a kernel, whose `counts` are zeros. */
+	const char *kernel; /* the name to show; NULL for the totals of the whole place */
+	const struct gputap_kernel *code; /* NULL if it is unknown */
+	struct gputap_gpu_time time; /* of its launches there */
+	uint64_t alone_ns; /* the part of that time which the deltas cover */
+	uint64_t period_ns; /* between two reports; the longest, if there are several */
+	uint32_t coverage; /* enum gputap_coverage */
+	uint32_t reserved;
 };
 
 /* What one counter did in one place. Places add up as for gputap_profile_totals. */
@@ -272,6 +300,12 @@ const char *gputap_profile_note(struct gputap_profile *profile, size_t index);
 /* These go by host, device, tile and set. NULL past the last. */
 const struct gputap_profile_totals *gputap_profile_totals(const struct gputap_profile *profile,
 							  size_t index);
+/*
+ * The same for each kernel with timed launches, by falling time. Its deltas are those between two
+ * reports that both lie within one of its launches, while no other work ran. All filters apply.
+ */
+const struct gputap_profile_totals *gputap_profile_kernel_totals(
+	const struct gputap_profile *profile, size_t index);
 /* These go by host and device, and then as they were recorded. NULL past the last. */
 const struct gputap_profile_counter *gputap_profile_counter(const struct gputap_profile *profile,
 							    size_t index);
@@ -303,15 +337,6 @@ enum gputap_launch_kind {
 	GPUTAP_LAUNCH_KERNEL = 0,
 	GPUTAP_LAUNCH_COPY = 1, /* or a fill */
 	GPUTAP_LAUNCH_IDLE = 2, /* only in a breakdown */
-};
-
-/* The times of `count` launches. All zeros is none. */
-struct gputap_gpu_time {
-	uint64_t count;
-	uint64_t total_ns;
-	uint64_t min_ns;
-	uint64_t max_ns;
-	double stddev_ns; /* the root of the mean squared distance from their mean */
 };
 
 struct gputap_profile_launch {
@@ -447,6 +472,8 @@ int gputap_breakdown_compare(struct gputap_profile *before, struct gputap_profil
  * runs iga64 on their kernels as gputap_profile_instruction() does. Not for a comparison or a namer.
  */
 int gputap_breakdown_find_causes(struct gputap_breakdown *breakdown, size_t count);
+/* Orders the rows by falling time. Those that have none come last. */
+void gputap_breakdown_sort_by_time(struct gputap_breakdown *breakdown);
 /* Accepts NULL. */
 void gputap_breakdown_destroy(struct gputap_breakdown *breakdown);
 const struct gputap_breakdown_info *gputap_breakdown_info(const struct gputap_breakdown *breakdown);

@@ -157,6 +157,11 @@ struct gputap_recorder_consumer {
  * short for that wait. Later reports come too; `interval_end_ns` of the info tells them apart.
  */
 #define GPUTAP_RECORDER_AWAIT_OA (1u << 7)
+/*
+ * Make the shim at `shim_path` measure each launch and copy on the GPU. The capture then keeps every
+ * OA report, so that a profile can tell the metrics of each kernel.
+ */
+#define GPUTAP_RECORDER_TIMING (1u << 8)
 
 /* Everything is copied except `environment`, which must stay valid until sampling has begun. */
 struct gputap_recorder_opts {

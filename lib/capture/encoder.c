@@ -86,7 +86,7 @@ int encoder_start(struct encoder *encoder, gputap_sink_fn sink, void *context,
 	*encoder = (struct encoder){ .sink = sink, .context = context };
 	if (!sink)
 		return gputap_fail(-EINVAL, "a capture needs a sink to write to");
-	if (info->flags & ~GPUTAP_WRITER_RAW)
+	if (info->flags & ~(GPUTAP_WRITER_RAW | GPUTAP_WRITER_RAW_OA))
 		return gputap_fail(-EINVAL, "unknown writer flags %#x", info->flags);
 	encoder->zstd = ZSTD_createCCtx();
 	if (!encoder->zstd)

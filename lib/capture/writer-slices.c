@@ -45,7 +45,7 @@ static int stage_records(struct gputap_writer *writer, struct stream_writer *str
 {
 	size_t bytes = batch->records * GPUTAP_STALL_RECORD_BYTES;
 
-	if (writer->raw)
+	if (stream->raw)
 		return vector_append(&writer->staged_records, batch->data, bytes, 1);
 	gputap_sums_reset(stream->staged.sums);
 	return gputap_sums_add_records(stream->staged.sums, batch->data, bytes);
@@ -69,7 +69,7 @@ static int stage_reports(struct gputap_writer *writer, struct stream_writer *str
 	if (!batch->records)
 		return 0;
 
-	if (writer->raw) {
+	if (stream->raw) {
 		err = vector_append(copy, previous, previous ? info->record_bytes : 0, 1);
 		if (!err)
 			err = vector_append(copy, batch->data, bytes, 1);
@@ -235,7 +235,7 @@ int gputap_writer_commit(struct gputap_writer *writer)
 	if (!batch->records && !batch->lost_records && !batch->overflows)
 		return 0;
 
-	if (writer->raw)
+	if (stream->raw)
 		err = encode_records(&writer->encoder, &stream->info, batch,
 				     vector_items(&writer->staged_records));
 	else

@@ -52,7 +52,7 @@ int writer_open(const struct gputap_writer_opts *opts, bool imported, struct gpu
 	if (copy.host)
 		memcpy(created->host, copy.host, strlen(copy.host) + 1);
 	created->slice_ns = copy.slice_ns ?: DEFAULT_SLICE_NS;
-	created->raw = copy.flags & GPUTAP_WRITER_RAW;
+	created->flags = copy.flags;
 
 	if (!imported) {
 		clock_gettime(CLOCK_REALTIME, &now);
@@ -129,6 +129,8 @@ static int add_stream(struct gputap_writer *writer, const struct gputap_stream_i
 	if (!stream)
 		return gputap_fail_memory();
 	stream->info = *info;
+	stream->raw = writer->flags &
+		      (GPUTAP_WRITER_RAW | (definitions ? GPUTAP_WRITER_RAW_OA : 0));
 	if (!definitions) {
 		err = gputap_sums_create(info->layout, &stream->open.sums);
 		if (!err)

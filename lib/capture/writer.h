@@ -26,6 +26,7 @@ struct stream_writer {
 	uint64_t overflow_total;
 	uint64_t lost_buffer_total;
 	uint64_t window; /* of the latest batch with records */
+	bool raw;
 	bool after_loss; /* records were lost after the latest one, so no OA delta may span that */
 	bool window_known; /* there was such a batch, and nothing is missing since */
 	struct gputap_slice slice; /* open while it has records */
@@ -38,7 +39,7 @@ struct gputap_writer {
 	char host[HOST_BYTES];
 	uint64_t slice_ns;
 	uint64_t last_tick_ns; /* the latest time given to gputap_writer_tick() */
-	bool raw;
+	uint32_t flags; /* GPUTAP_WRITER_* */
 	bool finished;
 	struct stream_writer *streams;
 	struct stream_writer *staged_stream; /* NULL if no batch is staged */

@@ -629,6 +629,20 @@ int gputap_breakdown_compare(struct gputap_profile *before, struct gputap_profil
 	return publish(err, &rows, &stats, breakdown);
 }
 
+static int compare_times(const void *left, const void *right, void *context)
+{
+	const struct gputap_breakdown_row *a = left, *b = right;
+	const int order = ORDER(b->stats && b->stats->time.count, a->stats && a->stats->time.count);
+
+	return order ?: ORDER(time_of(b), time_of(a)) ?: compare_changes(a, b, context);
+}
+
+void gputap_breakdown_sort_by_time(struct gputap_breakdown *breakdown)
+{
+	vector_sort_with(&breakdown->rows, compare_times,
+			 &(struct grouping){ .key = GPUTAP_BY_KERNEL });
+}
+
 void gputap_breakdown_destroy(struct gputap_breakdown *breakdown)
 {
 	if (!breakdown)

@@ -183,6 +183,20 @@ static int add_contents(struct merge *merge, const struct gputap_item *item,
 	return gputap_reader_accumulate(merge->reader, sums->deltas);
 }
 
+static int add_to_kernels(struct merge *merge, const struct gputap_slice *slice,
+			  const struct merged_stream *stream)
+{
+	const struct slice_context context = context_of(merge, slice, stream);
+	struct gputap_profile *profile = merge->profile;
+
+	if (!(profile->opts.flags & GPUTAP_PROFILE_KERNEL_TOTALS) ||
+	    context.stream->unit != GPUTAP_UNIT_OA ||
+	    !filter_passes_device(profile, context.stream->device.text))
+		return 0;
+	return kernel_totals_add_slice(profile, &stream->known.public, &stream->sums.groups,
+				       &context, slice, merge->reader);
+}
+
 /* How many records are missing just before a chosen slice of a shared stream. */
 static uint64_t missing_before(const struct merged_stream *stream, const struct range *chosen)
 {
@@ -205,6 +219,9 @@ static int sum_slice(struct merge *merge, const struct gputap_item *item,
 	/* This comes before the filters, which would search all processes for each copy. */
 	if (stream->shared && (!chosen || chosen->tag != merge->item_number))
 		return 0;
+	err = add_to_kernels(merge, slice, stream);
+	if (err)
+		return err;
 	passes = filter_slice(merge, slice, stream);
 	if (!passes.contents)
 		return 0;

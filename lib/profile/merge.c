@@ -17,7 +17,7 @@
 #include "profile/programs/ranges.h"
 #include "profile/sum.h"
 
-#define KNOWN_FLAGS (2 * GPUTAP_PROFILE_CAUSES - 1)
+#define KNOWN_FLAGS (2 * GPUTAP_PROFILE_KERNEL_TOTALS - 1)
 /* A timeline takes memory for each bin, even an empty one. */
 #define MAX_BINS (1U << 24)
 
@@ -383,6 +383,10 @@ static int load(struct merge *merge, const char *const *paths)
 		err = read_inputs(merge);
 	if (!err)
 		err = measure_duration(merge);
+	if (!err)
+		err = times_finish(profile);
+	if (!err)
+		err = kernel_totals_finish(profile);
 	if (!err)
 		err = add_streams(profile);
 	free_merge_state(merge);

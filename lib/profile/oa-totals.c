@@ -15,7 +15,7 @@ struct place {
 	uint32_t tile;
 };
 
-/* An item of the vector oa_totals. There is one for each stream, until equal ones are summed. */
+/* An item of oa_totals or kernel_totals. Each stream has its own, until equal ones are summed. */
 struct oa_totals {
 	struct gputap_profile_totals public;
 	struct place key; /* without the parts that have been summed over */
@@ -106,6 +106,41 @@ int oa_totals_add(struct gputap_profile *profile, const struct gputap_capture_st
 	return err;
 }
 
+int oa_totals_add_kernel(struct gputap_profile *profile, const struct gputap_capture_stream *stream,
+			 const struct vector *groups, const struct kernel_share *share,
+			 bool is_complete)
+{
+	const struct gputap_stream_info *info = stream->info;
+	const struct place place = { stream->host, info->device.text, info->tile };
+	struct gputap_group *const **first_group = vector_at(groups, 0);
+	struct oa_totals totals = {
+		.public = { .deltas = share->deltas,
+			    .kernel = shown_name(profile, share->name),
+			    .code = share->code,
+			    .time = share->time,
+			    .alone_ns = share->alone_ns,
+			    .period_ns = ticks_to_ns(info->period_cycles, info->clock_hz),
+			    .coverage = is_complete ? 0 : GPUTAP_COVERAGE_UNTIMED },
+		.key = place,
+		.common = place,
+		.oa = gputap_group_oa_info(**first_group),
+	};
+	int err = vector_append(&totals.groups, first_group, vector_count(groups), sizeof(void *));
+
+	if (!err)
+		err = vector_push(&profile->kernel_totals, &totals);
+	if (err)
+		vector_free(&totals.groups);
+	return err;
+}
+
+static int compare_kernels(const struct gputap_profile_totals *a,
+			   const struct gputap_profile_totals *b)
+{
+	return strcmp(a->kernel ?: "", b->kernel ?: "") ?:
+		       ORDER(a->code ? a->code->identity : 0, b->code ? b->code->identity : 0);
+}
+
 static int compare_keys(const struct oa_totals *a, const struct oa_totals *b)
 {
 	int order = strcmp(a->key.host, b->key.host);
@@ -114,7 +149,9 @@ static int compare_keys(const struct oa_totals *a, const struct oa_totals *b)
 		order = strcmp(a->key.device, b->key.device);
 	if (!order)
 		order = ORDER(a->key.tile, b->key.tile);
-	return order ?: strcmp(a->oa->set, b->oa->set);
+	if (!order)
+		order = strcmp(a->oa->set, b->oa->set);
+	return order ?: compare_kernels(&a->public, &b->public);
 }
 
 /* Deltas add up only where the same equations, with the same variables, apply to both. */
@@ -153,6 +190,10 @@ static int add_totals(void *sum, void *item)
 	totals->public.gpu_ticks += more->public.gpu_ticks;
 	totals->public.gpu_clocks += more->public.gpu_clocks;
 	totals->tiles |= more->tiles;
+	gpu_time_add(&totals->public.time, &more->public.time);
+	totals->public.alone_ns = MIN(totals->public.alone_ns + more->public.alone_ns, INT64_MAX);
+	totals->public.period_ns = MAX(totals->public.period_ns, more->public.period_ns);
+	totals->public.coverage = MAX(totals->public.coverage, more->public.coverage);
 	vector_for_each(group, &more->groups)
 		if (!err)
 			err = add_group_once(&totals->groups, *group);
@@ -224,11 +265,11 @@ static int sum_places(struct vector *all, uint32_t flags)
 	return sum_over(all, flags);
 }
 
-int oa_totals_finish(struct gputap_profile *profile)
+static int finish_list(struct vector *list, uint32_t flags)
 {
-	int err = sum_places(&profile->oa_totals, profile->opts.flags);
-	const size_t count = vector_count(&profile->oa_totals);
-	struct oa_totals *all = vector_items(&profile->oa_totals);
+	int err = sum_places(list, flags);
+	const size_t count = vector_count(list);
+	struct oa_totals *all = vector_items(list);
 	size_t i;
 
 	for (i = 0; i < count && !err; i++) {
@@ -237,7 +278,40 @@ int oa_totals_finish(struct gputap_profile *profile)
 
 		err = fill_public(&all[i], like_previous || like_next);
 	}
-	profile->info.totals_count = count;
+	return err;
+}
+
+static enum gputap_coverage coverage_of(const struct gputap_profile_totals *totals)
+{
+	if (totals->alone_ns)
+		return GPUTAP_COVERAGE_SOME;
+	if (totals->coverage == GPUTAP_COVERAGE_UNTIMED)
+		return GPUTAP_COVERAGE_UNTIMED;
+	/* Only a launch of two periods is sure to have two reports in it. */
+	return totals->time.max_ns / 2 < totals->period_ns + KERNEL_MARGIN_NS ?
+		       GPUTAP_COVERAGE_TOO_COARSE :
+		       GPUTAP_COVERAGE_NEVER_ALONE;
+}
+
+static int compare_times(const void *left, const void *right)
+{
+	const struct oa_totals *a = left, *b = right;
+
+	return ORDER(b->public.time.total_ns, a->public.time.total_ns) ?: compare_totals(a, b);
+}
+
+int oa_totals_finish(struct gputap_profile *profile)
+{
+	struct oa_totals *totals;
+	int err = finish_list(&profile->oa_totals, profile->opts.flags);
+
+	if (!err)
+		err = finish_list(&profile->kernel_totals, profile->opts.flags);
+	vector_for_each(totals, &profile->kernel_totals)
+		totals->public.coverage = coverage_of(&totals->public);
+	vector_sort(&profile->kernel_totals, compare_times);
+	profile->info.totals_count = vector_count(&profile->oa_totals);
+	profile->info.kernel_totals_count = vector_count(&profile->kernel_totals);
 	return err;
 }
 
@@ -249,15 +323,21 @@ static void free_group(void *value)
 		gputap_group_destroy(*group);
 }
 
-void oa_totals_free(struct gputap_profile *profile)
+static void free_list(struct vector *list)
 {
 	struct oa_totals *totals;
 
-	vector_for_each(totals, &profile->oa_totals) {
+	vector_for_each(totals, list) {
 		vector_free(&totals->groups);
 		vector_free(&totals->public_groups);
 	}
-	vector_free(&profile->oa_totals);
+	vector_free(list);
+}
+
+void oa_totals_free(struct gputap_profile *profile)
+{
+	free_list(&profile->oa_totals);
+	free_list(&profile->kernel_totals);
 	map_free(&profile->oa_groups, free_group);
 }
 
@@ -265,6 +345,14 @@ const struct gputap_profile_totals *gputap_profile_totals(const struct gputap_pr
 							  size_t index)
 {
 	const struct oa_totals *totals = vector_at(&profile->oa_totals, index);
+
+	return totals ? &totals->public : NULL;
+}
+
+const struct gputap_profile_totals *gputap_profile_kernel_totals(
+	const struct gputap_profile *profile, size_t index)
+{
+	const struct oa_totals *totals = vector_at(&profile->kernel_totals, index);
 
 	return totals ? &totals->public : NULL;
 }

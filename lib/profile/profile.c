@@ -132,8 +132,6 @@ int profile_finish(struct gputap_profile *profile)
 	if (!err)
 		err = filter_launches(profile);
 	if (!err)
-		err = times_finish(profile);
-	if (!err)
 		err = rows_finish(profile);
 	if (!err)
 		err = oa_totals_finish(profile);

@@ -52,7 +52,8 @@ struct timeline {
 struct times {
 	struct vector launches; /* const struct timed_launch * */
 	struct vector sums; /* struct launch_sum: of each task, and of each GPU's idle time */
-	struct map devices; /* a set, which holds the addresses of the latter */
+	struct map texts; /* a set, of the names of tasks and the addresses of idle GPUs */
+	struct map oa_places; /* see kernel-totals.c */
 	struct gputap_profile_launch current; /* what gputap_profile_launch() returns */
 };
 
@@ -83,6 +84,7 @@ struct gputap_profile {
 
 	struct map oa_groups; /* from the text of definitions to a struct gputap_group *, owned */
 	struct vector oa_totals; /* see oa-totals.c */
+	struct vector kernel_totals; /* likewise */
 	struct map counter_set; /* see counter-totals.c */
 	struct vector counters; /* pointers into counter_set */
 
@@ -95,6 +97,18 @@ struct stream_sums {
 	struct gputap_profile_counts counts;
 	struct gputap_oa_deltas *deltas; /* NULL until it has OA reports */
 	struct vector groups; /* struct gputap_group *const *, into oa_groups */
+};
+
+/* Launches and reports are put on the host's clock separately, each with some error. */
+#define KERNEL_MARGIN_NS 50000
+
+/* What OA measured in one place while one kernel ran alone. */
+struct kernel_share {
+	const char *name;
+	const struct gputap_kernel *code;
+	struct gputap_gpu_time time;
+	uint64_t alone_ns;
+	struct gputap_oa_deltas deltas;
 };
 
 /* How the times of one capture relate to those of the profile. */
@@ -219,6 +233,18 @@ int times_finish(struct gputap_profile *profile);
 void times_free(struct times *times);
 
 /*
+ * timing/kernel-totals.c
+ */
+/* Takes the reader's OA @slice of @stream, whose @groups are as in struct stream_sums. */
+int kernel_totals_add_slice(struct gputap_profile *profile,
+			    const struct gputap_capture_stream *stream, const struct vector *groups,
+			    const struct slice_context *context, const struct gputap_slice *slice,
+			    struct gputap_reader *reader);
+/* After times_finish(), and while those groups are still there. */
+int kernel_totals_finish(struct gputap_profile *profile);
+void kernel_totals_free(struct times *times);
+
+/*
  * oa-totals.c
  */
 /* Finds or compiles the group that @definitions describe. *@group points into oa_groups. */
@@ -230,6 +256,10 @@ int oa_totals_add_group(struct gputap_profile *profile, struct stream_sums *sums
 /* Adds an OA stream whose slices are all counted. It takes over the groups of @sums. */
 int oa_totals_add(struct gputap_profile *profile, const struct gputap_capture_stream *stream,
 		  struct stream_sums *sums);
+/* Adds a kernel's @share of @stream. @is_complete is as times_are_complete() gives it. */
+int oa_totals_add_kernel(struct gputap_profile *profile, const struct gputap_capture_stream *stream,
+			 const struct vector *groups, const struct kernel_share *share,
+			 bool is_complete);
 int oa_totals_finish(struct gputap_profile *profile);
 void oa_totals_free(struct gputap_profile *profile);
 

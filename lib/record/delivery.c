@@ -36,7 +36,8 @@ int delivery_open_capture(struct delivery *delivery, struct output_queue *output
 		.context = output,
 		.host = system.nodename,
 		.slice_ns = given->slice_ns,
-		.flags = given->flags & GPUTAP_RECORDER_RAW ? GPUTAP_WRITER_RAW : 0,
+		.flags = (given->flags & GPUTAP_RECORDER_RAW ? GPUTAP_WRITER_RAW : 0) |
+			 (given->flags & GPUTAP_RECORDER_TIMING ? GPUTAP_WRITER_RAW_OA : 0),
 		.history_ns = given->history_ns,
 		.command_line = given->command_line,
 	};
@@ -158,6 +159,11 @@ int deliver_event(struct delivery *delivery, struct gputap_event event)
 	if (err || !delivery->observer.event)
 		return err;
 	return delivery->observer.event(delivery->observer.context, &event);
+}
+
+int deliver_launch(struct delivery *delivery, const struct gputap_launch *launch)
+{
+	return gputap_writer_add_launches(delivery->writer, launch, 1);
 }
 
 int deliver_exit(const struct delivery *delivery, uint32_t process)

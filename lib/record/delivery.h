@@ -44,6 +44,8 @@ int deliver_reading(struct delivery *delivery, const struct gputap_recorder_sour
 int deliver_binary(struct delivery *delivery, const void *data, size_t bytes, uint8_t id[16]);
 /* Sets the event's size. */
 int deliver_event(struct delivery *delivery, struct gputap_event event);
+/* Only a capture takes timed launches, so there must be one. */
+int deliver_launch(struct delivery *delivery, const struct gputap_launch *launch);
 /* These two are as in struct gputap_recorder_opts. */
 /* @process has begun to exit. Only the observer hears of that. */
 int deliver_exit(const struct delivery *delivery, uint32_t process);

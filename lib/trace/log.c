@@ -5,7 +5,7 @@
 
 #include "trace/log.h"
 
-_Static_assert(sizeof(struct log_header) == 216 && sizeof(struct log_entry) == 88,
+_Static_assert(sizeof(struct log_header) == 216 && sizeof(struct log_entry) == 144,
 	       "another layout needs another LOG_MAGIC");
 
 void log_hash(const void *data, size_t bytes, uint8_t hash[LOG_HASH_BYTES])

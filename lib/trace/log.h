@@ -6,13 +6,14 @@
 #ifndef GPUTAP_TRACE_LOG_H
 #define GPUTAP_TRACE_LOG_H
 
+#include <gputap/capture.h>
 #include <stddef.h>
 
 #include "base/util.h"
 #include "trace/process.h"
 
 /* Change this with the format. A program can outlive the release whose shim it has. */
-#define LOG_MAGIC "gputapL1"
+#define LOG_MAGIC "gputapL2"
 
 #define LOG_MAX_PART_BYTES (256 << 20)
 #define LOG_MAX_TEXT_BYTES 8192
@@ -20,6 +21,7 @@
 #define LOG_DEVICE_BYTES 16
 #define LOG_HASH_BYTES 16
 #define LOG_BLOCK_COUNTERS 256
+#define LOG_MAX_TIMES 256
 /* The longest that a program waits for the recorders. After such a wait it never waits again. */
 #define LOG_WAIT_NS (2 * NSEC_PER_SEC)
 
@@ -55,12 +57,16 @@ enum log_kind {
 	LOG_NOTE, /* the text says why some code cannot be seen */
 	LOG_BLOCK, /* in place of a text, it has the values of the next LOG_BLOCK_COUNTERS counters */
 	LOG_COUNTER, /* the next counter is for the kernel that the text names, in this phase */
+	LOG_TIMES, /* in place of a text, it has up to LOG_MAX_TIMES of struct log_time */
+	LOG_UNTIMED, /* the text says why a launch on the device has no time */
 };
 
 /* The program stands still after this entry, until the recorders have flushed their streams. */
 #define LOG_FLAG_WAITS (1 << 0)
 /* This repeats what an earlier part said, for a reader that begins with this part. */
 #define LOG_FLAG_RESTATED (1 << 1)
+/* This counter stands for a kind of copy. It stays at 0, and only times refer to it. */
+#define LOG_FLAG_COPY (1 << 2)
 
 struct log_module {
 	uint64_t number; /* within the process, from 1 */
@@ -80,6 +86,16 @@ struct log_entry {
 	uint32_t text_bytes;
 	uint64_t time_ns;
 	struct log_module module; /* a counter has only `number` and `device` */
+	/* These are for a counter. */
+	uint64_t counter; /* its number within the process: 1 more than that of the one before */
+	struct gputap_shape shape;
+};
+
+/* When a launch or a copy ran on the GPU. */
+struct log_time {
+	uint64_t from_ns, to_ns;
+	uint32_t counter; /* says what ran; it is of this part, or of an earlier one */
+	uint32_t queue; /* numbered from 1 within the process */
 };
 
 static inline size_t log_entry_bytes(const struct log_entry *entry)

@@ -146,11 +146,15 @@ static bool has_valid_text_size(const struct log_entry *entry)
 		return !entry->text_bytes;
 	case LOG_MARK:
 	case LOG_NOTE:
+	case LOG_UNTIMED:
 		return entry->text_bytes <= LOG_MAX_TEXT_BYTES;
 	case LOG_BLOCK:
 		return entry->text_bytes == LOG_BLOCK_COUNTERS * sizeof(uint64_t);
 	case LOG_COUNTER:
 		return entry->text_bytes <= LOG_MAX_KERNEL_NAME_BYTES;
+	case LOG_TIMES:
+		return entry->text_bytes <= LOG_MAX_TIMES * sizeof(struct log_time) &&
+		       !(entry->text_bytes % sizeof(struct log_time));
 	default:
 		return false;
 	}

@@ -13,6 +13,9 @@
 #define LOGS_VARIABLE "GPUTAP_LOGS"
 #define LOGS_OFF "off"
 
+/* If this is "1", the shim measures each launch and copy on the GPU. */
+#define TIMING_VARIABLE "GPUTAP_TIMING"
+
 /* A random word for each recorder whose command this process descends from. */
 #define TOKENS_VARIABLE "GPUTAP_RECORDINGS"
 

@@ -36,15 +36,6 @@ test_pprof_gives_the_same_totals() {
 	expect_grep "of $total total" top
 }
 
-# Usage: decode_perfetto TRACE. With Perfetto's own schema, protoc gives each field's name. It gives
-# a number only for a field or a value that the schema lacks, or that has another type there.
-decode_perfetto() {
-	local schema
-
-	schema=$("$TOP/selftests/perfetto-schema.sh")
-	protoc --descriptor_set_in="$schema/trace.descriptor" --decode=perfetto.protos.Trace <"$1"
-}
-
 readonly UNKNOWN_FIELD='^ *[0-9]+(:| \{)'
 
 # Prints "TYPE|TRACK|UNIT|NAME OR VALUE" for each event of the decoded trace on standard input.

@@ -4,13 +4,14 @@
  *
  * Writes a capture of several GPUs whose times are exact. Time comes in steps of 100 ms, and the
  * recording begins with FIRST_STEP. Captures from this tool share their streams, so they can
- * overlap, unless their `run` differs. The other keys are host, boot, period and tile.
+ * overlap, unless their `run` differs. The other keys are host, boot, period and tile, and
+ * flags, which are those of the writer.
  * GPU is a PCI address. Each line of the script begins with its step:
  *
  *   STEP load ZEBIN                              as module 1, with no heap base
  *   STEP mark [PHASE]
  *   STEP stalls GPU POSITION LOST [IP SBID]...   a record for each IP, after LOST lost ones
- *   STEP oa GPU busy|idle                        ten reports of RenderBasic
+ *   STEP oa GPU busy|idle|FACTOR                 ten reports of RenderBasic, with its rates times that
  *   STEP count GPU VALUE                         a reading of the counter "beats"
  *   STEP gap GPU STEPS                           it goes unsampled for so many steps
  *   STEP stop                                    the recording ends as this step begins
@@ -123,9 +124,12 @@ static void add_oa(void)
 	struct gputap_batch batch = batch_of_step(&stream, reports[1]);
 	const uint64_t report_ticks = 10 * TICKS_PER_MS;
 	uint64_t busy_per_report, i;
+	const char *state;
 
 	take_gpu(&stream);
-	busy_per_report = strcmp(next_word(), "idle") != 0 ? report_ticks : 0;
+	stream.period_cycles = report_ticks;
+	state = next_word();
+	busy_per_report = report_ticks * (strcmp(state, "busy") ? strtoull(state, NULL, 0) : 1);
 	for (i = 0; i <= STEP_REPORTS; i++)
 		fill_report(reports[i], stream.layout, (step * STEP_REPORTS + i) * report_ticks,
 			    busy_ticks + i * busy_per_report);
@@ -378,6 +382,7 @@ int main(int argc, char **argv)
 	if (argc < 2)
 		return 2;
 	arguments = argv + 2;
+	opts.flags = number("flags", "0");
 	opts.host = text("host", "node");
 	memcpy(opts.boot_id, &(uint64_t){ number("boot", "0") }, sizeof(uint64_t));
 	step = strtoull(argv[1], NULL, 10);

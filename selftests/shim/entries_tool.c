@@ -39,8 +39,8 @@ int main(void)
 		else if (entry.kind == LOG_FIRST_LAUNCH)
 			printf("runs %" PRIu64, entry.module.number);
 		else if (entry.kind == LOG_COUNTER)
-			printf("%" PRIu64 ":%s %" PRIu64, entry.module.number, text,
-			       counters[next++]);
+			printf("%" PRIu64 ":%s %" PRIu64 "%s", entry.module.number, text,
+			       counters[next++], entry.shape.items[0] ? "" : " unsized");
 		else
 			fputs(entry.kind == LOG_UNLOAD ? "unload" : text, stdout);
 	}

@@ -2,6 +2,7 @@
 # SPDX-License-Identifier: MIT
 # What the shim logs of launches and tiles, on Intel's runtime in its simulation. Only LD_PRELOAD
 # turns it on. In a log, "load" has the tile mask, and "1:gather 5" is a count in module 1.
+# Each shape has a count of its own, which is "unsized" if its number of items is unknown.
 # shellcheck source=selftests/common/tap.sh
 source selftests/common/tap.sh
 
@@ -25,14 +26,14 @@ expect_launches() {
 }
 
 test_each_call_counts_once_on_an_immediate_list() {
-	expect_launches 'runs 1, 1:gather 5' list immediate append plain gather \
+	expect_launches 'runs 1, 1:gather 4, 1:gather 1 unsized' list immediate append plain gather \
 		append arguments gather append parameters gather append cooperative gather \
 		append indirect gather
 }
 
 # The program has destroyed each kernel by the time that its list runs.
 test_each_call_counts_at_each_execution_of_a_regular_list() {
-	expect_launches 'runs 1, 1:gather 12, 1:reduce 3' list regular append plain gather \
+	expect_launches 'runs 1, 1:gather 9, 1:gather 3 unsized, 1:reduce 3' list regular append plain gather \
 		append arguments gather append parameters gather append indirect gather \
 		append plain reduce execute 3
 	expect_launches 'runs 1, 1:gather 2' list regular append plain gather execute-on-immediate
@@ -48,7 +49,7 @@ test_a_reset_or_destroyed_list_forgets_its_kernels() {
 }
 
 test_a_launch_that_is_refused_or_up_to_the_gpu_is_not_counted() {
-	expect_launches 'runs 1, 1:gather 0, 1:reduce 0' list immediate append refused gather \
+	expect_launches 'runs 1, 1:gather 0, 1:reduce 0 unsized' list immediate append refused gather \
 		list regular append several reduce execute 2
 }
 
@@ -59,7 +60,7 @@ test_a_launch_counts_in_the_phase_and_module_in_which_it_is_executed() {
 }
 
 test_a_mutable_list_counts_the_kernel_that_it_has_at_the_time() {
-	expect_launches 'runs 1, 1:gather 9, 1:reduce 3' list mutable append plain gather \
+	expect_launches 'runs 1, 1:gather 4, 1:gather 5 unsized, 1:reduce 3 unsized' list mutable append plain gather \
 		append-mutable gather reduce append plain gather execute 1 replace execute 3
 }
 
@@ -67,6 +68,19 @@ test_a_graph_counts_at_each_launch_and_its_list_is_immediate_again() {
 	expect_launches 'runs 1, 1:gather 0' graph gather 0
 	expect_launches 'runs 1, 1:gather 6, 1:reduce 1' graph gather 3 append plain reduce
 	expect_launches 'runs 1, 1:gather 6, 1:reduce 1' older-graph gather 3 append plain reduce
+}
+
+test_the_shapes_of_a_kernel_beyond_the_eighth_count_together() {
+	local steps=() groups
+
+	for groups in {1..11} 2; do
+		steps+=(launch gather "$groups")
+	done
+	# The step makes a new kernel for each launch, so the shapes meet only in the log.
+	expect_launches "runs 1, 1:gather 1, 1:gather 2$(printf ', 1:gather 1%.0s' {3..11})" \
+		list immediate "${steps[@]}"
+	expect_launches "runs 1$(printf ', 1:gather 1%.0s' {1..8}), 1:gather 3 unsized" \
+		list immediate launch-growing gather 11
 }
 
 test_a_kill_loses_no_count() {

@@ -69,3 +69,12 @@ import_at() {
 mark_as_zebin() {
 	printf '\xcd\0' | dd of="$1" bs=1 seek=18 conv=notrunc status=none
 }
+
+# Usage: decode_perfetto TRACE. With Perfetto's own schema, protoc gives each field's name. It gives
+# a number only for a field or a value that the schema lacks, or that has another type there.
+decode_perfetto() {
+	local schema
+
+	schema=$("$TOP/selftests/perfetto-schema.sh")
+	protoc --descriptor_set_in="$schema/trace.descriptor" --decode=perfetto.protos.Trace <"$1"
+}

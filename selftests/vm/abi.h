@@ -196,6 +196,7 @@ enum model_control {
 	MODEL_CTL_OA_UNIT, /* write: the unit that the other OA controls act on */
 	MODEL_CTL_HIDE_RESETS, /* write */
 	MODEL_CTL_OMIT_SIGNATURES, /* write */
+	MODEL_CTL_DURATION, /* write: the ns that a launch takes for each work group */
 };
 
 #endif

@@ -266,6 +266,11 @@ int model_set_pace(unsigned int gpu, uint32_t ns)
 	return set_control(gpu, MODEL_CTL_PACE, ns);
 }
 
+int model_set_duration(unsigned int gpu, uint32_t ns)
+{
+	return set_control(gpu, MODEL_CTL_DURATION, ns);
+}
+
 int model_get_sampled(unsigned int gpu, uint32_t process, struct model_sampled **lines,
 		      size_t *count)
 {

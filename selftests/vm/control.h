@@ -59,6 +59,7 @@ int model_get_sampled(unsigned int gpu, uint32_t process, struct model_sampled *
 		      size_t *count);
 /* Makes a launch take so much of its engine's time for each record of an XeCore. */
 int model_set_pace(unsigned int gpu, uint32_t ns);
+int model_set_duration(unsigned int gpu, uint32_t ns);
 
 int model_get_enabled(unsigned int gpu, bool *enabled);
 

@@ -18,6 +18,7 @@ static const char usage[] =
 	"  hide-resets | omit-signatures\n"
 	"  produced | dropped | unread | enabled | period | sampled [PROCESS] | pace NS\n"
 	"  oa-unit main|sag|scmi0|scmi1\n"
+	"  duration NS\n"
 	"  oa-rate COUNTER PER_TICK | oa-idle | oa-busy | oa-pause | oa-resume\n"
 	"  oa-drop REPORTS | oa-overflow REPORTS | oa-produced | oa-enabled | oa-exponent\n"
 	"  timestamp [TICKS] | wrap BITS MS | kind | xecores | index | address | node\n"
@@ -115,6 +116,8 @@ static int run_with_argument(unsigned int gpu, const char *command, const char *
 		return model_set_pace(gpu, parse_number(argument, UINT32_MAX, "the pace"));
 	if (!strcmp(command, "oa-unit"))
 		return model_oa_choose_unit(gpu, parse_oa_unit(argument));
+	if (!strcmp(command, "duration"))
+		return model_set_duration(gpu, parse_number(argument, UINT32_MAX, "the duration"));
 	if (!strcmp(command, "oa-drop"))
 		return model_oa_drop(gpu, parse_number(argument, UINT32_MAX, "a loss"));
 	if (!strcmp(command, "oa-overflow"))

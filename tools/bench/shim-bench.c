@@ -1,18 +1,24 @@
 // SPDX-License-Identifier: MIT
 /*
- * Usage: shim-bench ZEBIN KERNEL
+ * Usage: shim-bench ZEBIN KERNEL [timing]
  *
  * Prints the nanoseconds that a launch takes through the real loaders: on an immediate list of Level
  * Zero, on a regular one, in a replay of that, and in OpenCL. shim-bench.sh runs it on Intel's
  * runtime, with the shim and without.
+ *
+ * With "timing", it prints those of a launch on an immediate list with no event and with one, and by
+ * how many KiB the process grew in further launches.
  */
 #define CL_TARGET_OPENCL_VERSION 300
 #include <CL/cl.h>
 #include <dlfcn.h>
 #include <err.h>
+#include <level_zero/layers/zel_tracing_api.h>
 #include <level_zero/ze_ddi.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/resource.h>
 
 #include "measure.h"
 
@@ -48,7 +54,9 @@ static struct {
 	ze_pfnCommandListReset_t reset;
 	ze_pfnCommandListClose_t close;
 	ze_pfnCommandQueueExecuteCommandLists_t execute;
+	ze_pfnEventHostSignal_t signal;
 	ze_command_queue_handle_t queue;
+	ze_event_handle_t event, spare_event;
 } level_zero;
 
 static void append_kernels(ze_command_list_handle_t list)
@@ -57,7 +65,7 @@ static void append_kernels(ze_command_list_handle_t list)
 	int i;
 
 	for (i = 0; i < KERNELS; i++)
-		check(level_zero.append(list, kernels[i], &groups, NULL, 0, NULL));
+		check(level_zero.append(list, kernels[i], &groups, level_zero.event, 0, NULL));
 }
 
 static void launch_immediate(void *list)
@@ -95,7 +103,63 @@ static void print_time(void (*launch)(void *target), void *target)
 	printf("%.0f ", measure(launch, target, ROUNDS * KERNELS).best_ns);
 }
 
-static void measure_level_zero(const char *name)
+/*
+ * A simulated launch never ends, so this tracer, which comes after the shim's, signals its event. It
+ * signals a spare one if the shim has given none, which costs the same.
+ */
+static void end_launch(ze_command_list_append_launch_kernel_params_t *params,
+		       ze_result_t result __attribute__((unused)),
+		       void *data __attribute__((unused)), void **instance __attribute__((unused)))
+{
+	const bool is_replaced = *params->phSignalEvent != level_zero.event;
+
+	check(level_zero.signal(is_replaced ? *params->phSignalEvent : level_zero.spare_event));
+}
+
+static ze_event_handle_t create_event(ze_context_handle_t context, ze_event_pool_flags_t flags)
+{
+	const ze_event_pool_desc_t for_pool = { .stype = ZE_STRUCTURE_TYPE_EVENT_POOL_DESC,
+						.flags = ZE_EVENT_POOL_FLAG_HOST_VISIBLE | flags,
+						.count = 1 };
+	const ze_event_desc_t for_event = { .stype = ZE_STRUCTURE_TYPE_EVENT_DESC };
+	ze_event_pool_handle_t pool;
+	ze_event_handle_t event;
+
+	check(ze(EventPoolCreate)(context, &for_pool, 0, NULL, &pool));
+	check(ze(EventCreate)(pool, &for_event, &event));
+	return event;
+}
+
+static long peak_kib(void)
+{
+	struct rusage usage;
+
+	getrusage(RUSAGE_SELF, &usage);
+	return usage.ru_maxrss;
+}
+
+static void measure_timing(ze_context_handle_t context, ze_command_list_handle_t immediate)
+{
+	zel_core_callbacks_t callbacks = { .CommandList.pfnAppendLaunchKernelCb = end_launch };
+	const zel_tracer_desc_t description = { .stype = ZEL_STRUCTURE_TYPE_TRACER_EXP_DESC,
+						.pUserData = &level_zero };
+	zel_tracer_handle_t tracer;
+	long before_kib;
+
+	level_zero.signal = ze(EventHostSignal);
+	level_zero.spare_event = create_event(context, ZE_EVENT_POOL_FLAG_KERNEL_TIMESTAMP);
+	check(ze(lTracerCreate)(&description, &tracer));
+	check(ze(lTracerSetPrologues)(tracer, &callbacks));
+	check(ze(lTracerSetEnabled)(tracer, true));
+
+	print_time(launch_immediate, immediate);
+	level_zero.event = create_event(context, 0);
+	before_kib = peak_kib();
+	print_time(launch_immediate, immediate);
+	printf("%ld", peak_kib() - before_kib);
+}
+
+static void measure_level_zero(const char *name, bool is_for_timing)
 {
 	const ze_context_desc_t for_context = { .stype = ZE_STRUCTURE_TYPE_CONTEXT_DESC };
 	const ze_command_list_desc_t for_list = { .stype = ZE_STRUCTURE_TYPE_COMMAND_LIST_DESC };
@@ -129,6 +193,10 @@ static void measure_level_zero(const char *name)
 	level_zero.close = ze(CommandListClose);
 	level_zero.execute = ze(CommandQueueExecuteCommandLists);
 
+	if (is_for_timing) {
+		measure_timing(context, immediate);
+		return;
+	}
 	print_time(launch_immediate, immediate);
 	print_time(launch_regular, list);
 	print_time(replay, list);
@@ -175,14 +243,15 @@ static void measure_opencl(const char *name)
 
 int main(int argc, char **argv)
 {
-	FILE *file = argc == 3 ? fopen(argv[1], "re") : NULL;
+	FILE *file = argc >= 3 ? fopen(argv[1], "re") : NULL;
 
 	if (!file)
-		errx(EXIT_FAILURE, "usage: shim-bench ZEBIN KERNEL");
+		errx(EXIT_FAILURE, "usage: shim-bench ZEBIN KERNEL [timing]");
 	zebin_bytes = fread(zebin, 1, sizeof(zebin), file);
 	fclose(file);
-	measure_level_zero(argv[2]);
-	measure_opencl(argv[2]);
+	measure_level_zero(argv[2], argc > 3);
+	if (argc == 3)
+		measure_opencl(argv[2]);
 	putchar('\n');
 	return EXIT_SUCCESS;
 }

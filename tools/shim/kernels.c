@@ -6,20 +6,31 @@
 #include "base/map.h"
 #include "launches.h"
 
+/* The launches of further shapes count together, with none. */
+#define MAX_SHAPES 8
+
+struct shaped_counter {
+	struct gputap_shape shape;
+	struct log_counter counter;
+};
+
 /* A GPU on which a kernel has been launched. */
 struct target {
 	struct target *next;
 	const struct address_space *key; /* as kernel_prepare() gets it */
 	struct address_space space;
 	uint64_t module_number;
-	_Atomic uint64_t *counter;
-	unsigned int epoch; /* of the counter */
+	unsigned int epoch; /* of the counters */
+	unsigned int shape_count;
+	struct log_counter shapeless; /* its value is NULL until it is needed */
+	struct shaped_counter shaped[MAX_SHAPES];
 };
 
 struct kernel {
 	const void *module;
 	size_t holds;
 	struct target *targets;
+	uint32_t group_items[3]; /* zeros if unknown */
 	char name[];
 };
 
@@ -96,7 +107,8 @@ static struct target *add_target(struct kernel *kernel, const struct address_spa
 	return target;
 }
 
-_Atomic uint64_t *kernel_prepare(struct kernel *kernel, const struct address_space *space)
+/* NULL if there is no memory. Its counters are those of the present phase. */
+static struct target *find_target(struct kernel *kernel, const struct address_space *space)
 {
 	struct target *target = kernel->targets;
 	unsigned int epoch;
@@ -104,20 +116,70 @@ _Atomic uint64_t *kernel_prepare(struct kernel *kernel, const struct address_spa
 	while (target && target->key != space)
 		target = target->next;
 	target = target ?: add_target(kernel, space);
-	if (!target)
-		return NULL;
 
 	/* The epoch is read first, so that a mark in between makes the next launch ask again. */
 	epoch = log_epoch;
-	if (!target->counter || target->epoch != epoch) {
-		target->counter = log_launch_counter(target->module_number, target->space.device,
-						     kernel->name);
+	if (target && target->epoch != epoch) {
 		target->epoch = epoch;
+		target->shape_count = 0;
+		target->shapeless.value = NULL;
 	}
-	return target->counter;
+	return target;
 }
 
-_Atomic uint64_t *kernels_before_launch(const void *handle, const struct address_space *space)
+static struct log_counter ask_log(const struct kernel *kernel, const struct target *target,
+				  struct gputap_shape shape)
+{
+	return log_launch_counter(&(struct counted){ target->module_number, target->space.device,
+						     kernel->name, .shape = shape });
+}
+
+static struct log_counter shapeless_counter(const struct kernel *kernel, struct target *target)
+{
+	if (!target->shapeless.value)
+		target->shapeless = ask_log(kernel, target, (struct gputap_shape){});
+	return target->shapeless;
+}
+
+_Atomic uint64_t *kernel_prepare(struct kernel *kernel, const struct address_space *space,
+				 const struct gputap_shape *shape)
+{
+	struct target *target = find_target(kernel, space);
+	unsigned int i;
+
+	if (!target)
+		return NULL;
+	for (i = 0; i < target->shape_count; i++)
+		if (!memcmp(&target->shaped[i].shape, shape, sizeof(*shape)))
+			return target->shaped[i].counter.value;
+	if (i == MAX_SHAPES)
+		return shapeless_counter(kernel, target).value;
+	target->shaped[i] = (struct shaped_counter){ *shape, ask_log(kernel, target, *shape) };
+	target->shape_count++;
+	return target->shaped[i].counter.value;
+}
+
+uint32_t kernel_counter_number(struct kernel *kernel, const struct address_space *space)
+{
+	struct target *target = find_target(kernel, space);
+
+	return target ? shapeless_counter(kernel, target).number : 0;
+}
+
+struct gputap_shape kernel_shape(const struct kernel *kernel, const uint32_t groups[3])
+{
+	struct gputap_shape shape = {};
+	int i;
+
+	for (i = 0; i < 3; i++) {
+		shape.group_items[i] = kernel->group_items[i];
+		shape.items[i] = groups ? groups[i] * shape.group_items[i] : 0;
+	}
+	return shape;
+}
+
+_Atomic uint64_t *kernels_before_launch(const void *handle, const struct address_space *space,
+					const struct gputap_shape *shape)
 {
 	_Atomic uint64_t *counter;
 	struct kernel *kernel;
@@ -125,9 +187,21 @@ _Atomic uint64_t *kernels_before_launch(const void *handle, const struct address
 	if (!launches_lock())
 		return NULL;
 	kernel = kernel_find(handle);
-	counter = kernel ? kernel_prepare(kernel, space) : NULL;
+	counter = kernel ? kernel_prepare(kernel, space, shape) : NULL;
 	launches_unlock();
 	return counter;
+}
+
+void kernels_set_group_items(const void *handle, const uint32_t items[3])
+{
+	struct kernel *kernel;
+
+	if (!launches_lock())
+		return;
+	kernel = kernel_find(handle);
+	if (kernel)
+		memcpy(kernel->group_items, items, sizeof(kernel->group_items));
+	launches_unlock();
 }
 
 bool kernels_know(const void *handle)

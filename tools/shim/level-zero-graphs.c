@@ -5,7 +5,7 @@
  */
 #include <string.h>
 
-#include "level-zero.h"
+#include "level-zero-tracer.h"
 
 /* The loader's functions. */
 static _Atomic graph_query loader_query; /* may be NULL */
@@ -136,12 +136,6 @@ static const struct {
 	[APPEND] = { "zeCommandListAppendGraphExp", append },
 	[DESTROY] = { "zeGraphDestroyExp", destroy },
 	[DESTROY_EXECUTABLE] = { "zeExecutableGraphDestroyExp", destroy_executable },
-};
-
-struct extension_params {
-	ze_driver_handle_t *driver;
-	const char **name;
-	void ***function;
 };
 
 CALLBACK(after_get_extension, struct extension_params)

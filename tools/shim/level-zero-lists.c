@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* Level Zero's calls that fill and execute command lists. */
-#include "level-zero.h"
+#include "level-zero-tracer.h"
 
 CALLBACK(after_create, ze_command_list_create_params_t)
 {
@@ -36,20 +36,59 @@ CALLBACK(before_destroy, ze_command_list_destroy_params_t)
 	lists_destroy(*params->phCommandList);
 }
 
-/* The parameters of each call that launches one kernel begin like this. */
+CALLBACK(after_set_group_size, ze_kernel_set_group_size_params_t)
+{
+	if (!result)
+		kernels_set_group_items(*params->phKernel,
+					(uint32_t[]){ *params->pgroupSizeX, *params->pgroupSizeY,
+						      *params->pgroupSizeZ });
+}
+
+/* The parameters of most calls that launch one kernel begin like this. */
 struct launch_params {
 	const void **list, **kernel;
+	const uint32_t **groups;
 };
 
 CALLBACK(before_launch, struct launch_params)
 {
-	*instance = (void *)lists_before_launch(*params->list, *params->kernel);
+	*instance = (void *)lists_before_launch(*params->list, *params->kernel, *params->groups);
 }
 
 CALLBACK(after_launch, struct launch_params)
 {
 	if (!result)
-		lists_after_launch(*params->list, *params->kernel, *instance);
+		lists_after_launch(*params->list, *params->kernel, *params->groups, *instance);
+}
+
+/* The number of groups is in the GPU's memory. */
+CALLBACK(before_launch_indirect, struct launch_params)
+{
+	*instance = (void *)lists_before_launch(*params->list, *params->kernel, NULL);
+}
+
+CALLBACK(after_launch_indirect, struct launch_params)
+{
+	if (!result)
+		lists_after_launch(*params->list, *params->kernel, NULL, *instance);
+}
+
+struct launch_with_arguments_params {
+	const void **list, **kernel;
+	const uint32_t *groups, *group_items;
+};
+
+/* The runtime keeps this size of a group for later launches too. */
+CALLBACK(before_launch_with_arguments, struct launch_with_arguments_params)
+{
+	kernels_set_group_items(*params->kernel, params->group_items);
+	*instance = (void *)lists_before_launch(*params->list, *params->kernel, params->groups);
+}
+
+CALLBACK(after_launch_with_arguments, struct launch_with_arguments_params)
+{
+	if (!result)
+		lists_after_launch(*params->list, *params->kernel, params->groups, *instance);
 }
 
 CALLBACK(before_launch_several, ze_command_list_append_launch_multiple_kernels_indirect_params_t)
@@ -57,7 +96,7 @@ CALLBACK(before_launch_several, ze_command_list_append_launch_multiple_kernels_i
 	uint32_t i;
 
 	for (i = 0; *params->pphKernels && i < *params->pnumKernels; i++)
-		lists_before_launch(*params->phCommandList, (*params->pphKernels)[i]);
+		lists_before_launch(*params->phCommandList, (*params->pphKernels)[i], NULL);
 }
 
 /* The GPU reads from its memory how many of these run. */
@@ -68,13 +107,6 @@ CALLBACK(after_launch_several, ze_command_list_append_launch_multiple_kernels_in
 	for (i = 0; !result && i < *params->pnumKernels; i++)
 		lists_after_uncounted_launch(*params->phCommandList, (*params->pphKernels)[i]);
 }
-
-/* The parameters of each call that executes lists begin like this. */
-struct submit_params {
-	const void **queue_or_list;
-	uint32_t *count;
-	const void ***lists;
-};
 
 CALLBACK(before_execute, struct submit_params)
 {
@@ -141,11 +173,13 @@ const struct traced_call list_calls[] = {
 	{ "CommandListCreateCloneExp", NULL, after_clone },
 	{ "CommandListReset", NULL, after_reset },
 	{ "CommandListDestroy", before_destroy, NULL },
+	{ "KernelSetGroupSize", NULL, after_set_group_size },
 	{ "CommandListAppendLaunchKernel", before_launch, after_launch },
-	{ "CommandListAppendLaunchKernelWithArguments", before_launch, after_launch },
+	{ "CommandListAppendLaunchKernelWithArguments", before_launch_with_arguments,
+	  after_launch_with_arguments },
 	{ "CommandListAppendLaunchKernelWithParameters", before_launch, after_launch },
 	{ "CommandListAppendLaunchCooperativeKernel", before_launch, after_launch },
-	{ "CommandListAppendLaunchKernelIndirect", before_launch, after_launch },
+	{ "CommandListAppendLaunchKernelIndirect", before_launch_indirect, after_launch_indirect },
 	{ "CommandListAppendLaunchMultipleKernelsIndirect", before_launch_several,
 	  after_launch_several },
 	{ "CommandQueueExecuteCommandLists", before_execute, after_execute },

@@ -14,7 +14,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "level-zero.h"
+#include "timing/level-zero-timing.h"
 
 #define HOOK_NAME "zelGetTracerApiProcAddrTable"
 
@@ -33,7 +33,7 @@ static _Atomic zet_pfnModuleGetDebugInfo_t get_debug_info;
 static _Atomic ze_pfnDeviceGetProperties_t get_properties;
 static _Atomic ze_pfnDevicePciGetPropertiesExt_t get_pci_properties; /* may be NULL */
 
-static struct address_space space_of(ze_device_handle_t device)
+struct address_space level_zero_space_of(ze_device_handle_t device)
 {
 	ze_pci_ext_properties_t pci = { .stype = ZE_STRUCTURE_TYPE_PCI_EXT_PROPERTIES };
 	ze_device_properties_t properties = { .stype = ZE_STRUCTURE_TYPE_DEVICE_PROPERTIES };
@@ -60,7 +60,7 @@ CALLBACK(after_module_create, ze_module_create_params_t)
 	if (result)
 		return;
 	module = **params->pphModule;
-	space = space_of(*params->phDevice);
+	space = level_zero_space_of(*params->phDevice);
 	if (!get_debug_info(module, format, &bytes, NULL) && bytes)
 		zebin = malloc(bytes);
 	if (zebin && !get_debug_info(module, format, &bytes, zebin))
@@ -148,29 +148,43 @@ static void trace_calls(void *layer, zel_tracer_handle_t tracer, const struct tr
 	}
 }
 
-/*
- * A loader starts once for each of zeInit(), zeInitDrivers() and zesInit(), and again if it is
- * closed and opened. The tracer lives in the tracing layer's library, which is kept loaded, so one
- * serves them all.
- */
-static bool start_tracer(const struct tracer_table *table)
+/* @tables ends with NULL. A tracer has one callback for each call, so timing needs its own. */
+static bool add_tracer(void *layer, const struct tracer_table *table,
+		       const struct traced_call *const *tables)
 {
-	static void *_Atomic traced_layer;
 	const zel_tracer_desc_t description = { .stype = ZEL_STRUCTURE_TYPE_TRACER_EXP_DESC,
 						.pUserData = (void *)code_calls };
-	void *layer = open_library_at(table->create, RTLD_NODELETE);
 	zel_tracer_handle_t tracer;
+
+	if (table->create(&description, &tracer))
+		return false;
+	while (*tables)
+		trace_calls(layer, tracer, *tables++);
+	return !table->set_enabled(tracer, true);
+}
+
+/*
+ * A loader starts once for each of zeInit(), zeInitDrivers() and zesInit(), and again if it is
+ * closed and opened. The tracers live in the tracing layer's library, which is kept loaded, so they
+ * serve them all.
+ */
+static bool start_tracers(void *loader, const struct tracer_table *table)
+{
+	static const struct traced_call *const counting[] = { code_calls, list_calls, graph_calls,
+							      NULL };
+	static const struct traced_call *const timing[] = { timing_calls, NULL };
+	static void *_Atomic traced_layer;
+	void *layer = open_library_at(table->create, RTLD_NODELETE);
 
 	if (!layer)
 		return false;
 	if (atomic_exchange(&traced_layer, layer) == layer)
 		return true;
-	if (table->create(&description, &tracer))
+	if (!add_tracer(layer, table, counting))
 		return false;
-	trace_calls(layer, tracer, code_calls);
-	trace_calls(layer, tracer, list_calls);
-	trace_calls(layer, tracer, graph_calls);
-	return !table->set_enabled(tracer, true);
+	if (timing_is_wanted() && level_zero_timing_attach(loader))
+		add_tracer(layer, table, timing);
+	return true;
 }
 
 static void attach(void *loader, const struct tracer_table *table)
@@ -192,7 +206,7 @@ static void attach(void *loader, const struct tracer_table *table)
 	if (enabled ? strcmp(enabled, "1") != 0 : !variables_turned_tracing_on())
 		modules_miss(NULL,
 			     "tracing is off in Level Zero's loader; set " TRACING_VARIABLE "=1");
-	else if (!table->create || !start_tracer(table))
+	else if (!table->create || !start_tracers(loader, table))
 		modules_miss(
 			NULL,
 			"Level Zero's loader lacks libze_tracing_layer.so.1; install it beside the loader");

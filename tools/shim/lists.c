@@ -13,6 +13,7 @@
 struct launch {
 	uint64_t command; /* the list's, when this was appended; first, for vector_count_below() */
 	struct kernel *kernel; /* held */
+	struct gputap_shape shape;
 	bool is_counted;
 };
 
@@ -67,6 +68,9 @@ static void clear(struct list *list)
 static void keep(struct list *list, struct launch launch)
 {
 	launch.command = list->command = MAX(list->command, launch.command);
+	/* The program can change the shape of a mutable command. */
+	if (launch.command)
+		launch.shape = (struct gputap_shape){};
 	if (vector_push(&list->launches, &launch))
 		modules_miss(NULL, OUT_OF_MEMORY);
 	else
@@ -186,6 +190,11 @@ static const void *capturing_graph(const void *handle)
 	return query && !query(handle, &graph) ? graph : NULL;
 }
 
+bool lists_is_capturing(const void *list)
+{
+	return capturing_graph(list);
+}
+
 /*
  * The list that keeps what is appended to @handle, or NULL if that is executed. An unknown handle
  * is taken to execute, so that its samples get names.
@@ -197,21 +206,27 @@ static struct list *find_keeper(const void *handle, const void *graph)
 	return list && !list->is_immediate ? list : NULL;
 }
 
-_Atomic uint64_t *lists_before_launch(const void *list, const void *kernel)
+_Atomic uint64_t *lists_before_launch(const void *list, const void *kernel,
+				      const uint32_t groups[3])
 {
 	const void *graph = capturing_graph(list);
-	_Atomic uint64_t *counter;
+	_Atomic uint64_t *counter = NULL;
+	struct gputap_shape shape;
 	struct kernel *found;
 
 	if (!launches_lock())
 		return NULL;
 	found = find_keeper(list, graph) ? NULL : kernel_find(kernel);
-	counter = found ? kernel_prepare(found, NULL) : NULL;
+	if (found) {
+		shape = kernel_shape(found, groups);
+		counter = kernel_prepare(found, NULL, &shape);
+	}
 	launches_unlock();
 	return counter;
 }
 
-static void keep_launch(const void *list, const void *graph, const void *kernel, bool is_counted)
+static void keep_launch(const void *list, const void *graph, const void *kernel,
+			const uint32_t groups[3], bool is_counted)
 {
 	struct list *keeper;
 	struct kernel *found;
@@ -221,11 +236,14 @@ static void keep_launch(const void *list, const void *graph, const void *kernel,
 	keeper = find_keeper(list, graph);
 	found = kernel_find(kernel);
 	if (keeper && found)
-		keep(keeper, (struct launch){ .kernel = found, .is_counted = is_counted });
+		keep(keeper, (struct launch){ .kernel = found,
+					      .shape = kernel_shape(found, groups),
+					      .is_counted = is_counted });
 	launches_unlock();
 }
 
-void lists_after_launch(const void *list, const void *kernel, _Atomic uint64_t *counter)
+void lists_after_launch(const void *list, const void *kernel, const uint32_t groups[3],
+			_Atomic uint64_t *counter)
 {
 	/*
 	 * Ask again: a list joins a capture by the very append that waits for a captured event. The
@@ -236,12 +254,12 @@ void lists_after_launch(const void *list, const void *kernel, _Atomic uint64_t *
 	if (counter && !graph)
 		count_launch(counter);
 	else
-		keep_launch(list, graph, kernel, true);
+		keep_launch(list, graph, kernel, groups, true);
 }
 
 void lists_after_uncounted_launch(const void *list, const void *kernel)
 {
-	keep_launch(list, capturing_graph(list), kernel, false);
+	keep_launch(list, capturing_graph(list), kernel, NULL, false);
 }
 
 static void execute(const struct list *list, bool is_accepted)
@@ -250,7 +268,7 @@ static void execute(const struct list *list, bool is_accepted)
 	_Atomic uint64_t *counter;
 
 	vector_for_each(launch, &list->launches) {
-		counter = kernel_prepare(launch->kernel, NULL);
+		counter = kernel_prepare(launch->kernel, NULL, &launch->shape);
 		if (is_accepted && launch->is_counted)
 			count_launch(counter);
 	}

@@ -17,6 +17,8 @@
 /* A part is full once it has so much more than it restated. The bytes include its binaries. */
 #define PART_ENTRIES 32768
 #define PART_BYTES (64 << 20)
+/* A program can give each launch a shape of its own. Beyond so many counters, new ones have none. */
+#define PART_SHAPED_COUNTERS 16384
 #define RETRY_NS NSEC_PER_SEC
 
 struct loaded_module {
@@ -31,8 +33,9 @@ struct counter {
 		char device[LOG_DEVICE_BYTES];
 		uint8_t kernel[LOG_HASH_BYTES];
 		uint8_t phase[LOG_HASH_BYTES];
+		struct gputap_shape shape;
 	} key;
-	_Atomic uint64_t *value;
+	struct log_counter counter;
 };
 
 _Atomic unsigned int log_epoch;
@@ -55,6 +58,7 @@ static struct {
 	void *counters; /* a tree of the part's struct counter */
 	_Atomic uint64_t *block;
 	unsigned int counter_count;
+	uint32_t last_counter; /* the number of the latest, in any part */
 
 	bool has_launched;
 	bool has_unloaded; /* since the last wait */
@@ -205,13 +209,13 @@ static bool needs_flush(enum log_kind kind)
 	}
 }
 
-static void append(struct log_entry entry, const char *text)
+static void append_bytes(struct log_entry entry, const void *data, size_t bytes)
 {
 	const bool waits = needs_flush(entry.kind) && !state.is_late;
 
 	entry.flags = waits ? LOG_FLAG_WAITS : 0;
-	entry.text_bytes = strnlen(text, LOG_MAX_TEXT_BYTES);
-	if (!log_part_append(&state.part, &entry, text)) {
+	entry.text_bytes = bytes;
+	if (!log_part_append(&state.part, &entry, data)) {
 		abandon_part();
 		return;
 	}
@@ -220,6 +224,11 @@ static void append(struct log_entry entry, const char *text)
 		state.is_late = !log_part_wait(&state.part);
 		state.has_unloaded = false;
 	}
+}
+
+static void append(struct log_entry entry, const char *text)
+{
+	append_bytes(entry, text, strnlen(text, LOG_MAX_TEXT_BYTES));
 }
 
 static bool remember_module(enum log_kind kind, const struct log_module *module)
@@ -311,6 +320,31 @@ void gputap_shim_mark(const char *phase)
 		log_text(LOG_MARK, phase ?: "", &state.phase);
 }
 
+static void set_entry_device(struct log_entry *entry, const char *device)
+{
+	memcpy(entry->module.device, device, strnlen(device, LOG_DEVICE_BYTES - 1));
+}
+
+void log_times(const struct log_time *times, size_t count)
+{
+	shim_lock(&lock);
+	if (ensure_room())
+		append_bytes((struct log_entry){ .kind = LOG_TIMES }, times,
+			     count * sizeof(*times));
+	shim_unlock(&lock);
+}
+
+void log_untimed(const char *device, const char *cause)
+{
+	struct log_entry entry = { .kind = LOG_UNTIMED };
+
+	set_entry_device(&entry, device);
+	shim_lock(&lock);
+	if (ensure_room())
+		append(entry, cause);
+	shim_unlock(&lock);
+}
+
 static int compare_counters(const void *left, const void *right)
 {
 	const struct counter *a = left, *b = right;
@@ -318,58 +352,65 @@ static int compare_counters(const void *left, const void *right)
 	return memcmp(&a->key, &b->key, sizeof(a->key));
 }
 
-/* NULL if the part cannot be written. */
-static _Atomic uint64_t *append_counter(struct log_entry *entry, const char *kernel_name)
+/* Its value is NULL if the part cannot be written. */
+static struct log_counter append_counter(struct log_entry *entry, const char *name)
 {
 	const unsigned int index = state.counter_count++ % LOG_BLOCK_COUNTERS;
 
+	entry->counter = ++state.last_counter;
 	if (!index)
 		state.block = log_part_add_block(&state.part);
-	if (state.block && log_part_append(&state.part, entry, kernel_name))
-		return &state.block[index];
+	if (state.block && log_part_append(&state.part, entry, name))
+		return (struct log_counter){ &state.block[index], state.last_counter };
 	abandon_part();
-	return NULL;
+	return (struct log_counter){};
 }
 
-static _Atomic uint64_t *find_or_add_counter(struct counter *wanted, struct log_entry *entry,
-					     const char *kernel_name)
+static struct log_counter find_or_add_counter(struct counter *wanted, struct log_entry *entry,
+					      const char *name)
 {
 	const char *phase = state.phase ?: "";
 	struct counter **found, *kept;
 
 	log_hash(phase, strlen(phase), wanted->key.phase);
 	found = tfind(wanted, &state.counters, compare_counters);
+	if (!found && state.counter_count >= PART_SHAPED_COUNTERS) {
+		wanted->key.shape = (struct gputap_shape){};
+		found = tfind(wanted, &state.counters, compare_counters);
+	}
 	if (found)
-		return (*found)->value;
-	wanted->value = append_counter(entry, kernel_name);
+		return (*found)->counter;
+	entry->shape = wanted->key.shape;
+	wanted->counter = append_counter(entry, name);
 	/* A counter that is not kept still counts. The next call makes another. */
-	kept = wanted->value ? malloc(sizeof(*kept)) : NULL;
+	kept = wanted->counter.value ? malloc(sizeof(*kept)) : NULL;
 	if (kept) {
 		*kept = *wanted;
 		if (!tsearch(kept, &state.counters, compare_counters))
 			free(kept);
 	}
-	return wanted->value;
+	return wanted->counter;
 }
 
-_Atomic uint64_t *log_launch_counter(uint64_t module_number, const char *device,
-				     const char *kernel_name)
+struct log_counter log_launch_counter(const struct counted *counted)
 {
 	static _Atomic uint64_t unlogged;
 	struct log_entry entry = { .kind = LOG_COUNTER,
-				   .text_bytes = strnlen(kernel_name, LOG_MAX_KERNEL_NAME_BYTES),
-				   .module.number = module_number };
-	struct counter wanted = { .key.module = module_number };
-	_Atomic uint64_t *value = NULL;
+				   .flags = counted->is_copy ? LOG_FLAG_COPY : 0,
+				   .text_bytes = strnlen(counted->name, LOG_MAX_KERNEL_NAME_BYTES),
+				   .module.number = counted->module_number };
+	struct counter wanted = { .key = { counted->module_number, .shape = counted->shape } };
+	struct log_counter counter = {};
 
-	memcpy(entry.module.device, device, strnlen(device, LOG_DEVICE_BYTES - 1));
+	set_entry_device(&entry, counted->device);
 	memcpy(wanted.key.device, entry.module.device, LOG_DEVICE_BYTES);
-	log_hash(kernel_name, entry.text_bytes, wanted.key.kernel);
+	log_hash(counted->name, entry.text_bytes, wanted.key.kernel);
 	shim_lock(&lock);
 	if (ensure_part())
-		value = find_or_add_counter(&wanted, &entry, kernel_name);
+		counter = find_or_add_counter(&wanted, &entry, counted->name);
 	shim_unlock(&lock);
-	return value ?: &unlogged;
+	counter.value = counter.value ?: &unlogged;
+	return counter;
 }
 
 /* The part stays open, since other threads and later destructors may still use the GPU. */

@@ -2,7 +2,7 @@
 /* Which GPU and tile an OpenCL device is. Intel's runtime never frees a device, nor a sub-device. */
 #include <stdlib.h>
 
-#include "opencl.h"
+#include "opencl-layer.h"
 
 struct device {
 	struct device *next;
@@ -58,4 +58,14 @@ const struct address_space *opencl_space_of(cl_device_id device)
 		found = found->next;
 	found = found ?: add_device(device);
 	return found && found->is_intel_gpu ? &found->space : NULL;
+}
+
+const struct address_space *opencl_space_of_queue(cl_command_queue queue)
+{
+	cl_device_id device;
+
+	if (next_layer.clGetCommandQueueInfo(queue, CL_QUEUE_DEVICE, sizeof(cl_device_id), &device,
+					     NULL))
+		return NULL;
+	return opencl_space_of(device);
 }

@@ -4,7 +4,7 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "opencl.h"
+#include "opencl-layer.h"
 
 #define MAX_DEVICES 64
 

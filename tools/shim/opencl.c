@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "opencl.h"
+#include "timing/opencl-timing.h"
 
 /* From CL/cl_layer.h, which RHEL 9's headers lack. */
 #define CL_LAYER_API_VERSION 0x4240
@@ -120,24 +120,42 @@ static void add_kernel(cl_kernel handle)
 	free(name);
 }
 
-/* Returns the launch's counter, or NULL if it is not to be counted. */
-static _Atomic uint64_t *begin_launch(cl_command_queue queue, cl_kernel handle)
-{
-	const struct address_space *space;
-	_Atomic uint64_t *counter;
-	cl_device_id device;
+/* The sizes of a launch, as the program gives them. */
+struct sizes {
+	cl_uint dimensions;
+	const size_t *global, *local; /* either may be NULL */
+	bool counts_groups; /* `global` does so, in place of items */
+};
 
-	if (next_layer.clGetCommandQueueInfo(queue, CL_QUEUE_DEVICE, sizeof(cl_device_id), &device,
-					     NULL))
-		return NULL;
-	space = opencl_space_of(device);
+static struct gputap_shape shape_of(struct sizes sizes)
+{
+	struct gputap_shape shape = {};
+	cl_uint i;
+
+	for (i = 0; i < 3 && sizes.global && sizes.dimensions <= 3; i++) {
+		if (sizes.local)
+			shape.group_items[i] = i < sizes.dimensions ? sizes.local[i] : 1;
+		shape.items[i] = i < sizes.dimensions ? sizes.global[i] : 1;
+		if (sizes.counts_groups)
+			shape.items[i] *= shape.group_items[i];
+	}
+	return shape;
+}
+
+/* Returns the launch's counter, or NULL if it is not to be counted. */
+static _Atomic uint64_t *begin_launch(cl_command_queue queue, cl_kernel handle, struct sizes sizes)
+{
+	const struct address_space *space = opencl_space_of_queue(queue);
+	const struct gputap_shape shape = shape_of(sizes);
+	_Atomic uint64_t *counter;
+
 	if (!space)
 		return NULL;
-	counter = kernels_before_launch(handle, space);
+	counter = kernels_before_launch(handle, space, &shape);
 	if (counter)
 		return counter;
 	add_kernel(handle);
-	return kernels_before_launch(handle, space);
+	return kernels_before_launch(handle, space, &shape);
 }
 
 #define LAUNCH_BY_GROUPS "clEnqueueNDCountKernelINTEL"
@@ -145,22 +163,24 @@ static _Atomic uint64_t *begin_launch(cl_command_queue queue, cl_kernel handle)
 /* Intel's launch by a count of groups, which has the parameters of a launch by a range. */
 static void *_Atomic next_launch_by_groups;
 
-#define DEFINE_LAUNCH(name, next)                                                           \
+#define DEFINE_LAUNCH(name, next, counts_groups)                                            \
 	static cl_int name(cl_command_queue queue, cl_kernel handle, cl_uint dimensions,    \
 			   const size_t *offset, const size_t *global, const size_t *local, \
 			   cl_uint wait_count, const cl_event *waits, cl_event *event)      \
 	{                                                                                   \
-		_Atomic uint64_t *counter = begin_launch(queue, handle);                    \
+		const struct sizes sizes = { dimensions, global, local, counts_groups };    \
+		_Atomic uint64_t *counter = begin_launch(queue, handle, sizes);             \
+		struct opencl_timer *timer = opencl_time_launch(queue, handle, &event);     \
 		cl_int result = (next)(queue, handle, dimensions, offset, global, local,    \
 				       wait_count, waits, event);                           \
                                                                                             \
 		if (!result)                                                                \
 			count_launch(counter);                                              \
-		return result;                                                              \
+		return opencl_timer_end(timer, event, result);                              \
 	}
 
-DEFINE_LAUNCH(launch_range, next_layer.clEnqueueNDRangeKernel)
-DEFINE_LAUNCH(launch_by_groups, (typeof(clEnqueueNDRangeKernel) *)next_launch_by_groups)
+DEFINE_LAUNCH(launch_range, next_layer.clEnqueueNDRangeKernel, false)
+DEFINE_LAUNCH(launch_by_groups, (typeof(clEnqueueNDRangeKernel) *)next_launch_by_groups, true)
 
 /* A call through an extension's address passes no layer. Only one runtime's can be wrapped. */
 static void *wrap_extension(const char *name, void *function)
@@ -168,7 +188,7 @@ static void *wrap_extension(const char *name, void *function)
 	if (function && !strcmp(name, LAUNCH_BY_GROUPS) &&
 	    claim_wrapper(&next_launch_by_groups, function))
 		return launch_by_groups;
-	return function;
+	return function && timing_is_wanted() ? opencl_timing_wrap(name, function) : function;
 }
 
 static void *get_extension(const char *name)
@@ -185,16 +205,19 @@ static void *get_platform_extension(cl_platform_id platform, const char *name)
 static cl_int launch_task(cl_command_queue queue, cl_kernel handle, cl_uint wait_count,
 			  const cl_event *waits, cl_event *event)
 {
-	_Atomic uint64_t *counter = begin_launch(queue, handle);
+	static const size_t one = 1;
+	_Atomic uint64_t *counter = begin_launch(queue, handle,
+						 (struct sizes){ 1, &one, &one, false });
+	struct opencl_timer *timer = opencl_time_launch(queue, handle, &event);
 	cl_int result = next_layer.clEnqueueTask(queue, handle, wait_count, waits, event);
 
 	if (!result)
 		count_launch(counter);
-	return result;
+	return opencl_timer_end(timer, event, result);
 }
 
 /* The loader passes on each call for which a layer has no entry. */
-static const cl_icd_dispatch layer = {
+static cl_icd_dispatch layer = {
 	.clCreateProgramWithBinary = create_with_binary,
 	.clLinkProgram = link_program,
 	.clBuildProgram = build_program,
@@ -230,13 +253,16 @@ SHIM_EXPORT cl_int clInitLayer(cl_uint num_entries, const cl_icd_dispatch *targe
 {
 	const size_t needed = offsetof(cl_icd_dispatch, clGetExtensionFunctionAddressForPlatform) +
 			      sizeof(void *);
+	const size_t bytes = MIN(num_entries * sizeof(void *), sizeof(layer));
 
-	if (num_entries * sizeof(void *) < needed)
+	if (bytes < needed)
 		return CL_INVALID_VALUE;
 	if (next_layer.clEnqueueTask)
 		open_library_at(target_dispatch->clEnqueueTask, RTLD_NODELETE);
-	memcpy(&next_layer, target_dispatch, needed);
-	*num_entries_ret = needed / sizeof(void *);
+	memcpy(&next_layer, target_dispatch, bytes);
+	if (timing_is_wanted())
+		opencl_timing_add_calls(&layer);
+	*num_entries_ret = bytes / sizeof(void *);
 	*layer_dispatch_ret = &layer;
 	modules_attach(RUNTIME_OPENCL);
 	/* Too many of its calls can copy for the shim to watch them all. */

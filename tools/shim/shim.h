@@ -1,11 +1,12 @@
 /* SPDX-License-Identifier: MIT */
 /*
  * The shim's tracing. It does nothing until the program uses a GPU. It never changes the arguments
- * or the result of a call, but that it hands out wrappers for a few functions of extensions.
+ * or the result of a call, but that it hands out wrappers for a few functions of extensions, and but
+ * for what timing/ does on request.
  *
  * Each function here is safe from any thread. Locks are taken in the order opencl-program.c,
- * kernels.c, modules.c, log.c, and only the first is held during a call into a runtime. A forked
- * child starts afresh: it forgets what its parent knew, and which of its threads held a lock.
+ * timing/, kernels.c, modules.c, log.c, and only the first two are held during a call into a runtime.
+ * A forked child starts afresh: it forgets what its parent knew, and which of its threads held a lock.
  */
 #ifndef GPUTAP_SHIM_SHIM_H
 #define GPUTAP_SHIM_SHIM_H
@@ -110,12 +111,25 @@ bool log_load(struct log_module module, const void *binary, size_t bytes);
 /* For LOG_RUNTIME_CODE, LOG_FIRST_LAUNCH and LOG_UNLOAD. */
 void log_module_event(enum log_kind kind, struct log_module module);
 void log_note(const char *cause);
-/*
- * The counter of a kernel's launches on one GPU in the present phase. Never NULL, and valid for the
- * life of the process, but not in a forked child.
- */
-_Atomic uint64_t *log_launch_counter(uint64_t module_number, const char *device,
-				     const char *kernel_name);
+
+/* Some launches on one GPU, in the present phase. */
+struct counted {
+	uint64_t module_number;
+	const char *device;
+	const char *name; /* of the kernel, or of a kind of copy */
+	bool is_copy;
+	struct gputap_shape shape;
+};
+
+struct log_counter {
+	_Atomic uint64_t *value; /* valid for the life of the process, but not in a forked child */
+	uint32_t number; /* 0 if the counter is not in the log */
+};
+
+/* Finds or adds a counter, whose value is never NULL. With too many shapes, it has none. */
+struct log_counter log_launch_counter(const struct counted *counted);
+void log_times(const struct log_time *times, size_t count);
+void log_untimed(const char *device, const char *cause);
 /* Changes whenever those counters must be asked for again, as after a mark. */
 extern _Atomic unsigned int log_epoch;
 SHIM_EXPORT void gputap_shim_mark(const char *phase);

@@ -42,6 +42,7 @@ struct process {
 	uint64_t serial; /* gives processes an order */
 	bool is_introduced; /* else only its number in one capture is known, as in format 1 */
 	bool is_wanted; /* by the filter */
+	bool has_tasks; /* so its launches are timed */
 	struct map devices; /* the set of those that it used; "" stands for any */
 	struct vector logs; /* struct log_span, in no order */
 	struct vector phases; /* struct phase_span, of all its captures */
@@ -255,7 +256,9 @@ struct task {
 	struct launch_origin origin;
 	uint32_t tile_mask;
 	bool is_copy;
+	/* times_filter_tasks() sets these two. */
 	bool passes; /* all filters but that by time */
+	const char *name; /* equal names have equal pointers */
 	struct launch_sum sum; /* tasks_prepare() fills it in, but for the time */
 };
 

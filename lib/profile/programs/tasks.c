@@ -17,6 +17,7 @@ int tasks_add(struct programs *programs, const struct member *member,
 		.tile_mask = event->tile_mask,
 		.is_copy = event->kind == GPUTAP_EVENT_COPY_TASK,
 	};
+	member->process->has_tasks = true;
 	return programs_keep_phase(programs, event->phase, &task->origin.phase);
 }
 

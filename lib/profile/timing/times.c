@@ -5,7 +5,7 @@
 #include "profile/profile.h"
 #include "profile/sum.h"
 
-/* What one machine's launches tell of one of its GPUs. Its address is its key in a map. */
+/* What one machine's launches tell of one of its GPUs. A map has it by the GPU's address. */
 struct gpu_usage {
 	uint64_t busy_until_ns;
 	bool latest_passes; /* the launch that ends then */
@@ -47,6 +47,18 @@ bool times_passes(const struct gputap_profile *profile, const struct timed_launc
 	return launch->task->passes && filter_passes_time(profile, &clock, launch->span.to_ns);
 }
 
+/* Replaces *@text with a copy that lives as long as the profile. */
+static int keep_text(struct times *times, const char **text)
+{
+	void *kept;
+	const int result = map_add(&times->texts, *text, strlen(*text), 0, &kept);
+
+	if (result < 0)
+		return result;
+	*text = map_key(kept);
+	return 0;
+}
+
 int times_filter_tasks(struct gputap_profile *profile)
 {
 	const struct capture *capture;
@@ -59,6 +71,10 @@ int times_filter_tasks(struct gputap_profile *profile)
 			if (result < 0)
 				return result;
 			task->passes = result;
+			task->name = task->sum.name;
+			result = keep_text(&profile->times, &task->name);
+			if (result)
+				return result;
 		}
 	return 0;
 }
@@ -94,21 +110,16 @@ static int add_idle(struct gputap_profile *profile, const struct machine *machin
 {
 	struct launch_sum sum = {
 		.machine = machine,
+		.device = map_key(usage),
 		.tile = GPUTAP_TILE_UNKNOWN,
 		.name = GPUTAP_IDLE_NAME,
 		.time = usage->idle,
 	};
-	void *kept;
-	int result;
 
 	if (!usage->idle.count || filter_leaves_out_totals(profile) ||
-	    !times_are_complete(machine, map_key(usage)))
+	    !times_are_complete(machine, sum.device))
 		return 0;
-	result = map_add(&profile->times.devices, map_key(usage), strlen(map_key(usage)), 0, &kept);
-	if (result < 0)
-		return result;
-	sum.device = map_key(kept);
-	return vector_push(&profile->times.sums, &sum);
+	return keep_text(&profile->times, &sum.device) ?: vector_push(&profile->times.sums, &sum);
 }
 
 static int take_launch(struct gputap_profile *profile, const struct timed_launch *launch)
@@ -166,7 +177,8 @@ void times_free(struct times *times)
 {
 	vector_free(&times->launches);
 	vector_free(&times->sums);
-	map_free(&times->devices, NULL);
+	map_free(&times->texts, NULL);
+	kernel_totals_free(times);
 }
 
 const struct gputap_profile_launch *gputap_profile_launch(struct gputap_profile *profile,

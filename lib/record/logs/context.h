@@ -20,6 +20,7 @@ struct log_context {
 	uint64_t since_ns; /* where the recording begins, with any history */
 	uint64_t looked_ns; /* when the recorder first looked at the logs */
 	uint64_t module_count; /* so far; the capture numbers them from 1 */
+	uint32_t task_count; /* likewise */
 	struct map binaries; /* from an owner and a hash to the id of a delivered binary */
 	struct map bytes_by_owner; /* a uint64_t for each user: how much of its binaries was read */
 	struct vector gpus; /* of struct gputap_address: this machine's, as last listed */

@@ -1,12 +1,17 @@
 // SPDX-License-Identifier: MIT
 #include <string.h>
 
+#include "capture/event.h"
 #include "record/logs/launches.h"
 
 struct launch_counter {
 	const char *kernel, *phase;
 	uint64_t module;
 	struct gputap_address device;
+	struct gputap_shape shape;
+	bool is_copy;
+	uint32_t task; /* 0 until a launch is timed */
+	uint64_t time_ns;
 	uint64_t total; /* up to which it is delivered, or from before the recording */
 };
 
@@ -42,11 +47,18 @@ int launches_add_counter(struct launch_counters *launches, struct log_context *c
 		.phase = phase,
 		.module = module,
 		.device = log_known_device(context, reader->entry.module.device),
+		.shape = reader->entry.shape,
+		.is_copy = reader->entry.flags & LOG_FLAG_COPY,
+		.time_ns = reader->entry.time_ns,
 	};
 	int err;
 
 	if (!block)
 		return gputap_fail(LOG_IS_BAD, "a counter has no place");
+	if (!shape_is_valid(&counter.shape))
+		counter.shape = (struct gputap_shape){};
+	if (!index)
+		launches->first_number = reader->entry.counter;
 	/* A counter does not say when it counted, so an older one counts only from now on. */
 	if (reader->entry.time_ns < context->since_ns &&
 	    log_reader_counters(reader, *block + index % LOG_BLOCK_COUNTERS * sizeof(uint64_t),
@@ -72,6 +84,15 @@ static void identify(const struct log_reader *reader, size_t index, uint8_t id[1
 	log_hash(&key, sizeof(key), id);
 }
 
+static void describe(struct gputap_event *event, const struct launch_counter *counter)
+{
+	event->text = counter->kernel;
+	event->phase = counter->phase;
+	event->module = counter->module;
+	event->device = counter->device;
+	event->shape = counter->shape;
+}
+
 int launches_deliver(struct launch_counters *launches, struct log_context *context,
 		     const struct log_reader *reader, uint32_t process, uint64_t time_ns)
 {
@@ -92,15 +113,32 @@ int launches_deliver(struct launch_counters *launches, struct log_context *conte
 		if (event.total <= counter->total)
 			continue;
 		event.number = event.total - counter->total;
-		event.text = counter->kernel;
-		event.phase = counter->phase;
-		event.module = counter->module;
-		event.device = counter->device;
+		describe(&event, counter);
 		identify(reader, i, event.id);
 		counter->total = event.total;
 		err = timing_add_event(&context->timing, event, time_ns);
 	}
 	return err;
+}
+
+int launches_find_task(struct launch_counters *launches, struct log_context *context,
+		       uint32_t process, uint64_t number, uint32_t *task)
+{
+	struct launch_counter *counter = vector_at(&launches->counters,
+						   number - launches->first_number);
+	struct gputap_event event = { .process = process };
+
+	if (!counter)
+		return 0;
+	if (counter->task) {
+		*task = counter->task;
+		return 0;
+	}
+	*task = counter->task = ++context->task_count;
+	event.kind = counter->is_copy ? GPUTAP_EVENT_COPY_TASK : GPUTAP_EVENT_KERNEL_TASK;
+	event.number = counter->task;
+	describe(&event, counter);
+	return timing_add_event(&context->timing, event, counter->time_ns);
 }
 
 void launches_free(struct launch_counters *launches)

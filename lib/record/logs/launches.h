@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Turns the counters in one part of a log into events. The functions may return LOG_IS_BAD. */
+/* Delivers the counters and times in one part of a log. The functions may return LOG_IS_BAD. */
 #ifndef GPUTAP_RECORD_LOGS_LAUNCHES_H
 #define GPUTAP_RECORD_LOGS_LAUNCHES_H
 
@@ -9,6 +9,7 @@
 struct launch_counters {
 	struct vector blocks; /* their offsets in the file */
 	struct vector counters;
+	uint64_t first_number; /* of the first counter, as the log has it */
 	struct map texts; /* the names of kernels and phases, as keys */
 };
 
@@ -19,6 +20,12 @@ int launches_add_counter(struct launch_counters *launches, struct log_context *c
 /* Delivers the launches since the last call, as made by @process up to @time_ns. */
 int launches_deliver(struct launch_counters *launches, struct log_context *context,
 		     const struct log_reader *reader, uint32_t process, uint64_t time_ns);
+/*
+ * Sets *@task to the capture's number for what the counter with the log's @number counts, and
+ * introduces that if it is new. Leaves *@task alone if the counter is of another part.
+ */
+int launches_find_task(struct launch_counters *launches, struct log_context *context,
+		       uint32_t process, uint64_t number, uint32_t *task);
 void launches_free(struct launch_counters *launches);
 
 #endif /* GPUTAP_RECORD_LOGS_LAUNCHES_H */

@@ -135,6 +135,54 @@ static int take_mark(struct followed_log *log, const struct log_entry *entry, co
 	return log->is_announced ? deliver_phase(log, entry->flags) : 0;
 }
 
+static int deliver_untimed(struct followed_log *log, const char *device, const char *cause)
+{
+	struct gputap_event event = event_of(log, GPUTAP_EVENT_UNTIMED, 0);
+
+	event.device = log_known_device(log->context, device);
+	event.text = cause;
+	return timing_add_event(&log->context->timing, event, log->part.reader.last_ns);
+}
+
+/* Returns 0 also if the launch has no task. */
+static int find_task(struct followed_log *log, const struct log_time *time, uint32_t *task)
+{
+	const int err = launches_find_task(&log->part.launches, log->context, log->process,
+					   time->counter, task);
+
+	if (err || *task)
+		return err;
+	return launches_find_task(&log->previous.launches, log->context, log->process,
+				  time->counter, task);
+}
+
+static int take_times(struct followed_log *log)
+{
+	const struct log_reader *reader = &log->part.reader;
+	const struct log_time *time = vector_items(&reader->text);
+	size_t left = reader->entry.text_bytes / sizeof(*time);
+	bool has_unknown = false;
+	int err = 0;
+
+	for (; left && !err; left--, time++) {
+		struct gputap_launch launch = { time->from_ns, time->to_ns, .queue = time->queue };
+
+		if (time->from_ns > time->to_ns || time->to_ns > INT64_MAX)
+			return gputap_fail(LOG_IS_BAD, "the time of a launch is invalid");
+		if (time->from_ns < log->context->since_ns)
+			continue;
+		err = find_task(log, time, &launch.task);
+		if (!err && launch.task)
+			err = deliver_launch(log->context->delivery, &launch);
+		has_unknown |= !launch.task;
+	}
+	if (err || !has_unknown)
+		return err;
+	return deliver_untimed(
+		log, "",
+		"some launches have no time, as they outlasted their part of the program's log");
+}
+
 /* An entry may name a module whose load the shim could not log. */
 static int take_entry(struct followed_log *log)
 {
@@ -162,6 +210,10 @@ static int take_entry(struct followed_log *log)
 	case LOG_COUNTER:
 		return launches_add_counter(&part->launches, log->context, &part->reader,
 					    module ? module->number : 0, log->phase ?: "");
+	case LOG_TIMES:
+		return log->is_announced && log->context->delivery->writer ? take_times(log) : 0;
+	case LOG_UNTIMED:
+		return log->is_announced ? deliver_untimed(log, entry->module.device, text) : 0;
 	default:
 		return log_warn(log->context, "some GPU code gets no names: %s", text);
 	}

@@ -96,6 +96,7 @@ int target_make_environment(struct target *target, const struct source_list *sou
 		{ HELD_UNITS_VARIABLE, held_units, true },
 		{ "OPENCL_LAYERS", NULL, true },
 		{ "ZE_ENABLE_TRACING_LAYER", "1", false },
+		{ TIMING_VARIABLE, opts->flags & GPUTAP_RECORDER_TIMING ? "1" : "0", false },
 	};
 	uint64_t token;
 	int err;

@@ -35,7 +35,8 @@ struct step {
 };
 
 /* Each list ends with an empty step. */
-extern const struct step level_zero_steps[], list_steps[], opencl_steps[], meeting_steps[];
+extern const struct step level_zero_steps[], list_steps[], event_steps[], opencl_steps[],
+	meeting_steps[];
 /* The index of the GPU that the steps use. */
 extern unsigned int gpu;
 

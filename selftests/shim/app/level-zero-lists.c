@@ -8,10 +8,8 @@
 
 #include "level-zero.h"
 
-/* For calls that are newer than the headers of some distributions. */
-typedef ze_result_t (*any_fn)();
-#define newer(name) ((any_fn)find_function(loader, name))
-
+#define IN_ORDER_QUEUE (1 << 1)
+#define IN_ORDER_LIST (1 << 3)
 #define MUTABLE_LIST_STYPE 0x20016
 #define MUTABLE_COMMAND_STYPE 0x20017
 /* The kernel, and with it its arguments and groups. */
@@ -28,7 +26,7 @@ static const ze_command_queue_desc_t asynchronous = {
 	.mode = ZE_COMMAND_QUEUE_MODE_ASYNCHRONOUS,
 };
 static const ze_group_count_t groups = { 1, 1, 1 };
-static ze_command_list_handle_t list;
+ze_command_list_handle_t list;
 static ze_command_queue_handle_t queue;
 static ze_kernel_handle_t replacement;
 static uint64_t command_id;
@@ -47,10 +45,15 @@ static void create_list(char **arguments)
 	const ze_command_list_desc_t description = {
 		.stype = ZE_STRUCTURE_TYPE_COMMAND_LIST_DESC,
 		.pNext = strcmp(arguments[0], "mutable") ? NULL : &mutable,
+		.flags = strcmp(arguments[0], "regular-in-order") ? 0 : IN_ORDER_LIST,
 	};
+	ze_command_queue_desc_t in_order = asynchronous;
 
+	in_order.flags = IN_ORDER_QUEUE;
 	if (!strcmp(arguments[0], "immediate"))
 		list = create_immediate();
+	else if (!strcmp(arguments[0], "in-order"))
+		check(ze(CommandListCreateImmediate)(context, devices[gpu], &in_order, &list));
 	else
 		check(ze(CommandListCreate)(context, devices[gpu], &description, &list));
 }
@@ -181,7 +184,7 @@ static void run_graph(char **arguments)
 		check(newer("zeCommandListAppendGraphExt")(list, executable, NULL, NULL, 0, NULL));
 }
 
-static any_fn of_driver(const char *name)
+any_fn of_driver(const char *name)
 {
 	void *function;
 
@@ -206,7 +209,8 @@ static void run_older_graph(char **arguments)
 }
 
 const struct step list_steps[] = {
-	{ "list", 1, create_list }, /* regular|mutable|immediate; the steps below use it */
+	/* regular|regular-in-order|mutable|immediate|in-order; the steps below use it */
+	{ "list", 1, create_list },
 	/* plain|arguments|parameters|cooperative|indirect|several|refused KERNEL */
 	{ "append", 2, append },
 	{ "append-mutable", 2, append_mutable }, /* KERNEL REPLACEMENT */

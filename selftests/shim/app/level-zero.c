@@ -186,13 +186,13 @@ static void run(char **arguments)
 	check(ze(KernelDestroy)(kernel));
 }
 
-void append_with_arguments(ze_command_list_handle_t list, ze_kernel_handle_t kernel)
+void append_with_arguments(ze_command_list_handle_t target, ze_kernel_handle_t kernel)
 {
 	launch_fn launch = find_function(loader, "zeCommandListAppendLaunchKernelWithArguments");
 	uint64_t zero = 0;
 	void *values[] = { &zero, &zero, &zero, &zero, &zero, &zero };
 
-	check(launch(list, kernel, (ze_group_count_t){ 1, 1, 1 },
+	check(launch(target, kernel, (ze_group_count_t){ 1, 1, 1 },
 		     (struct group_size){ GROUP_ITEMS, 1, 1 }, values, NULL, NULL, 0, NULL));
 }
 

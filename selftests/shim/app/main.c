@@ -215,7 +215,7 @@ int main(int argc, char **argv)
 	for (i = 1; i < argc; i += 1 + step->arguments) {
 		step = find_step(common_steps, argv[i]) ?: find_step(api_steps, argv[i]);
 		if (!step && api_steps == level_zero_steps)
-			step = find_step(list_steps, argv[i]);
+			step = find_step(list_steps, argv[i]) ?: find_step(event_steps, argv[i]);
 		if (!step)
 			step = find_step(meeting_steps, argv[i]);
 		if (!step || i + step->arguments >= argc)

@@ -234,6 +234,46 @@ static void copy_and_fill(char **arguments __attribute__((unused)))
 	check(cl(Finish)(get_queue()));
 }
 
+static void create_queue(char **arguments)
+{
+	const cl_queue_properties properties[] = { CL_QUEUE_PROPERTIES,
+						   strtoul(arguments[0], NULL, 0), 0 };
+
+	queues[gpu] = cl(CreateCommandQueueWithProperties)(context, devices[gpu], properties,
+							   &error);
+	check(error);
+}
+
+static void run_with_event(char **arguments)
+{
+	const size_t all_items = items * strtoul(arguments[1], NULL, 10);
+	cl_queue_properties properties[8] = {};
+	cl_command_queue_properties flags;
+	cl_ulong start_ns = 0, end_ns = 0;
+	cl_event event, gate;
+	cl_uint references;
+	size_t bytes;
+
+	gate = cl(CreateUserEvent)(context, &error);
+	check(cl(EnqueueNDRangeKernel)(get_queue(), create_kernel(arguments[0]), 1, NULL,
+				       &all_items, &items, 1, &gate, &event));
+	check(cl(GetEventInfo)(event, CL_EVENT_REFERENCE_COUNT, sizeof(references), &references,
+			       NULL));
+	check(cl(SetUserEventStatus)(gate, CL_COMPLETE));
+	check(cl(WaitForEvents)(1, &event));
+	cl(GetEventProfilingInfo)(event, CL_PROFILING_COMMAND_START, sizeof(start_ns), &start_ns,
+				  NULL);
+	error = cl(GetEventProfilingInfo)(event, CL_PROFILING_COMMAND_END, sizeof(end_ns), &end_ns,
+					  NULL);
+	check(cl(ReleaseEvent)(event));
+	check(cl(GetCommandQueueInfo)(get_queue(), CL_QUEUE_PROPERTIES, sizeof(flags), &flags,
+				      NULL));
+	check(cl(GetCommandQueueInfo)(get_queue(), CL_QUEUE_PROPERTIES_ARRAY, sizeof(properties),
+				      properties, &bytes));
+	printf("profiling: %d, %lu us; references: %u; flags: %#lx; properties: %zu bytes, %#lx\n",
+	       error, (end_ns - start_ns + 500) / 1000, references, flags, bytes, properties[1]);
+}
+
 const struct step opencl_steps[] = {
 	{ "start", 0, start },
 	{ "tiles", 0, split_into_tiles }, /* those of the first GPU take the place of the GPUs */
@@ -246,6 +286,9 @@ const struct step opencl_steps[] = {
 	{ "compile-and-link", 1, compile_and_link }, /* OPTIONS; prints the result */
 	{ "print-binary", 0, print_binary },
 	{ "run", 2, run }, /* KERNEL TIMES */
+	{ "queue", 1, create_queue }, /* FLAGS; it replaces that of the GPU */
+	{ "run-with-event", 2,
+	  run_with_event }, /* KERNEL GROUPS; prints what event and queue show */
 	{ "run-by-groups", 1, run_by_groups }, /* KERNEL */
 	{ "run-in-threads", 1, run_in_threads }, /* KERNEL, once from each thread */
 	{ "run-and-keep", 1, keep_kernel }, /* KERNEL */

@@ -96,6 +96,7 @@ void control_write(uint32_t number, uint32_t value)
 		stall_set_defaults();
 		oa_set_defaults();
 		launch_set_pace(0);
+		launch_set_duration(0);
 		ledger_reset();
 		break;
 	case MODEL_CTL_LEDGER:
@@ -103,6 +104,9 @@ void control_write(uint32_t number, uint32_t value)
 		break;
 	case MODEL_CTL_PACE:
 		launch_set_pace(value);
+		break;
+	case MODEL_CTL_DURATION:
+		launch_set_duration(value);
 		break;
 	case MODEL_CTL_HIGH:
 		high_half = value;

@@ -20,7 +20,37 @@ static const uint8_t stall_samples[MODEL_COUNTS] = {
 #define LOOP_WEIGHT 10
 #define IP_SHIFT 3
 
-static uint32_t pace_ns;
+/* The runtime's copies have thousands of groups. */
+#define MAX_TIMED_GROUPS 16
+
+static uint32_t pace_ns, group_ns;
+
+void launch_set_duration(uint32_t ns_per_group)
+{
+	group_ns = ns_per_group;
+}
+
+/* The reports that are due come first, with the rates that held until now. */
+static void multiply_oa_rates(uint32_t factor)
+{
+	uint32_t i;
+
+	oa_unit.advance();
+	for (i = 0; i < MODEL_OA_COUNTERS; i++)
+		oa_set_rate(i, factor * MODEL_OA_DEFAULT_RATE(i));
+}
+
+static void fix_duration(struct launch *launch, uint64_t groups)
+{
+	uint64_t start_ticks;
+
+	if (groups > MAX_TIMED_GROUPS)
+		groups = MAX_TIMED_GROUPS;
+	multiply_oa_rates(groups);
+	start_ticks = now_ticks();
+	launch->start_timestamp = timestamp_at(start_ticks);
+	launch->end_ticks = start_ticks + groups * group_ns * MODEL_TIMESTAMP_HZ / NS_PER_S;
+}
 
 void launch_set_pace(uint32_t ns_per_record)
 {
@@ -64,11 +94,13 @@ void launch_begin(struct launch *launch, struct kernel kernel, uint64_t groups, 
 		.start_timestamp = timestamp_at(now_ticks()),
 		.start_run_ticks = run_ticks,
 	};
+	if (group_ns)
+		fix_duration(launch, groups);
 }
 
 /*
- * Returns true once all records are out, and false while the launch waits for the reader or keeps
- * its pace. @run_ticks is how long its context has run.
+ * Returns true once all records are out, and false while the launch waits for the reader, keeps
+ * its pace or has time left. @run_ticks is how long its context has run.
  */
 bool launch_advance(struct launch *launch, uint64_t run_ticks)
 {
@@ -78,7 +110,7 @@ bool launch_advance(struct launch *launch, uint64_t run_ticks)
 	size_t index;
 
 	if (!launch->records)
-		return true;
+		return now_ticks() >= launch->end_ticks;
 	totals = ledger_find(&launch->kernel, launch->process);
 	for (; launch->records_done < launch->records; launch->records_done++) {
 		if (run_ns < (launch->records_done + 1) * pace_ns || stall_awaits_reader())
@@ -87,11 +119,19 @@ bool launch_advance(struct launch *launch, uint64_t run_ticks)
 		sample = make_sample(&launch->kernel, index);
 		totals[index] += stall_emit_sample(&sample) * sum_counts(&sample);
 	}
-	return true;
+	return now_ticks() >= launch->end_ticks;
+}
+
+/* A fixed duration holds even if the model notices its end late. */
+uint64_t launch_end_timestamp(const struct launch *launch)
+{
+	return timestamp_at(launch->end_ticks ?: now_ticks());
 }
 
 void launch_end(struct launch *launch)
 {
+	if (launch->end_ticks)
+		multiply_oa_rates(1);
 	free(launch->kernel.instructions);
 	*launch = (struct launch){ 0 };
 }

@@ -279,12 +279,15 @@ struct launch {
 	uint64_t records, records_done; /* for each XeCore */
 	uint64_t start_timestamp;
 	uint64_t start_run_ticks; /* how long its context had run by then */
+	uint64_t end_ticks; /* 0 unless its duration is fixed */
 };
 
 void launch_set_pace(uint32_t ns_per_record);
+void launch_set_duration(uint32_t ns_per_group);
 void launch_begin(struct launch *launch, struct kernel kernel, uint64_t groups, uint32_t process,
 		  uint64_t run_ticks);
 bool launch_advance(struct launch *launch, uint64_t run_ticks);
+uint64_t launch_end_timestamp(const struct launch *launch);
 void launch_end(struct launch *launch);
 
 /* ledger.c */

@@ -281,7 +281,8 @@ static bool semaphore_is_open(const struct context *context, const uint32_t *com
 static void post_sync(const struct context *context, const uint32_t *command)
 {
 	uint64_t address = address_at(command + WALKER_POST_SYNC_ADDRESS);
-	uint64_t start = context->launch.start_timestamp, end = timestamp_at(now_ticks());
+	uint64_t start = context->launch.start_timestamp,
+		 end = launch_end_timestamp(&context->launch);
 	uint64_t space = pick_space(context, false);
 
 	switch (POST_SYNC_OPERATION(command[WALKER_POST_SYNC])) {

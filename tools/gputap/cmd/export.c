@@ -35,7 +35,7 @@ static const char help[] =
 /* A format that is made of a profile. The others are made of a raw capture's records. */
 static const struct profile_format {
 	const char *name;
-	void (*encode)(const struct gputap_profile *profile, struct message_file *file);
+	void (*encode)(struct gputap_profile *profile, struct message_file *file);
 	uint32_t flags; /* GPUTAP_PROFILE_*, for what it needs of the profile */
 	uint64_t
 		max_bins; /* of its timeline, which has OA metrics and counters; 0 if it has none */

@@ -29,6 +29,7 @@ static const char help[] =
 	"      --raw             keep every record, not sums\n"
 	"      --direct          read the driver's own buffer, without gputap.ko\n"
 	"      --no-shim         load nothing into COMMAND; its kernels stay unnamed\n"
+	"      --timing          measure each launch and copy of COMMAND on the GPU\n"
 	"      --metrics PATH    a folder of metric XML, or one file\n"
 	"  -o, --output FILE     default: " DEFAULT_CAPTURE "; - is standard output;\n"
 	"                        %h is the host, %p the PID, %q{VAR} a variable\n"
@@ -43,6 +44,7 @@ static const struct frontend_syntax syntax = {
 			  { "last", required_argument, NULL, OPTION_LAST },
 			  { "slice", required_argument, NULL, OPTION_SLICE },
 			  { "raw", no_argument, NULL, OPTION_RAW },
+			  { "timing", no_argument, NULL, OPTION_TIMING },
 			  { "no-shim", no_argument, NULL, OPTION_NO_SHIM } },
 	.default_event = GPUTAP_STALL_SOURCE,
 	.default_output = DEFAULT_CAPTURE,
@@ -107,6 +109,11 @@ static int record(const struct frontend_options *options)
 	if (options->command && !strcmp(options->output, "-"))
 		return usage_error(
 			"-o - would mix the capture with the command's output; name a file or a FIFO");
+	if (options->timing && options->no_shim)
+		return usage_error("--timing needs the shim, so it cannot go with --no-shim");
+	if (options->timing && !options->command)
+		return usage_error(
+			"--timing needs a command; for a program that starts elsewhere, load the shim and set GPUTAP_TIMING=1");
 	shim = options->command && !options->no_shim ? shim_path() : NULL;
 	frontend.shim_path = shim;
 	status = frontend_run(&frontend);

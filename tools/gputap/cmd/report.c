@@ -183,10 +183,18 @@ static int parse_options(int argc, char **argv, struct report_options *options)
 	return status;
 }
 
-static unsigned int parts_held(const struct gputap_profile_info *info)
+/* The rows of stalls also have the times of launches, under the keys that have launches. */
+static unsigned int parts_held(const struct report_options *options,
+			       const struct gputap_profile_info *info)
 {
-	return (info->stream_count > info->oa_stream_count ? PART_STALLS : 0) |
-	       (info->oa_stream_count || info->counter_count ? PART_TOTALS : 0);
+	const bool has_times = info->timed_launch_count && (options->key == GPUTAP_BY_KERNEL ||
+							    options->key == GPUTAP_BY_PROCESS ||
+							    options->key == GPUTAP_BY_PHASE);
+	const bool has_totals = info->oa_stream_count || info->counter_count ||
+				info->kernel_totals_count;
+
+	return (info->stream_count > info->oa_stream_count || has_times ? PART_STALLS : 0) |
+	       (has_totals ? PART_TOTALS : 0);
 }
 
 static void warn_no_totals(const struct profile_request *request)
@@ -208,11 +216,10 @@ static void print_stalls(const struct report_options *options, struct report *re
 		[GPUTAP_BY_PHASE] = SHOWS_NO_CODE, [GPUTAP_BY_CAUSE] = SHOWS_INSTRUCTIONS,
 	};
 	struct gputap_breakdown *breakdown = profile_break_down(report->profile, options->key);
-	const size_t limit = options->rows ?: (writer ? SIZE_MAX : DEFAULT_TABLE_ROWS);
 
 	report->key = options->key;
 	report->breakdown = breakdown;
-	report->row_count = MIN(gputap_breakdown_info(breakdown)->row_count, limit);
+	report->row_count = MIN(gputap_breakdown_info(breakdown)->row_count, report->row_limit);
 	if (!writer)
 		xalloc_check(gputap_breakdown_find_causes(breakdown, report->row_count));
 	profile_warn_stalls(report->profile, &options->request, NULL);
@@ -228,9 +235,10 @@ static int print_rows(const struct report_options *options, struct report *repor
 {
 	struct writer document = { .file = stdout, .format = options->format };
 	struct writer *writer = options->format ? &document : NULL;
-	unsigned int parts = options->parts ?: parts_held(report->info);
+	unsigned int parts = options->parts ?: parts_held(options, report->info);
 	int err = 0;
 
+	report->row_limit = options->rows ?: (writer ? SIZE_MAX : DEFAULT_TABLE_ROWS);
 	/* Captures that hold nothing get an empty list of stalls, with a warning that says why. */
 	if (!parts)
 		parts = PART_STALLS;
@@ -239,7 +247,7 @@ static int print_rows(const struct report_options *options, struct report *repor
 	if (!writer && parts == (PART_STALLS | PART_TOTALS))
 		putchar('\n');
 	if (parts & PART_TOTALS) {
-		if (!(parts_held(report->info) & PART_TOTALS))
+		if (!(parts_held(options, report->info) & PART_TOTALS))
 			warn_no_totals(&options->request);
 		err = report_totals(report, writer);
 	}
@@ -257,6 +265,10 @@ static int print_profile(const struct report_options *options, struct gputap_pro
 				 .source_dir = options->request.source_dir,
 				 .filters_time = request_filters_time(&options->request) };
 
+	if (options->parts == PART_TOTALS && request_filter_of_stalls(&options->request) &&
+	    !report.info->kernel_totals_count)
+		return usage_error("%s " HAS_NO_TOTALS HINT_OF_KERNEL_TOTALS,
+				   request_filter_of_stalls(&options->request));
 	if (shows_totals && !profile_check_totals(profile, &options->request))
 		return EXIT_FAILURE;
 	if (!picture)
@@ -283,9 +295,9 @@ static int run_report(struct report_options *options, char **paths, size_t count
 		return usage_error(
 			"--format %s always shows both stalls and totals; leave out --only",
 			options->picture->name);
-	if (options->parts == PART_TOTALS && request_filter_of_stalls(&options->request))
-		return usage_error("%s " HAS_NO_TOTALS,
-				   request_filter_of_stalls(&options->request));
+	if (!options->picture &&
+	    (options->key == GPUTAP_BY_KERNEL || vector_count(&options->request.kernels)))
+		options->request.flags |= GPUTAP_PROFILE_KERNEL_TOTALS;
 	if (options->picture) {
 		options->request.flags |= options->picture->flags;
 		options->request.max_bins = options->picture->max_bins;

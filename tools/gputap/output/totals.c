@@ -5,12 +5,14 @@
 #include <string.h>
 
 #include "base/util.h"
+#include "output/captions.h"
 #include "output/table.h"
 #include "output/totals.h"
 #include "util/alloc.h"
 #include "util/loss.h"
 #include "util/message.h"
 #include "util/quantity.h"
+#include "util/stalls.h"
 #include "util/text.h"
 
 static struct total_list list_with_room(struct gputap_group *const *groups, size_t group_count)
@@ -104,7 +106,7 @@ unsigned int totals_columns(const struct totals_place *a, const struct totals_pl
 }
 
 /* The parts of @place that are known, such as "RenderBasic on 0000:03:00.0". To free(). */
-static char *place_name(const struct totals *totals, const struct totals_place *place)
+static char *name_place(const struct totals *totals, const struct totals_place *place)
 {
 	const bool has_device = differ(place->device, ""), has_host = differ(place->host, "");
 	char tile[24] = "";
@@ -130,10 +132,40 @@ static void print_total(FILE *file, const struct gputap_total *total)
 	free(value);
 }
 
+/* How much of the kernel's time the values cover, or why there are none. To free(). */
+static char *describe_coverage(const struct gputap_profile_totals *oa)
+{
+	const struct quantity total = format_time(oa->time.total_ns);
+
+	switch (oa->coverage) {
+	case GPUTAP_COVERAGE_SOME:
+		return xasprintf("in the %s of its %s in which it ran alone",
+				 format_share(oa->alone_ns, oa->time.total_ns).text, total.text);
+	case GPUTAP_COVERAGE_TOO_COARSE:
+		return xasprintf(
+			"no values: a period of %s is too coarse for launches of up to %s; try a shorter --period",
+			format_time(oa->period_ns).text, format_time(oa->time.max_ns).text);
+	case GPUTAP_COVERAGE_UNTIMED:
+		return xstrdup("no values: launches that have no time may have run beside it");
+	default:
+		return xstrdup("no values: it never ran alone from one report to the next");
+	}
+}
+
+static void print_kernel(FILE *file, const struct gputap_profile_totals *oa)
+{
+	char *coverage = describe_coverage(oa);
+	char *text = xasprintf("%s, %s", oa->kernel, coverage);
+
+	print_wrapped(file, "Kernel ", text);
+	free(text);
+	free(coverage);
+}
+
 static void print_block(const struct totals *totals, const struct totals_place *place,
 			const struct total_list *list)
 {
-	char *name = place_name(totals, place), label[32] = "";
+	char *name = name_place(totals, place), label[32] = "";
 	size_t i;
 
 	if (totals->columns & TOTALS_TIME)
@@ -141,10 +173,14 @@ static void print_block(const struct totals *totals, const struct totals_place *
 	if (totals->blocks)
 		fputc('\n', totals->file);
 	print_wrapped(totals->file, label, name);
+	free(name);
+	if (place->of_kernel)
+		print_kernel(totals->file, place->of_kernel);
+	if (place->of_kernel && place->of_kernel->coverage != GPUTAP_COVERAGE_SOME)
+		return;
 	fputc('\n', totals->file);
 	for (i = 0; i < list->count; i++)
 		print_total(totals->file, &list->values[i]);
-	free(name);
 }
 
 static void print_loss(FILE *file, uint64_t count, const char *text)
@@ -187,8 +223,29 @@ static struct value value_of_total(const struct gputap_total *total)
 			is_real ? value_real(total->value.f64) : value_count(total->value.u64));
 }
 
+/* The fields point into *@module. @oa is NULL for a total of the whole GPU. */
+static void describe_kernel(struct fields *fields, const struct gputap_profile_totals *oa,
+			    struct module_name *module)
+{
+	static const char *const coverages[] = {
+		[GPUTAP_COVERAGE_SOME] = "some",
+		[GPUTAP_COVERAGE_TOO_COARSE] = "too coarse",
+		[GPUTAP_COVERAGE_NEVER_ALONE] = "never alone",
+		[GPUTAP_COVERAGE_UNTIMED] = "untimed",
+	};
+	static const struct gputap_profile_totals whole_gpu;
+
+	oa = oa ?: &whole_gpu;
+	*module = module_name(oa->code ? oa->code->module : 0);
+	fields_add(fields, "kernel", value_text(oa->kernel));
+	fields_add(fields, "module", value_text(module->text));
+	fields_add(fields, "gpu_time_ns", value_if(oa->kernel, value_count(oa->time.total_ns)));
+	fields_add(fields, "alone_ns", value_if(oa->kernel, value_count(oa->alone_ns)));
+	fields_add(fields, "coverage", value_text(oa->kernel ? coverages[oa->coverage] : NULL));
+}
+
 static struct fields describe_total(const struct totals *totals, const struct totals_place *place,
-				    const struct gputap_total *total)
+				    const struct gputap_total *total, struct module_name *module)
 {
 	unsigned int columns = totals->columns;
 	struct fields fields = {};
@@ -199,7 +256,8 @@ static struct fields describe_total(const struct totals *totals, const struct to
 	if (!writer_is_flat(totals->writer)) {
 		fields_add(&fields, "state", value_text(total_state_name(total->state)));
 		columns = TOTALS_HOST | TOTALS_DEVICE | TOTALS_TILE | TOTALS_SET |
-			  (columns & TOTALS_TIME) | (total->running ? TOTALS_RUNNING : 0);
+			  (columns & (TOTALS_TIME | TOTALS_KERNEL)) |
+			  (total->running ? TOTALS_RUNNING : 0);
 	}
 	if (columns & TOTALS_HOST)
 		fields_add(&fields, "host", value_text(place->host));
@@ -214,16 +272,19 @@ static struct fields describe_total(const struct totals *totals, const struct to
 	if (columns & TOTALS_RUNNING)
 		fields_add(&fields, "running_percent",
 			   value_if(total->running > 0, value_real(total->running)));
+	if (columns & TOTALS_KERNEL)
+		describe_kernel(&fields, place->of_kernel, module);
 	return fields;
 }
 
 static void write_block(const struct totals *totals, const struct totals_place *place,
 			const struct total_list *list)
 {
+	struct module_name module;
 	size_t i;
 
 	for (i = 0; i < list->count; i++) {
-		const struct fields row = describe_total(totals, place, &list->values[i]);
+		const struct fields row = describe_total(totals, place, &list->values[i], &module);
 
 		writer_row(totals->writer, &row);
 	}
@@ -277,7 +338,7 @@ static void warn_state(struct totals *totals, const struct totals_place *place,
 		cause = "nothing was measured, since a value needs two reports and fewer are of that phase and time";
 	if (state == GPUTAP_TOTAL_IDLE && list->is_media)
 		cause = "the video engines were idle: reports came, but their clock did not advance";
-	name = place_name(totals, place);
+	name = name_place(totals, place);
 	print_warning("%s%s: %s", name, totals->columns & TOTALS_TIME ? ", in an interval" : "",
 		      cause);
 	free(name);
@@ -295,6 +356,7 @@ static void warn_shared(struct totals *totals, const struct gputap_total *total)
 
 void totals_begin(struct totals *totals)
 {
+	struct module_name module;
 	struct fields columns;
 
 	if (!totals->format)
@@ -304,7 +366,8 @@ void totals_begin(struct totals *totals)
 						      .format = totals->format };
 		totals->writer = &totals->own_writer;
 	}
-	columns = describe_total(totals, &(struct totals_place){}, &(struct gputap_total){});
+	columns = describe_total(totals, &(struct totals_place){}, &(struct gputap_total){},
+				 &module);
 	writer_begin_object(totals->writer, "totals");
 	writer_begin_rows(totals->writer, &columns);
 }
@@ -323,7 +386,8 @@ void totals_print_list(struct totals *totals, const struct totals_place *place,
 
 	for (i = 0; i < list->count; i++)
 		warn_shared(totals, &list->values[i]);
-	warn_state(totals, place, list);
+	if (!place->of_kernel)
+		warn_state(totals, place, list);
 }
 
 void totals_end(struct totals *totals, const struct totals_summary *summary)

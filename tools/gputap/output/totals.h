@@ -19,6 +19,7 @@
 #define TOTALS_SET (1u << 3)
 #define TOTALS_TIME (1u << 4) /* the blocks are intervals */
 #define TOTALS_RUNNING (1u << 5) /* a counter shared its hardware */
+#define TOTALS_KERNEL (1u << 6) /* some blocks are of one kernel */
 
 struct totals {
 	/* The caller sets these. */
@@ -41,6 +42,7 @@ struct totals_place {
 	uint32_t tile;
 	const char *set;
 	uint64_t time_ns; /* with TOTALS_TIME: the end of the interval, from the start of the run */
+	const struct gputap_profile_totals *of_kernel; /* NULL for the whole GPU */
 };
 
 /* The values of one block. */

@@ -8,8 +8,8 @@
 #include "output/export/message-file.h"
 
 /* @profile must have stacks. */
-void encode_pprof(const struct gputap_profile *profile, struct message_file *file);
+void encode_pprof(struct gputap_profile *profile, struct message_file *file);
 /* @profile must have a timeline, with GPUTAP_PROFILE_KERNEL_STACKS. */
-void encode_perfetto(const struct gputap_profile *profile, struct message_file *file);
+void encode_perfetto(struct gputap_profile *profile, struct message_file *file);
 
 #endif /* GPUTAP_OUTPUT_EXPORT_ENCODERS_H */

@@ -4,21 +4,14 @@
  * Perfetto holds a track's value until the next one, so each value that ends must be replaced.
  */
 #include <math.h>
-#include <perfetto.pb-c.h>
 
 #include "output/captions.h"
 #include "output/export/encoders.h"
+#include "output/export/perfetto-trace.h"
 #include "output/writer.h"
 #include "util/alloc.h"
 #include "util/attribution.h"
 #include "util/text.h"
-
-struct trace {
-	struct message_file *file;
-	const struct gputap_profile *profile;
-	const struct gputap_profile_info *info;
-	uint64_t track_count;
-};
 
 /* The samples of a kernel or of a stall reason. */
 struct sample_track {
@@ -35,14 +28,15 @@ static void add_packet(const struct trace *trace, Perfetto__TracePacket *packet)
 	message_file_add(trace->file, &part.base);
 }
 
-/* Takes over @name, and returns the track's UUID. With a @unit of NULL, it is a track of events. */
-static uint64_t add_track(struct trace *trace, char *name, const char *unit)
+uint64_t trace_add_track(struct trace *trace, char *name, const char *unit, uint64_t parent)
 {
 	Perfetto__CounterDescriptor counter = PERFETTO__COUNTER_DESCRIPTOR__INIT;
 	Perfetto__TrackDescriptor track = PERFETTO__TRACK_DESCRIPTOR__INIT;
 	Perfetto__TracePacket packet = PERFETTO__TRACE_PACKET__INIT;
 
 	track.uuid = ++trace->track_count;
+	track.has_parent_uuid = parent != 0;
+	track.parent_uuid = parent;
 	/* A string of protobuf must be UTF-8. */
 	track.name = text_escape(name);
 	if (unit) {
@@ -57,7 +51,7 @@ static uint64_t add_track(struct trace *trace, char *name, const char *unit)
 	return track.uuid;
 }
 
-static void add_event(const struct trace *trace, uint64_t ns, Perfetto__TrackEvent *event)
+void trace_add_event(const struct trace *trace, uint64_t ns, Perfetto__TrackEvent *event)
 {
 	Perfetto__TracePacket packet = PERFETTO__TRACE_PACKET__INIT;
 
@@ -76,7 +70,7 @@ static void add_value(const struct trace *trace, uint64_t track, uint64_t bin,
 	event->type = PERFETTO__TRACK_EVENT__TYPE__TYPE_COUNTER;
 	event->track_uuid = track;
 	/* Imported samples have no times, but their one bin must still end after it begins. */
-	add_event(trace, bin * (trace->info->bin_ns ?: 1), event);
+	trace_add_event(trace, bin * (trace->info->bin_ns ?: 1), event);
 }
 
 static void add_count(const struct trace *trace, uint64_t track, uint64_t bin, uint64_t count)
@@ -104,14 +98,14 @@ static void add_instant(const struct trace *trace, uint64_t track, uint64_t ns, 
 	event.type = PERFETTO__TRACK_EVENT__TYPE__TYPE_INSTANT;
 	event.track_uuid = track;
 	event.name = text_escape(text);
-	add_event(trace, ns, &event);
+	trace_add_event(trace, ns, &event);
 	free(event.name);
 }
 
 static void add_annotations(struct trace *trace)
 {
 	char *name = xasprintf("phases and loss (gputap export version %d)", OUTPUT_VERSION);
-	const uint64_t track = add_track(trace, name, NULL);
+	const uint64_t track = trace_add_track(trace, name, NULL, 0);
 	const struct gputap_annotation *annotation;
 	size_t i;
 
@@ -126,7 +120,9 @@ static void add_annotations(struct trace *trace)
 static void add_notes(struct trace *trace)
 {
 	struct vector notes = attribution_notes(trace->profile);
-	const uint64_t track = vector_count(&notes) ? add_track(trace, xstrdup("notes"), NULL) : 0;
+	const uint64_t track = vector_count(&notes) ?
+				       trace_add_track(trace, xstrdup("notes"), NULL, 0) :
+				       0;
 	char *const *note;
 
 	vector_for_each(note, &notes)
@@ -149,7 +145,7 @@ static void add_samples(struct trace *trace, struct sample_track *track, const c
 	if (track->next_bin < bin)
 		end_samples(trace, track);
 	if (!track->uuid)
-		track->uuid = add_track(trace, xasprintf("%s %s", kind, name), "samples");
+		track->uuid = trace_add_track(trace, xasprintf("%s %s", kind, name), "samples", 0);
 	add_count(trace, track->uuid, bin, samples);
 	track->next_bin = bin + 1;
 }
@@ -192,7 +188,7 @@ static void add_series(void *context, const struct gputap_series *series)
 	char *place = series_place(series);
 	char *name = xasprintf("%s on %s%s", series->name, place, state);
 	struct trace *trace = context;
-	const uint64_t track = add_track(trace, name, series->unit);
+	const uint64_t track = trace_add_track(trace, name, series->unit, 0);
 	size_t bin;
 
 	/* Of a run of bins with no value, the first is written, as NaN, to end the value before it. */
@@ -204,7 +200,7 @@ static void add_series(void *context, const struct gputap_series *series)
 	free(place);
 }
 
-void encode_perfetto(const struct gputap_profile *profile, struct message_file *file)
+void encode_perfetto(struct gputap_profile *profile, struct message_file *file)
 {
 	struct trace trace = { .file = file,
 			       .profile = profile,
@@ -213,6 +209,7 @@ void encode_perfetto(const struct gputap_profile *profile, struct message_file *
 
 	add_annotations(&trace);
 	add_notes(&trace);
+	trace_add_launches(&trace);
 	add_kernels(&trace);
 	for (stall = 0; stall < GPUTAP_STALL_COUNTS; stall++)
 		add_stall_reason(&trace, stall);

@@ -149,7 +149,7 @@ static void add_sample(struct pprof *pprof, const struct gputap_node *leaf)
 	message_file_add(pprof->file, &part.base);
 }
 
-void encode_pprof(const struct gputap_profile *profile, struct message_file *file)
+void encode_pprof(struct gputap_profile *profile, struct message_file *file)
 {
 	struct pprof pprof = { .file = file };
 	const struct gputap_node *node;

@@ -10,6 +10,7 @@
 #include "output/table.h"
 #include "util/alloc.h"
 #include "util/attribution.h"
+#include "util/profile/launches.h"
 #include "util/quantity.h"
 #include "util/stalls.h"
 #include "util/text.h"
@@ -91,6 +92,16 @@ static char *bytes_cell(uint32_t bytes)
 	return bytes ? xasprintf("%s B", format_count(bytes).text) : xstrdup("none");
 }
 
+/* The column appears with the first kernel that has its @sizes, which may be NULL. */
+static void add_sizes(struct table_column *column, const uint64_t *sizes)
+{
+	char text[SIZES_TEXT_BYTES] = "";
+
+	if (sizes && *format_sizes(text, sizes))
+		column->hidden = false;
+	table_add_cell(column, xstrdup(text));
+}
+
 void print_properties_table(const struct report *report)
 {
 	struct map kernels = find_kernels(report, true);
@@ -100,10 +111,14 @@ void print_properties_table(const struct report *report)
 	struct table_column *registers = table_add_column(&table, "Registers", false);
 	struct table_column *spills = table_add_column(&table, "Spills", false);
 	struct table_column *local = table_add_column(&table, "Local memory", false);
+	struct table_column *items = table_add_column(&table, "Items", false);
+	struct table_column *group = table_add_column(&table, "Group", false);
 	struct table_column *name = table_add_column(&table, "Kernel", true);
 	const struct gputap_breakdown_row *const *row;
 	int module_width = 0;
 
+	items->hidden = true;
+	group->hidden = true;
 	map_for_each(row, &kernels) {
 		const struct gputap_kernel_properties *known = properties_of((*row)->code);
 
@@ -111,6 +126,8 @@ void print_properties_table(const struct report *report)
 		table_add_cell(registers, xasprintf("%" PRIu32, known->registers));
 		table_add_cell(spills, bytes_cell(known->spill_bytes));
 		table_add_cell(local, bytes_cell(known->local_memory_bytes));
+		add_sizes(items, (*row)->stats ? (*row)->stats->shape.items : NULL);
+		add_sizes(group, (*row)->stats ? (*row)->stats->shape.group_items : NULL);
 		labels_add(&labels, (*row)->kernel);
 		if ((*row)->has_namesake)
 			module_width = text_columns(" [01234567]");

@@ -16,12 +16,15 @@ struct report {
 	enum gputap_key key;
 	const struct gputap_breakdown *breakdown;
 	size_t row_count; /* how many of its rows to print, from the first on */
+	size_t row_limit; /* how many rows a list of kernels may have */
 };
 
 /* Adds the samples of @row, and those of each stall reason. */
 void describe_samples(struct fields *fields, const struct gputap_breakdown_row *row);
 
 void report_print_stalls(const struct report *report);
+/* The part of that for a profile with timed launches, by kernel. */
+void report_print_times(const struct report *report);
 /* Leaves its object open, so that the totals can go into it. */
 void report_write_stalls(const struct report *report, struct writer *writer);
 /* With a @writer of NULL, prints a table. A negative errno has printed its cause. */

@@ -8,6 +8,7 @@
 #include "base/util.h"
 #include "output/report/causes.h"
 #include "output/report/code-column.h"
+#include "output/report/places.h"
 #include "output/report/properties.h"
 #include "output/report/report.h"
 #include "util/alloc.h"
@@ -21,44 +22,17 @@
 /* If the code would get less than this, places become numbers with a legend. */
 #define MIN_CODE_WIDTH 24
 #define MAX_DEVICES_SHOWN 4
-/* The longest name that Linux allows a host. */
-#define NAME_BYTES 64
 
 struct stall_table {
 	const struct report *report;
 	struct table table;
-	struct table_column *share, *samples, *launches, *place, *ip, *owner, *code, *leader;
+	struct table_column *share, *samples, *launches, *time, *place, *ip, *owner, *code, *leader;
 	struct table_column *cause, *waiters;
-	bool hosts_differ, devices_differ, tiles_differ;
+	struct places places;
 	struct map place_numbers; /* from a name to a size_t; empty unless there is a legend */
 	size_t undecided_count; /* of the rows so far that can have several causes */
 	struct advice advice;
 };
-
-/* Appends @word, escaped and cut to NAME_BYTES, to the allocated *@line. */
-static void append(char **line, const char *separator, const char *word)
-{
-	char *safe = text_escape(word), *old = *line;
-	int length = (int)strlen(safe);
-	bool cut = length > NAME_BYTES;
-
-	if (cut)
-		length = NAME_BYTES - 3;
-	/* Do not cut within a UTF-8 character. */
-	while (cut && (safe[length] & 0xc0) == 0x80)
-		length--;
-	*line = xasprintf("%s%s%.*s%s", old, *old && *safe ? separator : "", length, safe,
-			  cut ? "..." : "");
-	free(old);
-	free(safe);
-}
-
-/* As append(), and frees @word. */
-static void append_free(char **line, const char *separator, char *word)
-{
-	append(line, separator, word);
-	free(word);
-}
 
 static bool same_device(const struct gputap_capture_stream *a,
 			const struct gputap_capture_stream *b)
@@ -89,15 +63,15 @@ static void print_device(const struct gputap_capture_stream *const *streams, siz
 		layouts |= streams[i]->info->layout != first->layout;
 		periods |= streams[i]->info->period_cycles != first->period_cycles;
 	}
-	append(&line, "", *first->device.text ? first->device.text : "unknown");
-	append(&line, " on ", streams[0]->host);
-	append(&line, ", ", layouts ? "several layouts" : gputap_layout_name(first->layout));
+	append_word(&line, "", *first->device.text ? first->device.text : "unknown");
+	append_word(&line, " on ", streams[0]->host);
+	append_word(&line, ", ", layouts ? "several layouts" : gputap_layout_name(first->layout));
 	if (tiles > 1)
-		append_free(&line, ", ", xasprintf("%zu tiles", tiles));
+		append_word_free(&line, ", ", xasprintf("%zu tiles", tiles));
 	if (periods)
-		append(&line, ", ", "several periods");
+		append_word(&line, ", ", "several periods");
 	else if (first->period_cycles)
-		append_free(&line, ", ", describe_period(first));
+		append_word_free(&line, ", ", describe_period(first));
 	print_wrapped(stdout, "Device:   ", line);
 	free(line);
 }
@@ -105,7 +79,8 @@ static void print_device(const struct gputap_capture_stream *const *streams, siz
 static void append_share(char **line, uint64_t part, uint64_t whole, const char *kind)
 {
 	if (part)
-		append_free(line, ", ", xasprintf("%s %s", format_share(part, whole).text, kind));
+		append_word_free(line, ", ",
+				 xasprintf("%s %s", format_share(part, whole).text, kind));
 }
 
 /* Prints nothing if all samples are known to be whose they seem. */
@@ -144,35 +119,6 @@ static void print_summary(const struct gputap_profile_info *info)
 	print_doubts(info);
 }
 
-static void find_differences(struct stall_table *stalls)
-{
-	const struct gputap_breakdown *breakdown = stalls->report->breakdown;
-	const struct gputap_breakdown_row *first = gputap_breakdown_row(breakdown, 0), *row;
-	size_t i;
-
-	for (i = 1; (row = gputap_breakdown_row(breakdown, i)); i++) {
-		stalls->hosts_differ |= strcmp(row->host, first->host) != 0;
-		stalls->devices_differ |= strcmp(row->device, first->device) != 0;
-		stalls->tiles_differ |= row->tile != first->tile;
-	}
-}
-
-/* Those parts of the row's place in which rows differ. To free(). */
-static char *place_name(const struct stall_table *stalls, const struct gputap_breakdown_row *row)
-{
-	char *name = xstrdup("");
-
-	if (stalls->hosts_differ)
-		append(&name, " ", row->host);
-	if (stalls->devices_differ)
-		append(&name, " ", row->device);
-	if (stalls->tiles_differ && row->tile != GPUTAP_TILE_UNKNOWN)
-		append_free(&name, " ", xasprintf("tile %" PRIu32, row->tile));
-	if (!*name)
-		append(&name, "", "unknown");
-	return name;
-}
-
 static bool is_by_owner(const struct report *report)
 {
 	return report->key == GPUTAP_BY_PROCESS || report->key == GPUTAP_BY_PHASE;
@@ -187,6 +133,7 @@ static void add_columns(struct stall_table *stalls)
 	stalls->share = table_add_column(table, "Share", false);
 	stalls->samples = table_add_column(table, "Samples", false);
 	stalls->launches = table_add_column(table, "Launches", false);
+	stalls->time = table_add_column(table, "GPU time", false);
 	stalls->place = table_add_column(table, "Where", true);
 	stalls->ip = table_add_column(table, "IP", true);
 	stalls->owner = table_add_column(table,
@@ -201,9 +148,10 @@ static void add_columns(struct stall_table *stalls)
 	stalls->share->width = SHARE_WIDTH;
 	stalls->leader->width = LEADER_WIDTH;
 
-	stalls->place->hidden = !stalls->hosts_differ && !stalls->devices_differ &&
-				!stalls->tiles_differ;
+	stalls->place->hidden = !places_differ(&stalls->places);
 	stalls->owner->hidden = !is_by_owner(stalls->report);
+	stalls->time->hidden = !is_by_owner(stalls->report) ||
+			       !stalls->report->info->timed_launch_count;
 	/* These appear with the first row that has something for them. */
 	stalls->launches->hidden = true;
 	stalls->ip->hidden = true;
@@ -247,7 +195,7 @@ static char *phase_cell(const struct gputap_breakdown_row *row)
 {
 	char *name = xstrdup("");
 
-	append(&name, "", *row->phase ? row->phase : "[no phase]");
+	append_word(&name, "", *row->phase ? row->phase : "[no phase]");
 	return name;
 }
 
@@ -271,12 +219,14 @@ static void add_row(struct stall_table *stalls, const struct gputap_breakdown_ro
 	const double share = percent(weight_of(row->cycles, row->samples),
 				     weight_of(info->cycles, info->samples));
 	const uint64_t launches = row->launches;
+	const uint64_t time_ns = row->stats ? row->stats->time.total_ns : 0;
 
 	table_add_cell(stalls->share, xasprintf("%.1f%%", share));
 	table_add_cell(stalls->samples, xstrdup(format_count(row->samples).text));
 	table_add_cell(stalls->launches, xstrdup(launches ? format_count(launches).text : ""));
+	table_add_cell(stalls->time, xstrdup(time_ns ? format_time(time_ns).text : ""));
 	if (!stalls->place->hidden)
-		table_add_cell(stalls->place, place_name(stalls, row));
+		table_add_cell(stalls->place, place_name(&stalls->places, row));
 	table_add_cell(stalls->ip,
 		       row->has_ip ? xasprintf("0x%" PRIx64, row->stalls.ip) : xstrdup(""));
 	table_add_cell(stalls->leader, leader_text(stalls, row));
@@ -299,7 +249,8 @@ static void number_places(struct stall_table *stalls)
 
 	table_clear_column(stalls->place);
 	for (i = 0; i < stalls->report->row_count; i++) {
-		char *name = place_name(stalls, gputap_breakdown_row(stalls->report->breakdown, i));
+		char *name = place_name(&stalls->places,
+					gputap_breakdown_row(stalls->report->breakdown, i));
 
 		if (xalloc_check(map_add(numbers, name, strlen(name), sizeof(*number), &number)))
 			*number = map_count(numbers);
@@ -351,14 +302,15 @@ static void print_legend(const struct map *place_numbers)
 	}
 }
 
-static void print_rows(const struct report *report)
+/* Prints as many as the report says of the first @row_count rows, and returns their advice. */
+static struct advice print_rows(const struct report *report, size_t row_count)
 {
-	const size_t more = gputap_breakdown_info(report->breakdown)->row_count - report->row_count;
+	const size_t more = row_count - report->row_count;
 	struct stall_table stalls = { .report = report };
 	struct code_column code;
 	size_t i;
 
-	find_differences(&stalls);
+	stalls.places = places_of(report->breakdown, row_count);
 	add_columns(&stalls);
 	for (i = 0; i < report->row_count; i++)
 		add_row(&stalls, gputap_breakdown_row(report->breakdown, i));
@@ -377,19 +329,43 @@ static void print_rows(const struct report *report)
 	if (map_count(&stalls.place_numbers))
 		print_legend(&stalls.place_numbers);
 	print_candidates(report);
-	if (report->key == GPUTAP_BY_KERNEL)
-		print_properties_table(report);
-	advice_print(&stalls.advice);
-	print_spills(report);
 
 	code_column_free(&code);
 	map_free(&stalls.place_numbers, NULL);
 	table_free(&stalls.table);
+	return stalls.advice;
+}
+
+/* The rows that have only a time come last, and are in the table of times. */
+static size_t count_sampled_rows(const struct gputap_breakdown *breakdown)
+{
+	size_t count = gputap_breakdown_info(breakdown)->row_count;
+
+	while (count && !gputap_breakdown_row(breakdown, count - 1)->samples)
+		count--;
+	return count;
 }
 
 void report_print_stalls(const struct report *report)
 {
+	size_t row_count = gputap_breakdown_info(report->breakdown)->row_count;
+	const bool by_kernel = report->key == GPUTAP_BY_KERNEL;
+	struct report shown = *report;
+	struct advice advice = {};
+
 	print_summary(report->info);
-	if (report->row_count)
-		print_rows(report);
+	if (by_kernel && report->info->timed_launch_count) {
+		report_print_times(report);
+		row_count = count_sampled_rows(report->breakdown);
+		shown.row_count = MIN(shown.row_count, row_count);
+	}
+	if (shown.row_count)
+		advice = print_rows(&shown, row_count);
+	if (by_kernel)
+		print_properties_table(report);
+	advice_print(&advice);
+	print_spills(report);
+	if (by_kernel && !report->info->has_timing && report->info->module_count &&
+	    report->info->start_ns)
+		print_wrapped(stdout, "", "'gputap record --timing' adds the time of each kernel.");
 }

@@ -4,10 +4,12 @@
 #include "output/totals.h"
 #include "util/alloc.h"
 #include "util/message.h"
+#include "util/quantity.h"
 
 static struct totals_place oa_place(const struct gputap_profile_totals *oa)
 {
-	return (struct totals_place){ oa->host, oa->device, oa->tile, oa->set, 0 };
+	return (struct totals_place){ oa->host, oa->device, oa->tile, oa->set,
+				      .of_kernel = oa->kernel ? oa : NULL };
 }
 
 static struct totals_place counter_place(const struct gputap_profile_counter *counter)
@@ -17,16 +19,27 @@ static struct totals_place counter_place(const struct gputap_profile_counter *co
 				      .tile = GPUTAP_TILE_UNKNOWN };
 }
 
+/* The totals of whole GPUs, and then those of kernels. NULL past the last. */
+static const struct gputap_profile_totals *oa_at(const struct report *report, size_t index)
+{
+	if (index < report->info->totals_count)
+		return gputap_profile_totals(report->profile, index);
+	index -= report->info->totals_count;
+	return index < report->row_limit ? gputap_profile_kernel_totals(report->profile, index) :
+					   NULL;
+}
+
 /* The TOTALS_* columns that are needed to tell the rows apart. */
 static unsigned int find_columns(const struct report *report)
 {
 	const struct gputap_profile_counter *counter;
 	struct totals_place first = {};
-	unsigned int columns = 0;
+	unsigned int columns = report->info->kernel_totals_count ? TOTALS_KERNEL : 0;
+	const struct gputap_profile_totals *oa;
 	size_t i;
 
-	for (i = 0; i < report->info->totals_count; i++) {
-		struct totals_place place = oa_place(gputap_profile_totals(report->profile, i));
+	for (i = 0; (oa = oa_at(report, i)); i++) {
+		struct totals_place place = oa_place(oa);
 
 		if (!i)
 			first = place;
@@ -56,7 +69,7 @@ static int print_oa(const struct report *report, struct totals *totals)
 	int err = 0;
 	size_t i;
 
-	for (i = 0; !err && (oa = gputap_profile_totals(report->profile, i)); i++) {
+	for (i = 0; !err && (oa = oa_at(report, i)); i++) {
 		struct totals_place place = oa_place(oa);
 		struct total_list list;
 
@@ -66,6 +79,10 @@ static int print_oa(const struct report *report, struct totals *totals)
 			totals_print_list(totals, &place, &list);
 		free(list.values);
 	}
+	if (report->info->kernel_totals_count > report->row_limit)
+		print_notice(
+			"the metrics of %s more kernels are left out; '--rows all' shows them",
+			format_count(report->info->kernel_totals_count - report->row_limit).text);
 	if (apart)
 		print_notice(
 			"some totals of one set stay apart, because their GPUs or their definitions differ");

@@ -103,6 +103,9 @@ static int parse_option(struct parser *parser, int option, char **argv)
 	case OPTION_NO_SHIM:
 		options->no_shim = true;
 		return 0;
+	case OPTION_TIMING:
+		options->timing = true;
+		return 0;
 	case OPTION_DIRECT:
 		options->direct = true;
 		return 0;

@@ -33,6 +33,7 @@ struct frontend_options {
 	bool raw;
 	bool direct;
 	bool no_shim;
+	bool timing;
 	bool help; /* --help was given, and the text is printed */
 };
 
@@ -50,6 +51,7 @@ enum {
 	OPTION_LAST,
 	OPTION_LISTEN,
 	OPTION_ALL,
+	OPTION_TIMING,
 };
 
 /* The help of the options that top and serve share. */
@@ -70,7 +72,7 @@ enum {
 struct frontend_syntax {
 	const char *help;
 	const char *short_options;
-	struct option long_options[8];
+	struct option long_options[12];
 	const char *default_event;
 	const char *default_output;
 	bool is_monitor; /* top and serve: they run no command, and take what there is by default */

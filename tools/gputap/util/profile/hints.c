@@ -73,7 +73,8 @@ void profile_warn_stalls(const struct gputap_profile *profile,
 				  .counts = { .lost_records = info->lost_records,
 					      .unmerged_records = info->unmerged_records,
 					      .hardware_overflows = info->hardware_overflows } });
-	if (!info->samples)
+	if (!info->samples &&
+	    (!info->timed_launch_count || info->stream_count > info->oa_stream_count))
 		print_warning("%s%sthere are no samples: %s", name ?: "", name ? ": " : "",
 			      why_no_samples(info, request));
 }
@@ -96,12 +97,16 @@ bool profile_check_totals(const struct gputap_profile *profile,
 			format_count(info->repeated_readings).text);
 	if (!info->totals_left_out)
 		return true;
-	if (!info->stream_count) {
-		print_error("%s " HAS_NO_TOTALS ", and no stalls were recorded",
+	/* Such a profile shows what it can: the OA metrics of the kernels. */
+	if (info->kernel_totals_count)
+		return true;
+	if (!info->stream_count && !info->timed_launch_count) {
+		print_error("%s " HAS_NO_TOTALS
+			    ", and no stalls were recorded" HINT_OF_KERNEL_TOTALS,
 			    request_filter_of_stalls(request));
 		return false;
 	}
-	print_notice("%s " HAS_NO_TOTALS ", so they are left out",
+	print_notice("%s " HAS_NO_TOTALS ", so they are left out" HINT_OF_KERNEL_TOTALS,
 		     request_filter_of_stalls(request));
 	return true;
 }

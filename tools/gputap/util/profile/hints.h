@@ -7,6 +7,8 @@
 
 /* It follows the result of request_filter_of_stalls(). */
 #define HAS_NO_TOTALS "cannot apply to OA metrics and counters, which cover the whole GPU"
+#define HINT_OF_KERNEL_TOTALS \
+	"; after 'record --timing', 'report --by kernel' has OA metrics for each kernel"
 
 /* How much a view shows of the code. It explains only what the user would miss in it. */
 enum shown_code {

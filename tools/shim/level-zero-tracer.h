@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* What the files for Level Zero share. */
-#ifndef GPUTAP_SHIM_LEVEL_ZERO_H
-#define GPUTAP_SHIM_LEVEL_ZERO_H
+#ifndef GPUTAP_SHIM_LEVEL_ZERO_TRACER_H
+#define GPUTAP_SHIM_LEVEL_ZERO_TRACER_H
 
 #include <level_zero/layers/zel_tracing_api.h>
 #include <level_zero/layers/zel_tracing_register_cb.h>
@@ -22,10 +22,25 @@ struct traced_call {
 	void *before, *after;
 };
 
+/* The parameters of each call that executes lists begin like this. */
+struct submit_params {
+	const void **queue_or_list;
+	uint32_t *count;
+	const void ***lists;
+};
+
+struct extension_params {
+	ze_driver_handle_t *driver;
+	const char **name;
+	void ***function;
+};
+
 /* Each table ends with an empty entry. */
 extern const struct traced_call list_calls[], graph_calls[];
+
+struct address_space level_zero_space_of(ze_device_handle_t device);
 
 /* Takes the functions that graph_calls need from the loader. */
 void graphs_attach(void *loader);
 
-#endif /* GPUTAP_SHIM_LEVEL_ZERO_H */
+#endif /* GPUTAP_SHIM_LEVEL_ZERO_TRACER_H */
