@@ -57,4 +57,9 @@ test_version_2_processes() {
 	expect_report 2/processes.data '(.rows[] | .pid, .samples, .launches)' '101,9,3' --by process --phase solve
 }
 
+test_version_2_timed() {
+	expect_report 2/timed.data '(.rows[] | .kernel, .gpu_time_ns, .items), .totals.rows[-1].alone_ns' \
+		'"solve",90000000,"1024x1x1","[idle]",1000000,null,"[copy]",3000,null,80000000' --by kernel
+}
+
 run_tests

@@ -48,7 +48,7 @@ static size_t change_chunk(const uint8_t *old, uint8_t *chunk, unsigned int choi
 	bytes = ZSTD_isError(bytes) ? 0 : bytes;
 
 	if (choice == 0)
-		header.kind = (header.kind + 1) % (CHUNK_EVENTS + 2);
+		header.kind = (header.kind + 1) % (CHUNK_LAUNCHES + 2);
 	else if (choice < 8 && header.field_bytes)
 		header.field_bytes = LLVMFuzzerMutate(fields, header.field_bytes,
 						      header.field_bytes);
@@ -132,6 +132,7 @@ static void use_profile(struct gputap_profile *profile)
 	const struct gputap_profile_info *info = gputap_profile_info(profile);
 	const struct gputap_profile_counter *counter;
 	const struct gputap_profile_totals *totals;
+	const struct gputap_profile_launch *launch;
 	const struct gputap_profile_row *row;
 	uint64_t samples = 0;
 	size_t i, j;
@@ -147,6 +148,10 @@ static void use_profile(struct gputap_profile *profile)
 	for (i = 0; (totals = gputap_profile_totals(profile, i)); i++)
 		for (j = 0; j < totals->group_count; j++)
 			use_group(totals->groups[j], &totals->deltas);
+	for (i = 0; (totals = gputap_profile_kernel_totals(profile, i)); i++)
+		touch(totals->kernel);
+	for (i = 0; (launch = gputap_profile_launch(profile, i)); i++)
+		touch(launch->name);
 	for (i = 0; (counter = gputap_profile_counter(profile, i)); i++)
 		touch(counter->counter->name);
 	for (i = 0; i < info->gap_count; i++)
@@ -160,8 +165,9 @@ static void use_profile(struct gputap_profile *profile)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t bytes)
 {
-	const struct gputap_profile_opts opts = { .size = sizeof(opts),
-						  .flags = GPUTAP_PROFILE_PHASES };
+	const struct gputap_profile_opts opts = {
+		.size = sizeof(opts), .flags = GPUTAP_PROFILE_PHASES | GPUTAP_PROFILE_KERNEL_TOTALS
+	};
 	struct memory_file file = memory_file(data, bytes);
 	const char *paths[2] = { file.path, file.path };
 	struct gputap_profile *profile;

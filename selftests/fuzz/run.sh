@@ -49,10 +49,11 @@ seed_pmu() {
 
 # An entry's kind, time, module and text. One of each kind, before the recording and during it.
 seed_log() {
-	perl -e 'sub entry { pack("vvVQQ x64 a* x!8", $_[0], 0, length $_[3], @_[1, 2], $_[3]) }
+	perl -e 'sub entry { pack("vvVQQ x120 a* x!8", $_[0], 0, length $_[3], @_[1, 2], $_[3]) }
 		print map { entry(1, $_, $_, ""), entry(2, $_, $_ + 1, ""), entry(3, $_, $_, ""),
 			entry(5, $_, 0, "solve"), entry(6, $_, 0, "cause"),
 			$_ == 50 ? () : (entry(7, $_, 0, pack("Q256", 1 .. 256)), entry(8, $_, $_, "kernel")),
+			entry(9, $_, 0, pack("QQVV", $_, $_ + 9, 0, 1)), entry(10, $_, 0, "cause"),
 			entry(4, $_, $_ + 1, "") } 50, 150, 250' >entries
 }
 

@@ -30,8 +30,8 @@ static const char binary[] = "the bytes of a module";
 
 /* What the recorder has delivered. */
 static struct {
-	unsigned int counts[GPUTAP_EVENT_WATCHED + 1];
-	struct gputap_event last[GPUTAP_EVENT_WATCHED + 1];
+	unsigned int counts[GPUTAP_EVENT_UNTIMED + 1];
+	struct gputap_event last[GPUTAP_EVENT_UNTIMED + 1];
 	unsigned int right_binaries;
 	FILE *texts; /* a line for each mark, count of launches and warning */
 	char *text;
@@ -244,7 +244,7 @@ static bool load(uint64_t number)
 
 static void launch(uint64_t module, const char *kernel, int times)
 {
-	*log_launch_counter(module, "", kernel) += times;
+	*log_launch_counter(&(struct counted){ module, "", .name = kernel }).value += times;
 }
 
 static void load_and_launch(void)
@@ -449,6 +449,61 @@ TEST_F(logs, a_log_ends_with_its_process_though_a_child_lives)
 		ASSERT_EQ(1, gputap_recorder_dispatch(recorder, -1));
 	stop();
 	EXPECT_EQ(3, seen.launches);
+}
+
+static void launch_in_many_shapes(void)
+{
+	struct counted counted = { 1, "", .name = "gather" };
+
+	load(1);
+	while (counted.shape.items[0]++ < 20000)
+		++*log_launch_counter(&counted).value;
+}
+
+TEST_F(logs, shapes_without_end_share_a_counter_and_lose_no_launch)
+{
+	START(.flags = GPUTAP_RECORDER_NO_CAPTURE);
+	run_program(launch_in_many_shapes);
+	stop();
+	EXPECT_EQ(20000, seen.launches);
+	EXPECT_EQ(16384 + 1, COUNT(LAUNCHES));
+	EXPECT_EQ(0, LAST(LAUNCHES).shape.items[0]);
+}
+
+static void time_launch(uint32_t counter, int64_t ns)
+{
+	const uint64_t now_ns = gputap_clock_ns();
+
+	log_times(&(struct log_time){ now_ns, now_ns + ns, .counter = counter }, 1);
+}
+
+/* The first time comes in the part after that of its counter, and the last two parts after. */
+static void time_across_parts(void)
+{
+	const uint32_t copy =
+		log_launch_counter(&(struct counted){ 0, "", "[copy]", .is_copy = true }).number;
+	const uint32_t kernel =
+		log_launch_counter(&(struct counted){ 0, "", .name = "gather" }).number;
+	int i;
+
+	for (i = 0; i < MANY_MARKS; i++) {
+		log_note("a cause");
+		if (i == MANY_MARKS / 2)
+			time_launch(copy, 1);
+	}
+	time_launch(kernel, 1);
+	time_launch(kernel, -1);
+}
+
+TEST_F(logs, a_time_needs_a_recent_counter_and_must_not_run_backwards)
+{
+	START();
+	run_program(time_across_parts);
+	stop();
+	EXPECT_EQ(1, COUNT(COPY_TASK));
+	EXPECT_EQ(0, COUNT(KERNEL_TASK));
+	EXPECT_EQ(1, COUNT(UNTIMED));
+	EXPECT_SEEN("the time of a launch is invalid");
 }
 
 static void mark_many_times(void)

@@ -108,9 +108,10 @@ reduce 3 3 9 2 4
 # 3 in a tick for each. The clocks of a guest agree less well than those of a real machine.
 test_two_kernels_have_their_own_oa_rates() {
 	gpuctl duration 100000000
-	record_options+=(-e oa:ComputeBasic:GpuTime,ICACHE_HIT --period 5ms)
+	record_options+=(-e 'oa:ComputeBasic:GpuTime,ICACHE_HIT' --period 5ms)
 	record "$APP-linked" start load "$PAIR" list in-order launch gather 3 launch reduce 6 \
 		launch gather 3 sync
+	# shellcheck disable=SC2016 # For jq.
 	expect_eq "$(query '[.rows[] | select(.kernel)] | group_by(.kernel)[] |
 		(map({(.metric): .value}) | add) as $value | .[0] |
 		"\(.kernel) \(.gpu_time_ns) \($value.ICACHE_HIT / $value.GpuTime / 0.0192 / 3 | round)"' \

@@ -21,6 +21,7 @@ enum run_state {
 	RUN_NONE,
 	RUN_IS_SUBMITTED, /* the call has not returned */
 	RUN_IS_ACCEPTED,
+	RUN_IS_WAITED_FOR, /* by a thread, so no other may reset `done` */
 };
 
 struct list {
@@ -180,10 +181,12 @@ static void finish_run(struct list *list)
 	ze_event_handle_t done = list->done;
 
 	if (list->run == RUN_IS_ACCEPTED) {
+		list->run = RUN_IS_WAITED_FOR;
 		timing_unlock();
 		ze.EventHostSynchronize(done, MAX_WAIT_NS);
 		timing_lock();
-		collect(list, true);
+		if (!list->spoiled)
+			collect_run(list, true);
 		timing_flush_soon();
 	}
 	if (list->run != RUN_NONE)
