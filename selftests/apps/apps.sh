@@ -119,6 +119,24 @@ test_sycl_on_opencl() {
 	OCL_ICD_VENDORS=/etc/OpenCL/vendors ONEAPI_DEVICE_SELECTOR=opencl:gpu check_sycl O2
 }
 
+# Usage: check_timed_sycl. The model gives each work-group 1.25 ms, and a single task has one.
+check_timed_sycl() {
+	require_conda_layer sycl "$BUILT/sycl-O2"
+	on_exit 'gpuctl reset'
+	gpuctl duration 1250000
+	expect_status 0 gputap record --timing -- "$BUILT/sycl-O2"
+	expect_eq "$(query '[.rows[] | select(.kernel | test("^(Call|Vector)")) | .gpu_time_ns / 10 | round] |
+		join(" ")' --by kernel)" '125000 125000 125000'
+	expect_no_grep warning report.log
+	expect_eq "$(query '[.rows[] | select(.launches and .launches != .timed)] | length' --by kernel)" 0
+}
+
+test_sycl_timed_on_each_adapter() {
+	check_timed_sycl
+	UR_LOADER_USE_LEVEL_ZERO_V2=0 check_timed_sycl
+	OCL_ICD_VENDORS=/etc/OpenCL/vendors ONEAPI_DEVICE_SELECTOR=opencl:gpu check_timed_sycl
+}
+
 # The second round loads the binaries that pyopencl has cached, and builds no source.
 test_pyopencl() {
 	# pytools prints a Python warning in the first round only.

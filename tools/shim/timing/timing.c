@@ -121,7 +121,7 @@ static uint64_t ns_between(const struct timed_gpu *gpu, uint64_t from, uint64_t 
 {
 	const double ns = (double)((to - from) & gpu->tick_mask) * NSEC_PER_SEC / (double)gpu->hz;
 
-	return ns < (double)FAR_NS ? (uint64_t)(ns + 0.5) : FAR_NS;
+	return ns < (double)FAR_NS ? ((uint64_t)(2 * ns) + 1) / 2 : FAR_NS;
 }
 
 /*

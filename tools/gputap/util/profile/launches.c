@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include <inttypes.h>
+#include <math.h>
 #include <stdio.h>
 
 #include "util/profile/launches.h"
@@ -11,7 +12,7 @@ uint64_t mean_ns(const struct gputap_gpu_time *time)
 
 uint64_t stddev_ns(const struct gputap_gpu_time *time)
 {
-	return (uint64_t)(time->stddev_ns + 0.5);
+	return (uint64_t)round(time->stddev_ns);
 }
 
 const char *format_sizes(char text[SIZES_TEXT_BYTES], const uint64_t sizes[3])
