@@ -15,7 +15,7 @@ _gputap_words() {
 	*:-e | *:--event) _gputap_events "$1" ;;
 	*:-D | *:--device) "$1" list stall 2>/dev/null | grep -Eo '^[0-9a-f]+:[0-9a-f:.]+' ;;
 	diff:--by) echo kernel line ;;
-	*:--by) echo ip kernel line cause process phase ;;
+	*:--by) echo ip kernel line cause caller process phase ;;
 	report:--format) echo table csv json folded html ;;
 	*:--format) echo table csv json ;;
 	*:--from) echo stall-raw level-zero xe-perf i915-perf ;;

@@ -18,7 +18,7 @@ to_test=(
 	# To make the test machine's full root.
 	mmdebstrap uidmap
 	# The module must also build against the host's kernel headers.
-	binutils gcc-multilib jq linux-headers-amd64 qemu-user time
+	binutils gcc-multilib jq libunwind8 linux-headers-amd64 python3 qemu-user time
 	abigail-tools clang libclang-rt-dev git groff-base man-db
 	# To read what the command exports.
 	chromium chromium-driver python3-selenium libdevel-nytprof-perl golang-go protobuf-compiler

@@ -22,6 +22,8 @@ struct gputap_writer;
 #define GPUTAP_MAX_EVENT_TEXT 65535
 /* The limit for the name of a kernel, in place of that. */
 #define GPUTAP_MAX_KERNEL_NAME (16 << 20)
+/* The most calls that a CPU stack has. */
+#define GPUTAP_MAX_CALLERS 1024
 
 enum gputap_event_kind {
 	GPUTAP_EVENT_LOAD = 1, /* of `binary`, as the module `number`, on `device` ("": any) */
@@ -54,6 +56,12 @@ enum gputap_event_kind {
 	GPUTAP_EVENT_COPY_TASK = 14, /* the same for a kind of copy or fill, which `text` names */
 	/* Launches on `device` ("": any) were to be timed and were not, for the reason `text`. */
 	GPUTAP_EVENT_UNTIMED = 15,
+	/*
+	 * Introduces the CPU stack `number`: the calls of `stack`, which is introduced earlier, and
+	 * within them the function `text`, at `line` of `file`. Any process can have it, and launches
+	 * can name it before this event.
+	 */
+	GPUTAP_EVENT_STACK = 16,
 };
 
 /* How a kernel was launched, in each of three dimensions. Zeros are unknown. */
@@ -102,6 +110,10 @@ struct gputap_event {
 	uint64_t module; /* for launches: the number of the kernel's module; 0 if it is unknown */
 	const char *phase; /* for launches: the phase of the process in which they were made */
 	struct gputap_shape shape; /* for launches */
+	uint32_t
+		stack; /* for launches: the CPU stack that made them, numbered from 1; 0 for none */
+	uint32_t line; /* these two as in gputap_caller */
+	const char *file;
 };
 
 /* When one launch of a kernel, or one copy, ran on the GPU. */

@@ -50,6 +50,28 @@ struct gputap_process {
 const char *gputap_attribution_name(enum gputap_attribution attribution);
 
 /*
+ * Who launched a kernel
+ */
+
+/* A CPU stack, as its innermost call. Within a profile, equal stacks have equal pointers. */
+struct gputap_caller {
+	size_t size;
+	const struct gputap_caller *outer; /* NULL for the outermost, such as main() */
+	const char *function; /* the name to show; escape this and the next */
+	const char
+		*file; /* the source; with no line, the program or library; "" if it is unknown */
+	uint32_t line; /* of the call; 0 if it is unknown */
+	uint32_t depth; /* from 1 for the outermost, up to GPUTAP_MAX_CALLERS */
+};
+
+/* How samples came to their caller. A sum has the greatest of its parts. */
+enum gputap_split {
+	GPUTAP_SPLIT_NONE = 0, /* their kernel has one caller in that process, or none is known */
+	GPUTAP_SPLIT_BY_TIME = 1, /* by how long the launches of each caller ran */
+	GPUTAP_SPLIT_BY_LAUNCHES = 2, /* by their number, which is an estimate */
+};
+
+/*
  * Loading
  */
 
@@ -77,6 +99,8 @@ const char *gputap_attribution_name(enum gputap_attribution attribution);
 #define GPUTAP_PROFILE_CAUSES (1u << 10)
 /* Find the totals of gputap_profile_kernel_totals(). */
 #define GPUTAP_PROFILE_KERNEL_TOTALS (1u << 11)
+/* Split each kernel's samples among the CPU stacks that launched it, for GPUTAP_BY_CALLER and stacks. */
+#define GPUTAP_PROFILE_CALLERS (1u << 12)
 
 struct gputap_profile_row;
 
@@ -203,6 +227,9 @@ struct gputap_profile_info {
 	uint32_t has_timing; /* 1 if the captures have timed launches, whatever the filters */
 	uint32_t lacks_disassembler; /* 1 once a call has needed iga64, and not found it */
 	size_t kernel_totals_count;
+	uint64_t estimated_samples; /* the part of `samples` that has GPUTAP_SPLIT_BY_LAUNCHES */
+	uint32_t has_stacks; /* 1 if the captures have CPU stacks, whatever the filters */
+	uint32_t reserved3;
 };
 
 /*
@@ -390,6 +417,8 @@ enum gputap_key {
 	 * their own: at the instruction that they wait for if only one can be it, else where they are.
 	 */
 	GPUTAP_BY_CAUSE = 7,
+	GPUTAP_BY_CALLER =
+		8, /* by kernel and CPU stack, with places apart; needs _PROFILE_CALLERS */
 };
 
 /* An instruction that waits for the one of a row. */
@@ -441,6 +470,10 @@ struct gputap_breakdown_row {
 	uint32_t is_moved; /* by cause: 1 if the row is of the instruction that is waited for */
 	const struct gputap_waiter *waiters; /* of a moved row, by falling samples */
 	size_t waiter_count;
+	/* These two are set by caller, where a row has launches and `stats` as it has by kernel. */
+	const struct gputap_caller *caller; /* NULL if it is unknown */
+	uint32_t split; /* enum gputap_split */
+	uint32_t reserved;
 };
 
 struct gputap_breakdown_info {
@@ -494,7 +527,7 @@ int gputap_namer_add_binary(struct gputap_namer *namer, const uint8_t id[16], co
 			    size_t bytes);
 int gputap_namer_add_event(struct gputap_namer *namer, const struct gputap_event *event);
 /*
- * Makes a *@breakdown, by any @key but phase and cause, of the @count @rows that @stream gave from @from_ns to
+ * Makes a *@breakdown, by any @key but phase, cause and caller, of the @count @rows that @stream gave from @from_ns to
  * @to_ns (CLOCK_MONOTONIC). Add the events of that time first; if it goes on after the latest
  * GPUTAP_EVENT_WATCHED, the attribution is unknown. The rows may be in any order. The breakdown has
  * no places or launches. Destroy it before the namer, and before gputap_namer_forget().
@@ -524,7 +557,8 @@ int gputap_namer_busy(struct gputap_namer *namer, const struct gputap_address *d
 int gputap_namer_forget(struct gputap_namer *namer, uint64_t ns);
 
 /*
- * Stacks: a tree from each kernel, through the functions that were inlined, to the lines
+ * Stacks: a tree from each kernel, through the functions that were inlined, to the lines. With
+ * GPUTAP_PROFILE_CALLERS, a kernel lies below the CPU calls that launched it.
  */
 
 /* Later releases may add kinds. */
@@ -536,6 +570,7 @@ enum gputap_node_kind {
 	GPUTAP_NODE_IP = 5, /* in no known kernel */
 	GPUTAP_NODE_PROCESS =
 		6, /* a root and a leaf, for GPUTAP_ATTRIBUTION_OTHER: command and PID */
+	GPUTAP_NODE_CALLER = 7, /* a CPU function */
 };
 
 struct gputap_node {
@@ -555,7 +590,8 @@ struct gputap_node {
 	uint16_t has_namesake; /* as in gputap_breakdown_row */
 	uint32_t
 		cause; /* of a leaf, with GPUTAP_PROFILE_CAUSES: that of most of its scoreboard stalls */
-	uint32_t reserved;
+	uint32_t split; /* of a kernel: enum gputap_split */
+	const struct gputap_caller *caller; /* of a GPUTAP_NODE_CALLER; else NULL */
 };
 
 /* Each node comes after its parent. NULL past the last. */

@@ -162,6 +162,11 @@ struct gputap_recorder_consumer {
  * OA report, so that a profile can tell the metrics of each kernel.
  */
 #define GPUTAP_RECORDER_TIMING (1u << 8)
+/*
+ * Make that shim take the CPU stack of each launch. The capture gets the names of the callers when the
+ * recording ends.
+ */
+#define GPUTAP_RECORDER_STACKS (1u << 9)
 
 /* Everything is copied except `environment`, which must stay valid until sampling has begun. */
 struct gputap_recorder_opts {

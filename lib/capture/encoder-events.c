@@ -34,6 +34,8 @@ static int append_numbers(struct vector *entries, const struct gputap_event *eve
 		[EVENT_ADDRESS] = event->address,
 		[EVENT_BYTES] = event->bytes,
 		[EVENT_TILE_MASK] = event->tile_mask,
+		[EVENT_STACK] = event->stack,
+		[EVENT_LINE] = event->line,
 	};
 	size_t count = EVENT_NUMBERS, i;
 	int err;
@@ -66,6 +68,7 @@ static int append_strings(struct vector *entries, const struct gputap_event *eve
 		[EVENT_ID] = string_of_id(event->id),
 		[EVENT_PHASE] = string_of_text(event->phase),
 		[EVENT_BINARY] = string_of_id(event->binary),
+		[EVENT_FILE] = string_of_text(event->file),
 	};
 	size_t count = EVENT_STRINGS, i;
 	int err;
@@ -99,7 +102,8 @@ int encode_event(struct encoder *encoder, const struct gputap_event *event)
 		encoder->first_event_ns = event->from_ns;
 	encoder->last_event_ns = event->from_ns;
 
-	if ((event_is_activity(event) || event_is_of_launches(event)) &&
+	if ((event_is_activity(event) || event_is_of_launches(event) ||
+	     event->kind == GPUTAP_EVENT_STACK) &&
 	    vector_count(entries) < EVENTS_BUFFER_BYTES)
 		return 0;
 	return encoder_flush_events(encoder, UINT64_MAX);

@@ -43,12 +43,14 @@ static inline bool event_is_valid(const struct gputap_event *event)
 	const size_t max_text = event_is_of_launches(event) ? GPUTAP_MAX_KERNEL_NAME :
 							      GPUTAP_MAX_EVENT_TEXT;
 
-	if (event_is_task(event) && event->number > UINT32_MAX)
+	if ((event_is_task(event) || event->kind == GPUTAP_EVENT_STACK) &&
+	    event->number > UINT32_MAX)
 		return false;
 	return event->from_ns <= event->to_ns && shape_is_valid(&event->shape) &&
 	       (event->to_ns | event->number | event->total) <= INT64_MAX &&
 	       event->bytes <= UINT32_MAX && strlen(event->text ?: "") <= max_text &&
-	       strlen(event->phase ?: "") <= GPUTAP_MAX_EVENT_TEXT;
+	       strlen(event->phase ?: "") <= GPUTAP_MAX_EVENT_TEXT &&
+	       strlen(event->file ?: "") <= GPUTAP_MAX_EVENT_TEXT;
 }
 
 /* An id of zeros is equal to no other. */

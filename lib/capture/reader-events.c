@@ -46,6 +46,7 @@ int reader_read_event(struct gputap_reader *reader)
 		.host = fields->host,
 		.text = "",
 		.phase = "",
+		.file = "",
 		.kind = le32toh(fields->kind),
 		.process = le32toh(fields->process),
 		.from_ns = le64toh(fields->from_ns),
@@ -115,8 +116,8 @@ static bool entry_fits_event(const struct entry *entry)
 {
 	const uint64_t *numbers = entry->numbers;
 
-	return (numbers[EVENT_KIND] | numbers[EVENT_PROCESS] | numbers[EVENT_TILE_MASK]) <=
-		       UINT32_MAX &&
+	return (numbers[EVENT_KIND] | numbers[EVENT_PROCESS] | numbers[EVENT_TILE_MASK] |
+		numbers[EVENT_STACK] | numbers[EVENT_LINE]) <= UINT32_MAX &&
 	       entry->lengths[EVENT_DEVICE] < sizeof(struct gputap_address) &&
 	       entry->lengths[EVENT_ID] <= ID_BYTES &&
 	       entry->lengths[EVENT_BINARY] <= BINARY_ID_BYTES;
@@ -143,6 +144,9 @@ static void fill_event(struct gputap_event *event, const struct entry *entry, co
 		.total = numbers[EVENT_TOTAL],
 		.module = numbers[EVENT_MODULE],
 		.phase = entry->strings[EVENT_PHASE],
+		.stack = numbers[EVENT_STACK],
+		.line = numbers[EVENT_LINE],
+		.file = entry->strings[EVENT_FILE],
 	};
 	memcpy(event->device.text, entry->strings[EVENT_DEVICE], entry->lengths[EVENT_DEVICE]);
 	memcpy(&event->shape, &numbers[EVENT_ITEMS], sizeof(event->shape));

@@ -24,6 +24,13 @@ static bool needs_slice_rows(const struct gputap_profile *profile)
 	return profile->opts.observe || profile->opts.max_bins;
 }
 
+/* The share of a caller's time differs from slice to slice. */
+static bool resolves_each_slice(const struct gputap_profile *profile, const struct capture *capture)
+{
+	return needs_slice_rows(profile) ||
+	       (splits_by_caller(profile) && vector_count(&capture->machine->timed_launches));
+}
+
 static bool same_symbol(const struct ip_symbol *a, const struct ip_symbol *b)
 {
 	return a->kernel == b->kernel && a->base == b->base && a->ambiguous == b->ambiguous &&
@@ -39,22 +46,38 @@ static bool is_left_out(const struct gputap_profile *profile, const struct ip_sy
 	return !symbol->phase.is_wanted || (profile->opts.pid_count && !symbol->may_be_wanted);
 }
 
+struct destination {
+	struct gputap_profile *profile;
+	const struct gputap_capture_stream *stream;
+};
+
+static int add_samples(void *context, const struct ip_symbol *symbol,
+		       const struct gputap_stall_row *stalls, size_t count)
+{
+	const struct destination *to = context;
+	struct gputap_sums *sums;
+	int err = rows_find_sums(to->profile, to->stream, symbol, &sums);
+
+	if (!err)
+		err = gputap_sums_add_rows(sums, stalls, count);
+	if (!err && needs_slice_rows(to->profile))
+		err = rows_append(to->profile, &to->profile->slice_rows, to->stream, symbol, stalls,
+				  count);
+	return err;
+}
+
 /* Counts the samples of @count IPs that all lie in @symbol. */
-static int add_to_kernel(struct gputap_profile *profile, const struct gputap_capture_stream *stream,
+static int add_to_kernel(struct gputap_profile *profile, const struct pending_sums *pending,
 			 const struct ip_symbol *symbol, const struct gputap_stall_row *stalls,
 			 size_t count)
 {
-	struct gputap_sums *sums;
-	int err;
+	struct destination to = { profile, pending->stream };
 
 	if (is_left_out(profile, symbol))
 		return 0;
-	err = rows_find_sums(profile, stream, symbol, &sums);
-	if (!err)
-		err = gputap_sums_add_rows(sums, stalls, count);
-	if (!err && needs_slice_rows(profile))
-		err = rows_append(profile, &profile->slice_rows, stream, symbol, stalls, count);
-	return err;
+	if (!symbol->kernel || !splits_by_caller(profile))
+		return add_samples(&to, symbol, stalls, count);
+	return callers_split(profile, &pending->context, *symbol, stalls, count, add_samples, &to);
 }
 
 static int flush_pending(struct gputap_profile *profile, const struct pending_sums *pending)
@@ -68,12 +91,13 @@ static int flush_pending(struct gputap_profile *profile, const struct pending_su
 		return err;
 	resolve_ips(&profile->programs, &pending->context, &pending->verdict, stalls, count,
 		    symbols);
+	if (splits_by_caller(profile))
+		err = callers_set_slice(profile, &pending->context);
 	for (first = 0; first < count && !err; first = end) {
 		end = first + 1;
 		while (end < count && same_symbol(&symbols[first], &symbols[end]))
 			end++;
-		err = add_to_kernel(profile, pending->stream, &symbols[first], stalls + first,
-				    end - first);
+		err = add_to_kernel(profile, pending, &symbols[first], stalls + first, end - first);
 	}
 	gputap_sums_reset(pending->sums);
 	return err;
@@ -164,7 +188,7 @@ int attribute_slice(struct gputap_profile *profile, const struct gputap_capture_
 	profile->verdict = spare;
 
 	err = gputap_reader_sum(reader, pending->sums);
-	if (!err && needs_slice_rows(profile))
+	if (!err && resolves_each_slice(profile, context->capture))
 		err = flush_pending(profile, pending);
 	return err;
 }

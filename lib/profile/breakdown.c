@@ -29,6 +29,16 @@ static bool is_by_code(enum gputap_key key)
 	return key != GPUTAP_BY_PROCESS && key != GPUTAP_BY_PHASE;
 }
 
+static bool is_by_whole_kernel(enum gputap_key key)
+{
+	return key == GPUTAP_BY_KERNEL || key == GPUTAP_BY_CALLER;
+}
+
+static const struct gputap_caller *shown_caller(const struct caller *caller, enum gputap_key key)
+{
+	return caller && key == GPUTAP_BY_CALLER ? &caller->public : NULL;
+}
+
 static void clear_place(struct gputap_breakdown_row *row)
 {
 	row->host = "";
@@ -56,7 +66,7 @@ static void set_code(struct gputap_profile *profile, struct gputap_breakdown_row
 		return;
 
 	set_kernel(profile, row, from->kernel, from->kernel->name);
-	if (key == GPUTAP_BY_KERNEL || key == GPUTAP_BY_BUILD || is_runtime_code(from->kernel))
+	if (is_by_whole_kernel(key) || key == GPUTAP_BY_BUILD || is_runtime_code(from->kernel))
 		return;
 	if (key != GPUTAP_BY_BUILD_OFFSET &&
 	    gputap_profile_locate(profile, from->kernel, from->offset, frames)) {
@@ -85,6 +95,8 @@ struct gputap_breakdown_row breakdown_make_row(struct gputap_profile *profile,
 		.phase = key == GPUTAP_BY_PHASE ? from->phase : NULL,
 		.attribution = from->public.attribution,
 		.has_several_processes = from->has_several_processes,
+		.caller = shown_caller(from->caller, key),
+		.split = key == GPUTAP_BY_CALLER ? from->split : GPUTAP_SPLIT_NONE,
 	};
 
 	if (is_by_code(key))
@@ -101,7 +113,7 @@ static struct gputap_launch_stats make_stats(const struct launch_sum *sum, enum 
 {
 	struct gputap_launch_stats stats = { .size = sizeof(stats), .time = sum->time };
 
-	if (key != GPUTAP_BY_KERNEL)
+	if (!is_by_whole_kernel(key))
 		return stats;
 	stats.kind = launch_kind_of(sum);
 	stats.shape = sum->shape;
@@ -124,9 +136,10 @@ static struct gputap_breakdown_row make_launch_row(struct gputap_profile *profil
 									 NULL,
 		.phase = key == GPUTAP_BY_PHASE ? sum->phase : NULL,
 		.attribution = ONLY_LAUNCHES,
+		.caller = shown_caller(sum->caller, key),
 	};
 
-	if (key == GPUTAP_BY_KERNEL)
+	if (is_by_whole_kernel(key))
 		set_kernel(profile, &row, sum->kernel, sum->name);
 	return row;
 }
@@ -190,6 +203,11 @@ static int compare_devices(const struct gputap_breakdown_row *a,
 	return compare_texts(a->host, b->host) ?: compare_texts(a->device, b->device);
 }
 
+static uint64_t caller_order(const struct gputap_breakdown_row *row)
+{
+	return row->caller ? container_of(row->caller, struct caller, public)->serial : 0;
+}
+
 /* By the value of the key. Rows with an equal one can still differ in tile and attribution. */
 static int compare_values(const struct gputap_breakdown_row *a,
 			  const struct gputap_breakdown_row *b, const struct grouping *grouping)
@@ -198,7 +216,7 @@ static int compare_values(const struct gputap_breakdown_row *a,
 		return compare_processes(a, b);
 	if (grouping->key == GPUTAP_BY_PHASE)
 		return compare_texts(a->phase, b->phase);
-	return compare_code(a, b, grouping);
+	return compare_code(a, b, grouping) ?: ORDER(caller_order(a), caller_order(b));
 }
 
 static bool is_doubtful(uint32_t attribution)
@@ -289,6 +307,7 @@ static int add_row(void *sum, void *item)
 	total->samples_before += row->samples_before;
 	total->cycles += row->cycles;
 	total->cycles_before += row->cycles_before;
+	total->split = MAX(total->split, row->split);
 	add_launches_to(total, row);
 	sum_stalls(total->stalls.count, row->stalls.count, GPUTAP_STALL_SLOTS);
 
@@ -398,17 +417,22 @@ static void join_launches(struct vector *list, struct grouping *grouping)
 	vector_truncate(list, kept);
 }
 
+static const struct vector *time_sums(const struct gputap_profile *profile, enum gputap_key key)
+{
+	return key == GPUTAP_BY_CALLER ? &profile->callers.time_sums : &profile->times.sums;
+}
+
 /* A capture counts launches without their times, so no count passes a filter by time. */
-static size_t count_launch_sums(const struct gputap_profile *profile)
+static size_t count_launch_sums(const struct gputap_profile *profile, enum gputap_key key)
 {
 	return (vector_count(&profile->filter.times) ? 0 : vector_count(&profile->launches)) +
-	       vector_count(&profile->times.sums);
+	       vector_count(time_sums(profile, key));
 }
 
 static bool has_launches(const struct gputap_profile *profile, const struct grouping *grouping)
 {
-	return count_launch_sums(profile) && !grouping->is_comparison &&
-	       (grouping->key == GPUTAP_BY_KERNEL || !is_by_code(grouping->key));
+	return count_launch_sums(profile, grouping->key) && !grouping->is_comparison &&
+	       (is_by_whole_kernel(grouping->key) || !is_by_code(grouping->key));
 }
 
 /* @stats has room for those of all @sums, so the rows can point into it. */
@@ -439,14 +463,15 @@ static int add_launches(struct vector *rows, struct vector *stats, struct gputap
 {
 	struct grouping by_shape = *grouping;
 	struct vector added = {};
-	int err = vector_reserve(stats, count_launch_sums(profile),
+	int err = vector_reserve(stats, count_launch_sums(profile, grouping->key),
 				 sizeof(struct gputap_launch_stats));
 
 	by_shape.splits_shapes = true;
 	if (!err && !vector_count(&profile->filter.times))
 		err = make_launch_rows(&added, stats, profile, &profile->launches, grouping->key);
 	if (!err)
-		err = make_launch_rows(&added, stats, profile, &profile->times.sums, grouping->key);
+		err = make_launch_rows(&added, stats, profile, time_sums(profile, grouping->key),
+				       grouping->key);
 	if (!err)
 		err = sum_rows(&added, &by_shape);
 	if (!err)
@@ -545,10 +570,12 @@ int gputap_breakdown_create(struct gputap_profile *profile, enum gputap_key key,
 
 	if (!profile || !breakdown)
 		return gputap_fail_null();
-	if ((unsigned int)key > GPUTAP_BY_CAUSE)
+	if ((unsigned int)key > GPUTAP_BY_CALLER)
 		return gputap_fail(-EINVAL, "%u is no enum gputap_key", (unsigned int)key);
 	if (key == GPUTAP_BY_PHASE && !(profile->opts.flags & GPUTAP_PROFILE_PHASES))
 		return gputap_fail(-EINVAL, "a breakdown by phase needs GPUTAP_PROFILE_PHASES");
+	if (key == GPUTAP_BY_CALLER && !(profile->opts.flags & GPUTAP_PROFILE_CALLERS))
+		return gputap_fail(-EINVAL, "a breakdown by caller needs GPUTAP_PROFILE_CALLERS");
 	if (key == GPUTAP_BY_PROCESS && (profile->opts.flags & GPUTAP_PROFILE_SUM_PROCESSES))
 		return gputap_fail(
 			-EINVAL, "the profile sums over processes, so it has no breakdown by them");

@@ -49,7 +49,7 @@ static int tell_programs(struct gputap_profile *profile)
 	size_t i;
 
 	programs->tracks_phases = vector_count(&profile->filter.phases) ||
-				  (opts->flags & GPUTAP_PROFILE_PHASES);
+				  (opts->flags & (GPUTAP_PROFILE_PHASES | GPUTAP_PROFILE_CALLERS));
 	vector_for_each(phase, &profile->filter.phases)
 		if (!result)
 			result = set_add(&programs->wanted_phases, *phase);

@@ -17,7 +17,7 @@
 #include "profile/programs/ranges.h"
 #include "profile/sum.h"
 
-#define KNOWN_FLAGS (2 * GPUTAP_PROFILE_KERNEL_TOTALS - 1)
+#define KNOWN_FLAGS (2 * GPUTAP_PROFILE_CALLERS - 1)
 /* A timeline takes memory for each bin, even an empty one. */
 #define MAX_BINS (1U << 24)
 
@@ -219,6 +219,8 @@ static int prepare_launches(struct merge *merge)
 	}
 	launches_find_kernels(programs);
 	tasks_prepare(programs);
+	if (!err)
+		err = callers_prepare(merge->profile);
 	return err ?: times_filter_tasks(merge->profile);
 }
 
@@ -385,6 +387,8 @@ static int load(struct merge *merge, const char *const *paths)
 		err = measure_duration(merge);
 	if (!err)
 		err = times_finish(profile);
+	if (!err)
+		err = callers_finish(profile);
 	if (!err)
 		err = kernel_totals_finish(profile);
 	if (!err)

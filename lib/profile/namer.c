@@ -124,8 +124,8 @@ int gputap_namer_resolve(struct gputap_namer *namer, const struct gputap_stream_
 	if (info.unit != GPUTAP_UNIT_STALL || from_ns > to_ns || to_ns > INT64_MAX)
 		return gputap_fail(-EINVAL, "a namer takes a stall stream, and a time in range");
 
-	if (key == GPUTAP_BY_CAUSE)
-		return gputap_fail(-EINVAL, "a namer has no breakdown by cause");
+	if (key == GPUTAP_BY_CAUSE || key == GPUTAP_BY_CALLER)
+		return gputap_fail(-EINVAL, "a namer has no breakdown by cause or caller");
 
 	err = gputap_sums_create(info.layout, &sums);
 	if (!err && count)

@@ -157,6 +157,7 @@ void gputap_profile_destroy(struct gputap_profile *profile)
 	rows_free(profile);
 	vector_free(&profile->launches);
 	times_free(&profile->times);
+	callers_free(&profile->callers);
 	vector_free(&profile->processes);
 	verdict_free(&profile->verdict);
 	vector_free(&profile->slice_rows);

@@ -31,11 +31,14 @@ struct row {
 	const char *phase; /* NULL without GPUTAP_PROFILE_PHASES */
 	uint64_t period_cycles; /* 0 if cycles are unknown */
 	uint64_t cycles;
+	const struct caller *caller; /* these two as in struct ip_symbol */
+	enum gputap_split split;
 };
 
 struct stacks {
 	struct map texts; /* a set, so that equal texts have equal pointers */
 	struct map tree; /* owns the nodes */
+	struct map of_callers; /* from a struct gputap_caller * to its struct gputap_node * */
 	struct vector nodes; /* struct gputap_node *, by index */
 };
 
@@ -55,6 +58,14 @@ struct times {
 	struct map texts; /* a set, of the names of tasks and the addresses of idle GPUs */
 	struct map oa_places; /* see kernel-totals.c */
 	struct gputap_profile_launch current; /* what gputap_profile_launch() returns */
+};
+
+/* See callers/callers.c. */
+struct callers {
+	struct vector of_recording, of_slice, shares; /* the weights of launches */
+	struct vector rest, part; /* struct gputap_stall_row, of the samples that are being split */
+	double owed_to_unknown;
+	struct vector time_sums; /* struct launch_sum: as those of the tasks, for each stack */
 };
 
 struct gputap_profile {
@@ -78,6 +89,7 @@ struct gputap_profile {
 	struct vector rows; /* struct row */
 	struct vector launches; /* struct launch_sum, of those that pass the filters */
 	struct times times;
+	struct callers callers;
 	struct map kernel_names; /* see names.c */
 	struct map codes; /* see causes.c */
 	struct vector processes; /* struct gputap_process *, of those that are introduced */
@@ -243,6 +255,29 @@ int kernel_totals_add_slice(struct gputap_profile *profile,
 /* After times_finish(), and while those groups are still there. */
 int kernel_totals_finish(struct gputap_profile *profile);
 void kernel_totals_free(struct times *times);
+
+/*
+ * callers/callers.c
+ */
+static inline bool splits_by_caller(const struct gputap_profile *profile)
+{
+	return (profile->opts.flags & GPUTAP_PROFILE_CALLERS) && profile->info.has_stacks;
+}
+
+typedef int (*add_samples_fn)(void *context, const struct ip_symbol *symbol,
+			      const struct gputap_stall_row *stalls, size_t count);
+
+/* After tasks_prepare(), and before the first slice. */
+int callers_prepare(struct gputap_profile *profile);
+/* Before the samples of a slice are split. */
+int callers_set_slice(struct gputap_profile *profile, const struct slice_context *context);
+/* Calls @add with @context for each caller's part of the @count @stalls, which lie in a known kernel. */
+int callers_split(struct gputap_profile *profile, const struct slice_context *slice,
+		  struct ip_symbol symbol, const struct gputap_stall_row *stalls, size_t count,
+		  add_samples_fn add, void *context);
+/* After times_finish(). */
+int callers_finish(struct gputap_profile *profile);
+void callers_free(struct callers *callers);
 
 /*
  * oa-totals.c

@@ -22,12 +22,14 @@ struct sums_key {
 	const struct gputap_kernel *kernel;
 	const struct process *process;
 	const char *phase;
+	const struct caller *caller;
 	uint16_t attribution;
 	bool ambiguous;
 	bool has_several_processes;
 	bool has_several_phases;
 	bool lacks_sight;
-	uint16_t is_unassigned; /* the filter by PID leaves it out, and it is only counted */
+	uint8_t split;
+	bool is_unassigned; /* the filter by PID leaves it out, and it is only counted */
 };
 
 struct sums {
@@ -42,6 +44,9 @@ static struct sums_key key_of(const struct gputap_profile *profile,
 			      const struct gputap_stream_info *stream,
 			      const struct ip_symbol *symbol)
 {
+	const bool shows_phases = (profile->opts.flags & GPUTAP_PROFILE_PHASES) ||
+				  vector_count(&profile->filter.phases);
+
 	return (struct sums_key){
 		.layout = stream->layout,
 		.period_cycles = profile->knows_periods ? stream->period_cycles : 0,
@@ -49,10 +54,12 @@ static struct sums_key key_of(const struct gputap_profile *profile,
 		.kernel = symbol->kernel,
 		.process = symbol->process,
 		.phase = profile->opts.flags & GPUTAP_PROFILE_PHASES ? symbol->phase.name : NULL,
+		.caller = symbol->caller,
+		.split = symbol->split,
 		.attribution = symbol->attribution,
 		.ambiguous = symbol->ambiguous,
 		.has_several_processes = symbol->has_several_processes,
-		.has_several_phases = symbol->phase.is_mixed,
+		.has_several_phases = symbol->phase.is_mixed && shows_phases,
 		.lacks_sight = symbol->lacks_sight,
 		.is_unassigned = !filter_passes_process(profile, symbol->process),
 	};
@@ -107,6 +114,8 @@ static struct row row_of(const struct sums_key *key)
 		.has_several_processes = key->has_several_processes,
 		.phase = key->phase,
 		.period_cycles = key->period_cycles,
+		.caller = key->caller,
+		.split = key->split,
 	};
 	unsigned int slot;
 
@@ -179,6 +188,7 @@ static int count_samples(struct gputap_profile_info *info, const struct sums_key
 
 	info->samples += samples;
 	info->contended_samples += key->attribution == GPUTAP_ATTRIBUTION_CONTENDED ? samples : 0;
+	info->estimated_samples += key->split == GPUTAP_SPLIT_BY_LAUNCHES ? samples : 0;
 	info->other_samples += is_other ? samples : 0;
 	info->unwatched_samples += key->lacks_sight ? samples : 0;
 	info->several_phases_samples += key->has_several_phases ? samples : 0;
@@ -233,6 +243,8 @@ static int compare_owners(const struct row *a, const struct row *b)
 			      b->process ? b->process->serial : b->has_several_processes);
 	if (!order && a->phase)
 		order = strcmp(a->phase, b->phase);
+	if (!order)
+		order = ORDER(caller_serial(a->caller), caller_serial(b->caller));
 	return order ?: ORDER(a->period_cycles, b->period_cycles);
 }
 
@@ -270,6 +282,7 @@ static int add_row(void *sum, void *item)
 	total->public.measured |= row->public.measured;
 	total->public.samples += row->public.samples;
 	total->cycles += row->cycles;
+	total->split = MAX(total->split, row->split);
 	sum_stalls(total->public.stalls.count, row->public.stalls.count, GPUTAP_STALL_SLOTS);
 	return 0;
 }

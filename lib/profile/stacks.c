@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Samples as a tree: kernel, each inlined function, line. A node stands for the path to it. */
+/* Samples as a tree: callers, kernel, inlined functions, line. A node stands for the path to it. */
 #include <string.h>
 
 #include "base/error.h"
@@ -13,6 +13,7 @@ struct node_key {
 	const char *text; /* from stacks.texts, so the pointer stands for the text */
 	uint64_t is_contended;
 	uint64_t identity; /* of a kernel */
+	const struct gputap_caller *caller;
 };
 
 /* Sets *@node to the one with @key and @text, which is added if it is new. */
@@ -40,6 +41,7 @@ static int find_node(struct stacks *stacks, struct node_key key, const char *tex
 		.index = vector_count(&stacks->nodes),
 		.kind = key.kind,
 		.is_contended = key.is_contended,
+		.caller = key.caller,
 	};
 	return vector_push(&stacks->nodes, node);
 }
@@ -79,12 +81,42 @@ static int descend_in_kernel(struct gputap_profile *profile, const struct gputap
 	return descend(stacks, node, GPUTAP_NODE_LINE, frames[0].file, frames[0].line);
 }
 
+/* Sets *@node to that of @caller, or to NULL if that is NULL. */
+static int find_caller(struct stacks *stacks, const struct gputap_caller *caller,
+		       struct gputap_node **node)
+{
+	const struct gputap_caller *missing[GPUTAP_MAX_CALLERS];
+	struct gputap_node **known = NULL;
+	size_t count = 0;
+	int err = 0;
+
+	for (; caller && !(known = map_find(&stacks->of_callers, &caller, sizeof(void *)));
+	     caller = caller->outer)
+		missing[count++] = caller;
+	*node = known ? *known : NULL;
+	while (!err && count--) {
+		const struct node_key key = { .kind = GPUTAP_NODE_CALLER,
+					      .parent = *node,
+					      .caller = missing[count] };
+
+		err = find_node(stacks, key, key.caller->function, node);
+		if (!err && map_add(&stacks->of_callers, &key.caller, sizeof(void *),
+				    sizeof(void *), &known) < 0)
+			return -ENOMEM;
+		if (!err)
+			*known = *node;
+	}
+	return err;
+}
+
+/* Replaces *@node, which is that of the caller or NULL, with that of the kernel. */
 static int find_kernel(struct gputap_profile *profile, const struct gputap_profile_row *row,
 		       struct gputap_node **node)
 {
 	const char *name = row->ambiguous ? GPUTAP_AMBIGUOUS_NAME : GPUTAP_UNKNOWN_NAME;
 	const struct node_key key = {
 		.kind = GPUTAP_NODE_KERNEL,
+		.parent = *node,
 		.is_contended = row->attribution == GPUTAP_ATTRIBUTION_CONTENDED,
 		.identity = row->kernel ? row->kernel->identity : 0,
 	};
@@ -109,7 +141,11 @@ static int find_leaf(struct gputap_profile *profile, const struct row *row,
 		return descend(&profile->stacks, node, GPUTAP_NODE_PROCESS,
 			       process ? process->command : "", process ? process->pid : 0);
 
-	err = find_kernel(profile, &row->public, node);
+	err = find_caller(&profile->stacks, row->caller ? &row->caller->public : NULL, node);
+	if (!err)
+		err = find_kernel(profile, &row->public, node);
+	if (!err)
+		(*node)->split = MAX((*node)->split, row->split);
 	if (err || (profile->opts.flags & GPUTAP_PROFILE_KERNEL_STACKS))
 		return err;
 	if (row->public.kernel)
@@ -201,6 +237,7 @@ void stacks_free(struct stacks *stacks)
 	vector_free(&stacks->nodes);
 	map_free(&stacks->tree, NULL);
 	map_free(&stacks->texts, NULL);
+	map_free(&stacks->of_callers, NULL);
 }
 
 const struct gputap_node *gputap_profile_node(const struct gputap_profile *profile, size_t index)

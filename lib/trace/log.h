@@ -8,6 +8,7 @@
 
 #include <gputap/capture.h>
 #include <stddef.h>
+#include <sys/stat.h>
 
 #include "base/util.h"
 #include "trace/process.h"
@@ -22,6 +23,7 @@
 #define LOG_HASH_BYTES 16
 #define LOG_BLOCK_COUNTERS 256
 #define LOG_MAX_TIMES 256
+#define LOG_MAX_STACK_BYTES (32 << 10)
 /* The longest that a program waits for the recorders. After such a wait it never waits again. */
 #define LOG_WAIT_NS (2 * NSEC_PER_SEC)
 
@@ -59,6 +61,8 @@ enum log_kind {
 	LOG_COUNTER, /* the next counter is for the kernel that the text names, in this phase */
 	LOG_TIMES, /* in place of a text, it has up to LOG_MAX_TIMES of struct log_time */
 	LOG_UNTIMED, /* the text says why a launch on the device has no time */
+	LOG_STACK, /* in place of a text, it has the frames of the CPU stack `stack` */
+	LOG_STACK_PROBLEM, /* the text says why some stacks are missing, or not whole */
 };
 
 /* The program stands still after this entry, until the recorders have flushed their streams. */
@@ -87,7 +91,9 @@ struct log_entry {
 	uint64_t time_ns;
 	struct log_module module; /* a counter has only `number` and `device` */
 	/* These are for a counter. */
-	uint64_t counter; /* its number within the process: 1 more than that of the one before */
+	uint32_t counter; /* its number within the process: 1 more than that of the one before */
+	uint32_t
+		stack; /* numbered from 1 within the process, and earlier in this part; 0 for none */
 	struct gputap_shape shape;
 };
 
@@ -97,6 +103,27 @@ struct log_time {
 	uint32_t counter; /* says what ran; it is of this part, or of an earlier one */
 	uint32_t queue; /* numbered from 1 within the process */
 };
+
+/*
+ * One frame of a stack, which has the innermost first. The name of its function and the path of its
+ * file follow, with no terminator or padding.
+ */
+struct log_frame {
+	uint64_t
+		position; /* if native, the address of the call as its file has it; else the line */
+	uint64_t stamp; /* if native: log_file_stamp() of the file; 0 if it is unknown */
+	uint16_t function_bytes; /* 0 if native: the recorder finds the name */
+	uint16_t file_bytes;
+	uint16_t has_same_file; /* as the frame before, so no path follows */
+	uint16_t is_native;
+};
+
+/* It tells a file from the one that replaces it, and is the same in every mount of it. */
+static inline uint64_t log_file_stamp(const struct stat *status)
+{
+	return (status->st_mtim.tv_sec * NSEC_PER_SEC + status->st_mtim.tv_nsec) ^
+	       ((uint64_t)status->st_size << 32 | (uint64_t)status->st_size >> 32);
+}
 
 static inline size_t log_entry_bytes(const struct log_entry *entry)
 {

@@ -147,7 +147,10 @@ static bool has_valid_text_size(const struct log_entry *entry)
 	case LOG_MARK:
 	case LOG_NOTE:
 	case LOG_UNTIMED:
+	case LOG_STACK_PROBLEM:
 		return entry->text_bytes <= LOG_MAX_TEXT_BYTES;
+	case LOG_STACK:
+		return entry->text_bytes <= LOG_MAX_STACK_BYTES;
 	case LOG_BLOCK:
 		return entry->text_bytes == LOG_BLOCK_COUNTERS * sizeof(uint64_t);
 	case LOG_COUNTER:

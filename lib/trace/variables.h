@@ -15,6 +15,8 @@
 
 /* If this is "1", the shim measures each launch and copy on the GPU. */
 #define TIMING_VARIABLE "GPUTAP_TIMING"
+/* If this is "1", it takes the CPU stack of each launch. */
+#define STACKS_VARIABLE "GPUTAP_STACKS"
 
 /* A random word for each recorder whose command this process descends from. */
 #define TOKENS_VARIABLE "GPUTAP_RECORDINGS"

@@ -151,6 +151,21 @@ test_pyopencl() {
 	expect_same_alone "${command[@]}"
 }
 
+# Every launch has the same samples.
+test_pyopencl_callers() {
+	local total
+
+	gpuctl reset
+	expect_status 0 gputap record -g -- python3 -W ignore "$SOURCES/callers.py"
+	expect_no_grep '^gputap: (warning|error)' stderr
+	total=$(gpuctl sampled | awk '{ sum += $4 } END { print sum }')
+	expect_eq "$(query '.rows[] | [(.stack | split(";")[:2][]), .caller, .caller_line, .kernel,
+		.launches, .samples] | join(" ")' --by caller)" "<module> solve solve 24 scale 3 $((total * 3 / 4))
+<module> prepare prepare 19 scale 1 $((total / 4))"
+	gputap report --format folded >folded
+	expect_grep '^<module>;solve;.*;\[estimate\] scale;.*\[source string\]:3;' folded
+}
+
 # gemm_kernel comes from oneDNN's code generator, and the others from OpenCL C.
 test_openvino() {
 	local command=("$BUILT/infer" "$SOURCES/model.xml")

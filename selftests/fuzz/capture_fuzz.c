@@ -166,7 +166,9 @@ static void use_profile(struct gputap_profile *profile)
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t bytes)
 {
 	const struct gputap_profile_opts opts = {
-		.size = sizeof(opts), .flags = GPUTAP_PROFILE_PHASES | GPUTAP_PROFILE_KERNEL_TOTALS
+		.size = sizeof(opts),
+		.flags = GPUTAP_PROFILE_PHASES | GPUTAP_PROFILE_KERNEL_TOTALS |
+			 GPUTAP_PROFILE_CALLERS,
 	};
 	struct memory_file file = memory_file(data, bytes);
 	const char *paths[2] = { file.path, file.path };

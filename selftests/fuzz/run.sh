@@ -54,6 +54,8 @@ seed_log() {
 			entry(5, $_, 0, "solve"), entry(6, $_, 0, "cause"),
 			$_ == 50 ? () : (entry(7, $_, 0, pack("Q256", 1 .. 256)), entry(8, $_, $_, "kernel")),
 			entry(9, $_, 0, pack("QQVV", $_, $_ + 9, 0, 1)), entry(10, $_, 0, "cause"),
+			entry(11, $_, 0, pack("(QQvvvv a*)2", 7, 0, 1, 4, 0, 0, "fa.py", 9, 0, 0, 0, 1, 1, "")),
+			entry(12, $_, 0, "cause"),
 			entry(4, $_, $_ + 1, "") } 50, 150, 250' >entries
 }
 

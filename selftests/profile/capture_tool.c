@@ -29,6 +29,8 @@
  *   STEP task TASK MODULE GPU KERNEL [PHASE]     a KERNEL that begins with [ is a kind of copy
  *   STEP timed TASK QUEUE STACK [FROM NS]...     launches that begin FROM ns into the step
  *   STEP untimed GPU CAUSE
+ *   STEP from STACK                              of the counted launches in later lines
+ *   STEP stack STACK OUTER FUNCTION FILE LINE
  */
 #include <stdbool.h>
 #include <stdlib.h>
@@ -50,6 +52,7 @@ static struct gputap_writer *writer;
 static uint64_t step;
 static uint32_t process = 1;
 static struct gputap_shape shape;
+static uint32_t stack;
 static uint64_t pids[MAX_PROCESSES + 1]; /* by process */
 
 static uint64_t step_ns(void)
@@ -266,6 +269,8 @@ static void add_launches(void)
 	mix_into_id(event.id, event.text);
 	mix_into_id(event.id, event.phase);
 	event.shape = shape;
+	event.stack = stack;
+	event.id[2] = stack;
 	event.id[3] = shape.items[0] % 251 + shape.group_items[0];
 	must(gputap_writer_add_event(writer, &event));
 }
@@ -316,6 +321,19 @@ static void add_untimed(void)
 	must(gputap_writer_add_event(writer, &event));
 }
 
+static void add_stack(void)
+{
+	struct gputap_event event = event_of(GPUTAP_EVENT_STACK);
+
+	event.from_ns = event.to_ns;
+	event.number = next_number();
+	event.stack = next_number();
+	event.text = next_word();
+	event.file = next_word();
+	event.line = next_number();
+	must(gputap_writer_add_event(writer, &event));
+}
+
 /* Returns false if @verb is no event. */
 static bool run_event(const char *verb)
 {
@@ -363,6 +381,10 @@ static void run_line(char *line)
 		add_gap();
 	else if (!strcmp(verb, "shape"))
 		set_shape();
+	else if (!strcmp(verb, "from"))
+		stack = next_number();
+	else if (!strcmp(verb, "stack"))
+		add_stack();
 	else if (!strcmp(verb, "timed"))
 		add_timed();
 	else if (!strcmp(verb, "stop"))

@@ -30,8 +30,8 @@ static const char binary[] = "the bytes of a module";
 
 /* What the recorder has delivered. */
 static struct {
-	unsigned int counts[GPUTAP_EVENT_UNTIMED + 1];
-	struct gputap_event last[GPUTAP_EVENT_UNTIMED + 1];
+	unsigned int counts[GPUTAP_EVENT_STACK + 1];
+	struct gputap_event last[GPUTAP_EVENT_STACK + 1];
 	unsigned int right_binaries;
 	FILE *texts; /* a line for each mark, count of launches and warning */
 	char *text;

@@ -5,7 +5,7 @@ SHIM_OUT := $(O)/selftests/shim
 SHIM_APPS := $(addprefix $(SHIM_OUT)/app-,linked bound opened sanitized)
 INTEL_LOADERS = $(call runtime_libraries,libze_loader.so.1 libOpenCL.so.1)
 
-$(SHIM_OUT)/app-linked: private APP_FLAGS = $(INTEL_LOADERS)
+$(SHIM_OUT)/app-linked: private APP_FLAGS = -g $(INTEL_LOADERS)
 $(SHIM_OUT)/app-bound: private APP_FLAGS = -fno-plt -no-pie -Wl,-z,now $(INTEL_LOADERS)
 $(SHIM_OUT)/app-opened: private APP_FLAGS = -DOPENED
 $(SHIM_OUT)/app-sanitized: private APP_FLAGS = -fsanitize=address,undefined $(INTEL_LOADERS)

@@ -21,6 +21,7 @@ bench: deps
 	$(Q)tools/bench/command-bench.sh $(O)
 	$(Q)tools/bench/shim-bench.sh $(O)
 	$(Q)tools/bench/timing-bench.sh $(O)
+	$(Q)tools/bench/stacks-bench.sh $(O)
 	$(Q)LD_PRELOAD=$(abspath $(SHIM)) $(O)/bench/ioctl-bench
 	$(Q)tools/bench/mark-bench.sh $(O)
 	$(Q)tools/bench/symbol-bench.sh $(O)

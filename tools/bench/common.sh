@@ -3,6 +3,7 @@
 # For benchmarks of the command. They take the build folder, and run in a folder of their own.
 set -euo pipefail
 
+top=$PWD
 build=$(realpath "$1")
 # shellcheck disable=SC2034 # For the benchmarks.
 gputap=$build/bin/gputap
@@ -19,4 +20,16 @@ best() {
 		/usr/bin/time -f %M -o memory "${@:2}" >out 2>err || { cat err >&2 && return 1; }
 		printf '%-32s %6d ms %5d MiB\n' "$1" $((($(date +%s%N) - begin) / 1000000)) $(($(<memory) >> 10))
 	done | sort -n -k1.33 | sed -n 1p
+}
+
+# Usage: run_shim_bench VARIABLE=VALUE MODE. With the shim, on Intel's runtime in its simulation.
+run_shim_bench() {
+	"$top/selftests/shim/simulate.sh" "LD_PRELOAD=$build/lib/gputap/libgputap-shim.so" \
+		"GPUTAP_LOGS=$folder" "$1" "$build/bench/shim-bench" \
+		"$top/selftests/data/zebin/pair-bmg.zebin" gather "$2"
+}
+
+# Usage: least COLUMN FILE
+least() {
+	cut -d' ' -f"$1" "$2" | sort -n | sed -n 1p
 }

@@ -1,13 +1,14 @@
 // SPDX-License-Identifier: MIT
 /*
- * Usage: shim-bench ZEBIN KERNEL [timing]
+ * Usage: shim-bench ZEBIN KERNEL [timing|stacks]
  *
  * Prints the nanoseconds that a launch takes through the real loaders: on an immediate list of Level
  * Zero, on a regular one, in a replay of that, and in OpenCL. shim-bench.sh runs it on Intel's
  * runtime, with the shim and without.
  *
  * With "timing", it prints those of a launch on an immediate list with no event and with one, and by
- * how many KiB the process grew in further launches.
+ * how many KiB the process grew in further launches. With "stacks", it prints the first and the last
+ * of these, for a launch with 20 frames of the program.
  */
 #define CL_TARGET_OPENCL_VERSION 300
 #include <CL/cl.h>
@@ -18,12 +19,15 @@
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/resource.h>
 
 #include "measure.h"
 
 #define KERNELS 200
 #define ROUNDS 100
+/* The calls around these bring a stack to at least 20 frames. */
+#define NESTED_CALLS 18
 
 #define check(call)                                                    \
 	do {                                                           \
@@ -159,7 +163,24 @@ static void measure_timing(ze_context_handle_t context, ze_command_list_handle_t
 	printf("%ld", peak_kib() - before_kib);
 }
 
-static void measure_level_zero(const char *name, bool is_for_timing)
+/* NOLINTNEXTLINE(misc-no-recursion) */
+static __attribute__((noinline)) void measure_stacks(ze_command_list_handle_t immediate, int depth)
+{
+	long before_kib;
+
+	if (depth > 1) {
+		measure_stacks(immediate, depth - 1);
+		/* So that the call does not become a jump. */
+		fflush(stdout);
+		return;
+	}
+	print_time(launch_immediate, immediate);
+	before_kib = peak_kib();
+	measure(launch_immediate, immediate, ROUNDS * KERNELS);
+	printf("%ld", peak_kib() - before_kib);
+}
+
+static void measure_level_zero(const char *name, const char *mode)
 {
 	const ze_context_desc_t for_context = { .stype = ZE_STRUCTURE_TYPE_CONTEXT_DESC };
 	const ze_command_list_desc_t for_list = { .stype = ZE_STRUCTURE_TYPE_COMMAND_LIST_DESC };
@@ -193,7 +214,11 @@ static void measure_level_zero(const char *name, bool is_for_timing)
 	level_zero.close = ze(CommandListClose);
 	level_zero.execute = ze(CommandQueueExecuteCommandLists);
 
-	if (is_for_timing) {
+	if (!strcmp(mode, "stacks")) {
+		measure_stacks(immediate, NESTED_CALLS);
+		return;
+	}
+	if (!strcmp(mode, "timing")) {
 		measure_timing(context, immediate);
 		return;
 	}
@@ -246,10 +271,10 @@ int main(int argc, char **argv)
 	FILE *file = argc >= 3 ? fopen(argv[1], "re") : NULL;
 
 	if (!file)
-		errx(EXIT_FAILURE, "usage: shim-bench ZEBIN KERNEL [timing]");
+		errx(EXIT_FAILURE, "usage: shim-bench ZEBIN KERNEL [timing|stacks]");
 	zebin_bytes = fread(zebin, 1, sizeof(zebin), file);
 	fclose(file);
-	measure_level_zero(argv[2], argc > 3);
+	measure_level_zero(argv[2], argv[3] ?: "");
 	if (argc == 3)
 		measure_opencl(argv[2]);
 	putchar('\n');

@@ -3,25 +3,12 @@
 # Usage: timing-bench.sh BUILD_FOLDER
 # What timing adds to a launch that the shim already counts. Intel's runtime runs on this machine's own
 # CPU, in its simulation of a Battlemage.
-top=$PWD
 # shellcheck source=tools/bench/common.sh
 source tools/bench/common.sh
 
-# Usage: run 0|1
-run() {
-	"$top/selftests/shim/simulate.sh" "LD_PRELOAD=$build/lib/gputap/libgputap-shim.so" \
-		"GPUTAP_LOGS=$folder" "GPUTAP_TIMING=$1" "$build/bench/shim-bench" \
-		"$top/selftests/data/zebin/pair-bmg.zebin" gather timing
-}
-
-# Usage: least COLUMN FILE
-least() {
-	cut -d' ' -f"$1" "$2" | sort -n | sed -n 1p
-}
-
 for _ in 1 2 3 4 5; do
-	run 0 >>counted
-	run 1 >>timed
+	run_shim_bench GPUTAP_TIMING=0 timing >>counted
+	run_shim_bench GPUTAP_TIMING=1 timing >>timed
 done
 if grep -aho 'some launches have no time[ -~]*' gputap-*/*.log; then
 	exit 1

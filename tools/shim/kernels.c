@@ -14,6 +14,11 @@ struct shaped_counter {
 	struct log_counter counter;
 };
 
+struct stacked_key {
+	const struct cpu_stack *stack;
+	struct gputap_shape shape;
+};
+
 /* A GPU on which a kernel has been launched. */
 struct target {
 	struct target *next;
@@ -23,7 +28,8 @@ struct target {
 	unsigned int epoch; /* of the counters */
 	unsigned int shape_count;
 	struct log_counter shapeless; /* its value is NULL until it is needed */
-	struct shaped_counter shaped[MAX_SHAPES];
+	struct shaped_counter shaped[MAX_SHAPES]; /* likewise */
+	struct map stacked; /* struct log_counter: those of launches with a stack */
 };
 
 struct kernel {
@@ -83,6 +89,7 @@ void kernel_release(struct kernel *kernel)
 		return;
 	while ((target = kernel->targets)) {
 		kernel->targets = target->next;
+		map_free(&target->stacked, NULL);
 		free(target);
 	}
 	free(kernel);
@@ -123,47 +130,59 @@ static struct target *find_target(struct kernel *kernel, const struct address_sp
 		target->epoch = epoch;
 		target->shape_count = 0;
 		target->shapeless.value = NULL;
+		map_free(&target->stacked, NULL);
 	}
 	return target;
 }
 
-static struct log_counter ask_log(const struct kernel *kernel, const struct target *target,
-				  struct gputap_shape shape)
+/* Where the counter for @shape is kept. NULL if there are too many shapes. */
+static struct log_counter *find_shaped(struct target *target, const struct gputap_shape *shape)
 {
-	return log_launch_counter(&(struct counted){ target->module_number, target->space.device,
-						     kernel->name, .shape = shape });
+	unsigned int i;
+
+	for (i = 0; i < target->shape_count; i++)
+		if (!memcmp(&target->shaped[i].shape, shape, sizeof(*shape)))
+			return &target->shaped[i].counter;
+	if (i == MAX_SHAPES)
+		return NULL;
+	target->shaped[target->shape_count++] = (struct shaped_counter){ .shape = *shape };
+	return &target->shaped[i].counter;
 }
 
-static struct log_counter shapeless_counter(const struct kernel *kernel, struct target *target)
+/* @shape may be NULL. The value of the result is NULL if there is no memory. */
+static struct log_counter find_counter(struct kernel *kernel, const struct address_space *space,
+				       const struct gputap_shape *shape, struct cpu_stack *stack)
 {
-	if (!target->shapeless.value)
-		target->shapeless = ask_log(kernel, target, (struct gputap_shape){});
-	return target->shapeless;
+	struct target *target = find_target(kernel, space);
+	struct stacked_key key = { .stack = stack };
+	struct log_counter *kept;
+
+	if (!target)
+		return (struct log_counter){};
+	kept = shape ? find_shaped(target, shape) : NULL;
+	if (kept)
+		key.shape = *shape;
+	else
+		kept = &target->shapeless;
+	if (stack && map_add(&target->stacked, &key, sizeof(key), sizeof(*kept), &kept) < 0)
+		return (struct log_counter){};
+	if (!kept->value)
+		*kept = log_launch_counter(&(struct counted){ target->module_number,
+							      target->space.device, kernel->name,
+							      .shape = key.shape, .stack = stack });
+	return *kept;
 }
 
 _Atomic uint64_t *kernel_prepare(struct kernel *kernel, const struct address_space *space,
-				 const struct gputap_shape *shape)
+				 const struct gputap_shape *shape, struct cpu_stack *stack)
 {
-	struct target *target = find_target(kernel, space);
-	unsigned int i;
-
-	if (!target)
-		return NULL;
-	for (i = 0; i < target->shape_count; i++)
-		if (!memcmp(&target->shaped[i].shape, shape, sizeof(*shape)))
-			return target->shaped[i].counter.value;
-	if (i == MAX_SHAPES)
-		return shapeless_counter(kernel, target).value;
-	target->shaped[i] = (struct shaped_counter){ *shape, ask_log(kernel, target, *shape) };
-	target->shape_count++;
-	return target->shaped[i].counter.value;
+	return find_counter(kernel, space, shape, stack).value;
 }
 
-uint32_t kernel_counter_number(struct kernel *kernel, const struct address_space *space)
+uint32_t kernel_counter_number(struct kernel *kernel, const struct address_space *space,
+			       struct cpu_stack *stack)
 {
-	struct target *target = find_target(kernel, space);
-
-	return target ? shapeless_counter(kernel, target).number : 0;
+	return find_counter(kernel, space, NULL, stack).number;
 }
 
 struct gputap_shape kernel_shape(const struct kernel *kernel, const uint32_t groups[3])
@@ -187,7 +206,7 @@ _Atomic uint64_t *kernels_before_launch(const void *handle, const struct address
 	if (!launches_lock())
 		return NULL;
 	kernel = kernel_find(handle);
-	counter = kernel ? kernel_prepare(kernel, space, shape) : NULL;
+	counter = kernel ? kernel_prepare(kernel, space, shape, stacks_latest()) : NULL;
 	launches_unlock();
 	return counter;
 }

@@ -13,6 +13,17 @@ static inline void count_launch(_Atomic uint64_t *counter)
 }
 
 /*
+ * stacks/stacks.c
+ */
+
+/* Call it when a runtime starts. Unless the environment asks for stacks, the other two do nothing. */
+void stacks_attach(void);
+/* Takes the CPU stack for a launch, before any lock. */
+void stacks_take(void);
+/* The one that this thread took last; or NULL. */
+struct cpu_stack *stacks_latest(void);
+
+/*
  * kernels.c
  */
 
@@ -21,7 +32,7 @@ void kernels_add(const void *handle, const void *module, const char *name);
 bool kernels_know(const void *handle);
 /* The handle is about to lose its meaning. Lists that hold the kernel can still launch it. */
 void kernels_forget(const void *handle);
-/* As kernel_prepare(); NULL for a handle that was not added. */
+/* As kernel_prepare() with the latest stack; NULL for a handle that was not added. */
 _Atomic uint64_t *kernels_before_launch(const void *handle, const struct address_space *space,
 					const struct gputap_shape *shape);
 /* Level Zero sets the size of a group for the kernel's later launches. */
@@ -42,9 +53,10 @@ void kernel_release(struct kernel *kernel);
  * the kernel's module has only one. Returns the launch's counter, or NULL if there is no memory.
  */
 _Atomic uint64_t *kernel_prepare(struct kernel *kernel, const struct address_space *space,
-				 const struct gputap_shape *shape);
+				 const struct gputap_shape *shape, struct cpu_stack *stack);
 /* The number of the log's counter by which its times name the kernel, in this phase; or 0. */
-uint32_t kernel_counter_number(struct kernel *kernel, const struct address_space *space);
+uint32_t kernel_counter_number(struct kernel *kernel, const struct address_space *space,
+			       struct cpu_stack *stack);
 /* The shape of a launch of so many @groups, which is NULL if the GPU decides that. */
 struct gputap_shape kernel_shape(const struct kernel *kernel, const uint32_t groups[3]);
 

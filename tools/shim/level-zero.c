@@ -202,6 +202,7 @@ static void attach(void *loader, const struct tracer_table *table)
 	get_properties = dlsym(loader, "zeDeviceGetProperties");
 	get_pci_properties = dlsym(loader, "zeDevicePciGetPropertiesExt");
 	graphs_attach(loader);
+	stacks_attach();
 
 	if (enabled ? strcmp(enabled, "1") != 0 : !variables_turned_tracing_on())
 		modules_miss(NULL,

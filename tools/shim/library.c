@@ -8,6 +8,7 @@
 struct search {
 	uintptr_t address;
 	const char *name;
+	uintptr_t bias;
 };
 
 static int search_library(struct dl_phdr_info *library, size_t size __attribute__((unused)),
@@ -20,6 +21,7 @@ static int search_library(struct dl_phdr_info *library, size_t size __attribute_
 		if (segment->p_type == PT_LOAD &&
 		    search->address - (library->dlpi_addr + segment->p_vaddr) < segment->p_memsz) {
 			search->name = basename(library->dlpi_name);
+			search->bias = library->dlpi_addr;
 			return 1;
 		}
 	}
@@ -29,8 +31,17 @@ static int search_library(struct dl_phdr_info *library, size_t size __attribute_
 /* Not dladdr(), which waits for any dlopen() while the runtime holds its own locks. */
 const char *library_name_at(const void *address)
 {
-	struct search search = { (uintptr_t)address, "" };
+	struct search search = { (uintptr_t)address, .name = "" };
 
 	dl_iterate_phdr(search_library, &search);
 	return search.name;
+}
+
+bool library_bias_at(const void *address, uintptr_t *bias)
+{
+	struct search search = { .address = (uintptr_t)address };
+	const bool is_found = dl_iterate_phdr(search_library, &search);
+
+	*bias = search.bias;
+	return is_found;
 }

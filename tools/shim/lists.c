@@ -14,6 +14,7 @@ struct launch {
 	uint64_t command; /* the list's, when this was appended; first, for vector_count_below() */
 	struct kernel *kernel; /* held */
 	struct gputap_shape shape;
+	struct cpu_stack *stack; /* of its append */
 	bool is_counted;
 };
 
@@ -214,12 +215,13 @@ _Atomic uint64_t *lists_before_launch(const void *list, const void *kernel,
 	struct gputap_shape shape;
 	struct kernel *found;
 
+	stacks_take();
 	if (!launches_lock())
 		return NULL;
 	found = find_keeper(list, graph) ? NULL : kernel_find(kernel);
 	if (found) {
 		shape = kernel_shape(found, groups);
-		counter = kernel_prepare(found, NULL, &shape);
+		counter = kernel_prepare(found, NULL, &shape, stacks_latest());
 	}
 	launches_unlock();
 	return counter;
@@ -238,6 +240,7 @@ static void keep_launch(const void *list, const void *graph, const void *kernel,
 	if (keeper && found)
 		keep(keeper, (struct launch){ .kernel = found,
 					      .shape = kernel_shape(found, groups),
+					      .stack = stacks_latest(),
 					      .is_counted = is_counted });
 	launches_unlock();
 }
@@ -268,7 +271,7 @@ static void execute(const struct list *list, bool is_accepted)
 	_Atomic uint64_t *counter;
 
 	vector_for_each(launch, &list->launches) {
-		counter = kernel_prepare(launch->kernel, NULL, &launch->shape);
+		counter = kernel_prepare(launch->kernel, NULL, &launch->shape, launch->stack);
 		if (is_accepted && launch->is_counted)
 			count_launch(counter);
 	}

@@ -19,6 +19,8 @@
 #define PART_BYTES (64 << 20)
 /* A program can give each launch a shape of its own. Beyond so many counters, new ones have none. */
 #define PART_SHAPED_COUNTERS 16384
+/* Likewise for stacks. */
+#define PART_STACKED_COUNTERS (1 << 18)
 #define RETRY_NS NSEC_PER_SEC
 
 struct loaded_module {
@@ -34,6 +36,7 @@ struct counter {
 		uint8_t kernel[LOG_HASH_BYTES];
 		uint8_t phase[LOG_HASH_BYTES];
 		struct gputap_shape shape;
+		struct cpu_stack *stack;
 	} key;
 	struct log_counter counter;
 };
@@ -47,6 +50,7 @@ static struct {
 	/* Stays mapped, for a thread that took a counter just before the part was full. */
 	struct log_part previous;
 	struct log_id last_id; /* of the latest part, which has the modules' binaries */
+	uint32_t part_count; /* how many were begun */
 	uint64_t entries; /* since the part restated */
 	uint64_t restated_bytes;
 	uint64_t retry_ns; /* with no part: when to try again to make one */
@@ -136,6 +140,7 @@ static bool restate(void)
 static bool begin_part(struct log_id id)
 {
 	state.owner = getpid();
+	state.part_count++;
 	state.retry_ns = gputap_clock_ns() + RETRY_NS;
 	forget_counters();
 	if (!log_part_create(&state.part, id))
@@ -345,6 +350,26 @@ void log_untimed(const char *device, const char *cause)
 	shim_unlock(&lock);
 }
 
+void log_stack_problem(const char *text)
+{
+	shim_lock(&lock);
+	if (ensure_room())
+		append((struct log_entry){ .kind = LOG_STACK_PROBLEM }, text);
+	shim_unlock(&lock);
+}
+
+static bool ensure_stack(struct cpu_stack *stack)
+{
+	struct log_entry entry = { .kind = LOG_STACK };
+
+	if (!stack || stack->logged_in == state.part_count)
+		return true;
+	stack->logged_in = state.part_count;
+	entry.stack = stack->number;
+	entry.text_bytes = stack->bytes;
+	return log_part_append(&state.part, &entry, stack->frames);
+}
+
 static int compare_counters(const void *left, const void *right)
 {
 	const struct counter *a = left, *b = right;
@@ -353,14 +378,16 @@ static int compare_counters(const void *left, const void *right)
 }
 
 /* Its value is NULL if the part cannot be written. */
-static struct log_counter append_counter(struct log_entry *entry, const char *name)
+static struct log_counter append_counter(struct log_entry *entry, const char *name,
+					 struct cpu_stack *stack)
 {
 	const unsigned int index = state.counter_count++ % LOG_BLOCK_COUNTERS;
 
 	entry->counter = ++state.last_counter;
+	entry->stack = stack ? stack->number : 0;
 	if (!index)
 		state.block = log_part_add_block(&state.part);
-	if (state.block && log_part_append(&state.part, entry, name))
+	if (state.block && ensure_stack(stack) && log_part_append(&state.part, entry, name))
 		return (struct log_counter){ &state.block[index], state.last_counter };
 	abandon_part();
 	return (struct log_counter){};
@@ -378,10 +405,14 @@ static struct log_counter find_or_add_counter(struct counter *wanted, struct log
 		wanted->key.shape = (struct gputap_shape){};
 		found = tfind(wanted, &state.counters, compare_counters);
 	}
+	if (!found && wanted->key.stack && state.counter_count >= PART_STACKED_COUNTERS) {
+		wanted->key.stack = NULL;
+		found = tfind(wanted, &state.counters, compare_counters);
+	}
 	if (found)
 		return (*found)->counter;
 	entry->shape = wanted->key.shape;
-	wanted->counter = append_counter(entry, name);
+	wanted->counter = append_counter(entry, name, wanted->key.stack);
 	/* A counter that is not kept still counts. The next call makes another. */
 	kept = wanted->counter.value ? malloc(sizeof(*kept)) : NULL;
 	if (kept) {
@@ -399,7 +430,8 @@ struct log_counter log_launch_counter(const struct counted *counted)
 				   .flags = counted->is_copy ? LOG_FLAG_COPY : 0,
 				   .text_bytes = strnlen(counted->name, LOG_MAX_KERNEL_NAME_BYTES),
 				   .module.number = counted->module_number };
-	struct counter wanted = { .key = { counted->module_number, .shape = counted->shape } };
+	struct counter wanted = { .key = { counted->module_number, .shape = counted->shape,
+					   .stack = counted->stack } };
 	struct log_counter counter = {};
 
 	set_entry_device(&entry, counted->device);

@@ -151,6 +151,7 @@ static _Atomic uint64_t *begin_launch(cl_command_queue queue, cl_kernel handle, 
 
 	if (!space)
 		return NULL;
+	stacks_take();
 	counter = kernels_before_launch(handle, space, &shape);
 	if (counter)
 		return counter;
@@ -264,6 +265,7 @@ SHIM_EXPORT cl_int clInitLayer(cl_uint num_entries, const cl_icd_dispatch *targe
 		opencl_timing_add_calls(&layer);
 	*num_entries_ret = bytes / sizeof(void *);
 	*layer_dispatch_ret = &layer;
+	stacks_attach();
 	modules_attach(RUNTIME_OPENCL);
 	/* Too many of its calls can copy for the shim to watch them all. */
 	modules_expect_copies(RUNTIME_OPENCL);

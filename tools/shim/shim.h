@@ -79,6 +79,8 @@ static inline void *open_library_at(const void *address, int flags)
 
 /* The file name, with no folder, of the library that holds @address; "" for other code. */
 const char *library_name_at(const void *address);
+/* Sets *@bias to what was added to the addresses of the file that holds @address. False if none does. */
+bool library_bias_at(const void *address, uintptr_t *bias);
 
 /*
  * lock.c
@@ -112,6 +114,16 @@ bool log_load(struct log_module module, const void *binary, size_t bytes);
 void log_module_event(enum log_kind kind, struct log_module module);
 void log_note(const char *cause);
 
+void log_stack_problem(const char *text);
+
+/* A CPU stack that has launched something. It lasts as long as the process. */
+struct cpu_stack {
+	uint32_t number;
+	uint32_t logged_in; /* for log.c: the latest part that has it */
+	const void *frames; /* as in a LOG_STACK */
+	size_t bytes;
+};
+
 /* Some launches on one GPU, in the present phase. */
 struct counted {
 	uint64_t module_number;
@@ -119,6 +131,7 @@ struct counted {
 	const char *name; /* of the kernel, or of a kind of copy */
 	bool is_copy;
 	struct gputap_shape shape;
+	struct cpu_stack *stack; /* NULL for none */
 };
 
 struct log_counter {
@@ -126,7 +139,7 @@ struct log_counter {
 	uint32_t number; /* 0 if the counter is not in the log */
 };
 
-/* Finds or adds a counter, whose value is never NULL. With too many shapes, it has none. */
+/* Finds or adds a counter, whose value is never NULL. With too many, it has no shape or no stack. */
 struct log_counter log_launch_counter(const struct counted *counted);
 void log_times(const struct log_time *times, size_t count);
 void log_untimed(const char *device, const char *cause);

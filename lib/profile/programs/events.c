@@ -273,6 +273,10 @@ static int add_to_member(struct programs *programs, struct member *member,
 	case GPUTAP_EVENT_KERNEL_TASK:
 	case GPUTAP_EVENT_COPY_TASK:
 		return add_launches(programs, member, event);
+	case GPUTAP_EVENT_STACK:
+		return programs->counts_launches ?
+			       cpu_stacks_add(programs, member->capture, event) :
+			       0;
 	case GPUTAP_EVENT_UNTIMED:
 		return add_untimed(programs, member, event);
 	case GPUTAP_EVENT_BUSY:

@@ -11,11 +11,13 @@ struct counter_key {
 	struct gputap_address device;
 	const char *phase;
 	struct gputap_shape shape;
+	uint64_t stack;
 };
 
 struct counter {
 	struct launch_origin origin;
 	struct gputap_shape shape;
+	uint32_t stack; /* its number in the capture of `origin` */
 	struct vector values; /* a set of ranges: the values that it passed while it was recorded */
 	uint64_t count; /* in their place, if it has no id */
 };
@@ -39,14 +41,15 @@ int launch_counters_add(struct programs *programs, const struct member *member,
 		memcpy(key.id, event->id, sizeof(key.id));
 	else
 		key = (struct counter_key){ launched, .device = event->device, .phase = phase,
-					    .shape = event->shape };
+					    .shape = event->shape, .stack = event->stack };
 
 	result = map_add(&programs->launch_counters, &key, sizeof(key), sizeof(*counter), &counter);
 	if (result < 0)
 		return result;
 	if (result)
 		*counter = (struct counter){ { member, launched, event->device, phase },
-					     .shape = event->shape };
+					     .shape = event->shape,
+					     .stack = event->stack };
 	if (has_id)
 		return ranges_add(&counter->values, event->total - event->number, event->total);
 	counter->count = MIN(counter->count + event->number, INT64_MAX);
@@ -132,6 +135,7 @@ int launch_counters_sum(struct programs *programs, struct vector *sums)
 
 		sum.count = counter->count + ranges_union(&counter->values);
 		sum.shape = counter->shape;
+		sum.caller = cpu_stacks_find(counter->origin.member->capture, counter->stack);
 		if (!err)
 			err = vector_push(sums, &sum);
 	}

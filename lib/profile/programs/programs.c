@@ -248,6 +248,7 @@ static void free_capture(void *value)
 	map_free(&capture->members, free_member);
 	map_free(&capture->mappings, free_mapping);
 	map_free(&capture->tasks, NULL);
+	map_free(&capture->stacks, NULL);
 	vector_free(&capture->imported_mappings);
 }
 
@@ -275,6 +276,8 @@ void programs_free(struct programs *programs)
 	map_free(&programs->machines, free_machine);
 	map_free(&programs->processes, free_process);
 	map_free(&programs->binaries, free_binary);
+	map_free(&programs->callers, NULL);
+	map_free(&programs->caller_texts, NULL);
 	map_free(&programs->phase_names, NULL);
 	map_free(&programs->wanted_phases, NULL);
 	map_free(&programs->wanted_pids, NULL);

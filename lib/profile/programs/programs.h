@@ -83,6 +83,19 @@ struct launched {
 	bool is_found;
 };
 
+/* One call of a CPU stack. It stands for the stack that ends with it. */
+struct caller {
+	struct gputap_caller public;
+	uint64_t serial; /* gives callers an order */
+	double owed; /* for callers.c */
+};
+
+/* 0 for NULL. */
+static inline uint64_t caller_serial(const struct caller *caller)
+{
+	return caller ? caller->serial : 0;
+}
+
 struct stored_binary {
 	struct gputap_binary *binary; /* NULL if it is unreadable */
 	size_t bytes;
@@ -121,6 +134,7 @@ struct capture {
 	bool has_lost_launches; /* timed ones, whose task is unknown */
 	int64_t clock_offset_ns; /* add it to a time for that since the first capture began */
 	struct map tasks; /* by number */
+	struct map stacks; /* from a number to a struct caller * */
 	struct map
 		members; /* by number. Number 0 has the marks of those that are not introduced. */
 	struct map mappings; /* by module */
@@ -171,6 +185,7 @@ struct programs {
 	struct map captures; /* by id */
 	struct map processes; /* see events.c */
 	struct map launch_counters; /* see launches.c */
+	struct map callers, caller_texts; /* see cpu-stacks.c */
 	struct map phase_names; /* a set */
 	struct vector user_mappings; /* struct mapping *, owned */
 	struct vector notes; /* char *, owned */
@@ -218,6 +233,9 @@ struct ip_symbol {
 	bool has_several_processes;
 	bool may_be_wanted; /* the filter passes one of the processes that it may be of */
 	bool lacks_sight; /* the recorder did not see who was busy */
+	/* callers_split() sets these two. */
+	const struct caller *caller; /* NULL if it is unknown */
+	enum gputap_split split;
 };
 
 /* The launches of one kernel or kind of copy by one process, on one GPU and in one phase. */
@@ -230,6 +248,7 @@ struct launch_sum {
 	const char *phase; /* NULL if it is unknown */
 	const char *name;
 	const struct gputap_kernel *kernel; /* NULL if it is unknown */
+	struct caller *caller; /* NULL if it is unknown, and in the sum of a whole task */
 	/* A sum is of a counter and has these two, or of a task and has the time. */
 	uint64_t count;
 	struct gputap_shape shape;
@@ -389,6 +408,15 @@ int tasks_add(struct programs *programs, const struct member *member,
 int tasks_add_launches(struct capture *capture, const struct gputap_launch *launches, size_t count);
 /* After launches_find_kernels(): sorts each machine's launches, and drops those that repeat. */
 void tasks_prepare(struct programs *programs);
+
+/*
+ * cpu-stacks.c
+ */
+/* Takes a GPUTAP_EVENT_STACK. */
+int cpu_stacks_add(struct programs *programs, struct capture *capture,
+		   const struct gputap_event *event);
+/* NULL if @capture has no stack of that @number. */
+struct caller *cpu_stacks_find(const struct capture *capture, uint32_t number);
 
 /*
  * resolve.c

@@ -10,6 +10,7 @@ struct launch_counter {
 	struct gputap_address device;
 	struct gputap_shape shape;
 	bool is_copy;
+	uint32_t stack;
 	uint32_t task; /* 0 until a launch is timed */
 	uint64_t time_ns;
 	uint64_t total; /* up to which it is delivered, or from before the recording */
@@ -18,6 +19,16 @@ struct launch_counter {
 int launches_add_block(struct launch_counters *launches, const struct log_reader *reader)
 {
 	return vector_push(&launches->blocks, &reader->text_offset);
+}
+
+int launches_add_stack(struct launch_counters *launches, struct log_context *context,
+		       const struct log_reader *reader, pid_t pid)
+{
+	uint32_t *number;
+	const int added = map_add(&launches->stacks, &reader->entry.stack, sizeof(uint32_t),
+				  sizeof(*number), &number);
+
+	return added < 0 ? added : stacks_take_entry(context, reader, pid, number);
 }
 
 /* Replaces *@text by a copy that lasts. */
@@ -42,6 +53,7 @@ int launches_add_counter(struct launch_counters *launches, struct log_context *c
 {
 	const size_t index = vector_count(&launches->counters);
 	const uint64_t *block = vector_at(&launches->blocks, index / LOG_BLOCK_COUNTERS);
+	const uint32_t *stack = map_find(&launches->stacks, &reader->entry.stack, sizeof(*stack));
 	struct launch_counter counter = {
 		.kernel = vector_items(&reader->text),
 		.phase = phase,
@@ -49,6 +61,7 @@ int launches_add_counter(struct launch_counters *launches, struct log_context *c
 		.device = log_known_device(context, reader->entry.module.device),
 		.shape = reader->entry.shape,
 		.is_copy = reader->entry.flags & LOG_FLAG_COPY,
+		.stack = stack ? *stack : 0,
 		.time_ns = reader->entry.time_ns,
 	};
 	int err;
@@ -113,6 +126,7 @@ int launches_deliver(struct launch_counters *launches, struct log_context *conte
 		if (event.total <= counter->total)
 			continue;
 		event.number = event.total - counter->total;
+		event.stack = counter->stack;
 		describe(&event, counter);
 		identify(reader, i, event.id);
 		counter->total = event.total;
@@ -122,7 +136,7 @@ int launches_deliver(struct launch_counters *launches, struct log_context *conte
 }
 
 int launches_find_task(struct launch_counters *launches, struct log_context *context,
-		       uint32_t process, uint64_t number, uint32_t *task)
+		       uint32_t process, uint64_t number, struct gputap_launch *launch)
 {
 	struct launch_counter *counter = vector_at(&launches->counters,
 						   number - launches->first_number);
@@ -130,11 +144,11 @@ int launches_find_task(struct launch_counters *launches, struct log_context *con
 
 	if (!counter)
 		return 0;
-	if (counter->task) {
-		*task = counter->task;
+	launch->stack = counter->stack;
+	launch->task = counter->task;
+	if (counter->task)
 		return 0;
-	}
-	*task = counter->task = ++context->task_count;
+	launch->task = counter->task = ++context->task_count;
 	event.kind = counter->is_copy ? GPUTAP_EVENT_COPY_TASK : GPUTAP_EVENT_KERNEL_TASK;
 	event.number = counter->task;
 	describe(&event, counter);
@@ -146,4 +160,5 @@ void launches_free(struct launch_counters *launches)
 	vector_free(&launches->blocks);
 	vector_free(&launches->counters);
 	map_free(&launches->texts, NULL);
+	map_free(&launches->stacks, NULL);
 }

@@ -145,15 +145,16 @@ static int deliver_untimed(struct followed_log *log, const char *device, const c
 }
 
 /* Returns 0 also if the launch has no task. */
-static int find_task(struct followed_log *log, const struct log_time *time, uint32_t *task)
+static int find_task(struct followed_log *log, const struct log_time *time,
+		     struct gputap_launch *launch)
 {
 	const int err = launches_find_task(&log->part.launches, log->context, log->process,
-					   time->counter, task);
+					   time->counter, launch);
 
-	if (err || *task)
+	if (err || launch->task)
 		return err;
 	return launches_find_task(&log->previous.launches, log->context, log->process,
-				  time->counter, task);
+				  time->counter, launch);
 }
 
 static int take_times(struct followed_log *log)
@@ -171,7 +172,7 @@ static int take_times(struct followed_log *log)
 			return gputap_fail(LOG_IS_BAD, "the time of a launch is invalid");
 		if (time->from_ns < log->context->since_ns)
 			continue;
-		err = find_task(log, time, &launch.task);
+		err = find_task(log, time, &launch);
 		if (!err && launch.task)
 			err = deliver_launch(log->context->delivery, &launch);
 		has_unknown |= !launch.task;
@@ -210,6 +211,13 @@ static int take_entry(struct followed_log *log)
 	case LOG_COUNTER:
 		return launches_add_counter(&part->launches, log->context, &part->reader,
 					    module ? module->number : 0, log->phase ?: "");
+	case LOG_STACK:
+		if (!log->context->delivery->writer)
+			return 0;
+		return launches_add_stack(&part->launches, log->context, &part->reader,
+					  log->info.pid);
+	case LOG_STACK_PROBLEM:
+		return log->is_announced ? log_warn(log->context, "%s", text) : 0;
 	case LOG_TIMES:
 		return log->is_announced && log->context->delivery->writer ? take_times(log) : 0;
 	case LOG_UNTIMED:

@@ -297,6 +297,8 @@ static int finish(struct program_logs *logs)
 		err = program_logs_deliver_launches(logs);
 	if (!err)
 		err = timing_service(&logs->context.timing, NO_DEADLINE);
+	if (!err)
+		err = stacks_deliver(&logs->context);
 	program_logs_close(logs);
 	return err;
 }

@@ -97,6 +97,7 @@ int target_make_environment(struct target *target, const struct source_list *sou
 		{ "OPENCL_LAYERS", NULL, true },
 		{ "ZE_ENABLE_TRACING_LAYER", "1", false },
 		{ TIMING_VARIABLE, opts->flags & GPUTAP_RECORDER_TIMING ? "1" : "0", false },
+		{ STACKS_VARIABLE, opts->flags & GPUTAP_RECORDER_STACKS ? "1" : "0", false },
 	};
 	uint64_t token;
 	int err;

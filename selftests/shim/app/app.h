@@ -45,6 +45,9 @@ struct file {
 	size_t bytes;
 };
 
+void choose_route(char **arguments);
+void run_step(const struct step *step, char **arguments);
+
 struct file map_file(const char *path);
 void *open_loader(const char *name);
 void *find_function(void *loader, const char *name);

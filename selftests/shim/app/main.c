@@ -187,6 +187,7 @@ static const struct step common_steps[] = {
 	{ "gpu", 1, use_gpu }, /* INDEX */
 	{ "loader", 2, use_loader }, /* PATH local|global|deep, for the next one that is opened */
 	{ "mark", 1, mark }, /* PHASE */
+	{ "from", 1, choose_route }, /* prepare|solve|DEPTH: who calls the later steps */
 	{ "getenv", 1, print_variable }, /* NAME */
 	{ "shell", 1, run_shell }, /* COMMAND */
 	{ "drain", 0, drain },
@@ -222,7 +223,7 @@ int main(int argc, char **argv)
 			errx(2, "the step '%s' is unknown, or lacks an argument", argv[i]);
 		if (steps_left-- == 0)
 			_exit(0);
-		step->run(argv + i + 1);
+		run_step(step, argv + i + 1);
 		if (loop_start && i + 1 + step->arguments == argc) {
 			i = (int)(loop_start - argv) - 1 - step->arguments;
 			/* This leaves the guest's CPUs to the program under test. */

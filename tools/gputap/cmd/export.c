@@ -41,7 +41,8 @@ static const struct profile_format {
 		max_bins; /* of its timeline, which has OA metrics and counters; 0 if it has none */
 	enum shown_code shown;
 } profile_formats[] = {
-	{ "pprof", HAVE_PROTOBUF ? encode_pprof : NULL, GPUTAP_PROFILE_STACKS, 0, SHOWS_LINES },
+	{ "pprof", HAVE_PROTOBUF ? encode_pprof : NULL,
+	  GPUTAP_PROFILE_STACKS | GPUTAP_PROFILE_CALLERS, 0, SHOWS_LINES },
 	{ "perfetto", HAVE_PROTOBUF ? encode_perfetto : NULL, GPUTAP_PROFILE_KERNEL_STACKS,
 	  TRACE_BINS, SHOWS_KERNELS },
 };

@@ -30,6 +30,7 @@ static const char help[] =
 	"      --direct          read the driver's own buffer, without gputap.ko\n"
 	"      --no-shim         load nothing into COMMAND; its kernels stay unnamed\n"
 	"      --timing          measure each launch and copy of COMMAND on the GPU\n"
+	"  -g, --callers         take the CPU stack of each launch of COMMAND\n"
 	"      --metrics PATH    a folder of metric XML, or one file\n"
 	"  -o, --output FILE     default: " DEFAULT_CAPTURE "; - is standard output;\n"
 	"                        %h is the host, %p the PID, %q{VAR} a variable\n"
@@ -37,7 +38,7 @@ static const char help[] =
 
 static const struct frontend_syntax syntax = {
 	.help = help,
-	.short_options = "o:p:",
+	.short_options = "go:p:",
 	.long_options = { { "output", required_argument, NULL, 'o' },
 			  { "pid", required_argument, NULL, 'p' },
 			  { "delay", required_argument, NULL, OPTION_DELAY },
@@ -45,6 +46,7 @@ static const struct frontend_syntax syntax = {
 			  { "slice", required_argument, NULL, OPTION_SLICE },
 			  { "raw", no_argument, NULL, OPTION_RAW },
 			  { "timing", no_argument, NULL, OPTION_TIMING },
+			  { "callers", no_argument, NULL, 'g' },
 			  { "no-shim", no_argument, NULL, OPTION_NO_SHIM } },
 	.default_event = GPUTAP_STALL_SOURCE,
 	.default_output = DEFAULT_CAPTURE,
@@ -100,6 +102,19 @@ static const struct frontend_ops ops = {
 	.summarize = summarize,
 };
 
+/* For an @option that sets @variable in the command. */
+static int check_shim_option(const struct frontend_options *options, const char *option,
+			     const char *variable)
+{
+	if (options->no_shim)
+		return usage_error("%s needs the shim, so it cannot go with --no-shim", option);
+	if (!options->command)
+		return usage_error(
+			"%s needs a command; for a program that starts elsewhere, load the shim and set %s=1",
+			option, variable);
+	return 0;
+}
+
 static int record(const struct frontend_options *options)
 {
 	struct frontend frontend = { .ops = &ops, .options = options };
@@ -109,11 +124,10 @@ static int record(const struct frontend_options *options)
 	if (options->command && !strcmp(options->output, "-"))
 		return usage_error(
 			"-o - would mix the capture with the command's output; name a file or a FIFO");
-	if (options->timing && options->no_shim)
-		return usage_error("--timing needs the shim, so it cannot go with --no-shim");
-	if (options->timing && !options->command)
-		return usage_error(
-			"--timing needs a command; for a program that starts elsewhere, load the shim and set GPUTAP_TIMING=1");
+	if (options->timing && check_shim_option(options, "--timing", "GPUTAP_TIMING"))
+		return EXIT_USAGE;
+	if (options->stacks && check_shim_option(options, "-g", "GPUTAP_STACKS"))
+		return EXIT_USAGE;
 	shim = options->command && !options->no_shim ? shim_path() : NULL;
 	frontend.shim_path = shim;
 	status = frontend_run(&frontend);

@@ -25,7 +25,7 @@ static const char help[] =
 	"Merge captures, and print the hottest instructions and the totals of OA metrics\n"
 	"and counters. What several captures hold counts once. The default FILE is\n" DEFAULT_CAPTURE
 	"; - is standard input.\n\n"
-	"      --by KEY         ip (default), kernel, line, cause, process or phase\n"
+	"      --by KEY         ip (default), kernel, line, cause, caller, process, phase\n"
 	"      --format FORMAT  table (default), csv, json, folded or html\n"
 	"      --only PART      stall or totals, of captures that hold both\n"
 	"      --sum LIST       sum over any of host,device,tile, or over all\n"
@@ -41,7 +41,7 @@ static const struct picture {
 	uint64_t max_bins;
 	uint32_t flags; /* the GPUTAP_PROFILE_* that it needs */
 } pictures[] = {
-	{ "folded", report_print_folded, 0, GPUTAP_PROFILE_STACKS },
+	{ "folded", report_print_folded, 0, GPUTAP_PROFILE_STACKS | GPUTAP_PROFILE_CALLERS },
 	{ "html", HAVE_PAGE ? report_print_html : NULL, PAGE_BINS,
 	  GPUTAP_PROFILE_STACKS | GPUTAP_PROFILE_CAUSES },
 };
@@ -188,6 +188,7 @@ static unsigned int parts_held(const struct report_options *options,
 			       const struct gputap_profile_info *info)
 {
 	const bool has_times = info->timed_launch_count && (options->key == GPUTAP_BY_KERNEL ||
+							    options->key == GPUTAP_BY_CALLER ||
 							    options->key == GPUTAP_BY_PROCESS ||
 							    options->key == GPUTAP_BY_PHASE);
 	const bool has_totals = info->oa_stream_count || info->counter_count ||
@@ -211,22 +212,25 @@ static void print_stalls(const struct report_options *options, struct report *re
 			 struct writer *writer)
 {
 	static const enum shown_code shown[] = {
-		[GPUTAP_BY_IP] = SHOWS_IPS,	   [GPUTAP_BY_KERNEL] = SHOWS_KERNELS,
-		[GPUTAP_BY_LINE] = SHOWS_LINES,	   [GPUTAP_BY_PROCESS] = SHOWS_NO_CODE,
-		[GPUTAP_BY_PHASE] = SHOWS_NO_CODE, [GPUTAP_BY_CAUSE] = SHOWS_INSTRUCTIONS,
+		[GPUTAP_BY_IP] = SHOWS_IPS,	    [GPUTAP_BY_KERNEL] = SHOWS_KERNELS,
+		[GPUTAP_BY_LINE] = SHOWS_LINES,	    [GPUTAP_BY_PROCESS] = SHOWS_NO_CODE,
+		[GPUTAP_BY_PHASE] = SHOWS_NO_CODE,  [GPUTAP_BY_CAUSE] = SHOWS_INSTRUCTIONS,
+		[GPUTAP_BY_CALLER] = SHOWS_KERNELS,
 	};
 	struct gputap_breakdown *breakdown = profile_break_down(report->profile, options->key);
 
 	report->key = options->key;
 	report->breakdown = breakdown;
 	report->row_count = MIN(gputap_breakdown_info(breakdown)->row_count, report->row_limit);
-	if (!writer)
+	if (!writer && options->key != GPUTAP_BY_CALLER)
 		xalloc_check(gputap_breakdown_find_causes(breakdown, report->row_count));
 	profile_warn_stalls(report->profile, &options->request, NULL);
 	if (writer)
 		report_write_stalls(report, writer);
 	else
 		report_print_stalls(report);
+	if (options->key == GPUTAP_BY_CALLER && !report->info->has_stacks)
+		print_notice("there are no callers; 'gputap record -g' adds them when it ends");
 	profile_explain_unknown(report->profile, &options->request, shown[options->key]);
 	gputap_breakdown_destroy(breakdown);
 }
@@ -303,6 +307,8 @@ static int run_report(struct report_options *options, char **paths, size_t count
 		options->request.max_bins = options->picture->max_bins;
 	} else if (options->key == GPUTAP_BY_PHASE) {
 		options->request.flags |= GPUTAP_PROFILE_PHASES;
+	} else if (options->key == GPUTAP_BY_CALLER) {
+		options->request.flags |= GPUTAP_PROFILE_CALLERS;
 	}
 	/* A sum over hosts is for a large job, whose rows for each rank would take much memory. */
 	if (options->picture || (options->key != GPUTAP_BY_PROCESS &&

@@ -21,10 +21,12 @@ struct module_name module_name(uint32_t module)
 static char *kernel_caption(const struct gputap_node *node)
 {
 	const char *mark = node->is_contended ? "[contended] " : "";
+	const char *estimate = node->split == GPUTAP_SPLIT_BY_LAUNCHES ? "[estimate] " : "";
 
 	if (node->has_namesake)
-		return xasprintf("%s%s [%s]", mark, node->text, module_name(node->module).text);
-	return xasprintf("%s%s", mark, node->text);
+		return xasprintf("%s%s%s [%s]", estimate, mark, node->text,
+				 module_name(node->module).text);
+	return xasprintf("%s%s%s", estimate, mark, node->text);
 }
 
 static char *other_caption(const struct gputap_node *node)
@@ -47,6 +49,15 @@ char *node_caption(const struct gputap_node *node)
 	if (node->kind == GPUTAP_NODE_LINE)
 		return xasprintf("%s:%" PRIu64, basename(node->text), node->number);
 	return xstrdup(node->text);
+}
+
+char *without_semicolons(char *text)
+{
+	char *at = text;
+
+	while ((at = strchr(at, ';')))
+		*at = ',';
+	return text;
 }
 
 char *series_place(const struct gputap_series *series)

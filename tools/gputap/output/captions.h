@@ -13,6 +13,8 @@ struct module_name {
 struct module_name module_name(uint32_t module);
 /* A name, "file.cl:12" or "0x210". A root also says if its samples are in doubt. */
 char *node_caption(const struct gputap_node *node);
+/* Changes @text, and returns it. A folded stack has no escape for its separator. */
+char *without_semicolons(char *text);
 /* The host and device, the tile unless it is the first, and the set of a media unit. */
 char *series_place(const struct gputap_series *series);
 /* For a phase this is its name, which is "" where one ends. */

@@ -101,6 +101,9 @@ struct vector attribution_notes(const struct gputap_profile *profile)
 		"are unwatched: the recorder did not see who used the GPU, so any names go by address alone");
 	add_share(&notes, info, info->several_phases_samples,
 		  "may be of any of several processes, which were in different phases");
+	add_share(
+		&notes, info, info->estimated_samples,
+		"have an estimated caller, by the number of launches; 'gputap record -g --timing' splits them by time");
 	if (info->unassigned_samples)
 		add_note(
 			&notes,

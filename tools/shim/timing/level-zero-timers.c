@@ -349,7 +349,7 @@ static uint32_t counter_of(const struct list *list, const struct timer *timer)
 		return timing_copy_counter(list->gpu, timer->kind);
 	if (!timer->kernel || !launches_lock())
 		return 0;
-	number = kernel_counter_number(timer->kernel, NULL);
+	number = kernel_counter_number(timer->kernel, NULL, timer->stack);
 	launches_unlock();
 	return number;
 }
@@ -423,6 +423,7 @@ static struct timer *make_timer(struct list *list, enum work_kind kind, const vo
 		return NULL;
 	}
 	if (kernel && launches_lock()) {
+		timer->stack = stacks_latest();
 		timer->kernel = kernel_find(kernel);
 		if (timer->kernel)
 			kernel_hold(timer->kernel);

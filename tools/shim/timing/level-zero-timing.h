@@ -73,6 +73,7 @@ struct timer {
 	enum event_use use;
 	enum work_kind kind;
 	struct kernel *kernel; /* held; NULL for a copy, or if it is unknown */
+	struct cpu_stack *stack; /* of a kernel's append; or NULL */
 	ze_event_handle_t event;
 	bool is_borrowed; /* else `event` is from a stock */
 	ze_event_handle_t replaced; /* the program's event, which the barrier signals; or NULL */

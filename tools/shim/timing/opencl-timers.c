@@ -250,7 +250,7 @@ static uint32_t kernel_counter(const struct queue *queue, cl_kernel handle)
 	if (!launches_lock())
 		return 0;
 	kernel = kernel_find(handle);
-	number = kernel ? kernel_counter_number(kernel, queue->space) : 0;
+	number = kernel ? kernel_counter_number(kernel, queue->space, stacks_latest()) : 0;
 	launches_unlock();
 	return number;
 }

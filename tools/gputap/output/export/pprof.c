@@ -92,9 +92,10 @@ static uint64_t id_of(const struct gputap_node *node)
 /* A line or an address is a place within its parent, which is the function. */
 static const struct gputap_node *function_of(const struct gputap_node *node)
 {
-	if (!node->parent || node->kind == GPUTAP_NODE_FUNCTION)
-		return node;
-	return node->parent;
+	if (node->kind == GPUTAP_NODE_LINE || node->kind == GPUTAP_NODE_OFFSET ||
+	    node->kind == GPUTAP_NODE_IP)
+		return node->parent;
+	return node;
 }
 
 static void add_location(struct pprof *pprof, const struct gputap_node *node)
@@ -115,6 +116,9 @@ static void add_location(struct pprof *pprof, const struct gputap_node *node)
 	if (node->kind == GPUTAP_NODE_LINE) {
 		function.filename = add_string(pprof, node->text);
 		line.line = (int64_t)node->number;
+	} else if (node->caller) {
+		function.filename = add_string(pprof, node->caller->file);
+		line.line = node->caller->line;
 	} else if (node->parent) {
 		location.address = node->number;
 	}
@@ -129,7 +133,7 @@ static void add_location(struct pprof *pprof, const struct gputap_node *node)
 static void add_sample(struct pprof *pprof, const struct gputap_node *leaf)
 {
 	int64_t values[1 + GPUTAP_STALL_COUNTS] = { (int64_t)leaf->samples };
-	uint64_t stack[GPUTAP_MAX_FRAMES] = { id_of(leaf) };
+	uint64_t stack[GPUTAP_MAX_FRAMES + GPUTAP_MAX_CALLERS] = { id_of(leaf) };
 	Pprof__Profile part = PPROF__PROFILE__INIT;
 	Pprof__Sample sample = PPROF__SAMPLE__INIT;
 	const struct gputap_node *caller;

@@ -11,12 +11,8 @@
 /* The text of one frame, to free(). */
 static char *frame_text(const struct gputap_node *node)
 {
-	char *caption = node_caption(node), *text = text_escape(caption), *at;
+	char *caption = node_caption(node), *text = without_semicolons(text_escape(caption));
 
-	/* The format has no escape for its separator. */
-	for (at = text; *at; at++)
-		if (*at == ';')
-			*at = ',';
 	free(caption);
 	return text;
 }

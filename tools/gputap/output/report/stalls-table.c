@@ -6,6 +6,7 @@
 
 #include "base/map.h"
 #include "base/util.h"
+#include "output/report/callers.h"
 #include "output/report/causes.h"
 #include "output/report/code-column.h"
 #include "output/report/places.h"
@@ -27,7 +28,8 @@ struct stall_table {
 	const struct report *report;
 	struct table table;
 	struct table_column *share, *samples, *launches, *time, *place, *ip, *owner, *code, *leader;
-	struct table_column *cause, *waiters;
+	struct table_column *cause, *waiters, *caller;
+	struct stack_legend stacks;
 	struct places places;
 	struct map place_numbers; /* from a name to a size_t; empty unless there is a legend */
 	size_t undecided_count; /* of the rows so far that can have several causes */
@@ -126,7 +128,8 @@ static bool is_by_owner(const struct report *report)
 
 static void add_columns(struct stall_table *stalls)
 {
-	const bool by_kernel = stalls->report->key == GPUTAP_BY_KERNEL;
+	const bool by_caller = stalls->report->key == GPUTAP_BY_CALLER;
+	const bool by_kernel = by_caller || stalls->report->key == GPUTAP_BY_KERNEL;
 	const bool by_cause = stalls->report->key == GPUTAP_BY_CAUSE;
 	struct table *table = &stalls->table;
 
@@ -140,6 +143,7 @@ static void add_columns(struct stall_table *stalls)
 					 stalls->report->key == GPUTAP_BY_PHASE ? "Phase" :
 										  "Process",
 					 true);
+	stalls->caller = table_add_column(table, "Caller", true);
 	stalls->code = table_add_column(table, by_kernel ? "Kernel" : "Code", true);
 	stalls->leader = table_add_column(table, by_cause ? "Cause or stall" : "Leading stall",
 					  true);
@@ -150,7 +154,10 @@ static void add_columns(struct stall_table *stalls)
 
 	stalls->place->hidden = !places_differ(&stalls->places);
 	stalls->owner->hidden = !is_by_owner(stalls->report);
-	stalls->time->hidden = !is_by_owner(stalls->report) ||
+	stalls->caller->hidden = !by_caller;
+	/* A row by caller has no room for what the report by kernel shows too. */
+	stalls->leader->hidden = by_caller;
+	stalls->time->hidden = !(by_caller || is_by_owner(stalls->report)) ||
 			       !stalls->report->info->timed_launch_count;
 	/* These appear with the first row that has something for them. */
 	stalls->launches->hidden = true;
@@ -221,7 +228,8 @@ static void add_row(struct stall_table *stalls, const struct gputap_breakdown_ro
 	const uint64_t launches = row->launches;
 	const uint64_t time_ns = row->stats ? row->stats->time.total_ns : 0;
 
-	table_add_cell(stalls->share, xasprintf("%.1f%%", share));
+	table_add_cell(stalls->share,
+		       xasprintf("%s%.1f%%", share_mark(&stalls->stacks, row), share));
 	table_add_cell(stalls->samples, xstrdup(format_count(row->samples).text));
 	table_add_cell(stalls->launches, xstrdup(launches ? format_count(launches).text : ""));
 	table_add_cell(stalls->time, xstrdup(time_ns ? format_time(time_ns).text : ""));
@@ -229,8 +237,12 @@ static void add_row(struct stall_table *stalls, const struct gputap_breakdown_ro
 		table_add_cell(stalls->place, place_name(&stalls->places, row));
 	table_add_cell(stalls->ip,
 		       row->has_ip ? xasprintf("0x%" PRIx64, row->stalls.ip) : xstrdup(""));
-	table_add_cell(stalls->leader, leader_text(stalls, row));
-	add_cause(stalls, row);
+	if (stalls->caller->hidden) {
+		table_add_cell(stalls->leader, leader_text(stalls, row));
+		add_cause(stalls, row);
+	} else {
+		table_add_cell(stalls->caller, caller_cell(&stalls->stacks, row));
+	}
 	if (launches)
 		stalls->launches->hidden = false;
 	if (row->has_ip)
@@ -326,6 +338,7 @@ static struct advice print_rows(const struct report *report, size_t row_count)
 	if (more)
 		printf("... and %s more; '--rows all' shows every row.\n", format_count(more).text);
 	code_column_explain(&code);
+	stack_legend_finish(&stalls.stacks);
 	if (map_count(&stalls.place_numbers))
 		print_legend(&stalls.place_numbers);
 	print_candidates(report);

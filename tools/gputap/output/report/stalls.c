@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "output/captions.h"
+#include "output/report/callers.h"
 #include "output/report/causes.h"
 #include "output/report/properties.h"
 #include "output/report/report.h"
@@ -13,6 +14,7 @@ struct row_texts {
 	struct module_name module;
 	char items[SIZES_TEXT_BYTES], group_items[SIZES_TEXT_BYTES];
 	struct cause_texts cause;
+	char *stack;
 };
 
 void describe_samples(struct fields *fields, const struct gputap_breakdown_row *row)
@@ -78,6 +80,7 @@ static struct fields describe_row(const struct report *report,
 	describe_launches(&fields, row, texts);
 	describe_properties(&fields, row->code);
 	describe_cause(&fields, report, row, &texts->cause);
+	texts->stack = report->key == GPUTAP_BY_CALLER ? describe_caller(&fields, row) : NULL;
 	return fields;
 }
 
@@ -101,11 +104,13 @@ void report_write_stalls(const struct report *report, struct writer *writer)
 
 	fields = describe_row(report, &(struct gputap_breakdown_row){}, &texts);
 	writer_begin_rows(writer, &fields);
+	free(texts.stack);
 	for (i = 0; i < report->row_count; i++) {
 		fields = describe_row(report, gputap_breakdown_row(report->breakdown, i), &texts);
 		writer_row(writer, &fields);
 		free(texts.cause.waiters);
 		free(texts.cause.candidates);
+		free(texts.stack);
 	}
 	writer_end_rows(writer);
 }

@@ -304,6 +304,7 @@ static uint32_t recorder_flags(const struct frontend *frontend)
 
 	return frontend->ops->recorder_flags | (options->raw ? GPUTAP_RECORDER_RAW : 0) |
 	       (options->timing ? GPUTAP_RECORDER_TIMING : 0) |
+	       (options->stacks ? GPUTAP_RECORDER_STACKS : 0) |
 	       (options->direct ? GPUTAP_RECORDER_DIRECT : 0) |
 	       (options->command ? GPUTAP_RECORDER_OWN_LOGS : 0) |
 	       (options->best_effort ? GPUTAP_RECORDER_BEST_EFFORT : 0);

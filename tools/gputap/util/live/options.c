@@ -106,6 +106,9 @@ static int parse_option(struct parser *parser, int option, char **argv)
 	case OPTION_TIMING:
 		options->timing = true;
 		return 0;
+	case 'g':
+		options->stacks = true;
+		return 0;
 	case OPTION_DIRECT:
 		options->direct = true;
 		return 0;

@@ -34,6 +34,7 @@ struct frontend_options {
 	bool direct;
 	bool no_shim;
 	bool timing;
+	bool stacks;
 	bool help; /* --help was given, and the text is printed */
 };
 

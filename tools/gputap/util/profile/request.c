@@ -144,15 +144,17 @@ void request_free(struct profile_request *request)
 int parse_key(const char *text, enum gputap_key *key)
 {
 	static const char *const names[] = {
-		[GPUTAP_BY_IP] = "ip",	     [GPUTAP_BY_KERNEL] = "kernel",
-		[GPUTAP_BY_LINE] = "line",   [GPUTAP_BY_PROCESS] = "process",
-		[GPUTAP_BY_PHASE] = "phase", [GPUTAP_BY_CAUSE] = "cause",
+		[GPUTAP_BY_IP] = "ip",	       [GPUTAP_BY_KERNEL] = "kernel",
+		[GPUTAP_BY_LINE] = "line",     [GPUTAP_BY_PROCESS] = "process",
+		[GPUTAP_BY_PHASE] = "phase",   [GPUTAP_BY_CAUSE] = "cause",
+		[GPUTAP_BY_CALLER] = "caller",
 	};
 
 	for (*key = 0; *key < ARRAY_SIZE(names); ++*key)
 		if (names[*key] && !strcasecmp(text, names[*key]))
 			return 0;
-	return usage_error("--by takes ip, kernel, line, cause, process or phase, not '%s'", text);
+	return usage_error("--by takes ip, kernel, line, cause, caller, process or phase, not '%s'",
+			   text);
 }
 
 static void warn_of_captures(const struct gputap_profile *profile, char *const *paths, size_t count)
