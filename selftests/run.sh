@@ -151,7 +151,7 @@ run_long() {
 		;;
 	apps)
 		# A tree that cannot be installed fails its own tests, and the others still run.
-		for tree in debian igt sycl openvino; do
+		for tree in debian guide igt sycl openvino; do
 			layer=$(selftests/apps/install.sh $tree) && vm+=(--layer "$layer")
 		done
 		"${vm[@]}" --runtime --memory 4 --timeout 3600 -- env "ONLY=${ONLY-}" \

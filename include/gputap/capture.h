@@ -221,6 +221,12 @@ int gputap_writer_finish(struct gputap_writer *writer);
 void gputap_writer_close(struct gputap_writer *writer);
 
 /*
+ * Writes to @sink a merged capture of the @count regular files at @paths, whose bytes it keeps as
+ * they are. Only gputap_profile_load() reads it. Returns 0, or the error of a file or of the sink.
+ */
+int gputap_merge(const char *const *paths, size_t count, gputap_sink_fn sink, void *context);
+
+/*
  * Reading one capture, item by item
  */
 
@@ -320,7 +326,7 @@ struct gputap_item {
 
 /*
  * Opens the capture at @path as @reader. @path may be a pipe, and "-" is standard input. Returns 0,
- * -EINVAL if it is no capture, -EPROTONOSUPPORT if it needs a later release, or the error of
+ * -EINVAL if it is no capture, -EMEDIUMTYPE if it is a merged one, -EPROTONOSUPPORT if it needs a later release, or the error of
  * opening or reading it. The reader's messages do not name the file.
  */
 int gputap_reader_open(const char *path, struct gputap_reader **reader);

@@ -18,6 +18,7 @@ extern "C" {
 #endif
 
 struct gputap_breakdown;
+struct gputap_comparison;
 struct gputap_namer;
 struct gputap_profile;
 
@@ -160,6 +161,12 @@ struct gputap_profile_opts {
 	/* Only samples of these processes. Records, loss, OA metrics and counters are as for kernels. */
 	const uint32_t *pids;
 	size_t pid_count;
+	/*
+	 * If not 0, the rows of breakdowns, totals and counters are kept apart by intervals of this
+	 * length, in order of time. Their `time_ns` is the interval's end, as in gputap_time_range.
+	 * Launches that were not timed are left out. -EINVAL if a capture's slices are longer.
+	 */
+	uint64_t interval_ns;
 };
 
 /* The first four are as in gputap_profile_info. */
@@ -230,6 +237,9 @@ struct gputap_profile_info {
 	uint64_t estimated_samples; /* the part of `samples` that has GPUTAP_SPLIT_BY_LAUNCHES */
 	uint32_t has_stacks; /* 1 if the captures have CPU stacks, whatever the filters */
 	uint32_t reserved3;
+	/* Of the first capture that tells them; "" if none does. Escape them before showing them. */
+	const char *command_line;
+	const char *release;
 };
 
 /*
@@ -294,6 +304,7 @@ struct gputap_profile_totals {
 	uint64_t period_ns; /* between two reports; the longest, if there are several */
 	uint32_t coverage; /* enum gputap_coverage */
 	uint32_t reserved;
+	uint64_t time_ns; /* see interval_ns in gputap_profile_opts */
 };
 
 /* What one counter did in one place. Places add up as for gputap_profile_totals. */
@@ -302,12 +313,13 @@ struct gputap_profile_counter {
 	const char *host;
 	const struct gputap_counter_info *counter; /* as in gputap_capture_reading */
 	struct gputap_reading reading;
+	uint64_t time_ns; /* see interval_ns in gputap_profile_opts */
 };
 
 /*
  * Merges the @count captures at @paths into a new *@profile. What several of them hold counts once.
  * A single path may be whatever gputap_reader_open() takes; several must be regular files, of which
- * one is open at a time. An empty one among them counts as truncated. @opts may be NULL.
+ * one is open at a time. An empty one among them counts as truncated. A file from gputap_merge() counts as its parts do. @opts may be NULL.
  */
 int gputap_profile_load(const struct gputap_profile_opts *opts, const char *const *paths,
 			size_t count, struct gputap_profile **profile);
@@ -473,7 +485,9 @@ struct gputap_breakdown_row {
 	/* These two are set by caller, where a row has launches and `stats` as it has by kernel. */
 	const struct gputap_caller *caller; /* NULL if it is unknown */
 	uint32_t split; /* enum gputap_split */
-	uint32_t reserved;
+	/* In a comparison; 0 for a new line. A line that is gone keeps `line`. */
+	uint32_t line_before;
+	uint64_t time_ns; /* see interval_ns in gputap_profile_opts */
 };
 
 struct gputap_breakdown_info {
@@ -493,13 +507,14 @@ struct gputap_breakdown_info {
 int gputap_breakdown_create(struct gputap_profile *profile, enum gputap_key key,
 			    struct gputap_breakdown **breakdown);
 /*
- * The same for two profiles, by falling size of the change. @key is GPUTAP_BY_KERNEL or
- * GPUTAP_BY_LINE. Kernels are matched by name, and only contended and other samples are kept apart.
- * Rows have no place, IP, offset, process or launches. A source file that has moved is matched by the
- * end of its path, if no other file ends so, and has its later path. Keep both profiles.
+ * The same by line for two profiles, by falling size of the change. Kernels are matched by name, and
+ * only contended and other samples are kept apart. Rows have no place, IP, offset, process or
+ * launches. A source file that has moved is matched by the end of its path, if no other file ends so.
+ * A line that has moved is matched by its instructions and its neighbours. A row has its later path
+ * and line. Keep both profiles.
  */
 int gputap_breakdown_compare(struct gputap_profile *before, struct gputap_profile *after,
-			     enum gputap_key key, struct gputap_breakdown **breakdown);
+			     struct gputap_breakdown **breakdown);
 /*
  * Sets `cause` in the first @count rows, to that which most of the row's scoreboard stalls have. It
  * runs iga64 on their kernels as gputap_profile_instruction() does. Not for a comparison or a namer.
@@ -513,6 +528,58 @@ const struct gputap_breakdown_info *gputap_breakdown_info(const struct gputap_br
 /* NULL past the last. */
 const struct gputap_breakdown_row *gputap_breakdown_row(const struct gputap_breakdown *breakdown,
 							size_t index);
+
+/*
+ * The kernels of two profiles, compared
+ */
+
+enum gputap_measure {
+	GPUTAP_MEASURE_SAMPLES = 0, /* a period is unknown */
+	GPUTAP_MEASURE_CYCLES = 1, /* samples times their periods */
+	GPUTAP_MEASURE_TIME = 2, /* in ns on the GPU: both profiles have the time of every launch */
+};
+
+/* What one profile has of a kernel, in all places. */
+struct gputap_kernel_run {
+	uint64_t value; /* in the comparison's measure */
+	uint64_t samples;
+	uint64_t contended_samples; /* a part of those */
+	uint64_t cycles;
+	uint64_t launches;
+	struct gputap_gpu_time time;
+	uint64_t stalls[GPUTAP_STALL_SLOTS]; /* by enum gputap_stall */
+	double stall_cycles[GPUTAP_STALL_SLOTS]; /* the same, times the kernel's mean period */
+};
+
+struct gputap_kernel_change {
+	size_t size;
+	const char *name; /* as `kernel` in gputap_breakdown_row */
+	uint32_t kind; /* enum gputap_launch_kind */
+	uint32_t reserved;
+	struct gputap_kernel_run before, after;
+};
+
+struct gputap_comparison_info {
+	size_t size;
+	size_t kernel_count;
+	uint32_t measure; /* enum gputap_measure */
+	uint32_t reserved;
+	struct gputap_kernel_run before, after; /* the sums, with copies and without idle time */
+};
+
+/*
+ * Makes a *@comparison, in which kernels are matched by name. It leaves out the samples of
+ * GPUTAP_ATTRIBUTION_OTHER. Keep both profiles.
+ */
+int gputap_comparison_create(struct gputap_profile *before, struct gputap_profile *after,
+			     struct gputap_comparison **comparison);
+/* Accepts NULL. */
+void gputap_comparison_destroy(struct gputap_comparison *comparison);
+const struct gputap_comparison_info *gputap_comparison_info(
+	const struct gputap_comparison *comparison);
+/* These go by falling size of the change, with idle time last. NULL past the last. */
+const struct gputap_kernel_change *gputap_comparison_kernel(
+	const struct gputap_comparison *comparison, size_t index);
 
 /*
  * Naming samples while they are recorded, as a profile of their capture would

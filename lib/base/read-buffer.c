@@ -4,12 +4,13 @@
 
 #include "base/error.h"
 #include "base/read-buffer.h"
+#include "base/util.h"
 
 #define READ_BYTES (64UL << 10)
 
 void read_buffer_init(struct read_buffer *buffer, int fd)
 {
-	*buffer = (struct read_buffer){ .fd = fd, .copy_fd = -1 };
+	*buffer = (struct read_buffer){ .fd = fd, .copy_fd = -1, .limit = UINT64_MAX };
 }
 
 void read_buffer_free(struct read_buffer *buffer)
@@ -48,6 +49,7 @@ static int write_copy(int fd, const char *data, size_t bytes)
 static int read_more(struct read_buffer *buffer)
 {
 	const size_t old_count = vector_count(&buffer->bytes);
+	const uint64_t left = buffer->limit - buffer->offset - read_buffer_available(buffer);
 	ssize_t got;
 	int err;
 
@@ -55,7 +57,7 @@ static int read_more(struct read_buffer *buffer)
 	if (err)
 		return err;
 	got = TEMP_FAILURE_RETRY(
-		read(buffer->fd, vector_at(&buffer->bytes, old_count), READ_BYTES));
+		read(buffer->fd, vector_at(&buffer->bytes, old_count), MIN(left, READ_BYTES)));
 	vector_truncate(&buffer->bytes, got < 0 ? old_count : old_count + got);
 	if (got < 0)
 		return gputap_fail(-errno, "cannot read: %m");

@@ -10,6 +10,7 @@
 struct read_buffer {
 	int fd;
 	int copy_fd; /* -1, or a file that receives all that is read */
+	uint64_t limit; /* the file counts as ending after so many bytes */
 	bool at_eof;
 	struct vector bytes;
 	size_t cursor; /* the index in `bytes` of the first one that is not consumed */

@@ -37,8 +37,20 @@
 struct file_header {
 	char magic[8];
 	uint32_t version;
-	uint32_t reserved;
+	uint32_t flags;
 	uint64_t id;
+	uint64_t checksum;
+};
+
+/* Parts follow the file header, in place of chunks. */
+#define FILE_MERGED (1u << 0)
+
+/* After this come the bytes of a capture that is not merged. */
+struct part_header {
+	uint64_t id; /* as in the file header */
+	uint64_t bytes;
+	uint64_t is_last;
+	char name[NAME_BYTES];
 	uint64_t checksum;
 };
 

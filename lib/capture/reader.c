@@ -28,7 +28,7 @@ int reader_open_path(const char *path)
 	return fd < 0 ? gputap_fail(-errno, "cannot open: %m") : fd;
 }
 
-int reader_open_fd(int fd, int copy_fd, struct gputap_reader **reader)
+int reader_open_fd(int fd, uint64_t limit, struct gputap_reader **reader)
 {
 	struct gputap_reader *created = calloc(1, sizeof(*created));
 	int err;
@@ -38,7 +38,7 @@ int reader_open_fd(int fd, int copy_fd, struct gputap_reader **reader)
 		return gputap_fail_memory();
 	}
 
-	err = scanner_start(&created->scanner, fd, copy_fd);
+	err = scanner_start(&created->scanner, fd, limit);
 	created->zstd = ZSTD_createDCtx();
 	if (!err && !created->zstd)
 		err = gputap_fail_memory();
@@ -57,7 +57,7 @@ int gputap_reader_open(const char *path, struct gputap_reader **reader)
 	if (!path || !reader)
 		return gputap_fail_null();
 	fd = reader_open_path(path);
-	return fd < 0 ? fd : reader_open_fd(fd, -1, reader);
+	return fd < 0 ? fd : reader_open_fd(fd, UINT64_MAX, reader);
 }
 
 static void free_stream(void *node)

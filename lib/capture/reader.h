@@ -45,8 +45,8 @@ struct gputap_reader {
 
 /* The two steps of gputap_reader_open(). The first returns a descriptor, or a negative errno. */
 int reader_open_path(const char *path);
-/* Takes over @fd, even if it fails. All that is read is written to @copy_fd too, unless that is -1. */
-int reader_open_fd(int fd, int copy_fd, struct gputap_reader **reader);
+/* Takes over @fd, even if it fails. The capture ends after @limit bytes at the latest. */
+int reader_open_fd(int fd, uint64_t limit, struct gputap_reader **reader);
 
 /* Both set the message. The first returns -EBADMSG, and the second -EPROTONOSUPPORT. */
 int reader_fail_malformed(const struct gputap_reader *reader, const char *why);

@@ -9,6 +9,7 @@
 #include <string.h>
 
 #include "capture/format.h"
+#include "capture/merged.h"
 #include "capture/scanner.h"
 #include "base/error.h"
 #include "base/util.h"
@@ -67,7 +68,7 @@ static size_t next_header(const struct scanner *scanner, size_t limit)
 	return limit;
 }
 
-int scanner_start(struct scanner *scanner, int fd, int copy_fd)
+int scanner_start(struct scanner *scanner, int fd, uint64_t limit)
 {
 	struct file_header header = {};
 	struct chunk_header first;
@@ -76,7 +77,7 @@ int scanner_start(struct scanner *scanner, int fd, int copy_fd)
 
 	*scanner = (struct scanner){};
 	read_buffer_init(&scanner->input, fd);
-	scanner->input.copy_fd = copy_fd;
+	scanner->input.limit = limit;
 	err = read_buffer_fill(&scanner->input, sizeof(header) + HEADER_BYTES);
 	if (err)
 		return err;
@@ -100,6 +101,10 @@ int scanner_start(struct scanner *scanner, int fd, int copy_fd)
 				-EPROTONOSUPPORT,
 				"it has format version %u, and this gputap reads up to version %u; use a newer gputap",
 				le32toh(header.version), CAPTURE_VERSION);
+		if (header_is_merged(&header))
+			return gputap_fail(
+				-EMEDIUMTYPE,
+				"it is a merged capture, and this takes a single one; use those that were merged");
 		scanner->id = header.id;
 		scanner->id_known = true;
 		scanner->intact_end = sizeof(header);

@@ -39,10 +39,10 @@ struct scanner {
 };
 
 /*
- * Reads the file header. Call scanner_free() whether or not this fails. @fd stays the caller's, and
- * so does @copy_fd, which is as in struct read_buffer.
+ * Reads the file header. Call scanner_free() whether or not this fails. @fd stays the caller's.
+ * The capture ends after @limit bytes at the latest.
  */
-int scanner_start(struct scanner *scanner, int fd, int copy_fd);
+int scanner_start(struct scanner *scanner, int fd, uint64_t limit);
 void scanner_free(struct scanner *scanner);
 /* 1 and a chunk, 0 at the end of the file, or a negative errno. */
 int scanner_next(struct scanner *scanner, struct chunk *chunk);

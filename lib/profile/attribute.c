@@ -14,6 +14,7 @@ struct pending_sums {
 	const struct gputap_capture_stream *stream;
 	struct slice_context context; /* of the latest slice */
 	struct epoch epoch;
+	uint64_t time_ns; /* of their interval */
 	struct verdict verdict;
 	struct gputap_sums *sums;
 };
@@ -49,6 +50,7 @@ static bool is_left_out(const struct gputap_profile *profile, const struct ip_sy
 struct destination {
 	struct gputap_profile *profile;
 	const struct gputap_capture_stream *stream;
+	uint64_t time_ns;
 };
 
 static int add_samples(void *context, const struct ip_symbol *symbol,
@@ -56,7 +58,7 @@ static int add_samples(void *context, const struct ip_symbol *symbol,
 {
 	const struct destination *to = context;
 	struct gputap_sums *sums;
-	int err = rows_find_sums(to->profile, to->stream, symbol, &sums);
+	int err = rows_find_sums(to->profile, to->stream, symbol, to->time_ns, &sums);
 
 	if (!err)
 		err = gputap_sums_add_rows(sums, stalls, count);
@@ -71,7 +73,7 @@ static int add_to_kernel(struct gputap_profile *profile, const struct pending_su
 			 const struct ip_symbol *symbol, const struct gputap_stall_row *stalls,
 			 size_t count)
 {
-	struct destination to = { profile, pending->stream };
+	struct destination to = { profile, pending->stream, pending->time_ns };
 
 	if (is_left_out(profile, symbol))
 		return 0;
@@ -159,13 +161,15 @@ static int add_without_code(struct gputap_profile *profile,
 	resolve_ips(&profile->programs, context, &profile->verdict, &any, 1, &symbol);
 	if (is_left_out(profile, &symbol))
 		return 0;
-	err = rows_find_sums(profile, stream, &symbol, &sums);
+	err = rows_find_sums(profile, stream, &symbol,
+			     interval_of(profile, context->capture, context->to_ns), &sums);
 	return err ?: gputap_reader_sum(reader, sums);
 }
 
 int attribute_slice(struct gputap_profile *profile, const struct gputap_capture_stream *stream,
 		    const struct slice_context *context, struct gputap_reader *reader)
 {
+	const uint64_t time_ns = interval_of(profile, context->capture, context->to_ns);
 	const struct epoch epoch = epoch_of(context);
 	struct pending_sums *pending;
 	struct verdict spare;
@@ -176,12 +180,14 @@ int attribute_slice(struct gputap_profile *profile, const struct gputap_capture_
 
 	if (!err)
 		err = find_pending(profile, stream, &pending);
-	if (!err && (memcmp(&epoch, &pending->epoch, sizeof(epoch)) != 0 ||
-		     !verdicts_agree(&profile->verdict, &pending->verdict)))
+	if (!err &&
+	    (memcmp(&epoch, &pending->epoch, sizeof(epoch)) != 0 || time_ns != pending->time_ns ||
+	     !verdicts_agree(&profile->verdict, &pending->verdict)))
 		err = flush_pending(profile, pending);
 	if (err)
 		return err;
 	pending->epoch = epoch;
+	pending->time_ns = time_ns;
 	pending->context = *context;
 	spare = pending->verdict;
 	pending->verdict = profile->verdict;

@@ -10,7 +10,7 @@
 #include "base/error.h"
 #include "base/util.h"
 #include "profile/breakdown.h"
-#include "profile/moved-files.h"
+#include "profile/compare/lines.h"
 #include "profile/sum.h"
 
 /* Rows are summed on the way once there are this many, as a key often has far fewer values. */
@@ -91,6 +91,7 @@ struct gputap_breakdown_row breakdown_make_row(struct gputap_profile *profile,
 		.samples = from->public.samples,
 		.stalls = from->public.stalls,
 		.cycles = from->cycles,
+		.time_ns = from->time_ns,
 		.process = from->process ? &from->process->public : NULL,
 		.phase = key == GPUTAP_BY_PHASE ? from->phase : NULL,
 		.attribution = from->public.attribution,
@@ -132,6 +133,7 @@ static struct gputap_breakdown_row make_launch_row(struct gputap_profile *profil
 		.device = flags & GPUTAP_PROFILE_SUM_DEVICES ? "" : sum->device,
 		.tile = flags & GPUTAP_PROFILE_SUM_TILES ? GPUTAP_TILE_UNKNOWN : sum->tile,
 		.launches = sum->count,
+		.time_ns = sum->time_ns,
 		.process = sum->process && sum->process->is_introduced ? &sum->process->public :
 									 NULL,
 		.phase = key == GPUTAP_BY_PHASE ? sum->phase : NULL,
@@ -191,15 +193,20 @@ static int compare_code(const struct gputap_breakdown_row *a, const struct gputa
 	if (!order)
 		order = ORDER(a->line, b->line);
 	if (!order)
+		order = ORDER(a->line_before, b->line_before);
+	if (!order)
 		order = ORDER(a->offset, b->offset);
 	if (!order && grouping->key == GPUTAP_BY_CAUSE)
 		order = ORDER(a->is_moved, b->is_moved) ?: ORDER(a->cause, b->cause);
 	return order;
 }
 
+/* By interval, host and device. */
 static int compare_devices(const struct gputap_breakdown_row *a,
 			   const struct gputap_breakdown_row *b)
 {
+	if (a->time_ns != b->time_ns)
+		return ORDER(a->time_ns, b->time_ns);
 	return compare_texts(a->host, b->host) ?: compare_texts(a->device, b->device);
 }
 
@@ -335,11 +342,6 @@ static int sum_rows(struct vector *rows, struct grouping *grouping)
 	return sum_equal_items(rows, &ops);
 }
 
-static uint64_t distance(uint64_t a, uint64_t b)
-{
-	return MAX(a, b) - MIN(a, b);
-}
-
 /* Outside a comparison, nothing is before, and this is the row's whole weight. */
 static uint64_t size_of_change(const struct gputap_breakdown_row *row)
 {
@@ -356,7 +358,7 @@ static uint64_t time_of(const struct gputap_breakdown_row *row)
 static int compare_changes(const void *left, const void *right, void *context)
 {
 	const struct gputap_breakdown_row *a = left, *b = right;
-	int order = ORDER(size_of_change(b), size_of_change(a));
+	int order = ORDER(a->time_ns, b->time_ns) ?: ORDER(size_of_change(b), size_of_change(a));
 
 	if (!order && !a->samples && !b->samples)
 		order = ORDER(time_of(b), time_of(a)) ?: ORDER(b->launches, a->launches);
@@ -422,16 +424,15 @@ static const struct vector *time_sums(const struct gputap_profile *profile, enum
 	return key == GPUTAP_BY_CALLER ? &profile->callers.time_sums : &profile->times.sums;
 }
 
-/* A capture counts launches without their times, so no count passes a filter by time. */
 static size_t count_launch_sums(const struct gputap_profile *profile, enum gputap_key key)
 {
-	return (vector_count(&profile->filter.times) ? 0 : vector_count(&profile->launches)) +
+	return (keeps_launch_counts(profile) ? vector_count(&profile->launches) : 0) +
 	       vector_count(time_sums(profile, key));
 }
 
 static bool has_launches(const struct gputap_profile *profile, const struct grouping *grouping)
 {
-	return count_launch_sums(profile, grouping->key) && !grouping->is_comparison &&
+	return count_launch_sums(profile, grouping->key) &&
 	       (is_by_whole_kernel(grouping->key) || !is_by_code(grouping->key));
 }
 
@@ -467,7 +468,7 @@ static int add_launches(struct vector *rows, struct vector *stats, struct gputap
 				 sizeof(struct gputap_launch_stats));
 
 	by_shape.splits_shapes = true;
-	if (!err && !vector_count(&profile->filter.times))
+	if (!err && keeps_launch_counts(profile))
 		err = make_launch_rows(&added, stats, profile, &profile->launches, grouping->key);
 	if (!err)
 		err = make_launch_rows(&added, stats, profile, time_sums(profile, grouping->key),
@@ -486,7 +487,8 @@ static bool has_only_ips(const struct gputap_profile *profile, const struct grou
 {
 	const struct gputap_profile_info *info = &profile->info;
 
-	return grouping->key <= GPUTAP_BY_LINE && !has_launches(profile, grouping) &&
+	return grouping->key <= GPUTAP_BY_LINE && !profile->opts.interval_ns &&
+	       !has_launches(profile, grouping) &&
 	       info->unknown_samples == info->all_kernels_samples && !info->contended_samples &&
 	       !info->common_period_cycles && !map_count(&profile->programs.phase_names) &&
 	       !vector_count(&profile->processes) && !profile->programs.load_count &&
@@ -628,23 +630,23 @@ static void turn_into_before(struct vector *rows)
 }
 
 int gputap_breakdown_compare(struct gputap_profile *before, struct gputap_profile *after,
-			     enum gputap_key key, struct gputap_breakdown **breakdown)
+			     struct gputap_breakdown **breakdown)
 {
-	struct grouping grouping = { .key = key, .sums_attributions = true, .is_comparison = true };
+	struct grouping grouping = { .key = GPUTAP_BY_LINE,
+				     .sums_attributions = true,
+				     .is_comparison = true };
 	struct vector rows = {}, after_rows = {}, stats = {};
 	int err;
 
 	if (!before || !after || !breakdown)
 		return gputap_fail_null();
-	if (key != GPUTAP_BY_KERNEL && key != GPUTAP_BY_LINE)
-		return gputap_fail(-EINVAL, "two profiles are compared by kernel or by line");
 
 	err = add_profile(&rows, &stats, before, &grouping);
 	turn_into_before(&rows);
 	if (!err)
 		err = add_profile(&after_rows, &stats, after, &grouping);
 	if (!err)
-		err = rename_moved_files(&rows, &after_rows);
+		err = match_lines(before, &rows, after, &after_rows);
 	if (!err)
 		err = vector_append(&rows, vector_items(&after_rows), vector_count(&after_rows),
 				    sizeof(struct gputap_breakdown_row));

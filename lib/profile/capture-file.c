@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: MIT
-/* A pipe is copied while it is first read, so input that is no capture is refused at once. */
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -8,18 +7,17 @@
 #include <unistd.h>
 
 #include "base/error.h"
+#include "base/read-buffer.h"
+#include "base/util.h"
 #include "capture/reader.h"
 #include "profile/capture-file.h"
-
-void capture_file_init(struct capture_file *file, const char *path)
-{
-	*file = (struct capture_file){ .path = path };
-}
 
 bool capture_file_is_empty(const struct capture_file *file)
 {
 	struct stat status;
 
+	if (file->is_part)
+		return !file->part.bytes;
 	return strcmp(file->path, "-") != 0 && !stat(file->path, &status) &&
 	       S_ISREG(status.st_mode) && !status.st_size;
 }
@@ -44,8 +42,7 @@ static int create_copy(struct capture_file *file)
 	if (asprintf(&path, "%s/gputap.XXXXXX", folder) < 0)
 		return gputap_fail_memory();
 	file->copy_fd = mkostemp(path, O_CLOEXEC);
-	file->has_copy = file->copy_fd >= 0;
-	if (file->has_copy)
+	if (file->copy_fd >= 0)
 		unlink(path);
 	else
 		err = gputap_fail(
@@ -56,44 +53,108 @@ static int create_copy(struct capture_file *file)
 	return err;
 }
 
-static int open_copy(const struct capture_file *file, struct gputap_reader **reader)
+static bool has_capture_start(const struct read_buffer *input)
 {
-	int fd = -1;
+	const size_t bytes = sizeof(struct file_header) + sizeof(struct chunk_header);
 
-	if (!lseek(file->copy_fd, 0, SEEK_SET))
-		fd = fcntl(file->copy_fd, F_DUPFD_CLOEXEC, 0);
-	if (fd < 0)
-		return gputap_fail(-errno, "cannot read its temporary copy: %m");
-	return reader_open_fd(fd, -1, reader);
+	return memmem(read_buffer_peek(input), MIN(read_buffer_available(input), bytes),
+		      CAPTURE_MAGIC, strlen(CAPTURE_MAGIC)) ||
+	       memmem(read_buffer_peek(input), MIN(read_buffer_available(input), bytes), CHUNK_SYNC,
+		      strlen(CHUNK_SYNC));
 }
 
-int capture_file_open(struct capture_file *file, bool may_copy, struct gputap_reader **reader)
+/* Of input that is no capture, and may have no end, the start is enough for the reader to refuse. */
+static int copy_pipe(struct capture_file *file)
 {
-	int fd, err;
+	const int fd = reader_open_path(file->path);
+	struct read_buffer input;
+	int err = fd < 0 ? fd : create_copy(file);
 
-	if (file->has_copy)
-		return open_copy(file, reader);
-	if (!needs_copy(file->path))
-		return gputap_reader_open(file->path, reader);
-	if (!may_copy)
+	read_buffer_init(&input, fd);
+	input.copy_fd = file->copy_fd;
+	if (!err)
+		err = read_buffer_fill(&input,
+				       sizeof(struct file_header) + sizeof(struct chunk_header));
+	if (!err && read_buffer_available(&input) && has_capture_start(&input)) {
+		while (!err && !input.at_eof) {
+			read_buffer_consume(&input, read_buffer_available(&input));
+			err = read_buffer_fill(&input, 1);
+		}
+	}
+	read_buffer_free(&input);
+	if (fd >= 0)
+		close(fd);
+	return err;
+}
+
+/* Returns a descriptor at the start of the capture, or a negative errno. */
+static int open_at_start(const struct capture_file *file)
+{
+	const int fd = file->copy_fd >= 0 ? fcntl(file->copy_fd, F_DUPFD_CLOEXEC, 0) :
+					    reader_open_path(file->path);
+
+	if (fd < 0)
+		return file->copy_fd >= 0 ?
+			       gputap_fail(-errno, "cannot read its temporary copy: %m") :
+			       fd;
+	lseek(fd, (off_t)file->part.offset, SEEK_SET);
+	return fd;
+}
+
+static int add_parts(struct vector *files, struct capture_file file)
+{
+	const struct capture_part *part;
+	const int fd = open_at_start(&file);
+	struct vector parts = {};
+	int result = fd < 0 ? fd : merged_list_parts(fd, &parts);
+
+	if (!result)
+		result = vector_push(files, &file);
+	file.is_part = true;
+	vector_for_each(part, &parts) {
+		file.part = *part;
+		if (result >= 0)
+			result = vector_push(files, &file);
+	}
+	vector_free(&parts);
+	if (fd >= 0)
+		close(fd);
+	return MIN(result, 0);
+}
+
+int capture_files_add(struct vector *files, const char *path, size_t path_index, bool may_copy)
+{
+	struct capture_file file = { .path = path, .path_index = path_index, .copy_fd = -1 };
+	const size_t count = vector_count(files);
+	int err = 0;
+
+	if (needs_copy(path) && !may_copy)
 		return gputap_fail(
 			-ESPIPE,
 			"a merge reads each capture more than once, so it takes only regular files");
-
-	fd = reader_open_path(file->path);
-	if (fd < 0)
-		return fd;
-	err = create_copy(file);
-	if (err) {
-		close(fd);
-		return err;
-	}
-	return reader_open_fd(fd, file->copy_fd, reader);
+	if (needs_copy(path))
+		err = copy_pipe(&file);
+	if (!err)
+		err = add_parts(files, file);
+	if (file.copy_fd >= 0 && vector_count(files) == count)
+		close(file.copy_fd);
+	return err;
 }
 
-void capture_file_close(struct capture_file *file)
+int capture_file_open(const struct capture_file *file, struct gputap_reader **reader)
 {
-	if (file->has_copy)
-		close(file->copy_fd);
-	file->has_copy = false;
+	const int fd = open_at_start(file);
+
+	return fd < 0 ? fd :
+			reader_open_fd(fd, file->is_part ? file->part.bytes : UINT64_MAX, reader);
+}
+
+/* Only a single path can be a pipe, so there is one copy at most. */
+void capture_files_free(struct vector *files)
+{
+	const struct capture_file *first = vector_at(files, 0);
+
+	if (first && first->copy_fd >= 0)
+		close(first->copy_fd);
+	vector_free(files);
 }

@@ -1,25 +1,29 @@
 /* SPDX-License-Identifier: MIT */
-/* A capture that is read several times, even if it comes from a pipe. */
+/* A capture that is read several times, even if it comes from a pipe or is part of a merged one. */
 #ifndef GPUTAP_PROFILE_CAPTURE_FILE_H
 #define GPUTAP_PROFILE_CAPTURE_FILE_H
 
 #include <gputap-capture.h>
 #include <stdbool.h>
 
-/* All zeros is fit for capture_file_close(). */
+#include "capture/merged.h"
+
 struct capture_file {
 	const char *path;
-	bool has_copy;
-	int copy_fd; /* an unlinked file with what the first reader took from a pipe */
+	size_t path_index; /* among those that the profile was given */
+	int copy_fd; /* -1, or an unlinked file with all that a pipe gave; the parts share it */
+	bool is_part;
+	struct capture_part part;
 };
 
-void capture_file_init(struct capture_file *file, const char *path);
-bool capture_file_is_empty(const struct capture_file *file);
 /*
- * Opens a *@reader at the start. Without @may_copy, only a regular file will do. Close each reader
- * before the next is opened. Returns 0, or a negative errno with a message.
+ * Appends to @files a struct capture_file for each capture at @path. Without @may_copy, only a
+ * regular file will do. Both return 0, or a negative errno with a message.
  */
-int capture_file_open(struct capture_file *file, bool may_copy, struct gputap_reader **reader);
-void capture_file_close(struct capture_file *file);
+int capture_files_add(struct vector *files, const char *path, size_t path_index, bool may_copy);
+/* Opens a *@reader at the start. Close each reader before the next is opened. */
+int capture_file_open(const struct capture_file *file, struct gputap_reader **reader);
+bool capture_file_is_empty(const struct capture_file *file);
+void capture_files_free(struct vector *files);
 
 #endif /* GPUTAP_PROFILE_CAPTURE_FILE_H */

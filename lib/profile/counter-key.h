@@ -12,6 +12,7 @@
 struct counter_key {
 	double scale;
 	uint64_t conversion;
+	uint64_t time_ns; /* of an interval; 0 for all the time */
 	struct gputap_address device;
 	char host[HOST_BYTES];
 	char name[NAME_BYTES];

@@ -27,7 +27,8 @@ struct counter {
 };
 
 static int find_counter(struct gputap_profile *profile,
-			const struct gputap_capture_reading *reading, struct counter **found)
+			const struct gputap_capture_reading *reading, uint64_t time_ns,
+			struct counter **found)
 {
 	const struct counter_key *kept_key;
 	struct counter_key key;
@@ -35,6 +36,7 @@ static int find_counter(struct gputap_profile *profile,
 	int result;
 
 	counter_key_init(&key, reading);
+	key.time_ns = time_ns;
 	result = map_add(&profile->counter_set, &key, sizeof(key), sizeof(**found), found);
 	if (result <= 0)
 		return result;
@@ -45,7 +47,11 @@ static int find_counter(struct gputap_profile *profile,
 	counter->public.size = sizeof(counter->public);
 	counter->public.host = kept_key->host;
 	counter->public.counter = &counter->info;
+	counter->public.time_ns = time_ns;
 	counter->rank = vector_count(&profile->counters);
+	/* With intervals, the counter of all the time only finds the repeats. */
+	if (profile->opts.interval_ns && !time_ns)
+		return 0;
 	return vector_push(&profile->counters, &counter);
 }
 
@@ -114,7 +120,7 @@ int sum_reading(struct gputap_reading *sum, const struct gputap_reading *more)
 }
 
 int counter_totals_add(struct gputap_profile *profile, const struct gputap_capture_reading *reading,
-		       size_t input, uint64_t realtime_offset)
+		       size_t input, uint64_t realtime_offset, uint64_t time_ns)
 {
 	struct range range = { .from = reading->from_ns + realtime_offset, .tag = input };
 	struct counter *counter;
@@ -124,7 +130,7 @@ int counter_totals_add(struct gputap_profile *profile, const struct gputap_captu
 	range.from = MIN(range.from, INT64_MAX);
 	range.to = range.from + MAX(reading->to_ns - reading->from_ns, 1);
 
-	result = find_counter(profile, reading, &counter);
+	result = find_counter(profile, reading, 0, &counter);
 	if (result)
 		return result;
 	result = count_time(counter, &range);
@@ -132,12 +138,16 @@ int counter_totals_add(struct gputap_profile *profile, const struct gputap_captu
 		profile->info.repeated_readings++;
 	if (result <= 0)
 		return result;
+	result = find_counter(profile, reading, time_ns, &counter);
+	if (result)
+		return result;
 	return sum_reading(&counter->public.reading, &reading->reading) ?: 1;
 }
 
 static int compare_places(const struct counter *a, const struct counter *b)
 {
-	const int order = strcmp(a->public.host, b->public.host);
+	const int order = ORDER(a->public.time_ns, b->public.time_ns) ?:
+				  strcmp(a->public.host, b->public.host);
 
 	return order ?: strcmp(a->info.device.text, b->info.device.text);
 }

@@ -239,7 +239,12 @@ static int sum_slice(struct merge *merge, const struct gputap_item *item,
 	} else {
 		err = sum_counts(&stream->sums.counts, &counts);
 	}
-	if (!err && slice->records)
+	if (!err && merge->profile->opts.interval_ns && stream->known.info.unit == GPUTAP_UNIT_OA)
+		err = oa_totals_add_slice(merge->profile, &stream->known.public, &stream->sums,
+					  merge->reader, &counts,
+					  interval_of(merge->profile, merge->input->capture,
+						      slice->to_ns));
+	else if (!err && slice->records)
 		err = add_contents(merge, item, stream);
 	if (!err && (passes.time || vector_count(&merge->profile->slice_rows)))
 		err = observe(merge, item, &counts);
@@ -263,7 +268,8 @@ static int sum_counter(struct merge *merge, const struct gputap_item *item)
 		return 0;
 	}
 	result = counter_totals_add(profile, reading, merge->input - merge->inputs,
-				    merge->input->realtime_offset);
+				    merge->input->realtime_offset,
+				    interval_of(profile, merge->input->capture, reading->to_ns));
 	return result > 0 ? observe(merge, item, NULL) : result;
 }
 

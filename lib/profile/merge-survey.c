@@ -26,7 +26,7 @@ int merge_find_stream(struct merge *merge, const struct gputap_item *item,
 	*stream = container_of(known, struct merged_stream, known);
 	if (result < 0)
 		return gputap_fail(result, "%s: this one and that in %s; report them separately",
-				   gputap_last_error(), (*stream)->first_input->file.path);
+				   gputap_last_error(), (*stream)->first_input->file->path);
 	if (result)
 		(*stream)->first_input = merge->input;
 	return 0;
@@ -44,12 +44,18 @@ static void cover_time(struct input *input, uint64_t from_ns, uint64_t to_ns)
 static int survey_info(struct merge *merge, const struct gputap_item *item)
 {
 	const struct gputap_capture_info *info = item->info;
+	const uint64_t interval_ns = merge->profile->opts.interval_ns;
 	uint64_t *start_ns = &merge->profile->info.start_ns;
 	struct input *input = merge->input;
 
-	if (!info->slice_ns && vector_count(&merge->profile->filter.times))
+	if (!info->slice_ns && !keeps_launch_counts(merge->profile))
 		return gputap_fail(-EINVAL,
 				   "imported stall records have no times, so none can be chosen");
+	if (interval_ns && interval_ns < info->slice_ns)
+		return gputap_fail(
+			-EINVAL,
+			"its slices of %g ms are longer than the interval; take a longer one, or record with a shorter --slice",
+			(double)info->slice_ns / NSEC_PER_MSEC);
 
 	input->realtime_offset = info->realtime_ns - info->monotonic_ns;
 	if (info->monotonic_ns)
@@ -57,7 +63,7 @@ static int survey_info(struct merge *merge, const struct gputap_item *item)
 	if (info->realtime_ns && (!*start_ns || info->realtime_ns < *start_ns))
 		*start_ns = info->realtime_ns;
 	input->capture->could_watch = *info->release && info->monotonic_ns;
-	return 0;
+	return profile_add_origin(merge->profile, info);
 }
 
 static int survey_stream(struct merge *merge, const struct gputap_item *item,
@@ -175,7 +181,7 @@ int survey_end(struct merge *merge)
 	const uint64_t stop_ns = reader_stop_ns(merge->reader);
 	struct input *input = merge->input;
 	struct capture *capture = input->capture;
-	int err = profile_add_damage(merge->profile, damage);
+	int err = profile_add_damage(merge->profile, input->file, damage);
 
 	if (err || !capture)
 		return err;

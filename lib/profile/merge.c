@@ -91,7 +91,7 @@ static int read_again(struct merge *merge, enum pass pass)
 
 static int open_and_read(struct merge *merge, enum pass pass)
 {
-	int err = capture_file_open(&merge->input->file, merge->input_count == 1, &merge->reader);
+	int err = capture_file_open(merge->input->file, &merge->reader);
 	int finish_err;
 
 	if (err)
@@ -102,17 +102,21 @@ static int open_and_read(struct merge *merge, enum pass pass)
 	return err ?: finish_err;
 }
 
+/* Puts the names of the file and of its @part, which may be NULL, before the message. */
+static int fail_in(int err, const char *path, const char *part)
+{
+	return gputap_fail(err, "%s: %s%s%s", strcmp(path, "-") != 0 ? path : "standard input",
+			   part ?: "", part ? ": " : "", gputap_last_error());
+}
+
 static int read_input(struct merge *merge, struct input *input, enum pass pass)
 {
-	const char *path = input->file.path;
+	const struct capture_file *file = input->file;
 	int err;
 
 	merge->input = input;
 	err = open_and_read(merge, pass);
-	if (err)
-		return gputap_fail(err, "%s: %s", strcmp(path, "-") != 0 ? path : "standard input",
-				   gputap_last_error());
-	return 0;
+	return err ? fail_in(err, file->path, file->is_part ? file->part.name : NULL) : 0;
 }
 
 /* One rank of a large job can die before it writes a byte. Only if all files are empty is it an error. */
@@ -124,8 +128,8 @@ static int survey_inputs(struct merge *merge)
 	for (i = 0; i < merge->input_count && !err; i++) {
 		struct input *input = &merge->inputs[i];
 
-		if (capture_file_is_empty(&input->file) && ++empty_count < merge->input_count)
-			err = profile_add_damage(merge->profile, "it is empty");
+		if (capture_file_is_empty(input->file) && ++empty_count < merge->input_count)
+			err = profile_add_damage(merge->profile, input->file, "it is empty");
 		else
 			err = read_input(merge, input, PASS_SURVEY);
 	}
@@ -347,7 +351,6 @@ static int add_streams(struct gputap_profile *profile)
 static void free_merge_state(struct merge *merge)
 {
 	struct merged_stream *stream;
-	size_t i;
 
 	map_for_each(stream, &merge->profile->stream_set) {
 		vector_free(&stream->slices);
@@ -358,27 +361,45 @@ static void free_merge_state(struct merge *merge)
 		vector_free(&stream->sums.groups);
 		free(stream->sums.deltas);
 	}
-	for (i = 0; i < merge->input_count; i++)
-		capture_file_close(&merge->inputs[i].file);
+	capture_files_free(&merge->files);
 	gaps_free(merge);
 	vector_free(&merge->by_machine);
 	vector_free(&merge->observed_rows);
 }
 
-static int load(struct merge *merge, const char *const *paths)
+static int list_inputs(struct merge *merge, const char *const *paths, size_t count)
+{
+	size_t i;
+	int err;
+
+	for (i = 0; i < count; i++) {
+		if (!paths[i])
+			return gputap_fail_null();
+		err = capture_files_add(&merge->files, paths[i], i, count == 1);
+		if (err)
+			return fail_in(err, paths[i], NULL);
+	}
+	merge->inputs = calloc(vector_count(&merge->files), sizeof(*merge->inputs));
+	if (!merge->inputs)
+		return gputap_fail_memory();
+	merge->input_count = vector_count(&merge->files);
+	for (i = 0; i < merge->input_count; i++) {
+		merge->inputs[i].file = vector_at(&merge->files, i);
+		merge->inputs[i].from_ns = UINT64_MAX;
+	}
+	return 0;
+}
+
+static int load(struct merge *merge, const char *const *paths, size_t count)
 {
 	struct gputap_profile *profile = merge->profile;
 	size_t i;
 	int err;
 
-	for (i = 0; i < merge->input_count; i++) {
-		if (!paths[i])
-			return gputap_fail_null();
-		capture_file_init(&merge->inputs[i].file, paths[i]);
-		merge->inputs[i].from_ns = UINT64_MAX;
-	}
 	profile->programs.counts_launches = true;
 	err = filter_init(profile);
+	if (!err)
+		err = list_inputs(merge, paths, count);
 	for (i = 0; i < profile->opts.binary_count && !err; i++)
 		err = programs_add_user_binary(&profile->programs, profile->opts.binaries[i]);
 	if (!err)
@@ -402,7 +423,7 @@ static int load(struct merge *merge, const char *const *paths)
 int gputap_profile_load(const struct gputap_profile_opts *opts, const char *const *paths,
 			size_t count, struct gputap_profile **profile)
 {
-	struct merge merge = { .input_count = count };
+	struct merge merge = {};
 	struct gputap_profile_opts own;
 	int err;
 
@@ -413,17 +434,19 @@ int gputap_profile_load(const struct gputap_profile_opts *opts, const char *cons
 		return err;
 	if ((own.flags & ~KNOWN_FLAGS) || own.reserved)
 		return gputap_fail(-EINVAL, "gputap_profile_opts sets an unknown flag or field");
+	if (own.interval_ns > INT64_MAX ||
+	    (own.interval_ns && (own.flags & GPUTAP_PROFILE_KERNEL_TOTALS)))
+		return gputap_fail(
+			-EINVAL,
+			"an interval is below 2^63 ns, and rules out the totals of kernels");
 	if (own.max_bins == 1 || own.max_bins > MAX_BINS)
 		return gputap_fail(-EINVAL, "a timeline's max_bins is from 2 to %u", MAX_BINS);
 
 	merge.profile = calloc(1, sizeof(*merge.profile));
-	merge.inputs = calloc(count, sizeof(*merge.inputs));
-	if (merge.profile && merge.inputs) {
-		merge.profile->opts = own;
-		err = load(&merge, paths);
-	} else {
-		err = gputap_fail_memory();
-	}
+	if (!merge.profile)
+		return gputap_fail_memory();
+	merge.profile->opts = own;
+	err = load(&merge, paths, count);
 	free(merge.inputs);
 	if (err)
 		gputap_profile_destroy(merge.profile);

@@ -9,7 +9,7 @@
 
 /* One capture. The first pass fixes how much the others read, since it may still be growing. */
 struct input {
-	struct capture_file file;
+	const struct capture_file *file;
 	uint64_t capture_id;
 	struct capture *capture; /* NULL if it has no intact item */
 	uint64_t first_item; /* the items of all inputs are numbered in a row */
@@ -39,6 +39,7 @@ struct merged_stream {
 
 struct merge {
 	struct gputap_profile *profile;
+	struct vector files; /* struct capture_file, one for each of the inputs */
 	struct input *inputs;
 	size_t input_count;
 	struct vector by_machine; /* struct input *, of those that have items */

@@ -75,6 +75,12 @@ static struct place key_of(struct place place, uint32_t flags)
 	return place;
 }
 
+static void note_tile(struct oa_totals *totals)
+{
+	if (totals->public.deltas.pairs && totals->key.tile < GPUTAP_MAX_TILES)
+		totals->tiles = 1u << totals->key.tile;
+}
+
 int oa_totals_add(struct gputap_profile *profile, const struct gputap_capture_stream *stream,
 		  struct stream_sums *sums)
 {
@@ -94,16 +100,54 @@ int oa_totals_add(struct gputap_profile *profile, const struct gputap_capture_st
 		return err;
 	if (!first_group)
 		return sum_count(&profile->info.undefined_records, sums->counts.records);
+	if (profile->opts.interval_ns)
+		return 0;
 
 	totals.oa = gputap_group_oa_info(**first_group);
 	if (sums->deltas)
 		totals.public.deltas = *sums->deltas;
-	if (totals.public.deltas.pairs && place.tile < GPUTAP_MAX_TILES)
-		totals.tiles = 1u << place.tile;
+	note_tile(&totals);
 	err = vector_push(&profile->oa_totals, &totals);
 	if (!err)
 		sums->groups = (struct vector){};
 	return err;
+}
+
+/* Adds totals of @stream, with a copy of its @groups, to @list. */
+static int add_with_groups(struct vector *list, const struct gputap_capture_stream *stream,
+			   const struct vector *groups, const struct gputap_profile_totals *public)
+{
+	const struct place place = { stream->host, stream->info->device.text, stream->info->tile };
+	struct gputap_group *const **first_group = vector_at(groups, 0);
+	struct oa_totals totals = {
+		.public = *public,
+		.key = place,
+		.common = place,
+		.oa = gputap_group_oa_info(**first_group),
+	};
+	int err = vector_append(&totals.groups, first_group, vector_count(groups), sizeof(void *));
+
+	/* A kernel's launches on two tiles do not share their time. */
+	if (!public->kernel)
+		note_tile(&totals);
+	if (!err)
+		err = vector_push(list, &totals);
+	if (err)
+		vector_free(&totals.groups);
+	return err;
+}
+
+int oa_totals_add_slice(struct gputap_profile *profile, const struct gputap_capture_stream *stream,
+			const struct stream_sums *sums, struct gputap_reader *reader,
+			const struct gputap_profile_counts *counts, uint64_t time_ns)
+{
+	struct gputap_profile_totals totals = { .counts = *counts, .time_ns = time_ns };
+	int err;
+
+	if (!vector_count(&sums->groups))
+		return 0;
+	err = counts->records ? gputap_reader_accumulate(reader, &totals.deltas) : 0;
+	return err ?: add_with_groups(&profile->oa_totals, stream, &sums->groups, &totals);
 }
 
 int oa_totals_add_kernel(struct gputap_profile *profile, const struct gputap_capture_stream *stream,
@@ -111,27 +155,17 @@ int oa_totals_add_kernel(struct gputap_profile *profile, const struct gputap_cap
 			 bool is_complete)
 {
 	const struct gputap_stream_info *info = stream->info;
-	const struct place place = { stream->host, info->device.text, info->tile };
-	struct gputap_group *const **first_group = vector_at(groups, 0);
-	struct oa_totals totals = {
-		.public = { .deltas = share->deltas,
-			    .kernel = shown_name(profile, share->name),
-			    .code = share->code,
-			    .time = share->time,
-			    .alone_ns = share->alone_ns,
-			    .period_ns = ticks_to_ns(info->period_cycles, info->clock_hz),
-			    .coverage = is_complete ? 0 : GPUTAP_COVERAGE_UNTIMED },
-		.key = place,
-		.common = place,
-		.oa = gputap_group_oa_info(**first_group),
+	const struct gputap_profile_totals totals = {
+		.deltas = share->deltas,
+		.kernel = shown_name(profile, share->name),
+		.code = share->code,
+		.time = share->time,
+		.alone_ns = share->alone_ns,
+		.period_ns = ticks_to_ns(info->period_cycles, info->clock_hz),
+		.coverage = is_complete ? 0 : GPUTAP_COVERAGE_UNTIMED,
 	};
-	int err = vector_append(&totals.groups, first_group, vector_count(groups), sizeof(void *));
 
-	if (!err)
-		err = vector_push(&profile->kernel_totals, &totals);
-	if (err)
-		vector_free(&totals.groups);
-	return err;
+	return add_with_groups(&profile->kernel_totals, stream, groups, &totals);
 }
 
 static int compare_kernels(const struct gputap_profile_totals *a,
@@ -143,7 +177,7 @@ static int compare_kernels(const struct gputap_profile_totals *a,
 
 static int compare_keys(const struct oa_totals *a, const struct oa_totals *b)
 {
-	int order = strcmp(a->key.host, b->key.host);
+	int order = ORDER(a->public.time_ns, b->public.time_ns) ?: strcmp(a->key.host, b->key.host);
 
 	if (!order)
 		order = strcmp(a->key.device, b->key.device);

@@ -32,19 +32,37 @@ int profile_add_gap(struct gputap_profile *profile, const struct gputap_gap *gap
 	return err;
 }
 
-int profile_add_damage(struct gputap_profile *profile, const char *damage)
+/* A merged capture has the damage of its first part that has any. */
+int profile_add_damage(struct gputap_profile *profile, const struct capture_file *file,
+		       const char *damage)
 {
-	char *copy = damage ? strdup(damage) : NULL;
-	int err;
+	char **kept = vector_at(&profile->damage, file->path_index);
 
-	if (damage && !copy)
+	if (!kept) {
+		const int err = vector_append(&profile->damage, &(char *){ NULL }, 1,
+					      sizeof(char *));
+
+		if (err)
+			return err;
+		kept = vector_at(&profile->damage, file->path_index);
+	}
+	if (!damage || *kept)
+		return 0;
+	if (asprintf(kept, "%s%s%s", file->part.name, file->is_part ? ": " : "", damage) < 0) {
+		*kept = NULL;
 		return gputap_fail_memory();
-	if (damage)
-		profile->info.truncated_count++;
-	err = vector_push(&profile->damage, &copy);
-	if (err)
-		free(copy);
-	return err;
+	}
+	profile->info.truncated_count++;
+	return 0;
+}
+
+int profile_add_origin(struct gputap_profile *profile, const struct gputap_capture_info *info)
+{
+	if (profile->release || !*info->release)
+		return 0;
+	profile->release = strdup(info->release);
+	profile->command_line = strdup(info->command_line);
+	return profile->release && profile->command_line ? 0 : gputap_fail_memory();
 }
 
 static int compare_gap_devices(const struct gputap_gap *a, const struct gputap_gap *b)
@@ -126,6 +144,8 @@ int profile_finish(struct gputap_profile *profile)
 	info->gap_count = vector_count(&profile->gaps);
 	info->gaps = vector_items(&profile->gaps);
 	info->damage = vector_items(&profile->damage);
+	info->command_line = profile->command_line ?: "";
+	info->release = profile->release ?: "";
 	info->module_count = profile->programs.load_count;
 
 	err = list_processes(profile);
@@ -164,6 +184,8 @@ void gputap_profile_destroy(struct gputap_profile *profile)
 	vector_free(&profile->ip_symbols);
 	vector_free(&profile->pending_sums);
 	vector_free_each(&profile->damage);
+	free(profile->command_line);
+	free(profile->release);
 	vector_free_each(&profile->gaps);
 	vector_free(&profile->streams);
 	map_free(&profile->stream_set, NULL);

@@ -8,6 +8,7 @@
 
 #include "base/map.h"
 #include "base/vector.h"
+#include "profile/capture-file.h"
 #include "profile/programs/programs.h"
 
 #define SUM_ALL_PLACES \
@@ -29,6 +30,7 @@ struct row {
 	const struct process *process; /* NULL if it is unknown, or may be one of several */
 	bool has_several_processes;
 	const char *phase; /* NULL without GPUTAP_PROFILE_PHASES */
+	uint64_t time_ns; /* of its interval */
 	uint64_t period_cycles; /* 0 if cycles are unknown */
 	uint64_t cycles;
 	const struct caller *caller; /* these two as in struct ip_symbol */
@@ -78,7 +80,8 @@ struct gputap_profile {
 	struct map stream_set; /* for streams_learn() */
 	struct vector streams; /* struct gputap_capture_stream * of those that pass the filters */
 	struct vector gaps; /* struct gputap_gap *, owned */
-	struct vector damage; /* for each capture a char * that is owned, or NULL */
+	struct vector damage; /* for each path a char * that is owned, or NULL */
+	char *command_line, *release;
 
 	struct vector pending_sums; /* see attribute.c */
 	struct vector ip_symbols; /* struct ip_symbol, for the IPs that are being resolved */
@@ -134,6 +137,23 @@ static inline uint64_t time_since_start(int64_t offset_ns, uint64_t ns)
 	return MAX((int64_t)(ns + offset_ns), 0);
 }
 
+/* The end of the interval that has the moment just before @ns; 0 if the profile has no intervals. */
+static inline uint64_t interval_of(const struct gputap_profile *profile,
+				   const struct capture *capture, uint64_t ns)
+{
+	const uint64_t length = profile->opts.interval_ns;
+
+	if (!length)
+		return 0;
+	return ((MAX(time_since_start(capture->clock_offset_ns, ns), 1) - 1) / length + 1) * length;
+}
+
+/* Launches that are only counted have no time, so they pass no filter by time and no interval. */
+static inline bool keeps_launch_counts(const struct gputap_profile *profile)
+{
+	return !vector_count(&profile->filter.times) && !profile->opts.interval_ns;
+}
+
 /* Functions that return int give 0, or a negative errno and a message, unless they say otherwise. */
 
 /*
@@ -141,7 +161,10 @@ static inline uint64_t time_since_start(int64_t offset_ns, uint64_t ns)
  */
 int profile_add_gap(struct gputap_profile *profile, const struct gputap_gap *gap);
 /* Keeps the damage of the next capture, which is NULL if it is whole. */
-int profile_add_damage(struct gputap_profile *profile, const char *damage);
+int profile_add_damage(struct gputap_profile *profile, const struct capture_file *file,
+		       const char *damage);
+/* Keeps the command line and the release, unless an earlier capture has told them. */
+int profile_add_origin(struct gputap_profile *profile, const struct gputap_capture_info *info);
 /* After the last capture: puts everything in its final form and order, and completes the info. */
 int profile_finish(struct gputap_profile *profile);
 
@@ -221,9 +244,9 @@ int attribute_finish(struct gputap_profile *profile, bool keep);
 /*
  * rows.c
  */
-/* Finds the *@sums for those samples of @stream that lie in @symbol. */
+/* Finds the *@sums for those samples of @stream that lie in @symbol and in the interval @time_ns. */
 int rows_find_sums(struct gputap_profile *profile, const struct gputap_capture_stream *stream,
-		   const struct ip_symbol *symbol, struct gputap_sums **sums);
+		   const struct ip_symbol *symbol, uint64_t time_ns, struct gputap_sums **sums);
 /* Appends to @rows one for each of the @count @stalls of @stream, which lie in @symbol. */
 int rows_append(struct gputap_profile *profile, struct vector *rows,
 		const struct gputap_capture_stream *stream, const struct ip_symbol *symbol,
@@ -288,6 +311,10 @@ int oa_group_find(struct gputap_profile *profile, const char *definitions,
 /* Notes that a recorder of @stream had the group that its definitions give. */
 int oa_totals_add_group(struct gputap_profile *profile, struct stream_sums *sums,
 			const struct gputap_capture_stream *stream);
+/* With intervals: adds the current slice of @reader, of @stream, to the interval @time_ns. */
+int oa_totals_add_slice(struct gputap_profile *profile, const struct gputap_capture_stream *stream,
+			const struct stream_sums *sums, struct gputap_reader *reader,
+			const struct gputap_profile_counts *counts, uint64_t time_ns);
 /* Adds an OA stream whose slices are all counted. It takes over the groups of @sums. */
 int oa_totals_add(struct gputap_profile *profile, const struct gputap_capture_stream *stream,
 		  struct stream_sums *sums);
@@ -302,11 +329,12 @@ void oa_totals_free(struct gputap_profile *profile);
  * counter-totals.c
  */
 /*
- * Takes a reading of capture number @input; @realtime_offset turns its times into real time.
+ * Takes a reading of capture number @input; @realtime_offset turns its times into real time,
+ * and @time_ns is its interval.
  * Returns 1 if it counts, 0 if an earlier capture has some of its time, or a negative errno.
  */
 int counter_totals_add(struct gputap_profile *profile, const struct gputap_capture_reading *reading,
-		       size_t input, uint64_t realtime_offset);
+		       size_t input, uint64_t realtime_offset, uint64_t time_ns);
 int counter_totals_finish(struct gputap_profile *profile);
 void counter_totals_free(struct gputap_profile *profile);
 int sum_reading(struct gputap_reading *sum, const struct gputap_reading *more);

@@ -18,6 +18,7 @@ struct sums_key {
 	uint32_t tile;
 	uint32_t layout;
 	uint64_t period_cycles;
+	uint64_t time_ns;
 	uint64_t base;
 	const struct gputap_kernel *kernel;
 	const struct process *process;
@@ -66,7 +67,7 @@ static struct sums_key key_of(const struct gputap_profile *profile,
 }
 
 int rows_find_sums(struct gputap_profile *profile, const struct gputap_capture_stream *stream,
-		   const struct ip_symbol *symbol, struct gputap_sums **sums)
+		   const struct ip_symbol *symbol, uint64_t time_ns, struct gputap_sums **sums)
 {
 	struct sums_key key = key_of(profile, stream->info, symbol);
 	const uint32_t flags = profile->opts.flags;
@@ -77,6 +78,7 @@ int rows_find_sums(struct gputap_profile *profile, const struct gputap_capture_s
 		key.process = NULL;
 		key.has_several_processes = false;
 	}
+	key.time_ns = time_ns;
 	if (!(flags & GPUTAP_PROFILE_SUM_HOSTS))
 		snprintf(key.host, sizeof(key.host), "%s", stream->host);
 	if (!(flags & GPUTAP_PROFILE_SUM_DEVICES))
@@ -113,6 +115,7 @@ static struct row row_of(const struct sums_key *key)
 		.process = key->process,
 		.has_several_processes = key->has_several_processes,
 		.phase = key->phase,
+		.time_ns = key->time_ns,
 		.period_cycles = key->period_cycles,
 		.caller = key->caller,
 		.split = key->split,
@@ -245,6 +248,8 @@ static int compare_owners(const struct row *a, const struct row *b)
 		order = strcmp(a->phase, b->phase);
 	if (!order)
 		order = ORDER(caller_serial(a->caller), caller_serial(b->caller));
+	if (!order)
+		order = ORDER(a->time_ns, b->time_ns);
 	return order ?: ORDER(a->period_cycles, b->period_cycles);
 }
 

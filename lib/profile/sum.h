@@ -20,6 +20,11 @@ static inline void sum_stalls(uint64_t *total, const uint64_t *more, size_t coun
 		total[count] += more[count];
 }
 
+static inline uint64_t distance(uint64_t a, uint64_t b)
+{
+	return a > b ? a - b : b - a;
+}
+
 struct sum_ops {
 	size_t item_bytes;
 	int (*compare)(const void *left, const void *right);

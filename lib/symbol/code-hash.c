@@ -9,12 +9,11 @@
 #include <string.h>
 #include <xxhash.h>
 
+#include "symbol/encoding.h"
 #include "symbol/relocation.h"
 #include "symbol/symbol.h"
 
-/* Fields of an instruction's two 64-bit words, as all GPUs from Xe on encode them. */
-#define FIRST_OPCODE 0x7fULL
-#define FIRST_COMPACTED (1ULL << 29)
+/* Further fields of an instruction's two 64-bit words. */
 #define FIRST_DESTINATION_INDIRECT (1ULL << 35)
 #define FIRST_SOURCE_IMMEDIATE (1ULL << 46)
 #define FIRST_DESTINATION_GENERAL (1ULL << 50) /* clear for an architecture register */
@@ -22,16 +21,7 @@
 #define SECOND_CONDITION (0xfULL << 28)
 #define OPCODE_MOV 0x61
 
-#define INSTRUCTION_BYTES 16
 #define IMMEDIATE_BYTES 4
-
-static uint64_t read_word(const char *code)
-{
-	uint64_t word;
-
-	memcpy(&word, code, sizeof(word));
-	return le64toh(word);
-}
 
 /*
  * "mov null, IMMEDIATE" that sets no flag. It has no effect, so the compiler keeps its hash there.

@@ -178,6 +178,36 @@ test_openvino() {
 	expect_same_alone "${command[@]}"
 }
 
+# Usage: run_guide. Runs each of its commands, and stops at the first that fails.
+# The model knows no trip count, so it is told that the fixed kernel takes a quarter of the time.
+run_guide() (
+	# shellcheck disable=SC2317 # The guide calls it.
+	gputap() {
+		if grep -q vload4 rows.cl; then gpuctl duration 10000; else gpuctl duration 40000; fi
+		command gputap "$@"
+	}
+	set -ex
+	eval "$(sed -n '/^```sh$/,/^```$/{/^```/!p}' "$TOP/Documentation/guide.md")"
+)
+
+test_the_guide() {
+	on_exit 'gpuctl reset'
+	mkdir -p /usr/share/doc/gputap
+	ln -sf "$TOP/Documentation/guide" /usr/share/doc/gputap
+	run_guide >guide.log 2>&1 &
+	wait $! || fail "$(<guide.log)"
+	[[ -z ${SHOW-} ]] || cat guide.log
+	expect_no_grep '^gputap: (warning|error)' guide.log
+	expect_grep ' load +rows.cl:7 in row_sums' guide.log
+	expect_grep ' -75.0% +200 .* row_sums' guide.log
+	expect_status 3 gputap diff --fail-above 5 after.data before.data
+	expect_grep 'the time of row_sums grew by 300.0%' stderr
+
+	sed -n '/^```python$/,/^```$/{/^```/!p}' "$TOP/Documentation/guide.md" >guide.py
+	expect_status 0 python3 guide.py
+	expect_grep row_sums stdout
+}
+
 test_clpeak() {
 	local command=(clpeak --compute-sp --iters 1)
 

@@ -1,9 +1,10 @@
 #!/bin/bash
 # SPDX-License-Identifier: MIT
-# Usage: install.sh debian|igt|sycl|openvino
+# Usage: install.sh debian|guide|igt|sycl|openvino
 # Prints the path of a tree of other people's programs, after installing it if the cache lacks it.
 # Each tree is a layer for `vm/run.sh --runtime --layer`.
 #   debian    clpeak and pyopencl from Debian sid, and host/ocloc, which runs on the host
+#   guide     what the guide needs from Debian sid: a C compiler, OpenCL's headers and pandas
 #   igt       IGT's tests from Debian sid
 #   sycl      Intel's SYCL compiler and runtime from conda-forge, in opt/sycl
 #   openvino  OpenVINO from conda-forge, in opt/openvino
@@ -26,6 +27,11 @@ unpack_programs() {
 	add_host_wrapper ocloc
 }
 
+unpack_guide_tools() {
+	unpack_from_debian
+	ln -s gcc out/usr/bin/cc
+}
+
 install_into_opt() {
 	echo "Getting ${packages[*]} from conda-forge, once."
 	install_from_conda_forge "out/opt/$tree" "/opt/$tree" "${packages[@]}"
@@ -37,6 +43,10 @@ debian)
 	# Both of Intel's drivers too, so that they are of the same day as the compiler in this tree.
 	packages=(clpeak python3-pyopencl intel-ocloc intel-opencl-icd libze-intel-gpu1)
 	fill=unpack_programs
+	;;
+guide)
+	packages=(gcc libc6-dev ocl-icd-opencl-dev python3-pandas)
+	fill=unpack_guide_tools
 	;;
 igt)
 	packages=(igt-gpu-tools-tests)
@@ -51,7 +61,7 @@ openvino)
 	fill=install_into_opt
 	;;
 *)
-	echo "usage: install.sh debian|igt|sycl|openvino" >&2
+	echo "usage: install.sh debian|guide|igt|sycl|openvino" >&2
 	exit 2
 	;;
 esac

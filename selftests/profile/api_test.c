@@ -47,7 +47,7 @@ TEST(bad_keys_are_refused)
 	EXPECT_EQ(-EINVAL, gputap_breakdown_create(profile, 99, &breakdown));
 	EXPECT_EQ(-EINVAL, gputap_breakdown_create(profile, GPUTAP_BY_PHASE, &breakdown));
 	EXPECT_EQ(-EINVAL, gputap_breakdown_create(profile, GPUTAP_BY_PROCESS, &breakdown));
-	EXPECT_EQ(-EINVAL, gputap_breakdown_compare(profile, profile, GPUTAP_BY_IP, &breakdown));
+	EXPECT_EQ(-EINVAL, gputap_breakdown_compare(profile, NULL, &breakdown));
 	EXPECT_EQ(NULL, breakdown);
 	gputap_profile_destroy(profile);
 }

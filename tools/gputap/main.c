@@ -10,6 +10,7 @@
 
 #include "base/util.h"
 #include "cmd/commands.h"
+#include "output/json-document.h"
 #include "util/message.h"
 #include "util/output-file.h"
 #include "util/privacy.h"
@@ -26,6 +27,7 @@ static const struct subcommand {
 	{ "annotate", cmd_annotate, "show a kernel's source and instructions, with their stalls",
 	  true },
 	{ "diff", cmd_diff, "compare two captures by kernel and line", true },
+	{ "merge", cmd_merge, "make one capture of several", true },
 	{ "stat", cmd_stat, "print the totals of counters or of a metric set", false },
 	{ "top", cmd_top, "watch the GPUs live", false },
 	{ "serve", cmd_serve, "keep the streams open, and serve Prometheus metrics", false },
@@ -104,6 +106,7 @@ int main(int argc, char **argv)
 
 	reserve_standard_fds();
 	setlocale(LC_CTYPE, "C.UTF-8");
+	json_document_expect(argc, argv);
 	status = run(argc, argv);
 
 	errno = 0;

@@ -27,6 +27,7 @@ struct query {
 struct task_key {
 	const struct task *task;
 	const struct caller *caller;
+	uint64_t time_ns;
 };
 
 static struct weight weight_of(const struct launch_sum *sum)
@@ -95,11 +96,12 @@ static int sum_weights(struct vector *weights, int (*compare)(const void *, cons
 							   .add = add_weight });
 }
 
-/* Adds @ns of @launch to the struct launch_sum of its task and stack in @sums. */
-static int add_launch(struct map *sums, const struct timed_launch *launch, uint64_t ns)
+/* Adds @ns of @launch to the struct launch_sum of its task, stack and interval in @sums. */
+static int add_launch(struct map *sums, const struct timed_launch *launch, uint64_t ns,
+		      uint64_t time_ns)
 {
 	struct caller *caller = cpu_stacks_find(task_capture(launch->task), launch->stack);
-	const struct task_key key = { launch->task, caller };
+	const struct task_key key = { launch->task, caller, time_ns };
 	struct launch_sum *sum;
 	const int added = map_add(sums, &key, sizeof(key), sizeof(*sum), &sum);
 
@@ -108,6 +110,7 @@ static int add_launch(struct map *sums, const struct timed_launch *launch, uint6
 	if (added) {
 		*sum = launch->task->sum;
 		sum->caller = caller;
+		sum->time_ns = time_ns;
 		sum->time = (struct gputap_gpu_time){};
 	}
 	gpu_time_add(&sum->time, &(struct gputap_gpu_time){ 1, ns, ns, ns, 0 });
@@ -137,7 +140,8 @@ static int add_times(struct vector *weights, const struct machine *machine, uint
 		if (!err)
 			err = add_launch(&sums, launch,
 					 MIN(launch->span.to_ns, to_ns) -
-						 MAX(launch->span.from_ns, from_ns));
+						 MAX(launch->span.from_ns, from_ns),
+					 0);
 	map_for_each(sum, &sums)
 		if (!err)
 			err = add_weight_of(weights, sum);
@@ -364,7 +368,9 @@ int callers_finish(struct gputap_profile *profile)
 	vector_for_each(launch, &profile->times.launches)
 		if (!err && !(*launch)->task->is_copy)
 			err = add_launch(&sums, *launch,
-					 (*launch)->span.to_ns - (*launch)->span.from_ns);
+					 (*launch)->span.to_ns - (*launch)->span.from_ns,
+					 interval_of(profile, task_capture((*launch)->task),
+						     (*launch)->span.to_ns));
 	map_for_each(sum, &sums)
 		if (!err)
 			err = vector_push(&profile->callers.time_sums, sum);

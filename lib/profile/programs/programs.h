@@ -253,6 +253,7 @@ struct launch_sum {
 	uint64_t count;
 	struct gputap_shape shape;
 	struct gputap_gpu_time time;
+	uint64_t time_ns; /* the interval that has that time */
 };
 
 static inline enum gputap_launch_kind launch_kind_of(const struct launch_sum *sum)

@@ -10,6 +10,7 @@ struct gpu_usage {
 	uint64_t busy_until_ns;
 	bool latest_passes; /* the launch that ends then */
 	struct gputap_gpu_time idle;
+	uint64_t time_ns; /* the interval of `idle` */
 };
 
 void gpu_time_add(struct gputap_gpu_time *total, const struct gputap_gpu_time *more)
@@ -79,24 +80,6 @@ int times_filter_tasks(struct gputap_profile *profile)
 	return 0;
 }
 
-/* A pause counts if the launches on both sides of it pass. */
-static int note_usage(struct map *gpus, const struct timed_launch *launch, bool passes)
-{
-	const char *device = launch->task->sum.device;
-	struct gpu_usage *usage;
-	const int result = map_add(gpus, device, strlen(device), sizeof(*usage), &usage);
-
-	if (result < 0)
-		return result;
-	if (passes && usage->latest_passes && launch->span.from_ns > usage->busy_until_ns)
-		add_duration(&usage->idle, launch->span.from_ns - usage->busy_until_ns);
-	if (launch->span.to_ns >= usage->busy_until_ns) {
-		usage->busy_until_ns = launch->span.to_ns;
-		usage->latest_passes = passes;
-	}
-	return 0;
-}
-
 bool times_are_complete(const struct machine *machine, const char *device)
 {
 	const struct map *untimed = &machine->untimed_devices;
@@ -114,6 +97,7 @@ static int add_idle(struct gputap_profile *profile, const struct machine *machin
 		.tile = GPUTAP_TILE_UNKNOWN,
 		.name = GPUTAP_IDLE_NAME,
 		.time = usage->idle,
+		.time_ns = usage->time_ns,
 	};
 
 	if (!usage->idle.count || filter_leaves_out_totals(profile) ||
@@ -122,14 +106,48 @@ static int add_idle(struct gputap_profile *profile, const struct machine *machin
 	return keep_text(&profile->times, &sum.device) ?: vector_push(&profile->times.sums, &sum);
 }
 
+/* A pause counts if the launches on both sides of it pass. It is in the interval in which it ends. */
+static int note_usage(struct gputap_profile *profile, struct map *gpus,
+		      const struct timed_launch *launch, bool passes)
+{
+	const struct capture *capture = task_capture(launch->task);
+	const uint64_t time_ns = interval_of(profile, capture, launch->span.from_ns);
+	const char *device = launch->task->sum.device;
+	struct gpu_usage *usage;
+	int result = map_add(gpus, device, strlen(device), sizeof(*usage), &usage);
+
+	if (result >= 0 && usage->time_ns != time_ns) {
+		result = add_idle(profile, capture->machine, usage);
+		usage->idle = (struct gputap_gpu_time){};
+		usage->time_ns = time_ns;
+	}
+	if (result < 0)
+		return result;
+	if (passes && usage->latest_passes && launch->span.from_ns > usage->busy_until_ns)
+		add_duration(&usage->idle, launch->span.from_ns - usage->busy_until_ns);
+	if (launch->span.to_ns >= usage->busy_until_ns) {
+		usage->busy_until_ns = launch->span.to_ns;
+		usage->latest_passes = passes;
+	}
+	return 0;
+}
+
 static int take_launch(struct gputap_profile *profile, const struct timed_launch *launch)
 {
 	const uint64_t duration_ns = launch->span.to_ns - launch->span.from_ns;
-	const int err = sum_count(&profile->info.gpu_time_ns, duration_ns);
+	const uint64_t time_ns = interval_of(profile, task_capture(launch->task),
+					     launch->span.to_ns);
+	struct launch_sum *sum = &launch->task->sum;
+	int err = sum_count(&profile->info.gpu_time_ns, duration_ns);
 
+	if (!err && sum->time.count && sum->time_ns != time_ns) {
+		err = vector_push(&profile->times.sums, sum);
+		sum->time = (struct gputap_gpu_time){};
+	}
 	if (err)
 		return err;
-	add_duration(&launch->task->sum.time, duration_ns);
+	sum->time_ns = time_ns;
+	add_duration(&sum->time, duration_ns);
 	return vector_push(&profile->times.launches, &launch);
 }
 
@@ -144,7 +162,7 @@ static int add_machine(struct gputap_profile *profile, const struct machine *mac
 		const bool passes = times_passes(profile, launch);
 
 		if (!err)
-			err = note_usage(&gpus, launch, passes);
+			err = note_usage(profile, &gpus, launch, passes);
 		if (!err && passes)
 			err = take_launch(profile, launch);
 	}

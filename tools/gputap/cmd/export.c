@@ -157,19 +157,6 @@ static int run_records(struct export_job *job, int argc, char **argv)
 	return export_records(&job->choice);
 }
 
-static int open_output(struct output_file *output, const char *path, char **inputs, size_t count)
-{
-	size_t i;
-
-	for (i = 1; i < count; i++) {
-		const int err = check_output_spares_input(path, inputs[i]);
-
-		if (err)
-			return err;
-	}
-	return open_output_of(output, path, count ? inputs[0] : DEFAULT_CAPTURE);
-}
-
 static int write_profile(const struct export_job *job, struct gputap_profile *profile,
 			 char **inputs, size_t count)
 {
@@ -178,7 +165,7 @@ static int write_profile(const struct export_job *job, struct gputap_profile *pr
 
 	if (format->max_bins && !profile_check_totals(profile, &job->request))
 		return EXIT_FAILURE;
-	if (open_output(&file.output, job->choice.path, inputs, count))
+	if (open_output_of_all(&file.output, job->choice.path, inputs, count))
 		return EXIT_FAILURE;
 	format->encode(profile, &file);
 	profile_warn_stalls(profile, &job->request, NULL);

@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "cmd/commands.h"
+#include "output/json-document.h"
 #include "output/json.h"
 #include "output/live/list-text.h"
 #include "util/alloc.h"
@@ -318,7 +319,9 @@ static int list(struct listing *listing, bool as_json)
 	machine = xalloc(json_pack("{s:i, s:o, s:o}", "version", LIST_VERSION, "module",
 				   describe_module(), "devices", devices));
 	if (as_json) {
+		json_document_opened('{');
 		json_dumpf(machine, stdout, JSON_INDENT(2) | JSON_ENSURE_ASCII);
+		json_document_closed();
 		putchar('\n');
 	} else {
 		list_print_text(machine);

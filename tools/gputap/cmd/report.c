@@ -27,6 +27,7 @@ static const char help[] =
 	"; - is standard input.\n\n"
 	"      --by KEY         ip (default), kernel, line, cause, caller, process, phase\n"
 	"      --format FORMAT  table (default), csv, json, folded or html\n"
+	"  -I, --interval TIME  the rows of each such interval, in CSV or JSON\n"
 	"      --only PART      stall or totals, of captures that hold both\n"
 	"      --sum LIST       sum over any of host,device,tile, or over all\n"
 	"  -n, --rows N|all     rows of stalls (default: 20 in a table, else all)\n"
@@ -146,6 +147,7 @@ static int parse_options(int argc, char **argv, struct report_options *options)
 	static const struct option known[] = {
 		{ "by", required_argument, NULL, OPTION_BY },
 		{ "format", required_argument, NULL, OPTION_FORMAT },
+		{ "interval", required_argument, NULL, 'I' },
 		{ "only", required_argument, NULL, OPTION_ONLY },
 		{ "sum", required_argument, NULL, OPTION_SUM },
 		{ "rows", required_argument, NULL, 'n' },
@@ -156,7 +158,7 @@ static int parse_options(int argc, char **argv, struct report_options *options)
 	};
 	int option, status = 0;
 
-	while (!status && (option = getopt_long(argc, argv, ":n:D:h", known, NULL)) != -1) {
+	while (!status && (option = getopt_long(argc, argv, ":n:D:I:h", known, NULL)) != -1) {
 		switch (option) {
 		case OPTION_BY:
 			status = parse_key(optarg, &options->key);
@@ -169,6 +171,10 @@ static int parse_options(int argc, char **argv, struct report_options *options)
 			break;
 		case OPTION_SUM:
 			status = parse_sum(optarg, &options->request.flags);
+			break;
+		case 'I':
+			status = parse_time("--interval", optarg, false,
+					    &options->request.interval_ns);
 			break;
 		case 'n':
 			status = parse_rows(optarg, &options->rows);
@@ -267,7 +273,8 @@ static int print_profile(const struct report_options *options, struct gputap_pro
 	struct report report = { .profile = profile,
 				 .info = gputap_profile_info(profile),
 				 .source_dir = options->request.source_dir,
-				 .filters_time = request_filters_time(&options->request) };
+				 .filters_time = request_filters_time(&options->request),
+				 .has_intervals = options->request.interval_ns };
 
 	if (options->parts == PART_TOTALS && request_filter_of_stalls(&options->request) &&
 	    !report.info->kernel_totals_count)
@@ -299,7 +306,10 @@ static int run_report(struct report_options *options, char **paths, size_t count
 		return usage_error(
 			"--format %s always shows both stalls and totals; leave out --only",
 			options->picture->name);
-	if (!options->picture &&
+	if (options->request.interval_ns && !options->format)
+		return usage_error(
+			"--interval gives a time series; add --format csv or --format json");
+	if (!options->picture && !options->request.interval_ns &&
 	    (options->key == GPUTAP_BY_KERNEL || vector_count(&options->request.kernels)))
 		options->request.flags |= GPUTAP_PROFILE_KERNEL_TOTALS;
 	if (options->picture) {

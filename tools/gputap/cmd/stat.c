@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: MIT
 /* gputap stat: prints the totals of OA metrics and counters. */
 #include <string.h>
+#include <unistd.h>
 
 #include "base/util.h"
 #include "cmd/commands.h"
+#include "output/json-document.h"
 #include "output/live/interval-stats.h"
 #include "util/alloc.h"
 #include "util/live/frontend.h"
@@ -118,12 +120,28 @@ static int print_interval(struct frontend *frontend, uint64_t now_ns)
 	return 0;
 }
 
+static struct recording describe_recording(const struct frontend *frontend)
+{
+	struct recording recording = {
+		.duration_ns = frontend_elapsed_ns(frontend, frontend->info->end_ns),
+		.command_line = frontend->options->command_line,
+		.release = gputap_version(),
+	};
+	const struct gputap_recorder_source *source;
+	size_t i;
+
+	for (i = 0; (source = gputap_recorder_source(frontend->recorder, i)); i++)
+		if (source->stream)
+			recording_add_stream(&recording, source->stream);
+	return recording;
+}
+
 static int finish(struct frontend *frontend)
 {
 	struct stat_run *run = run_of(frontend);
 	struct totals_summary summary = {
 		.counts = sum_source_counts(frontend->recorder),
-		.duration_ns = frontend_elapsed_ns(frontend, frontend->info->end_ns),
+		.recording = describe_recording(frontend),
 		.counters_only = !events_have(&frontend->options->events, GPUTAP_SOURCE_OA),
 		.gap_count = vector_count(&run->gaps),
 		.gaps = vector_items(&run->gaps),
@@ -135,6 +153,20 @@ static int finish(struct frontend *frontend)
 	summary.counts.records -= stats_table_unused_reports(&run->table);
 	totals_end(&run->totals, &summary);
 	return 0;
+}
+
+/* After a failure. The recorder has written all that it will. */
+static void end_document(struct frontend *frontend)
+{
+	FILE *file;
+
+	if (frontend->interrupted || frontend->info->output_error)
+		return;
+	file = fdopen(dup(frontend->output.fd), "w");
+	if (!file)
+		return;
+	json_document_end(file);
+	fclose(file);
 }
 
 /* The recorder writes the text, so that a full pipe holds up neither the GPUs nor a signal. */
@@ -157,6 +189,7 @@ static const struct frontend_ops ops = {
 	.interval = print_interval,
 	.gap_ended = keep_gap,
 	.finish = finish,
+	.close = end_document,
 };
 
 static int count(const struct frontend_options *options)

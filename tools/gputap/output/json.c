@@ -2,6 +2,7 @@
 /* The JSON writer. It prints each row as it comes, on a line of its own, and keeps no tree. */
 #include <inttypes.h>
 
+#include "output/json-document.h"
 #include "output/json.h"
 #include "output/writer.h"
 #include "util/alloc.h"
@@ -51,18 +52,6 @@ static json_t *value_to_json(const struct value *value)
 	return json_null();
 }
 
-/* Prints @value on one line, and frees it. */
-static void print_value(const struct writer *writer, json_t *value)
-{
-	/* Escaping all but ASCII keeps a terminal safe from C1 control characters. */
-	const size_t flags = JSON_ENCODE_ANY | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(REAL_DIGITS);
-	char *text = xalloc(json_dumps(value, flags));
-
-	fputs(text, writer->file);
-	free(text);
-	json_decref(value);
-}
-
 /* Begins the line of the next member, or with a @name of NULL that of the next element. */
 static void begin_item(struct writer *writer, const char *name)
 {
@@ -72,17 +61,32 @@ static void begin_item(struct writer *writer, const char *name)
 	writer->has_items = true;
 }
 
+/* Prints @value on one line, and frees it. If memory runs out, none of the line is printed. */
+static void print_item(struct writer *writer, const char *name, json_t *value)
+{
+	/* Escaping all but ASCII keeps a terminal safe from C1 control characters. */
+	const size_t flags = JSON_ENCODE_ANY | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(REAL_DIGITS);
+	char *text = xalloc(json_dumps(value, flags));
+
+	begin_item(writer, name);
+	fputs(text, writer->file);
+	free(text);
+	json_decref(value);
+}
+
 static void open_bracket(struct writer *writer, const char *name, char bracket)
 {
 	if (writer->depth)
 		begin_item(writer, name);
 	fputc(bracket, writer->file);
+	json_document_opened(bracket);
 	writer->depth++;
 	writer->has_items = false;
 }
 
 static void close_bracket(struct writer *writer, char bracket)
 {
+	json_document_closed();
 	writer->depth--;
 	if (writer->has_items)
 		fprintf(writer->file, "\n%*s", writer->depth * INDENT, "");
@@ -103,8 +107,7 @@ static void print_row(struct writer *writer, const struct fields *row)
 
 	for (i = 0; i < row->count; i++)
 		set_member(object, row->items[i].name, value_to_json(&row->items[i].value));
-	begin_item(writer, NULL);
-	print_value(writer, object);
+	print_item(writer, NULL, object);
 }
 
 static void end_list(struct writer *writer)
@@ -121,10 +124,8 @@ static void print_members(struct writer *writer, const struct fields *members)
 {
 	size_t i;
 
-	for (i = 0; i < members->count; i++) {
-		begin_item(writer, members->items[i].name);
-		print_value(writer, value_to_json(&members->items[i].value));
-	}
+	for (i = 0; i < members->count; i++)
+		print_item(writer, members->items[i].name, value_to_json(&members->items[i].value));
 }
 
 static void end_object(struct writer *writer)

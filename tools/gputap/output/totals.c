@@ -206,8 +206,9 @@ static void print_summary(const struct totals *totals, const struct totals_summa
 	print_loss(file, counts->hardware_overflows - counts->lost_buffers,
 		   "reports that the hardware dropped");
 	print_loss(file, counts->lost_buffers, "buffers that the hardware lost");
-	snprintf(seconds, sizeof(seconds), "%.3f", (double)summary->duration_ns / NSEC_PER_SEC);
-	if (summary->duration_ns)
+	snprintf(seconds, sizeof(seconds), "%.3f",
+		 (double)summary->recording.duration_ns / NSEC_PER_SEC);
+	if (summary->recording.duration_ns)
 		table_print_summary(file, seconds, "seconds elapsed");
 }
 
@@ -302,12 +303,11 @@ static void write_summary(struct writer *writer, const struct totals_summary *su
 	fields_add(&fields, "lost_reports",
 		   value_count(counts->hardware_overflows - counts->lost_buffers));
 	fields_add(&fields, "lost_buffers", value_count(counts->lost_buffers));
-	if (summary->duration_ns)
-		fields_add(&fields, "duration_ns", value_count(summary->duration_ns));
 	fields_add(&fields, "truncated", value_flag(summary->truncated));
 
 	writer_end_rows(writer);
 	writer_members(writer, &fields);
+	write_recording(writer, &summary->recording);
 	writer_gaps(writer, summary->gaps, summary->gap_count);
 	writer_end_object(writer);
 }

@@ -10,6 +10,7 @@
 #include <stdbool.h>
 #include <stdio.h>
 
+#include "output/recording.h"
 #include "output/writer.h"
 
 /* The columns that CSV has after metric, value and unit. JSON always has the first four. */
@@ -56,7 +57,7 @@ struct total_list {
 /* The whole run, in all places. */
 struct totals_summary {
 	struct gputap_profile_counts counts; /* of OA reports */
-	uint64_t duration_ns; /* 0 if unknown */
+	struct recording recording; /* 0 if unknown */
 	bool counters_only; /* there was no OA stream, so a table counts no reports */
 	bool truncated; /* the caller warns of this and of the gaps, as it knows the cause */
 	size_t gap_count;

@@ -64,6 +64,19 @@ int open_output_of(struct output_file *output, const char *path, const char *inp
 	return output_file_open(output, path, OUTPUT_MODE_SHARED);
 }
 
+int open_output_of_all(struct output_file *output, const char *path, char **inputs, size_t count)
+{
+	size_t i;
+
+	for (i = 1; i < count; i++) {
+		const int err = check_output_spares_input(path, inputs[i]);
+
+		if (err)
+			return err;
+	}
+	return open_output_of(output, path, count ? inputs[0] : DEFAULT_CAPTURE);
+}
+
 char *private_file_path(const char *name)
 {
 	char folder[PATH_MAX] = "", *path, *real_path;

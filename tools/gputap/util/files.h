@@ -15,6 +15,8 @@ const char *input_name(const char *path);
 int check_output_spares_input(const char *path, const char *input);
 /* That check, and then output_file_open() for an output that is as private as @input. */
 int open_output_of(struct output_file *output, const char *path, const char *input);
+/* The same for the @count @inputs of a profile, or for the default capture if there are none. */
+int open_output_of_all(struct output_file *output, const char *path, char **inputs, size_t count);
 
 /* Where a file of lib/gputap is, in the build folder and once installed; to free(). */
 char *private_file_path(const char *name);

@@ -13,6 +13,7 @@
 #define ERROR_KIND "error: "
 
 static const char *subcommand;
+static char *first_error_text;
 static bool progress_shown;
 static bool (*diversion)(const char *line, bool error);
 
@@ -38,8 +39,16 @@ static PRINTF_LIKE(2, 0) void message(const char *kind, const char *format, va_l
 	print_progress("");
 	if (!diversion || !diversion(safe, !strcmp(kind, ERROR_KIND)))
 		fprintf(stderr, "gputap: %s%s\n", kind, safe);
-	free(safe);
+	if (!first_error_text && !strcmp(kind, ERROR_KIND))
+		first_error_text = safe;
+	else
+		free(safe);
 	free(text);
+}
+
+const char *first_error(void)
+{
+	return first_error_text;
 }
 
 void print_error(const char *format, ...)

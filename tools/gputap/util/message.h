@@ -15,6 +15,8 @@
 void print_error(const char *format, ...) PRINTF_LIKE(1, 2);
 void print_warning(const char *format, ...) PRINTF_LIKE(1, 2);
 void print_notice(const char *format, ...) PRINTF_LIKE(1, 2);
+/* The text of the first error that was printed, or NULL. */
+const char *first_error(void);
 /* Shows a line on a terminal until the next one, or a message, replaces it. "" clears it. */
 void print_progress(const char *line);
 /* Offers each message to @divert, which returns true if it is not to be printed. NULL ends that. */

@@ -210,6 +210,21 @@ int parse_pid(const char *option, const char *text, pid_t *pid)
 	return 0;
 }
 
+int parse_percent(const char *option, const char *text, double *percent)
+{
+	const char *digits = text + strspn(text, " +");
+	char *end;
+
+	*percent = strtod(digits, &end);
+	if (end > digits && (size_t)(end - digits) == strspn(digits, "0123456789.")) {
+		end += strspn(end, " ");
+		if (!*end || !strcmp(end, "%"))
+			return 0;
+	}
+	return usage_error("%s takes a percentage from 0 up, such as 5 or 2.5%%, not '%s'", option,
+			   text);
+}
+
 int parse_tile(const char *text, uint32_t *tile)
 {
 	char *end;

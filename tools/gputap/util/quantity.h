@@ -22,6 +22,8 @@ static inline bool period_is_set(const struct period *period)
 int parse_time(const char *option, const char *text, bool zero_ok, uint64_t *ns);
 int parse_size(const char *option, const char *text, uint64_t *bytes);
 int parse_period(const char *option, const char *text, struct period *period);
+/* As 5, 2.5% or 10 %. */
+int parse_percent(const char *option, const char *text, double *percent);
 /* The value of --tile. */
 int parse_tile(const char *text, uint32_t *tile);
 int parse_pid(const char *option, const char *text, pid_t *pid);

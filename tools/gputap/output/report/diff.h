@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The view of gputap diff. */
+/* The views of gputap diff. Each prints to standard output. */
 #ifndef GPUTAP_OUTPUT_REPORT_DIFF_H
 #define GPUTAP_OUTPUT_REPORT_DIFF_H
 
@@ -7,7 +7,22 @@
 
 #include "output/writer.h"
 
-/* Prints the result of gputap_breakdown_compare() on standard output. A NULL @format is a table. */
-void diff_print(const struct gputap_breakdown *changes, const struct writer_format *format);
+#define DIFF_TABLE_ROWS 20
+
+struct diff {
+	const struct gputap_profile_info *before, *after;
+	const struct gputap_comparison *kernels;
+	const struct gputap_breakdown *lines; /* NULL if only kernels are wanted */
+};
+
+/* diff.c. A NULL @format is a table. */
+void diff_print(const struct diff *diff, const struct writer_format *format);
+/* "+12.5%", "new" or "gone", to free(). */
+char *change_text(double before, double after);
+
+/* diff-kernels.c. The list has that @name in the writer's open object. */
+void diff_print_kernels(const struct gputap_comparison *comparison);
+void diff_write_kernels(const struct gputap_comparison *comparison, struct writer *writer,
+			const char *name);
 
 #endif /* GPUTAP_OUTPUT_REPORT_DIFF_H */

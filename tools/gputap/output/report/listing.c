@@ -10,6 +10,7 @@
 #include "base/util.h"
 #include "output/captions.h"
 #include "output/report/causes.h"
+#include "output/recording.h"
 #include "output/report/listing.h"
 #include "output/report/properties.h"
 #include "util/alloc.h"
@@ -343,11 +344,14 @@ static void write_kernel(const struct listing *listing, struct writer *writer)
 		write_instruction(listing, offset, writer);
 }
 
-static void begin_document(struct writer *writer)
+static void begin_document(struct writer *writer, const struct gputap_profile *profile)
 {
+	const struct recording recording = recording_of(gputap_profile_info(profile),
+							GPUTAP_UNIT_STALL);
 	const struct fields columns = describe_instruction(&(struct instruction_row){});
 
 	writer_begin_object(writer, "instructions");
+	write_recording(writer, &recording);
 	writer_begin_rows(writer, &columns);
 }
 
@@ -376,7 +380,7 @@ size_t listing_print(struct gputap_profile *profile, const struct profile_reques
 
 	index_rows(&rows, instructions);
 	if (writer)
-		begin_document(writer);
+		begin_document(writer, profile);
 	for (i = 0; (build = gputap_breakdown_row(builds, i)); i++) {
 		struct listing listing = { .profile = profile,
 					   .request = request,

@@ -13,10 +13,11 @@ struct report {
 	const char *source_dir; /* NULL if the source is where the debug data says */
 	/* The rest is for a table and for a writer. */
 	bool filters_time; /* it covers only a part of the recorded time */
+	bool has_intervals;
 	enum gputap_key key;
 	const struct gputap_breakdown *breakdown;
-	size_t row_count; /* how many of its rows to print, from the first on */
-	size_t row_limit; /* how many rows a list of kernels may have */
+	size_t row_count; /* how many of its rows a table has, from the first on */
+	size_t row_limit; /* how many rows a list, or an interval of it, may have */
 };
 
 /* Adds the samples of @row, and those of each stall reason. */

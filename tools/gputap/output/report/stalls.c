@@ -6,6 +6,7 @@
 #include "output/report/callers.h"
 #include "output/report/causes.h"
 #include "output/report/properties.h"
+#include "output/recording.h"
 #include "output/report/report.h"
 #include "util/profile/launches.h"
 
@@ -81,15 +82,19 @@ static struct fields describe_row(const struct report *report,
 	describe_properties(&fields, row->code);
 	describe_cause(&fields, report, row, &texts->cause);
 	texts->stack = report->key == GPUTAP_BY_CALLER ? describe_caller(&fields, row) : NULL;
+	if (report->has_intervals)
+		fields_add(&fields, "time_ns", value_count(row->time_ns));
 	return fields;
 }
 
 void report_write_stalls(const struct report *report, struct writer *writer)
 {
 	const struct gputap_profile_info *info = report->info;
+	const struct recording recording = recording_of(info, GPUTAP_UNIT_STALL);
+	const struct gputap_breakdown_row *row;
 	struct row_texts texts;
 	struct fields fields = {};
-	size_t i;
+	size_t first = 0, i; /* `first` begins the interval of the row */
 
 	fields_add(&fields, "records", value_count(info->records));
 	fields_add(&fields, "lost_records", value_count(info->lost_records));
@@ -100,13 +105,18 @@ void report_write_stalls(const struct report *report, struct writer *writer)
 	fields_add(&fields, "unwatched_samples", value_count(info->unwatched_samples));
 	writer_begin_object(writer, "stalls");
 	writer_members(writer, &fields);
+	write_recording(writer, &recording);
 	writer_gaps(writer, info->gaps, info->gap_count);
 
 	fields = describe_row(report, &(struct gputap_breakdown_row){}, &texts);
 	writer_begin_rows(writer, &fields);
 	free(texts.stack);
-	for (i = 0; i < report->row_count; i++) {
-		fields = describe_row(report, gputap_breakdown_row(report->breakdown, i), &texts);
+	for (i = 0; (row = gputap_breakdown_row(report->breakdown, i)); i++) {
+		if (row->time_ns != gputap_breakdown_row(report->breakdown, first)->time_ns)
+			first = i;
+		if (i - first >= report->row_limit)
+			continue;
+		fields = describe_row(report, row, &texts);
 		writer_row(writer, &fields);
 		free(texts.cause.waiters);
 		free(texts.cause.candidates);

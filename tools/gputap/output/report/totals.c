@@ -8,7 +8,11 @@
 
 static struct totals_place oa_place(const struct gputap_profile_totals *oa)
 {
-	return (struct totals_place){ oa->host, oa->device, oa->tile, oa->set,
+	return (struct totals_place){ oa->host,
+				      oa->device,
+				      oa->tile,
+				      oa->set,
+				      .time_ns = oa->time_ns,
 				      .of_kernel = oa->kernel ? oa : NULL };
 }
 
@@ -16,7 +20,8 @@ static struct totals_place counter_place(const struct gputap_profile_counter *co
 {
 	return (struct totals_place){ .host = counter->host,
 				      .device = counter->counter->device.text,
-				      .tile = GPUTAP_TILE_UNKNOWN };
+				      .tile = GPUTAP_TILE_UNKNOWN,
+				      .time_ns = counter->time_ns };
 }
 
 /* The totals of whole GPUs, and then those of kernels. NULL past the last. */
@@ -101,7 +106,8 @@ static void print_counters(const struct report *report, struct totals *totals)
 	for (i = 0; (counter = gputap_profile_counter(report->profile, i)); i++) {
 		const struct totals_place next = counter_place(counter);
 
-		if (list.count && totals_columns(&place, &next)) {
+		if (list.count &&
+		    (totals_columns(&place, &next) || place.time_ns != next.time_ns)) {
 			totals_print_list(totals, &place, &list);
 			list.count = 0;
 		}
@@ -120,13 +126,13 @@ int report_totals(const struct report *report, struct writer *writer)
 	struct totals totals = {
 		.file = stdout,
 		.format = writer ? writer->format : NULL,
-		.columns = find_columns(report),
+		.columns = find_columns(report) | (report->has_intervals ? TOTALS_TIME : 0),
 		.writer = writer,
 		.filters_time = report->filters_time,
 	};
 	struct totals_summary summary = {
 		.counts = info->oa,
-		.duration_ns = info->duration_ns,
+		.recording = recording_of(info, GPUTAP_UNIT_OA),
 		.counters_only = info->counter_count && !info->oa_stream_count,
 		.truncated = info->truncated_count,
 		.gap_count = info->gap_count,

@@ -191,6 +191,7 @@ struct gputap_profile *profile_open(const struct profile_request *request, char 
 		.kernels = vector_items(&request->kernels),
 		.kernel_count = vector_count(&request->kernels),
 		.max_bins = request->max_bins,
+		.interval_ns = request->interval_ns,
 		.pids = vector_items(&request->pids),
 		.pid_count = vector_count(&request->pids),
 	};

@@ -48,7 +48,8 @@ enum {
 /* All zeros asks for the whole profile. */
 struct profile_request {
 	uint32_t flags; /* GPUTAP_PROFILE_* */
-	uint64_t max_bins; /* as in struct gputap_profile_opts */
+	uint64_t max_bins; /* these two as in struct gputap_profile_opts */
+	uint64_t interval_ns;
 	struct vector binaries; /* struct gputap_binary * */
 	char *devices; /* the values of -D, joined by commas */
 	struct vector kernels; /* const char * */

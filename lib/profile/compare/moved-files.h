@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* Matches the source files of two builds that lie in different folders. */
-#ifndef GPUTAP_PROFILE_MOVED_FILES_H
-#define GPUTAP_PROFILE_MOVED_FILES_H
+#ifndef GPUTAP_PROFILE_COMPARE_MOVED_FILES_H
+#define GPUTAP_PROFILE_COMPARE_MOVED_FILES_H
 
 #include "base/vector.h"
 
@@ -11,4 +11,4 @@
  */
 int rename_moved_files(struct vector *before, const struct vector *after);
 
-#endif /* GPUTAP_PROFILE_MOVED_FILES_H */
+#endif /* GPUTAP_PROFILE_COMPARE_MOVED_FILES_H */

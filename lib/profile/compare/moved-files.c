@@ -11,7 +11,7 @@
 
 #include "base/map.h"
 #include "base/util.h"
-#include "profile/moved-files.h"
+#include "profile/compare/moved-files.h"
 
 /* The limit on an ending and on the rounds, which keeps the work in proportion to the paths. */
 #define MAX_COMPONENTS 16
