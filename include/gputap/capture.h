@@ -326,8 +326,8 @@ struct gputap_item {
 
 /*
  * Opens the capture at @path as @reader. @path may be a pipe, and "-" is standard input. Returns 0,
- * -EINVAL if it is no capture, -EMEDIUMTYPE if it is a merged one, -EPROTONOSUPPORT if it needs a later release, or the error of
- * opening or reading it. The reader's messages do not name the file.
+ * -EINVAL if it is no capture, -EMEDIUMTYPE if it is a merged one, -EPROTONOSUPPORT if it needs a
+ * later release, or the error of opening or reading it. The reader's messages do not name the file.
  */
 int gputap_reader_open(const char *path, struct gputap_reader **reader);
 /* Frees @reader and closes its file. */

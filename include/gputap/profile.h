@@ -164,7 +164,7 @@ struct gputap_profile_opts {
 	/*
 	 * If not 0, the rows of breakdowns, totals and counters are kept apart by intervals of this
 	 * length, in order of time. Their `time_ns` is the interval's end, as in gputap_time_range.
-	 * Launches that were not timed are left out. -EINVAL if a capture's slices are longer.
+	 * Launches that were not timed are left out. It must be a multiple of each capture's slices.
 	 */
 	uint64_t interval_ns;
 };
@@ -319,7 +319,8 @@ struct gputap_profile_counter {
 /*
  * Merges the @count captures at @paths into a new *@profile. What several of them hold counts once.
  * A single path may be whatever gputap_reader_open() takes; several must be regular files, of which
- * one is open at a time. An empty one among them counts as truncated. A file from gputap_merge() counts as its parts do. @opts may be NULL.
+ * one is open at a time. An empty one among them counts as truncated. A file from gputap_merge()
+ * counts as its parts do. @opts may be NULL.
  */
 int gputap_profile_load(const struct gputap_profile_opts *opts, const char *const *paths,
 			size_t count, struct gputap_profile **profile);

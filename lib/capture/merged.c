@@ -16,32 +16,35 @@ static bool read_at(int fd, void *data, size_t bytes, uint64_t offset)
 	return TEMP_FAILURE_RETRY(pread(fd, data, bytes, (off_t)offset)) == (ssize_t)bytes;
 }
 
-int merged_list_parts(int fd, struct vector *parts)
+static int list_parts(int fd, uint64_t id, uint64_t file_bytes, struct vector *parts)
 {
 	struct capture_part part = { .offset = sizeof(struct file_header) };
 	struct part_header header;
+	int err;
+
+	do {
+		part.offset += part.bytes;
+		if (!read_at(fd, &header, sizeof(header), part.offset) || header.id != id ||
+		    header.checksum != header_checksum(&header))
+			return vector_push(parts, &(struct capture_part){ .name = "the rest" });
+		part.offset += sizeof(header);
+		part.bytes = MIN(le64toh(header.bytes), file_bytes - MIN(file_bytes, part.offset));
+		memcpy(part.name, header.name, sizeof(part.name) - 1);
+		err = vector_push(parts, &part);
+	} while (!err && !header.is_last);
+	return err;
+}
+
+int merged_list_parts(int fd, struct vector *parts)
+{
 	struct file_header file;
 	struct stat status;
-	int err;
 
 	if (fstat(fd, &status) || !read_at(fd, &file, sizeof(file), 0) ||
 	    file.checksum != header_checksum(&file) || !header_is_merged(&file) ||
 	    le32toh(file.version) > CAPTURE_VERSION)
 		return 0;
-	do {
-		part.offset += part.bytes;
-		if (!read_at(fd, &header, sizeof(header), part.offset) || header.id != file.id ||
-		    header.checksum != header_checksum(&header))
-			return vector_push(parts, &(struct capture_part){ .name = "the rest" }) ?:
-												  1;
-		part.offset += sizeof(header);
-		part.bytes =
-			MIN(le64toh(header.bytes),
-			    (uint64_t)status.st_size - MIN((uint64_t)status.st_size, part.offset));
-		memcpy(part.name, header.name, sizeof(part.name) - 1);
-		err = vector_push(parts, &part);
-	} while (!err && !header.is_last);
-	return err ?: 1;
+	return list_parts(fd, file.id, status.st_size, parts) ?: 1;
 }
 
 struct merged_writer {

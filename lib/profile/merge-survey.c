@@ -51,10 +51,11 @@ static int survey_info(struct merge *merge, const struct gputap_item *item)
 	if (!info->slice_ns && !keeps_launch_counts(merge->profile))
 		return gputap_fail(-EINVAL,
 				   "imported stall records have no times, so none can be chosen");
-	if (interval_ns && interval_ns < info->slice_ns)
+	/* Else the intervals would hold different numbers of slices, and a steady load would swing. */
+	if (interval_ns && interval_ns % info->slice_ns)
 		return gputap_fail(
 			-EINVAL,
-			"its slices of %g ms are longer than the interval; take a longer one, or record with a shorter --slice",
+			"the interval must be a multiple of its slices, which have %g ms; take another, or record with another --slice",
 			(double)info->slice_ns / NSEC_PER_MSEC);
 
 	input->realtime_offset = info->realtime_ns - info->monotonic_ns;

@@ -44,7 +44,8 @@ test_outputs_are_as_private_as_their_inputs() {
 	gputap export --to pprof -o 4 open group
 	gputap export --to perfetto -o 5 open closed group
 	gputap export --to pprof --binary closed.zebin -o 6 open
-	expect_eq "$(stat -c %a {1..6} | xargs)" '644 600 600 640 600 600'
+	gputap merge -o 7 open closed
+	expect_eq "$(stat -c %a {1..7} | xargs)" '644 600 600 640 600 600 600'
 
 	gputap report open >a
 	gputap report --format html closed >b

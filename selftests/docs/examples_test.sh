@@ -62,6 +62,11 @@ test_breakdown_gives_the_lines_of_the_chosen_kernels() {
 	expect_grep "matches 'nosuch'; choose from reduce" stderr
 }
 
+test_compare_gives_each_kernel_in_the_best_measure() {
+	expect_status 0 "$EXAMPLES/compare" "$DATA"/captures/2/timed.data{,}
+	expect_grep '^solve: 90000000 -> 90000000 ns$' stdout
+}
+
 test_timeline_puts_samples_and_values_at_their_time() {
 	printf '%s\n' '1 stalls 0000:03:00.0 0 0 0x10 4 0x20 5' '3 count 0000:03:00.0 7' |
 		"$O/selftests/profile/capture_tool" 0 >capture

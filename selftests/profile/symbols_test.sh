@@ -144,10 +144,10 @@ test_diff_matches_by_kernel_and_line() {
 	story before 'load 1 1 pair' "sample $MIX 200 0x10 5"
 	story after "load 1 1 $ZEBINS/pair-pvc-loaded.zebin" "sample $ip 50"
 	expect_eq "$(gputap diff --format csv before after | xargs)" \
-		"kernel,file,line,before,after,change,attribution,cycles_before,cycles_after \
-reduce,/src/mix.h,8,200,50,-150,,$((200 * 1757)),$((50 * 1757)) ,,,5,0,-5,,$((5 * 1757)),0"
+		"kernel,file,line,before,after,change,attribution,cycles_before,cycles_after,line_before \
+reduce,/src/mix.h,8,200,50,-150,,$((200 * 1757)),$((50 * 1757)),8 ,,,5,0,-5,,$((5 * 1757)),0,"
 	expect_status 0 gputap diff --by kernel before after
-	expect_grep '200 +50 +-75.0%  reduce$' stdout
+	expect_grep '351,400 +87,850 +-75.0%  reduce +sbid -75.0%$' stdout
 	expect_eq "$(gputap diff --format json before after | jq -c '[.before, .rows[0].change]')" '[205,-150]'
 }
 

@@ -2,7 +2,7 @@
 """Usage: views.py TOP CAPTURE_TOOL SEED CASES
 
 Makes random runs, records each in one capture or in two that overlap, and chooses random filters.
-Some runs have processes that share the GPUs, and others only code, as in format 1.
+Some are merged first. Some runs have processes that share the GPUs, and others only code, as in format 1.
 Every view must then show the samples that this file works out from the run itself. The kernel and
 line of each IP come from expected.csv, which gputap had no part in making.
 """
@@ -224,6 +224,7 @@ class Expected:
         total_steps = steps if GPUS[0] in gpus and not filters.kernels and not filters.pids else []
         self.oa_reports = 10 * len(total_steps)
         self.beats = sum(run.beats[step] for step in total_steps)
+        self.beats_by_step = [(step, run.beats[step]) for step in total_steps]
         self.duration_ns = len(steps) * STEP_MS * 10**6
 
     def by(self, key):
@@ -293,6 +294,21 @@ def check_json(expected, arguments):
     expect("totals", [totals.get("records", 0), beats], [expected.oa_reports, expected.beats])
     if expected.oa_reports:
         expect("duration", totals["duration_ns"], expected.duration_ns)
+
+
+def check_intervals(expected, steps, arguments):
+    def end_of(step):
+        return (step // steps + 1) * steps * STEP_MS * 10**6
+
+    report = json.loads(gputap("report", "--format=json", "--by=line", f"--interval={steps * STEP_MS}ms", *arguments))
+    stalls, totals = (({}, report) if "lost_buffers" in report else (report, report.get("totals", {})))
+    rows = stalls.get("rows", [])
+    expect("intervals", add_up(((row["time_ns"], line_of(row)), row["samples"]) for row in rows),
+           expected.by(lambda it: (end_of(it.step), it.line)))
+    expect("their order", [row["time_ns"] for row in rows], sorted(row["time_ns"] for row in rows))
+    expect("their counters", add_up((row["time_ns"], row["value"]) for row in totals.get("rows", [])
+                                    if row["metric"] == "beats"),
+           add_up((end_of(step), beats) for step, beats in expected.beats_by_step))
 
 
 def check_table(expected, arguments):
@@ -376,10 +392,14 @@ for seed in range(first_seed, first_seed + case_count):
         start, end = sorted(rng.choices(range(1, run.steps), k=2))
         captures = rng.sample([record(run, "first", 0, end), record(run, "second", start, run.steps)], 2)
     case = f"seed {seed}: {options + captures}"
+    if seed % 4 == 0:
+        gputap("merge", "-o", "merged", *captures)
+        captures = ["merged"]
 
     expected = Expected(run, filters)
     for check in check_rows, check_json, check_table, check_folded, check_page, check_exports:
         check(expected, options + captures)
+    check_intervals(expected, rng.randint(1, 3), options + captures)
     check_annotate(expected, filters, options + captures)
     check_diff(expected, Expected(other_run, filters),
                options + ["whole", record(other_run, "other", 0, other_run.steps)])

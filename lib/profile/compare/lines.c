@@ -16,10 +16,10 @@
 
 /* In a kernel with more lines of one file than this, each of them keeps its number. */
 #define MAX_LINES 1000
-#define PAIR_SCORE 10
-#define EQUAL_CODE_SCORE 40
-/* So a line alone is taken to have moved only if it has well over a third of its code still. */
-#define NEW_SHIFT_COST 25
+#define PAIR_SCORE 5
+#define EQUAL_CODE_SCORE 100
+/* So a line alone is taken to have moved only if it has more than half of its code still. */
+#define NEW_SHIFT_COST 30
 
 enum side {
 	BEFORE,
@@ -42,8 +42,8 @@ struct build {
 struct matcher {
 	const struct gputap_profile *profiles[SIDES];
 	struct map builds[SIDES];
-	struct map
-		aligned; /* a set: the addresses of the later vectors of lines that are matched */
+	/* A set: the addresses of the later vectors of lines that are matched. */
+	struct map aligned;
 };
 
 static int add_instruction(struct build *build, const struct gputap_frame *frame,
@@ -77,29 +77,36 @@ static int add_instruction(struct build *build, const struct gputap_frame *frame
 	return 0;
 }
 
+static int add_build(struct build *build, const struct gputap_profile *profile,
+		     const struct gputap_kernel *kernel)
+{
+	struct gputap_frame frames[GPUTAP_MAX_FRAMES];
+	uint64_t offset, word;
+	int err = 0;
+
+	for (offset = 0; !err && offset + sizeof(word) <= kernel->bytes;
+	     offset += instruction_bytes(word)) {
+		word = read_word((const char *)kernel->code + offset);
+		if (gputap_profile_locate(profile, kernel, offset, frames))
+			err = add_instruction(build, &frames[0], word & FIRST_OPCODE);
+	}
+	return err;
+}
+
 /* The rows come hottest first, so of several kernels with one name it is the hottest that counts. */
 static int add_builds(struct matcher *matcher, enum side side, const struct vector *rows)
 {
-	struct gputap_frame frames[GPUTAP_MAX_FRAMES];
 	const struct gputap_breakdown_row *row;
 	struct build *build;
-	uint64_t offset, word;
 	int result;
 
 	vector_for_each(row, rows) {
-		const struct gputap_kernel *kernel = row->code;
-
 		if (!row->file)
 			continue;
-		result = map_add(&matcher->builds[side], kernel->name, strlen(kernel->name),
+		result = map_add(&matcher->builds[side], row->code->name, strlen(row->code->name),
 				 sizeof(*build), &build);
-		for (offset = 0; result > 0 && offset + sizeof(word) <= kernel->bytes;
-		     offset += instruction_bytes(word)) {
-			word = read_word((const char *)kernel->code + offset);
-			if (gputap_profile_locate(matcher->profiles[side], kernel, offset, frames))
-				result = add_instruction(build, &frames[0], word & FIRST_OPCODE) ?:
-												   1;
-		}
+		if (result > 0)
+			result = add_build(build, matcher->profiles[side], row->code);
 		if (result < 0)
 			return result;
 	}
@@ -116,15 +123,16 @@ static struct vector *find_lines(const struct matcher *matcher, enum side side, 
 	return lines && vector_count(lines) <= MAX_LINES ? lines : NULL;
 }
 
+/* The share is squared, since any two lines can have a move or an addition in common. */
 static int pair_score(const struct source_line *a, const struct source_line *b)
 {
+	const uint64_t all = MAX(a->instructions, b->instructions);
 	uint64_t shared = 0;
 	int opcode;
 
 	for (opcode = 0; opcode < OPCODES; opcode++)
 		shared += MIN(a->opcodes[opcode], b->opcodes[opcode]);
-	return PAIR_SCORE +
-	       (int)(EQUAL_CODE_SCORE * shared / MAX(a->instructions, b->instructions));
+	return PAIR_SCORE + (int)(EQUAL_CODE_SCORE * shared * shared / (all * all));
 }
 
 /* The best matching of the first i lines before with the first j lines after. */
