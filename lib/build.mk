@@ -49,15 +49,15 @@ CAPTURE_FOLDERS := symbol symbol/code capture convert profile profile/programs p
 CAPTURE_SOURCES := $(CONTAINER_SOURCES) $(wildcard $(CAPTURE_FOLDERS:%=lib/%/*.c))
 # libyaml is small. Where it has an archive it is linked in, so that a machine that only records
 # needs no further library.
-YAML_LIBS ?= $(if $(filter /%,$(shell $(CC) -print-file-name=libyaml.a)),$(STATIC_YAML_LIBS),-lyaml)
-STATIC_YAML_LIBS := -l:libyaml.a -Wl,--exclude-libs,libyaml.a
+YAML_LIBS ?= $(call static_library,yaml,$(shell pkg-config --libs yaml-0.1)) \
+	-Wl,--exclude-libs,libyaml.a
 # libsupc++ has the C++ demangler.
 CAPTURE_LIBS = $(shell pkg-config --libs liburing libzstd libxxhash libdw libelf) $(YAML_LIBS) \
 	$(call static_library,supc++,-lstdc++) -lm -pthread
 CAPTURE_MAP := lib/libgputap-capture.map
 
 $(call objects,$(CAPTURE_SOURCES)): DIR_FLAGS = $(LIB_FLAGS) \
-	$(shell pkg-config --cflags liburing libzstd libxxhash libdw)
+	$(shell pkg-config --cflags liburing libzstd libxxhash libdw yaml-0.1)
 
 $(LIBCAPTURE).1: private LINK_FLAGS = $(call shared_library_flags,libgputap-capture,$(CAPTURE_MAP)) \
 	-Wl,-rpath,'$$ORIGIN' $(CAPTURE_LIBS)

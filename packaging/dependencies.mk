@@ -9,7 +9,8 @@ on_path = $(wildcard $(addsuffix /$(1),$(subst :, ,$(PATH))))
 PROTOC_C ?= $(if $(and $(call on_path,protoc),$(call on_path,protoc-gen-c)),protoc,protoc-c)
 
 NEEDED_LIBRARIES := 'libdrm >= 2.4.109' 'expat >= 2.2' 'jansson >= 2.11' 'liburing >= 0.7' \
-	libxxhash 'libzstd >= 1.4' 'libdw >= 0.176' 'libevent_extra >= 2.1' 'ncursesw >= 6'
+	libxxhash 'libzstd >= 1.4' 'libdw >= 0.176' 'libevent_extra >= 2.1' 'ncursesw >= 6' \
+	yaml-0.1
 MISSING_HEADERS = $(foreach name,libaio.h uthash.h,$(if $(filter 1,$(call has_header,$(name))),,$(name)))
 
 # $(call has_header,HEADER) is 1 or 0.

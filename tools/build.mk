@@ -3,8 +3,10 @@
 GPUTAP := $(O)/bin/gputap
 EXPORT_FOLDER := tools/gputap/output/export
 SCHEMAS := $(wildcard $(EXPORT_FOLDER)/*.proto)
+# A file that uses a schema has a name that begins with the schema's.
+SCHEMA_USERS := $(wildcard $(SCHEMAS:.proto=*.c))
 COMMAND_SOURCES := $(filter-out $(call sources_of,PAGE,%/html.c) \
-	$(call sources_of,PROTOBUF,$(SCHEMAS:.proto=.c)), \
+	$(call sources_of,PROTOBUF,$(SCHEMA_USERS)), \
 	$(wildcard tools/gputap/*.c tools/gputap/*/*.c tools/gputap/*/*/*.c))
 COMMAND_PACKAGES := jansson ncursesw libevent_extra libevent_core
 
@@ -24,7 +26,7 @@ $(GENERATED)/%.o: $(GENERATED)/%.c
 	$(call say,CC,$<)
 	$(Q)$(CC) $(STD_FLAGS) $(CPPFLAGS) $(CFLAGS) -c -o $@ $<
 
-$(call objects,$(SCHEMAS:.proto=.c)): $(PROTOBUF_SOURCES:.c=.h)
+$(call objects,$(SCHEMA_USERS)): $(PROTOBUF_SOURCES:.c=.h)
 $(call objects,$(addprefix tools/gputap/cmd/,doctor.c export.c report.c) \
 	$(EXPORT_FOLDER)/message-file.c tools/gputap/validate/workload.c): $(EXTRAS_HEADER)
 

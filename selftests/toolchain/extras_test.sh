@@ -79,5 +79,12 @@ test_a_library_that_is_too_old_is_named() {
 	expect_grep '^The build needs liburing >= 0.7\. ' stderr
 }
 
-(copy_objects "$O" "$work/lean" && make_without_extras "$work/lean" all) >"$work/log" 2>&1
+# A copied object would hide that its source includes a header that is missing.
+build_lean() {
+	copy_objects "$O" "$work/lean" &&
+		rm -r "$work"/lean/obj/tools/{shim,workload,gputap/output/export} &&
+		make_without_extras "$work/lean" all
+}
+
+build_lean >"$work/log" 2>&1
 run_tests

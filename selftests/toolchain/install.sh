@@ -12,7 +12,7 @@ source "$here/../../scripts/debian.sh"
 # Debian's mirrors no longer have a release with glibc 2.28. conda-forge's is RHEL 8's.
 from_conda_forge=(
 	gcc_impl_linux-64=8.5 gxx_impl_linux-64=8.5 sysroot_linux-64=2.28 libdrm=2.4.109 expat=2.2.5
-	xxhash=0.8.0 zstd=1.4.4 elfutils=0.176 libevent=2.1.8 ncurses=6.1 make=4.2.1
+	xxhash=0.8.0 zstd=1.4.4 elfutils=0.176 libevent=2.1.8 ncurses=6.1 yaml=0.1.7 make=4.2.1
 )
 # What conda-forge lacks, or has only in new versions.
 from_debian=(

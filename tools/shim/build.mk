@@ -2,8 +2,10 @@
 # The command looks for the shim in ../lib/gputap, from its own folder.
 
 SHIM := $(O)/lib/gputap/libgputap-shim.so
-SHIM_SOURCES := $(filter-out $(call sources_of,LEVEL_ZERO,tools/shim/level-zero%) \
-	$(call sources_of,OPENCL,tools/shim/opencl%),$(wildcard tools/shim/*.c tools/shim/*/*.c))
+SHIM_FOLDERS := tools/shim $(patsubst %/,%,$(sort $(dir $(wildcard tools/shim/*/*.c))))
+# A file that needs the headers of an API has a name that begins with the API's.
+SHIM_SOURCES := $(filter-out $(call sources_of,LEVEL_ZERO,$(SHIM_FOLDERS:=/level-zero%)) \
+	$(call sources_of,OPENCL,$(SHIM_FOLDERS:=/opencl%)),$(wildcard $(SHIM_FOLDERS:=/*.c)))
 # The linker takes from this only what the shim uses, which needs no library but libc.
 SHIM_ARCHIVE := $(O)/obj/tools/shim/libgputap.a
 
