@@ -102,6 +102,8 @@ enum gputap_split {
 #define GPUTAP_PROFILE_KERNEL_TOTALS (1u << 11)
 /* Split each kernel's samples among the CPU stacks that launched it, for GPUTAP_BY_CALLER and stacks. */
 #define GPUTAP_PROFILE_CALLERS (1u << 12)
+/* Keep the cells of the timeline apart by scope and cause, for a view that filters them later. */
+#define GPUTAP_PROFILE_SCOPES (1u << 13)
 
 struct gputap_profile_row;
 
@@ -240,6 +242,10 @@ struct gputap_profile_info {
 	/* Of the first capture that tells them; "" if none does. Escape them before showing them. */
 	const char *command_line;
 	const char *release;
+	/* The bins of gputap_profile_cell(): bin_ns, or with GPUTAP_PROFILE_SCOPES a multiple of it. */
+	uint64_t leaf_bin_ns;
+	uint32_t summed_scopes; /* the GPUTAP_SCOPE_* that the options, or their number, rule out */
+	uint32_t reserved4;
 };
 
 /*
@@ -392,7 +398,8 @@ struct gputap_profile_launch {
 	uint64_t from_ns; /* both count from when the first capture began */
 	uint64_t to_ns;
 	uint32_t queue; /* numbered from 1 within the process */
-	uint32_t reserved;
+	uint32_t has_namesake; /* as in gputap_breakdown_row */
+	uint64_t count; /* how many launches it stands for; 1 if it was timed */
 };
 
 /*
@@ -401,6 +408,12 @@ struct gputap_profile_launch {
  */
 const struct gputap_profile_launch *gputap_profile_launch(struct gputap_profile *profile,
 							  size_t index);
+/*
+ * The same for the launches that were counted, timed or not: each has a `count`, and no times or
+ * queue. Its `phase` is NULL if that is unknown. A filter by time, or intervals, leave none.
+ */
+const struct gputap_profile_launch *gputap_profile_launch_count(struct gputap_profile *profile,
+								size_t index);
 
 /*
  * Samples broken down by a key
@@ -660,6 +673,7 @@ struct gputap_node {
 		cause; /* of a leaf, with GPUTAP_PROFILE_CAUSES: that of most of its scoreboard stalls */
 	uint32_t split; /* of a kernel: enum gputap_split */
 	const struct gputap_caller *caller; /* of a GPUTAP_NODE_CALLER; else NULL */
+	const struct gputap_kernel *code; /* of a known kernel; else NULL */
 };
 
 /* Each node comes after its parent. NULL past the last. */
@@ -704,8 +718,27 @@ void gputap_total_from_reading(const struct gputap_counter_info *counter,
 			       const struct gputap_reading *reading, struct gputap_total *total);
 
 /*
- * The timeline, in bins of equal width from when the first capture began
+ * The timeline, in bins of equal width from when the first capture began. A slice or a reading is
+ * in the bin in which it ends, so a run of bins has what a gputap_time_range of that time has.
  */
+
+/* The parts of a scope that a profile can sum over. They are then unknown in every scope. */
+#define GPUTAP_SCOPE_HOST (1u << 0)
+#define GPUTAP_SCOPE_DEVICE (1u << 1)
+#define GPUTAP_SCOPE_PROCESS (1u << 2)
+#define GPUTAP_SCOPE_PHASE (1u << 3)
+
+/* Where, by whom and in which phase some samples were taken: all that a filter asks of them. */
+struct gputap_scope {
+	size_t size;
+	const char *host; /* these two as in gputap_capture_stream */
+	const char *device;
+	const struct gputap_process *process; /* NULL if it is unknown, or may be one of several */
+	/* A filter by any of these passes them. Samples that may be of several processes have up to 32. */
+	const char *const *phases;
+	uint32_t phase_count;
+	uint32_t has_times; /* 0 for imported records, which are all in the first bin */
+};
 
 /* The samples of one leaf in one bin. */
 struct gputap_cell {
@@ -713,6 +746,9 @@ struct gputap_cell {
 	uint32_t node; /* the leaf's index */
 	uint64_t samples;
 	uint64_t counts[GPUTAP_STALL_COUNTS];
+	/* These two are 0 without GPUTAP_PROFILE_SCOPES. */
+	uint32_t scope; /* for gputap_profile_scope() */
+	uint32_t cause; /* enum gputap_cause of its scoreboard stalls, with GPUTAP_PROFILE_CAUSES */
 };
 
 /* Later releases may add kinds. */
@@ -721,18 +757,31 @@ enum gputap_annotation_kind {
 	GPUTAP_ANNOTATION_GAP = 2, /* `text` is the cause */
 	GPUTAP_ANNOTATION_PHASE = 3, /* the phase `text` begins; "" is none */
 	GPUTAP_ANNOTATION_IDLE = 4, /* the GPU whose address is `text` was idle */
-	GPUTAP_ANNOTATION_MORE = 5, /* it stands for all those that are too many to keep */
+	GPUTAP_ANNOTATION_MORE =
+		5, /* it stands for all those of one kind beyond the first 10,000 */
 };
 
 struct gputap_annotation {
 	size_t size;
 	uint32_t kind; /* enum gputap_annotation_kind */
-	uint32_t reserved;
+	uint32_t more_kind; /* of GPUTAP_ANNOTATION_MORE: the kind that it stands for */
 	uint64_t from_ns;
 	uint64_t to_ns;
 	const char *text;
 	uint64_t lost_records;
 	uint64_t hardware_overflows;
+	const char *host; /* these two are "" for a phase, and for GPUTAP_ANNOTATION_MORE */
+	const char *device;
+};
+
+/* A time for which one process was in one phase. */
+struct gputap_phase_span {
+	size_t size;
+	const char *name;
+	const char *host;
+	const struct gputap_process *process; /* NULL if it is unknown */
+	uint64_t from_ns;
+	uint64_t to_ns;
 };
 
 /* One OA metric or counter in one place. */
@@ -753,6 +802,17 @@ typedef void (*gputap_series_fn)(void *context, const struct gputap_series *seri
 
 /* Cells go by bin, then by node. NULL past the last. */
 const struct gputap_cell *gputap_profile_cell(const struct gputap_profile *profile, size_t index);
+/*
+ * With GPUTAP_PROFILE_SCOPES: the same samples by the node of their kernel, or of their process for
+ * GPUTAP_ATTRIBUTION_OTHER. These cells are fewer, so their bins can stay as narrow as bin_ns.
+ */
+const struct gputap_cell *gputap_profile_kernel_cell(const struct gputap_profile *profile,
+						     size_t index);
+/* With GPUTAP_PROFILE_SCOPES: the scopes of the cells. NULL past the last. */
+const struct gputap_scope *gputap_profile_scope(const struct gputap_profile *profile, size_t index);
+/* With GPUTAP_PROFILE_SCOPES: the phases that pass the filters by phase and PID. NULL past the last. */
+const struct gputap_phase_span *gputap_profile_phase_span(const struct gputap_profile *profile,
+							  size_t index);
 /* The sum of the cells of @bin; its `node` means nothing. NULL past the last bin. */
 const struct gputap_cell *gputap_profile_bin(const struct gputap_profile *profile, size_t bin);
 /* NULL past the last. */

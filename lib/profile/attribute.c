@@ -38,7 +38,7 @@ static bool same_symbol(const struct ip_symbol *a, const struct ip_symbol *b)
 	       a->process == b->process && a->attribution == b->attribution &&
 	       a->has_several_processes == b->has_several_processes &&
 	       a->may_be_wanted == b->may_be_wanted && a->phase.name == b->phase.name &&
-	       a->phase.is_wanted == b->phase.is_wanted;
+	       a->phase.is_wanted == b->phase.is_wanted && a->phase.members == b->phase.members;
 }
 
 /* Samples that the filter by PID leaves out still get sums if they may be of a wanted process. */

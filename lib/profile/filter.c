@@ -49,7 +49,9 @@ static int tell_programs(struct gputap_profile *profile)
 	size_t i;
 
 	programs->tracks_phases = vector_count(&profile->filter.phases) ||
-				  (opts->flags & (GPUTAP_PROFILE_PHASES | GPUTAP_PROFILE_CALLERS));
+				  (opts->flags & (GPUTAP_PROFILE_PHASES | GPUTAP_PROFILE_CALLERS |
+						  GPUTAP_PROFILE_SCOPES));
+	programs->lists_phases = has_scopes(profile);
 	vector_for_each(phase, &profile->filter.phases)
 		if (!result)
 			result = set_add(&programs->wanted_phases, *phase);

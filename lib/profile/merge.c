@@ -17,7 +17,7 @@
 #include "profile/programs/ranges.h"
 #include "profile/sum.h"
 
-#define KNOWN_FLAGS (2 * GPUTAP_PROFILE_CALLERS - 1)
+#define KNOWN_FLAGS (2 * GPUTAP_PROFILE_SCOPES - 1)
 /* A timeline takes memory for each bin, even an empty one. */
 #define MAX_BINS (1U << 24)
 
@@ -397,6 +397,7 @@ static int load(struct merge *merge, const char *const *paths, size_t count)
 	int err;
 
 	profile->programs.counts_launches = true;
+	scopes_init(profile);
 	err = filter_init(profile);
 	if (!err)
 		err = list_inputs(merge, paths, count);

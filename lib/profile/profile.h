@@ -35,6 +35,7 @@ struct row {
 	uint64_t cycles;
 	const struct caller *caller; /* these two as in struct ip_symbol */
 	enum gputap_split split;
+	struct phase slice_phase; /* only in `slice_rows` */
 };
 
 struct stacks {
@@ -44,13 +45,25 @@ struct stacks {
 	struct vector nodes; /* struct gputap_node *, by index */
 };
 
+struct cell_list {
+	struct vector cells; /* struct gputap_cell */
+	size_t summed_count; /* how many there were after the latest sum */
+};
+
 struct timeline {
 	uint64_t slice_ns; /* of the capture that is being read */
-	struct vector cells; /* struct gputap_cell */
-	size_t summed_cells; /* how many there were after the latest sum */
+	struct cell_list leaves, kernels;
+	unsigned int leaf_shift; /* a bin of `leaves` is 2 to this power of the others */
 	struct vector bins; /* struct gputap_cell, with the sum of each bin */
-	struct vector annotations; /* struct gputap_annotation, which owns its text */
+	struct map texts; /* a set, for the scopes and annotations */
+	struct map scope_set; /* see scopes.c */
+	struct vector scopes; /* pointers into scope_set, by index */
+	struct vector annotations; /* struct gputap_annotation */
+	/* For each kind: how many were kept, and the index of the latest. */
+	size_t annotation_counts[GPUTAP_ANNOTATION_MORE], last_annotations[GPUTAP_ANNOTATION_MORE];
+	struct vector phase_spans; /* struct gputap_phase_span */
 	struct map series_sources; /* see series.c */
+	size_t series_count; /* of the metrics and counters of all those */
 };
 
 /* The timed launches that pass the filters. */
@@ -152,6 +165,11 @@ static inline uint64_t interval_of(const struct gputap_profile *profile,
 static inline bool keeps_launch_counts(const struct gputap_profile *profile)
 {
 	return !vector_count(&profile->filter.times) && !profile->opts.interval_ns;
+}
+
+static inline bool has_scopes(const struct gputap_profile *profile)
+{
+	return profile->opts.flags & GPUTAP_PROFILE_SCOPES;
 }
 
 /* Functions that return int give 0, or a negative errno and a message, unless they say otherwise. */
@@ -365,18 +383,37 @@ int stacks_finish(struct gputap_profile *profile);
 void stacks_free(struct stacks *stacks);
 
 /*
- * timeline.c
+ * timeline/timeline.c
  */
 /* Takes an item that counts, with `slice_rows`. For a slice, @loss is the part of its loss that counts; else NULL. */
 int timeline_add(struct gputap_profile *profile, const struct gputap_observation *seen,
 		 const struct gputap_profile_counts *loss);
-/* Keeps a copy of @annotation, whose times count from the start of the profile. */
-int timeline_annotate(struct gputap_profile *profile, const struct gputap_annotation *annotation);
 int timeline_finish(struct gputap_profile *profile);
 void timeline_free(struct timeline *timeline);
 
 /*
- * series.c
+ * timeline/scopes.c
+ */
+/* Finds or adds the scope of @row, which is one of `slice_rows`. */
+int scopes_find(struct gputap_profile *profile, const struct row *row, uint32_t *index);
+/*
+ * Sums over a further part of the scopes, and fills @moves with the new index, a uint32_t, of each
+ * old one. Returns 1; 0 if no sum would make them fewer; or an error.
+ */
+int scopes_reduce(struct gputap_profile *profile, struct vector *moves);
+/* Before the first slice. */
+void scopes_init(struct gputap_profile *profile);
+
+/*
+ * timeline/annotations.c
+ */
+/* Keeps a copy of @annotation, whose times count from the start of the profile. */
+int annotations_add(struct gputap_profile *profile, const struct gputap_annotation *annotation);
+/* Lists the spans for gputap_profile_phase_span(). */
+int annotations_list_phases(struct gputap_profile *profile);
+
+/*
+ * timeline/series.c
  */
 int series_add_reading(struct gputap_profile *profile, const struct gputap_capture_reading *reading,
 		       size_t bin);

@@ -162,6 +162,7 @@ int rows_append(struct gputap_profile *profile, struct vector *rows,
 	row.public.host = stream->host;
 	row.public.device = stream->info->device.text;
 	row.public.tile = stream->info->tile;
+	row.slice_phase = symbol->phase;
 	for (i = 0; i < count && !err; i++) {
 		err = set_samples(&row, &key, &stalls[i]);
 		if (!err)

@@ -125,8 +125,10 @@ static int find_kernel(struct gputap_profile *profile, const struct gputap_profi
 	if (row->kernel)
 		name = shown_name(profile, row->kernel->name);
 	err = find_node(&profile->stacks, key, name, node);
-	if (!err && row->kernel && (!(*node)->module || row->kernel->module < (*node)->module))
+	if (!err && row->kernel && (!(*node)->code || row->kernel->module < (*node)->module)) {
+		(*node)->code = row->kernel;
 		(*node)->module = row->kernel->module;
+	}
 	return err;
 }
 

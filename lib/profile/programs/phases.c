@@ -63,7 +63,7 @@ static int end_span(const struct member *member, struct phase_span *item, uint64
 int phases_add_member(const struct programs *programs, const struct member *member)
 {
 	const struct capture *capture = member->capture;
-	struct phase_span item = { .process = member->process };
+	struct phase_span item = { .capture = capture, .process = member->process };
 	const struct change *change;
 	int err;
 
@@ -109,6 +109,7 @@ void phases_set_time(struct programs *programs, uint64_t from_ns, uint64_t to_ns
 	programs->phase_from_ns = to_ns ? MIN(from_ns, to_ns - 1) : 0;
 	programs->phase_to_ns = to_ns;
 	programs->phase_stamp = ++programs->serial;
+	programs->current_phase_count = 0;
 }
 
 static const struct phase_span *find_span(struct process *process, uint64_t from_ns, uint64_t to_ns)
@@ -128,15 +129,34 @@ static const struct phase_span *find_span(struct process *process, uint64_t from
 	return found;
 }
 
-struct phase phase_of(const struct programs *programs, struct process *process)
+/* The bit of @name in `members` of a struct phase; 0 if all are taken. */
+static uint32_t member_bit(struct programs *programs, const char *name)
 {
+	unsigned int i = 0;
+
+	while (i < programs->current_phase_count && strcmp(programs->current_phases[i], name) != 0)
+		i++;
+	if (i == MAX_CURRENT_PHASES)
+		return 0;
+	if (i == programs->current_phase_count)
+		programs->current_phases[programs->current_phase_count++] = name;
+	return 1u << i;
+}
+
+struct phase phase_of(struct programs *programs, struct process *process)
+{
+	struct phase phase;
+
 	if (process->phase_stamp != programs->phase_stamp)
 		process->phase = find_span(process, programs->phase_from_ns, programs->phase_to_ns);
 	process->phase_stamp = programs->phase_stamp;
-	return process->phase ? process->phase->phase : phase_named(programs, "");
+	phase = process->phase ? process->phase->phase : phase_named(programs, "");
+	if (programs->lists_phases)
+		phase.members = member_bit(programs, phase.name);
+	return phase;
 }
 
-struct phase phase_of_device(const struct programs *programs, const struct machine *machine,
+struct phase phase_of_device(struct programs *programs, const struct machine *machine,
 			     const char *device)
 {
 	const struct phase_span *item;
@@ -152,8 +172,8 @@ struct phase phase_of_device(const struct programs *programs, const struct machi
 }
 
 /* Whether a process of @spans uses @device and is in a phase, which may have to be a wanted one. */
-static bool any_in_phase(const struct programs *programs, const struct vector *spans,
-			 const char *device, bool only_wanted)
+static bool any_in_phase(struct programs *programs, const struct vector *spans, const char *device,
+			 bool only_wanted)
 {
 	const struct phase_span *item;
 
@@ -167,7 +187,7 @@ static bool any_in_phase(const struct programs *programs, const struct vector *s
 	return false;
 }
 
-bool device_phase_is_wanted(const struct programs *programs, const struct machine *machine,
+bool device_phase_is_wanted(struct programs *programs, const struct machine *machine,
 			    const char *device)
 {
 	if (any_in_phase(programs, &machine->wanted_phases, device, true))
@@ -181,6 +201,7 @@ void phase_join(struct phase *phase, struct phase other)
 	phase->is_mixed |= phase->name && strcmp(phase->name, other.name) != 0;
 	phase->name = phase->is_mixed ? GPUTAP_SEVERAL_NAME : other.name;
 	phase->is_wanted |= other.is_wanted;
+	phase->members |= other.members;
 }
 
 uint64_t phases_next_edge(const struct machine *machine, uint64_t ns)

@@ -23,11 +23,15 @@
 /* The time of what has not happened. */
 #define NEVER UINT64_MAX
 
+#define MAX_CURRENT_PHASES 32
+
 /* The phase of some samples. All zeros is no answer yet. */
 struct phase {
 	const char *name; /* "" outside any, or GPUTAP_SEVERAL_NAME if their processes differ */
 	bool is_wanted; /* the filter passes the phase of one of their processes */
 	bool is_mixed; /* they differ */
+	uint32_t
+		members; /* with lists_phases: bit N stands for current_phases[N] of the programs */
 };
 
 /* A time for which the code of a process is known. */
@@ -154,6 +158,7 @@ struct mapping_span {
 /* The time for which one capture has a process in one phase. */
 struct phase_span {
 	struct span span;
+	const struct capture *capture;
 	struct process *process;
 	struct phase phase;
 	/* If it ends with the process, it also has the slices that begin before this time. Else 0. */
@@ -193,8 +198,10 @@ struct programs {
 	size_t load_count; /* the loads that programs reported */
 	uint64_t serial; /* the latest serial number or stamp */
 	uint64_t phase_stamp, phase_from_ns, phase_to_ns; /* of the latest phases_set_time() */
+	const char *current_phases[MAX_CURRENT_PHASES]; /* those that were met since then */
+	unsigned int current_phase_count;
 	/* The owner sets these before the first event. An empty set passes everything. */
-	bool tracks_phases, counts_launches;
+	bool tracks_phases, lists_phases, counts_launches;
 	struct map wanted_phases;
 	struct map wanted_pids; /* from a uint32_t to a bool: whether a process has it */
 };
@@ -322,6 +329,18 @@ static inline int set_add(struct map *set, const char *name)
 	return MIN(result, 0);
 }
 
+/* The same, and replaces *@text with the set's copy. */
+static inline int set_keep(struct map *set, const char **text)
+{
+	void *kept;
+	const int result = map_add(set, *text, strlen(*text), 0, &kept);
+
+	if (result < 0)
+		return result;
+	*text = map_key(kept);
+	return 0;
+}
+
 static inline bool set_has(const struct map *set, const char *name)
 {
 	return map_find(set, name, strlen(name));
@@ -357,12 +376,12 @@ bool mark_is_repeated(const struct member *member, uint64_t ns);
 int phases_add_member(const struct programs *programs, const struct member *member);
 /* The next three then give a process its phase at @to_ns, or at its end if that is after @from_ns. */
 void phases_set_time(struct programs *programs, uint64_t from_ns, uint64_t to_ns);
-struct phase phase_of(const struct programs *programs, struct process *process);
+struct phase phase_of(struct programs *programs, struct process *process);
 /* The phase of all the processes that use @device and are in one. "" stands for any device. */
-struct phase phase_of_device(const struct programs *programs, const struct machine *machine,
+struct phase phase_of_device(struct programs *programs, const struct machine *machine,
 			     const char *device);
 /* Whether that phase is wanted. It is faster, as the first process that tells is enough. */
-bool device_phase_is_wanted(const struct programs *programs, const struct machine *machine,
+bool device_phase_is_wanted(struct programs *programs, const struct machine *machine,
 			    const char *device);
 /* Makes @phase that of samples which may be of either. */
 void phase_join(struct phase *phase, struct phase other);

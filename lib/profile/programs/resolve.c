@@ -139,7 +139,7 @@ static const struct gputap_kernel *with_lines(const struct programs *programs,
 
 /* The arguments of resolve_ips(). */
 struct resolver {
-	const struct programs *programs;
+	struct programs *programs;
 	const struct slice_context *context;
 	const struct verdict *verdict;
 	const struct gputap_stall_row *rows;
@@ -191,15 +191,14 @@ static bool is_for_another_gpu(const struct gputap_kernel *kernel, enum gputap_l
 }
 
 /* What is known of the samples of @process, apart from their code. */
-static struct ip_symbol symbol_of(const struct programs *programs, struct process *process)
+static struct ip_symbol symbol_of(struct programs *programs, struct process *process)
 {
 	return (struct ip_symbol){ .process = process,
 				   .phase = phase_of(programs, process),
 				   .may_be_wanted = process->is_wanted };
 }
 
-static struct ip_symbol symbol_of_mapping(const struct programs *programs,
-					  const struct mapping *mapping)
+static struct ip_symbol symbol_of_mapping(struct programs *programs, const struct mapping *mapping)
 {
 	const struct member *member = mapping->member, *whole;
 	struct ip_symbol symbol = {};
@@ -274,7 +273,7 @@ static void resolve_latest_first(const struct resolver *resolver, const struct v
 		resolve_mapping(resolver, mappings[i]);
 }
 
-static void add_processes(struct ip_symbol *symbol, const struct programs *programs,
+static void add_processes(struct ip_symbol *symbol, struct programs *programs,
 			  const struct vector *processes)
 {
 	struct process *const *process;

@@ -67,6 +67,7 @@ int series_add_reading(struct gputap_profile *profile, const struct gputap_captu
 		source->device = kept_key->device.text;
 		source->tile = GPUTAP_TILE_UNKNOWN;
 		source->counter = counter_of_key(kept_key, reading->counter);
+		profile->timeline.series_count++;
 	}
 	result = extend_bins(source, bin + 1);
 	if (result)
@@ -102,6 +103,7 @@ int series_add_oa_slice(struct gputap_profile *profile, const struct gputap_obse
 		source->device = kept_key->device.text;
 		source->tile = stream->info->tile;
 		source->group = *group;
+		profile->timeline.series_count += gputap_group_info(*group)->metric_count;
 	}
 	result = extend_bins(source, bin + 1);
 	if (result)
@@ -152,7 +154,10 @@ static const char *media_set_of(const struct series_source *source)
 /* Adds an annotation for each run of idle bins. */
 static int annotate_idle(struct gputap_profile *profile, const struct series_source *source)
 {
-	struct gputap_annotation idle = { .kind = GPUTAP_ANNOTATION_IDLE, .text = source->device };
+	struct gputap_annotation idle = { .kind = GPUTAP_ANNOTATION_IDLE,
+					  .text = source->device,
+					  .host = source->host,
+					  .device = source->device };
 	size_t bin;
 	int err = 0;
 
@@ -163,7 +168,7 @@ static int annotate_idle(struct gputap_profile *profile, const struct series_sou
 		while (is_idle_in(source, bin))
 			bin++;
 		idle.to_ns = bin * profile->info.bin_ns;
-		err = timeline_annotate(profile, &idle);
+		err = annotations_add(profile, &idle);
 	}
 	return err;
 }

@@ -48,18 +48,6 @@ bool times_passes(const struct gputap_profile *profile, const struct timed_launc
 	return launch->task->passes && filter_passes_time(profile, &clock, launch->span.to_ns);
 }
 
-/* Replaces *@text with a copy that lives as long as the profile. */
-static int keep_text(struct times *times, const char **text)
-{
-	void *kept;
-	const int result = map_add(&times->texts, *text, strlen(*text), 0, &kept);
-
-	if (result < 0)
-		return result;
-	*text = map_key(kept);
-	return 0;
-}
-
 int times_filter_tasks(struct gputap_profile *profile)
 {
 	const struct capture *capture;
@@ -73,7 +61,7 @@ int times_filter_tasks(struct gputap_profile *profile)
 				return result;
 			task->passes = result;
 			task->name = task->sum.name;
-			result = keep_text(&profile->times, &task->name);
+			result = set_keep(&profile->times.texts, &task->name);
 			if (result)
 				return result;
 		}
@@ -103,7 +91,8 @@ static int add_idle(struct gputap_profile *profile, const struct machine *machin
 	if (!usage->idle.count || filter_leaves_out_totals(profile) ||
 	    !times_are_complete(machine, sum.device))
 		return 0;
-	return keep_text(&profile->times, &sum.device) ?: vector_push(&profile->times.sums, &sum);
+	return set_keep(&profile->times.texts, &sum.device) ?:
+							      vector_push(&profile->times.sums, &sum);
 }
 
 /* A pause counts if the launches on both sides of it pass. It is in the interval in which it ends. */
@@ -199,30 +188,54 @@ void times_free(struct times *times)
 	kernel_totals_free(times);
 }
 
-const struct gputap_profile_launch *gputap_profile_launch(struct gputap_profile *profile,
-							  size_t index)
+/* Describes all but the times and the number of the launches in @sum. */
+static struct gputap_profile_launch *describe(struct gputap_profile *profile,
+					      const struct launch_sum *sum)
 {
-	const struct timed_launch *const *item = vector_at(&profile->times.launches, index);
-	const struct launch_sum *sum;
-	int64_t offset_ns;
+	const char *name = shown_name(profile, sum->name);
 
-	if (!item)
-		return NULL;
-	sum = &(*item)->task->sum;
-	offset_ns = task_capture((*item)->task)->clock_offset_ns;
 	profile->times.current = (struct gputap_profile_launch){
 		.size = sizeof(struct gputap_profile_launch),
 		.host = sum->machine->name,
 		.device = sum->device,
 		.tile = sum->tile,
 		.kind = launch_kind_of(sum),
-		.name = shown_name(profile, sum->name),
+		.name = name,
 		.code = sum->kernel,
 		.process = sum->process->is_introduced ? &sum->process->public : NULL,
 		.phase = sum->phase,
-		.from_ns = time_since_start(offset_ns, (*item)->span.from_ns),
-		.to_ns = time_since_start(offset_ns, (*item)->span.to_ns),
-		.queue = (*item)->queue,
+		.has_namesake = sum->kernel && names_has_namesake(profile, name),
 	};
 	return &profile->times.current;
+}
+
+const struct gputap_profile_launch *gputap_profile_launch(struct gputap_profile *profile,
+							  size_t index)
+{
+	const struct timed_launch *const *item = vector_at(&profile->times.launches, index);
+	struct gputap_profile_launch *launch;
+	int64_t offset_ns;
+
+	if (!item)
+		return NULL;
+	offset_ns = task_capture((*item)->task)->clock_offset_ns;
+	launch = describe(profile, &(*item)->task->sum);
+	launch->from_ns = time_since_start(offset_ns, (*item)->span.from_ns);
+	launch->to_ns = time_since_start(offset_ns, (*item)->span.to_ns);
+	launch->queue = (*item)->queue;
+	launch->count = 1;
+	return launch;
+}
+
+const struct gputap_profile_launch *gputap_profile_launch_count(struct gputap_profile *profile,
+								size_t index)
+{
+	const struct launch_sum *sum = vector_at(&profile->launches, index);
+	struct gputap_profile_launch *launch;
+
+	if (!sum || !keeps_launch_counts(profile))
+		return NULL;
+	launch = describe(profile, sum);
+	launch->count = sum->count;
+	return launch;
 }

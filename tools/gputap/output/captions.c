@@ -72,11 +72,18 @@ char *series_place(const struct gputap_series *series)
 
 char *annotation_caption(const struct gputap_annotation *annotation)
 {
+	static const char *const plurals[] = { [GPUTAP_ANNOTATION_LOSS] = "losses",
+					       [GPUTAP_ANNOTATION_GAP] = "gaps",
+					       [GPUTAP_ANNOTATION_PHASE] = "marks",
+					       [GPUTAP_ANNOTATION_IDLE] = "idle times" };
+
 	switch (annotation->kind) {
 	case GPUTAP_ANNOTATION_LOSS:
-		return xasprintf("%s records lost just before, %s hardware overflows",
+		return xasprintf("%s record%s lost just before, %s hardware overflow%s",
 				 format_count(annotation->lost_records).text,
-				 format_count(annotation->hardware_overflows).text);
+				 annotation->lost_records == 1 ? "" : "s",
+				 format_count(annotation->hardware_overflows).text,
+				 annotation->hardware_overflows == 1 ? "" : "s");
 	case GPUTAP_ANNOTATION_GAP:
 		return xasprintf("not sampled: %s", annotation->text);
 	case GPUTAP_ANNOTATION_IDLE:
@@ -84,7 +91,7 @@ char *annotation_caption(const struct gputap_annotation *annotation)
 				 *annotation->text ? annotation->text : "the GPU",
 				 format_time(annotation->to_ns - annotation->from_ns).text);
 	case GPUTAP_ANNOTATION_MORE:
-		return xstrdup("more losses and marks than can be shown");
+		return xasprintf("more %s than can be shown", plurals[annotation->more_kind]);
 	default:
 		return xstrdup(annotation->text);
 	}
