@@ -103,6 +103,7 @@ static inline void gputap_fput_sync(struct file *file)
 /* Unnecessary from Linux 7.0. */
 #ifndef kzalloc_obj
 #define kzalloc_obj(obj, gfp) kzalloc(sizeof(obj), gfp)
+#define kvmalloc_obj(obj, gfp) kvmalloc(sizeof(obj), gfp)
 #endif
 
 #endif /* GPUTAP_COMPAT_H */

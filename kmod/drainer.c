@@ -245,7 +245,7 @@ static int drainer_set_up(struct gputap_drainer *drainer)
 	if (ret)
 		return ret;
 	if (drainer->driver->unit == GPUTAP_DESC_UNIT_STALL) {
-		drainer->replay = kvmalloc(sizeof(*drainer->replay), GFP_KERNEL);
+		drainer->replay = kvmalloc_obj(*drainer->replay, GFP_KERNEL);
 		if (!drainer->replay)
 			return -ENOMEM;
 	}
