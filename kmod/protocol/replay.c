@@ -6,7 +6,7 @@
  * stride is kept, as an anchor, and only a few windows of each batch are searched.
  *
  * A tight loop does give the same records again and again, and its replay looks like more of it.
- * There the only sign is a surge of records, followed by silence.
+ * There the only sign is a surge of those records, followed by silence.
  */
 #ifdef __KERNEL__
 #include <linux/string.h>
@@ -44,8 +44,8 @@ struct batch {
 	__u32 reread; /* the last of them, which came from a second read */
 	__u32 varied_runs, uniform_runs; /* among those at the anchors' positions */
 	__u32 searched_runs;
-	__u32 old_matches; /* with anchors of earlier batches */
-	__u32 own_matches; /* with anchors elsewhere in this batch */
+	__u32 old_matches; /* with anchors that a replay of earlier batches could give again */
+	__u32 near_matches; /* with anchors elsewhere in this batch, or less than a lap before */
 	bool has_blank_run;
 	bool was_read_twice; /* the second read gave some records of the first again */
 };
@@ -140,12 +140,15 @@ static void search_window(struct gputap_replay *replay, struct batch *batch, __u
 		anchor = find_anchor(replay, run, &hash);
 		if (anchor->hash != hash)
 			continue;
-		/* For an anchor before the batch, this wraps to a large number. */
+		/*
+		 * For an anchor before the batch, this wraps to a large number. A record comes
+		 * again only after all the others in its core's buffer.
+		 */
 		index = anchor->position - (__u32)replay->position;
-		if (index >= batch->records)
+		if (index >= batch->records && i - index >= GPUTAP_XECORE_RECORDS)
 			batch->old_matches++;
 		else if (index != i)
-			batch->own_matches++;
+			batch->near_matches++;
 	}
 }
 
@@ -190,7 +193,7 @@ static bool was_read_twice(const struct gputap_replay *replay, const struct batc
 		return false;
 	if (batch->reread % GPUTAP_XECORE_RECORDS && batch->records < replay->buffer_records)
 		return false;
-	return batch->own_matches || run_was_reread(batch, 0) ||
+	return batch->near_matches || run_was_reread(batch, 0) ||
 	       run_was_reread(batch, first_read - RUN_RECORDS);
 }
 
@@ -200,17 +203,35 @@ static bool is_replay(const struct gputap_replay *replay, const struct batch *ba
 		return true;
 	if (batch->was_read_twice && batch->records >= SURGE_RATIO * replay->steady.most_records)
 		return true;
-	if (!batch->old_matches || batch->own_matches || replay->position < replay->repeats_until)
+	if (!batch->old_matches || batch->near_matches || replay->position < replay->repeats_until)
 		return false;
 	return (__u64)batch->old_matches * MATCH_RATIO * replay->stride >= batch->searched_runs;
 }
 
-/* A batch that was read late is large for that reason, and is no surge. */
-static bool is_surge(const struct gputap_replay *replay, __u32 records, __u64 elapsed_ns)
+static bool has_record(const struct batch *batch, __u64 record_hash)
 {
-	return replay->steady.batches >= STEADY_BATCHES &&
-	       records >= SURGE_RATIO * replay->steady.most_records &&
-	       elapsed_ns <= 2 * replay->steady.longest_ns;
+	__u32 i;
+
+	for (i = 0; i < batch->records; i++)
+		if (hash_record(batch, i) == record_hash)
+			return true;
+	return false;
+}
+
+/*
+ * A loop's replay takes a buffer that the loop has filled, and has the loop's records. That tells it
+ * from a large kernel after small ones. A batch that was read late is large for that reason.
+ */
+static bool is_surge(const struct gputap_replay *replay, const struct batch *batch,
+		     __u64 elapsed_ns)
+{
+	if (replay->steady.batches < STEADY_BATCHES ||
+	    replay->steady.records < GPUTAP_XECORE_RECORDS)
+		return false;
+	if (batch->records < SURGE_RATIO * replay->steady.most_records ||
+	    elapsed_ns > 2 * replay->steady.longest_ns)
+		return false;
+	return has_record(batch, replay->steady.last_record);
 }
 
 /* For a batch whose content cannot show whether it is old. */
@@ -220,13 +241,15 @@ static void follow_repeating_batch(struct gputap_replay *replay, const struct ba
 	const __u64 elapsed_ns = now_ns - replay->last_ns;
 	const __u32 records = batch->records;
 
-	if (!replay->suspect_ns && (batch->was_read_twice || is_surge(replay, records, elapsed_ns)))
+	if (!replay->suspect_ns && (batch->was_read_twice || is_surge(replay, batch, elapsed_ns)))
 		replay->suspect_ns = replay->last_ns;
 	if (replay->suspect_ns && replay->suspect_batches++ < MAX_REPLAY_BATCHES)
 		return;
 	replay->suspect_ns = 0;
 	replay->suspect_batches = 0;
 	replay->steady.batches++;
+	replay->steady.records += records;
+	replay->steady.last_record = hash_record(batch, records - 1);
 	if (records > replay->steady.most_records)
 		replay->steady.most_records = records;
 	if (elapsed_ns > replay->steady.longest_ns)
@@ -256,7 +279,7 @@ bool gputap_replay_found(struct gputap_replay *replay, const void *data, __u32 r
 		return true;
 
 	replay->position += records;
-	matches = batch.old_matches || batch.own_matches;
+	matches = batch.old_matches || batch.near_matches;
 	if (matches)
 		replay->repeats_until = replay->position + replay->buffer_records;
 	if (matches || batch.varied_runs <= batch.uniform_runs) {

@@ -40,6 +40,8 @@ struct gputap_replay_anchor {
  * @last_ns: when the latest batch was read
  * @steady: the latest run of batches that all repeated themselves
  * @steady.batches: their number
+ * @steady.records: the records in all of them
+ * @steady.last_record: the hash of the latest record
  * @steady.most_records: the records in the largest
  * @steady.longest_ns: the longest time between two
  * @anchors: a hash table, in which a new anchor replaces the old one
@@ -54,6 +56,8 @@ struct gputap_replay {
 	__u64 last_ns;
 	struct {
 		__u64 batches;
+		__u64 records;
+		__u64 last_record;
 		__u64 most_records;
 		__u64 longest_ns;
 	} steady;

@@ -22,6 +22,7 @@ static struct {
 	uint32_t written[CORES], read[CORES]; /* over two laps */
 	uint64_t now_ns;
 	unsigned int seed;
+	int busy_cores;
 	struct gputap_replay replay;
 } gpu;
 
@@ -45,12 +46,19 @@ static uint64_t long_exact_loop(uint32_t n)
 	return 0x1000 + n % 700;
 }
 
+/* A copy through memory spends all its time at one instruction. */
+static uint64_t one_stall(uint32_t n __attribute__((unused)))
+{
+	return 0x2000 + (255ULL << 29);
+}
+
 static void enable(unsigned int seed)
 {
 	int core;
 
 	memset(&gpu, 0, sizeof(gpu));
 	gpu.seed = seed;
+	gpu.busy_cores = CORES;
 	gpu.now_ns = DRAIN_NS;
 	/* Earlier streams leave the pointers anywhere. */
 	for (core = 0; core < CORES; core++)
@@ -97,7 +105,7 @@ static void emit(workload_fn workload, uint32_t per_core)
 	uint32_t count;
 	int core;
 
-	for (core = 0; core < CORES; core++) {
+	for (core = 0; core < gpu.busy_cores; core++) {
 		for (count = per_core; count; count--) {
 			gpu.buffers[core][gpu.written[core] % LAP].words[0] =
 				workload(made[core]++);
@@ -209,6 +217,33 @@ TEST(changes_of_work_and_of_rate_are_no_reset)
 			ASSERT_TRUE(run(workloads[rand_r(&gpu.seed) % 3],
 					1 << rand_r(&gpu.seed) % 11, 4 + rand_r(&gpu.seed) % 20))
 		TH_LOG("seed %u, phase %u", seed, phase);
+	}
+}
+
+/* No batch holds two rounds of the loop, so only earlier batches show that it repeats. */
+TEST(an_exact_loop_on_one_core_is_no_reset)
+{
+	enable(0);
+	gpu.busy_cores = 1;
+	EXPECT_TRUE(run(long_exact_loop, 100, 200));
+}
+
+/* If the program then ends, a suspect batch would pass for a reset. */
+TEST(a_large_kernel_after_small_ones_is_not_suspect)
+{
+	static const struct {
+		workload_fn small, large;
+		uint32_t drains;
+	} programs[] = {
+		{ one_stall, one_stall, 20 }, /* too few records for a replay to consist of them */
+		{ tight_loop, one_stall, 500 }, /* enough, but others */
+	};
+	unsigned int i;
+
+	for (i = 0; i < 2; i++) {
+		enable(0);
+		ASSERT_TRUE(run(programs[i].small, 1, programs[i].drains));
+		EXPECT_TRUE(run(programs[i].large, 2000, 1)) TH_LOG("program %u", i);
 	}
 }
 
