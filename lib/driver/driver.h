@@ -36,7 +36,7 @@ struct gpu_parts {
 	uint32_t eu_threads;
 	uint32_t cores_per_slice; /* 0 if it has one slice, or its driver lists the slices */
 	uint32_t banks_per_node; /* of the L3 cache */
-	uint32_t sqidis_per_node;
+	uint32_t sqidis; /* 0 for one at each L3 node */
 	uint32_t geometry_pipes_per_slice, pixel_pipes_per_slice; /* 0 if no equation needs them */
 };
 

@@ -14,17 +14,17 @@
 #define METEOR_OR_ARROW "Meteor or Arrow Lake"
 
 /* These agree with Intel's Metrics Discovery library, whose authors write the equations. */
-static const struct gpu_parts before_xe_hp = { 7, 0, 4, 1, 0, 0 };
-static const struct gpu_parts atom = { 6, 0, 4, 1, 0, 0 };
-static const struct gpu_parts xe_hp = { 8, 4, 4, 1, 0, 0 };
-static const struct gpu_parts xe_hpc = { 8, 8, 4, 1, 0, 0 };
-static const struct gpu_parts xe2 = { 8, 4, 4, 1, 1, 2 };
-static const struct gpu_parts xe3 = { 10, 6, 4, 1, 1, 2 };
+static const struct gpu_parts before_xe_hp = { 7, 0, 4, 0, 0, 0 };
+static const struct gpu_parts atom = { 6, 0, 4, 0, 0, 0 };
+static const struct gpu_parts xe_hp = { 8, 4, 4, 0, 0, 0 };
+static const struct gpu_parts xe_hpc = { 8, 8, 4, 0, 0, 0 };
+static const struct gpu_parts xe2 = { 8, 4, 4, 0, 1, 2 };
+static const struct gpu_parts xe3 = { 10, 6, 4, 0, 1, 2 };
 static const struct gpu_parts small_xe3 = { 10, 6, 4, 2, 1, 2 };
 static const struct gpu_parts nova_lake_s = { 10, 2, 2, 2, 1, 1 };
 static const struct gpu_parts nova_lake_u = { 10, 4, 4, 2, 1, 2 };
-static const struct gpu_parts nova_lake_p = { 10, 6, 4, 1, 2, 2 };
-static const struct gpu_parts crescent_island = { 8, 8, 4, 1, 1, 2 };
+static const struct gpu_parts nova_lake_p = { 10, 6, 4, 0, 2, 2 };
+static const struct gpu_parts crescent_island = { 8, 8, 4, 0, 1, 2 };
 
 /* The first row whose range holds the id is used, so an exception comes before its wider range. */
 static const struct {

@@ -109,7 +109,7 @@ static void complete_device(struct gputap_oa_device *device, const struct gpu_pa
 	device->eu_threads = device->eu_threads ?: parts->eu_threads;
 	device->cores_per_slice = device->cores_per_slice ?: parts->cores_per_slice;
 	device->l3_nodes = device->l3_nodes ?: howmany(device->l3_banks, parts->banks_per_node);
-	device->sqidis = device->sqidis ?: device->l3_nodes * parts->sqidis_per_node;
+	device->sqidis = device->sqidis ?: parts->sqidis ?: device->l3_nodes;
 
 	slices = oa_count_slices(device);
 	device->geometry_pipes = device->geometry_pipes ?: slices * parts->geometry_pipes_per_slice;

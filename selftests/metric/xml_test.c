@@ -136,7 +136,10 @@ TEST(variables_follow_from_the_pci_id_where_no_driver_tells_them)
 		{ 0x0bd5, 56, { 8, 7, 2, 2 } }, /* Ponte Vecchio, which has no pipes */
 		{ 0xe20b, 20, { 8, 5, 2, 2, 5, 10, 10 } }, /* Battlemage */
 		{ 0xb080, 12, { 10, 2, 2, 2, 2, 4, 4 } }, /* Panther Lake H */
-		{ 0xb090, 4, { 10, 1, 2, 4, 1, 2, 2 } }, /* and U, with two SQIDIs for a node */
+		{ 0xb090, 4, { 10, 1, 2, 2, 1, 2, 2 } }, /* and U, which always has two SQIDIs */
+		{ 0xd740,
+		  2,
+		  { 10, 1, 4, 2, 1, 1, 1 } }, /* so has Nova Lake S, with its small nodes */
 		{ 0xd750, 12, { 10, 2, 2, 2, 4, 4, 4 } }, /* Nova Lake P */
 	};
 	size_t i, j;
