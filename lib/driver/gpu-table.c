@@ -61,6 +61,7 @@ static const struct {
 	{ 0x9bc2, 0x9bf6, { GENERIC_NAME, STALL_NONE, 900, "cflgt2", NULL, NULL } },
 	{ 0x3ea2, 0x3ea2, { GENERIC_NAME, STALL_NONE, 900, "cflgt3", NULL, NULL } },
 	{ 0x3ea5, 0x3ea8, { GENERIC_NAME, STALL_NONE, 900, "cflgt3", NULL, NULL } },
+	{ 0x5a40, 0x5a5c, { GENERIC_NAME, STALL_NONE, 1000, "cnl", NULL, NULL } },
 	{ 0x8a50, 0x8a71, { GENERIC_NAME, STALL_NONE, 1100, "icl", NULL, NULL } },
 	{ 0x4541, 0x4571, { GENERIC_NAME, STALL_NONE, 1100, "ehl", NULL, NULL } },
 	{ 0x4e51, 0x4e71, { GENERIC_NAME, STALL_NONE, 1100, "ehl", NULL, NULL } },

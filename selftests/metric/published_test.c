@@ -32,6 +32,7 @@ static const struct platform {
 	  { IDS(CFL_S_GT2), IDS(CFL_H_GT2), IDS(CFL_U_GT2), IDS(WHL_U_GT2), IDS(AML_CFL_GT2),
 	    IDS(CML_GT2), IDS(CML_U_GT2) } },
 	{ "cflgt3", 6, { IDS(CFL_U_GT3), IDS(WHL_U_GT3) } },
+	{ "cnl", 7, { IDS(CNL) } },
 	{ "icl", 8, { IDS(ICL) } },
 	{ "ehl", 4, { IDS(EHL), IDS(JSL) } },
 	{ "tglgt1", 2, { IDS(TGL_GT1) } },
