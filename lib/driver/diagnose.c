@@ -15,9 +15,8 @@
 #define PANTHER_LAKE_VERSION 3000
 #define NOVA_LAKE_VERSION 3004
 #define OLD_KERNEL "this kernel (%s) is too old: "
-#define RUN_MODPROBE(module)                        \
-	"no driver is bound; run 'modprobe " module \
-	"', and if it is loaded already, see what 'dmesg' says"
+#define RUN_MODPROBE \
+	"no driver is bound; run 'modprobe %s', and if it is loaded already, see what 'dmesg' says"
 
 #define gpu_fail(gpu, err, format, ...)                                                \
 	gputap_fail(err, "%s (%s): " format, (gpu)->address.text, (gpu)->family->name, \
@@ -28,72 +27,87 @@ const char *unit_name(enum gputap_unit unit)
 	return unit == GPUTAP_UNIT_OA ? "OA unit" : "stall sampler";
 }
 
-enum xe_module {
-	XE_MAY_KNOW_GPU,
-	XE_LACKS_GPU,
-	XE_IS_MISSING,
+enum module_state {
+	MODULE_MAY_KNOW_GPU,
+	MODULE_LACKS_GPU,
+	MODULE_IS_MISSING,
 };
 
-/* By depmod's list of the PCI ids of each module, which leaves out a driver that is built in. */
-static enum xe_module find_xe_module(const struct gpu *gpu, const char *release)
+static bool is_built_in(const char *module)
 {
-	enum xe_module found = XE_IS_MISSING;
-	char path[PATH_MAX], line[LINE_MAX], id[32];
+	char folder[PATH_MAX], state[PATH_MAX];
+
+	snprintf(folder, sizeof(folder), "/sys/module/%s", module);
+	snprintf(state, sizeof(state), "/sys/module/%s/initstate", module);
+	return !access(folder, F_OK) && access(state, F_OK);
+}
+
+/* By depmod's list of the PCI ids of each module, which leaves out a driver that is built in. */
+static enum module_state find_module(const struct gpu *gpu, const char *release, const char *module)
+{
+	enum module_state found = MODULE_IS_MISSING;
+	char path[PATH_MAX], line[LINE_MAX], id[32], ending[32];
 	FILE *list;
 
-	if (!access("/sys/module/xe", F_OK) && access("/sys/module/xe/initstate", F_OK))
-		return XE_MAY_KNOW_GPU;
+	if (is_built_in(module))
+		return MODULE_MAY_KNOW_GPU;
 	snprintf(path, sizeof(path), "/lib/modules/%s/modules.alias", release);
 	list = fopen(path, "re");
 	if (!list)
-		return XE_MAY_KNOW_GPU;
+		return MODULE_MAY_KNOW_GPU;
 	snprintf(id, sizeof(id), "pci:v00008086d%08X", gpu->pci_id);
-	while (found != XE_MAY_KNOW_GPU && fgets(line, sizeof(line), list))
-		if (strstr(line, " xe\n"))
-			found = strstr(line, id) ? XE_MAY_KNOW_GPU : XE_LACKS_GPU;
+	snprintf(ending, sizeof(ending), " %s\n", module);
+	while (found != MODULE_MAY_KNOW_GPU && fgets(line, sizeof(line), list))
+		if (strstr(line, ending))
+			found = strstr(line, id) ? MODULE_MAY_KNOW_GPU : MODULE_LACKS_GPU;
 	fclose(list);
 	return found;
 }
 
-/* A release that takes the GPU with no force_probe, and samples its stalls. */
-static const char *kernel_for(const struct gpu_family *family)
+/* A GPU with no row is older or newer than the table, and i915 knows all the older ones. */
+static const char *module_for(const struct gpu *gpu, const char *release)
 {
-	if (family->graphics_version < PANTHER_LAKE_VERSION)
-		return "Linux 6.15 or later";
-	if (family->graphics_version < NOVA_LAKE_VERSION)
-		return "Linux 6.18 or later";
-	return "the newest Linux";
+	if (gpu->family->graphics_version)
+		return gpu->family->stall == STALL_XE ? "xe" : "i915";
+	return find_module(gpu, release, "i915") == MODULE_MAY_KNOW_GPU ? "i915" : "xe";
 }
 
-static int fail_no_xe(const struct gpu *gpu)
+/* A release that takes the GPU with no force_probe, and samples all its units. */
+static const char *kernel_for(const struct gpu_family *family)
 {
-	const char *needed = kernel_for(gpu->family);
-	struct utsname system = {};
-
-	uname(&system);
-	switch (find_xe_module(gpu, system.release)) {
-	case XE_LACKS_GPU:
-		return gpu_fail(gpu, -ENODEV, OLD_KERNEL "it has no driver for this GPU; boot %s",
-				system.release, needed);
-	case XE_IS_MISSING:
-		return gpu_fail(
-			gpu, -ENODEV,
-			"this kernel (%s) has no xe module; boot %s, with all its modules installed",
-			system.release, needed);
-	default:
-		return gpu_fail(gpu, -ENODEV, RUN_MODPROBE("xe") "; this GPU takes %s", needed);
-	}
+	if (!family->graphics_version || family->graphics_version >= NOVA_LAKE_VERSION)
+		return "the newest Linux";
+	if (family->graphics_version >= PANTHER_LAKE_VERSION)
+		return "Linux 6.18 or later";
+	return family->stall == STALL_XE ? "Linux 6.15 or later" : "Linux 6.12 or later";
 }
 
 int gpu_fail_no_driver(const struct gpu *gpu)
 {
+	const char *needed = kernel_for(gpu->family), *module;
+	struct utsname system = {};
+
 	if (gpu->family->stall == STALL_I915_PRELIM)
 		return gpu_fail(gpu, -ENODEV,
 				"no driver is bound; install " BACKPORTS
 				" and run 'modprobe i915'");
-	if (gpu->family->stall == STALL_XE)
-		return fail_no_xe(gpu);
-	return gpu_fail(gpu, -ENODEV, RUN_MODPROBE("i915"));
+
+	uname(&system);
+	module = module_for(gpu, system.release);
+	switch (find_module(gpu, system.release, module)) {
+	case MODULE_LACKS_GPU:
+		return gpu_fail(gpu, -ENODEV, OLD_KERNEL "it has no driver for this GPU; boot %s",
+				system.release, needed);
+	case MODULE_IS_MISSING:
+		return gpu_fail(
+			gpu, -ENODEV,
+			"this kernel (%s) has no %s module; boot %s, with all its modules installed",
+			system.release, module, needed);
+	default:
+		if (gpu->family->stall != STALL_XE)
+			return gpu_fail(gpu, -ENODEV, RUN_MODPROBE, module);
+		return gpu_fail(gpu, -ENODEV, RUN_MODPROBE "; this GPU takes %s", module, needed);
+	}
 }
 
 int gpu_fail_node(const struct gpu *gpu)

@@ -39,6 +39,19 @@ test_a_gpu_that_is_newer_than_the_kernel_is_not_cured_by_modprobe() {
 	expect_words 'has no xe module; boot Linux 6\.15 or later' stdout
 }
 
+# 0166 is an Ivy Bridge, which is older than gputap's table.
+test_an_unknown_gpu_is_not_sent_to_a_driver_that_lacks_it() {
+	diagnose_unbound 1234
+	expect_words 'is too old: it has no driver for this GPU; boot the newest Linux' stdout
+	diagnose_unbound 0166
+	expect_words "run 'modprobe i915'" stdout
+	sed 's/d000064A0/d00001234/; /d00007D55/d' "$ALIASES" >aliases
+	diagnose_unbound 1234 aliases
+	expect_words "run 'modprobe xe'" stdout
+	diagnose_unbound 7D55 aliases
+	expect_words 'Meteor.* is too old: it has no driver for this GPU; boot Linux 6\.12' stdout
+}
+
 test_the_gpu_that_works_is_still_sampled() {
 	expect_status 0 gputap doctor -e stall
 	expect_grep '^1 of 2 GPUs can be sampled' stdout
