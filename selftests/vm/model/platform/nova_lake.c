@@ -5,8 +5,7 @@
 #define XECORES 12
 
 static const struct constant constants[] = {
-	XE2_CONSTANTS(XECORES),
-	{ 0xd8c, GT_VERSION(35, 10, 4) },
+	XE2_CONSTANTS(XECORES), { 0xd8c, GT_VERSION(35, 10, 4) }, /* the graphics version */
 	{ 0x9118, 0x30000 }, /* two L3 nodes */
 	{ 0x9130, 0xff }, /* the banks of both */
 	{ 0x9170, BIT(7) }, /* the copy engine bcs8 */
