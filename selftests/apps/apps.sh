@@ -196,16 +196,15 @@ test_the_guide() {
 	ln -sf "$TOP/Documentation/guide" /usr/share/doc/gputap
 	run_guide >guide.log 2>&1 &
 	wait $! || fail "$(<guide.log)"
-	[[ -z ${SHOW-} ]] || cat guide.log
 	expect_no_grep '^gputap: (warning|error)' guide.log
-	expect_grep ' load +rows.cl:7 in row_sums' guide.log
+	expect_grep ' rows.cl:7 in row_sums\+0x[0-9a-f]+ +load +line 7$' guide.log
 	expect_grep ' -75.0% +200 .* row_sums' guide.log
 	expect_status 3 gputap diff --fail-above 5 after.data before.data
 	expect_grep 'the time of row_sums grew by 300.0%' stderr
 
 	sed -n '/^```python$/,/^```$/{/^```/!p}' "$TOP/Documentation/guide.md" >guide.py
 	expect_status 0 python3 guide.py
-	expect_grep row_sums stdout
+	expect_grep '^row_sums +200 +16000000$' stdout
 }
 
 test_clpeak() {
