@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* Writes a merged capture, and finds its parts. Documentation/capture-format.md has the layout. */
 #include <fcntl.h>
+#include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -16,35 +17,88 @@ static bool read_at(int fd, void *data, size_t bytes, uint64_t offset)
 	return TEMP_FAILURE_RETRY(pread(fd, data, bytes, (off_t)offset)) == (ssize_t)bytes;
 }
 
+static bool is_intact(const struct part_header *header, uint64_t id)
+{
+	return header->id == id && header->checksum == header_checksum(header);
+}
+
+/* Moves *@offset on to the next intact header. Returns 1, 0 if there is none, or a negative errno. */
+static int search_header(int fd, uint64_t id, uint64_t *offset, struct part_header *header)
+{
+	struct read_buffer input;
+	int result = 0;
+
+	if (lseek(fd, (off_t)*offset, SEEK_SET) < 0)
+		return gputap_fail(-errno, "cannot read: %m");
+	read_buffer_init(&input, fd);
+	while (!result) {
+		result = read_buffer_fill(&input, sizeof(*header));
+		if (result || read_buffer_available(&input) < sizeof(*header))
+			break;
+		if (!memcmp(read_buffer_peek(&input), &id, sizeof(id))) {
+			memcpy(header, read_buffer_peek(&input), sizeof(*header));
+			result = is_intact(header, id);
+		}
+		read_buffer_consume(&input, !result);
+	}
+	*offset += input.offset;
+	read_buffer_free(&input);
+	return result;
+}
+
+static int add_damage(struct vector *parts, uint64_t offset)
+{
+	struct capture_part part = {};
+
+	snprintf(part.name, sizeof(part.name), "the part at byte %" PRIu64, offset);
+	return vector_push(parts, &part);
+}
+
 static int list_parts(int fd, uint64_t id, uint64_t file_bytes, struct vector *parts)
 {
-	struct capture_part part = { .offset = sizeof(struct file_header) };
+	uint64_t offset = sizeof(struct file_header);
+	struct capture_part part = {};
 	struct part_header header;
-	int err;
+	int result;
 
 	do {
-		part.offset += part.bytes;
-		if (!read_at(fd, &header, sizeof(header), part.offset) || header.id != id ||
-		    header.checksum != header_checksum(&header))
-			return vector_push(parts, &(struct capture_part){ .name = "the rest" });
-		part.offset += sizeof(header);
+		if (!read_at(fd, &header, sizeof(header), offset) || !is_intact(&header, id)) {
+			result = add_damage(parts, offset);
+			if (!result)
+				result = search_header(fd, id, &offset, &header);
+			if (result <= 0)
+				return result;
+		}
+		part.offset = offset + sizeof(header);
 		part.bytes = MIN(le64toh(header.bytes), file_bytes - MIN(file_bytes, part.offset));
 		memcpy(part.name, header.name, sizeof(part.name) - 1);
-		err = vector_push(parts, &part);
-	} while (!err && !header.is_last);
-	return err;
+		offset = part.offset + part.bytes;
+		result = vector_push(parts, &part);
+	} while (!result && !header.is_last);
+	return !result && offset < file_bytes ? add_damage(parts, offset) : result;
 }
 
 int merged_list_parts(int fd, struct vector *parts)
 {
 	struct file_header file;
+	struct part_header first;
 	struct stat status;
+	int err = 0;
 
-	if (fstat(fd, &status) || !read_at(fd, &file, sizeof(file), 0) ||
-	    file.checksum != header_checksum(&file) || !header_is_merged(&file) ||
-	    le32toh(file.version) > CAPTURE_VERSION)
+	if (fstat(fd, &status) || !read_at(fd, &file, sizeof(file), 0))
 		return 0;
-	return list_parts(fd, file.id, status.st_size, parts) ?: 1;
+	if (file.checksum != header_checksum(&file)) {
+		if (!read_at(fd, &first, sizeof(first), sizeof(file)) ||
+		    !is_intact(&first, first.id))
+			return 0;
+		file.id = first.id;
+		err = add_damage(parts, 0);
+	} else if (!header_is_merged(&file) || le32toh(file.version) > CAPTURE_VERSION) {
+		return 0;
+	}
+	if (!err)
+		err = list_parts(fd, file.id, status.st_size, parts);
+	return err ?: 1;
 }
 
 struct merged_writer {

@@ -22,9 +22,9 @@ static inline bool header_is_merged(const struct file_header *header)
 }
 
 /*
- * Appends to @parts a struct capture_part for each part of the regular file @fd. If parts are
- * missing, an empty one stands for them. Returns 1; 0 if the file is no merged capture; or a
- * negative errno with a message.
+ * Appends to @parts a struct capture_part for each part of the regular file @fd. An empty one
+ * stands for each place that is damaged or missing. Returns 1; 0 if the file is no merged capture;
+ * or a negative errno with a message.
  */
 int merged_list_parts(int fd, struct vector *parts);
 

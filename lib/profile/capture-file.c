@@ -12,14 +12,25 @@
 #include "capture/reader.h"
 #include "profile/capture-file.h"
 
-bool capture_file_is_empty(const struct capture_file *file)
+static bool is_empty(const char *path)
 {
 	struct stat status;
 
-	if (file->is_part)
-		return !file->part.bytes;
-	return strcmp(file->path, "-") != 0 && !stat(file->path, &status) &&
-	       S_ISREG(status.st_mode) && !status.st_size;
+	return strcmp(path, "-") != 0 && !stat(path, &status) && S_ISREG(status.st_mode) &&
+	       !status.st_size;
+}
+
+/* A part was a capture when it was merged, and the user cannot leave it out. */
+const char *capture_file_why_skipped(const struct capture_file *file)
+{
+	struct gputap_reader *reader = NULL;
+	int err;
+
+	if (!file->is_part)
+		return is_empty(file->path) ? "it is empty" : NULL;
+	err = capture_file_open(file, &reader);
+	gputap_reader_close(reader);
+	return err == -EINVAL ? "it is left out, as it does not begin like a capture" : NULL;
 }
 
 /* This comes before the open, which would wait on a FIFO. Other faults are left for the open. */

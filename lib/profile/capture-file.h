@@ -23,7 +23,8 @@ struct capture_file {
 int capture_files_add(struct vector *files, const char *path, size_t path_index, bool may_copy);
 /* Opens a *@reader at the start. Close each reader before the next is opened. */
 int capture_file_open(const struct capture_file *file, struct gputap_reader **reader);
-bool capture_file_is_empty(const struct capture_file *file);
+/* NULL, or why @file counts as a truncated capture with nothing in it. */
+const char *capture_file_why_skipped(const struct capture_file *file);
 void capture_files_free(struct vector *files);
 
 #endif /* GPUTAP_PROFILE_CAPTURE_FILE_H */

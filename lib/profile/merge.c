@@ -127,9 +127,10 @@ static int survey_inputs(struct merge *merge)
 
 	for (i = 0; i < merge->input_count && !err; i++) {
 		struct input *input = &merge->inputs[i];
+		const char *damage = capture_file_why_skipped(input->file);
 
-		if (capture_file_is_empty(input->file) && ++empty_count < merge->input_count)
-			err = profile_add_damage(merge->profile, input->file, "it is empty");
+		if (damage && ++empty_count < merge->input_count)
+			err = profile_add_damage(merge->profile, input->file, damage);
 		else
 			err = read_input(merge, input, PASS_SURVEY);
 	}

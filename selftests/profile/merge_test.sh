@@ -55,11 +55,46 @@ test_damage_costs_only_its_part_and_is_named() {
 
 	# By the manual, the file header has 32 bytes and that of a part 288.
 	gputap merge -o all one two
-	for size in 0 100 288 300; do
+	for size in 0 100 288 292 300; do
 		head -c $((32 + 288 + $(stat -c %s one) + size)) all >cut.data
 		expect_eq "$(hosts cut.data)" '[["north",8,1]]'
 		expect_grep 'truncated' stderr
 	done
+}
+
+# Usage: zero FILE OFFSET BYTES
+zero() {
+	dd if=/dev/zero of="$1" bs=1 seek="$2" count="$3" conv=notrunc status=none
+}
+
+test_the_parts_after_a_damaged_place_are_found() {
+	local second place
+
+	rank one north 1
+	rank two south 2
+	rank three west 3
+	gputap merge -o all one two three
+	second=$((32 + 288 + $(stat -c %s one)))
+	for place in "$((second + 24)) 2" "$second 4096" "$((second + 288)) 4096"; do
+		cp all damaged
+		# shellcheck disable=SC2086 # Two words.
+		zero damaged $place
+		expect_eq "$(hosts damaged)" '[["west",8,3],["north",8,1]]'
+		expect_grep "damaged is truncated or damaged: (the part at byte $second|two): " stderr
+	done
+	zero all 0 32
+	expect_eq "$(hosts all)" '[["west",8,3],["south",8,2],["north",8,1]]'
+	expect_grep 'truncated' stderr
+}
+
+test_what_follows_the_last_part_is_not_dropped_in_silence() {
+	rank one north 1
+	rank two south 2
+	gputap merge -o first one
+	gputap merge -o second two
+	cat first second >both
+	expect_eq "$(hosts both)" '[["north",8,1]]'
+	expect_grep "the part at byte $(stat -c %s first): it is left out" stderr
 }
 
 test_bad_input_changes_no_file() {
