@@ -550,7 +550,7 @@ const struct gputap_breakdown_row *gputap_breakdown_row(const struct gputap_brea
 enum gputap_measure {
 	GPUTAP_MEASURE_SAMPLES = 0, /* a period is unknown */
 	GPUTAP_MEASURE_CYCLES = 1, /* samples times their periods */
-	GPUTAP_MEASURE_TIME = 2, /* in ns on the GPU: both profiles have the time of every launch */
+	GPUTAP_MEASURE_TIME = 2, /* in ns on the GPU: both profiles time nearly every launch */
 };
 
 /* What one profile has of a kernel, in all places. */
@@ -577,7 +577,9 @@ struct gputap_comparison_info {
 	size_t size;
 	size_t kernel_count;
 	uint32_t measure; /* enum gputap_measure */
-	uint32_t reserved;
+	/* 1 if a profile has only a part of a run, so that its sums depend on where it was cut. */
+	uint32_t is_partial;
+	uint64_t untimed_launches; /* in both profiles; a measure of time leaves them out */
 	struct gputap_kernel_run before, after; /* the sums, with copies and without idle time */
 };
 

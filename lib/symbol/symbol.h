@@ -78,6 +78,12 @@ static inline struct kernel *to_kernel(const struct gputap_kernel *kernel)
 	return container_of(kernel, struct kernel, public);
 }
 
+/* Kernels call such a function, and no program launches it. */
+static inline bool is_shared_function(const struct gputap_kernel *kernel)
+{
+	return to_kernel(kernel)->offset;
+}
+
 /*
  * binary.c. A binary with one loaded kernel, "[runtime copy/fill]", which stands for all the code
  * that the runtime itself keeps in @bytes from @address. It has no code and no lines, and every

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 /*
- * Captures: read, exported, and merged with themselves. Few random changes would pass the checksums,
+ * Captures: read, exported, and merged and compared with themselves. Few random changes would pass the checksums,
  * so the mutator mostly changes the plain content of one chunk and then seals it again.
  */
 #include <sys/param.h>
@@ -12,6 +12,7 @@
 
 #define ROOM (1 << 16)
 #define MAX_CHUNKS 256
+#define INTERVAL_NS 200000000
 
 static size_t chunk_bytes(const struct chunk_header *header)
 {
@@ -163,12 +164,31 @@ static void use_profile(struct gputap_profile *profile)
 	use_breakdown(profile, GPUTAP_BY_PHASE);
 }
 
+static void compare_with_itself(struct gputap_profile *profile)
+{
+	const struct gputap_comparison_info *info;
+	const struct gputap_breakdown_row *row;
+	struct gputap_comparison *comparison;
+	struct gputap_breakdown *lines;
+	size_t i;
+
+	require(!gputap_comparison_create(profile, profile, &comparison));
+	info = gputap_comparison_info(comparison);
+	require(info->before.value == info->after.value);
+	gputap_comparison_destroy(comparison);
+	require(!gputap_breakdown_compare(profile, profile, &lines));
+	for (i = 0; (row = gputap_breakdown_row(lines, i)); i++)
+		require(row->samples == row->samples_before);
+	gputap_breakdown_destroy(lines);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t bytes)
 {
 	const struct gputap_profile_opts opts = {
 		.size = sizeof(opts),
 		.flags = GPUTAP_PROFILE_PHASES | GPUTAP_PROFILE_KERNEL_TOTALS |
 			 GPUTAP_PROFILE_CALLERS,
+		.interval_ns = bytes % 5 ? 0 : INTERVAL_NS,
 	};
 	struct memory_file file = memory_file(data, bytes);
 	const char *paths[2] = { file.path, file.path };
@@ -177,9 +197,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t bytes)
 	forget_error();
 	if (succeeded(gputap_profile_load(&opts, paths, 1 + bytes % 2, &profile))) {
 		use_profile(profile);
+		compare_with_itself(profile);
 		gputap_profile_destroy(profile);
 	}
 	export(file.path, bytes & 2 ? GPUTAP_EXPORT_XE_PERF : GPUTAP_EXPORT_I915_PERF);
+	succeeded(gputap_merge(paths, 1, discard, NULL));
 	close(file.fd);
 	return 0;
 }

@@ -49,6 +49,70 @@ test_one_launch_with_no_time_makes_it_cycles() {
 	expect_eq "$(json .measure --kernel reduce before after)" '"time"'
 }
 
+# Usage: window FILE LAUNCHES TIMED NS [LINE]... The recording ends after so many launches of reduce.
+window() {
+	capture "$1" "0 stalls $A 0 0 $MIX 10" "0 launches 1 $A reduce $2 $2" \
+		"0 timed 1 1 0 $(seq -s ' ' -f "%.0f $4" 0 "$4" $((($3 - 1) * $4)))" "${@:5}"
+}
+
+test_time_stays_the_measure_if_only_the_last_launches_have_none() {
+	window before 20 18 1000
+	window after 20 19 500
+	expect_status 0 gputap diff --fail-above 0 before after
+	expect_grep '^ *18 us +9.5 us .* 20 +1 us -> 500 ns +reduce' stdout
+	expect_grep 'warning: the times leave out 3 of the launches' stderr
+	window after 20 17 500
+	expect_eq "$(json .measure before after)" '"cycles"'
+	expect_grep 'not compared by time' stderr
+	window after 20 19 500 "0 untimed $A slow"
+	expect_eq "$(json .measure --kernel reduce before after)" '"cycles"'
+}
+
+test_a_launch_that_no_count_shows_to_be_untimed_makes_it_cycles_too() {
+	timed before 10 4000 1000
+	timed after 10 4000 1000 "0 untimed $A copy"
+	expect_eq "$(json .measure before after)" '"cycles"'
+	expect_eq "$(json .measure --kernel reduce --time 0s-1s before after)" '"cycles"'
+	expect_eq "$(json .measure --kernel reduce before after)" '"time"'
+}
+
+test_samples_that_have_no_launch_of_their_own_need_no_time() {
+	unpack calls-O0-nodebug-loaded
+	mv calls-O0-nodebug-loaded shared
+	capture calls '0 module 2 shared' '0 first 2' '0 timed 1 1 0 0 100' \
+		"0 stalls $A 0 0 $(($(address_of shared '^pick$') >> 3 & 0x1fffffff)) 5"
+	expect_eq "$(json '[.measure, .rows[0].kernel]' calls calls)" '["time","pick"]'
+
+	capture late '0 mark first' "0 task 4 1 $A reduce first" '0 timed 4 1 0 0 150000000' '1 mark second' \
+		"1 task 5 1 $A gather second" '1 timed 5 1 0 60000000 100' "1 stalls $A 0 0 $MIX 5"
+	expect_eq "$(json '[.measure, .after, .total_after]' --phase second late late)" '["time",5,100]'
+}
+
+test_in_a_part_of_a_run_the_gate_judges_each_launch() {
+	window before 20 20 1000
+	window after 10 10 2000
+	expect_status 3 gputap diff --fail-above 5 before after
+	expect_grep 'time of each launch of reduce grew by 100.0%' stderr
+	capture counted-before "0 stalls $A 0 0 $MIX 10" "0 launches 1 $A reduce 20 20"
+	capture counted-after "0 stalls $A 0 0 $MIX 10" "0 launches 1 $A reduce 10 10"
+	expect_status 3 gputap diff --fail-above 5 counted-before counted-after
+
+	# A whole run may do its work in fewer, longer launches.
+	window before 20 20 1000 '1 end'
+	window after 10 10 2000 '1 end'
+	expect_status 0 gputap diff --fail-above 5 before after
+	expect_status 3 gputap diff --fail-above 5 --time 0s-100ms before after
+}
+
+test_a_slower_copy_fails_the_gate_even_if_the_measure_is_cycles() {
+	timed before 10 4000 1000 "0 launches 1 $A gather 2 2" '0 timed 3 1 0 300000 500'
+	timed after 10 4000 1000 "0 launches 1 $A gather 2 2" '0 timed 3 1 0 300000 5000'
+	expect_status 3 gputap diff --fail-above 5 --format json before after
+	expect_eq "$(jq -r .measure stdout)" cycles
+	expect_grep 'the time of \[copy\] grew by 900.0%' stderr
+	expect_status 0 gputap diff --fail-above 5 after before
+}
+
 test_the_gate_fails_for_the_total_or_for_one_kernel() {
 	timed before 10 4000 1000
 	timed slower 10 4400 1100
@@ -125,6 +189,13 @@ test_lines_are_matched_through_an_edit() {
 	expect_status 0 gputap diff edit-before.data edit-after.data
 	expect_grep ' edit.cl:9 in blend +line 7$' stdout
 	expect_eq "$(grep -Ec ' (gone|new) ' stdout)" 2
+}
+
+test_a_line_of_a_new_kernel_was_no_line_before() {
+	unpack edit-after
+	sample_lines edit-after 9
+	capture before "0 stalls $A 0 0 $MIX 10"
+	expect_eq "$(json '[.rows[] | [.line, .line_before]]' before edit-after.data)" '[[8,8],[9,null]]'
 }
 
 run_tests

@@ -7,6 +7,10 @@
 #include "base/util.h"
 #include "profile/profile.h"
 #include "profile/sum.h"
+#include "symbol/symbol.h"
+
+/* The last launches of a program that is killed, or that outlives the recording, get no time. */
+#define LAUNCHES_PER_UNTIMED 10
 
 struct gputap_comparison {
 	struct gputap_comparison_info info;
@@ -32,11 +36,21 @@ static void add_row(struct gputap_kernel_run *run, const struct gputap_breakdown
 		gpu_time_add(&run->time, &row->stats->time);
 }
 
+static uint64_t count_untimed(const struct gputap_kernel_run *run)
+{
+	return run->launches - MIN(run->launches, run->time.count);
+}
+
+/* The mangled name, since two kernels can have the same demangled one. */
+static const char *symbol_of(const struct gputap_breakdown_row *row)
+{
+	return row->code ? row->code->name : row->kernel ?: "";
+}
+
 static int find_change(struct gputap_comparison *comparison, const struct gputap_breakdown_row *row,
 		       struct gputap_kernel_change **change)
 {
-	/* The mangled name, since two kernels can have the same demangled one. */
-	const char *symbol = row->code ? row->code->name : row->kernel ?: "";
+	const char *symbol = symbol_of(row);
 	const int result = map_add(&comparison->by_symbol, symbol, strlen(symbol), sizeof(**change),
 				   change);
 
@@ -48,13 +62,86 @@ static int find_change(struct gputap_comparison *comparison, const struct gputap
 	return vector_append(&comparison->kernels, change, 1, sizeof(void *));
 }
 
-/* Samples in no kernel that was launched by name, such as those of a copy, need no time. */
-static bool needs_time(const struct gputap_breakdown_row *row)
+/* Whether the shim gave a cause for which a launch or copy has no time. It may be a slow one. */
+static bool has_untimeable_launches(const struct gputap_profile *profile)
 {
-	return row->launches || (row->code && !is_runtime_code(row->code));
+	const struct machine *machine;
+	const void *entry;
+
+	map_for_each(machine, &profile->programs.machines)
+		map_for_each(entry, &machine->untimed_devices) {
+			const char *device = map_key(entry);
+
+			if (!*device || filter_passes_device(profile, device))
+				return true;
+		}
+	return false;
 }
 
-/* Clears *@is_timed if some launch of @profile has no time. */
+/* Whether a filter can have left out the launches that have no time, and their counts would tell. */
+static bool chooses_counted_launches(const struct gputap_profile *profile)
+{
+	return keeps_launch_counts(profile) &&
+	       (filter_leaves_out_totals(profile) || vector_count(&profile->filter.phases));
+}
+
+static bool needs_time(const struct gputap_profile *profile, const struct gputap_breakdown_row *row)
+{
+	if (row->launches)
+		return true;
+	/* A kernel can run on in the phase after that of its launch, which has its time. */
+	if (keeps_launch_counts(profile) && vector_count(&profile->filter.phases))
+		return false;
+	return row->code && !is_runtime_code(row->code) && !is_shared_function(row->code);
+}
+
+/* @breakdown is that of @profile, and has been added. */
+static bool has_enough_times(const struct gputap_comparison *comparison,
+			     const struct gputap_profile *profile,
+			     const struct gputap_breakdown *breakdown, bool is_after)
+{
+	const bool needs_all = has_untimeable_launches(profile);
+	const struct gputap_breakdown_row *row;
+	size_t i;
+
+	if (!profile->info.has_timing || (needs_all && !chooses_counted_launches(profile)))
+		return false;
+	for (i = 0; (row = gputap_breakdown_row(breakdown, i)); i++) {
+		const struct gputap_kernel_change *change;
+		const struct gputap_kernel_run *run;
+
+		if (row->attribution == GPUTAP_ATTRIBUTION_OTHER || !needs_time(profile, row))
+			continue;
+		change = map_find(&comparison->by_symbol, symbol_of(row), strlen(symbol_of(row)));
+		run = is_after ? &change->after : &change->before;
+		if (!run->time.count ||
+		    count_untimed(run) > (needs_all ? 0 : run->launches / LAUNCHES_PER_UNTIMED))
+			return false;
+	}
+	return true;
+}
+
+static bool outlives_recording(const struct process *process)
+{
+	const struct log_span *log;
+
+	vector_for_each(log, &process->logs)
+		if (log->is_cut)
+			return true;
+	return false;
+}
+
+static bool is_partial(const struct gputap_profile *profile)
+{
+	const struct launch_sum *sum;
+
+	vector_for_each(sum, &profile->launches)
+		if (outlives_recording(sum->process))
+			return true;
+	return vector_count(&profile->filter.times);
+}
+
+/* Clears *@is_timed if @profile has too few times. */
 static int add_profile(struct gputap_comparison *comparison, struct gputap_profile *profile,
 		       bool is_after, bool *is_timed)
 {
@@ -74,15 +161,8 @@ static int add_profile(struct gputap_comparison *comparison, struct gputap_profi
 		if (change->kind != GPUTAP_LAUNCH_IDLE)
 			add_row(is_after ? &comparison->info.after : &comparison->info.before, row);
 	}
-	for (i = 0; !err && (row = gputap_breakdown_row(breakdown, i)); i++) {
-		const struct gputap_kernel_run *run;
-
-		if (!needs_time(row) || find_change(comparison, row, &change))
-			continue;
-		run = is_after ? &change->after : &change->before;
-		*is_timed &= run->time.count >= MAX(run->launches, 1);
-	}
-	*is_timed &= profile->info.has_timing;
+	if (!err && !has_enough_times(comparison, profile, breakdown, is_after))
+		*is_timed = false;
 	gputap_breakdown_destroy(breakdown);
 	return err;
 }
@@ -141,7 +221,11 @@ int gputap_comparison_create(struct gputap_profile *before, struct gputap_profil
 	map_for_each(change, &comparison->by_symbol) {
 		set_value(&change->before, info->measure);
 		set_value(&change->after, info->measure);
+		info->untimed_launches += count_untimed(&change->before) +
+					  count_untimed(&change->after);
 	}
+	info->is_partial = is_partial(before) || is_partial(after) ||
+			   (is_timed && info->untimed_launches);
 	vector_sort(&comparison->kernels, compare_changes);
 	*result = comparison;
 	return 0;

@@ -113,14 +113,13 @@ static int add_builds(struct matcher *matcher, enum side side, const struct vect
 	return 0;
 }
 
-/* NULL if that side has no such kernel or file, or too many lines in it. */
+/* NULL if that side has no such kernel or file. */
 static struct vector *find_lines(const struct matcher *matcher, enum side side, const char *kernel,
 				 const char *file)
 {
 	const struct build *build = map_find(&matcher->builds[side], kernel, strlen(kernel));
-	struct vector *lines = build ? map_find(&build->files, file, strlen(file)) : NULL;
 
-	return lines && vector_count(lines) <= MAX_LINES ? lines : NULL;
+	return build ? map_find(&build->files, file, strlen(file)) : NULL;
 }
 
 /* The share is squared, since any two lines can have a move or an addition in common. */
@@ -191,31 +190,54 @@ static uint32_t partner_of(const struct vector *lines, uint32_t number)
 	return line && line->number == number ? line->partner : number;
 }
 
+static void keep_numbers(struct vector *lines)
+{
+	struct source_line *line;
+
+	vector_for_each(line, lines)
+		line->partner = line->number;
+}
+
+/* Does nothing if either is NULL, or if @after is matched already. */
+static int match_file(struct matcher *matcher, struct vector *before, struct vector *after)
+{
+	void *entry;
+	int result;
+
+	if (!before || !after)
+		return 0;
+	result = map_add(&matcher->aligned, &after, sizeof(void *), 0, &entry);
+	if (result <= 0)
+		return result;
+	if (MAX(vector_count(before), vector_count(after)) <= MAX_LINES)
+		return align(before, after);
+	keep_numbers(after);
+	return 0;
+}
+
 /* @row has its later path already, and had @old_file. */
 static int match_row_before(struct matcher *matcher, struct gputap_breakdown_row *row,
 			    const char *old_file)
 {
 	struct vector *before = find_lines(matcher, BEFORE, row->code->name, old_file);
 	struct vector *after = find_lines(matcher, AFTER, row->code->name, row->file);
-	void *entry;
-	int result;
+	const int err = match_file(matcher, before, after);
 
 	row->line_before = row->line;
-	if (!before || !after)
-		return 0;
-	result = map_add(&matcher->aligned, &after, sizeof(void *), 0, &entry);
-	if (result > 0)
-		result = align(before, after);
-	row->line = partner_of(before, row->line) ?: row->line;
-	return result;
+	if (before)
+		row->line = partner_of(before, row->line) ?: row->line;
+	return err;
 }
 
-static void match_row_after(const struct matcher *matcher, struct gputap_breakdown_row *row)
+/* The earlier build can have the file although it had no samples in it. */
+static int match_row_after(struct matcher *matcher, struct gputap_breakdown_row *row)
 {
-	const struct vector *lines = find_lines(matcher, AFTER, row->code->name, row->file);
-	const bool is_aligned = lines && map_find(&matcher->aligned, &lines, sizeof(void *));
+	struct vector *before = find_lines(matcher, BEFORE, row->code->name, row->file);
+	struct vector *after = find_lines(matcher, AFTER, row->code->name, row->file);
+	const int err = match_file(matcher, before, after);
 
-	row->line_before = is_aligned ? partner_of(lines, row->line) : row->line;
+	row->line_before = after ? partner_of(after, row->line) : row->line;
+	return err;
 }
 
 static void free_lines(void *lines)
@@ -248,8 +270,8 @@ static int match_rows(struct matcher *matcher, struct vector *before, struct vec
 					       *(const char **)vector_at(&old_files, i));
 	vector_free(&old_files);
 	vector_for_each(row, after)
-		if (row->file)
-			match_row_after(matcher, row);
+		if (!err && row->file)
+			err = match_row_after(matcher, row);
 	return err;
 }
 

@@ -45,18 +45,23 @@ static void explain(struct gputap_profile *profile, const struct diff_options *o
 				options->key == GPUTAP_BY_LINE ? SHOWS_LINES : SHOWS_KERNELS);
 }
 
-static void explain_measure(const struct diff *diff)
+static void explain_measure(const struct diff *diff, bool is_table)
 {
+	const struct gputap_comparison_info *info = gputap_comparison_info(diff->kernels);
 	const bool has_timing = diff->before->has_timing || diff->after->has_timing;
 
-	if (gputap_comparison_info(diff->kernels)->measure == GPUTAP_MEASURE_TIME)
-		return;
-	if (has_timing)
+	if (info->measure == GPUTAP_MEASURE_TIME) {
+		if (info->untimed_launches)
+			print_warning(
+				"the times leave out %s of the launches, as a recording ended before they were logged; go by the time of each launch",
+				format_count(info->untimed_launches).text);
+	} else if (has_timing) {
 		print_notice(
 			"kernels are not compared by time, as some launches have none; record both runs with --timing, and choose your program's kernels with --kernel");
-	else if (diff->before->module_count)
+	} else if (is_table && diff->before->module_count) {
 		print_notice(
 			"samples miss copies, gaps and idle cores; to compare times, record both runs with --timing");
+	}
 }
 
 static int judge(const struct diff *diff, struct gputap_profile *before,
@@ -87,12 +92,15 @@ static int compare(const struct diff_options *options, struct gputap_profile *be
 	if (period_of(before) && period_of(after) && period_of(before) != period_of(after))
 		print_notice(
 			"the captures have different periods, so changes in samples go by cycles: samples times period");
+	explain_measure(&diff, !options->format);
+	/* The verdict comes below a table, and before a document, so that JSON has it. */
 	if (!options->format)
-		explain_measure(&diff);
-	diff_print(&diff, options->format);
+		diff_print(&diff, NULL);
 	fflush(stdout);
 	if (options->limit >= 0)
 		status = judge(&diff, before, after, paths, options->limit);
+	if (options->format)
+		diff_print(&diff, options->format);
 	gputap_breakdown_destroy(lines);
 	gputap_comparison_destroy(kernels);
 	return status;

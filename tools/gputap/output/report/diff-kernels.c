@@ -30,15 +30,17 @@ static struct quantity format_value(enum gputap_measure measure, uint64_t value)
 	return measure == GPUTAP_MEASURE_TIME ? format_time(value) : format_count(value);
 }
 
-/* A filter by time leaves only the launches that were timed. */
+/* All of them, with a time or not. */
 static uint64_t launches_of(const struct gputap_kernel_run *run)
 {
-	return MAX(run->launches, run->time.count);
+	return measured_launches(run, GPUTAP_MEASURE_SAMPLES);
 }
 
-static uint64_t value_per_launch(const struct gputap_kernel_run *run)
+static struct quantity format_each(enum gputap_measure measure, const struct gputap_kernel_run *run)
 {
-	return (run->value + launches_of(run) / 2) / launches_of(run);
+	const uint64_t launches = MAX(measured_launches(run, measure), 1);
+
+	return format_value(measure, (run->value + launches / 2) / launches);
 }
 
 static char *launches_text(const struct gputap_kernel_change *kernel)
@@ -57,8 +59,8 @@ static char *each_text(const struct gputap_kernel_change *kernel, enum gputap_me
 	if (kernel->kind == GPUTAP_LAUNCH_IDLE || !launches_of(&kernel->before) ||
 	    !launches_of(&kernel->after))
 		return xstrdup("");
-	return xasprintf("%s -> %s", format_value(measure, value_per_launch(&kernel->before)).text,
-			 format_value(measure, value_per_launch(&kernel->after)).text);
+	return xasprintf("%s -> %s", format_each(measure, &kernel->before).text,
+			 format_each(measure, &kernel->after).text);
 }
 
 /* Such as "sbid -75.0%, send +20.0%": the reasons with the largest changes. */

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* A gate must not pass for lack of data, so whatever can make a run look shorter fails it too. */
+#include "base/util.h"
 #include "util/message.h"
 #include "util/profile/gate.h"
 #include "util/stalls.h"
@@ -55,6 +56,55 @@ static bool check_growth(const char *name, uint64_t before, uint64_t after, uint
 	return false;
 }
 
+uint64_t measured_launches(const struct gputap_kernel_run *run, enum gputap_measure measure)
+{
+	/* A filter by time leaves only the launches that were timed. */
+	return measure == GPUTAP_MEASURE_TIME ? run->time.count :
+						MAX(run->launches, run->time.count);
+}
+
+/* In a recording of a fixed length, a slower kernel has fewer launches and the same total. */
+static bool check_each_launch(const struct gputap_kernel_change *kernel,
+			      enum gputap_measure measure, double limit)
+{
+	const double before = (double)kernel->before.value *
+			      (double)measured_launches(&kernel->after, measure);
+	const double after = (double)kernel->after.value *
+			     (double)measured_launches(&kernel->before, measure);
+
+	if (!before || (after - before) * 100 <= limit * before)
+		return true;
+	print_error(
+		"the gate fails: the %s of each launch of %s grew by %.1f%%, which is more than %g%%",
+		measure_name(measure), kernel->name, 100 * after / before - 100, limit);
+	return false;
+}
+
+/* Samples miss copies and idle cores, so the times that are known count under any measure. */
+static bool check_known_time(const struct gputap_comparison_info *info,
+			     const struct gputap_kernel_change *kernel, double limit)
+{
+	const struct gputap_kernel_run *before = &kernel->before;
+
+	if (!info->before.time.count || before->time.count < before->launches ||
+	    (before->samples && !before->time.count))
+		return true;
+	return check_growth(kernel->name, before->time.total_ns, kernel->after.time.total_ns,
+			    before->time.total_ns ?: info->before.time.total_ns,
+			    GPUTAP_MEASURE_TIME, limit);
+}
+
+static bool check_kernel(const struct gputap_comparison_info *info,
+			 const struct gputap_kernel_change *kernel, double limit)
+{
+	if (!check_growth(kernel->name, kernel->before.value, kernel->after.value,
+			  kernel->before.value ?: info->before.value, info->measure, limit))
+		return false;
+	if (info->is_partial && !check_each_launch(kernel, info->measure, limit))
+		return false;
+	return info->measure == GPUTAP_MEASURE_TIME || check_known_time(info, kernel, limit);
+}
+
 bool gate_passes(const struct gputap_comparison *comparison, double limit)
 {
 	const struct gputap_comparison_info *info = gputap_comparison_info(comparison);
@@ -65,9 +115,6 @@ bool gate_passes(const struct gputap_comparison *comparison, double limit)
 
 	for (i = 0; (kernel = gputap_comparison_kernel(comparison, i)); i++)
 		if (kernel->name && kernel->kind != GPUTAP_LAUNCH_IDLE)
-			passes &= check_growth(kernel->name, kernel->before.value,
-					       kernel->after.value,
-					       kernel->before.value ?: info->before.value,
-					       info->measure, limit);
+			passes &= check_kernel(info, kernel, limit);
 	return passes;
 }

@@ -16,5 +16,7 @@ bool gate_passes(const struct gputap_comparison *comparison, double limit);
 
 /* "time", "cycles" or "samples". */
 const char *measure_name(enum gputap_measure measure);
+/* The launches that the value of @run is of. */
+uint64_t measured_launches(const struct gputap_kernel_run *run, enum gputap_measure measure);
 
 #endif /* GPUTAP_UTIL_PROFILE_GATE_H */
