@@ -4,7 +4,7 @@
 # shellcheck source=selftests/symbol/common.sh
 source selftests/symbol/common.sh
 
-readonly A=0000:03:00.0
+readonly A=0000:03:00.0 CPU_CLOCK=software/config=0/
 readonly PROGRAM=('0 process 101 solver' '0 begin' "0 module 1 pair $A" '0 first 1'
 	"0 task 1 1 $A reduce" "0 task 2 1 $A gather")
 
@@ -83,6 +83,37 @@ test_a_command_that_fails_prints_one_document_with_the_cause() {
 	expect_error_document 2 rubbish list --json rubbish
 	expect_error_document 2 rubbish stat --format json -d rubbish
 	expect_error_document 1 7f:1f stat --format json -D 7f:1f.7 -d 1s
+}
+
+test_a_failure_that_leaves_the_rows_whole_is_in_the_document_too() {
+	capture before "0 stalls $A 0 0 $MIX 5"
+	capture after "0 stalls $A 0 0 $MIX 10"
+	expect_error_document 1 "no kernel 'nosuch'" annotate --format json nosuch before
+	expect_error_document 3 'grew by 100.0%' diff --format json --fail-above 5 before after
+	expect_eq "$(jq .after stdout)" 10
+	expect_eq "$(gputap diff --format json --fail-above 5 after before 2>stderr | jq 'has("error")')" false
+}
+
+test_the_options_of_a_program_ask_for_no_document() {
+	local command
+
+	for command in record share "stat -e $CPU_CLOCK"; do
+		# shellcheck disable=SC2086 # Several words.
+		gputap $command false --json >stdout 2>stderr && fail "$command succeeded"
+		expect_no_grep '"version"' stdout
+	done
+}
+
+# It fails at the program, or before that if this user may not count.
+test_stat_prints_the_document_if_it_makes_no_file() {
+	gputap stat --format json -e $CPU_CLOCK -o out nosuch --format csv >stdout 2>stderr && fail 'it succeeded'
+	expect_eq "$(jq -sc 'map(has("error"))' stdout)" '[true]'
+	[[ ! -e out ]]
+}
+
+test_no_part_of_a_document_for_a_file_lands_on_standard_output() {
+	expect_status 1 gputap stat --format json -e $CPU_CLOCK -I 10ms -d 1s -o /dev/full
+	jq . stdout
 }
 
 test_other_formats_print_no_document() {

@@ -174,6 +174,20 @@ test_annotate_opens_with_the_hot_instructions_and_has_json() {
 	expect_eq "$(jq -c .rows stdout)" '[]'
 }
 
+test_each_interval_has_its_own_waiters() {
+	local waiter ip
+
+	story capture 'load 1 1 pair' "sample $MIX 1"
+	waiter=$(gputap annotate --format json reduce capture 2>stderr |
+		jq -r 'first(.rows[] | select(.cause == "load" and (.awaited | contains(" ") | not))).offset')
+	ip=$((MIX + (waiter - 0x210) / 8))
+	printf '%s\n' '0 load pair' "0 stalls 0000:03:00.0 0 0 $ip 5" "2 stalls 0000:03:00.0 1 0 $ip 7" |
+		"$O/selftests/profile/capture_tool" 0 >capture
+	expect_eq "$(gputap report -I 100ms --by cause --format json capture 2>stderr |
+		jq -r '.rows[] | [.time_ns / 1e6, .cause, .waiters] | join(" ")' | xargs)" \
+		"100 load $waiter:5 300 load $waiter:7"
+}
+
 test_only_sampled_kernels_are_disassembled_and_only_once() {
 	local view
 

@@ -15,27 +15,34 @@
 #include "util/output-file.h"
 #include "util/privacy.h"
 
+/* It prints what its files hold, so its output is as private as they are. */
+#define PRINTS_INPUTS (1u << 0)
+#define PRINTS_JSON (1u << 1)
+
 static const struct subcommand {
 	const char *name;
 	int (*run)(int argc, char **argv);
 	const char *summary;
-	bool prints_inputs; /* it prints what its files hold, so its output is as private as they are */
+	unsigned int flags;
 } subcommands[] = {
-	{ "list", cmd_list, "show the GPUs, what they offer, and the running streams", false },
-	{ "record", cmd_record, "sample GPUs into a capture", false },
-	{ "report", cmd_report, "merge captures and print hot instructions and totals", true },
+	{ "list", cmd_list, "show the GPUs, what they offer, and the running streams",
+	  PRINTS_JSON },
+	{ "record", cmd_record, "sample GPUs into a capture", 0 },
+	{ "report", cmd_report, "merge captures and print hot instructions and totals",
+	  PRINTS_INPUTS | PRINTS_JSON },
 	{ "annotate", cmd_annotate, "show a kernel's source and instructions, with their stalls",
-	  true },
-	{ "diff", cmd_diff, "compare two captures by kernel and line", true },
-	{ "merge", cmd_merge, "make one capture of several", true },
-	{ "stat", cmd_stat, "print the totals of counters or of a metric set", false },
-	{ "top", cmd_top, "watch the GPUs live", false },
-	{ "serve", cmd_serve, "keep the streams open, and serve Prometheus metrics", false },
-	{ "share", cmd_share, "run another profiler so that it shares the GPU's samplers", false },
-	{ "import", cmd_import, "make a capture of another tool's data", false },
-	{ "export", cmd_export, "write a capture in another format", false },
-	{ "doctor", cmd_doctor, "say why sampling would fail, and how to mend it", false },
-	{ "validate", cmd_validate, "check what gputap measures on this machine's GPUs", false },
+	  PRINTS_INPUTS | PRINTS_JSON },
+	{ "diff", cmd_diff, "compare two captures by kernel and line",
+	  PRINTS_INPUTS | PRINTS_JSON },
+	{ "merge", cmd_merge, "make one capture of several", PRINTS_INPUTS },
+	{ "stat", cmd_stat, "print the totals of counters or of a metric set", PRINTS_JSON },
+	{ "top", cmd_top, "watch the GPUs live", 0 },
+	{ "serve", cmd_serve, "keep the streams open, and serve Prometheus metrics", 0 },
+	{ "share", cmd_share, "run another profiler so that it shares the GPU's samplers", 0 },
+	{ "import", cmd_import, "make a capture of another tool's data", 0 },
+	{ "export", cmd_export, "write a capture in another format", 0 },
+	{ "doctor", cmd_doctor, "say why sampling would fail, and how to mend it", 0 },
+	{ "validate", cmd_validate, "check what gputap measures on this machine's GPUs", 0 },
 };
 
 static void print_help(FILE *file)
@@ -59,7 +66,9 @@ static int run_subcommand(int argc, char **argv)
 		if (strcasecmp(argv[0], subcommands[i].name))
 			continue;
 		set_usage_subcommand(subcommands[i].name);
-		if (subcommands[i].prints_inputs)
+		if (subcommands[i].flags & PRINTS_JSON)
+			json_document_expect(argc, argv);
+		if (subcommands[i].flags & PRINTS_INPUTS)
 			privacy_guard_standard_output(OUTPUT_MODE_SHARED);
 		return subcommands[i].run(argc, argv);
 	}
@@ -106,7 +115,6 @@ int main(int argc, char **argv)
 
 	reserve_standard_fds();
 	setlocale(LC_CTYPE, "C.UTF-8");
-	json_document_expect(argc, argv);
 	status = run(argc, argv);
 
 	errno = 0;

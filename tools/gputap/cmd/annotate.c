@@ -35,6 +35,8 @@ static int annotate(const struct profile_request *request, const struct writer_f
 		print_error(
 			"no kernel '%s' has samples and code to show; 'gputap report --by kernel' lists the kernels, and '*PART*' matches a part",
 			*pattern);
+	if (format)
+		writer_end_object(&writer);
 	gputap_profile_destroy(profile);
 	return count ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -319,7 +319,9 @@ static int list(struct listing *listing, bool as_json)
 	machine = xalloc(json_pack("{s:i, s:o, s:o}", "version", LIST_VERSION, "module",
 				   describe_module(), "devices", devices));
 	if (as_json) {
-		json_document_opened('{');
+		if (first_error())
+			set_member(machine, "error", text_to_json(first_error()));
+		json_document_opened(stdout, '{');
 		json_dumpf(machine, stdout, JSON_INDENT(2) | JSON_ENSURE_ASCII);
 		json_document_closed();
 		putchar('\n');

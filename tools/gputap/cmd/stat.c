@@ -162,6 +162,9 @@ static void end_document(struct frontend *frontend)
 
 	if (frontend->interrupted || frontend->info->output_error)
 		return;
+	/* A file that has no name yet is about to be removed, so standard output gets the error. */
+	if (frontend->output.temporary)
+		return;
 	file = fdopen(dup(frontend->output.fd), "w");
 	if (!file)
 		return;
@@ -210,6 +213,7 @@ static int count(const struct frontend_options *options)
 	status = writer_parse_format(options->format ?: "table", &run.totals.format);
 	if (status)
 		return status;
+	json_document_set_expected(run.totals.format == &json_format);
 
 	stats_table_init(&run.table, false);
 	run.totals.file = xalloc(fopencookie(&run.frontend, "w", text_functions));

@@ -10,14 +10,15 @@
 
 #define MAX_DEPTH 8
 
-static bool is_expected, has_begun;
+static bool is_expected;
+static const FILE *begun_in; /* NULL until the document begins */
 static char closing_brackets[MAX_DEPTH];
 static int depth;
 
-void json_document_opened(char bracket)
+void json_document_opened(const FILE *file, char bracket)
 {
 	assert(depth < MAX_DEPTH);
-	has_begun = true;
+	begun_in = file;
 	closing_brackets[depth++] = bracket == '{' ? '}' : ']';
 }
 
@@ -30,11 +31,11 @@ void json_document_end(FILE *file)
 {
 	json_t *error;
 
-	if (!is_expected || (has_begun && !depth))
+	if (!is_expected || (begun_in && !depth))
 		return;
-	if (!has_begun)
+	if (!begun_in)
 		fprintf(file, "{\n  \"version\": %d", OUTPUT_VERSION);
-	has_begun = true;
+	begun_in = file;
 	for (; depth > 1; depth--)
 		fputc(closing_brackets[depth - 1], file);
 	depth = 0;
@@ -50,8 +51,13 @@ void json_document_end(FILE *file)
 
 static void end_at_exit(int status, void *unused __attribute__((unused)))
 {
-	if (status)
+	if (status && (!begun_in || begun_in == stdout))
 		json_document_end(stdout);
+}
+
+void json_document_set_expected(bool expected)
+{
+	is_expected = expected;
 }
 
 /* This comes before the subcommand's own parser, which stops at the first option that is wrong. */
@@ -69,6 +75,5 @@ void json_document_expect(int argc, char **argv)
 		else if (length >= strlen("--j") && !strncmp(argv[i], "--json", length))
 			is_expected = true;
 	}
-	if (is_expected)
-		on_exit(end_at_exit, NULL);
+	on_exit(end_at_exit, NULL);
 }

@@ -3,12 +3,15 @@
 #ifndef GPUTAP_OUTPUT_JSON_DOCUMENT_H
 #define GPUTAP_OUTPUT_JSON_DOCUMENT_H
 
+#include <stdbool.h>
 #include <stdio.h>
 
 /* If @argv asks for JSON, a failure from now on ends the document on standard output. */
 void json_document_expect(int argc, char **argv);
+/* Corrects that, for a command whose arguments end with a program and that program's options. */
+void json_document_set_expected(bool expected);
 /* Whoever prints the document calls these with each '{' or '[' that stays open, and at its close. */
-void json_document_opened(char bracket);
+void json_document_opened(const FILE *file, char bracket);
 void json_document_closed(void);
 /*
  * After a failure: prints what the document still lacks, with the member "error". That is all of

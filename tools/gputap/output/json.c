@@ -6,6 +6,7 @@
 #include "output/json.h"
 #include "output/writer.h"
 #include "util/alloc.h"
+#include "util/message.h"
 #include "util/text.h"
 
 #define INDENT 2
@@ -79,7 +80,7 @@ static void open_bracket(struct writer *writer, const char *name, char bracket)
 	if (writer->depth)
 		begin_item(writer, name);
 	fputc(bracket, writer->file);
-	json_document_opened(bracket);
+	json_document_opened(writer->file, bracket);
 	writer->depth++;
 	writer->has_items = false;
 }
@@ -130,6 +131,8 @@ static void print_members(struct writer *writer, const struct fields *members)
 
 static void end_object(struct writer *writer)
 {
+	if (writer->depth == 1 && first_error())
+		print_item(writer, "error", text_to_json(first_error()));
 	close_bracket(writer, '}');
 }
 

@@ -398,10 +398,8 @@ size_t listing_print(struct gputap_profile *profile, const struct profile_reques
 		else
 			print_kernel(&listing);
 	}
-	if (writer) {
+	if (writer)
 		writer_end_rows(writer);
-		writer_end_object(writer);
-	}
 	map_free(&rows, NULL);
 	gputap_breakdown_destroy(builds);
 	gputap_breakdown_destroy(instructions);

@@ -8,7 +8,7 @@
 
 /*
  * Prints each build of each kernel of @profile, the hottest first: as text, or to @writer if that is
- * not NULL. Returns how many there were.
+ * not NULL. Returns how many there were. The caller ends the writer's object.
  */
 size_t listing_print(struct gputap_profile *profile, const struct profile_request *request,
 		     struct writer *writer);
