@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* Where each format puts its counters, and their differences from one report to the next. */
-#include <string.h>
+#include <stdbool.h>
 
 #include "base/error.h"
 #include "base/util.h"
@@ -9,14 +9,29 @@
 
 /* Deltas 0 and 1 are the time and the clock. Counters begin at 2, even if there is no clock. */
 #define FIRST_COUNTER_DELTA 2
-/* Reports are summed in blocks. A block is read once for every four counters, so it must fit L1. */
-#define BLOCK_REPORTS 48UL
-#define LANES 4
+/* Wraps are counted in 32 bits, for so many reports at a time. */
+#define BLOCK_REPORTS (1UL << 20)
+#define PREFETCH_BYTES 3072
+#define CACHE_LINE_BYTES 64
+
+/* Counters of less than 64 bits lie in this many words at the start of a report, or half as many. */
+#define NARROW_WORDS 64
+/* Only the first A counters can have 40 bits. Their low words and their top bytes lie apart. */
+#define WIDE_COUNTERS 32
+#define LOW_WORDS_OFFSET 16
+#define TOP_BYTES_OFFSET 160
+
+/* How often each place in a report has wrapped around, whether or not a format has a counter there. */
+struct wraps {
+	uint32_t of_32_bits[NARROW_WORDS];
+	uint32_t of_40_bits[WIDE_COUNTERS];
+};
 
 /* clang-format off */
 #define SHORT_HEADER { OA_BANK_TIME, 1, 32, 4, 0 }, { OA_BANK_CLOCK, 1, 32, 12, 0 }
 #define LONG_HEADER { OA_BANK_TIME, 1, 64, 8, 0 }, { OA_BANK_CLOCK, 1, 64, 24, 0 }
-#define A_RUN(first, count, bits) { OA_BANK_A, count, bits, 16 + 4 * (first), 160 + (first) }
+#define A_RUN(first, count, bits) \
+	{ OA_BANK_A, count, bits, LOW_WORDS_OFFSET + 4 * (first), TOP_BYTES_OFFSET + (first) }
 #define B8_C8(offset) { OA_BANK_B, 8, 32, offset, 0 }, { OA_BANK_C, 8, 32, (offset) + 32, 0 }
 
 static const struct oa_layout layouts[] = {
@@ -108,44 +123,63 @@ static uint64_t load_counter(const unsigned char *report, const struct oa_run *r
 				 load64(report + run->offset, index);
 }
 
-/* The compiler makes each loop over the lanes a few vector instructions. */
-static inline void add_wraps(const struct oa_run *run, size_t first, const unsigned char *from,
-			     const unsigned char *to, uint32_t *restrict wraps)
+/* The compiler makes each of these loops a few vector instructions. */
+static inline __attribute__((always_inline)) void add_wraps(const unsigned char *from,
+							    const unsigned char *to, size_t words,
+							    struct wraps *restrict wraps)
 {
-	static const uint32_t top_masks[LANES] = { 0xff, 0xff00, 0xff0000, 0xff000000 };
-	const size_t offset = run->offset + first * sizeof(uint32_t);
-	const uint32_t tops_from = load32(from + run->top_offset + first, 0);
-	const uint32_t tops_to = load32(to + run->top_offset + first, 0);
 	size_t i;
 
-	if (run->bits == 32) {
-		for (i = 0; i < LANES; i++)
-			wraps[i] += load32(to + offset, i) < load32(from + offset, i);
+	for (i = 0; i < words; i++)
+		wraps->of_32_bits[i] += load32(to, i) < load32(from, i);
+	if (words < NARROW_WORDS)
 		return;
-	}
-	for (i = 0; i < LANES; i++) {
-		const uint32_t top_from = tops_from & top_masks[i], top_to = tops_to & top_masks[i];
-		const uint32_t low_falls = load32(to + offset, i) < load32(from + offset, i);
+	for (i = 0; i < WIDE_COUNTERS; i++) {
+		const int borrow = load32(to + LOW_WORDS_OFFSET, i) <
+				   load32(from + LOW_WORDS_OFFSET, i);
 
-		wraps[i] += (top_to < top_from) | ((top_to == top_from) & low_falls);
+		wraps->of_40_bits[i] += to[TOP_BYTES_OFFSET + i] - borrow <
+					from[TOP_BYTES_OFFSET + i];
 	}
 }
 
-/*
- * Counts how often each of four counters wraps around, from the report @from through the @count
- * reports at @to. If the run has fewer than four counters left, the extra results mean nothing.
- */
-static void count_wraps(const struct oa_run *run, size_t first, const unsigned char *from,
-			const unsigned char *to, size_t count, size_t stride, uint32_t *wraps)
+/* Counts the wraps from the report @from through the @count reports of @bytes at @to. */
+static struct wraps count_wraps(const unsigned char *from, const unsigned char *to, size_t count,
+				size_t bytes)
 {
-	uint32_t sums[LANES] = {};
+	struct wraps wraps = {};
+	size_t line;
 
-	for (; count--; from = to, to += stride) {
-		__builtin_prefetch(to + run->offset + first * sizeof(uint32_t) +
-				   BLOCK_REPORTS * stride);
-		add_wraps(run, first, from, to, sums);
+	for (; count--; from = to, to += bytes) {
+		for (line = 0; line < bytes; line += CACHE_LINE_BYTES)
+			__builtin_prefetch(to + PREFETCH_BYTES + line);
+		if (bytes >= sizeof(wraps.of_32_bits))
+			add_wraps(from, to, NARROW_WORDS, &wraps);
+		else
+			add_wraps(from, to, NARROW_WORDS / 2, &wraps);
 	}
-	memcpy(wraps, sums, sizeof(sums));
+	return wraps;
+}
+
+static bool has_narrow_counters(const struct oa_layout *layout)
+{
+	const struct oa_run *run;
+
+	for (run = layout->runs; run->count; run++)
+		if (run->bits < 64)
+			return true;
+	return false;
+}
+
+/* What the wraps of counter @index of @run have taken from its value. */
+static uint64_t wrapped_amount(const struct wraps *wraps, const struct oa_run *run, size_t index)
+{
+	if (run->bits == 40)
+		return (uint64_t)wraps->of_40_bits[run->top_offset - TOP_BYTES_OFFSET + index]
+		       << 40;
+	if (run->bits == 32)
+		return (uint64_t)wraps->of_32_bits[run->offset / sizeof(uint32_t) + index] << 32;
+	return 0;
 }
 
 /*
@@ -158,22 +192,16 @@ static void add_reports(const struct oa_layout *layout, const unsigned char *fro
 	const unsigned char *last = reports + (count - 1) * layout->bytes;
 	const struct oa_run *run;
 	unsigned int start = 0;
-	uint32_t wraps[LANES] = {};
+	struct wraps wraps = {};
 	size_t i;
 
-	for (run = layout->runs; run->count; start = next_run_start(run, start), run++) {
-		for (i = 0; i < run->count; i++) {
-			uint64_t sum = load_counter(last, run, i) - load_counter(from, run, i);
-
-			if (run->bits < 64) {
-				if (i % LANES == 0)
-					count_wraps(run, i, from, reports, count, layout->bytes,
-						    wraps);
-				sum += (uint64_t)wraps[i % LANES] << run->bits;
-			}
-			deltas->delta[start + i] += sum;
-		}
-	}
+	if (has_narrow_counters(layout))
+		wraps = count_wraps(from, reports, count, layout->bytes);
+	for (run = layout->runs; run->count; start = next_run_start(run, start), run++)
+		for (i = 0; i < run->count; i++)
+			deltas->delta[start + i] += load_counter(last, run, i) -
+						    load_counter(from, run, i) +
+						    wrapped_amount(&wraps, run, i);
 	deltas->pairs += count;
 }
 
