@@ -61,9 +61,9 @@ $(call objects,$(CAPTURE_SOURCES)): DIR_FLAGS = $(LIB_FLAGS) \
 
 $(LIBCAPTURE).1: private LINK_FLAGS = $(call shared_library_flags,libgputap-capture,$(CAPTURE_MAP)) \
 	-Wl,-rpath,'$$ORIGIN' $(CAPTURE_LIBS)
-# libgputap does not export these two, so both libraries link their objects.
-$(LIBCAPTURE).1: $(call objects,$(CAPTURE_SOURCES) lib/base/pci-address.c lib/base/together.c) $(LIBGPUTAP) \
-		$(CAPTURE_MAP)
+# libgputap does not export these, so both libraries link their objects.
+COMMON_LIB_SOURCES := lib/base/pci-address.c lib/base/together.c $(wildcard lib/decode/stall-*.c)
+$(LIBCAPTURE).1: $(call objects,$(CAPTURE_SOURCES) $(COMMON_LIB_SOURCES)) $(LIBGPUTAP) $(CAPTURE_MAP)
 	$(link)
 
 all: $(LIBCAPTURE)

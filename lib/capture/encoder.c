@@ -13,6 +13,7 @@
 
 /* The recorder must keep up with the GPU while it compresses, so speed matters more than size. */
 #define COMPRESSION_LEVEL 1
+#define ROWS_AT_ONCE 32
 #define READINGS_BUFFER_BYTES (128UL << 10)
 
 int encoder_status(const struct encoder *encoder)
@@ -174,27 +175,31 @@ static int encode_slice(struct encoder *encoder, enum chunk_kind kind, uint32_t 
 	return encode_chunk(encoder, kind, &fields, field_bytes, plain, plain_bytes);
 }
 
-static int append_row(struct vector *rows, const struct gputap_stall_row *row, uint64_t last_ip)
+static unsigned char *put_row(unsigned char *at, const struct gputap_stall_row *row,
+			      uint64_t last_ip)
 {
-	unsigned char bytes[(1 + GPUTAP_STALL_COUNTS) * VARINT_MAX_BYTES];
-	unsigned char *at = put_varint(bytes, row->ip - last_ip);
 	unsigned int i;
 
+	at = put_varint(at, row->ip - last_ip);
 	for (i = 0; i < GPUTAP_STALL_COUNTS; i++)
 		at = put_varint(at, row->count[i]);
-	return vector_append(rows, bytes, at - bytes, 1);
+	return at;
 }
 
 int encode_sums(struct encoder *encoder, const struct gputap_stream_info *stream,
-		const struct gputap_slice *slice, struct gputap_sums *sums)
+		const struct gputap_slice *slice, const struct gputap_stall_row *rows, size_t count)
 {
-	size_t count, i;
-	const struct gputap_stall_row *rows = gputap_sums_rows(sums, &count);
+	unsigned char bytes[ROWS_AT_ONCE * (1 + GPUTAP_STALL_COUNTS) * VARINT_MAX_BYTES];
+	size_t first, i;
 
 	vector_truncate(&encoder->rows, 0);
-	for (i = 0; i < count; i++) {
-		int err = append_row(&encoder->rows, &rows[i], i ? rows[i - 1].ip : 0);
+	for (first = 0; first < count; first += ROWS_AT_ONCE) {
+		unsigned char *at = bytes;
+		int err;
 
+		for (i = first; i < MIN(count, first + ROWS_AT_ONCE); i++)
+			at = put_row(at, &rows[i], i ? rows[i - 1].ip : 0);
+		err = vector_append(&encoder->rows, bytes, at - bytes, 1);
 		if (err)
 			return err;
 	}

@@ -43,7 +43,8 @@ int encoder_status(const struct encoder *encoder);
 int encode_stream(struct encoder *encoder, const char *host,
 		  const struct gputap_stream_info *stream, const char *definitions);
 int encode_sums(struct encoder *encoder, const struct gputap_stream_info *stream,
-		const struct gputap_slice *slice, struct gputap_sums *sums);
+		const struct gputap_slice *slice, const struct gputap_stall_row *rows,
+		size_t count);
 int encode_deltas(struct encoder *encoder, const struct gputap_stream_info *stream,
 		  const struct gputap_slice *slice, const struct gputap_oa_deltas *deltas);
 /*

@@ -8,12 +8,18 @@
 
 #define VARINT_MAX_BYTES 10
 
+/* Needs room for VARINT_MAX_BYTES. Returns the byte after the number. */
 static inline unsigned char *put_varint(unsigned char *at, uint64_t value)
 {
-	for (; value >= 0x80; value >>= 7)
+	unsigned int two_bytes;
+
+	for (; value >= 1u << 14; value >>= 7)
 		*at++ = value | 0x80;
-	*at++ = value;
-	return at;
+	/* Most counts take one byte or two, and a branch between those could not be predicted. */
+	two_bytes = value >= 0x80;
+	at[0] = value | two_bytes << 7;
+	at[1] = value >> 7;
+	return at + 1 + two_bytes;
 }
 
 /* Returns the byte after the number, or NULL if there is none or it passes 64 bits. */

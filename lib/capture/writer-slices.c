@@ -40,15 +40,25 @@ static int check_batch(const struct stream_writer *stream, const struct gputap_b
 	return 0;
 }
 
+/* After @err, samples are missing. Stops all writing, so that the capture cannot be marked whole. */
+static int stop_on_error(struct gputap_writer *writer, int err)
+{
+	if (err && !writer->encoder.error)
+		writer->encoder.error = err;
+	return err;
+}
+
 static int stage_records(struct gputap_writer *writer, struct stream_writer *stream,
 			 const struct gputap_batch *batch)
 {
 	size_t bytes = batch->records * GPUTAP_STALL_RECORD_BYTES;
+	int err;
 
 	if (stream->raw)
 		return vector_append(&writer->staged_records, batch->data, bytes, 1);
-	gputap_sums_reset(stream->staged.sums);
-	return gputap_sums_add_records(stream->staged.sums, batch->data, bytes);
+	err = stall_pipeline_stage(&writer->stalls, stall_layout_get(stream->info.layout),
+				   batch->data, batch->records);
+	return stop_on_error(writer, err);
 }
 
 static int stage_reports(struct gputap_writer *writer, struct stream_writer *stream,
@@ -65,7 +75,7 @@ static int stage_reports(struct gputap_writer *writer, struct stream_writer *str
 
 	slice->lost_buffers = batch->lost_buffers;
 	slice->lost_buffer_total = batch->lost_buffer_total;
-	stream->staged.deltas = (struct gputap_oa_deltas){};
+	writer->staged_deltas = (struct gputap_oa_deltas){};
 	if (!batch->records)
 		return 0;
 
@@ -77,8 +87,8 @@ static int stage_reports(struct gputap_writer *writer, struct stream_writer *str
 					  vector_count(copy) / info->record_bytes);
 	} else {
 		err = gputap_oa_accumulate(info->layout, previous, batch->data, bytes,
-					   &stream->staged.deltas);
-		span_ns = ticks_to_ns(stream->staged.deltas.delta[0], info->clock_hz);
+					   &writer->staged_deltas);
+		span_ns = ticks_to_ns(writer->staged_deltas.delta[0], info->clock_hz);
 	}
 	slice->pairs = batch->records - !previous;
 	/*
@@ -123,57 +133,60 @@ int gputap_writer_stage(struct gputap_writer *writer, const struct gputap_batch 
 	return err;
 }
 
-static int write_slice(struct gputap_writer *writer, const struct stream_writer *stream,
-		       const struct gputap_slice *slice, const struct slice_sums *contents)
+static int write_stall_slice(struct gputap_writer *writer, struct stream_writer *stream)
 {
-	if (is_oa(stream))
-		return encode_deltas(&writer->encoder, &stream->info, slice, &contents->deltas);
-	return encode_sums(&writer->encoder, &stream->info, slice, contents->sums);
+	const struct gputap_stall_row *rows;
+	size_t count;
+	int err;
+
+	err = stall_pipeline_get_rows(&writer->stalls, &stream->sums, &rows, &count);
+	if (err)
+		return err;
+	return encode_sums(&writer->encoder, &stream->info, &stream->slice, rows, count);
+}
+
+/* Writes the stream's slice, even if it has only loss to tell, and leaves it empty. */
+static int write_slice(struct gputap_writer *writer, struct stream_writer *stream)
+{
+	int err = is_oa(stream) ? encode_deltas(&writer->encoder, &stream->info, &stream->slice,
+						&stream->deltas) :
+				  write_stall_slice(writer, stream);
+
+	if (err)
+		return stop_on_error(writer, err);
+	stream->slice.records = 0;
+	stream->deltas = (struct gputap_oa_deltas){};
+	slice_sums_clear(&stream->sums);
+	return 0;
 }
 
 static int close_slice(struct gputap_writer *writer, struct stream_writer *stream)
 {
-	int err;
-
-	if (!stream->slice.records)
-		return 0;
-	err = write_slice(writer, stream, &stream->slice, &stream->open);
-	if (err)
-		return err;
-	stream->slice.records = 0;
-	return 0;
+	return stream->slice.records ? write_slice(writer, stream) : 0;
 }
 
-static void open_slice(struct stream_writer *stream, const struct gputap_slice *batch)
+static void extend_slice(struct gputap_slice *slice, const struct gputap_slice *batch)
 {
-	struct gputap_sums *spare = stream->open.sums;
-
-	stream->open = stream->staged;
-	stream->staged.sums = spare;
-	stream->slice = *batch;
+	slice->records += batch->records;
+	slice->overflows += batch->overflows;
+	slice->overflow_total = batch->overflow_total;
+	slice->to_ns = MAX(slice->to_ns, batch->to_ns);
+	slice->pairs += batch->pairs;
+	slice->lost_buffers += batch->lost_buffers;
+	slice->lost_buffer_total = batch->lost_buffer_total;
+	slice->last_report_ns = MAX(slice->last_report_ns, batch->last_report_ns);
 }
 
-static int extend_slice(struct stream_writer *stream, const struct gputap_slice *batch)
+/* Adds the staged batch to the stream's slice, or begins one with it. */
+static int add_to_slice(struct gputap_writer *writer, struct stream_writer *stream)
 {
-	int err = is_oa(stream) ? 0 : gputap_sums_merge(stream->open.sums, stream->staged.sums);
-
-	if (err) {
-		/* Drop the slice: its sums include an unknown part of the batch. */
-		stream->slice.records = 0;
-		return err;
-	}
-	stream->slice.records += batch->records;
-	stream->slice.overflows += batch->overflows;
-	stream->slice.overflow_total = batch->overflow_total;
-	stream->slice.to_ns = MAX(stream->slice.to_ns, batch->to_ns);
+	if (stream->slice.records)
+		extend_slice(&stream->slice, &writer->staged);
+	else
+		stream->slice = writer->staged;
 	if (!is_oa(stream))
-		return 0;
-
-	deltas_add(&stream->open.deltas, &stream->staged.deltas);
-	stream->slice.pairs += batch->pairs;
-	stream->slice.lost_buffers += batch->lost_buffers;
-	stream->slice.lost_buffer_total = batch->lost_buffer_total;
-	stream->slice.last_report_ns = MAX(stream->slice.last_report_ns, batch->last_report_ns);
+		return stall_pipeline_commit(&writer->stalls, &stream->sums);
+	deltas_add(&stream->deltas, &writer->staged_deltas);
 	return 0;
 }
 
@@ -195,6 +208,7 @@ static int commit_sums(struct gputap_writer *writer, struct stream_writer *strea
 			     batch->overflow_total - batch->overflows == stream->overflow_total &&
 			     batch->lost_buffer_total - batch->lost_buffers ==
 				     stream->lost_buffer_total;
+	bool stays_open;
 	int err = 0;
 
 	if (!is_contiguous)
@@ -204,12 +218,11 @@ static int commit_sums(struct gputap_writer *writer, struct stream_writer *strea
 	if (err)
 		return err;
 
-	if (stream->slice.records)
-		err = extend_slice(stream, batch);
-	else if (batch->records && begins_window(stream, batch, window))
-		open_slice(stream, batch);
-	else
-		err = write_slice(writer, stream, batch, &stream->staged);
+	stays_open = stream->slice.records ||
+		     (batch->records && begins_window(stream, batch, window));
+	err = add_to_slice(writer, stream);
+	if (!err && !stays_open)
+		err = write_slice(writer, stream);
 	if (err || !batch->records)
 		return err;
 
@@ -240,15 +253,12 @@ int gputap_writer_commit(struct gputap_writer *writer)
 				     vector_items(&writer->staged_records));
 	else
 		err = commit_sums(writer, stream, batch);
-	/* Samples are missing now. Stop all writing, so that the capture cannot be marked as whole. */
-	if (err && !writer->encoder.error)
-		writer->encoder.error = err;
 	stream->after_loss = !batch->records &&
 			     (stream->after_loss || batch->lost_records || batch->lost_buffers);
 	stream->position = batch->position + batch->records;
 	stream->overflow_total = batch->overflow_total;
 	stream->lost_buffer_total = batch->lost_buffer_total;
-	return err;
+	return stop_on_error(writer, err);
 }
 
 int writer_close_slices(struct gputap_writer *writer, uint64_t window)

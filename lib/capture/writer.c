@@ -84,8 +84,7 @@ int gputap_writer_open(const struct gputap_writer_opts *opts, struct gputap_writ
 
 static void free_stream(struct stream_writer *stream)
 {
-	gputap_sums_destroy(stream->open.sums);
-	gputap_sums_destroy(stream->staged.sums);
+	slice_sums_free(&stream->sums);
 	free(stream);
 }
 
@@ -101,6 +100,7 @@ void gputap_writer_close(struct gputap_writer *writer)
 		free_stream(stream);
 	}
 	vector_free(&writer->staged_records);
+	stall_pipeline_free(&writer->stalls);
 	encoder_free(&writer->encoder);
 	free(writer);
 }
@@ -119,7 +119,7 @@ static int add_stream(struct gputap_writer *writer, const struct gputap_stream_i
 		      const char *definitions)
 {
 	struct stream_writer *stream;
-	int err = 0;
+	int err;
 
 	/* A recorder that reopens a source can join the same stream again. */
 	if (writer_find_stream(writer, info->uuid))
@@ -131,13 +131,7 @@ static int add_stream(struct gputap_writer *writer, const struct gputap_stream_i
 	stream->info = *info;
 	stream->raw = writer->flags &
 		      (GPUTAP_WRITER_RAW | (definitions ? GPUTAP_WRITER_RAW_OA : 0));
-	if (!definitions) {
-		err = gputap_sums_create(info->layout, &stream->open.sums);
-		if (!err)
-			err = gputap_sums_create(info->layout, &stream->staged.sums);
-	}
-	if (!err)
-		err = encode_stream(&writer->encoder, writer->host, info, definitions);
+	err = encode_stream(&writer->encoder, writer->host, info, definitions);
 	if (err) {
 		free_stream(stream);
 		return err;
@@ -169,6 +163,8 @@ int gputap_writer_add_stream(struct gputap_writer *writer, const struct gputap_s
 	if (copy.unit != GPUTAP_UNIT_STALL || copy.record_bytes != GPUTAP_STALL_RECORD_BYTES)
 		return gputap_fail(-EINVAL, "a capture cannot hold unit %u with %u-byte records",
 				   copy.unit, copy.record_bytes);
+	if (!stall_layout_get(copy.layout))
+		return gputap_fail(-EINVAL, "unknown stall layout %u", copy.layout);
 	return add_stream(writer, &copy, NULL);
 }
 

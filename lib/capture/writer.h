@@ -8,15 +8,10 @@
 
 #include "capture/encoder.h"
 #include "capture/format.h"
+#include "capture/slice-sums.h"
 #include "base/util.h"
 
 #define DEFAULT_SLICE_NS (100 * NSEC_PER_MSEC)
-
-/* What a slice holds unless it is raw: `sums` for a stall stream, or `deltas` for OA. */
-struct slice_sums {
-	struct gputap_sums *sums;
-	struct gputap_oa_deltas deltas;
-};
 
 /* A writer's state for one stream. writer-slices.c explains windows. */
 struct stream_writer {
@@ -30,8 +25,8 @@ struct stream_writer {
 	bool after_loss; /* records were lost after the latest one, so no OA delta may span that */
 	bool window_known; /* there was such a batch, and nothing is missing since */
 	struct gputap_slice slice; /* open while it has records */
-	struct slice_sums open; /* of that slice */
-	struct slice_sums staged; /* of the batch that waits for its commit */
+	struct slice_sums sums; /* of that slice, for a stall stream */
+	struct gputap_oa_deltas deltas; /* and for OA */
 };
 
 struct gputap_writer {
@@ -44,7 +39,10 @@ struct gputap_writer {
 	struct stream_writer *streams;
 	struct stream_writer *staged_stream; /* NULL if no batch is staged */
 	struct gputap_slice staged;
-	struct vector staged_records; /* bytes: a copy of that batch, for a raw capture */
+	/* One of these has the content of that batch. */
+	struct vector staged_records; /* bytes: a copy, for a raw capture */
+	struct stall_pipeline stalls;
+	struct gputap_oa_deltas staged_deltas;
 };
 
 /* As gputap_writer_open(). If the data is @imported, this machine's clocks are not stored. */

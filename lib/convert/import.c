@@ -175,12 +175,15 @@ static int import_chunk(struct import *import)
 static int write_sums(struct import *import, struct tile *tile)
 {
 	struct gputap_slice slice = { .records = tile->records };
+	const struct gputap_stall_row *rows;
+	size_t count;
 
 	if (!tile->sums || (import->opts.flags & GPUTAP_WRITER_RAW))
 		return 0;
 	slice.overflows = gputap_sums_overflows(tile->sums);
 	slice.overflow_total = slice.overflows;
-	return encode_sums(&import->encoder, &tile->stream, &slice, tile->sums);
+	rows = gputap_sums_rows(tile->sums, &count);
+	return encode_sums(&import->encoder, &tile->stream, &slice, rows, count);
 }
 
 /* Each binary is stored with a load by process 0, which a reader applies to the whole capture. */

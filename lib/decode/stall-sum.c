@@ -22,6 +22,13 @@
 #define RECORDS_AHEAD 48UL
 #define SLOTS_AHEAD 16UL
 #define LANE_LOW_BYTES 0x00ff00ff00ff00ffULL
+/* No layout has more packed bytes, and no load of a record's counts reaches further. */
+#define PACKED_COPY_BYTES 24
+
+/* A u16 core number and u16 flags, read as one word. */
+#define LOSS_WORD_OFFSET 48
+#define LOSS_CORE_MASK 0xffffu
+#define LOSS_FLAG (0x100u << 16)
 
 /* Where a layout's counts are: @count bytes, from bit @shift of byte @skip. */
 struct counts {
@@ -36,51 +43,98 @@ static inline struct counts counts_of(const struct stall_layout *layout)
 	return (struct counts){ layout->ip_bits / 8, layout->ip_bits % 8, layout->counts };
 }
 
+/* The driver flags every record of a core that overflowed, so a run of them is one overflow. */
+static inline void count_loss(struct stall_loss *loss, const unsigned char *record)
+{
+	const uint32_t word = load32(record + LOSS_WORD_OFFSET, 0) & (LOSS_FLAG | LOSS_CORE_MASK);
+
+	loss->overflows += ((word & LOSS_FLAG) != 0) & (word != loss->last);
+	loss->last = word;
+}
+
+void stall_count_loss(struct stall_loss *loss, const void *data, size_t records)
+{
+	const unsigned char *record = data;
+	struct stall_loss sum = *loss;
+
+	for (; records; records--, record += GPUTAP_STALL_RECORD_BYTES)
+		count_loss(&sum, record);
+	*loss = sum;
+}
+
+/* One size of copy serves all layouts: the next record replaces what was too much. */
+static inline void pack_record(struct stall_packing *packing)
+{
+	__builtin_prefetch(packing->from + RECORDS_AHEAD * GPUTAP_STALL_RECORD_BYTES);
+	memcpy(packing->to, packing->from, PACKED_COPY_BYTES);
+	packing->from += GPUTAP_STALL_RECORD_BYTES;
+	packing->to += packing->packed_bytes;
+	packing->records--;
+}
+
 /*
- * A pipeline: each round hashes and prefetches for record i, and adds record i - SLOTS_AHEAD. The
- * bytes can lie in the ring and be overwritten meanwhile, so no field is read twice.
+ * Adds whole @records; or with a @packing packed ones, and packs one record beside each. The bytes
+ * can lie in the ring and be overwritten meanwhile, so an IP that is read early only prefetches.
  */
 static inline __attribute__((always_inline)) int sum_with(add_fn add, struct stall_table *table,
-							  const unsigned char *data, size_t records)
+							  const unsigned char *record,
+							  size_t records,
+							  struct stall_packing *packing)
 {
-	const struct counts counts = counts_of(table->layout);
+	const size_t stride = packing ? table->layout->packed_bytes : GPUTAP_STALL_RECORD_BYTES;
+	const bool flags_loss = !packing && table->layout->flags_loss;
 	const uint64_t ip_mask = (1ULL << table->layout->ip_bits) - 1;
-	/*
-	 * The compiler can keep a local copy in registers. A bucket computed before a resize may be
-	 * stale; the IP check then takes the slow path.
-	 */
+	const struct counts counts = counts_of(table->layout);
+	/* The compiler can keep local copies in registers. */
 	struct stall_table copy = *table;
-	struct {
-		uint64_t ip;
-		size_t bucket;
-	} ahead[SLOTS_AHEAD], *next;
-	size_t i;
+	struct stall_loss loss = table->loss;
+	int err = 0;
 
-	for (i = 0; i < records + SLOTS_AHEAD; i++) {
-		next = &ahead[i % SLOTS_AHEAD];
-		if (i >= SLOTS_AHEAD) {
-			struct stall_slot *slot = &copy.slots[next->bucket], *found;
+	for (; records; records--, record += stride) {
+		const uint64_t ip = load64(record, 0) & ip_mask;
+		struct stall_slot *slot = &copy.slots[stall_table_bucket(&copy, ip)], *found;
 
-			slot += slot->ip != next->ip;
-			if (__builtin_expect(slot->ip != next->ip, 0)) {
-				int err = stall_table_get_slot(table, next->ip, &found);
+		if (!packing)
+			__builtin_prefetch(record + RECORDS_AHEAD * stride);
+		else if (packing->records)
+			pack_record(packing);
+		if (records > SLOTS_AHEAD) {
+			const uint64_t later_ip = load64(record + SLOTS_AHEAD * stride, 0) &
+						  ip_mask;
 
-				if (err)
-					return err;
-				slot = found;
-				copy = *table;
-			}
-			if (add(slot, data + (i - SLOTS_AHEAD) * GPUTAP_STALL_RECORD_BYTES, counts))
-				stall_table_spill(table, slot);
+			__builtin_prefetch(&copy.slots[stall_table_bucket(&copy, later_ip)]);
 		}
-		if (i < records) {
-			__builtin_prefetch(data + (i + RECORDS_AHEAD) * GPUTAP_STALL_RECORD_BYTES);
-			next->ip = load64(data + i * GPUTAP_STALL_RECORD_BYTES, 0) & ip_mask;
-			next->bucket = stall_table_bucket(&copy, next->ip);
-			__builtin_prefetch(&copy.slots[next->bucket]);
+		slot += slot->ip != ip;
+		if (__builtin_expect(slot->ip != ip, 0)) {
+			err = stall_table_get_slot(table, ip, &found);
+			if (err)
+				break;
+			slot = found;
+			copy = *table;
 		}
+		if (__builtin_expect(add(slot, record, counts), 0))
+			stall_table_spill(table, slot);
+		if (flags_loss)
+			count_loss(&loss, record);
 	}
-	return 0;
+	table->loss = loss;
+	return err;
+}
+
+/* The compiler makes a loop for each of the two cases. */
+static inline __attribute__((always_inline)) int sum_either(add_fn add, struct stall_table *table,
+							    const void *data, size_t records,
+							    const struct stall_packing *packing)
+{
+	struct stall_packing rest;
+	int err;
+
+	if (!packing)
+		return sum_with(add, table, data, records, NULL);
+	rest = *packing;
+	err = sum_with(add, table, data, records, &rest);
+	stall_pack_records(rest);
+	return err;
 }
 
 static inline bool add_portable(struct stall_slot *slot, const unsigned char *record,
@@ -125,19 +179,43 @@ static inline __attribute__((target("avx2"))) bool add_avx2(struct stall_slot *s
 }
 
 static __attribute__((target("avx2"))) int sum_avx2(struct stall_table *table, const void *data,
-						    size_t records)
+						    size_t records,
+						    const struct stall_packing *packing)
 {
-	return sum_with(add_avx2, table, data, records);
+	return sum_either(add_avx2, table, data, records, packing);
 }
 #endif
 
-int stall_sum_records(struct stall_table *table, const void *data, size_t records)
+static int sum(struct stall_table *table, const void *data, size_t records,
+	       const struct stall_packing *packing)
 {
 #ifdef WITH_AVX2
 	if (cpu_has_avx2())
-		return sum_avx2(table, data, records);
+		return sum_avx2(table, data, records, packing);
 #endif
-	return sum_with(add_portable, table, data, records);
+	return sum_either(add_portable, table, data, records, packing);
+}
+
+int stall_sum_records(struct stall_table *table, const void *data, size_t records)
+{
+	return sum(table, data, records, NULL);
+}
+
+int stall_sum_packed(struct stall_table *table, const void *packed, size_t records,
+		     struct stall_packing packing)
+{
+	return sum(table, packed, records, &packing);
+}
+
+size_t stall_packed_size(const struct stall_layout *layout, size_t records)
+{
+	return records * layout->packed_bytes + PACKED_COPY_BYTES;
+}
+
+void stall_pack_records(struct stall_packing packing)
+{
+	while (packing.records)
+		pack_record(&packing);
 }
 
 void stall_total_records(const struct stall_layout *layout, const void *data, size_t records,

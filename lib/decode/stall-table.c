@@ -5,13 +5,28 @@
 #include <string.h>
 #include <sys/mman.h>
 
+#include "base/error.h"
+#include "base/util.h"
 #include "decode/stall.h"
 
 #define FIRST_SLOT_BITS 8
-#define SPARSE_SLOT_BITS 14
+#define SPARSE_SLOT_BITS 17
+/*
+ * From this size on, a table has an odd number of bits, and so grows fourfold. Fewer slots are then
+ * moved, and the last growth holds 1.25 GiB of old and new slots, not 1.5.
+ */
+#define LARGE_SLOT_BITS 19
+/*
+ * 2^64 over the golden ratio. It spreads neighbouring IPs, such as those of a kernel, more evenly
+ * than a random hash does: hardly any lies outside its bucket.
+ */
+#define FIRST_MULTIPLIER 0x9e3779b97f4a7c15ULL
+/* How many slots an IP may lie from its bucket. A random hash stays far below both limits. */
+#define MAX_DISPLACEMENT 256
+#define MAX_MEAN_DISPLACEMENT 4
 #define CACHE_LINE_BYTES 64
 #define HUGE_PAGE_BYTES (2UL << 20)
-#define ROWS_AHEAD 8
+#define ROWS_AHEAD 16
 #define MERGE_SLOTS 128
 /* Values of stall_slot.row: the slot is free, or it is in use and has not been spilled yet. */
 #define FREE_SLOT UINT32_MAX
@@ -79,52 +94,108 @@ static void mark_all_slots_free(struct stall_table *table)
 	memset(table->slots, 0xff, slot_count(table) * sizeof(*table->slots));
 }
 
-/* Slots are accessed at random, so a large table asks for huge pages to avoid TLB misses. */
-static struct stall_slot *allocate_slots(unsigned int slot_bits)
+/* A large array asks for huge pages, which save page faults and TLB misses. */
+static void *allocate(size_t bytes)
 {
-	const size_t bytes = sizeof(struct stall_slot) << slot_bits;
-	void *slots = aligned_alloc(bytes < HUGE_PAGE_BYTES ? CACHE_LINE_BYTES : HUGE_PAGE_BYTES,
-				    bytes);
+	const size_t alignment = bytes < HUGE_PAGE_BYTES ? CACHE_LINE_BYTES : HUGE_PAGE_BYTES;
+	void *array = aligned_alloc(alignment, roundup(bytes, alignment));
 
-	if (slots && bytes >= HUGE_PAGE_BYTES)
-		madvise(slots, bytes, MADV_HUGEPAGE);
-	return slots;
+	if (array && bytes >= HUGE_PAGE_BYTES)
+		madvise(array, bytes, MADV_HUGEPAGE);
+	return array;
 }
 
-static int resize(struct stall_table *table, unsigned int slot_bits)
+/* The room for rows and keys takes no memory until it is used. */
+static int reserve_rows(struct stall_table *table, size_t count)
+{
+	struct gputap_stall_row *rows = allocate(count * sizeof(*rows));
+	struct stall_key *keys = allocate(2 * count * sizeof(*keys));
+
+	if (!rows || !keys) {
+		free(rows);
+		free(keys);
+		return -ENOMEM;
+	}
+	if (table->row_count)
+		memcpy(rows, table->rows, table->row_count * sizeof(*rows));
+	free(table->rows);
+	free(table->keys);
+	table->rows = rows;
+	table->keys = keys;
+	return 0;
+}
+
+static void occupy(struct stall_table *table, struct stall_slot *slot, struct stall_slot content)
+{
+	const size_t distance = (slot - table->slots - stall_table_bucket(table, content.ip)) &
+				(slot_count(table) - 1);
+
+	*slot = content;
+	table->displacement += distance;
+	if (distance > MAX_DISPLACEMENT ||
+	    table->displacement > MAX_MEAN_DISPLACEMENT * row_capacity(table->slot_bits))
+		table->crowded = true;
+}
+
+/* Moves all IPs to new slots. */
+static int rehash(struct stall_table *table, unsigned int slot_bits, uint64_t multiplier)
 {
 	const size_t old_count = table->slots ? slot_count(table) : 0;
 	struct stall_slot *old = table->slots, *slots;
-	struct gputap_stall_row *rows;
 	size_t i;
 
-	rows = reallocarray(table->rows, row_capacity(slot_bits), sizeof(*rows));
-	if (!rows)
-		return -ENOMEM;
-	table->rows = rows;
-
-	slots = allocate_slots(slot_bits);
+	slots = allocate(sizeof(*slots) << slot_bits);
 	if (!slots)
 		return -ENOMEM;
 	table->slots = slots;
 	table->slot_bits = slot_bits;
+	table->multiplier = multiplier;
+	table->displacement = 0;
+	table->crowded = false;
 	mark_all_slots_free(table);
 	for (i = 0; i < old_count; i++)
 		if (old[i].row != FREE_SLOT)
-			*find_slot(table, old[i].ip) = old[i];
+			occupy(table, find_slot(table, old[i].ip), old[i]);
 	free(old);
 	return 0;
 }
 
-int stall_table_init(struct stall_table *table, const struct stall_layout *layout, uint64_t seed)
+static int resize(struct stall_table *table, unsigned int slot_bits)
 {
-	*table = (struct stall_table){ .layout = layout, .seed = seed };
-	return resize(table, FIRST_SLOT_BITS);
+	if (reserve_rows(table, row_capacity(slot_bits)))
+		return -ENOMEM;
+	return rehash(table, slot_bits, table->multiplier);
+}
+
+/*
+ * Prepares for one more IP. Any fixed hash has IPs that collide, by chance or by design. If too
+ * many do, the table takes a random one, which no input can be prepared for.
+ */
+static int make_room(struct stall_table *table)
+{
+	const unsigned int bits = table->slot_bits;
+	uint64_t multiplier;
+
+	if (table->ip_count == row_capacity(bits))
+		return resize(table, bits < LARGE_SLOT_BITS ? bits + 1 : (bits + 1) | 1);
+	random_bytes(&multiplier, sizeof(multiplier));
+	return rehash(table, bits, multiplier | 1);
+}
+
+int stall_table_init(struct stall_table *table, const struct stall_layout *layout)
+{
+	*table = (struct stall_table){ .layout = layout, .multiplier = FIRST_MULTIPLIER };
+	if (!resize(table, FIRST_SLOT_BITS))
+		return 0;
+	stall_table_free(table);
+	*table = (struct stall_table){};
+	return -ENOMEM;
 }
 
 void stall_table_free(struct stall_table *table)
 {
 	free(table->rows);
+	free(table->keys);
 	free(table->slots);
 }
 
@@ -135,28 +206,45 @@ void stall_table_clear(struct stall_table *table)
 		table->slot_bits--;
 	table->row_count = 0;
 	table->ip_count = 0;
+	table->multiplier = FIRST_MULTIPLIER;
+	table->displacement = 0;
+	table->crowded = false;
 	table->near_overflow = false;
+	table->loss = (struct stall_loss){};
 	mark_all_slots_free(table);
 }
 
-static int compare_ips(const void *left, const void *right)
+/* Exchanges the row of @slot with the one at @index. */
+static void move_row(struct stall_table *table, struct stall_slot *slot, size_t index)
 {
-	const struct gputap_stall_row *a = left, *b = right;
+	const struct gputap_stall_row other = table->rows[index];
 
-	return (a->ip > b->ip) - (a->ip < b->ip);
+	table->rows[index] = table->rows[slot->row];
+	table->rows[slot->row] = other;
+	find_slot(table, other.ip)->row = slot->row;
+	slot->row = index;
 }
 
+/* Spills in the order of the IPs. So a new row is in its place at once, unless another is there. */
 void stall_table_sort(struct stall_table *table)
 {
-	size_t i;
+	struct stall_key *keys = table->keys;
+	size_t count = 0, i;
 
-	for (i = 0; i < slot_count(table); i++)
-		if (table->slots[i].row != FREE_SLOT)
-			stall_table_spill(table, &table->slots[i]);
-	qsort(table->rows, table->row_count, sizeof(*table->rows), compare_ips);
-	for (i = 0; i < table->row_count; i++) {
-		prefetch_slot(table, table->rows, i, table->row_count);
-		find_slot(table, table->rows[i].ip)->row = i;
+	/* This does not branch, since whether a slot is free cannot be predicted. */
+	for (i = 0; count < table->ip_count; i++) {
+		keys[count] = (struct stall_key){ table->slots[i].ip, i };
+		count += table->slots[i].row != FREE_SLOT;
+	}
+	keys = stall_sort_keys(keys, keys + count, count);
+	for (i = 0; i < count; i++) {
+		struct stall_slot *slot = &table->slots[keys[i].slot];
+
+		if (i + ROWS_AHEAD < count)
+			__builtin_prefetch(&table->slots[keys[i + ROWS_AHEAD].slot]);
+		stall_table_spill(table, slot);
+		if (slot->row != i)
+			move_row(table, slot, i);
 	}
 }
 
@@ -167,14 +255,31 @@ int stall_table_get_slot(struct stall_table *table, uint64_t ip, struct stall_sl
 		return 0;
 	if (table->ip_count == GPUTAP_MAX_IPS)
 		return -E2BIG;
-	if (table->ip_count == row_capacity(table->slot_bits)) {
-		if (resize(table, table->slot_bits + 1))
+	if (table->ip_count == row_capacity(table->slot_bits) || table->crowded) {
+		if (make_room(table))
 			return -ENOMEM;
 		*slot = find_slot(table, ip);
 	}
-	**slot = (struct stall_slot){ .ip = ip, .row = NO_ROW };
+	occupy(table, *slot, (struct stall_slot){ .ip = ip, .row = NO_ROW });
 	table->ip_count++;
 	return 0;
+}
+
+int stall_table_explain(int err)
+{
+	switch (err) {
+	case 0:
+		return 0;
+	case -E2BIG:
+		return gputap_fail(
+			err,
+			"more than %u distinct IPs, which no real program has; check that these are stall records, and their layout",
+			GPUTAP_MAX_IPS);
+	case -EOVERFLOW:
+		return gputap_fail(err, "a sum of stall counts passes 64 bits");
+	default:
+		return gputap_fail_memory();
+	}
 }
 
 static int add_row(struct stall_table *table, const struct gputap_stall_row *row)
@@ -250,6 +355,7 @@ int stall_table_merge(struct stall_table *table, const struct stall_table *from)
 	size_t first, count, i;
 	int err = 0;
 
+	table->loss.overflows += from->loss.overflows;
 	for (first = 0; first < slot_count(from) && !err; first += MERGE_SLOTS) {
 		for (count = 0, i = first; i < first + MERGE_SLOTS; i++) {
 			used[count] = &from->slots[i];

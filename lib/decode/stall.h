@@ -12,6 +12,7 @@ struct stall_layout {
 	unsigned int ip_bits;
 	unsigned int counts;
 	uint8_t order[GPUTAP_STALL_COUNTS]; /* the enum gputap_stall of each count */
+	unsigned int packed_bytes; /* a record's first bytes, which have the IP and all counts */
 	bool flags_loss; /* the driver writes a core number and a loss flag into each record */
 };
 
@@ -30,6 +31,18 @@ struct stall_slot {
 	uint64_t ip;
 };
 
+/* What is sorted in place of a row, which is much larger. */
+struct stall_key {
+	uint64_t ip;
+	size_t slot; /* an index in stall_table.slots */
+};
+
+/* Counts overflows. It remembers the last record, so a run of flagged ones can span calls. */
+struct stall_loss {
+	uint64_t overflows;
+	uint32_t last; /* the core number and loss flag of the latest record */
+};
+
 /* Sums by IP: an array of rows, and a hash table with linear probing that finds an IP's row. */
 struct stall_table {
 	struct gputap_stall_row *rows;
@@ -39,20 +52,18 @@ struct stall_table {
 	struct stall_slot *slots;
 	const struct stall_layout *layout;
 	unsigned int slot_bits; /* there are 2^slot_bits slots */
-	uint64_t seed;
-};
-
-/* Counts overflows. It remembers the last record, so a run of flagged ones can span calls. */
-struct stall_loss {
-	uint64_t overflows;
-	uint32_t last; /* the core number and loss flag of the latest record */
+	uint64_t multiplier; /* of the hash */
+	size_t displacement; /* how far all IPs together lie from their buckets, in slots */
+	bool crowded; /* they lie too far, so the next IP brings another multiplier */
+	struct stall_key *keys; /* room to sort in, which is reserved so that a sort cannot fail */
+	struct stall_loss loss; /* that the records flag */
 };
 
 /* NULL for an unknown layout. */
 const struct stall_layout *stall_layout_get(unsigned int layout);
 
-/* @seed should be random, so that no input can make all IPs collide. Returns 0 or -ENOMEM. */
-int stall_table_init(struct stall_table *table, const struct stall_layout *layout, uint64_t seed);
+/* Returns 0 or -ENOMEM. */
+int stall_table_init(struct stall_table *table, const struct stall_layout *layout);
 void stall_table_free(struct stall_table *table);
 void stall_table_clear(struct stall_table *table);
 /* Spills all lanes, and sorts the rows by IP. */
@@ -62,6 +73,8 @@ int stall_table_get_slot(struct stall_table *table, uint64_t ip, struct stall_sl
 int stall_table_add_rows(struct stall_table *table, const struct gputap_stall_row *rows,
 			 size_t count);
 int stall_table_merge(struct stall_table *table, const struct stall_table *from);
+/* Sets the message for such an error. Returns @err, which may be 0. */
+int stall_table_explain(int err);
 void stall_table_spill(struct stall_table *table, struct stall_slot *slot);
 /* Adds the lanes of @slot to @count, which is indexed by enum gputap_stall. */
 void stall_add_lanes(const struct stall_layout *layout, const struct stall_slot *slot,
@@ -70,9 +83,7 @@ void stall_add_lanes(const struct stall_layout *layout, const struct stall_slot 
 /* The index where the search for @ip begins. A bucket is two slots that share a cache line. */
 static inline size_t stall_table_bucket(const struct stall_table *table, uint64_t ip)
 {
-	uint64_t hash = (ip ^ table->seed) * 0x9e3779b97f4a7c15ULL;
-
-	return ((hash ^ (hash >> 32)) * 0xd6e8feb86659fd93ULL) >> (64 - table->slot_bits) & ~1UL;
+	return (ip * table->multiplier) >> (64 - table->slot_bits) & ~1UL;
 }
 
 /* Adds @records stall records to @table. Returns 0, -ENOMEM or -E2BIG. */
@@ -81,7 +92,27 @@ int stall_sum_records(struct stall_table *table, const void *data, size_t record
 void stall_total_records(const struct stall_layout *layout, const void *data, size_t records,
 			 uint64_t *count);
 
+/* A job to copy the IP and the counts of @records, which are a small part of each, but no flags. */
+struct stall_packing {
+	const unsigned char *from;
+	unsigned char *to; /* has room for stall_packed_size() */
+	size_t records;
+	size_t packed_bytes; /* of their layout */
+};
+
+size_t stall_packed_size(const struct stall_layout *layout, size_t records);
+void stall_pack_records(struct stall_packing packing);
+/*
+ * As stall_sum_records(), for such a copy. It also does all of @packing, which waits for memory
+ * while the sums keep the CPU busy. Both together take little longer than either.
+ */
+int stall_sum_packed(struct stall_table *table, const void *packed, size_t records,
+		     struct stall_packing packing);
+
 /* Count the overflows that the records flag, for a layout that has flags_loss. */
 void stall_count_loss(struct stall_loss *loss, const void *data, size_t records);
+
+/* Writes @count @keys in the order of their IPs, to @keys or to @spare. Returns which. */
+struct stall_key *stall_sort_keys(struct stall_key *keys, struct stall_key *spare, size_t count);
 
 #endif /* GPUTAP_DECODE_STALL_H */

@@ -7,13 +7,8 @@
 #include "base/util.h"
 #include "decode/stall.h"
 
-/* Loss flags are counted while their records are still in the cache. */
-#define BLOCK_RECORDS 1024UL
-
 struct gputap_sums {
-	const struct stall_layout *layout;
 	struct stall_table table;
-	struct stall_loss loss;
 };
 
 static const char *const stall_names[GPUTAP_STALL_COUNTS] = {
@@ -64,23 +59,6 @@ int gputap_layout_has(enum gputap_layout layout, enum gputap_stall stall)
 	return 0;
 }
 
-static int add_message(int err)
-{
-	switch (err) {
-	case 0:
-		return 0;
-	case -E2BIG:
-		return gputap_fail(
-			err,
-			"more than %u distinct IPs, which no real program has; check that these are stall records, and their layout",
-			GPUTAP_MAX_IPS);
-	case -EOVERFLOW:
-		return gputap_fail(err, "a sum of stall counts passes 64 bits");
-	default:
-		return gputap_fail_memory();
-	}
-}
-
 static int check_layout(enum gputap_layout layout)
 {
 	if (!stall_layout_get(layout))
@@ -116,7 +94,6 @@ int gputap_stall_accumulate(enum gputap_layout layout, const void *data, size_t 
 int gputap_sums_create(enum gputap_layout layout, struct gputap_sums **sums)
 {
 	struct gputap_sums *created;
-	uint64_t seed;
 
 	if (!sums)
 		return gputap_fail_null();
@@ -126,10 +103,7 @@ int gputap_sums_create(enum gputap_layout layout, struct gputap_sums **sums)
 	created = calloc(1, sizeof(*created));
 	if (!created)
 		return gputap_fail_memory();
-	created->layout = stall_layout_get(layout);
-
-	random_bytes(&seed, sizeof(seed));
-	if (stall_table_init(&created->table, created->layout, seed)) {
+	if (stall_table_init(&created->table, stall_layout_get(layout))) {
 		gputap_sums_destroy(created);
 		return gputap_fail_memory();
 	}
@@ -147,29 +121,17 @@ void gputap_sums_destroy(struct gputap_sums *sums)
 void gputap_sums_reset(struct gputap_sums *sums)
 {
 	stall_table_clear(&sums->table);
-	sums->loss = (struct stall_loss){};
 }
 
 int gputap_sums_add_records(struct gputap_sums *sums, const void *data, size_t bytes)
 {
-	size_t records = bytes / GPUTAP_STALL_RECORD_BYTES, at, step;
-	int err = 0;
-
 	if (!sums)
 		return gputap_fail_null();
 	if (check_records(data, bytes))
 		return -EINVAL;
-	if (!sums->layout->flags_loss)
-		return add_message(stall_sum_records(&sums->table, data, records));
 
-	for (at = 0; at < records && !err; at += step) {
-		const char *block = (const char *)data + at * GPUTAP_STALL_RECORD_BYTES;
-
-		step = MIN(records - at, BLOCK_RECORDS);
-		err = stall_sum_records(&sums->table, block, step);
-		stall_count_loss(&sums->loss, block, step);
-	}
-	return add_message(err);
+	return stall_table_explain(
+		stall_sum_records(&sums->table, data, bytes / GPUTAP_STALL_RECORD_BYTES));
 }
 
 int gputap_sums_add_rows(struct gputap_sums *sums, const struct gputap_stall_row *rows,
@@ -178,7 +140,7 @@ int gputap_sums_add_rows(struct gputap_sums *sums, const struct gputap_stall_row
 	if (!sums || (count && !rows))
 		return gputap_fail_null();
 
-	return add_message(stall_table_add_rows(&sums->table, rows, count));
+	return stall_table_explain(stall_table_add_rows(&sums->table, rows, count));
 }
 
 int gputap_sums_merge(struct gputap_sums *sums, const struct gputap_sums *from)
@@ -186,8 +148,7 @@ int gputap_sums_merge(struct gputap_sums *sums, const struct gputap_sums *from)
 	if (!sums || !from)
 		return gputap_fail_null();
 
-	sums->loss.overflows += from->loss.overflows;
-	return add_message(stall_table_merge(&sums->table, &from->table));
+	return stall_table_explain(stall_table_merge(&sums->table, &from->table));
 }
 
 const struct gputap_stall_row *gputap_sums_rows(struct gputap_sums *sums, size_t *count)
@@ -199,7 +160,7 @@ const struct gputap_stall_row *gputap_sums_rows(struct gputap_sums *sums, size_t
 
 uint64_t gputap_sums_overflows(const struct gputap_sums *sums)
 {
-	return sums->loss.overflows;
+	return sums->table.loss.overflows;
 }
 
 int gputap_chunk_check(const struct gputap_chunk_header *header, uint32_t tiles,

@@ -2,6 +2,7 @@
 /* Seeded random records, summed by the library and by a decoder that takes one bit at a time. */
 #include <errno.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 
 #include "common/harness.h"
 #include "common/oracle.h"
@@ -285,11 +286,37 @@ TEST_F(property, a_merge_that_passes_64_bits_is_refused)
 	gputap_sums_destroy(part);
 }
 
-/* It takes 1.5 GiB. */
+/*
+ * Times the table's first multiplier, these IPs give small numbers, so they all have its first
+ * bucket. With that hash alone, the test would take 10^11 probes, and time out.
+ */
+TEST(ips_that_are_made_to_collide_stay_apart)
+{
+	const uint64_t inverse = 0xf1de83e19937733d;
+	const size_t ips = 500000;
+	const struct gputap_stall_row *sorted;
+	struct gputap_stall_row row = { .count = { 3 } };
+	struct gputap_sums *sums;
+	size_t i, count;
+
+	ASSERT_EQ(1, inverse * 0x9e3779b97f4a7c15);
+	ASSERT_EQ(0, gputap_sums_create(GPUTAP_LAYOUT_XE3P, &sums));
+	for (i = 0; i < 2 * ips; i++) {
+		row.ip = i % ips * inverse;
+		ASSERT_EQ(0, gputap_sums_add_rows(sums, &row, 1));
+	}
+	sorted = gputap_sums_rows(sums, &count);
+	ASSERT_EQ(ips, count);
+	for (i = 0; i < ips; i++)
+		ASSERT_TRUE(sorted[i].count[0] == 6 && (!i || sorted[i - 1].ip < sorted[i].ip));
+	gputap_sums_destroy(sums);
+}
+
 TEST(one_ip_beyond_the_limit_is_refused)
 {
 	uint64_t batch[1024][RECORD / 8] = {}, ip = 0;
 	struct gputap_sums *sums;
+	struct rusage usage;
 	size_t i;
 
 	ASSERT_EQ(0, gputap_sums_create(GPUTAP_LAYOUT_XE2, &sums));
@@ -302,6 +329,11 @@ TEST(one_ip_beyond_the_limit_is_refused)
 	batch[0][0] = ip;
 	EXPECT_EQ(-E2BIG, gputap_sums_add_records(sums, batch, RECORD));
 	EXPECT_NE(NULL, strstr(gputap_last_error(), "more than 16777216 distinct IPs"));
+	ASSERT_EQ(0, getrusage(RUSAGE_SELF, &usage));
+	/* The sanitizer keeps freed memory. stall_paths_test.sh runs this without it. */
+#ifndef __SANITIZE_ADDRESS__
+	EXPECT_GT(1400000000, usage.ru_maxrss * 1024);
+#endif
 	gputap_sums_destroy(sums);
 }
 

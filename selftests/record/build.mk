@@ -4,7 +4,7 @@ selftests-record: $(O)/examples/record
 
 # It has both ends of a log, which the shim and the library do not export.
 $(O)/selftests/record/host_logs_test: $(call objects,$(addprefix tools/shim/,log.c log-part.c lock.c) \
-	$(CAPTURE_SOURCES) lib/base/pci-address.c lib/base/together.c)
+	$(CAPTURE_SOURCES) $(COMMON_LIB_SOURCES))
 $(O)/selftests/record/host_logs_test: private LINK_FLAGS += $(CAPTURE_LIBS)
 
 $(O)/selftests/record/host_busy_test: $(call objects,lib/base/map.c lib/driver/clients/usage.c \

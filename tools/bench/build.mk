@@ -17,6 +17,7 @@ $(BENCHES): $(O)/%: $(O)/obj/tools/%.o $(call objects,$(filter-out %-bench.c,$(B
 bench: deps
 	$(call build_then,all $(BENCHES) vm-tools $(O)/selftests/vm/gpu-spin vm-kmod)
 	$(Q)$(O)/bench/stall-bench
+	$(Q)$(O)/bench/recorder-bench
 	$(Q)O=$(O) selftests/vm/enter.sh $(O)/bench/oa-bench
 	$(Q)tools/bench/command-bench.sh $(O)
 	$(Q)tools/bench/shim-bench.sh $(O)

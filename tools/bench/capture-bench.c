@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: MIT
-/*
- * Times the writer, from a ring to a file, and writes long and many captures for command-bench.sh.
- */
+/* Writes raw records, and long and many captures, for command-bench.sh. */
 #include <err.h>
 #include <errno.h>
 #include <gputap-capture.h>
@@ -13,7 +11,6 @@
 #include "records.h"
 
 #define IPS 30000
-#define DRAIN_NS 5000000ULL
 #define SLICE_NS 100000000ULL
 #define SLICE_RECORDS 1000
 
@@ -75,20 +72,6 @@ static void record(void *context)
 		err(EXIT_FAILURE, "%s", r->path);
 }
 
-/* Four times around the ring, so that several slices end. */
-static void time_recording(struct recording *r, uint64_t batch_mib)
-{
-	const size_t laps = 4;
-
-	r->path = "recorded.data";
-	r->batch_ns = DRAIN_NS;
-	r->batch_records = (batch_mib << 20) / GPUTAP_STALL_RECORD_BYTES;
-	r->batches = laps * r->ring.bytes / (batch_mib << 20);
-	printf("%8lu %9.0f ", batch_mib, (double)r->batch_records * 1e3 / DRAIN_NS);
-	compare_with_reading(record, r, &r->ring, GPUTAP_STALL_RECORD_BYTES, laps);
-	putchar('\n');
-}
-
 static void write_slices(struct recording *r, const char *path, uint64_t slices)
 {
 	r->path = path;
@@ -108,11 +91,6 @@ int main(void)
 	size_t i;
 
 	fill_with_ips(&r.ring, GPUTAP_LAYOUT_XE2, IPS, UNIFORM);
-	printf("From ring to file, %d IPs, ns of CPU time a record\n", IPS);
-	printf("MiB/5 ms million/s " COMPARE_HEADING "\n");
-	time_recording(&r, 32);
-	time_recording(&r, 4);
-
 	for (i = 0; raw && i < 1UL << 30; i += r.ring.bytes)
 		if (write_to_file(raw, r.ring.words, MIN(r.ring.bytes, (1UL << 30) - i)))
 			break;

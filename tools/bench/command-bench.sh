@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: MIT
 # Usage: command-bench.sh BUILD_FOLDER
-# Times recording, import and report at 30,000 IPs. It needs 2 GiB in $TMPDIR.
+# Times import and report at 30,000 IPs. It needs 2 GiB in $TMPDIR.
 # shellcheck source=tools/bench/common.sh
 source "$(dirname "$0")/common.sh"
 

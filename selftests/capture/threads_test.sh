@@ -1,0 +1,14 @@
+#!/bin/bash
+# SPDX-License-Identifier: MIT
+# The writer's threads under ThreadSanitizer.
+# shellcheck source=selftests/common/tap.sh
+source selftests/common/tap.sh
+
+# The sanitizer cannot cope with the widest address randomization.
+test_a_lapped_writer_has_no_data_race() {
+	TSAN_OPTIONS=halt_on_error=1 expect_status 0 setarch -R "$O/selftests/capture/lapping-tsan" -v xe2
+	expect_eq "$(<stderr)" ''
+	expect_grep 'pass:1 fail:0' stdout
+}
+
+run_tests
