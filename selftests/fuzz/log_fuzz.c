@@ -9,6 +9,7 @@
 
 #include "fuzz.h"
 #include "record/logs/log.h"
+#include "record/logs/stacks.h"
 
 /* A load with a hash of zeros is given that of this binary. */
 static const char binary[] = "a module";
@@ -78,9 +79,12 @@ static void follow_log(struct delivery *delivery)
 {
 	struct reader_context recorder = { .options = delivery->options, .delivery = delivery };
 	const struct source_list sources = { .context = &recorder };
-	struct log_context context = {
-		.delivery = delivery, .timing.sources = &sources, .since_ns = 100, .looked_ns = 200
-	};
+	struct cpu_stacks stacks = {};
+	struct log_context context = { .delivery = delivery,
+				       .stacks = &stacks,
+				       .timing.sources = &sources,
+				       .since_ns = 100,
+				       .looked_ns = 200 };
 	struct followed_log log = { .context = &context, .folder = &folder, .process = 1 };
 	int result;
 
@@ -93,7 +97,9 @@ static void follow_log(struct delivery *delivery)
 	if (result)
 		require(!followed_log_give_up(&log));
 	require(!timing_service(&context.timing, NO_DEADLINE));
+	require(!stacks_deliver(&context));
 	log_context_free(&context);
+	cpu_stacks_free(&stacks);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t bytes)

@@ -138,7 +138,6 @@ int log_take_binary(struct log_context *context, const struct log_reader *reader
 void log_context_free(struct log_context *context)
 {
 	timing_free(&context->timing);
-	cpu_stacks_free(&context->stacks);
 	map_free(&context->binaries, NULL);
 	map_free(&context->bytes_by_owner, NULL);
 	map_free(&context->warnings, NULL);

@@ -3,7 +3,6 @@
 #ifndef GPUTAP_RECORD_LOGS_CONTEXT_H
 #define GPUTAP_RECORD_LOGS_CONTEXT_H
 
-#include "record/logs/stacks.h"
 #include "record/logs/timing.h"
 #include "record/processes.h"
 #include "trace/reader.h"
@@ -14,6 +13,8 @@
  */
 #define LOG_IS_BAD 1
 
+struct cpu_stacks;
+
 struct log_context {
 	struct delivery *delivery;
 	struct process_table *processes;
@@ -22,7 +23,7 @@ struct log_context {
 	uint64_t looked_ns; /* when the recorder first looked at the logs */
 	uint64_t module_count; /* so far; the capture numbers them from 1 */
 	uint32_t task_count; /* likewise */
-	struct cpu_stacks stacks;
+	struct cpu_stacks *stacks; /* borrowed, like the first two */
 	struct map binaries; /* from an owner and a hash to the id of a delivered binary */
 	struct map bytes_by_owner; /* a uint64_t for each user: how much of its binaries was read */
 	struct vector gpus; /* of struct gputap_address: this machine's, as last listed */

@@ -3,6 +3,7 @@
 
 #include "capture/event.h"
 #include "record/logs/launches.h"
+#include "record/logs/stacks.h"
 
 struct launch_counter {
 	const char *kernel, *phase;

@@ -39,6 +39,7 @@ int program_logs_open(struct program_logs *logs, const struct source_list *sourc
 		      struct process_table *processes)
 {
 	*logs = (struct program_logs){ .context = { .delivery = sources->context->delivery,
+						    .stacks = &logs->stacks,
 						    .processes = processes,
 						    .timing.sources = sources } };
 	return target_open(&logs->target, sources->context);
@@ -355,6 +356,7 @@ void program_logs_close(struct program_logs *logs)
 	map_free(&logs->logs, close_log);
 	log_folders_close(&logs->folders);
 	log_context_free(&logs->context);
+	cpu_stacks_free(&logs->stacks);
 }
 
 void program_logs_free(struct program_logs *logs)

@@ -4,10 +4,12 @@
 #define GPUTAP_RECORD_LOGS_LOGS_H
 
 #include "record/logs/folders.h"
+#include "record/logs/stacks.h"
 #include "record/logs/target.h"
 
 struct program_logs {
 	struct log_context context;
+	struct cpu_stacks stacks;
 	struct target target;
 	struct log_folders folders;
 	struct map logs;

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include <string.h>
 
-#include "record/logs/context.h"
+#include "record/logs/stacks.h"
 
 /* The key of `stacks` is an array of these, the innermost first. An empty one ends it. */
 struct kept_frame {
@@ -93,11 +93,11 @@ int stacks_take_entry(struct log_context *context, const struct log_reader *read
 
 	*number = 0;
 	while (!err && parser.at < parser.end)
-		err = take_frame(&context->stacks, &parser, &origin, &frames);
+		err = take_frame(context->stacks, &parser, &origin, &frames);
 	if (!err && vector_count(&frames))
 		err = vector_push(&frames, &(struct kept_frame){});
 	if (!err && vector_count(&frames))
-		err = find_number(&context->stacks, &frames, number);
+		err = find_number(context->stacks, &frames, number);
 	vector_free(&frames);
 	return err;
 }
@@ -120,7 +120,7 @@ static int introduce(struct log_context *context, const struct cpu_call *call, u
 static int descend(struct log_context *context, const struct cpu_call *call, uint32_t *stack)
 {
 	const struct call_key key = { call->function, call->file, call->line, *stack };
-	struct cpu_stacks *stacks = &context->stacks;
+	struct cpu_stacks *stacks = context->stacks;
 	uint32_t *number;
 	const int added = map_add(&stacks->calls, &key, sizeof(key), sizeof(*number), &number);
 
@@ -143,7 +143,7 @@ static int name_frame(struct log_context *context, const struct kept_frame *fram
 
 	if (!frame->native)
 		return vector_push(calls, &named);
-	err = symbol_file_find(&context->stacks.files, frame->native, frame->position, calls);
+	err = symbol_file_find(&context->stacks->files, frame->native, frame->position, calls);
 	problem = symbol_file_problem(frame->native);
 	if (err || !problem)
 		return err;
@@ -172,7 +172,7 @@ int stacks_deliver(struct log_context *context)
 	const uint32_t *number;
 	int err = 0;
 
-	map_for_each(number, &context->stacks.stacks)
+	map_for_each(number, &context->stacks->stacks)
 		if (!err)
 			err = deliver_stack(context, number, &calls);
 	vector_free(&calls);

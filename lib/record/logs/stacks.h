@@ -6,10 +6,8 @@
 #ifndef GPUTAP_RECORD_LOGS_STACKS_H
 #define GPUTAP_RECORD_LOGS_STACKS_H
 
+#include "record/logs/context.h"
 #include "record/logs/symbols.h"
-
-struct log_context;
-struct log_reader;
 
 /* All zeros is none. */
 struct cpu_stacks {
