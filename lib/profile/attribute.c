@@ -13,6 +13,7 @@
 struct pending_sums {
 	const struct gputap_capture_stream *stream;
 	struct slice_context context; /* of the latest slice */
+	uint64_t previous_ns; /* when the one before that ended */
 	struct epoch epoch;
 	uint64_t time_ns; /* of their interval */
 	struct verdict verdict;
@@ -94,7 +95,7 @@ static int flush_pending(struct gputap_profile *profile, const struct pending_su
 	resolve_ips(&profile->programs, &pending->context, &pending->verdict, stalls, count,
 		    symbols);
 	if (splits_by_caller(profile))
-		err = callers_set_slice(profile, &pending->context);
+		err = callers_set_slice(profile, &pending->context, pending->previous_ns);
 	for (first = 0; first < count && !err; first = end) {
 		end = first + 1;
 		while (end < count && same_symbol(&symbols[first], &symbols[end]))
@@ -188,6 +189,7 @@ int attribute_slice(struct gputap_profile *profile, const struct gputap_capture_
 		return err;
 	pending->epoch = epoch;
 	pending->time_ns = time_ns;
+	pending->previous_ns = pending->context.to_ns;
 	pending->context = *context;
 	spare = pending->verdict;
 	pending->verdict = profile->verdict;

@@ -310,8 +310,9 @@ typedef int (*add_samples_fn)(void *context, const struct ip_symbol *symbol,
 
 /* After tasks_prepare(), and before the first slice. */
 int callers_prepare(struct gputap_profile *profile);
-/* Before the samples of a slice are split. */
-int callers_set_slice(struct gputap_profile *profile, const struct slice_context *context);
+/* Before the samples of a slice are split. The stream's last slice ended at @previous_ns, or 0. */
+int callers_set_slice(struct gputap_profile *profile, const struct slice_context *context,
+		      uint64_t previous_ns);
 /* Calls @add with @context for each caller's part of the @count @stalls, which lie in a known kernel. */
 int callers_split(struct gputap_profile *profile, const struct slice_context *slice,
 		  struct ip_symbol symbol, const struct gputap_stall_row *stalls, size_t count,

@@ -83,10 +83,25 @@ test_with_times_each_slice_is_split_by_the_time_within_it() {
 	expect_no_grep estimate stderr
 }
 
+# The launch from prepare ends 5 ms before the slice in which its samples arrive.
+test_the_first_launch_after_a_pause_keeps_its_share() {
+	capture run '0 from 1' "0 launches 1 $A reduce 1 1" '0 from 2' "0 launches 1 $A reduce 1 1" \
+		"0 task 1 1 $A reduce" '0 timed 1 1 1 94000000 1000000' '1 timed 1 1 2 0 3000000' \
+		"1 stalls $A 0 0 $MIX 40"
+	expect_eq "$(json "$ROWS" run)" "[[$STEP,30,1,\"time\"],[$PREPARE,10,1,\"time\"]]"
+}
+
 test_a_launch_with_no_time_makes_the_split_an_estimate() {
 	capture run "${ONE_AND_THREE[@]}" "0 task 1 1 $A reduce" '0 timed 1 1 1 0 10000000' \
 		"0 untimed $A why" "0 stalls $A 0 0 $MIX 40"
 	expect_eq "$(json '[.rows[] | .samples, .split]' run)" '[30,"estimate",10,"estimate"]'
+}
+
+# The program was killed in the launch from step, and so gave neither its time nor a warning.
+test_a_slice_in_which_only_an_unfinished_launch_ran_is_an_estimate() {
+	capture run '0 from 1' "0 launches 1 $A reduce 1 1" '0 from 2' "0 launches 1 $A reduce 1 1" \
+		"0 task 1 1 $A reduce" '0 timed 1 1 1 0 10000000' "0 stalls $A 0 0 $MIX 10" "2 stalls $A 1 0 $MIX 40"
+	expect_eq "$(json "$ROWS" run)" "[[$PREPARE,30,1,\"estimate\"],[$STEP,20,1,\"estimate\"]]"
 }
 
 test_an_estimate_goes_by_the_launches_of_the_same_phase_and_gpu() {

@@ -4,6 +4,7 @@
  * launch it is of. So each caller gets a share: that of its launches' time in the slice, or else of
  * their time or their number in the whole recording.
  */
+#include "capture/sample-lag.h"
 #include "profile/profile.h"
 #include "profile/sum.h"
 
@@ -175,12 +176,16 @@ int callers_prepare(struct gputap_profile *profile)
 	return err ?: sum_weights(weights, compare_weights);
 }
 
-int callers_set_slice(struct gputap_profile *profile, const struct slice_context *context)
+/* After a pause, a slice begins when samples arrive again. Their launch may have ended by then. */
+int callers_set_slice(struct gputap_profile *profile, const struct slice_context *context,
+		      uint64_t previous_ns)
 {
+	const uint64_t earliest_ns = context->from_ns - MIN(context->from_ns, SAMPLE_LAG_NS);
+	const uint64_t from_ns = MIN(context->from_ns, MAX(earliest_ns, previous_ns));
 	struct vector *weights = &profile->callers.of_slice;
 
 	vector_truncate(weights, 0);
-	return add_times(weights, context->capture->machine, context->from_ns, context->to_ns) ?:
+	return add_times(weights, context->capture->machine, from_ns, context->to_ns) ?:
 		       sum_weights(weights, compare_weights);
 }
 
@@ -236,23 +241,26 @@ static int find_shares(struct callers *callers, struct query *query, const char 
 		       bool may_be_timed, enum gputap_split *split)
 {
 	struct vector *shares = &callers->shares;
-	bool is_timed;
+	bool is_timed, all_are_timed;
 	int err = select_weights(&callers->of_recording, query, shares);
 
 	*split = GPUTAP_SPLIT_NONE;
 	if (err || vector_count(shares) < 2)
 		return err;
 	/* The last launches of a recording are counted, but may end too late to be timed. */
-	is_timed = query->ns && (may_be_timed || query->timed >= query->launches);
-	*split = is_timed ? GPUTAP_SPLIT_BY_TIME : GPUTAP_SPLIT_BY_LAUNCHES;
+	all_are_timed = query->ns && query->timed >= query->launches;
+	is_timed = all_are_timed || (query->ns && may_be_timed);
+	*split = GPUTAP_SPLIT_BY_TIME;
 	if (is_timed)
 		err = select_weights(&callers->of_slice, query, shares);
 	if (err || (is_timed && query->ns))
 		return err;
 
+	/* With no timed launch in the slice, the samples came late or are of a launch with no time. */
+	*split = all_are_timed ? GPUTAP_SPLIT_BY_TIME : GPUTAP_SPLIT_BY_LAUNCHES;
 	query->key.phase = phase;
 	err = select_weights(&callers->of_recording, query, shares);
-	if (err || (is_timed ? query->ns : query->launches))
+	if (err || (all_are_timed ? query->ns : query->launches))
 		return err;
 	query->key.phase = NULL;
 	return select_weights(&callers->of_recording, query, shares);

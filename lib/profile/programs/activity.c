@@ -6,14 +6,13 @@
  * counts whole. Captures have different intervals, and are compared by load: the busy time divided
  * by the time that was watched.
  */
+#include "capture/sample-lag.h"
 #include "profile/programs/programs.h"
 
 /* Others that have less than this share of the busy time do not contend. */
 #define MINOR_SHARE 0.02
-/* How long a sample can wait for a batch. The drivers poll every 5 ms, and a flush waits for four. */
-#define SAMPLE_DELAY_NS (25 * NSEC_PER_MSEC)
-/* The same on a machine that is so loaded that the driver's worker is held up. */
-#define LONGEST_SAMPLE_DELAY_NS (16 * SAMPLE_DELAY_NS)
+/* How late a sample can be on a machine that is so loaded that the driver's worker is held up. */
+#define LONGEST_SAMPLE_LAG_NS (16 * SAMPLE_LAG_NS)
 
 /* The value of machine.activity. */
 struct device_activity {
@@ -120,14 +119,14 @@ static bool shows_work(const struct vector *times)
 /* Somebody ran the code of the slice's samples. If nobody was busy just before, they came late. */
 static int gather_times_of_samples(struct programs *programs, const struct slice_context *context)
 {
-	uint64_t delay_ns = SAMPLE_DELAY_NS;
+	uint64_t delay_ns = SAMPLE_LAG_NS;
 	int err;
 
 	do {
 		err = gather_times(programs, context, delay_ns);
 		delay_ns *= 2;
-	} while (!err && delay_ns <= LONGEST_SAMPLE_DELAY_NS &&
-		 vector_count(&programs->busy_times) && !shows_work(&programs->busy_times));
+	} while (!err && delay_ns <= LONGEST_SAMPLE_LAG_NS && vector_count(&programs->busy_times) &&
+		 !shows_work(&programs->busy_times));
 	return err;
 }
 
@@ -326,7 +325,7 @@ int activity_list(struct programs *programs, const struct slice_context *context
 	struct gputap_busy_process unnamed = { .size = sizeof(unnamed) };
 	const struct vector *times = &programs->busy_times;
 	const struct sight *sight = &context->capture->sight;
-	int err = gather_times(programs, context, SAMPLE_DELAY_NS);
+	int err = gather_times(programs, context, SAMPLE_LAG_NS);
 	size_t index;
 
 	if (err)

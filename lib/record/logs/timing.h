@@ -10,10 +10,8 @@
 #ifndef GPUTAP_RECORD_LOGS_TIMING_H
 #define GPUTAP_RECORD_LOGS_TIMING_H
 
+#include "capture/sample-lag.h"
 #include "record/source-list.h"
-
-/* The driver and the module take at most so long to hand a sample over, unless they are held up. */
-#define SAMPLE_LAG_NS (25 * NSEC_PER_MSEC)
 
 /* How an entry stands to the recording. */
 enum entry_age {
