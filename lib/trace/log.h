@@ -23,6 +23,8 @@
 #define LOG_HASH_BYTES 16
 #define LOG_BLOCK_COUNTERS 256
 #define LOG_MAX_TIMES 256
+/* By how much a launch may seem to begin before its submission, or to end after it is logged. */
+#define LOG_CLOCK_SLACK_NS (100 * NSEC_PER_MSEC)
 #define LOG_MAX_STACK_BYTES (32 << 10)
 /* The longest that a program waits for the recorders. After such a wait it never waits again. */
 #define LOG_WAIT_NS (2 * NSEC_PER_SEC)

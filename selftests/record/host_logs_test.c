@@ -506,6 +506,23 @@ TEST_F(logs, a_time_needs_a_recent_counter_and_must_not_run_backwards)
 	EXPECT_SEEN("the time of a launch is invalid");
 }
 
+static void time_into_the_future(void)
+{
+	const struct counted kernel = { 0, "", .name = "gather" };
+
+	time_launch(log_launch_counter(&kernel).number, INT64_MAX / 2);
+}
+
+/* The sum of a few such times would overflow, and so keep the whole capture from being reported. */
+TEST_F(logs, a_launch_must_have_ended_when_it_is_logged)
+{
+	START();
+	run_program(time_into_the_future);
+	stop();
+	EXPECT_EQ(0, COUNT(KERNEL_TASK));
+	EXPECT_SEEN("the time of a launch is invalid");
+}
+
 static void mark_many_times(void)
 {
 	int i;

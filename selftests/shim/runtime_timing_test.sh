@@ -104,6 +104,22 @@ reduce 3 3 9 2 4
 		'64x1x1 64x1x1'
 }
 
+# A callback that ran within a launch or a wait could need a lock that the program holds there.
+test_opencl_runs_callbacks_and_frees_a_context_as_it_does_alone() {
+	local program=("$APP-linked" opencl start load "$PAIR" run-and-release-all reduce
+		start load "$PAIR" run-with-callbacks gather)
+
+	gpuctl duration $((200 * GROUP_NS))
+	timeout 120 "${program[@]}" >alone
+	expect_eq "$(<alone)" "the context has ended
+callback
+done"
+	record timeout 120 "${program[@]}"
+	diff alone stdout
+	expect_times 'gather 4 4 800 200 200
+reduce 1 1 200 200 200' --by kernel
+}
+
 # While a launch runs, the model multiplies its OA rates by the launch's groups. ICACHE_HIT then rises by
 # 3 in a tick for each. The clocks of a guest agree less well than those of a real machine.
 test_two_kernels_have_their_own_oa_rates() {

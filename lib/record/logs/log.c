@@ -168,7 +168,8 @@ static int take_times(struct followed_log *log)
 	for (; left && !err; left--, time++) {
 		struct gputap_launch launch = { time->from_ns, time->to_ns, .queue = time->queue };
 
-		if (time->from_ns > time->to_ns || time->to_ns > INT64_MAX)
+		if (time->from_ns > time->to_ns ||
+		    time->to_ns > reader->entry.time_ns + LOG_CLOCK_SLACK_NS)
 			return gputap_fail(LOG_IS_BAD, "the time of a launch is invalid");
 		if (time->from_ns < log->context->since_ns)
 			continue;

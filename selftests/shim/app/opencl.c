@@ -3,6 +3,8 @@
 #define CL_TARGET_OPENCL_VERSION 300
 #include <CL/cl.h>
 #include <pthread.h>
+#include <semaphore.h>
+#include <stdbool.h>
 #include <stdlib.h>
 
 #include "app.h"
@@ -274,6 +276,77 @@ static void run_with_event(char **arguments)
 	       error, (end_ns - start_ns + 500) / 1000, references, flags, bytes, properties[1]);
 }
 
+static cl_event launch_with_event(cl_kernel kernel)
+{
+	cl_event event;
+
+	check(cl(EnqueueNDRangeKernel)(get_queue(), kernel, 1, NULL, &items, &items, 0, NULL,
+				       &event));
+	return event;
+}
+
+static __thread bool is_program_thread, is_in_later_call;
+static sem_t callback_has_begun, callback_may_end;
+
+/* If the launch has ended already, the call that sets a callback runs it. */
+static void hold_thread(cl_event event __attribute__((unused)),
+			cl_int status __attribute__((unused)), void *data __attribute__((unused)))
+{
+	sem_post(&callback_has_begun);
+	if (!is_program_thread)
+		sem_wait(&callback_may_end);
+}
+
+static void print_place(cl_event event __attribute__((unused)),
+			cl_int status __attribute__((unused)), void *data __attribute__((unused)))
+{
+	puts(is_in_later_call ? "callback within a later call" : "callback");
+	sem_post(&callback_has_begun);
+}
+
+/* The runtime's thread is kept busy, so the second callback is due during the later calls. */
+static void run_with_callbacks(char **arguments)
+{
+	cl_kernel kernel = create_kernel(arguments[0]);
+
+	is_program_thread = true;
+	sem_init(&callback_has_begun, 0, 0);
+	sem_init(&callback_may_end, 0, 0);
+	check(cl(SetEventCallback)(launch_with_event(kernel), CL_COMPLETE, hold_thread, NULL));
+	sem_wait(&callback_has_begun);
+	check(cl(SetEventCallback)(launch_with_event(kernel), CL_COMPLETE, print_place, NULL));
+	is_in_later_call = true;
+	run((char *[]){ arguments[0], "1" });
+	run((char *[]){ arguments[0], "1" });
+	sem_post(&callback_may_end);
+	sem_wait(&callback_has_begun);
+}
+
+static void print_end_of_context(cl_context ended __attribute__((unused)),
+				 void *data __attribute__((unused)))
+{
+	puts("the context has ended");
+}
+
+static void run_and_release_all(char **arguments)
+{
+	cl_kernel kernel = create_kernel(arguments[0]);
+	cl_event event = launch_with_event(kernel);
+	cl_int status;
+
+	check(cl(SetContextDestructorCallback)(context, print_end_of_context, NULL));
+	do
+		check(cl(GetEventInfo)(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof(status),
+				       &status, NULL));
+	while (status > CL_COMPLETE);
+	check(cl(ReleaseEvent)(event));
+	check(cl(ReleaseKernel)(kernel));
+	unload(NULL);
+	check(cl(ReleaseCommandQueue)(get_queue()));
+	check(cl(ReleaseContext)(context));
+	queues[gpu] = NULL;
+}
+
 const struct step opencl_steps[] = {
 	{ "start", 0, start },
 	{ "tiles", 0, split_into_tiles }, /* those of the first GPU take the place of the GPUs */
@@ -289,6 +362,8 @@ const struct step opencl_steps[] = {
 	{ "queue", 1, create_queue }, /* FLAGS; it replaces that of the GPU */
 	{ "run-with-event", 2,
 	  run_with_event }, /* KERNEL GROUPS; prints what event and queue show */
+	{ "run-with-callbacks", 1, run_with_callbacks }, /* KERNEL, four times */
+	{ "run-and-release-all", 1, run_and_release_all }, /* KERNEL; it polls, and never waits */
 	{ "run-by-groups", 1, run_by_groups }, /* KERNEL */
 	{ "run-in-threads", 1, run_in_threads }, /* KERNEL, once from each thread */
 	{ "run-and-keep", 1, keep_kernel }, /* KERNEL */

@@ -171,7 +171,7 @@ static void collect_at_exit(void)
 	if (!timing_lock())
 		return;
 	collect_all(true);
-	timing_flush();
+	timing_begin_exit();
 	timing_unlock();
 }
 

@@ -29,7 +29,7 @@
 				action(EventHostReset) action(EventHostSynchronize)           \
 					action(CommandListAppendBarrier)                      \
 						action(CommandListAppendSignalEvent)
-#define DECLARE_LOADER_CALL(name) typeof(ze##name) *name;
+#define DECLARE_LOADER_CALL(name) typeof(&ze##name) name;
 
 extern struct loader_calls {
 	FOR_EACH_LOADER_CALL(DECLARE_LOADER_CALL)

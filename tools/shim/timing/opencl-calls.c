@@ -150,14 +150,29 @@ static cl_int get_event_info(cl_event event, cl_event_info name, size_t capacity
 {
 	const cl_int result = next_layer.clGetEventInfo(event, name, capacity, value, bytes);
 
-	if (!result && value && name == CL_EVENT_REFERENCE_COUNT &&
-	    opencl_timers_hold_event(queue_of(event), event))
+	if (!result && value && name == CL_EVENT_REFERENCE_COUNT && opencl_timers_hold_event(event))
 		--*(cl_uint *)value;
 	return result;
 }
 
+static void after_callbacks(cl_event event, cl_int status __attribute__((unused)),
+			    void *data __attribute__((unused)))
+{
+	opencl_timers_set_has_callbacks(event, false);
+}
+
+/* The runtime takes all callbacks of an event at once, so one of the shim's tells when it has. */
+static cl_int set_event_callback(cl_event event, cl_int status,
+				 void (*callback)(cl_event, cl_int, void *), void *data)
+{
+	if (opencl_timers_set_has_callbacks(event, true) &&
+	    next_layer.clSetEventCallback(event, CL_COMPLETE, after_callbacks, NULL))
+		opencl_timers_set_has_callbacks(event, false);
+	return next_layer.clSetEventCallback(event, status, callback, data);
+}
+
 /*
- * Waits
+ * Waits and releases
  */
 
 static cl_int collect_after(cl_int result)
@@ -174,6 +189,18 @@ static cl_int finish(cl_command_queue queue)
 static cl_int wait_for_events(cl_uint count, const cl_event *events)
 {
 	return collect_after(next_layer.clWaitForEvents(count, events));
+}
+
+static cl_int release_queue(cl_command_queue queue)
+{
+	opencl_timers_let_go();
+	return next_layer.clReleaseCommandQueue(queue);
+}
+
+static cl_int release_context(cl_context context)
+{
+	opencl_timers_let_go();
+	return next_layer.clReleaseContext(context);
 }
 
 /*
@@ -262,6 +289,9 @@ void opencl_timing_add_calls(cl_icd_dispatch *layer)
 	layer->clGetCommandQueueInfo = get_queue_info;
 	layer->clGetEventProfilingInfo = get_profiling_info;
 	layer->clGetEventInfo = get_event_info;
+	layer->clSetEventCallback = set_event_callback;
+	layer->clReleaseCommandQueue = release_queue;
+	layer->clReleaseContext = release_context;
 	layer->clFinish = finish;
 	layer->clWaitForEvents = wait_for_events;
 	layer->clEnqueueReadBuffer = read_buffer;

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: MIT
 /*
  * Holds the event of each OpenCL command until it has ended. The runtime runs the program's callbacks
- * from within a query of an event, so none is made under the lock.
+ * from within a query of an event, so none is made under the lock. Nor is one made before the runtime
+ * has run them itself: they may need a lock that the program holds while it launches or waits.
  */
 #include <stdlib.h>
 #include <utlist.h>
@@ -14,6 +15,7 @@ struct opencl_timer {
 	struct queue *queue;
 	struct submission submission;
 	cl_event event;
+	bool has_callbacks; /* which the runtime has yet to run */
 };
 
 /* It stays until another has its handle, since the program can ask about events that outlive it. */
@@ -31,6 +33,7 @@ struct queue {
 
 static _Atomic bool is_started;
 static struct map queues; /* by handle */
+static struct map held_events; /* from each to a pointer to its timer */
 static struct queue *busy_queues;
 
 static bool read_clock(void *device, uint64_t *ticks)
@@ -104,16 +107,31 @@ bool opencl_queue_has_disguise(cl_command_queue handle, struct disguise *disguis
 	return found;
 }
 
-bool opencl_timers_hold_event(cl_command_queue handle, cl_event event)
+static struct opencl_timer **find_held(cl_event event)
 {
-	struct opencl_timer *timer = NULL;
-	const struct queue *queue;
+	return map_find(&held_events, &event, sizeof(cl_event));
+}
+
+bool opencl_timers_hold_event(cl_event event)
+{
+	bool is_held;
 
 	if (!timing_lock())
 		return false;
-	queue = map_find(&queues, &handle, sizeof(cl_command_queue));
-	if (queue)
-		DL_SEARCH_SCALAR(queue->timers, timer, event, event);
+	is_held = find_held(event);
+	timing_unlock();
+	return is_held;
+}
+
+bool opencl_timers_set_has_callbacks(cl_event event, bool has_callbacks)
+{
+	struct opencl_timer **timer;
+
+	if (!timing_lock())
+		return false;
+	timer = find_held(event);
+	if (timer)
+		(*timer)->has_callbacks = has_callbacks;
 	timing_unlock();
 	return timer;
 }
@@ -134,8 +152,6 @@ static struct opencl_timer *take_oldest(struct queue *queue)
 {
 	struct opencl_timer *timer = queue->timers;
 
-	if (!timer)
-		return NULL;
 	DL_DELETE(queue->timers, timer);
 	if (!queue->timers)
 		DL_DELETE(busy_queues, queue);
@@ -153,7 +169,6 @@ enum outcome {
 	HAS_FAILED,
 };
 
-/* Releases the event, unless its command still runs. */
 static enum outcome read_event(cl_event event, cl_ulong *start, cl_ulong *end)
 {
 	const cl_int result = get_time(event, CL_PROFILING_COMMAND_END, end);
@@ -166,8 +181,24 @@ static enum outcome read_event(cl_event event, cl_ulong *start, cl_ulong *end)
 		    !next_layer.clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS,
 					       sizeof(status), &status, NULL) &&
 		    status == CL_COMPLETE;
-	next_layer.clReleaseEvent(event);
 	return has_times ? HAS_ENDED : HAS_FAILED;
+}
+
+/* At the exit the runtime would run them anyway, but too late for the shim. */
+static bool awaits_callbacks(const struct opencl_timer *timer)
+{
+	return timer->has_callbacks && !timing_is_exiting();
+}
+
+/* It drops the lock for a time, since the event's queue and context can end with it. */
+static void release(struct opencl_timer *timer)
+{
+	timer->queue->backlog.count--;
+	map_remove(&held_events, find_held(timer->event));
+	timing_unlock();
+	next_layer.clReleaseEvent(timer->event);
+	free(timer);
+	timing_lock();
 }
 
 /* The caller holds the lock, which this drops for a time. It stops at the first that still runs. */
@@ -177,11 +208,12 @@ static void collect(struct queue *queue)
 	enum outcome outcome;
 	cl_ulong start, end;
 
-	while ((timer = take_oldest(queue))) {
+	while (queue->timers && !awaits_callbacks(queue->timers)) {
+		timer = take_oldest(queue);
 		timing_unlock();
 		outcome = read_event(timer->event, &start, &end);
 		timing_lock();
-		if (outcome == RUNS) {
+		if (outcome == RUNS || awaits_callbacks(timer)) {
 			link_timer(timer, true);
 			break;
 		}
@@ -189,8 +221,7 @@ static void collect(struct queue *queue)
 			timing_add(&timer->submission, start, end);
 		else
 			timing_miss(timer->submission.gpu, NO_TIME("they failed"));
-		queue->backlog.count--;
-		free(timer);
+		release(timer);
 	}
 	timing_flush_soon();
 }
@@ -217,18 +248,29 @@ void opencl_timers_collect(void)
 	timing_unlock();
 }
 
+/* Late in the exit, the runtime takes releases and no other call. */
+void opencl_timers_let_go(void)
+{
+	if (!timing_lock())
+		return;
+	if (!timing_is_exiting())
+		collect_all();
+	timing_unlock();
+}
+
 static void collect_at_exit(void)
 {
 	if (!timing_lock())
 		return;
+	timing_begin_exit();
 	collect_all();
-	timing_flush();
 	timing_unlock();
 }
 
 static void reset_in_child(void)
 {
 	queues = (struct map){};
+	held_events = (struct map){};
 	busy_queues = NULL;
 }
 
@@ -307,21 +349,40 @@ struct opencl_timer *opencl_time_copy(cl_command_queue handle, enum work_kind ki
 	return begin(handle, kind, NULL, event);
 }
 
-cl_int opencl_timer_end(struct opencl_timer *timer, const cl_event *event, cl_int result)
+/* False if there is no memory. Otherwise @timer may be freed already. */
+static bool hold(struct opencl_timer *timer)
 {
-	if (!timer)
-		return result;
-	if (result || !timing_lock()) {
-		free(timer);
-		return result;
+	struct opencl_timer **entry;
+
+	if (map_add(&held_events, &timer->event, sizeof(cl_event), sizeof(void *), &entry) <= 0) {
+		timing_miss(timer->submission.gpu, NO_MEMORY_FOR_TIME);
+		return false;
 	}
-	if (event != &timer->event) {
-		timer->event = *event;
-		next_layer.clRetainEvent(*event);
-	}
+	*entry = timer;
 	link_timer(timer, false);
 	if (backlog_add(&timer->queue->backlog))
 		collect(timer->queue);
-	timing_unlock();
+	return true;
+}
+
+cl_int opencl_timer_end(struct opencl_timer *timer, const cl_event *event, cl_int result)
+{
+	bool is_held = false;
+
+	if (!timer)
+		return result;
+	if (!result && event != &timer->event) {
+		timer->event = *event;
+		next_layer.clRetainEvent(*event);
+	}
+	if (!result && timing_lock()) {
+		is_held = hold(timer);
+		timing_unlock();
+	}
+	if (is_held)
+		return result;
+	if (!result)
+		next_layer.clReleaseEvent(timer->event);
+	free(timer);
 	return result;
 }

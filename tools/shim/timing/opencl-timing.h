@@ -34,8 +34,10 @@ struct disguise {
 void opencl_timers_add_queue(cl_command_queue handle, const struct disguise *disguise);
 /* Whether it has one. It is then copied to *@disguise. */
 bool opencl_queue_has_disguise(cl_command_queue handle, struct disguise *disguise);
-/* Whether the shim holds a reference to @event, of the queue @handle. */
-bool opencl_timers_hold_event(cl_command_queue handle, cl_event event);
+/* Whether the shim holds a reference to @event. */
+bool opencl_timers_hold_event(cl_event event);
+/* Says whether the runtime has yet to run callbacks of @event. Returns whether the shim holds it. */
+bool opencl_timers_set_has_callbacks(cl_event event, bool has_callbacks);
 
 /*
  * Before a command is enqueued. If *@event is NULL, these point it to a place for the shim's event.
@@ -49,5 +51,7 @@ struct opencl_timer *opencl_time_copy(cl_command_queue handle, enum work_kind ki
 cl_int opencl_timer_end(struct opencl_timer *timer, const cl_event *event, cl_int result);
 /* Takes the times of all that has ended. Call it when the program has waited for something. */
 void opencl_timers_collect(void);
+/* The same before the release of a queue or context, which an event would keep alive. */
+void opencl_timers_let_go(void);
 
 #endif /* GPUTAP_SHIM_TIMING_OPENCL_TIMING_H */

@@ -9,8 +9,6 @@
 #define SYNC_INTERVAL_NS (100 * NSEC_PER_MSEC)
 /* A reading takes longer if it has to wake the GPU. */
 #define SYNC_TRIES 2
-/* By how much a launch may seem to begin before its submission, or to end in the future. */
-#define CLOCK_SLACK_NS (100 * NSEC_PER_MSEC)
 /* Longer than any real time, and short enough that sums of a few do not overflow. */
 #define FAR_NS (1ULL << 61)
 #define FLUSH_INTERVAL_NS (10 * NSEC_PER_MSEC)
@@ -27,6 +25,7 @@ static struct {
 	uint32_t queue_count;
 	uint64_t next_flush_ns;
 	size_t count;
+	bool is_exiting;
 } state;
 static struct log_time times[LOG_MAX_TIMES];
 
@@ -173,17 +172,28 @@ void timing_flush(void)
 
 void timing_flush_soon(void)
 {
-	if (state.count && gputap_clock_ns() >= state.next_flush_ns)
+	if (state.count && (state.is_exiting || gputap_clock_ns() >= state.next_flush_ns))
 		timing_flush();
+}
+
+void timing_begin_exit(void)
+{
+	state.is_exiting = true;
+	timing_flush();
+}
+
+bool timing_is_exiting(void)
+{
+	return state.is_exiting;
 }
 
 void timing_add(const struct submission *submission, uint64_t start, uint64_t end)
 {
 	struct timed_gpu *gpu = submission->gpu;
 	const struct sync_point *point = &submission->sync_point;
-	const uint64_t earliest = point->ticks - gpu->hz / (NSEC_PER_SEC / CLOCK_SLACK_NS);
+	const uint64_t earliest = point->ticks - gpu->hz / (NSEC_PER_SEC / LOG_CLOCK_SLACK_NS);
 	const uint64_t earliest_ns = point->ns - ns_between(gpu, earliest, point->ticks);
-	const uint64_t latest_ns = gputap_clock_ns() + CLOCK_SLACK_NS;
+	const uint64_t latest_ns = gputap_clock_ns() + LOG_CLOCK_SLACK_NS;
 	const uint64_t from_ns = earliest_ns + ns_between(gpu, earliest, start);
 	const uint64_t to_ns = from_ns + ns_between(gpu, start, end);
 

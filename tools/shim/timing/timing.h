@@ -77,6 +77,9 @@ void timing_miss(struct timed_gpu *gpu, const char *cause);
 /* Call it after some timing_add(). It writes them to the log, unless it has just written others. */
 void timing_flush_soon(void);
 void timing_flush(void);
+/* The program's destructors may still wait for launches, so from now on each time is written at once. */
+void timing_begin_exit(void);
+bool timing_is_exiting(void);
 
 /* False, with a miss, if too many wait already. */
 bool backlog_has_room(const struct backlog *backlog, struct timed_gpu *gpu);

@@ -45,7 +45,8 @@ static uint64_t find_process_track(struct trace *trace, struct map *processes,
 {
 	uint64_t *track;
 
-	if (xalloc_check(map_add(processes, &launch->process, sizeof(void *), sizeof(*track), &track)))
+	if (xalloc_check(
+		    map_add(processes, &launch->process, sizeof(void *), sizeof(*track), &track)))
 		*track = trace_add_track(trace, process_name(launch), NULL, 0);
 	return *track;
 }
