@@ -7,6 +7,8 @@ source selftests/common/tap.sh
 readonly APP=$O/selftests/shim/app PAIR=$TOP/selftests/data/zebin/pair-bmg.zebin
 readonly SOURCES=$TOP/selftests/shim/app
 readonly START=(start load "$PAIR") ONE=(list immediate append plain gather)
+# The host's shell cannot run on the runtime's C library.
+readonly HOST_SHELL=(unsetenv LD_LIBRARY_PATH shell)
 
 # Usage: record [VARIABLE=VALUE]... PROGRAM [ARGUMENT]...
 record() {
@@ -60,7 +62,7 @@ test_a_program_with_no_debug_data_has_symbols_and_a_stripped_one_has_addresses()
 test_a_program_that_is_overwritten_gets_no_names_of_its_successor() {
 	cp "$APP-linked" program
 	record "LD_PRELOAD=$O/lib/libgputap.so.1 $O/lib/gputap/libgputap-shim.so" ./program \
-		"${START[@]}" "${ONE[@]}" shell 'touch -d yesterday program'
+		"${START[@]}" "${ONE[@]}" "${HOST_SHELL[@]}" 'touch -d yesterday program'
 	expect_grep 'callers in .*/program have no names, as it has changed' stderr
 	expect_eq "$(callers .stack | sed 's/0x[0-9a-f]*//g')" 'program+;program+;program+'
 }
@@ -78,6 +80,25 @@ test_a_stack_is_logged_again_in_a_new_part_of_the_log() {
 	expect_eq "$(callers '"\(.stack) \(.launches)"')" 'main;run_step;solve;sweep;append 2'
 }
 
+# The two libraries have their call at the same address, and frames of different sizes.
+test_a_library_in_the_place_of_another_is_unwound_by_its_own_rules() {
+	local bytes
+
+	for bytes in 256 4096; do
+		cc -O2 -fomit-frame-pointer -shared -fPIC -o $bytes.so -x c - <<<"
+			void relay(void (*run)(char **), char **arguments)
+			{ volatile char frame[$bytes]; frame[0] = 0; run(arguments); frame[0] = 1; }"
+	done
+	record "$APP-linked" "${START[@]}" from ./256.so "${ONE[@]}" from ./4096.so append plain reduce
+	expect_eq "$(callers '"\(.stack) \(.kernel)"')" "main;run_step;relay;append gather
+main;run_step;relay;append reduce"
+}
+
+# To take a stack needs a lock of the dynamic linker, which a child would inherit as held.
+test_a_child_can_open_a_library_while_another_thread_launches() {
+	record "$APP-linked" "${START[@]}" list immediate from 200 fork-beside gather 100
+}
+
 test_without_libunwind_launches_count_and_a_warning_says_what_to_install() {
 	mkdir lib
 	touch lib/libunwind.so.8
@@ -90,7 +111,7 @@ test_without_libunwind_launches_count_and_a_warning_says_what_to_install() {
 
 test_libunwind_is_loaded_only_on_request() {
 	# shellcheck disable=SC2016 # For the program's shell.
-	local steps=("${START[@]}" "${ONE[@]}" shell 'grep -c libunwind /proc/$PPID/maps || true')
+	local steps=("${START[@]}" "${ONE[@]}" "${HOST_SHELL[@]}" 'grep -c libunwind /proc/$PPID/maps || true')
 
 	record GPUTAP_STACKS=0 "$APP-linked" "${steps[@]}"
 	expect_eq "$(xargs <stdout)" '0 done'
@@ -100,7 +121,7 @@ test_libunwind_is_loaded_only_on_request() {
 
 # The frames of ctypes lie between those of Python and the launch.
 test_python_has_its_own_frames_while_it_holds_the_gil() {
-	record /usr/bin/python3 "$SOURCES/callers.py" "$PAIR"
+	record /usr/bin/python3 -B "$SOURCES/callers.py" "$PAIR"
 	expect_eq "$(<stderr)" \
 		"warning: some stacks lack Python's frames, as the program launches without holding the GIL"
 	expect_eq "$(callers 'select(.stack | test(";launch;")) | "\(.stack | sub(";launch;.*"; "")) \(.launches)"')" \

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* The functions through which the steps are called, so that their launches have different stacks. */
+#include <dlfcn.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -8,6 +9,7 @@
 /* No call below is the last thing that its function does, so each keeps its frame. */
 static volatile int calls;
 static const char *route = "";
+static void *plugin;
 
 static __attribute__((noinline)) void prepare(const struct step *step, char **arguments)
 {
@@ -38,12 +40,19 @@ static __attribute__((noinline)) void recurse(const struct step *step, char **ar
 
 void choose_route(char **arguments)
 {
+	if (plugin)
+		check(dlclose(plugin));
+	plugin = strchr(arguments[0], '/') ? open_loader(arguments[0]) : NULL;
 	route = arguments[0];
 }
 
 void run_step(const struct step *step, char **arguments)
 {
-	if (!strcmp(route, "prepare"))
+	void (*relay)(void (*run)(char **), char **) = plugin ? dlsym(plugin, "relay") : NULL;
+
+	if (relay && step->run != choose_route)
+		relay(step->run, arguments);
+	else if (!strcmp(route, "prepare"))
 		prepare(step, arguments);
 	else if (!strcmp(route, "solve"))
 		solve(step, arguments);

@@ -1,8 +1,12 @@
 // SPDX-License-Identifier: MIT
 /* The steps that signal, wait for, reset and destroy events. They use the list of level-zero-lists.c. */
+#include <dlfcn.h>
 #include <inttypes.h>
+#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #include "level-zero.h"
 
@@ -76,6 +80,36 @@ static void launch_growing(char **arguments)
 		check(ze(CommandListAppendLaunchKernel)(list, kernel, &groups, event, 0, NULL));
 }
 
+static _Atomic bool stops_launching;
+
+/* The runtime refuses these for their lack of an event to wait for, so they take no memory. */
+static void *launch_in_vain(void *kernel)
+{
+	const ze_group_count_t groups = { 1, 1, 1 };
+
+	while (!stops_launching)
+		check(!ze(CommandListAppendLaunchKernel)(list, kernel, &groups, NULL, 1, NULL));
+	return NULL;
+}
+
+static void fork_beside_launches(char **arguments)
+{
+	unsigned long times = strtoul(arguments[1], NULL, 10);
+	pthread_t thread;
+	int status;
+
+	check(pthread_create(&thread, NULL, launch_in_vain, create_kernel(arguments[0])));
+	while (times--) {
+		if (fork() == 0) {
+			alarm(20);
+			_exit(!dlopen("libanl.so.1", RTLD_LAZY));
+		}
+		check(wait(&status) < 0 ? -1 : status);
+	}
+	stops_launching = true;
+	pthread_join(thread, NULL);
+}
+
 static void wait_for_event(char **arguments __attribute__((unused)))
 {
 	ze_kernel_timestamp_result_t stamps;
@@ -136,6 +170,7 @@ const struct step event_steps[] = {
 	{ "event", 1, create_event },
 	{ "launch", 2, launch }, /* KERNEL GROUPS */
 	{ "launch-growing", 2, launch_growing }, /* KERNEL TIMES, with one more group each time */
+	{ "fork-beside", 2, fork_beside_launches }, /* KERNEL TIMES; each child opens a library */
 	{ "sync", 0, wait_for_event }, /* with none, for the list; prints the ticks that it has */
 	{ "sync-other", 0, wait_for_nothing }, /* for an event that is signalled already */
 	{ "status", 0, print_status },

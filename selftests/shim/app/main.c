@@ -93,6 +93,11 @@ static void print_variable(char **arguments)
 	puts(getenv(arguments[0]) ?: "unset");
 }
 
+static void unset_variable(char **arguments)
+{
+	unsetenv(arguments[0]);
+}
+
 static void run_shell(char **arguments)
 {
 	fflush(stdout);
@@ -187,8 +192,9 @@ static const struct step common_steps[] = {
 	{ "gpu", 1, use_gpu }, /* INDEX */
 	{ "loader", 2, use_loader }, /* PATH local|global|deep, for the next one that is opened */
 	{ "mark", 1, mark }, /* PHASE */
-	{ "from", 1, choose_route }, /* prepare|solve|DEPTH: who calls the later steps */
+	{ "from", 1, choose_route }, /* prepare|solve|DEPTH|LIBRARY: who calls the later steps */
 	{ "getenv", 1, print_variable }, /* NAME */
+	{ "unsetenv", 1, unset_variable }, /* NAME */
 	{ "shell", 1, run_shell }, /* COMMAND */
 	{ "drain", 0, drain },
 	{ "fork", 0, fork_for_next_step },

@@ -10,32 +10,20 @@
 
 /* The program's own file, or a library. */
 struct loaded_file {
+	const void *address; /* one within it */
 	uintptr_t bias;
 	uint64_t stamp; /* as in struct log_frame */
 	char *path; /* NULL if it is unknown */
 };
 
 static struct map files; /* by bias */
-static uint64_t unloads; /* when those were found */
-
-void native_reset_in_child(void)
-{
-	files = (struct map){};
-}
+static uint64_t unloads; /* how many the process had made when those were last checked */
 
 static int read_unloads(struct dl_phdr_info *library, size_t size __attribute__((unused)),
 			void *count)
 {
 	*(uint64_t *)count = library->dlpi_subs;
 	return 1;
-}
-
-uint64_t native_count_unloads(void)
-{
-	uint64_t count = 0;
-
-	dl_iterate_phdr(read_unloads, &count);
-	return count;
 }
 
 /* To free(), or NULL. The dynamic linker has no path for the program, and may have a relative one. */
@@ -57,29 +45,65 @@ static char *path_at(uintptr_t address)
 	return path;
 }
 
+static struct loaded_file identify_file(const void *address, uintptr_t bias)
+{
+	struct loaded_file file = { address, bias, .path = path_at((uintptr_t)address) };
+	struct stat status;
+
+	if (file.path && !stat(file.path, &status))
+		file.stamp = log_file_stamp(&status);
+	return file;
+}
+
 /* NULL for code that is in no file. */
 static const struct loaded_file *file_at(const void *address)
 {
 	struct loaded_file *file;
-	struct stat status;
 	uintptr_t bias;
 	int added;
 
 	if (!library_bias_at(address, &bias))
 		return NULL;
 	added = map_add(&files, &bias, sizeof(bias), sizeof(*file), &file);
-	if (added > 0) {
-		file->bias = bias;
-		file->path = path_at((uintptr_t)address);
-		if (file->path && !stat(file->path, &status))
-			file->stamp = log_file_stamp(&status);
-	}
+	if (added > 0)
+		*file = identify_file(address, bias);
 	return added >= 0 && file->path ? file : NULL;
 }
 
 static void free_file(void *value)
 {
 	free(((struct loaded_file *)value)->path);
+}
+
+static bool is_still_loaded(const struct loaded_file *file)
+{
+	struct loaded_file now;
+	uintptr_t bias;
+	bool is_same;
+
+	if (!library_bias_at(file->address, &bias) || bias != file->bias)
+		return false;
+	now = identify_file(file->address, bias);
+	is_same = now.stamp == file->stamp && !strcmp(now.path ?: "", file->path ?: "");
+	free(now.path);
+	return is_same;
+}
+
+bool native_notice_unload(void)
+{
+	const uint64_t earlier_unloads = unloads;
+	const struct loaded_file *file;
+
+	dl_iterate_phdr(read_unloads, &unloads);
+	if (unloads == earlier_unloads)
+		return false;
+	map_for_each(file, &files) {
+		if (!is_still_loaded(file)) {
+			map_free(&files, free_file);
+			return true;
+		}
+	}
+	return false;
 }
 
 /* A call can be the last instruction of its function, so its place is just before the return. */
@@ -135,11 +159,11 @@ static void add_frames(const struct raw_stack *raw, size_t first, size_t end,
 void native_describe(const struct raw_stack *raw, struct frame_buffer *buffer)
 {
 	const struct loaded_file *interpreter;
-	size_t first = 0, end, inner, outer;
+	size_t first = 0, end, inner, outer, i;
 
-	if (unloads != raw->unloads)
-		map_free(&files, free_file);
-	unloads = raw->unloads;
+	/* Those of the frames that are left out must be known too, for native_notice_unload(). */
+	for (i = 0; i < raw->count; i++)
+		file_at(call_at(raw, i));
 	while (first < raw->count && is_plumbing(raw, first))
 		first++;
 	end = count_own_frames(raw, first);
@@ -149,7 +173,9 @@ void native_describe(const struct raw_stack *raw, struct frame_buffer *buffer)
 		interpreter = file_at(python_address());
 		for (inner = first; inner < end && file_at(call_at(raw, inner)) != interpreter;)
 			inner++;
-		while (outer > inner && file_at(call_at(raw, outer - 1)) != interpreter)
+		/* The last frames of a cut stack are not the outermost. */
+		while (!raw->is_cut && outer > inner &&
+		       file_at(call_at(raw, outer - 1)) != interpreter)
 			outer--;
 	}
 	add_frames(raw, first, inner, buffer);

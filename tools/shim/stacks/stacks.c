@@ -4,6 +4,7 @@
  * The others find that description by their return addresses and their Python frames.
  */
 #include <errno.h>
+#include <gnu/lib-names.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -26,14 +27,21 @@ enum problem {
 
 /* The part of it that is in use is the key of a thread's place. */
 struct sighting {
-	uint64_t unloads;
 	uint64_t count;
 	/* Python's frames follow the last of these. */
 	void *addresses[MAX_ADDRESSES + MAX_PYTHON_BYTES / sizeof(void *)];
 };
 
+typedef int (*unwind_fn)(void **addresses, int capacity);
+
 static _Atomic bool is_wanted;
-static int (*unwind)(void **addresses, int capacity);
+/*
+ * libunwind remembers how to step over each return address, and has no call to forget that. It would
+ * crash in a library that takes the place of another, so the C library's unwinder then takes over.
+ */
+static unwind_fn cached_unwind, uncached_unwind;
+static bool cache_is_stale; /* launches_lock() guards it */
+static __thread bool is_locked_for_fork;
 static __thread struct cpu_stack *latest;
 
 /* launches_lock() guards these, but for the first. */
@@ -44,23 +52,49 @@ static struct {
 	size_t stack_bytes, sighting_bytes;
 } state;
 
+/*
+ * To unwind takes a lock of the dynamic linker, which glibc does not reset in a child. If another
+ * thread held that during a fork, the child would hang in dlopen().
+ */
+static void before_fork(void)
+{
+	is_locked_for_fork = launches_lock();
+}
+
+static void after_fork(void)
+{
+	if (is_locked_for_fork)
+		launches_unlock();
+}
+
 static void reset_in_child(void)
 {
 	memset(&state, 0, sizeof(state));
 	latest = NULL;
-	native_reset_in_child();
+}
+
+/* NULL if there is none. */
+static unwind_fn find_unwinder(const char *file, const char *name)
+{
+	/* libunwind also defines backtrace() and what exceptions use, which must not reach the program. */
+	void *library = dlopen(file, RTLD_NOW | RTLD_LOCAL);
+	const unwind_fn unwind = library ? dlsym(library, name) : NULL;
+	void *address;
+
+	/* The first call can wait for a dlopen(), which is not safe under the shim's locks. */
+	if (unwind)
+		unwind(&address, 1);
+	return unwind;
 }
 
 static void attach(void)
 {
-	/* The library also defines backtrace() and what exceptions use, which must not reach the program. */
-	void *library = dlopen(UNWINDER, RTLD_NOW | RTLD_LOCAL);
-
-	unwind = library ? dlsym(library, "unw_backtrace") : NULL;
+	uncached_unwind = find_unwinder(LIBC_SO, "backtrace");
+	cached_unwind = uncached_unwind ? find_unwinder(UNWINDER, "unw_backtrace") : NULL;
 	python_attach();
 	/* The program must not find the shim's failed lookups there. */
 	dlerror();
-	pthread_atfork(NULL, NULL, reset_in_child);
+	pthread_atfork(before_fork, after_fork, reset_in_child);
 	is_wanted = true;
 }
 
@@ -109,20 +143,24 @@ static struct cpu_stack *find_or_add_stack(const struct raw_stack *raw)
 	return stack;
 }
 
+static void forget_sightings(void)
+{
+	map_free(&state.sightings, NULL);
+	state.sighting_bytes = 0;
+}
+
 static struct cpu_stack *look_up(const struct sighting *seen, const struct frame_buffer *python)
 {
 	const size_t bytes = python->data + python->bytes - (const char *)seen;
-	const struct raw_stack raw = { seen->unloads, seen->addresses, seen->count,
-				       seen->count == MAX_ADDRESSES, python };
+	const struct raw_stack raw = { seen->addresses, seen->count, seen->count == MAX_ADDRESSES,
+				       python };
 	struct cpu_stack *stack, **entry = map_find(&state.sightings, seen, bytes);
 
 	if (entry)
 		return *entry;
 	stack = find_or_add_stack(&raw);
-	if (state.sighting_bytes >= MAX_KEPT_BYTES) {
-		map_free(&state.sightings, NULL);
-		state.sighting_bytes = 0;
-	}
+	if (state.sighting_bytes >= MAX_KEPT_BYTES)
+		forget_sightings();
 	if (map_add(&state.sightings, seen, bytes, sizeof(void *), &entry) >= 0)
 		*entry = stack;
 	state.sighting_bytes += bytes + ENTRY_BYTES;
@@ -137,13 +175,20 @@ static __attribute__((noinline)) struct cpu_stack *take(void)
 	struct sighting seen;
 	int count;
 
-	if (!unwind) {
+	if (!cached_unwind) {
 		tell_once(NO_UNWINDER);
 		return NULL;
 	}
-	count = unwind(seen.addresses, MAX_ADDRESSES);
+	if (!launches_lock())
+		return NULL;
+	if (native_notice_unload()) {
+		forget_sightings();
+		cache_is_stale = true;
+	}
+	count = (cache_is_stale ? uncached_unwind : cached_unwind)(seen.addresses, MAX_ADDRESSES);
+	launches_unlock();
+
 	seen.count = MAX(count, 0);
-	seen.unloads = native_count_unloads();
 	python.data = (char *)&seen.addresses[seen.count];
 	if (!python_describe(&python))
 		tell_once(NO_GIL);

@@ -34,18 +34,16 @@ void frames_cut(struct frame_buffer *buffer);
 
 /* What a thread was doing at a launch. */
 struct raw_stack {
-	uint64_t unloads; /* from native_count_unloads() */
 	void *const *addresses; /* of the returns, the innermost first */
 	size_t count;
 	bool is_cut; /* there were more */
 	const struct frame_buffer *python;
 };
 
-/* How many libraries have been unloaded. An address keeps its meaning until this changes. */
-uint64_t native_count_unloads(void);
+/* Whether a file that a stack has passed through is gone. Its addresses can then be another's. */
+bool native_notice_unload(void);
 /* Writes the program's own frames of @raw, with Python's in place of those of the interpreter. */
 void native_describe(const struct raw_stack *raw, struct frame_buffer *buffer);
-void native_reset_in_child(void);
 
 /*
  * python.c
