@@ -22,11 +22,17 @@ best() {
 	done | sort -n -k1.33 | sed -n 1p
 }
 
-# Usage: run_shim_bench VARIABLE=VALUE MODE. With the shim, on Intel's runtime in its simulation.
-run_shim_bench() {
+pair=$top/selftests/data/zebin/pair-bmg.zebin
+
+# Usage: simulate [VARIABLE=VALUE]... COMMAND... With the shim, on Intel's runtime in its simulation.
+simulate() {
 	"$top/selftests/shim/simulate.sh" "LD_PRELOAD=$build/lib/gputap/libgputap-shim.so" \
-		"GPUTAP_LOGS=$folder" "$1" "$build/bench/shim-bench" \
-		"$top/selftests/data/zebin/pair-bmg.zebin" gather "$2"
+		"GPUTAP_LOGS=$folder" "$@"
+}
+
+# Usage: run_shim_bench VARIABLE=VALUE MODE
+run_shim_bench() {
+	simulate "$1" "$build/bench/shim-bench" "$pair" gather "$2"
 }
 
 # Usage: least COLUMN FILE

@@ -20,7 +20,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/resource.h>
+#include <unistd.h>
 
 #include "measure.h"
 
@@ -134,12 +134,16 @@ static ze_event_handle_t create_event(ze_context_handle_t context, ze_event_pool
 	return event;
 }
 
-static long peak_kib(void)
+/* Not the peak, which the runtime's start may have set so high that it hides any growth. */
+static long resident_kib(void)
 {
-	struct rusage usage;
+	FILE *file = fopen("/proc/self/statm", "re");
+	char line[128];
 
-	getrusage(RUSAGE_SELF, &usage);
-	return usage.ru_maxrss;
+	if (!file || !fgets(line, sizeof(line), file))
+		err(EXIT_FAILURE, "cannot read /proc/self/statm");
+	fclose(file);
+	return strtol(strchrnul(line, ' '), NULL, 10) * (getpagesize() >> 10);
 }
 
 static void measure_timing(ze_context_handle_t context, ze_command_list_handle_t immediate)
@@ -158,15 +162,17 @@ static void measure_timing(ze_context_handle_t context, ze_command_list_handle_t
 
 	print_time(launch_immediate, immediate);
 	level_zero.event = create_event(context, 0);
-	before_kib = peak_kib();
+	before_kib = resident_kib();
 	print_time(launch_immediate, immediate);
-	printf("%ld", peak_kib() - before_kib);
+	printf("%ld", resident_kib() - before_kib);
 }
 
 /* NOLINTNEXTLINE(misc-no-recursion) */
 static __attribute__((noinline)) void measure_stacks(ze_command_list_handle_t immediate, int depth)
 {
-	long before_kib;
+	long before_kib = 0, growth_kib;
+	struct timing timing = {};
+	volatile int pass;
 
 	if (depth > 1) {
 		measure_stacks(immediate, depth - 1);
@@ -174,10 +180,13 @@ static __attribute__((noinline)) void measure_stacks(ze_command_list_handle_t im
 		fflush(stdout);
 		return;
 	}
-	print_time(launch_immediate, immediate);
-	before_kib = peak_kib();
-	measure(launch_immediate, immediate, ROUNDS * KERNELS);
-	printf("%ld", peak_kib() - before_kib);
+	/* Both passes have one call, and so one stack, which only the first has to keep. */
+	for (pass = 0; pass < 2; pass++) {
+		before_kib = resident_kib();
+		timing = measure(launch_immediate, immediate, ROUNDS * KERNELS);
+	}
+	growth_kib = resident_kib() - before_kib;
+	printf("%.0f %ld", timing.best_ns, growth_kib);
 }
 
 static void measure_level_zero(const char *name, const char *mode)
