@@ -37,6 +37,16 @@ const char *library_name_at(const void *address)
 	return search.name;
 }
 
+static int has_name(struct dl_phdr_info *library, size_t size __attribute__((unused)), void *name)
+{
+	return !!strstr(basename(library->dlpi_name), name);
+}
+
+bool library_is_loaded(const char *name)
+{
+	return dl_iterate_phdr(has_name, (void *)name);
+}
+
 bool library_bias_at(const void *address, uintptr_t *bias)
 {
 	struct search search = { .address = (uintptr_t)address };

@@ -61,7 +61,8 @@ void mappings_note_bind(int fd, const void *argument, const void *return_address
 	snprintf(space.device, sizeof(space.device), "%s", address.text);
 
 	if (request->bind.op == XE_BIND_MAP || request->bind.op == XE_BIND_MAP_USERPTR)
-		modules_note_mapping(&space, range);
+		modules_note_mapping(&space, range,
+				     library_is_loaded(runtime_libraries[RUNTIME_OPENCL]));
 	else if (request->bind.op == XE_BIND_UNMAP)
 		modules_note_unmapping(&space, range);
 }

@@ -411,14 +411,18 @@ static const char *const unattached_causes[RUNTIME_COUNT] = {
 			"the program uses OpenCL without the shim's layer: its loader has no layers, or is static or opened with RTLD_DEEPBIND",
 };
 
-void modules_note_mapping(const struct address_space *space, struct range range)
+void modules_note_mapping(const struct address_space *space, struct range range,
+			  bool opencl_is_loaded)
 {
 	shim_lock(&lock);
 	if (attached[space->runtime]) {
 		if (!mark_mapped(space, range))
 			add_runtime_code(space, range);
-	} else if (space->runtime == RUNTIME_OPENCL) {
-		/* Its loader starts the layers after the runtimes, which can map memory by then. */
+	} else if (opencl_is_loaded && !attached[RUNTIME_OPENCL]) {
+		/*
+		 * OpenCL's loader starts the layers after the runtimes, which can map memory by then.
+		 * Intel's also starts the Level Zero driver, with no loader, and on a card that maps too.
+		 */
 		opencl_mapped_unattached = true;
 	} else if (!missed_cause) {
 		note_miss(unattached_causes[space->runtime]);

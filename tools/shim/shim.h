@@ -79,6 +79,8 @@ static inline void *open_library_at(const void *address, int flags)
 
 /* The file name, with no folder, of the library that holds @address; "" for other code. */
 const char *library_name_at(const void *address);
+/* Whether the file name of some library in this process has @name in it. */
+bool library_is_loaded(const char *name);
 /* Sets *@bias to what was added to the addresses of the file that holds @address. False if none does. */
 bool library_bias_at(const void *address, uintptr_t *bias);
 
@@ -201,7 +203,8 @@ void modules_release(const void *handle);
 /* From now on, the runtime may have reason to run copy and fill kernels of its own. */
 void modules_expect_copies(enum runtime runtime);
 /* The runtime has given the GPU access to @range, or has taken it away. */
-void modules_note_mapping(const struct address_space *space, struct range range);
+void modules_note_mapping(const struct address_space *space, struct range range,
+			  bool opencl_is_loaded);
 void modules_note_unmapping(const struct address_space *space, struct range range);
 
 /*
