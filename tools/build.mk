@@ -5,7 +5,7 @@ EXPORT_FOLDER := tools/gputap/output/export
 SCHEMAS := $(wildcard $(EXPORT_FOLDER)/*.proto)
 # A file that uses a schema has a name that begins with the schema's.
 SCHEMA_USERS := $(wildcard $(SCHEMAS:.proto=*.c))
-COMMAND_SOURCES := $(filter-out $(call sources_of,PAGE,%/html.c) \
+COMMAND_SOURCES := $(filter-out $(call sources_of,PAGE,tools/gputap/output/page/%) \
 	$(call sources_of,PROTOBUF,$(SCHEMA_USERS)), \
 	$(wildcard tools/gputap/*.c tools/gputap/*/*.c tools/gputap/*/*/*.c))
 COMMAND_PACKAGES := jansson ncursesw libevent_extra libevent_core
@@ -33,7 +33,7 @@ $(call objects,$(addprefix tools/gputap/cmd/,doctor.c export.c report.c) \
 $(call objects,$(COMMAND_SOURCES)): DIR_FLAGS = -Iinclude -Ilib -Itools/gputap -DD3_FILE='"$(D3_FILE)"' \
 	-isystem $(GENERATED) $(patsubst -I%,-isystem %,$(shell pkg-config --cflags-only-I $(COMMAND_PACKAGES)))
 
-$(call objects,tools/gputap/output/report/html.c): $(wildcard tools/gputap/page/*) $(D3_FILE)
+$(call objects,tools/gputap/output/page/html.c): $(wildcard tools/gputap/page/*) $(D3_FILE)
 
 # The libraries are linked in, since the loader ignores $ORIGIN and LD_LIBRARY_PATH for a program
 # with file capabilities. So the command runs in place, and so does any copy of it.

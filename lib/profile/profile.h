@@ -42,6 +42,7 @@ struct stacks {
 	struct map texts; /* a set, so that equal texts have equal pointers */
 	struct map tree; /* owns the nodes */
 	struct map of_callers; /* from a struct gputap_caller * to its struct gputap_node * */
+	struct map of_offsets; /* with a timeline: from a struct offset_key to its leaf, likewise */
 	struct vector nodes; /* struct gputap_node *, by index */
 };
 

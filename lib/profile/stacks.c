@@ -81,6 +81,29 @@ static int descend_in_kernel(struct gputap_profile *profile, const struct gputap
 	return descend(stacks, node, GPUTAP_NODE_LINE, frames[0].file, frames[0].line);
 }
 
+struct offset_key {
+	const struct gputap_node *kernel_node;
+	const struct gputap_kernel *kernel;
+	uint64_t offset;
+};
+
+/* The same for a timeline, which meets an instruction again in each slice. */
+static int descend_again(struct gputap_profile *profile, const struct gputap_profile_row *row,
+			 struct gputap_node **node)
+{
+	const struct offset_key key = { *node, row->kernel, row->offset };
+	struct gputap_node **leaf;
+	int result = map_add(&profile->stacks.of_offsets, &key, sizeof(key), sizeof(void *), &leaf);
+
+	if (result > 0) {
+		*leaf = *node;
+		result = descend_in_kernel(profile, row, leaf);
+	}
+	if (!result)
+		*node = *leaf;
+	return result;
+}
+
 /* Sets *@node to that of @caller, or to NULL if that is NULL. */
 static int find_caller(struct stacks *stacks, const struct gputap_caller *caller,
 		       struct gputap_node **node)
@@ -150,6 +173,8 @@ static int find_leaf(struct gputap_profile *profile, const struct row *row,
 		(*node)->split = MAX((*node)->split, row->split);
 	if (err || (profile->opts.flags & GPUTAP_PROFILE_KERNEL_STACKS))
 		return err;
+	if (row->public.kernel && profile->opts.max_bins)
+		return descend_again(profile, &row->public, node);
 	if (row->public.kernel)
 		return descend_in_kernel(profile, &row->public, node);
 	return descend(&profile->stacks, node, GPUTAP_NODE_IP, NULL, row->public.stalls.ip);
@@ -240,6 +265,7 @@ void stacks_free(struct stacks *stacks)
 	map_free(&stacks->tree, NULL);
 	map_free(&stacks->texts, NULL);
 	map_free(&stacks->of_callers, NULL);
+	map_free(&stacks->of_offsets, NULL);
 }
 
 const struct gputap_node *gputap_profile_node(const struct gputap_profile *profile, size_t index)

@@ -9,7 +9,7 @@ make_capture() {
 	local all
 
 	all=$(samples_of pair-bmg-loaded.zebin)
-	story capture "load 1 1 ${1:-pair}" "$all" 'count 10' 'mark solve' "$all" 'lose 9' "sample $MIX 40 0x10 2" 'count 30'
+	story capture 'load 1 1 pair' "$all" 'count 10' 'mark solve' "$all" 'lose 9' "sample $MIX 40 0x10 2" 'count 30'
 	total=$((2 * $(total_of pair-bmg-loaded.zebin) + 42))
 }
 
@@ -90,12 +90,10 @@ test_an_idle_gpu_has_no_value_in_perfetto() {
 	expect_grep '^TYPE_INSTANT\|.*\|0000:03:00.0 was idle for 200 ms$' events
 }
 
-test_chromium_zooms_and_filters_the_page() {
-	rename pair gather '<!--<i' | rename - pair.cl '</p>"&;' >odd
-	make_capture odd
-	gputap report --format html --source-dir "$ZEBINS" capture >page.html
-	gputap report --format html "$TOP/selftests/data/captures/2/processes.data" >doubt.html
-	/usr/bin/python3 "$TOP/selftests/command/page.py" "$PWD/page.html" $total "$PWD/doubt.html"
+# One start of Chromium serves all the tests in page/. $PAGE_TESTS chooses some by a part of their names.
+test_the_page_in_chromium() {
+	PATH=$("$TOP/selftests/intel-runtime.sh")/host:$PATH /usr/bin/python3 -B -m unittest discover \
+		-s "$TOP/selftests/command/page" -k "${PAGE_TESTS:-test}"
 }
 
 run_tests

@@ -83,4 +83,27 @@ TEST(a_program_with_the_first_releases_options_chooses_a_phase)
 	gputap_profile_destroy(profile);
 }
 
+TEST(only_a_profile_with_scopes_has_them)
+{
+	struct gputap_profile_opts opts = { .max_bins = 100 };
+	const struct gputap_scope *scope;
+	struct gputap_profile *profile;
+
+	ASSERT_EQ(0, load(opts, &profile));
+	EXPECT_NE(NULL, gputap_profile_cell(profile, 0));
+	EXPECT_EQ(NULL, gputap_profile_kernel_cell(profile, 0));
+	EXPECT_EQ(NULL, gputap_profile_scope(profile, 0));
+	EXPECT_EQ(NULL, gputap_profile_phase_span(profile, 0));
+	gputap_profile_destroy(profile);
+
+	opts.flags = GPUTAP_PROFILE_SCOPES;
+	ASSERT_EQ(0, load(opts, &profile));
+	scope = gputap_profile_scope(profile, gputap_profile_kernel_cell(profile, 0)->scope);
+	ASSERT_EQ(1, scope->phase_count);
+	EXPECT_STREQ("solve", scope->phases[0]);
+	EXPECT_STREQ("solve", gputap_profile_phase_span(profile, 0)->name);
+	EXPECT_EQ(3, gputap_profile_launch_count(profile, 0)->count);
+	gputap_profile_destroy(profile);
+}
+
 TEST_HARNESS_MAIN

@@ -4,8 +4,8 @@
  *
  * Writes a capture of several GPUs whose times are exact. Time comes in steps of 100 ms, and the
  * recording begins with FIRST_STEP. Captures from this tool share their streams, so they can
- * overlap, unless their `run` differs. The other keys are host, boot, period and tile, and
- * flags, which are those of the writer.
+ * overlap, unless their `run` differs. The other keys are host, boot, period and tile;
+ * flags, which are those of the writer; and late, the ms into its first step at which it begins.
  * GPU is a PCI address. Each line of the script begins with its step:
  *
  *   STEP load ZEBIN                              as module 1, with no heap base
@@ -13,6 +13,7 @@
  *   STEP stalls GPU POSITION LOST [IP SBID]...   a record for each IP, after LOST lost ones
  *   STEP oa GPU busy|idle|FACTOR                 ten reports of RenderBasic, with its rates times that
  *   STEP count GPU VALUE                         a reading of the counter "beats"
+ *   STEP gauge GPU NAME UNIT VALUE SCALE         one of another counter, which is VALUE times SCALE
  *   STEP gap GPU STEPS                           it goes unsampled for so many steps
  *   STEP stop                                    the recording ends as this step begins
  *   STEP watch GPU US                            unnamed clients were busy for US microseconds
@@ -49,7 +50,7 @@
 #define SPACES "\n "
 
 static struct gputap_writer *writer;
-static uint64_t step;
+static uint64_t step, late_ns;
 static uint32_t process = 1;
 static struct gputap_shape shape;
 static uint32_t stack;
@@ -63,8 +64,10 @@ static uint64_t step_ns(void)
 /* This replaces the C library's function, from which the writer takes the start of a capture. */
 int clock_gettime(clockid_t clock, struct timespec *time)
 {
-	time->tv_sec = step_ns() / 1000000000 + (clock == CLOCK_REALTIME ? BOOT_SECONDS : 0);
-	time->tv_nsec = step_ns() % 1000000000;
+	const uint64_t ns = step_ns() + late_ns;
+
+	time->tv_sec = ns / 1000000000 + (clock == CLOCK_REALTIME ? BOOT_SECONDS : 0);
+	time->tv_nsec = ns % 1000000000;
 	return 0;
 }
 
@@ -148,7 +151,7 @@ static void add_oa(void)
 	must(add_batch(writer, &batch));
 }
 
-static void add_reading(void)
+static void add_reading(bool is_gauge)
 {
 	struct gputap_counter_info counter = {
 		.name = "beats", .unit = "", .conversion = GPUTAP_CONVERT_TOTAL, .scale = 1
@@ -156,7 +159,13 @@ static void add_reading(void)
 	struct gputap_reading reading = { .enabled_ns = STEP_NS, .running_ns = STEP_NS };
 
 	snprintf(counter.device.text, sizeof(counter.device.text), "%s", next_word());
+	if (is_gauge) {
+		counter.name = next_word();
+		counter.unit = next_word();
+	}
 	reading.value = next_number();
+	if (is_gauge)
+		counter.scale = strtod(next_word(), NULL);
 	must(gputap_writer_add_reading(writer, &counter, &reading, step_ns(), step_ns() + STEP_NS));
 }
 
@@ -375,8 +384,8 @@ static void run_line(char *line)
 		add_stalls();
 	else if (!strcmp(verb, "oa"))
 		add_oa();
-	else if (!strcmp(verb, "count"))
-		add_reading();
+	else if (!strcmp(verb, "count") || !strcmp(verb, "gauge"))
+		add_reading(*verb == 'g');
 	else if (!strcmp(verb, "gap"))
 		add_gap();
 	else if (!strcmp(verb, "shape"))
@@ -408,7 +417,9 @@ int main(int argc, char **argv)
 	opts.host = text("host", "node");
 	memcpy(opts.boot_id, &(uint64_t){ number("boot", "0") }, sizeof(uint64_t));
 	step = strtoull(argv[1], NULL, 10);
+	late_ns = number("late", "0") * 1000000;
 	must(gputap_writer_open(&opts, &writer));
+	late_ns = 0;
 	while (fgets(line, sizeof(line), stdin))
 		run_line(line);
 	return must(gputap_writer_finish(writer));

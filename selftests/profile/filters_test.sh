@@ -241,7 +241,7 @@ test_every_view_of_totals_warns_once_of_what_they_lack() {
 		# shellcheck disable=SC2086 # Split on purpose.
 		expect_status 0 gputap $view lost beats beats
 		expect_eq "$(grep -c 'the OA unit lost its whole buffer 1 time' stderr)" 1
-		expect_eq "$(grep -c '1 readings of counters are left out' stderr)" 1
+		expect_eq "$(grep -c '1 reading of a counter is left out' stderr)" 1
 	done
 }
 

@@ -330,15 +330,20 @@ def check_folded(expected, arguments):
 def check_page(expected, arguments):
     page = gputap("report", "--format=html", *arguments).decode()
     data = json.loads(re.search(r'id="data">(.*?)</script>', page)[1])
-    numbers, size = json.loads(f"[{data['cells']}]"), 2 + len(data["reasons"])
+    nodes = json.loads(f"[{data['nodes']}]")
+    numbers, size = json.loads(f"[{data['cells']}]"), 4 + len(data["reasons"])
 
     def kernel_of(node):
-        parent, label = data["nodes"][node][:2]
-        return label if parent < 0 else kernel_of(parent)
+        parent, label = nodes[6 * node:6 * node + 2]
+        return data["texts"][label] if parent < 0 else kernel_of(parent)
+
+    def key_of(step, node, scope):
+        scope = data["scopes"][scope]
+        return step, kernel_of(node), scope["device"], scope.get("pid"), frozenset(scope["phases"])
 
     cells = [numbers[at:at + size] for at in range(0, len(numbers), size)]
-    expect("page", add_up(((cell[0], kernel_of(cell[1])), sum(cell[2:])) for cell in cells),
-           expected.by(lambda it: (it.step, shown_kernel(it))))
+    expect("page", add_up((key_of(*cell[:3]), sum(cell[4:])) for cell in cells),
+           expected.by(lambda it: (it.step, shown_kernel(it), it.gpu, it.pid, frozenset(it.phases))))
     expect("the page's loss", data["lost"], expected.lost)
     beats = [value or 0 for series in data["series"] if series["name"] == "beats"
              for value in series["values"]]

@@ -96,7 +96,8 @@ test_a_wait_at_the_head_of_a_loop_is_for_the_store_at_its_end() {
 		expect_no_grep 'prefetch' stdout
 	done
 	expect_status 0 gputap report --format html capture
-	expect_grep '"waits":\[\[1,"waits for an earlier store' stdout
+	# The fourth number of a cell is its cause, and 3 is that of a store.
+	expect_grep '"cells":"0,1,0,3,' stdout
 }
 
 test_several_causes_are_all_shown_and_nothing_is_moved() {

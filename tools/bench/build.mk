@@ -1,14 +1,14 @@
 # SPDX-License-Identifier: MIT
 # NAME-bench.c is a benchmark, and any other C file is linked into each of them.
 
-BENCH_SOURCES := $(wildcard tools/bench/*.c)
+BENCH_SOURCES := $(wildcard tools/bench/*.c tools/bench/*/*.c)
 BENCHES := $(patsubst tools/%.c,$(O)/%,$(filter %-bench.c,$(BENCH_SOURCES)))
 
 .PHONY: bench
 
 $(call objects,$(BENCH_SOURCES)): DIR_FLAGS = -Iinclude
 
-$(BENCHES): private LINK_FLAGS = -Wl,-rpath,'$$ORIGIN/../lib'
+$(BENCHES): private LINK_FLAGS = -Wl,-rpath,'$$ORIGIN/../lib:$$ORIGIN/../../lib'
 $(BENCHES): $(O)/%: $(O)/obj/tools/%.o $(call objects,$(filter-out %-bench.c,$(BENCH_SOURCES))) \
 		$(LIBCAPTURE) $(LIBGPUTAP)
 	$(link)
@@ -26,6 +26,7 @@ bench: deps
 	$(Q)LD_PRELOAD=$(abspath $(SHIM)) $(O)/bench/ioctl-bench
 	$(Q)tools/bench/mark-bench.sh $(O)
 	$(Q)tools/bench/symbol-bench.sh $(O)
+	$(Q)tools/bench/page/page-bench.sh $(O)
 	$(Q)O=$(O) selftests/vm/run.sh -- tools/bench/guest-bench.sh
 	$(Q)O=$(O) selftests/vm/run.sh -- tools/bench/busy-bench.sh
 	$(Q)O=$(O) selftests/vm/run.sh --gpus 2 -- tools/bench/mark-bench.sh $(O) guest

@@ -5,7 +5,6 @@ set -euo pipefail
 
 top=$PWD
 build=$(realpath "$1")
-# shellcheck disable=SC2034 # For the benchmarks.
 gputap=$build/bin/gputap
 folder=$(mktemp -d)
 trap 'rm -rf "$folder"' EXIT
@@ -38,4 +37,31 @@ run_shim_bench() {
 # Usage: least COLUMN FILE
 least() {
 	cut -d' ' -f"$1" "$2" | sort -n | sed -n 1p
+}
+
+# Makes "binary": 200 kernels of calls that are inlined 9 deep. The host's compiler makes the code
+# and its DWARF; only the machine number is a GPU's.
+make_binary() {
+	local i inline='static inline __attribute__((always_inline))'
+
+	{
+		echo "$inline void f0(volatile int *p) { p[40] += p[50]; }"
+		for i in {1..8}; do
+			printf '%s void f%d(volatile int *p) {\nf%d(p);\nf%d(p + 1); }\n' "$inline" "$i" $((i - 1)) $((i - 1))
+		done
+		for i in {1..200}; do
+			echo "void kernel$i(volatile int *p) { f8(p + $i); }"
+		done
+	} >kernels.c
+	cc -O1 -gdwarf-4 -ffunction-sections -nostdlib -static -o binary kernels.c \
+		-Wl,--unique='.text.*',-e,kernel1
+	printf '\xcd\0' | dd of=binary bs=1 seek=18 conv=notrunc status=none
+}
+
+# Usage: make_capture STEP. One sample at each STEPth of the kernels' first 100,000 IPs.
+make_capture() {
+	nm -nS binary | STEP=$1 perl -ane 'next unless $F[3] =~ /^kernel/;
+		for ($ip = (hex($F[0]) + 7) >> 3; $ip < (hex($F[0]) + hex($F[1])) >> 3 && $n < 100000; $ip++) {
+			print pack "Q<x56", $ip | 1 << 29 unless $n++ % $ENV{STEP} }' |
+		"$gputap" import --from stall-raw --layout xe2 --binary binary -o "capture$1" -
 }

@@ -9,6 +9,7 @@
 
 #include "base/util.h"
 #include "cmd/commands.h"
+#include "output/page/html.h"
 #include "output/report/report.h"
 #include "util/files.h"
 #include "util/message.h"
@@ -16,8 +17,6 @@
 #include "util/quantity.h"
 
 #define DEFAULT_TABLE_ROWS 20
-/* Few enough that each column of the page's heat map is several pixels wide. */
-#define PAGE_BINS 256
 #define SUM_ALL (GPUTAP_PROFILE_SUM_HOSTS | GPUTAP_PROFILE_SUM_DEVICES | GPUTAP_PROFILE_SUM_TILES)
 
 static const char help[] =
@@ -43,8 +42,7 @@ static const struct picture {
 	uint32_t flags; /* the GPUTAP_PROFILE_* that it needs */
 } pictures[] = {
 	{ "folded", report_print_folded, 0, GPUTAP_PROFILE_STACKS | GPUTAP_PROFILE_CALLERS },
-	{ "html", HAVE_PAGE ? report_print_html : NULL, PAGE_BINS,
-	  GPUTAP_PROFILE_STACKS | GPUTAP_PROFILE_CAUSES },
+	{ "html", HAVE_PAGE ? report_print_html : NULL, PAGE_BINS, PAGE_FLAGS },
 };
 
 #define PART_STALLS (1u << 0)
@@ -266,6 +264,17 @@ static int print_rows(const struct report_options *options, struct report *repor
 	return err ? EXIT_FAILURE : EXIT_SUCCESS;
 }
 
+/* The page repeats what is said of its profile, as its reader does not see standard error. */
+static struct vector messages;
+
+static bool keep_message(const char *line, bool error __attribute__((unused)))
+{
+	char *copy = xstrdup(line);
+
+	xalloc_check(vector_push(&messages, &copy));
+	return false;
+}
+
 static int print_profile(const struct report_options *options, struct gputap_profile *profile)
 {
 	const struct picture *picture = options->picture;
@@ -273,6 +282,8 @@ static int print_profile(const struct report_options *options, struct gputap_pro
 	struct report report = { .profile = profile,
 				 .info = gputap_profile_info(profile),
 				 .source_dir = options->request.source_dir,
+				 .request = &options->request,
+				 .messages = &messages,
 				 .filters_time = request_filters_time(&options->request),
 				 .has_intervals = options->request.interval_ns };
 
@@ -286,8 +297,9 @@ static int print_profile(const struct report_options *options, struct gputap_pro
 		return print_rows(options, &report);
 
 	profile_warn_stalls(profile, &options->request, NULL);
-	picture->print(&report);
 	profile_explain_unknown(profile, &options->request, SHOWS_LINES);
+	divert_messages(NULL);
+	picture->print(&report);
 	return EXIT_SUCCESS;
 }
 
@@ -328,6 +340,8 @@ static int run_report(struct report_options *options, char **paths, size_t count
 	if (!options->format)
 		options->request.flags |= GPUTAP_PROFILE_SUM_ATTRIBUTIONS;
 
+	if (options->picture)
+		divert_messages(keep_message);
 	profile = profile_open(&options->request, paths, count);
 	if (!profile)
 		return EXIT_FAILURE;
@@ -345,6 +359,8 @@ int cmd_report(int argc, char **argv)
 		fputs(help, stdout);
 	else if (!status)
 		status = run_report(&options, argv + optind, argc - optind);
+	divert_messages(NULL);
+	vector_free_each(&messages);
 	request_free(&options.request);
 	return status;
 }

@@ -5,12 +5,18 @@
 
 #include <gputap-capture.h>
 
+#include "base/vector.h"
 #include "output/writer.h"
+
+struct profile_request;
 
 struct report {
 	struct gputap_profile *profile;
 	const struct gputap_profile_info *info;
 	const char *source_dir; /* NULL if the source is where the debug data says */
+	/* These two are for the page. */
+	const struct profile_request *request;
+	const struct vector *messages; /* char *: all that was said of the profile */
 	/* The rest is for a table and for a writer. */
 	bool filters_time; /* it covers only a part of the recorded time */
 	bool has_intervals;
@@ -31,8 +37,7 @@ void report_write_stalls(const struct report *report, struct writer *writer);
 /* With a @writer of NULL, prints a table. A negative errno has printed its cause. */
 int report_totals(const struct report *report, struct writer *writer);
 
-/* These show the whole profile, and have no rows. The first needs stacks, the second a timeline. */
+/* This shows the whole profile, and has no rows. It needs stacks. */
 void report_print_folded(const struct report *report);
-void report_print_html(const struct report *report);
 
 #endif /* GPUTAP_OUTPUT_REPORT_REPORT_H */

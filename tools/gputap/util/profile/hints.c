@@ -93,8 +93,10 @@ bool profile_check_totals(const struct gputap_profile *profile,
 			format_count(info->undefined_records).text);
 	if (info->repeated_readings)
 		print_notice(
-			"%s readings of counters are left out, because a capture named earlier has all or part of their time",
-			format_count(info->repeated_readings).text);
+			"%s %s left out, because a capture named earlier has all or part of that time",
+			format_count(info->repeated_readings).text,
+			info->repeated_readings == 1 ? "reading of a counter is" :
+						       "readings of counters are");
 	if (!info->totals_left_out)
 		return true;
 	/* Such a profile shows what it can: the OA metrics of the kernels. */

@@ -38,19 +38,42 @@ static int try_file(struct source *source, const char *candidate, const char *fo
 	return -1;
 }
 
+/* A copy of @path to free(), with a slash before each name. A ".." removes the name before it. */
+static char *without_dots(const char *path)
+{
+	char *result = xalloc(calloc(strlen(path) + 2, 1)), *end = result;
+
+	while (*(path += strspn(path, "/"))) {
+		const size_t length = strcspn(path, "/");
+
+		if (length == 2 && !strncmp(path, "..", 2)) {
+			end = memrchr(result, '/', end - result) ?: result;
+		} else if (length != 1 || *path != '.') {
+			*end++ = '/';
+			end = mempcpy(end, path, length);
+		}
+		path += length;
+	}
+	*end = '\0';
+	return result;
+}
+
 /* Opens the longest trailing part of @path that exists in @folder, or else @path itself. */
 static int find_file(struct source *source, const char *folder, const char *path)
 {
-	const char *end = path;
+	/* A part with ".." could lead out of the folder, to another file of that name. */
+	char *plain = without_dots(path);
+	const char *end = plain;
 	int fd = -1;
 
 	while (folder && *end && fd < 0) {
-		char *candidate = xasprintf("%s/%s", folder, end);
+		char *candidate = xasprintf("%s%s", folder, end);
 
 		fd = try_file(source, candidate, folder, path);
 		free(candidate);
 		end = strchrnul(end + 1, '/');
 	}
+	free(plain);
 	return fd >= 0 ? fd : try_file(source, path, folder, path);
 }
 
