@@ -114,7 +114,7 @@ test_bash_completes_commands_options_and_values() {
 	source "$PREFIX/share/bash-completion/completions/gputap"
 	completes 'gputap re' 'record report'
 	completes 'gputap record --la' --last
-	completes 'gputap report --by ' 'cause ip kernel line phase process'
+	completes 'gputap report --by ' 'caller cause ip kernel line phase process'
 	completes 'gputap report --format f' folded
 	completes 'gputap record -e st' stall
 	completes 'gputap report ' ''
