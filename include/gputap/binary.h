@@ -81,6 +81,8 @@ struct gputap_instruction {
 	size_t awaited_count;
 	uint32_t waits_for; /* enum gputap_cause: the kind that these have in common */
 	uint32_t reserved;
+	/* For a dependent load: what loaded the data for its address. NULL if several can have. */
+	const struct gputap_instruction *address_from;
 };
 
 struct gputap_frame {

@@ -24,9 +24,9 @@ test_csv_of_the_default_file() {
 	expect_eq "$(<stdout)" "host,device,tile,ip,kernel,offset,file,line,samples,\
 active,tdr,other,control,pipe,send,dist,sbid,sync,inst_fetch,attribution,pid,command,module,launches,cycles,phase,\
 gpu_time_ns,timed,mean_ns,stddev_ns,min_ns,max_ns,items,group_items,shape_launches,\
-simd_width,registers,spill_bytes,local_memory_bytes,cause,waiters,waiter_file,waiter_line,candidates
-node,0000:03:00.0,0,0x11,,,,,6,0,0,6,0,0,0,0,0,0,0,,,,,,$((6 * 1757)),,,,,,,,,,,,,,,,,,,
-node,0000:03:00.0,0,0x10,,,,,3,0,0,3,0,0,0,0,0,0,0,,,,,,$((3 * 1757)),,,,,,,,,,,,,,,,,,,"
+simd_width,registers,spill_bytes,local_memory_bytes,cause,waiters,waiter_file,waiter_line,candidates,address_from
+node,0000:03:00.0,0,0x11,,,,,6,0,0,6,0,0,0,0,0,0,0,,,,,,$((6 * 1757)),,,,,,,,,,,,,,,,,,,,
+node,0000:03:00.0,0,0x10,,,,,3,0,0,3,0,0,0,0,0,0,0,,,,,,$((3 * 1757)),,,,,,,,,,,,,,,,,,,,"
 }
 
 test_table() {

@@ -124,17 +124,18 @@ def reads_user_memory(each):
         each["subop"] == "slm" or (each["subop"] == "ugm" and each["srcs"][0]["stype"] == "flat"))
 
 
-def has_loaded_address(code, load_):
+def address_sources(code, load_):
+    """The offsets of the loads whose data the address is computed from."""
     by_id = {each["id"]: each for each in code}
-    seen, ids = set(), list(load_["srcs"][0].get("adefs", []))
+    sources, seen, ids = set(), set(), list(load_["srcs"][0].get("adefs", []))
     while ids:
         each = by_id[ids.pop()]
         if reads_user_memory(each):
-            return True
-        if each["id"] not in seen:
+            sources.add(hex(each["pc"]))
+        elif each["id"] not in seen:
             seen.add(each["id"])
             ids += definitions(each)
-    return False
+    return sources
 
 
 def compare(kernels, platform):
@@ -162,7 +163,9 @@ def compare(kernels, platform):
                                     for offset, samples in re.findall(r"(\w+):(\d+)", row["waiters"])}
                 assert sum(got["moved", pc].values()) == row["samples"] == row["sbid"], row
                 if row["cause"].endswith("load"):
-                    assert (row["cause"] == "dependent load") == has_loaded_address(code, at[pc]), row
+                    sources = address_sources(code, at[pc])
+                    assert (row["cause"] == "dependent load") == bool(sources), row
+                    assert row["address_from"] == (min(sources) if len(sources) == 1 else None), (sources, row)
                     met[row["cause"]] += 1
             elif row["candidates"]:
                 got["several", pc] = [int(offset, 16) for offset in row["candidates"].split()], row["samples"]

@@ -151,6 +151,24 @@ test_an_address_that_was_overwritten_no_longer_hangs_on_a_load() {
 	expect_eq "$(cause_rows)" '0x20:dependent load:100:0x30:100:, 0x40:load:100:0x50:100:'
 }
 
+test_a_dependent_load_names_the_load_of_its_address_unless_there_are_several() {
+	assemble <<-'E'
+		LOAD r20 r30 {$1}
+		LOAD r21 r20 {$1}
+		add (16|M0) r22.0<1>:d r20.0<1;1,0>:d r21.0<1;1,0>:d {$1.dst}
+		LOAD r10 r22 {$2}
+		USE {$2.dst}
+	E
+	wait_at 0x20 0x40
+	expect_status 0 gputap report --by cause capture
+	expect_eq "$(grep 'its address' stdout)" 'k+0x10 has its address from the load at +0x0.'
+	expect_grep 'k\+0x30 +dependent load +\+0x40$' stdout
+	expect_status 0 gputap annotate k capture
+	expect_eq "$(grep -o 'address comes from 0x[0-9a-f]*' stdout | sort -u)" 'address comes from 0x0000'
+	expect_eq "$(gputap annotate --format json k capture 2>stderr | jq -c '[.rows[].address_from]')" \
+		'[null,"0x0",null,null,null]'
+}
+
 test_math_and_other_messages_can_be_the_cause() {
 	assemble <<-'E'
 		math.sqt (16|M0) r10.0<1>:f r20.0<1;1,0>:f {$1}

@@ -1,25 +1,31 @@
 // SPDX-License-Identifier: MIT
 /*
  * Finds the loads whose address hangs on another load, as in value[index[i]] or a linked list. It
- * follows which bytes of the registers can hold something that was computed from loaded data. That
- * state is a word for each register, with a bit for each byte.
+ * follows which bytes of the registers can hold something that was computed from loaded data, and
+ * which instruction loaded that.
  */
 #include <stdlib.h>
 #include <string.h>
 
 #include "symbol/code/code.h"
 
+/* What a register, or the sources of an instruction, can have of loaded data. */
+struct loaded {
+	uint64_t bytes; /* a bit for each */
+	const struct gputap_instruction *by; /* NULL if several can have loaded it */
+};
+
 /* A place at which control can arrive other than from the instruction before. */
 struct entry {
 	bool has_changed; /* since the code after it was last followed */
-	uint64_t loaded[];
+	struct loaded loaded[]; /* for each register */
 };
 
 struct tracker {
 	struct code *code;
 	struct graph graph;
 	struct entry **entries; /* for each node; NULL for most */
-	uint64_t *loaded; /* at the current instruction */
+	struct loaded *loaded; /* at the current instruction */
 };
 
 /*
@@ -32,33 +38,52 @@ static bool gives_loaded_data(enum gputap_cause kind)
 	       kind == GPUTAP_CAUSE_ATOMIC || kind == GPUTAP_CAUSE_LOCAL_MEMORY;
 }
 
+/* Returns whether @all has changed. */
+static bool add_loaded(struct loaded *all, struct loaded more)
+{
+	const struct loaded before = *all;
+
+	if (!more.bytes)
+		return false;
+	all->by = !all->bytes || all->by == more.by ? more.by : NULL;
+	all->bytes |= more.bytes;
+	return all->bytes != before.bytes || all->by != before.by;
+}
+
 static void step(struct tracker *tracker, struct instruction *instruction)
 {
 	const struct operand *operands = vector_at(&tracker->code->operands,
 						   instruction->first_operand);
-	bool from_memory = gives_loaded_data(instruction->public.kind);
+	struct gputap_instruction *public = &instruction->public;
+	struct loaded sources = {}, address = {};
 	size_t i;
 
 	for (i = 0; i < instruction->operand_count; i++) {
-		const struct operand *source = &operands[i];
+		struct loaded source = tracker->loaded[operands[i].reg];
 
-		if (source->access == ACCESS_WRITE ||
-		    !(tracker->loaded[source->reg] & source->bytes))
-			continue;
-		from_memory = true;
-		if (source->access == ACCESS_ADDRESS &&
-		    instruction->public.kind == GPUTAP_CAUSE_LOAD)
-			instruction->public.kind = GPUTAP_CAUSE_DEPENDENT_LOAD;
+		source.bytes &= operands[i].bytes;
+		if (operands[i].access != ACCESS_WRITE)
+			add_loaded(&sources, source);
+		if (operands[i].access == ACCESS_ADDRESS)
+			add_loaded(&address, source);
 	}
-	for (i = 0; i < instruction->operand_count; i++) {
-		const struct operand *result = &operands[i];
+	if (address.bytes &&
+	    (public->kind == GPUTAP_CAUSE_LOAD || public->kind == GPUTAP_CAUSE_DEPENDENT_LOAD)) {
+		public->kind = GPUTAP_CAUSE_DEPENDENT_LOAD;
+		public->address_from = address.by;
+	}
+	if (gives_loaded_data(public->kind))
+		sources = (struct loaded){ UINT64_MAX, public };
 
-		if (result->access != ACCESS_WRITE)
+	for (i = 0; i < instruction->operand_count; i++) {
+		struct loaded *result = &tracker->loaded[operands[i].reg];
+
+		if (operands[i].access != ACCESS_WRITE)
 			continue;
-		if (from_memory)
-			tracker->loaded[result->reg] |= result->bytes;
-		else if (!instruction->is_predicated)
-			tracker->loaded[result->reg] &= ~result->bytes;
+		if (!instruction->is_predicated)
+			result->bytes &= ~operands[i].bytes;
+		if (sources.bytes)
+			add_loaded(result, (struct loaded){ operands[i].bytes, sources.by });
 	}
 }
 
@@ -66,10 +91,8 @@ static void merge_into(const struct tracker *tracker, struct entry *entry)
 {
 	uint32_t reg;
 
-	for (reg = 0; reg < tracker->code->register_count; reg++) {
-		entry->has_changed |= (tracker->loaded[reg] & ~entry->loaded[reg]) != 0;
-		entry->loaded[reg] |= tracker->loaded[reg];
-	}
+	for (reg = 0; reg < tracker->code->register_count; reg++)
+		entry->has_changed |= add_loaded(&entry->loaded[reg], tracker->loaded[reg]);
 }
 
 /* Follows the code from the entry at @node up to the next entries. */
@@ -111,7 +134,7 @@ static int add_entry(struct tracker *tracker, size_t node)
 	return 0;
 }
 
-/* Bits are only ever added to an entry, so the passes come to an end. */
+/* An entry only ever gains bytes, or goes from one load to several, so the passes come to an end. */
 static int track(struct tracker *tracker)
 {
 	int err = add_entry(tracker, 0);

@@ -9,6 +9,7 @@
 #include "util/text.h"
 
 #define FILE_WIDTH 16
+#define KERNEL_WIDTH 20
 
 const struct gputap_instruction *undecided_waiter(const struct report *report,
 						  const struct gputap_breakdown_row *row)
@@ -35,20 +36,54 @@ static char *line_name(const struct report *report, const struct gputap_breakdow
 	return text;
 }
 
+/* As line_name(), but "+0x1a0" for no line. */
+static char *place_name(const struct report *report, const struct gputap_breakdown_row *row,
+			uint64_t offset)
+{
+	return line_name(report, row, offset) ?: xasprintf("+0x%" PRIx64, offset);
+}
+
+/* NULL unless @row is that of a dependent load, and only one load gives its address. */
+static const struct gputap_instruction *address_source(const struct report *report,
+						       const struct gputap_breakdown_row *row)
+{
+	if (!row->is_moved || row->cause != GPUTAP_CAUSE_DEPENDENT_LOAD)
+		return NULL;
+	return profile_instruction(report->profile, row->code, row->offset)->address_from;
+}
+
 char *waiters_cell(const struct report *report, const struct gputap_breakdown_row *row)
 {
 	char *first, *text;
 
 	if (!row->waiter_count)
 		return xstrdup("");
-	first = line_name(report, row, row->waiters[0].offset);
-	if (!first)
-		first = xasprintf("+0x%" PRIx64, row->waiters[0].offset);
+	first = place_name(report, row, row->waiters[0].offset);
 	if (row->waiter_count == 1)
 		return first;
 	text = xasprintf("%s (+%zu)", first, row->waiter_count - 1);
 	free(first);
 	return text;
+}
+
+void print_address_sources(const struct report *report)
+{
+	size_t printed = 0, i;
+
+	for (i = 0; i < report->row_count; i++) {
+		const struct gputap_breakdown_row *row = gputap_breakdown_row(report->breakdown, i);
+		const struct gputap_instruction *source = address_source(report, row);
+		char *kernel, *place;
+
+		if (!source)
+			continue;
+		kernel = text_fit(row->kernel, KERNEL_WIDTH);
+		place = place_name(report, row, source->offset);
+		printf("%s%s+0x%" PRIx64 " has its address from the load at %s.\n",
+		       printed++ ? "" : "\n", kernel, row->offset, place);
+		free(place);
+		free(kernel);
+	}
 }
 
 void print_candidates(const struct report *report)
@@ -100,6 +135,12 @@ static char *list_waiters(const struct gputap_breakdown_row *row)
 	return text;
 }
 
+void describe_address_source(struct fields *fields, const struct gputap_instruction *source)
+{
+	fields_add(fields, "address_from",
+		   value_if(source, value_address(source ? source->offset : 0)));
+}
+
 void describe_cause(struct fields *fields, const struct report *report,
 		    const struct gputap_breakdown_row *row, struct cause_texts *texts)
 {
@@ -117,4 +158,5 @@ void describe_cause(struct fields *fields, const struct report *report,
 	fields_add(fields, "waiter_file", value_text(frames[0].file));
 	fields_add(fields, "waiter_line", value_if(frames[0].file, value_count(frames[0].line)));
 	fields_add(fields, "candidates", value_text(texts->candidates));
+	describe_address_source(fields, address_source(report, row));
 }

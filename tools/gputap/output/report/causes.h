@@ -10,11 +10,16 @@ const struct gputap_instruction *undecided_waiter(const struct report *report,
 						  const struct gputap_breakdown_row *row);
 /* Escaped text to free(): the hottest waiter of @row, and how many others it has. */
 char *waiters_cell(const struct report *report, const struct gputap_breakdown_row *row);
+/* For each row of a dependent load, names the load that gives its address. */
+void print_address_sources(const struct report *report);
 /* Lists the possible causes of each row that has several, under the numbers (1), (2) and so on. */
 void print_candidates(const struct report *report);
 
 /* To free(): the offsets of what @instruction waits for, with spaces between. It may be NULL. */
 char *awaited_offsets(const struct gputap_instruction *instruction);
+
+/* Adds the field `address_from`. @source may be NULL. */
+void describe_address_source(struct fields *fields, const struct gputap_instruction *source);
 
 /* The texts that describe_cause() makes. Free both once the fields are written. */
 struct cause_texts {

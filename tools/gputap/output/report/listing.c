@@ -178,22 +178,34 @@ static void print_samples(struct listing *listing, const struct gputap_breakdown
 		advice_add(&listing->advice, leader, cause);
 }
 
+/* Ends a line with the offset, the source line and the text of an instruction that lies elsewhere. */
+static void print_reference(const struct listing *listing, const struct gputap_instruction *other)
+{
+	struct gputap_frame frames[GPUTAP_MAX_FRAMES];
+
+	printf("0x%04" PRIx64, other->offset);
+	if (locate(listing, other->offset, frames))
+		print_line_name(" at ", frames);
+	fputs(": ", stdout);
+	print_escaped(stdout, other->text);
+	putchar('\n');
+}
+
 /* A scoreboard stall is counted at the instruction that waits, so name the slow ones it waits for. */
 static void print_awaited(const struct listing *listing, const struct gputap_instruction *waiter)
 {
-	struct gputap_frame frames[GPUTAP_MAX_FRAMES];
 	size_t i;
 
 	for (i = 0; i < waiter->awaited_count; i++) {
 		const struct gputap_instruction *cause = waiter->awaited[i];
 
-		printf("%*s    %swaits for $%" PRIu32 " of 0x%04" PRIx64, MARGIN_WIDTH - 1,
-		       gputap_cause_name(cause->kind), i ? "or " : "", cause->token, cause->offset);
-		if (locate(listing, cause->offset, frames))
-			print_line_name(" at ", frames);
-		fputs(": ", stdout);
-		print_escaped(stdout, cause->text);
-		putchar('\n');
+		printf("%*s    %swaits for $%" PRIu32 " of ", MARGIN_WIDTH - 1,
+		       gputap_cause_name(cause->kind), i ? "or " : "", cause->token);
+		print_reference(listing, cause);
+		if (cause->address_from) {
+			printf("%*s    whose address comes from ", MARGIN_WIDTH - 1, "");
+			print_reference(listing, cause->address_from);
+		}
 	}
 }
 
@@ -307,6 +319,7 @@ static struct fields describe_instruction(const struct instruction_row *row)
 	fields_add(&fields, "kind", value_text(gputap_cause_name(row->instruction.kind)));
 	fields_add(&fields, "cause", value_text(gputap_cause_name(row->instruction.waits_for)));
 	fields_add(&fields, "awaited", value_text(row->awaited));
+	describe_address_source(&fields, row->instruction.address_from);
 	return fields;
 }
 

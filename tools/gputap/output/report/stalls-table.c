@@ -341,6 +341,7 @@ static struct advice print_rows(const struct report *report, size_t row_count)
 	stack_legend_finish(&stalls.stacks);
 	if (map_count(&stalls.place_numbers))
 		print_legend(&stalls.place_numbers);
+	print_address_sources(report);
 	print_candidates(report);
 
 	code_column_free(&code);
