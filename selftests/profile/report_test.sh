@@ -109,9 +109,10 @@ test_no_samples_is_explained() {
 	write batches=0 >a
 	expect_status 0 gputap report --format json a
 	expect_grep 'no samples: the GPU gave none; perhaps no kernel ran' stderr
-	expect_eq "$(jq -c . stdout)" '{"version":1,"records":0,"lost_records":0,'\
+	expect_eq "$(jq -c 'del(.release)' stdout)" '{"version":1,"records":0,"lost_records":0,'\
 '"hardware_overflows":0,"truncated":false,'\
-'"contended_samples":0,"other_samples":0,"unwatched_samples":0,"gaps":[],"rows":[]}'
+'"contended_samples":0,"other_samples":0,"unwatched_samples":0,'\
+'"period_cycles":1757,"period_ns":878.5,"duration_ns":null,"command_line":null,"gaps":[],"rows":[]}'
 }
 
 test_hostile_names_stay_text() {
