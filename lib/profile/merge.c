@@ -256,7 +256,7 @@ static int read_inputs(struct merge *merge)
 
 /* Adds to @spans the time from @from_ns on that @input recorded and that passes the filters. */
 static int add_spans(struct merge *merge, const struct input *input, uint64_t from_ns,
-		     struct vector *spans)
+		     uint64_t realtime_offset, struct vector *spans)
 {
 	const struct capture_clock clock = clock_of(merge, input);
 	uint64_t to_ns;
@@ -265,8 +265,7 @@ static int add_spans(struct merge *merge, const struct input *input, uint64_t fr
 	while (!err &&
 	       filter_next_span(merge->profile, &clock, "", &from_ns, input->to_ns, &to_ns)) {
 		/* The monotonic clocks of two hosts have nothing in common, so use real time. */
-		err = ranges_add(spans, from_ns + input->realtime_offset,
-				 to_ns + input->realtime_offset);
+		err = ranges_add(spans, from_ns + realtime_offset, to_ns + realtime_offset);
 		from_ns = to_ns;
 	}
 	return err;
@@ -291,6 +290,7 @@ static int measure_duration(struct merge *merge)
 {
 	const struct input *latest = NULL; /* of those so far, the one that ends last */
 	struct input *const *item;
+	uint64_t realtime_offset = 0;
 	struct vector spans = {};
 	int err = 0;
 
@@ -303,8 +303,12 @@ static int measure_duration(struct merge *merge)
 				time_since_start(clock_of(merge, input).offset_ns, input->to_ns));
 		if (err || !input->has_data || input->to_ns <= done_ns)
 			continue;
+		/* Each capture has its own reading of one clock's offset, and those differ a little. */
+		if (!done_ns)
+			realtime_offset = input->realtime_offset;
 		/* The ranks of a machine have the same phases, which need not be searched for each. */
-		err = add_spans(merge, input, MAX(input->from_ns, done_ns), &spans);
+		err = add_spans(merge, input, MAX(input->from_ns, done_ns), realtime_offset,
+				&spans);
 		latest = input;
 	}
 	merge->profile->info.duration_ns = ranges_union(&spans);
