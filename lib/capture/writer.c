@@ -55,8 +55,9 @@ int writer_open(const struct gputap_writer_opts *opts, bool imported, struct gpu
 	created->flags = copy.flags;
 
 	if (!imported) {
-		clock_gettime(CLOCK_REALTIME, &now);
+		/* The first call reads a file before the clock, so it must not come between the two. */
 		info.monotonic_ns = gputap_clock_ns();
+		clock_gettime(CLOCK_REALTIME, &now);
 		info.realtime_ns = now.tv_sec * NSEC_PER_SEC + now.tv_nsec;
 		copy.history_ns = MIN(copy.history_ns,
 				      MIN(info.monotonic_ns, info.realtime_ns) - 1);
