@@ -16,8 +16,11 @@ expect_ledgers_instructions() {
 		min as $start | .[] - $start' $FILE)" "$(model sampled | cut -d' ' -f3)"
 }
 
-test_the_samples_of_a_sound_gpu_pass() {
-	validate 0 samples
+# The loader is as ocl-icd was before 2.3, since it does not know the variable that names layers.
+test_the_samples_of_a_sound_gpu_pass_with_a_loader_that_has_no_layers() {
+	sed s/OPENCL_LAYERS/NO_SUCH_THING/g /usr/lib/x86_64-linux-gnu/libOpenCL.so.1 >libOpenCL.so.1
+	expect_grep NO_SUCH_THING libOpenCL.so.1
+	LD_LIBRARY_PATH=$PWD validate 0 samples
 	expect_verdicts passed
 	expect_ledgers_instructions
 }

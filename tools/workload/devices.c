@@ -77,6 +77,8 @@ static unsigned int find_on_platform(cl_platform_id platform, const char *addres
 		describe(all[i]);
 		devices[found++] = all[i];
 	}
+	if (found)
+		add_shim_as_layer(platform);
 	return found;
 }
 

@@ -6,6 +6,7 @@
 #define CL_TARGET_OPENCL_VERSION 300
 #include <CL/cl.h>
 #include <CL/cl_ext.h>
+#include <CL/cl_icd.h>
 #include <stdbool.h>
 
 #include "validate/protocol.h"
@@ -51,6 +52,9 @@ void check(cl_int error, const char *call);
 void load_opencl(void);
 /* Stores the devices at the PCI @address, and returns their number. Each tile may be one. */
 unsigned int find_devices(const char *address, cl_device_id *devices, unsigned int capacity);
+
+/* layer.c: from now on, calls of @platform's runtime go through the shim, if that is loaded. */
+void add_shim_as_layer(cl_platform_id platform);
 
 /* kernel.c: the kernel on one device. */
 struct runner {

@@ -161,8 +161,9 @@ static bool compare_frequency(const struct trial *trial, const struct gputap_pro
 	}
 	set_member(values, "counters", counters);
 	if (!found)
-		return conclude(outcome, VERDICT_NOT_RUN,
-				"the driver's counters give no frequency");
+		return conclude(
+			outcome, VERDICT_NOT_RUN,
+			"the driver's counters give no frequency; xe has that counter from Linux 6.16");
 	return get_metric(totals, "AvgGpuCoreFrequency", &comparison->oa, outcome);
 }
 
