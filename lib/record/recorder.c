@@ -101,6 +101,19 @@ static int open_other_sources(struct gputap_recorder *recorder)
 	return deliver_opened(&recorder->delivery);
 }
 
+/* The source has shown that it opens. During the delay, others may use the unit. */
+static void postpone_until_start(const struct gputap_recorder *recorder,
+				 struct source_reader *reader)
+{
+	uint64_t due_ns = recorder->info.start_ns;
+
+	if (reader->info.kind == GPUTAP_SOURCE_OA) {
+		reader->needed_from_ns = due_ns;
+		due_ns -= MIN(recorder->oa_lead_ns, recorder->options.given.delay_ns);
+	}
+	source_reader_postpone(reader, due_ns);
+}
+
 static int begin_sampling(struct gputap_recorder *recorder)
 {
 	const struct gputap_recorder_opts *opts = &recorder->options.given;
@@ -116,13 +129,8 @@ static int begin_sampling(struct gputap_recorder *recorder)
 	recorder->maintenance_due_ns = opts->flags & GPUTAP_RECORDER_SERVICE ? start_ns :
 									       NO_DEADLINE;
 	source_list_for_each(reader, &recorder->sources) {
-		const uint64_t lead_ns = reader->info.kind == GPUTAP_SOURCE_OA ?
-						 recorder->oa_lead_ns :
-						 0;
-
-		/* The source has shown that it opens. During the delay, others may use the unit. */
 		if (opts->delay_ns)
-			source_reader_postpone(reader, start_ns - MIN(lead_ns, opts->delay_ns));
+			postpone_until_start(recorder, reader);
 		else if (reader->state != READER_WAITING)
 			err = source_reader_begin(reader);
 		if (err)

@@ -5,6 +5,8 @@
 #include "base/util.h"
 #include "record/source-reader.h"
 
+/* A source that opens later than it is needed by more than this has a gap. */
+#define LATE_OPEN_NS NSEC_PER_MSEC
 #define RETRY_PAUSE_NS (250 * NSEC_PER_MSEC)
 #define LONGEST_BACKOFF_NS (8 * NSEC_PER_SEC)
 
@@ -86,25 +88,30 @@ void source_reader_postpone(struct source_reader *reader, uint64_t due_ns)
 	reader->due_ns = due_ns;
 }
 
-void source_reader_begin_gap(struct source_reader *reader)
+static void begin_gap(struct source_reader *reader, uint64_t from_ns, const char *cause)
 {
 	const struct gputap_notice notice = {
 		.kind = GPUTAP_NOTICE_GAP_BEGAN,
 		.is_warning = true,
 		.source = &reader->info,
 		.cause = reader->gap_cause,
-		.from_ns = reader->measured_until_ns ?: gputap_clock_ns(),
+		.from_ns = from_ns,
 	};
 
 	if (reader->info.gap_cause)
 		return;
-	snprintf(reader->gap_cause, sizeof(reader->gap_cause), "%s",
-		 source_handle_last_error(&reader->handle));
+	snprintf(reader->gap_cause, sizeof(reader->gap_cause), "%s", cause);
 	reader->gap_from_ns = notice.from_ns;
 	reader->info.gap_cause = reader->gap_cause;
 	reader->info.gaps++;
 	deliver_notice(reader->context->delivery, &notice, "%s is not being sampled: %s",
 		       reader->info.name, reader->gap_cause);
+}
+
+void source_reader_begin_gap(struct source_reader *reader)
+{
+	begin_gap(reader, reader->measured_until_ns ?: gputap_clock_ns(),
+		  source_handle_last_error(&reader->handle));
 }
 
 static int end_gap(struct source_reader *reader, const char *outcome)
@@ -157,10 +164,15 @@ void source_reader_retry(struct source_reader *reader)
 
 static int reopen(struct source_reader *reader)
 {
+	const uint64_t needed_from_ns = reader->needed_from_ns;
+
+	reader->needed_from_ns = 0;
 	if (source_reader_open(reader)) {
 		source_reader_retry(reader);
 		return 0;
 	}
+	if (needed_from_ns && gputap_clock_ns() > needed_from_ns + LATE_OPEN_NS)
+		begin_gap(reader, needed_from_ns, "it opened after the delay was over");
 	return source_reader_begin(reader);
 }
 

@@ -47,6 +47,7 @@ struct source_reader {
 	uint64_t measured_until_ns; /* where a gap would begin; 0 if that is the present */
 	char gap_cause[GPUTAP_MESSAGE_BYTES];
 	uint64_t gap_from_ns;
+	uint64_t needed_from_ns; /* during a delay: when it must be open again; else 0 */
 	bool awaits_unit; /* another recorder has had it from the start */
 	uint64_t retry_pause_ns; /* the latest pause between two tries to open it */
 

@@ -52,7 +52,7 @@ test_stat_takes_single_metrics_and_intervals() {
 test_stats_totals_cover_the_time_that_it_prints() {
 	local options stat=(gputap stat -D "$GPU0" -e oa:RenderBasic:GpuTime --format json)
 
-	for options in '-d 100ms' '-d 100ms --direct' '-d 100ms --delay 1s' '-- true'; do
+	for options in '-d 100ms' '-d 100ms --direct' '-- true'; do
 		# shellcheck disable=SC2086 # Several words.
 		"${stat[@]}" $options >totals
 		jq -e '.rows[0].value - .duration_ns | fabs < 5e6' totals || fail "$options: $(<totals)"
@@ -61,6 +61,18 @@ test_stats_totals_cover_the_time_that_it_prints() {
 	"${stat[@]}" -I 250ms -d 1s >totals
 	jq -e '[foreach .rows[] as $row (0; . + $row.value; . - $row.time_ns | fabs < 5e6)] | all' totals ||
 		fail "$(<totals)"
+}
+
+# After a delay of 1 ns, no stream can be open in time. How long the open takes is known only roughly.
+test_after_a_delay_the_totals_and_a_gap_cover_the_time() {
+	local delay
+
+	for delay in 1s 1ns; do
+		gputap stat -D "$GPU0" -e oa:RenderBasic:GpuTime --format json -d 1s --delay $delay >totals
+		jq -e '.rows[0].value + ([.gaps[] | .to_ns - .from_ns] | add) > .duration_ns - 5e6' totals ||
+			fail "$delay: $(<totals)"
+	done
+	expect_eq "$(jq -r '.gaps[].cause' totals)" 'it opened after the delay was over'
 }
 
 # GPGPU_THREADGROUP_COUNT is PEC0 on Lunar Lake.
