@@ -5,28 +5,12 @@
  * Writes a capture of a million timed launches for command-bench.sh, and prints its size. They are
  * of 200 kernels in random order on 4 queues, with random times of up to 1 ms and pauses of up to 65 us.
  */
-#include <err.h>
-#include <errno.h>
-#include <gputap-capture.h>
-#include <stdio.h>
-#include <stdlib.h>
-
 #include "measure.h"
+#include "writing.h"
 
 #define LAUNCHES 1000000
 #define KERNELS 200
 #define QUEUES 4
-
-static void exit_on_error(int error)
-{
-	if (error)
-		errx(EXIT_FAILURE, "%s", gputap_last_error());
-}
-
-static int write_to_file(void *file, const void *data, size_t bytes)
-{
-	return fwrite(data, 1, bytes, file) == bytes ? 0 : -errno;
-}
 
 static void add_tasks(struct gputap_writer *writer)
 {
