@@ -70,6 +70,8 @@ enum gputap_cause {
 	GPUTAP_CAUSE_SEVERAL = 12, /* instructions of different kinds */
 };
 
+#define GPUTAP_MAX_AWAITED 16
+
 struct gputap_instruction {
 	size_t size;
 	uint64_t offset; /* in its kernel */
@@ -79,8 +81,8 @@ struct gputap_instruction {
 	/* All that can still be running when control reaches it, and that it waits for. By offset. */
 	const struct gputap_instruction *const *awaited;
 	size_t awaited_count;
-	uint32_t waits_for; /* enum gputap_cause: the kind that these have in common */
-	uint32_t reserved;
+	uint32_t waits_for; /* enum gputap_cause: the kind that all have in common */
+	uint32_t awaits_more; /* 1 if `awaited` is cut at GPUTAP_MAX_AWAITED for a token */
 	/* For a dependent load: what loaded the data for its address. NULL if several can have. */
 	const struct gputap_instruction *address_from;
 };

@@ -122,6 +122,25 @@ test_several_causes_are_all_shown_and_nothing_is_moved() {
 	expect_grep ' store +or waits for [$]1 of 0x0030: send' stdout
 }
 
+test_a_long_list_of_causes_is_cut_and_keeps_its_kind() {
+	local label
+
+	# A load at 0x0, and 26 stores from 0x20 to 0x340 that can each be skipped.
+	{
+		echo 'LOAD r10 r20 {$1}'
+		for label in {A..Z}; do
+			printf '(W&f0.0) jmpi SKIP%s\nSTORE {$1}\nSKIP%s:\n' "$label" "$label"
+		done
+		echo 'USE {$1.dst}'
+	} | assemble
+	wait_at 0x350
+	expect_eq "$(cause_rows)" "0x350:several:100::$(printf '0x%x ' {352..832..32})..."
+	expect_status 0 gputap report --by cause capture
+	expect_grep '^    and more$' stdout
+	expect_status 0 gputap annotate k capture
+	expect_grep ' or for more$' stdout
+}
+
 test_tokens_are_followed_through_calls_and_computed_jumps() {
 	assemble <<-'E'
 		LOAD r10 r20 {$1}

@@ -160,7 +160,7 @@ static int track(struct tracker *tracker)
 int mark_dependent_loads(struct code *code)
 {
 	struct tracker tracker = { .code = code };
-	int err = graph_build(&tracker.graph, code, GRAPH_LANE_FORWARD);
+	int err = graph_build(&tracker.graph, code, GRAPH_LANE);
 	size_t node;
 
 	if (!err) {

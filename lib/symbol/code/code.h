@@ -99,9 +99,9 @@ struct graph {
 };
 
 enum graph_kind {
-	/* Where a thread can have come from. It runs both sides of a branch if its lanes differ. */
-	GRAPH_THREAD_BACKWARD,
-	GRAPH_LANE_FORWARD, /* where one SIMD lane can go */
+	/* Where a thread can go. It runs both sides of a branch if its lanes differ. */
+	GRAPH_THREAD,
+	GRAPH_LANE, /* where one SIMD lane can go */
 };
 
 /* Free the zeroed @graph even if this fails. */
@@ -124,7 +124,7 @@ static inline size_t graph_neighbour(const struct graph *graph, size_t node, siz
 /* addresses.c. Makes each load whose address comes from memory a GPUTAP_CAUSE_DEPENDENT_LOAD. */
 int mark_dependent_loads(struct code *code);
 
-/* waits.c. Sets `awaited` and `waits_for` in each instruction. */
+/* waits.c. Sets `awaited`, `awaits_more` and `waits_for` in each instruction. */
 int find_awaited(struct code *code);
 
 #endif /* GPUTAP_SYMBOL_CODE_CODE_H */

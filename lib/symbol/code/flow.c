@@ -22,8 +22,7 @@ struct graph_builder {
 
 static void link_nodes(struct graph_builder *builder, size_t from, size_t to)
 {
-	const bool is_backward = builder->kind == GRAPH_THREAD_BACKWARD;
-	const struct edge edge = { is_backward ? to : from, is_backward ? from : to };
+	const struct edge edge = { from, to };
 
 	if (!builder->err)
 		builder->err = vector_push(&builder->graph->edges, &edge);
@@ -55,7 +54,7 @@ static bool is_computed_jump(const struct instruction *instruction)
 static bool link_branch(struct graph_builder *builder, size_t index,
 			const struct instruction *instruction)
 {
-	const bool of_lane = builder->kind == GRAPH_LANE_FORWARD;
+	const bool of_lane = builder->kind == GRAPH_LANE;
 	const size_t extra = builder->instruction_count;
 	unsigned int i;
 

@@ -107,6 +107,8 @@ void print_candidates(const struct report *report)
 			       cause->offset, line ? ", " : "", line ?: "");
 			free(line);
 		}
+		if (waiter->awaits_more)
+			puts("    and more");
 	}
 }
 
@@ -118,6 +120,8 @@ char *awaited_offsets(const struct gputap_instruction *instruction)
 
 	for (i = 0; instruction && i < instruction->awaited_count; i++)
 		fprintf(file, "%s0x%" PRIx64, i ? " " : "", instruction->awaited[i]->offset);
+	if (instruction && instruction->awaits_more)
+		fputs(" ...", file);
 	xalloc_check(fclose(file));
 	return text;
 }

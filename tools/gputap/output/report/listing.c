@@ -29,10 +29,14 @@
 #define HOT_INSTRUCTIONS 5
 #define HOT_PERCENT 1
 
-struct instruction_key {
+struct listing_key {
 	uint64_t identity; /* of its kernel */
 	uint64_t is_in_doubt;
-	uint64_t offset;
+};
+
+struct sampled_instruction {
+	uint64_t offset; /* first, for vector_count_below() */
+	const struct gputap_breakdown_row *row;
 };
 
 struct source_file {
@@ -44,7 +48,8 @@ struct source_file {
 struct listing {
 	struct gputap_profile *profile;
 	const struct profile_request *request;
-	const struct map *rows; /* from a struct instruction_key to its breakdown row's address */
+	const struct vector
+		*sampled; /* struct sampled_instruction, by offset; NULL if there is none */
 	const struct gputap_kernel *kernel;
 	const struct gputap_breakdown_row *total;
 	struct map files; /* from a path to a struct source_file */
@@ -55,11 +60,11 @@ struct listing {
 /* The samples of the instruction at @offset, or NULL if it has none. */
 static const struct gputap_breakdown_row *row_at(const struct listing *listing, uint64_t offset)
 {
-	const struct instruction_key key = { listing->kernel->identity, is_in_doubt(listing->total),
-					     offset };
-	const struct gputap_breakdown_row *const *row = map_find(listing->rows, &key, sizeof(key));
+	const struct vector *list = listing->sampled;
+	const struct sampled_instruction *found =
+		list ? vector_at(list, vector_count_below(list, offset)) : NULL;
 
-	return row && (*row)->samples ? *row : NULL;
+	return found && found->offset == offset ? found->row : NULL;
 }
 
 static size_t locate(const struct listing *listing, uint64_t offset, struct gputap_frame *frames)
@@ -207,6 +212,8 @@ static void print_awaited(const struct listing *listing, const struct gputap_ins
 			print_reference(listing, cause->address_from);
 		}
 	}
+	if (waiter->awaits_more)
+		printf("%*s    or for more\n", MARGIN_WIDTH - 1, "");
 }
 
 /* An offset that has samples is printed even if no known instruction begins there. */
@@ -368,18 +375,41 @@ static void begin_document(struct writer *writer, const struct gputap_profile *p
 	writer_begin_rows(writer, &columns);
 }
 
+static struct listing_key key_of(const struct gputap_breakdown_row *row)
+{
+	return (struct listing_key){ row->code ? row->code->identity : 0, is_in_doubt(row) };
+}
+
+static int compare_offsets(const void *left, const void *right)
+{
+	const struct sampled_instruction *a = left, *b = right;
+
+	return ORDER(a->offset, b->offset);
+}
+
+/* Makes @index lead from each struct listing_key to that listing's `sampled`. */
 static void index_rows(struct map *index, const struct gputap_breakdown *instructions)
 {
-	const struct gputap_breakdown_row *row, **entry;
+	const struct gputap_breakdown_row *row;
+	struct vector *list;
 	size_t i;
 
 	for (i = 0; (row = gputap_breakdown_row(instructions, i)); i++) {
-		const struct instruction_key key = { row->code ? row->code->identity : 0,
-						     is_in_doubt(row), row->offset };
+		const struct sampled_instruction sampled = { row->offset, row };
+		const struct listing_key key = key_of(row);
 
-		xalloc_check(map_add(index, &key, sizeof(key), sizeof(void *), &entry));
-		*entry = row;
+		if (!row->samples)
+			continue;
+		xalloc_check(map_add(index, &key, sizeof(key), sizeof(*list), &list));
+		xalloc_check(vector_push(list, &sampled));
 	}
+	map_for_each(list, index)
+		vector_sort(list, compare_offsets);
+}
+
+static void free_list(void *list)
+{
+	vector_free(list);
 }
 
 size_t listing_print(struct gputap_profile *profile, const struct profile_request *request,
@@ -395,9 +425,10 @@ size_t listing_print(struct gputap_profile *profile, const struct profile_reques
 	if (writer)
 		begin_document(writer, profile);
 	for (i = 0; (build = gputap_breakdown_row(builds, i)); i++) {
+		const struct listing_key key = key_of(build);
 		struct listing listing = { .profile = profile,
 					   .request = request,
-					   .rows = &rows,
+					   .sampled = map_find(&rows, &key, sizeof(key)),
 					   .kernel = build->code,
 					   .total = build };
 
@@ -413,7 +444,7 @@ size_t listing_print(struct gputap_profile *profile, const struct profile_reques
 	}
 	if (writer)
 		writer_end_rows(writer);
-	map_free(&rows, NULL);
+	map_free(&rows, free_list);
 	gputap_breakdown_destroy(builds);
 	gputap_breakdown_destroy(instructions);
 	return printed;
