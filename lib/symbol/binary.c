@@ -141,18 +141,96 @@ int binary_of_runtime_code(uint64_t address, uint64_t bytes, struct gputap_binar
 	return 0;
 }
 
+int binary_keep_text(struct gputap_binary *binary, const char **text)
+{
+	void *entry;
+	const int result = *text ? map_add(&binary->texts, *text, strlen(*text), 0, &entry) : 0;
+
+	if (*text && result >= 0)
+		*text = map_key(entry);
+	return MIN(result, 0);
+}
+
+/* Kernels of one section follow each other. */
+static bool begins_section(const struct gputap_binary *binary, const struct kernel *kernel)
+{
+	return kernel == vector_items(&binary->kernels) || kernel[-1].section != kernel->section;
+}
+
+/* Moves the code of all kernels to @code, and detaches the rest of them from the file. */
+static int detach_kernels(struct gputap_binary *binary, char *code)
+{
+	struct kernel *kernel;
+	int err = 0;
+
+	vector_for_each(kernel, &binary->kernels) {
+		struct code_section *section = kernel->section;
+
+		if (begins_section(binary, kernel)) {
+			section->code = memcpy(code, section->code, section->bytes);
+			code += section->bytes;
+		}
+		kernel->public.code = section->code + kernel->offset;
+		gputap_kernel_properties(&kernel->public);
+		if (!err)
+			err = kernel_detach_lines(kernel);
+		if (!err)
+			err = binary_keep_text(binary, &section->name);
+		if (!err)
+			err = binary_keep_text(binary, &kernel->public.name);
+	}
+	return err;
+}
+
+static void close_file(struct gputap_binary *binary)
+{
+	struct object *object;
+
+	vector_for_each(object, &binary->objects) {
+		dwarf_end(object->dwarf);
+		elf_end(object->elf);
+		object->dwarf = NULL;
+		object->elf = NULL;
+	}
+	elf_end(binary->archive);
+	binary->archive = NULL;
+	free(binary->bytes);
+}
+
+int binary_compact(struct gputap_binary *binary)
+{
+	const struct kernel *kernel;
+	size_t bytes = 0;
+	char *code;
+	int err;
+
+	vector_for_each(kernel, &binary->kernels)
+		if (begins_section(binary, kernel))
+			bytes += kernel->section->bytes;
+	/* Only sections that overlap have more code than the file has bytes. */
+	if (bytes > binary->length)
+		return 0;
+	code = malloc(bytes + 1);
+	if (!code)
+		return gputap_fail_memory();
+	err = detach_kernels(binary, code);
+	close_file(binary);
+	binary->bytes = code;
+	binary->length = bytes;
+	return err;
+}
+
 static void close_object(struct object *object)
 {
 	size_t i;
 
 	for (i = 0; i < object->section_count; i++) {
 		vector_free(&object->sections[i].scopes);
+		vector_free(&object->sections[i].lines);
 		free(object->sections[i].scope_at);
 	}
 	free(object->sections);
 	map_free(&object->properties, NULL);
-	dwarf_end(object->dwarf);
-	elf_end(object->elf);
 }
 
 void gputap_binary_close(struct gputap_binary *binary)
@@ -162,13 +240,13 @@ void gputap_binary_close(struct gputap_binary *binary)
 	if (!binary)
 		return;
 
+	close_file(binary);
 	vector_for_each(object, &binary->objects)
 		close_object(object);
-	elf_end(binary->archive);
+	map_free(&binary->texts, NULL);
 	map_free(&binary->paths, NULL);
 	vector_free(&binary->kernels);
 	vector_free(&binary->objects);
-	free(binary->bytes);
 	free(binary);
 }
 

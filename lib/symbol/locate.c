@@ -13,13 +13,21 @@
 struct scope {
 	uint32_t caller; /* the scope that it was inlined into, plus 1; else 0 */
 	uint32_t call_line;
-	const char *call_file; /* as the line table has it */
+	const char *call_file;
 	const char *function;
 	uint64_t offset; /* in the section, unless it was inlined */
 };
 
+/* A row of the line table. It holds for the code up to the next. */
+struct line {
+	uint64_t offset; /* in the section; first, for vector_count_below() */
+	const char *file;
+	uint32_t number;
+	bool is_end; /* of a sequence, so that the code after it is not described */
+};
+
 struct walk {
-	struct gputap_binary *binary;
+	struct kernel *kernel;
 	struct code_section *section;
 	Dwarf_Files *files;
 };
@@ -51,7 +59,7 @@ static uint32_t add_scope(const struct walk *walk, Dwarf_Die *die, struct scope 
 	if (!scope->function)
 		scope->function = function_linkage_name(die);
 	if (vector_push(&section->scopes, scope)) {
-		binary_note_problem(walk->binary, "out of memory", NULL);
+		binary_note_problem(walk->kernel->binary, "out of memory", NULL);
 		return 0;
 	}
 	number = vector_count(&section->scopes);
@@ -72,8 +80,10 @@ static bool enter(const struct walk *walk, Dwarf_Die *die, uint32_t *scope)
 	switch (dwarf_tag(die)) {
 	case DW_TAG_inlined_subroutine:
 		inner.caller = *scope;
-		inner.call_file = dwarf_filesrc(walk->files, die_number(die, DW_AT_call_file), NULL,
-						NULL);
+		inner.call_file = source_path(walk->kernel,
+					      dwarf_filesrc(walk->files,
+							    die_number(die, DW_AT_call_file), NULL,
+							    NULL));
 		inner.call_line = die_number(die, DW_AT_call_line);
 		break;
 	case DW_TAG_subprogram:
@@ -105,13 +115,83 @@ static void walk_children(const struct walk *walk, Dwarf_Die *die, uint32_t scop
 			walk_children(walk, &child, inner, nesting + 1);
 	}
 	if (result < 0)
-		binary_note_problem(walk->binary, "its debug data is damaged", dwarf_errmsg(-1));
+		binary_note_problem(walk->kernel->binary, "its debug data is damaged",
+				    dwarf_errmsg(-1));
 }
 
-static void index_scopes(struct kernel *kernel)
+static Dwarf_Addr row_address(Dwarf_Lines *rows, size_t index)
+{
+	Dwarf_Addr address = 0;
+
+	dwarf_lineaddr(dwarf_onesrcline(rows, index), &address);
+	return address;
+}
+
+static size_t count_rows_below(Dwarf_Lines *rows, size_t count, Dwarf_Addr address)
+{
+	size_t first = 0, end = count;
+
+	while (first < end) {
+		const size_t middle = first + (end - first) / 2;
+
+		if (row_address(rows, middle) < address)
+			first = middle + 1;
+		else
+			end = middle;
+	}
+	return first;
+}
+
+bool kernel_has_line(const struct kernel *kernel, Dwarf_Lines *rows, size_t count)
+{
+	const Dwarf_Addr start = kernel->section->cu_address + kernel->offset;
+	size_t first = count_rows_below(rows, count, start);
+
+	for (; first < count && row_address(rows, first) - start < kernel->public.bytes; first++) {
+		Dwarf_Line *row = dwarf_onesrcline(rows, first);
+		bool ends_sequence;
+		int line;
+
+		if (!dwarf_lineendsequence(row, &ends_sequence) && !ends_sequence &&
+		    !dwarf_lineno(row, &line) && line > 0)
+			return true;
+	}
+	return false;
+}
+
+/* Copies the rows of the kernel's section, from the one that covers its start. */
+static int copy_lines(struct kernel *kernel)
 {
 	struct code_section *section = kernel->section;
-	struct walk walk = { .binary = kernel->binary, .section = section };
+	const Dwarf_Addr start = section->cu_address;
+	size_t count, first, end;
+	Dwarf_Lines *rows;
+	int err;
+
+	if (dwarf_getsrclines(&section->cu, &rows, &count))
+		return 0;
+	first = count_rows_below(rows, count, start);
+	first -= first > 0;
+	end = MAX(count_rows_below(rows, count, start + section->bytes), first);
+	err = vector_reserve(&section->lines, end - first, sizeof(struct line));
+	for (; !err && first < end; first++) {
+		Dwarf_Line *row = dwarf_onesrcline(rows, first);
+		struct line line = { .offset = MAX(row_address(rows, first), start) - start };
+		int number = 0;
+
+		dwarf_lineendsequence(row, &line.is_end);
+		dwarf_lineno(row, &number);
+		line.number = MAX(number, 0);
+		line.file = source_path(kernel, dwarf_linesrc(row, NULL, NULL));
+		err = vector_push(&section->lines, &line);
+	}
+	return err;
+}
+
+static void index_section(struct kernel *kernel)
+{
+	struct code_section *section = kernel->section;
+	struct walk walk = { .kernel = kernel, .section = section };
 	size_t file_count;
 
 	section->scope_at = calloc(section->bytes / SLOT_BYTES + 1, sizeof(*section->scope_at));
@@ -125,39 +205,27 @@ static void index_scopes(struct kernel *kernel)
 	}
 	find_sycl_headers(kernel, walk.files, file_count);
 	walk_children(&walk, &section->cu, 0, 0);
+	if (copy_lines(kernel)) {
+		vector_free(&section->lines);
+		binary_note_problem(kernel->binary, "out of memory", NULL);
+	}
 }
 
-static Dwarf_Addr row_address(Dwarf_Lines *rows, size_t index)
+int kernel_detach_lines(struct kernel *kernel)
 {
-	Dwarf_Addr address = 0;
+	struct code_section *section = kernel->section;
+	struct scope *scope;
+	int err = 0;
 
-	dwarf_lineaddr(dwarf_onesrcline(rows, index), &address);
-	return address;
-}
-
-bool kernel_has_line(const struct kernel *kernel, Dwarf_Lines *rows, size_t count)
-{
-	const Dwarf_Addr start = kernel->section->cu_address + kernel->offset;
-	size_t first = 0, end = count;
-
-	while (first < end) {
-		const size_t middle = first + (end - first) / 2;
-
-		if (row_address(rows, middle) < start)
-			first = middle + 1;
-		else
-			end = middle;
-	}
-	for (; first < count && row_address(rows, first) - start < kernel->public.bytes; first++) {
-		Dwarf_Line *row = dwarf_onesrcline(rows, first);
-		bool ends_sequence;
-		int line;
-
-		if (!dwarf_lineendsequence(row, &ends_sequence) && !ends_sequence &&
-		    !dwarf_lineno(row, &line) && line > 0)
-			return true;
-	}
-	return false;
+	if (!kernel->public.has_lines || section->scope_at)
+		return 0;
+	index_section(kernel);
+	if (!section->scope_at)
+		return gputap_fail_memory();
+	vector_for_each(scope, &section->scopes)
+		if (!err)
+			err = binary_keep_text(kernel->binary, &scope->function);
+	return err;
 }
 
 /*
@@ -181,29 +249,30 @@ size_t gputap_kernel_locate(const struct gputap_kernel *public, uint64_t offset,
 	const struct scope *scopes, *scope;
 	struct gputap_frame frame;
 	size_t count = 0;
-	Dwarf_Line *row;
-	int line;
+	const struct line *line;
+	size_t begun;
 
 	if (!public->has_lines || offset >= public->bytes)
 		return 0;
 	offset += kernel->offset;
 	if (!section->scope_at)
-		index_scopes(kernel);
+		index_section(kernel);
 	/* The last row of the line table also covers the compiler's built-in functions after it. */
 	if (!section->scope_at || !section->scope_at[offset / SLOT_BYTES])
 		return 0;
-	row = dwarf_getsrc_die(&section->cu, section->cu_address + offset);
-	if (!row || dwarf_lineno(row, &line))
+	begun = vector_count_below(&section->lines, offset + 1);
+	line = begun ? vector_at(&section->lines, begun - 1) : NULL;
+	if (!line || line->is_end)
 		return 0;
 
-	frame.file = source_path(kernel, dwarf_linesrc(row, NULL, NULL));
-	frame.line = MAX(line, 0);
+	frame.file = line->file;
+	frame.line = line->number;
 	scopes = vector_items(&section->scopes);
 	for (scope = &scopes[section->scope_at[offset / SLOT_BYTES] - 1]; scope->caller;
 	     scope = &scopes[scope->caller - 1]) {
 		frame.function = scope->function ?: "?";
 		count = add_frame(frames, count, &frame);
-		frame.file = source_path(kernel, scope->call_file);
+		frame.file = scope->call_file;
 		frame.line = scope->call_line;
 	}
 	/* For a function that was not inlined, the call site is unknown. */

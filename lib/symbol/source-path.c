@@ -61,8 +61,10 @@ const char *source_path(struct kernel *kernel, const char *raw)
 	if (*raw == '/' || *folder != '/')
 		folder = "";
 	bytes = strlen(folder) + strlen(raw) + 2;
-	if (map_add(paths, &raw, sizeof(raw), bytes, &path) < 0)
-		return raw;
+	if (map_add(paths, &raw, sizeof(raw), bytes, &path) < 0) {
+		binary_note_problem(kernel->binary, "out of memory", NULL);
+		return NULL;
+	}
 	snprintf(path, bytes, "%s%s%s", folder, *folder ? "/" : "", raw);
 	normalize_path(path);
 	return path;

@@ -35,7 +35,7 @@ struct code_section {
 	Dwarf_Addr cu_address;
 
 	/* Made at the first lookup. */
-	struct vector scopes;
+	struct vector scopes, lines; /* see locate.c */
 	uint32_t *scope_at; /* for each slot, its innermost scope plus 1 */
 	const char *sycl_headers; /* a path that begins with the folder of SYCL's headers */
 	size_t sycl_folder_bytes; /* the length of that beginning; 0 if the CU uses none */
@@ -64,9 +64,11 @@ struct object {
 };
 
 struct gputap_binary {
-	char *bytes; /* the file, with its debug data relocated; doing that twice is harmless */
+	/* The file, with its debug data relocated; doing that twice is harmless. Or only its code. */
+	char *bytes;
 	size_t length;
 	Elf *archive;
+	struct map texts; /* after binary_compact(), a set of the names that were in the file */
 	struct vector objects; /* struct object */
 	struct vector kernels; /* struct kernel */
 	struct map paths; /* from the address of a name in a line table to the path to show */
@@ -90,6 +92,15 @@ static inline bool is_shared_function(const struct gputap_kernel *kernel)
  * such kernel has the same identity. Close it with gputap_binary_close().
  */
 int binary_of_runtime_code(uint64_t address, uint64_t bytes, struct gputap_binary **binary);
+
+/*
+ * Reads now what would be read on demand, and frees the file and the state of libelf and libdw, which
+ * take most of the memory. Call it before any kernel is handed out. gputap_binary_data() is then of no
+ * use. After a failure, the binary can only be closed.
+ */
+int binary_compact(struct gputap_binary *binary);
+/* Replaces *@text, unless it is NULL, with a copy in `texts`. */
+int binary_keep_text(struct gputap_binary *binary, const char **text);
 
 /* Sets what gputap_binary_problem() returns, unless a problem was noted before. */
 void binary_note_problem(struct gputap_binary *binary, const char *problem, const char *detail);
@@ -137,10 +148,15 @@ int key_of_function(const char *name, unsigned long line, enum key_form form, ch
 /* locate.c. These give NULL and 0 if the DIE lacks the attribute. */
 Dwarf_Word die_number(Dwarf_Die *die, unsigned int name);
 const char *function_linkage_name(Dwarf_Die *function);
+/* For binary_compact(): makes the lookups in @kernel independent of the debug data. */
+int kernel_detach_lines(struct kernel *kernel);
 /* Whether one of @count rows, which libdw has sorted, gives a line to an address of the kernel. */
 bool kernel_has_line(const struct kernel *kernel, Dwarf_Lines *rows, size_t count);
 
-/* source-path.c. The path to show for a file of the line table. It lives as long as the binary. */
+/*
+ * source-path.c. The path to show for a file of the line table. It lives as long as the binary.
+ * NULL if @raw is, or if memory runs out, which is noted as a problem.
+ */
 const char *source_path(struct kernel *kernel, const char *raw);
 /* Set sycl_headers and sycl_folder_bytes of the kernel's section. */
 void find_sycl_headers(struct kernel *kernel, Dwarf_Files *files, size_t count);
