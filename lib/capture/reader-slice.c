@@ -7,14 +7,21 @@
 #include "base/util.h"
 
 /* Fails unless the slice comes from the hardware unit @unit; 0 accepts any. */
-static int load_slice(struct gputap_reader *reader, uint32_t unit)
+static int check_slice(const struct gputap_reader *reader, uint32_t unit)
 {
 	if (!reader->item.slice)
 		return gputap_fail(-EINVAL, "the current item is not a slice");
 	if (unit && unit != reader->item.stream->info->unit)
 		return gputap_fail(-EINVAL, "the current slice holds %s",
 				   unit == GPUTAP_UNIT_OA ? "stall records" : "OA reports");
-	return reader_load_payload(reader);
+	return 0;
+}
+
+static int load_slice(struct gputap_reader *reader, uint32_t unit)
+{
+	const int err = check_slice(reader, unit);
+
+	return err ?: reader_load_payload(reader);
 }
 
 int gputap_reader_records(struct gputap_reader *reader, const void **data, size_t *bytes)
@@ -34,26 +41,43 @@ int gputap_reader_records(struct gputap_reader *reader, const void **data, size_
 	return 0;
 }
 
-static int add_rows(struct gputap_reader *reader, struct gputap_sums *sums)
+/* As get_varint(). Most counts take one byte or two, and a branch on that could not be predicted. */
+static const unsigned char *get_count(const unsigned char *at, const unsigned char *end,
+				      uint64_t *count)
 {
-	const unsigned char *at = vector_items(&reader->plain),
-			    *end = at + vector_count(&reader->plain);
+	unsigned int two_bytes;
+
+	if (end - at < 2 || (at[0] & at[1] & 0x80))
+		return get_varint(at, end, count);
+	two_bytes = at[0] >> 7;
+	*count = (at[0] & 0x7f) | (at[1] << 7 & -two_bytes);
+	return at + 1 + two_bytes;
+}
+
+static int add_rows(const struct stored_slice *slice, const struct vector *plain,
+		    struct gputap_sums *sums)
+{
+	const unsigned char *at = vector_items(plain), *end = at + vector_count(plain);
+	const unsigned int columns = slice->columns;
 	/* Rows are added in groups, so that the hash table can prefetch their slots. */
-	struct gputap_stall_row rows[128], row = {};
+	struct gputap_stall_row rows[128];
+	uint64_t ip = 0;
 	size_t count = 0;
 	int err = 0;
 
 	while (at < end && !err) {
+		struct gputap_stall_row *row = &rows[count++];
 		uint64_t ip_delta;
 		unsigned int i;
 
-		at = get_varint(at, end, &ip_delta);
-		for (i = 0; at && i < reader->columns; i++)
-			at = get_varint(at, end, &row.count[i]);
+		at = get_count(at, end, &ip_delta);
+		ip += ip_delta;
+		*row = (struct gputap_stall_row){ .ip = ip };
+		for (i = 0; at && i < columns; i++)
+			at = get_count(at, end, &row->count[i]);
 		if (!at)
-			return reader_fail_malformed(reader, "a row is cut short or out of range");
-		row.ip += ip_delta;
-		rows[count++] = row;
+			return chunk_fail_malformed(&slice->chunk,
+						    "a row is cut short or out of range");
 		if (count == ARRAY_SIZE(rows) || at == end) {
 			err = gputap_sums_add_rows(sums, rows, count);
 			count = 0;
@@ -62,19 +86,35 @@ static int add_rows(struct gputap_reader *reader, struct gputap_sums *sums)
 	return err;
 }
 
+struct stored_slice reader_stored_slice(const struct gputap_reader *reader)
+{
+	return (struct stored_slice){ reader->chunk, reader->columns, reader->slice.raw };
+}
+
+int stored_slice_sum(const struct stored_slice *slice, ZSTD_DCtx *zstd, struct vector *plain,
+		     struct gputap_sums *sums)
+{
+	const int err = chunk_decompress(&slice->chunk, zstd, plain);
+
+	if (err)
+		return err;
+	if (slice->raw)
+		return gputap_sums_add_records(sums, vector_items(plain), vector_count(plain));
+	return add_rows(slice, plain, sums);
+}
+
 int gputap_reader_sum(struct gputap_reader *reader, struct gputap_sums *sums)
 {
+	struct stored_slice slice;
 	int err;
 
 	if (!reader || !sums)
 		return gputap_fail_null();
-	err = load_slice(reader, GPUTAP_UNIT_STALL);
+	err = check_slice(reader, GPUTAP_UNIT_STALL);
 	if (err)
 		return err;
-	if (reader->slice.raw)
-		return gputap_sums_add_records(sums, vector_items(&reader->plain),
-					       vector_count(&reader->plain));
-	return add_rows(reader, sums);
+	slice = reader_stored_slice(reader);
+	return stored_slice_sum(&slice, reader->zstd, &reader->plain, sums);
 }
 
 int gputap_reader_accumulate(struct gputap_reader *reader, struct gputap_oa_deltas *deltas)

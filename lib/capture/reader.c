@@ -95,13 +95,18 @@ const char *gputap_reader_damage(const struct gputap_reader *reader)
 	return *reader->end.damage ? reader->end.damage : NULL;
 }
 
-int reader_fail_malformed(const struct gputap_reader *reader, const char *why)
+int chunk_fail_malformed(const struct chunk *chunk, const char *why)
 {
 	return gputap_fail(
 		-EBADMSG,
 		"the chunk at byte %" PRIu64
 		" has the right checksums, but %s; the program that wrote it is at fault",
-		reader->chunk.offset, why);
+		chunk->offset, why);
+}
+
+int reader_fail_malformed(const struct gputap_reader *reader, const char *why)
+{
+	return chunk_fail_malformed(&reader->chunk, why);
 }
 
 int reader_fail_too_new(const char *what, unsigned int number)
@@ -117,19 +122,23 @@ void reader_get_fields(const struct gputap_reader *reader, void *fields, size_t 
 	memcpy(fields, reader->chunk.fields, MIN(bytes, reader->chunk.field_bytes));
 }
 
-int reader_load_payload(struct gputap_reader *reader)
+int chunk_decompress(const struct chunk *chunk, ZSTD_DCtx *zstd, struct vector *plain)
 {
-	const struct chunk *chunk = &reader->chunk;
-	int err = vector_resize(&reader->plain, chunk->plain_bytes + 1, 1);
+	int err = vector_resize(plain, chunk->plain_bytes + 1, 1);
 
 	if (err)
 		return err;
-	if (ZSTD_decompressDCtx(reader->zstd, vector_items(&reader->plain), chunk->plain_bytes,
-				chunk->stored, chunk->stored_bytes) != chunk->plain_bytes)
-		return reader_fail_malformed(reader, "it does not decompress to its stated length");
-	((char *)vector_items(&reader->plain))[chunk->plain_bytes] = '\0';
-	vector_truncate(&reader->plain, chunk->plain_bytes);
+	if (ZSTD_decompressDCtx(zstd, vector_items(plain), chunk->plain_bytes, chunk->stored,
+				chunk->stored_bytes) != chunk->plain_bytes)
+		return chunk_fail_malformed(chunk, "it does not decompress to its stated length");
+	((char *)vector_items(plain))[chunk->plain_bytes] = '\0';
+	vector_truncate(plain, chunk->plain_bytes);
 	return 0;
+}
+
+int reader_load_payload(struct gputap_reader *reader)
+{
+	return chunk_decompress(&reader->chunk, reader->zstd, &reader->plain);
 }
 
 static int read_info(struct gputap_reader *reader)

@@ -43,12 +43,20 @@ struct gputap_reader {
 	struct vector launches; /* struct gputap_launch */
 };
 
+/* All that it takes to sum a stall slice, without its reader. */
+struct stored_slice {
+	struct chunk chunk;
+	uint32_t columns;
+	bool raw;
+};
+
 /* The two steps of gputap_reader_open(). The first returns a descriptor, or a negative errno. */
 int reader_open_path(const char *path);
 /* Takes over @fd, even if it fails. The capture ends after @limit bytes at the latest. */
 int reader_open_fd(int fd, uint64_t limit, struct gputap_reader **reader);
 
-/* Both set the message. The first returns -EBADMSG, and the second -EPROTONOSUPPORT. */
+/* These set the message. The first two return -EBADMSG, and the third -EPROTONOSUPPORT. */
+int chunk_fail_malformed(const struct chunk *chunk, const char *why);
 int reader_fail_malformed(const struct gputap_reader *reader, const char *why);
 int reader_fail_too_new(const char *what, unsigned int number);
 /*
@@ -56,10 +64,18 @@ int reader_fail_too_new(const char *what, unsigned int number);
  * and those that a newer writer appended are ignored.
  */
 void reader_get_fields(const struct gputap_reader *reader, void *fields, size_t bytes);
-/* Decompress the current chunk into `plain`. A zero byte follows it, so it can be used as text. */
+/* Decompresses @chunk into @plain. A zero byte follows it, so it can be used as text. */
+int chunk_decompress(const struct chunk *chunk, ZSTD_DCtx *zstd, struct vector *plain);
+/* The same for the current chunk, into `plain`. */
 int reader_load_payload(struct gputap_reader *reader);
 /* Once the end is reached: when the recording ended, on CLOCK_MONOTONIC, or 0 if that is unknown. */
 uint64_t reader_stop_ns(const struct gputap_reader *reader);
+
+/* reader-slice.c. The current slice, whose bytes are valid until the next item. */
+struct stored_slice reader_stored_slice(const struct gputap_reader *reader);
+/* As gputap_reader_sum(). @plain is overwritten. */
+int stored_slice_sum(const struct stored_slice *slice, ZSTD_DCtx *zstd, struct vector *plain,
+		     struct gputap_sums *sums);
 
 /* reader-readings.c. Both return GPUTAP_ITEM_READING, or a negative errno. */
 int reader_first_reading(struct gputap_reader *reader);

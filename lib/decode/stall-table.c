@@ -282,6 +282,33 @@ int stall_table_explain(int err)
 	}
 }
 
+/* Returns false if the counts of @row are too large for lanes, or the layout lacks one of them. */
+static bool add_to_lanes(const struct stall_layout *layout, struct stall_slot *slot,
+			 const struct gputap_stall_row *row)
+{
+	const uint64_t *count = row->count;
+	const uint8_t *order = layout->order;
+	uint64_t bits = 0, even = 0, odd = 0;
+	unsigned int i;
+
+	for (i = 0; i < GPUTAP_STALL_COUNTS; i++)
+		bits |= count[i];
+	for (; i < GPUTAP_STALL_SLOTS; i++)
+		bits |= count[i] ? UINT64_MAX : 0;
+	if (bits >> 15 || (layout->counts < GPUTAP_STALL_COUNTS && count[GPUTAP_STALL_TDR]))
+		return false;
+
+#pragma GCC unroll 4
+	for (i = 0; i < 4; i++) {
+		even |= count[order[2UL * i]] << 16 * i;
+		odd |= count[order[2UL * i + 1]] << 16 * i;
+	}
+	slot->even += even;
+	slot->odd += odd;
+	slot->rest += count[order[8]] | (layout->counts > 9 ? count[order[9]] << 16 : 0);
+	return true;
+}
+
 static int add_row(struct stall_table *table, const struct gputap_stall_row *row)
 {
 	struct gputap_stall_row *sum;
@@ -294,6 +321,12 @@ static int add_row(struct stall_table *table, const struct gputap_stall_row *row
 	err = stall_table_get_slot(table, row->ip, &slot);
 	if (err)
 		return err;
+	/* The lanes are in the cache line that the search has just read, and the row is not. */
+	if (!table->near_overflow && add_to_lanes(table->layout, slot, row)) {
+		if ((slot->even | slot->odd | slot->rest) & STALL_LANE_TOP_BITS)
+			stall_table_spill(table, slot);
+		return 0;
+	}
 	stall_table_spill(table, slot);
 
 	sum = &table->rows[slot->row];
