@@ -45,7 +45,8 @@ all: $(LIBGPUTAP)
 
 LIBCAPTURE := $(O)/lib/libgputap-capture.so
 CAPTURE_FOLDERS := symbol symbol/code capture convert profile profile/programs profile/timeline profile/timing \
-	profile/causes profile/callers profile/compare trace record record/logs record/busy driver/clients
+	profile/causes profile/callers profile/compare profile/stalls trace record record/logs record/busy \
+	driver/clients
 CAPTURE_SOURCES := $(CONTAINER_SOURCES) $(wildcard $(CAPTURE_FOLDERS:%=lib/%/*.c))
 # libyaml is small. Where it has an archive it is linked in, so that a machine that only records
 # needs no further library.

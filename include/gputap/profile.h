@@ -104,6 +104,8 @@ enum gputap_split {
 #define GPUTAP_PROFILE_CALLERS (1u << 12)
 /* Keep the cells of the timeline apart by scope and cause, for a view that filters them later. */
 #define GPUTAP_PROFILE_SCOPES (1u << 13)
+/* Give no rows through gputap_profile_row(). They take most of the memory, and nothing else needs them. */
+#define GPUTAP_PROFILE_NO_ROWS (1u << 14)
 
 struct gputap_profile_row;
 
@@ -511,6 +513,7 @@ struct gputap_breakdown_info {
 	uint64_t samples_before;
 	uint64_t cycles;
 	uint64_t cycles_before;
+	size_t omitted_count; /* the rows that gputap_breakdown_create_top() left out */
 };
 
 /*
@@ -520,6 +523,12 @@ struct gputap_breakdown_info {
  */
 int gputap_breakdown_create(struct gputap_profile *profile, enum gputap_key key,
 			    struct gputap_breakdown **breakdown);
+/*
+ * The same, but to save memory it may leave out rows that are not among the first @count of their
+ * tile and interval. So the first @count rows of each interval are right. 0 stands for all.
+ */
+int gputap_breakdown_create_top(struct gputap_profile *profile, enum gputap_key key, size_t count,
+				struct gputap_breakdown **breakdown);
 /*
  * The same by line for two profiles, by falling size of the change. Kernels are matched by name, and
  * only contended and other samples are kept apart. Rows have no place, IP, offset, process or

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Runs calls that mostly wait side by side, so that they take the time of one. */
+/* Runs calls side by side, so that they take the time of one. */
 #ifndef GPUTAP_BASE_TOGETHER_H
 #define GPUTAP_BASE_TOGETHER_H
 

@@ -2,6 +2,9 @@
 /*
  * Sorts stall samples by kernel and process. A stream's slices are summed for as long as the same
  * code stays loaded and the same processes stay busy, so an IP is not resolved for each slice.
+ *
+ * Such a run of slices is a job. Jobs wait until there are enough for all cores, are summed side by
+ * side, and are then resolved in their order. Where a job ends does not depend on the number of cores.
  */
 #include <stdlib.h>
 #include <string.h>
@@ -9,15 +12,28 @@
 #include "base/error.h"
 #include "profile/profile.h"
 
+/* The jobs of a capture end at about this size together, so that a long one gives many. */
+#define OPEN_BYTES (8UL << 20)
+/* What may wait: so many bytes for each core, up to these limits. */
+#define MAX_WAITING_BYTES (64UL << 20)
+#define MAX_WAITING_JOBS 1024
+
 /* The samples of one stream, with one epoch and one verdict, whose IPs have yet to be resolved. */
 struct pending_sums {
+	struct sum_job job;
+	const struct capture_file *file;
 	const struct gputap_capture_stream *stream;
 	struct slice_context context; /* of the latest slice */
 	uint64_t previous_ns; /* when the one before that ended */
 	struct epoch epoch;
 	uint64_t time_ns; /* of their interval */
 	struct verdict verdict;
-	struct gputap_sums *sums;
+};
+
+/* The value of pending_jobs.open. */
+struct open_stream {
+	struct pending_sums *pending; /* NULL between two jobs */
+	uint64_t last_ns; /* when its latest slice ended */
 };
 
 /* An observer and a timeline need the rows of each slice, and not only those of each epoch. */
@@ -58,11 +74,8 @@ static int add_samples(void *context, const struct ip_symbol *symbol,
 		       const struct gputap_stall_row *stalls, size_t count)
 {
 	const struct destination *to = context;
-	struct gputap_sums *sums;
-	int err = rows_find_sums(to->profile, to->stream, symbol, to->time_ns, &sums);
+	int err = rows_add(to->profile, to->stream, symbol, to->time_ns, stalls, count);
 
-	if (!err)
-		err = gputap_sums_add_rows(sums, stalls, count);
 	if (!err && needs_slice_rows(to->profile))
 		err = rows_append(to->profile, &to->profile->slice_rows, to->stream, symbol, stalls,
 				  count);
@@ -83,18 +96,19 @@ static int add_to_kernel(struct gputap_profile *profile, const struct pending_su
 	return callers_split(profile, &pending->context, *symbol, stalls, count, add_samples, &to);
 }
 
-static int flush_pending(struct gputap_profile *profile, const struct pending_sums *pending)
+/* Counts @count @stalls, in rising order of IP, as those of @pending. */
+static int resolve_rows(struct gputap_profile *profile, const struct pending_sums *pending,
+			const struct gputap_stall_row *stalls, size_t count)
 {
-	size_t count, first, end;
-	const struct gputap_stall_row *stalls = gputap_sums_rows(pending->sums, &count);
+	size_t first, end;
 	int err = vector_resize(&profile->ip_symbols, count, sizeof(struct ip_symbol));
 	struct ip_symbol *symbols = vector_items(&profile->ip_symbols);
 
 	if (err || !count)
 		return err;
-	resolve_ips(&profile->programs, &pending->context, &pending->verdict, stalls, count,
-		    symbols);
-	if (splits_by_caller(profile))
+	err = resolve_ips(&profile->programs, &pending->context, &pending->verdict, stalls, count,
+			  symbols);
+	if (!err && splits_by_caller(profile))
 		err = callers_set_slice(profile, &pending->context, pending->previous_ns);
 	for (first = 0; first < count && !err; first = end) {
 		end = first + 1;
@@ -102,30 +116,61 @@ static int flush_pending(struct gputap_profile *profile, const struct pending_su
 			end++;
 		err = add_to_kernel(profile, pending, &symbols[first], stalls + first, end - first);
 	}
-	gputap_sums_reset(pending->sums);
 	return err;
 }
 
-static int find_pending(struct gputap_profile *profile, const struct gputap_capture_stream *stream,
-			struct pending_sums **found)
+static void free_pending(struct pending_sums *pending)
 {
-	struct pending_sums added = { .stream = stream }, *pending;
-	struct vector *list = &profile->pending_sums;
+	sum_job_free(&pending->job);
+	verdict_free(&pending->verdict);
+	free(pending);
+}
+
+int attribute_flush(struct gputap_profile *profile)
+{
+	struct pending_jobs *jobs = &profile->jobs;
+	struct sum_job *const *job;
+	int err = 0;
+
+	sum_workers_run(&jobs->workers, &jobs->waiting);
+	vector_for_each(job, &jobs->waiting) {
+		struct pending_sums *pending = container_of(*job, struct pending_sums, job);
+
+		if (!err)
+			err = sum_job_rows(*job, &jobs->workers, &jobs->rows);
+		if (!err)
+			err = resolve_rows(profile, pending, vector_items(&jobs->rows),
+					   vector_count(&jobs->rows));
+		if (err && !jobs->failed_file)
+			jobs->failed_file = pending->file;
+		free_pending(pending);
+	}
+	vector_truncate(&jobs->waiting, 0);
+	jobs->waiting_bytes = 0;
+	return err;
+}
+
+/* Lets the job in *@slot wait, if there is one. The slot is empty afterwards, even on failure. */
+static int end_job(struct gputap_profile *profile, struct pending_sums **slot)
+{
+	struct pending_jobs *jobs = &profile->jobs;
+	struct pending_sums *pending = *slot;
 	int err;
 
-	vector_for_each(pending, list) {
-		*found = pending;
-		if (pending->stream == stream)
-			return 0;
-	}
-	err = gputap_sums_create(stream->info->layout, &added.sums);
-	if (!err)
-		err = vector_push(list, &added);
+	if (!pending)
+		return 0;
+	*slot = NULL;
+	err = vector_append(&jobs->waiting, &(struct sum_job *){ &pending->job }, 1,
+			    sizeof(void *));
 	if (err) {
-		gputap_sums_destroy(added.sums);
+		free_pending(pending);
 		return err;
 	}
-	*found = vector_at(list, vector_count(list) - 1);
+	jobs->waiting_bytes += pending->job.bytes;
+	if (needs_slice_rows(profile) || vector_count(&jobs->waiting) == MAX_WAITING_JOBS ||
+	    jobs->waiting_bytes >=
+		    MIN(sum_workers_count(&jobs->workers) * OPEN_BYTES, MAX_WAITING_BYTES))
+		return attribute_flush(profile);
 	return 0;
 }
 
@@ -142,86 +187,97 @@ static int judge(struct gputap_profile *profile, const struct slice_context *con
 	return err;
 }
 
-static bool has_code(const struct gputap_profile *profile, const struct capture *capture)
+/* Whether a slice with @context, and with profile->verdict, can join @pending. */
+static bool can_join(const struct gputap_profile *profile, const struct pending_sums *pending,
+		     const struct slice_context *context)
 {
-	return vector_count(&capture->machine->mappings) ||
-	       vector_count(&capture->imported_mappings) ||
-	       vector_count(&profile->programs.user_mappings);
+	const struct epoch epoch = epoch_of(context);
+
+	return pending && !memcmp(&epoch, &pending->epoch, sizeof(epoch)) &&
+	       pending->time_ns == interval_of(profile, context->capture, context->to_ns) &&
+	       verdicts_agree(&profile->verdict, &pending->verdict);
 }
 
-/* With no code known, what holds for one IP holds for all. */
-static int add_without_code(struct gputap_profile *profile,
-			    const struct gputap_capture_stream *stream,
-			    const struct slice_context *context, struct gputap_reader *reader)
+/* Replaces the job in *@slot with one that takes over profile->verdict. */
+static int begin_job(struct gputap_profile *profile, struct pending_sums **slot,
+		     const struct gputap_capture_stream *stream,
+		     const struct slice_context *context)
 {
-	const struct gputap_stall_row any = {};
-	struct gputap_sums *sums;
-	struct ip_symbol symbol;
-	int err;
+	const int err = end_job(profile, slot);
 
-	resolve_ips(&profile->programs, context, &profile->verdict, &any, 1, &symbol);
-	if (is_left_out(profile, &symbol))
-		return 0;
-	err = rows_find_sums(profile, stream, &symbol,
-			     interval_of(profile, context->capture, context->to_ns), &sums);
-	return err ?: gputap_reader_sum(reader, sums);
+	if (err)
+		return err;
+	*slot = malloc(sizeof(**slot));
+	if (!*slot)
+		return gputap_fail_memory();
+	**slot = (struct pending_sums){
+		.file = profile->jobs.file,
+		.stream = stream,
+		.epoch = epoch_of(context),
+		.time_ns = interval_of(profile, context->capture, context->to_ns),
+		.verdict = profile->verdict,
+	};
+	profile->verdict = (struct verdict){};
+	return 0;
 }
 
 int attribute_slice(struct gputap_profile *profile, const struct gputap_capture_stream *stream,
 		    const struct slice_context *context, struct gputap_reader *reader)
 {
-	const uint64_t time_ns = interval_of(profile, context->capture, context->to_ns);
-	const struct epoch epoch = epoch_of(context);
-	struct pending_sums *pending;
-	struct verdict spare;
-	int err = judge(profile, context);
+	struct map *open = &profile->jobs.open;
+	struct open_stream *own;
+	int err = map_add(open, &stream, sizeof(void *), sizeof(*own), &own);
 
-	if (!err && !has_code(profile, context->capture) && !needs_slice_rows(profile))
-		return add_without_code(profile, stream, context, reader);
-
+	if (err >= 0)
+		err = judge(profile, context);
+	if (!err && !can_join(profile, own->pending, context))
+		err = begin_job(profile, &own->pending, stream, context);
 	if (!err)
-		err = find_pending(profile, stream, &pending);
-	if (!err &&
-	    (memcmp(&epoch, &pending->epoch, sizeof(epoch)) != 0 || time_ns != pending->time_ns ||
-	     !verdicts_agree(&profile->verdict, &pending->verdict)))
-		err = flush_pending(profile, pending);
+		err = sum_job_add(&own->pending->job, reader);
 	if (err)
 		return err;
-	pending->epoch = epoch;
-	pending->time_ns = time_ns;
-	pending->previous_ns = pending->context.to_ns;
-	pending->context = *context;
-	spare = pending->verdict;
-	pending->verdict = profile->verdict;
-	profile->verdict = spare;
-
-	err = gputap_reader_sum(reader, pending->sums);
-	if (!err && resolves_each_slice(profile, context->capture))
-		err = flush_pending(profile, pending);
-	return err;
+	own->pending->context = *context;
+	own->pending->previous_ns = own->last_ns;
+	own->last_ns = context->to_ns;
+	if (resolves_each_slice(profile, context->capture) ||
+	    own->pending->job.bytes >= OPEN_BYTES / map_count(open))
+		return end_job(profile, &own->pending);
+	return 0;
 }
 
 int attribute_sums(struct gputap_profile *profile, const struct gputap_capture_stream *stream,
 		   const struct slice_context *context, struct gputap_sums *sums)
 {
-	struct pending_sums pending = { .stream = stream, .context = *context, .sums = sums };
+	struct pending_sums pending = { .stream = stream, .context = *context };
+	size_t count;
+	const struct gputap_stall_row *stalls = gputap_sums_rows(sums, &count);
 	const int err = judge(profile, context);
 
 	pending.verdict = profile->verdict;
-	return err ?: flush_pending(profile, &pending);
+	return err ?: resolve_rows(profile, &pending, stalls, count);
 }
 
-int attribute_finish(struct gputap_profile *profile, bool keep)
+int attribute_end_capture(struct gputap_profile *profile, bool keep)
 {
-	struct pending_sums *pending;
+	struct open_stream *stream;
 	int err = 0;
 
-	vector_for_each(pending, &profile->pending_sums) {
+	map_for_each(stream, &profile->jobs.open) {
 		if (keep && !err)
-			err = flush_pending(profile, pending);
-		gputap_sums_destroy(pending->sums);
-		verdict_free(&pending->verdict);
+			err = end_job(profile, &stream->pending);
+		else if (stream->pending)
+			free_pending(stream->pending);
 	}
-	vector_truncate(&profile->pending_sums, 0);
+	map_free(&profile->jobs.open, NULL);
 	return err;
+}
+
+void attribute_free(struct gputap_profile *profile)
+{
+	struct pending_jobs *jobs = &profile->jobs;
+
+	vector_free(&jobs->waiting);
+	vector_free(&jobs->rows);
+	sum_workers_free(&jobs->workers);
+	vector_free(&profile->ip_symbols);
 }

@@ -177,6 +177,8 @@ struct grouping {
 	bool sums_attributions;
 	bool is_comparison; /* code changes from run to run, so its name must do */
 	bool splits_shapes; /* all rows are of launches, and those of each shape are summed apart */
+	size_t max_rows; /* of each tile and interval; 0 for all */
+	size_t omitted_count; /* the rows that it has cost so far */
 };
 
 static int compare_code(const struct gputap_breakdown_row *a, const struct gputap_breakdown_row *b,
@@ -482,19 +484,6 @@ static int add_launches(struct vector *rows, struct vector *stats, struct gputap
 	return err;
 }
 
-/* With nothing but IPs known, the rows of the profile are already distinct and in order. */
-static bool has_only_ips(const struct gputap_profile *profile, const struct grouping *grouping)
-{
-	const struct gputap_profile_info *info = &profile->info;
-
-	return grouping->key <= GPUTAP_BY_LINE && !profile->opts.interval_ns &&
-	       !has_launches(profile, grouping) &&
-	       info->unknown_samples == info->all_kernels_samples && !info->contended_samples &&
-	       !info->common_period_cycles && !map_count(&profile->programs.phase_names) &&
-	       !vector_count(&profile->processes) && !profile->programs.load_count &&
-	       !vector_count(&profile->programs.user_mappings);
-}
-
 static int add_samples(struct vector *rows, struct gputap_profile *profile, const struct row *from,
 		       enum gputap_key key)
 {
@@ -506,32 +495,83 @@ static int add_samples(struct vector *rows, struct gputap_profile *profile, cons
 	return vector_push(rows, &row);
 }
 
-/* @stats must be empty. The rows will point into it. */
-static int add_profile(struct vector *rows, struct vector *stats, struct gputap_profile *profile,
-		       struct grouping *grouping)
+/* Moves @of_tile, which are all rows of one tile and interval, to the end of @rows. */
+static int end_tile(struct vector *rows, struct vector *of_tile, struct grouping *grouping)
 {
-	const bool needs_sum = !has_only_ips(profile, grouping);
+	const struct sum_ops by_weight = { .item_bytes = sizeof(struct gputap_breakdown_row),
+					   .compare_with = compare_changes,
+					   .context = grouping };
+	int err = sum_rows(of_tile, grouping);
+	const size_t count = vector_count(of_tile);
+
+	if (grouping->max_rows)
+		keep_first_items(of_tile, grouping->max_rows, &by_weight);
+	grouping->omitted_count += count - vector_count(of_tile);
+	if (!err && !vector_count(rows)) {
+		vector_free(rows);
+		*rows = *of_tile;
+		*of_tile = (struct vector){};
+	} else if (!err) {
+		err = vector_append(rows, vector_items(of_tile), vector_count(of_tile),
+				    by_weight.item_bytes);
+	}
+	vector_truncate(of_tile, 0);
+	return err;
+}
+
+static bool begins_tile(const struct vector *of_tile, const struct row *from, enum gputap_key key)
+{
+	const struct gputap_breakdown_row *row = vector_at(of_tile, 0);
+
+	if (!row || row->time_ns != from->time_ns)
+		return row;
+	return !is_by_build(key) &&
+	       (row->tile != from->public.tile || compare_texts(row->host, from->public.host) ||
+		compare_texts(row->device, from->public.device));
+}
+
+static int add_tiles(struct vector *rows, struct gputap_profile *profile, struct grouping *grouping)
+{
+	struct vector of_tile = {};
 	size_t summed_count = 0;
 	const struct row *from;
 	int err = 0;
 
-	vector_for_each(from, &profile->rows) {
-		err = add_samples(rows, profile, from, grouping->key);
-		if (!err && needs_sum && sum_is_due(rows, summed_count, ROWS_BEFORE_SUM)) {
-			err = sum_rows(rows, grouping);
-			summed_count = vector_count(rows);
+	rows_for_each(from, profile) {
+		if (begins_tile(&of_tile, from, grouping->key)) {
+			err = end_tile(rows, &of_tile, grouping);
+			summed_count = 0;
+		} else if (sum_is_due(&of_tile, summed_count, ROWS_BEFORE_SUM)) {
+			err = sum_rows(&of_tile, grouping);
+			summed_count = vector_count(&of_tile);
 		}
+		if (!err)
+			err = add_samples(&of_tile, profile, from, grouping->key);
 		if (err)
-			return err;
+			break;
 	}
-	if (!needs_sum)
-		return 0;
-
-	if (has_launches(profile, grouping))
-		err = add_launches(rows, stats, profile, grouping);
 	if (!err)
+		err = end_tile(rows, &of_tile, grouping);
+	vector_free(&of_tile);
+	return err;
+}
+
+/* @stats must be empty. The rows will point into it. */
+static int add_profile(struct vector *rows, struct vector *stats, struct gputap_profile *profile,
+		       struct grouping *grouping)
+{
+	const bool joins_launches = has_launches(profile, grouping);
+	int err;
+
+	/* Launches need the row of their kernel, however few samples it has. */
+	if (joins_launches)
+		grouping->max_rows = 0;
+	err = add_tiles(rows, profile, grouping);
+	if (!err && joins_launches)
+		err = add_launches(rows, stats, profile, grouping);
+	if (!err && joins_launches)
 		err = sum_rows(rows, grouping);
-	if (!err && has_launches(profile, grouping))
+	if (!err && joins_launches)
 		join_launches(rows, grouping);
 	vector_sort_with(rows, compare_changes, grouping);
 	return err;
@@ -563,8 +603,8 @@ static int publish(int err, struct vector *rows, struct vector *stats,
 	return 0;
 }
 
-int gputap_breakdown_create(struct gputap_profile *profile, enum gputap_key key,
-			    struct gputap_breakdown **breakdown)
+int gputap_breakdown_create_top(struct gputap_profile *profile, enum gputap_key key, size_t count,
+				struct gputap_breakdown **breakdown)
 {
 	struct vector rows = {}, stats = {};
 	struct grouping grouping;
@@ -582,6 +622,7 @@ int gputap_breakdown_create(struct gputap_profile *profile, enum gputap_key key,
 		return gputap_fail(
 			-EINVAL, "the profile sums over processes, so it has no breakdown by them");
 	grouping = grouping_of(profile, key);
+	grouping.max_rows = count;
 	err = add_profile(&rows, &stats, profile, &grouping);
 	err = publish(err, &rows, &stats, breakdown);
 	if (err)
@@ -589,12 +630,19 @@ int gputap_breakdown_create(struct gputap_profile *profile, enum gputap_key key,
 
 	(*breakdown)->profile = profile;
 	(*breakdown)->key = key;
+	(*breakdown)->info.omitted_count = grouping.omitted_count;
 	err = key == GPUTAP_BY_CAUSE ? breakdown_list_waiters(*breakdown) : 0;
 	if (err) {
 		gputap_breakdown_destroy(*breakdown);
 		*breakdown = NULL;
 	}
 	return err;
+}
+
+int gputap_breakdown_create(struct gputap_profile *profile, enum gputap_key key,
+			    struct gputap_breakdown **breakdown)
+{
+	return gputap_breakdown_create_top(profile, key, 0, breakdown);
 }
 
 /* Places, addresses and processes mean nothing across two runs. */

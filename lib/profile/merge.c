@@ -17,7 +17,7 @@
 #include "profile/programs/ranges.h"
 #include "profile/sum.h"
 
-#define KNOWN_FLAGS (2 * GPUTAP_PROFILE_SCOPES - 1)
+#define KNOWN_FLAGS (2 * GPUTAP_PROFILE_NO_ROWS - 1)
 /* A timeline takes memory for each bin, even an empty one. */
 #define MAX_BINS (1U << 24)
 
@@ -98,7 +98,7 @@ static int open_and_read(struct merge *merge, enum pass pass)
 		return err;
 	err = pass == PASS_SURVEY ? read_first_time(merge) : read_again(merge, pass);
 	gputap_reader_close(merge->reader);
-	finish_err = attribute_finish(merge->profile, !err);
+	finish_err = attribute_end_capture(merge->profile, !err);
 	return err ?: finish_err;
 }
 
@@ -109,14 +109,25 @@ static int fail_in(int err, const char *path, const char *part)
 			   part ?: "", part ? ": " : "", gputap_last_error());
 }
 
+/* The slices of a capture can be summed while a later one is read, and fail only then. */
+static int fail_in_capture(int err, const struct pending_jobs *jobs)
+{
+	const struct capture_file *file = jobs->failed_file ?: jobs->file;
+
+	return fail_in(err, file->path, file->is_part ? file->part.name : NULL);
+}
+
 static int read_input(struct merge *merge, struct input *input, enum pass pass)
 {
-	const struct capture_file *file = input->file;
 	int err;
 
 	merge->input = input;
+	merge->profile->jobs.file = input->file;
 	err = open_and_read(merge, pass);
-	return err ? fail_in(err, file->path, file->is_part ? file->part.name : NULL) : 0;
+	if (!err)
+		return 0;
+	/* An error in the slices that wait comes first, however many cores there are. */
+	return fail_in_capture(attribute_flush(merge->profile) ?: err, &merge->profile->jobs);
 }
 
 /* One rank of a large job can die before it writes a byte. Only if all files are empty is it an error. */
@@ -206,7 +217,11 @@ static int sum_machines(struct merge *merge)
 			end++;
 		err = sum_machine(merge, inputs + first, end - first);
 	}
-	return err;
+	if (err)
+		return err;
+	err = attribute_flush(merge->profile);
+	attribute_free(merge->profile);
+	return err ? fail_in_capture(err, &merge->profile->jobs) : 0;
 }
 
 static int prepare_launches(struct merge *merge)

@@ -49,7 +49,7 @@ int gputap_namer_create(uint32_t flags, struct gputap_namer **namer)
 		gputap_namer_destroy(created);
 		return err;
 	}
-	created->profile->opts.flags = flags | SUM_ALL_PLACES;
+	created->profile->opts.flags = flags | SUM_ALL_PLACES | GPUTAP_PROFILE_NO_ROWS;
 	created->profile->knows_periods = true;
 	*namer = created;
 	return 0;

@@ -181,8 +181,7 @@ void gputap_profile_destroy(struct gputap_profile *profile)
 	vector_free(&profile->processes);
 	verdict_free(&profile->verdict);
 	vector_free(&profile->slice_rows);
-	vector_free(&profile->ip_symbols);
-	vector_free(&profile->pending_sums);
+	attribute_free(profile);
 	vector_free_each(&profile->damage);
 	free(profile->command_line);
 	free(profile->release);

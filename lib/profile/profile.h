@@ -9,6 +9,8 @@
 #include "base/map.h"
 #include "base/vector.h"
 #include "profile/capture-file.h"
+#include "profile/stalls/packed-rows.h"
+#include "profile/stalls/sum-jobs.h"
 #include "profile/programs/programs.h"
 
 #define SUM_ALL_PLACES \
@@ -36,6 +38,36 @@ struct row {
 	const struct caller *caller; /* these two as in struct ip_symbol */
 	enum gputap_split split;
 	struct phase slice_phase; /* only in `slice_rows` */
+};
+
+/* See attribute.c. */
+struct pending_jobs {
+	const struct capture_file *file; /* the one that is being read */
+	const struct capture_file *failed_file; /* that of the first job to fail, if one has */
+	struct map open; /* from each of its streams to a struct open_stream */
+	struct vector waiting; /* struct sum_job * */
+	size_t waiting_bytes;
+	struct sum_workers workers;
+	struct vector rows; /* struct gputap_stall_row, of the job that is being resolved */
+};
+
+/* See rows.c. */
+struct row_store {
+	struct map hosts; /* a set, so that equal names have equal pointers */
+	struct map groups; /* owns each struct row_group */
+	struct vector unsummed; /* struct row_group *: those whose rows need a sum */
+	struct vector
+		kept; /* struct row_group *: those that pass the filters, after rows_finish() */
+	size_t bytes, summed_bytes; /* of all packed rows: now, and after the latest sum */
+};
+
+/* For rows_for_each(). */
+struct row_cursor {
+	const struct row_store *store;
+	size_t group; /* in `kept` */
+	const struct group_key *key;
+	struct packed_position position;
+	struct row row;
 };
 
 struct stacks {
@@ -97,13 +129,13 @@ struct gputap_profile {
 	struct vector damage; /* for each path a char * that is owned, or NULL */
 	char *command_line, *release;
 
-	struct vector pending_sums; /* see attribute.c */
+	struct pending_jobs jobs;
 	struct vector ip_symbols; /* struct ip_symbol, for the IPs that are being resolved */
 	struct verdict verdict; /* on the current slice */
 	struct vector slice_rows; /* struct row, of the current slice */
 	bool knows_periods; /* of all the stall streams that pass the filters */
-	struct map kernel_sums; /* see rows.c */
-	struct vector rows; /* struct row */
+	struct row_store store;
+	struct vector rows; /* struct row, for gputap_profile_row() */
 	struct vector launches; /* struct launch_sum, of those that pass the filters */
 	struct times times;
 	struct callers callers;
@@ -251,28 +283,43 @@ static inline bool is_runtime_code(const struct gputap_kernel *kernel)
 /*
  * attribute.c
  */
-/* Counts the reader's stall slice. For an observer or a timeline, it also fills `slice_rows`. */
+/* Takes the reader's stall slice. For an observer or a timeline, it fills `slice_rows` at once. */
 int attribute_slice(struct gputap_profile *profile, const struct gputap_capture_stream *stream,
 		    const struct slice_context *context, struct gputap_reader *reader);
-/* Counts @sums at once. They are empty afterwards. */
+/* Counts @sums at once. */
 int attribute_sums(struct gputap_profile *profile, const struct gputap_capture_stream *stream,
 		   const struct slice_context *context, struct gputap_sums *sums);
-/* After each capture: counts the pending sums if @keep is set, and frees them. */
-int attribute_finish(struct gputap_profile *profile, bool keep);
+/* After each capture. Without @keep, it drops the latest slices. */
+int attribute_end_capture(struct gputap_profile *profile, bool keep);
+/* Counts the slices that still wait. Call it after the last capture, even if that has failed. */
+int attribute_flush(struct gputap_profile *profile);
+/* After that. It may be called twice. */
+void attribute_free(struct gputap_profile *profile);
 
 /*
  * rows.c
  */
-/* Finds the *@sums for those samples of @stream that lie in @symbol and in the interval @time_ns. */
-int rows_find_sums(struct gputap_profile *profile, const struct gputap_capture_stream *stream,
-		   const struct ip_symbol *symbol, uint64_t time_ns, struct gputap_sums **sums);
-/* Appends to @rows one for each of the @count @stalls of @stream, which lie in @symbol. */
+/* Counts the @count @stalls of @stream, which lie in @symbol and in the interval @time_ns. */
+int rows_add(struct gputap_profile *profile, const struct gputap_capture_stream *stream,
+	     const struct ip_symbol *symbol, uint64_t time_ns,
+	     const struct gputap_stall_row *stalls, size_t count);
+/* After that: appends a struct row to @rows for each of them. */
 int rows_append(struct gputap_profile *profile, struct vector *rows,
 		const struct gputap_capture_stream *stream, const struct ip_symbol *symbol,
 		const struct gputap_stall_row *stalls, size_t count);
-/* Turns the sums into the profile's rows. */
+/* Applies the filters by kernel and PID, and counts the totals. */
 int rows_finish(struct gputap_profile *profile);
 void rows_free(struct gputap_profile *profile);
+/* After rows_finish(): fills the empty @rows with every struct row, the hottest first. */
+int rows_list(const struct gputap_profile *profile, struct vector *rows);
+const struct row *rows_next(struct row_cursor *cursor);
+/*
+ * After rows_finish(): each @row, by interval, host, device and tile. It is valid until the next, its
+ * texts as long as the profile. Two rows may differ in nothing but their samples.
+ */
+#define rows_for_each(row, profile)                                           \
+	for (struct row_cursor row##_cursor = { .store = &(profile)->store }; \
+	     ((row) = rows_next(&row##_cursor));)
 
 /*
  * timing/times.c

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: MIT
-/* The rows of a profile: the samples of each instruction in each place. */
-#include <stdio.h>
+/*
+ * The rows of a profile: the samples of each instruction in each place. A large job has many millions,
+ * so they stay packed, in groups that differ only in their IP, and are unpacked one at a time.
+ */
 #include <string.h>
 
 #include "base/error.h"
@@ -8,12 +10,15 @@
 #include "profile/profile.h"
 #include "profile/sum.h"
 
+/* Groups are summed once they have grown by half of all bytes, and by this many. */
+#define BYTES_BEFORE_SUM (4UL << 20)
+
 /*
- * The key of kernel_sums, whose values are struct sums. Streams with equal keys share
- * their sums, so memory does not grow with the number of streams. A key must have no padding.
+ * The key of row_store.groups. Streams with equal keys share a group, so memory does not grow with
+ * the number of streams. A key must have no padding.
  */
-struct sums_key {
-	char host[HOST_BYTES];
+struct group_key {
+	const char *host; /* from row_store.hosts */
 	struct gputap_address device;
 	uint32_t tile;
 	uint32_t layout;
@@ -33,22 +38,23 @@ struct sums_key {
 	bool is_unassigned; /* the filter by PID leaves it out, and it is only counted */
 };
 
-struct sums {
-	struct gputap_sums *sums;
+struct row_group {
+	struct packed_rows rows;
+	uint64_t samples;
 	/* These are as in the key, unless that leaves them out. */
 	const struct process *process;
 	bool has_several_processes;
 };
 
 /* All of the key but its place. */
-static struct sums_key key_of(const struct gputap_profile *profile,
-			      const struct gputap_stream_info *stream,
-			      const struct ip_symbol *symbol)
+static struct group_key key_of(const struct gputap_profile *profile,
+			       const struct gputap_stream_info *stream,
+			       const struct ip_symbol *symbol)
 {
 	const bool shows_phases = (profile->opts.flags & GPUTAP_PROFILE_PHASES) ||
 				  vector_count(&profile->filter.phases);
 
-	return (struct sums_key){
+	return (struct group_key){
 		.layout = stream->layout,
 		.period_cycles = profile->knows_periods ? stream->period_cycles : 0,
 		.base = symbol->base,
@@ -66,43 +72,105 @@ static struct sums_key key_of(const struct gputap_profile *profile,
 	};
 }
 
-int rows_find_sums(struct gputap_profile *profile, const struct gputap_capture_stream *stream,
-		   const struct ip_symbol *symbol, uint64_t time_ns, struct gputap_sums **sums)
+static int find_group(struct gputap_profile *profile, const struct gputap_capture_stream *stream,
+		      const struct ip_symbol *symbol, uint64_t time_ns, struct row_group **group)
 {
-	struct sums_key key = key_of(profile, stream->info, symbol);
+	struct group_key key = key_of(profile, stream->info, symbol);
 	const uint32_t flags = profile->opts.flags;
-	struct sums *found;
-	int result;
+	const char *host = flags & GPUTAP_PROFILE_SUM_HOSTS ? "" : stream->host;
+	struct row_group *found;
+	void *entry;
+	int result = map_add(&profile->store.hosts, host, strlen(host), 0, &entry);
 
+	if (result < 0)
+		return result;
+	key.host = map_key(entry);
 	if ((flags & GPUTAP_PROFILE_SUM_PROCESSES) && key.attribution != GPUTAP_ATTRIBUTION_OTHER) {
 		key.process = NULL;
 		key.has_several_processes = false;
 	}
 	key.time_ns = time_ns;
-	if (!(flags & GPUTAP_PROFILE_SUM_HOSTS))
-		snprintf(key.host, sizeof(key.host), "%s", stream->host);
 	if (!(flags & GPUTAP_PROFILE_SUM_DEVICES))
 		key.device = stream->info->device;
 	key.tile = flags & GPUTAP_PROFILE_SUM_TILES ? GPUTAP_TILE_UNKNOWN : stream->info->tile;
 
-	result = map_add(&profile->kernel_sums, &key, sizeof(key), sizeof(*found), &found);
-	if (result > 0) {
-		found->process = symbol->process;
-		result = gputap_sums_create(key.layout, &found->sums);
-	}
-	if (result)
+	result = map_add(&profile->store.groups, &key, sizeof(key), sizeof(*found), &found);
+	if (result < 0)
 		return result;
+	if (result)
+		found->process = symbol->process;
 	found->has_several_processes |= symbol->has_several_processes ||
 					(found->process && symbol->process &&
 					 found->process != symbol->process);
 	if (found->process != symbol->process)
 		found->process = NULL;
-	*sums = found->sums;
+	*group = found;
 	return 0;
 }
 
+static int sum_groups(struct row_store *store)
+{
+	struct gputap_sums *scratch = NULL;
+	struct row_group *const *group;
+	/* The layout matters only for records. */
+	int err = gputap_sums_create(GPUTAP_LAYOUT_XE2, &scratch);
+
+	vector_for_each(group, &store->unsummed) {
+		store->bytes -= (*group)->rows.bytes;
+		if (!err)
+			err = packed_rows_sum(&(*group)->rows, scratch);
+		store->bytes += (*group)->rows.bytes;
+	}
+	gputap_sums_destroy(scratch);
+	vector_truncate(&store->unsummed, 0);
+	store->summed_bytes = store->bytes;
+	return err;
+}
+
+static int sum_samples(uint64_t *samples, const struct gputap_stall_row *stalls)
+{
+	uint64_t total = 0, bits = 0;
+	unsigned int slot;
+	int err = 0;
+
+	for (slot = 0; slot < GPUTAP_STALL_SLOTS; slot++) {
+		total += stalls->count[slot];
+		bits |= stalls->count[slot];
+	}
+	if (bits <= INT64_MAX / GPUTAP_STALL_SLOTS)
+		return sum_count(samples, total);
+	for (slot = 0; slot < GPUTAP_STALL_SLOTS && !err; slot++)
+		err = sum_count(samples, stalls->count[slot]);
+	return err;
+}
+
+int rows_add(struct gputap_profile *profile, const struct gputap_capture_stream *stream,
+	     const struct ip_symbol *symbol, uint64_t time_ns,
+	     const struct gputap_stall_row *stalls, size_t count)
+{
+	struct row_store *store = &profile->store;
+	struct packed_rows before;
+	struct row_group *group;
+	int err = find_group(profile, stream, symbol, time_ns, &group);
+	size_t i;
+
+	for (i = 0; i < count && !err; i++)
+		err = sum_samples(&group->samples, &stalls[i]);
+	if (err)
+		return err;
+
+	before = group->rows;
+	err = packed_rows_append(&group->rows, stalls, count);
+	store->bytes += group->rows.bytes - before.bytes;
+	if (!err && group->rows.needs_sum && !before.needs_sum)
+		err = vector_append(&store->unsummed, &group, 1, sizeof(void *));
+	if (!err && store->bytes > store->summed_bytes * 3 / 2 + BYTES_BEFORE_SUM)
+		err = sum_groups(store);
+	return err;
+}
+
 /* All of a row but its samples. Its place points into @key. */
-static struct row row_of(const struct sums_key *key)
+static struct row row_of(const struct group_key *key)
 {
 	struct row row = {
 		.public = { .size = sizeof(row.public),
@@ -127,23 +195,22 @@ static struct row row_of(const struct sums_key *key)
 	return row;
 }
 
-static int set_samples(struct row *row, const struct sums_key *key,
-		       const struct gputap_stall_row *stalls)
+/* Completes @row from its stalls. Their sum, and that in cycles, must be known not to overflow. */
+static void set_samples(struct row *row, const struct group_key *key)
 {
 	struct gputap_profile_row *public = &row->public;
+	uint64_t samples = 0;
 	unsigned int slot;
-	int err = 0;
 
-	public->stalls = *stalls;
-	public->offset = key->kernel ? offset_in_kernel(key->layout, stalls->ip, key->base) : 0;
-	public->samples = 0;
-	row->cycles = 0;
-	for (slot = 0; slot < GPUTAP_STALL_SLOTS && !err; slot++)
-		err = sum_count(&public->samples, stalls->count[slot]);
-	return err ?: sum_cycles(public->samples, row->period_cycles, &row->cycles);
+	for (slot = 0; slot < GPUTAP_STALL_SLOTS; slot++)
+		samples += public->stalls.count[slot];
+	public->samples = samples;
+	public->offset = key->kernel ? offset_in_kernel(key->layout, public->stalls.ip, key->base) :
+				       0;
+	row->cycles = samples * row->period_cycles;
 }
 
-static bool passes_kernel(struct gputap_profile *profile, const struct sums_key *key)
+static bool passes_kernel(struct gputap_profile *profile, const struct group_key *key)
 {
 	return filter_passes_kernel(profile, key->kernel ? key->kernel->name : NULL);
 }
@@ -152,7 +219,7 @@ int rows_append(struct gputap_profile *profile, struct vector *rows,
 		const struct gputap_capture_stream *stream, const struct ip_symbol *symbol,
 		const struct gputap_stall_row *stalls, size_t count)
 {
-	const struct sums_key key = key_of(profile, stream->info, symbol);
+	const struct group_key key = key_of(profile, stream->info, symbol);
 	struct row row = row_of(&key);
 	size_t i;
 	int err = 0;
@@ -164,15 +231,15 @@ int rows_append(struct gputap_profile *profile, struct vector *rows,
 	row.public.tile = stream->info->tile;
 	row.slice_phase = symbol->phase;
 	for (i = 0; i < count && !err; i++) {
-		err = set_samples(&row, &key, &stalls[i]);
-		if (!err)
-			err = vector_push(rows, &row);
+		row.public.stalls = stalls[i];
+		set_samples(&row, &key);
+		err = vector_push(rows, &row);
 	}
 	return err;
 }
 
 /* Adds the @samples of @key to the totals. @passes says whether they pass the filter by kernel. */
-static int count_samples(struct gputap_profile_info *info, const struct sums_key *key,
+static int count_samples(struct gputap_profile_info *info, const struct group_key *key,
 			 uint64_t samples, bool passes)
 {
 	const bool is_other = key->attribution == GPUTAP_ATTRIBUTION_OTHER;
@@ -199,31 +266,72 @@ static int count_samples(struct gputap_profile_info *info, const struct sums_key
 	return sum_cycles(samples, key->period_cycles, &info->cycles);
 }
 
-static int add_rows(struct gputap_profile *profile, const struct sums *sums)
+static int count_group(struct gputap_profile *profile, const struct row_group *group)
 {
-	const struct sums_key *key = map_key(sums);
+	const struct group_key *key = map_key(group);
 	const bool passes = passes_kernel(profile, key);
 	const bool is_kept = passes && !key->is_unassigned;
-	struct row row = row_of(key);
-	size_t count, i;
-	const struct gputap_stall_row *stalls = gputap_sums_rows(sums->sums, &count);
-	uint64_t samples = 0;
 	int err = 0;
 
-	row.process = sums->process;
-	row.has_several_processes = sums->has_several_processes;
 	if (key->kernel && !key->is_unassigned)
 		err = filter_note_kernel(profile, key->kernel->name);
 	if (!err && key->kernel && is_kept)
 		err = names_add_kernel(profile, key->kernel);
-	for (i = 0; i < count && !err; i++) {
-		err = set_samples(&row, key, &stalls[i]);
-		if (!err)
-			err = sum_count(&samples, row.public.samples);
-		if (!err && is_kept)
-			err = vector_push(&profile->rows, &row);
+	if (!err && is_kept)
+		err = vector_append(&profile->store.kept, &group, 1, sizeof(void *));
+	return err ?: count_samples(&profile->info, key, group->samples, passes);
+}
+
+static int compare_places(const struct group_key *a, const struct group_key *b)
+{
+	int order = ORDER(a->time_ns, b->time_ns);
+
+	if (!order)
+		order = strcmp(a->host, b->host);
+	if (!order)
+		order = strcmp(a->device.text, b->device.text);
+	return order ?: ORDER(a->tile, b->tile);
+}
+
+/* This leaves out what depends on the order of the captures, such as serial numbers. */
+static int compare_groups(const void *left, const void *right)
+{
+	const struct row_group *first = *(void *const *)left, *second = *(void *const *)right;
+	const struct group_key *a = map_key(first), *b = map_key(second);
+	int order = compare_places(a, b);
+
+	/* A sum of rows can tell that it has several processes only before an unknown one joins. */
+	if (!order)
+		order = ORDER(!first->process, !second->process);
+	if (!order)
+		order = ORDER(a->base, b->base);
+	if (!order)
+		order = ORDER(a->kernel ? a->kernel->identity : a->ambiguous,
+			      b->kernel ? b->kernel->identity : b->ambiguous);
+	if (!order)
+		order = ORDER(a->attribution, b->attribution);
+	return order ?: ORDER(second->samples, first->samples);
+}
+
+const struct row *rows_next(struct row_cursor *cursor)
+{
+	const struct row_group *const *group;
+
+	for (; (group = vector_at(&cursor->store->kept, cursor->group)); cursor->group++) {
+		if (!cursor->position.offset) {
+			cursor->key = map_key(*group);
+			cursor->row = row_of(cursor->key);
+			cursor->row.process = (*group)->process;
+			cursor->row.has_several_processes = (*group)->has_several_processes;
+		}
+		if (packed_rows_next(&(*group)->rows, &cursor->position,
+				     &cursor->row.public.stalls)) {
+			set_samples(&cursor->row, cursor->key);
+			return &cursor->row;
+		}
+		cursor->position = (struct packed_position){};
 	}
-	return err ?: count_samples(&profile->info, key, samples, passes);
+	return NULL;
 }
 
 static int compare_kernels(const struct gputap_profile_row *a, const struct gputap_profile_row *b)
@@ -293,40 +401,58 @@ static int add_row(void *sum, void *item)
 	return 0;
 }
 
-static void free_sums(void *value)
-{
-	struct sums *sums = value;
-
-	gputap_sums_destroy(sums->sums);
-	sums->sums = NULL;
-}
-
-int rows_finish(struct gputap_profile *profile)
+int rows_list(const struct gputap_profile *profile, struct vector *rows)
 {
 	static const struct sum_ops ops = { .item_bytes = sizeof(struct row),
 					    .compare = compare_keys,
 					    .add = add_row };
-	struct sums *sums;
+	const struct row *row;
 	int err;
 
-	/* The sums go one by one, to save memory. Their keys stay, as rows point to them. */
-	map_for_each(sums, &profile->kernel_sums) {
-		err = add_rows(profile, sums);
+	rows_for_each(row, profile) {
+		err = vector_push(rows, row);
 		if (err)
 			return err;
-		free_sums(sums);
 	}
-	/* Sums that differ only in their layout can give rows with equal keys. */
-	err = sum_equal_items(&profile->rows, &ops);
-	vector_sort(&profile->rows, compare_weights);
+	/* Groups that differ only in their layout can give rows with equal keys. */
+	err = sum_equal_items(rows, &ops);
+	vector_sort(rows, compare_weights);
+	return err;
+}
+
+int rows_finish(struct gputap_profile *profile)
+{
+	struct row_store *store = &profile->store;
+	const struct row_group *group;
+	int err = sum_groups(store);
+
+	map_for_each(group, &store->groups)
+		if (!err)
+			err = count_group(profile, group);
+	vector_sort(&store->kept, compare_groups);
+	if (!err && !(profile->opts.flags & GPUTAP_PROFILE_NO_ROWS))
+		err = rows_list(profile, &profile->rows);
 	profile->info.row_count = vector_count(&profile->rows);
 	return err;
 }
 
+static void free_group(void *value)
+{
+	struct row_group *group = value;
+
+	packed_rows_free(&group->rows);
+}
+
 void rows_free(struct gputap_profile *profile)
 {
+	struct row_store *store = &profile->store;
+
 	vector_free(&profile->rows);
-	map_free(&profile->kernel_sums, free_sums);
+	vector_free(&store->kept);
+	vector_free(&store->unsummed);
+	map_free(&store->groups, free_group);
+	map_free(&store->hosts, NULL);
+	*store = (struct row_store){};
 }
 
 const struct gputap_profile_row *gputap_profile_row(const struct gputap_profile *profile,
@@ -335,24 +461,38 @@ const struct gputap_profile_row *gputap_profile_row(const struct gputap_profile 
 	return vector_at(&profile->rows, index);
 }
 
-static bool lacks_line(const struct gputap_profile_row *row, enum gputap_no_lines why)
+/* For a kernel that has lines. */
+static uint64_t count_undescribed(const struct row_group *group)
 {
+	const struct group_key *key = map_key(group);
 	struct gputap_frame frames[GPUTAP_MAX_FRAMES];
+	struct packed_position position = {};
+	struct row row = row_of(key);
+	uint64_t samples = 0;
 
-	if (!row->kernel->has_lines)
-		return row->kernel->why_no_lines == why;
-	return why == GPUTAP_NO_LINES_NOT_DESCRIBED &&
-	       !gputap_kernel_locate(row->kernel, row->offset, frames);
+	while (packed_rows_next(&group->rows, &position, &row.public.stalls)) {
+		set_samples(&row, key);
+		if (!gputap_kernel_locate(key->kernel, row.public.offset, frames))
+			samples += row.public.samples;
+	}
+	return samples;
 }
 
 uint64_t gputap_profile_samples_without_line(const struct gputap_profile *profile,
 					     enum gputap_no_lines why)
 {
-	const struct row *row;
+	const struct row_group *const *group;
 	uint64_t samples = 0;
 
-	vector_for_each(row, &profile->rows)
-		if (row->public.kernel && lacks_line(&row->public, why))
-			samples += row->public.samples;
+	vector_for_each(group, &profile->store.kept) {
+		const struct group_key *key = map_key(*group);
+
+		if (!key->kernel)
+			continue;
+		if (!key->kernel->has_lines)
+			samples += key->kernel->why_no_lines == why ? (*group)->samples : 0;
+		else if (why == GPUTAP_NO_LINES_NOT_DESCRIBED)
+			samples += count_undescribed(*group);
+	}
 	return samples;
 }

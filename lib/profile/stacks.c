@@ -230,10 +230,25 @@ static int find_causes(struct gputap_profile *profile)
 	const struct row *row;
 	int err = 0;
 
-	vector_for_each(row, &profile->rows)
+	rows_for_each(row, profile)
 		if (!err && row->public.kernel && sbid_samples(row))
 			err = tally_cause(profile, &tallies, row);
 	map_free(&tallies, NULL);
+	return err;
+}
+
+/* The nodes of the hottest rows come first. */
+static int add_rows(struct gputap_profile *profile)
+{
+	struct gputap_cell added;
+	struct vector rows = {};
+	const struct row *row;
+	int err = rows_list(profile, &rows);
+
+	vector_for_each(row, &rows)
+		if (!err)
+			err = stacks_add(profile, row, &added);
+	vector_free(&rows);
 	return err;
 }
 
@@ -241,14 +256,10 @@ int stacks_finish(struct gputap_profile *profile)
 {
 	const uint32_t flags = GPUTAP_PROFILE_STACKS | GPUTAP_PROFILE_KERNEL_STACKS;
 	struct gputap_node *const *node;
-	struct gputap_cell added;
-	const struct row *row;
 	int err = 0;
 
 	if ((profile->opts.flags & flags) && !profile->opts.max_bins)
-		vector_for_each(row, &profile->rows)
-			if (!err)
-				err = stacks_add(profile, row, &added);
+		err = add_rows(profile);
 	if (!err && (profile->opts.flags & GPUTAP_PROFILE_CAUSES) &&
 	    vector_count(&profile->stacks.nodes))
 		err = find_causes(profile);

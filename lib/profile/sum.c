@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* Checked sums of counts, and the one loop that sorts items and adds equal neighbours. */
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/error.h"
@@ -47,12 +48,24 @@ static int compare_items(const void *left, const void *right, void *context)
 	return ops->compare_with(left, right, ops->context);
 }
 
+static bool is_strictly_rising(const struct vector *items, const struct sum_ops *ops)
+{
+	size_t i;
+
+	for (i = 1; i < vector_count(items); i++)
+		if (compare_items(vector_at(items, i - 1), vector_at(items, i), (void *)ops) >= 0)
+			return false;
+	return true;
+}
+
 int sum_equal_items(struct vector *items, const struct sum_ops *ops)
 {
 	void *sum = NULL, *item;
 	size_t kept = 0;
 	int first_err = 0;
 
+	if (is_strictly_rising(items, ops))
+		return 0;
 	vector_sort_with(items, compare_items, (void *)ops);
 	vector_for_each(item, items) {
 		if (sum && !compare_items(sum, item, (void *)ops)) {
@@ -69,4 +82,27 @@ int sum_equal_items(struct vector *items, const struct sum_ops *ops)
 	}
 	vector_truncate(items, kept);
 	return first_err;
+}
+
+/* The candidates gather at the front, and are cut to @count whenever there are twice as many. */
+void keep_first_items(struct vector *items, size_t count, const struct sum_ops *ops)
+{
+	void *item, *last = NULL;
+	size_t kept = 0;
+
+	if (vector_count(items) <= count)
+		return;
+	vector_for_each(item, items) {
+		if (last && compare_items(item, last, (void *)ops) > 0)
+			continue;
+		memmove(vector_at(items, kept++), item, ops->item_bytes);
+		if (kept < 2 * count)
+			continue;
+		qsort_r(vector_items(items), kept, ops->item_bytes, compare_items, (void *)ops);
+		kept = count;
+		last = vector_at(items, count - 1);
+	}
+	vector_truncate(items, kept);
+	vector_sort_with(items, compare_items, (void *)ops);
+	vector_truncate(items, count);
 }

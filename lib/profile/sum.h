@@ -37,6 +37,8 @@ struct sum_ops {
 
 /* Sorts @items, and replaces those that compare equal with their sum. Returns the first error. */
 int sum_equal_items(struct vector *items, const struct sum_ops *ops);
+/* Keeps those @count items, at least 1, that a sort would put first. It does not use `add`. */
+void keep_first_items(struct vector *items, size_t count, const struct sum_ops *ops);
 
 /*
  * For a vector that is summed now and then as it fills, to bound its memory: whether it has grown

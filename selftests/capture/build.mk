@@ -1,21 +1,22 @@
 # SPDX-License-Identifier: MIT
 
-# This test writes chunks of its own, with their checksums.
-$(O)/selftests/capture/format_test: private LINK_FLAGS += $(CAPTURE_LIBS)
+# These tests write chunks of their own, with their checksums.
+$(O)/selftests/capture/format_test $(O)/selftests/capture/cores_test: private LINK_FLAGS += $(CAPTURE_LIBS)
 
 # ThreadSanitizer sees only code that was compiled for it: here, all that shares memory with the
-# writer's threads.
-WRITER_THREAD_SOURCES := lib/capture/slice-sums.c lib/capture/encoder.c $(COMMON_LIB_SOURCES)
-LAPPING_OBJECTS := $(call objects,selftests/capture/lapping_test.c selftests/capture/scratch.c \
-	$(filter-out $(WRITER_THREAD_SOURCES),$(CAPTURE_SOURCES)))
+# threads of a writer or a profile.
+THREAD_SOURCES := $(addprefix lib/capture/,slice-sums.c encoder.c reader.c reader-slice.c) \
+	lib/profile/attribute.c $(wildcard lib/profile/stalls/*.c) lib/base/vector.c $(COMMON_LIB_SOURCES)
+PLAIN_OBJECTS := $(call objects,selftests/capture/scratch.c $(filter-out $(THREAD_SOURCES),$(CAPTURE_SOURCES)))
+TSAN_TESTS := $(O)/selftests/capture/lapping-tsan $(O)/selftests/capture/cores-tsan
 
 # The plain objects of those sources stand for their headers too.
-$(O)/selftests/capture/lapping-tsan: $(call objects,$(WRITER_THREAD_SOURCES)) $(LAPPING_OBJECTS) \
+$(TSAN_TESTS): $(O)/%-tsan: $(O)/obj/%_test.o $(call objects,$(THREAD_SOURCES)) $(PLAIN_OBJECTS) \
 		$(TEST_COMMON) $(LIBGPUTAP)
 	$(call say,CC,$@)
 	@mkdir -p $(@D)
 	$(Q)$(CC) $(STD_FLAGS) $(WARN_FLAGS) -O1 -g -fsanitize=thread -static-libtsan $(LIB_FLAGS) -o $@ \
-		$(WRITER_THREAD_SOURCES) $(LAPPING_OBJECTS) $(TEST_COMMON) $(LIBGPUTAP) \
+		$(THREAD_SOURCES) $< $(PLAIN_OBJECTS) $(TEST_COMMON) $(LIBGPUTAP) \
 		-Wl,-rpath,'$$ORIGIN/../../lib' $(shell pkg-config --cflags libzstd libxxhash) $(CAPTURE_LIBS)
 
-selftests-capture: $(O)/selftests/capture/lapping-tsan
+selftests-capture: $(TSAN_TESTS)

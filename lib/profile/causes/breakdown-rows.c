@@ -131,13 +131,17 @@ static int find_waiter(const struct row_index *index, const struct row *from, st
 	struct gputap_breakdown_row row;
 	struct found_waiter found;
 	struct row wait, rest;
+	const size_t *number;
 	const int err = causes_find_waiter(profile, from, &waiter);
 
 	if (err || !waiter || waiter->awaited_count != 1)
 		return err;
 	causes_split_row(from, waiter, &wait, &rest);
 	row = make_wait_row(profile, &wait, waiter);
-	found.row = *find_number(index, &row);
+	number = find_number(index, &row);
+	if (!number)
+		return 0;
+	found.row = *number;
 	found.waiter = (struct gputap_waiter){ waiter->offset, row.samples };
 	return vector_push(list, &found);
 }
@@ -154,7 +158,7 @@ int breakdown_list_waiters(struct gputap_breakdown *breakdown)
 	int err = index_rows(&index, SIZE_MAX);
 	size_t i;
 
-	vector_for_each(from, &breakdown->profile->rows)
+	rows_for_each(from, breakdown->profile)
 		if (!err)
 			err = find_waiter(&index, from, &list);
 	if (!err)
@@ -221,7 +225,7 @@ int gputap_breakdown_find_causes(struct gputap_breakdown *breakdown, size_t coun
 	tallies = calloc(vector_count(&index.numbers) + 1, sizeof(*tallies));
 	if (!tallies)
 		err = gputap_fail_memory();
-	vector_for_each(from, &breakdown->profile->rows)
+	rows_for_each(from, breakdown->profile)
 		if (!err && sbid_samples(from))
 			err = tally_row(&index, tallies, from);
 	free(tallies);

@@ -77,6 +77,8 @@ static int add_mapping(struct machine *machine, struct mapping *mapping)
 				    mapping->end_to_ns };
 	int err = vector_push(&machine->mappings, &item);
 
+	if (!err && !mapping->binary)
+		err = vector_push(&machine->unknown_mappings, &item);
 	if (!err)
 		err = vector_append(&machine->changes_by_end, by_end, ARRAY_SIZE(by_end),
 				    sizeof(*by_end));
@@ -126,6 +128,9 @@ static void clear_lists(struct machine *machine)
 	const struct member *member;
 
 	vector_truncate(&machine->mappings, 0);
+	vector_truncate(&machine->unknown_mappings, 0);
+	code_index_free(&machine->of_offsets);
+	code_index_free(&machine->of_addresses);
 	vector_truncate(&machine->phases, 0);
 	vector_truncate(&machine->wanted_phases, 0);
 	vector_truncate(&machine->phase_edges, 0);
@@ -157,6 +162,8 @@ int machine_prepare(struct programs *programs, struct machine *machine)
 
 	vector_sort(&machine->mappings, compare_loads);
 	spans_link(&machine->mappings);
+	vector_sort(&machine->unknown_mappings, compare_loads);
+	spans_link(&machine->unknown_mappings);
 	spans_sort(&machine->phases);
 	spans_sort(&machine->wanted_phases);
 	vector_sort(&machine->changes_by_end, compare_times);

@@ -6,8 +6,11 @@
 #include "base/error.h"
 #include "capture/event.h"
 #include "profile/programs/programs.h"
+#include "symbol/symbol.h"
 
 #define MAX_NOTES 16
+/* A JIT makes thousands of small binaries. Of a large one, a profile often needs only a small part. */
+#define MAX_COMPACTED_BYTES (256UL << 10)
 /*
  * A binary that is not loaded can be loaded again, and a process that has long been quiet can come
  * back, with no new introduction. So programs_forget() keeps the latest of them, up to these limits.
@@ -113,6 +116,12 @@ int programs_add_binary(struct programs *programs, const uint8_t *id, const void
 		return result;
 	stored->bytes = bytes;
 	result = gputap_binary_open(data, bytes, &stored->binary);
+	if (!result && bytes <= MAX_COMPACTED_BYTES)
+		result = binary_compact(stored->binary);
+	if (result) {
+		gputap_binary_close(stored->binary);
+		stored->binary = NULL;
+	}
 	return result == -EINVAL ? note_binary(programs, gputap_last_error()) : result;
 }
 
@@ -262,6 +271,9 @@ static void free_machine(void *value)
 	vector_free(&machine->timed_launches);
 	map_free(&machine->untimed_devices, NULL);
 	vector_free(&machine->mappings);
+	vector_free(&machine->unknown_mappings);
+	code_index_free(&machine->of_offsets);
+	code_index_free(&machine->of_addresses);
 	vector_free(&machine->phases);
 	vector_free(&machine->wanted_phases);
 	vector_free(&machine->phase_edges);

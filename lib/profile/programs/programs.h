@@ -155,6 +155,19 @@ struct mapping_span {
 	struct mapping *mapping;
 };
 
+/* Kernels of one mapping that follow each other in its binary, and have code in one page. */
+struct code_span {
+	struct span span;
+	const struct mapping *mapping;
+	size_t first_kernel, end_kernel;
+};
+
+/* Finds the code that was loaded at an IP and a time. See code-index.c. */
+struct code_index {
+	bool is_built;
+	struct map pages; /* from the number of a page to a vector of struct code_span */
+};
+
 /* The time for which one capture has a process in one phase. */
 struct phase_span {
 	struct span span;
@@ -177,6 +190,8 @@ struct machine {
 	/* machine_prepare() makes the rest. */
 	bool is_prepared;
 	struct vector mappings; /* struct mapping_span */
+	struct vector unknown_mappings; /* those of them that have no binary */
+	struct code_index of_offsets, of_addresses; /* for each kind of IP; made on demand */
 	struct vector phases; /* struct phase_span: those that have a name */
 	struct vector wanted_phases; /* those of them that pass the filter */
 	struct vector phase_edges; /* uint64_t, rising: where those begin and end */
@@ -367,6 +382,24 @@ struct epoch epoch_of(const struct slice_context *context);
 bool mapping_is_live(const struct mapping *mapping, const struct slice_context *context);
 
 /*
+ * code-index.c
+ */
+/* IPs that differ only in this many low bits are in one page. */
+#define PAGE_IP_BITS 13
+
+/* The bits of an address that an IP keeps. */
+uint64_t address_mask(enum gputap_layout layout);
+/* The IP that the hardware reports for the instruction at @address, times SLOT_BYTES. */
+uint64_t ip_in_bytes(enum gputap_layout layout, const struct mapping *mapping, uint64_t address);
+uint64_t offset_in_kernel(enum gputap_layout layout, uint64_t ip, uint64_t base);
+/* For a prepared machine. The *@index lasts until the next machine_prepare(). */
+int code_index_get(struct machine *machine, enum gputap_layout layout,
+		   const struct code_index **index);
+/* The struct code_span of all code in the page of @ip, and perhaps of more. NULL if there is none. */
+const struct vector *code_index_find(const struct code_index *index, uint64_t ip);
+void code_index_free(struct code_index *index);
+
+/*
  * phases.c
  */
 bool programs_want_phase(const struct programs *programs, const char *name);
@@ -442,9 +475,8 @@ struct caller *cpu_stacks_find(const struct capture *capture, uint32_t number);
  * resolve.c
  */
 /* Fills one of @symbols for each of @count @rows, which are in rising order of IP. */
-void resolve_ips(struct programs *programs, const struct slice_context *context,
-		 const struct verdict *verdict, const struct gputap_stall_row *rows, size_t count,
-		 struct ip_symbol *symbols);
-uint64_t offset_in_kernel(enum gputap_layout layout, uint64_t ip, uint64_t base);
+int resolve_ips(struct programs *programs, const struct slice_context *context,
+		const struct verdict *verdict, const struct gputap_stall_row *rows, size_t count,
+		struct ip_symbol *symbols);
 
 #endif /* GPUTAP_PROFILE_PROGRAMS_H */

@@ -7,43 +7,6 @@
 
 #define FIRST_XE2_VERSION 2000
 
-#define GPU_ADDRESS_MASK ((1ULL << 48) - 1)
-#define TIB (1ULL << 40)
-#define FIRST_HEAPS (1ULL << 47)
-#define SECOND_HEAPS_OFFSET (64ULL << 10)
-
-/*
- * The bits of an address that an IP keeps. Before Xe3p, an IP is an offset in a heap of 4 GiB. From
- * then on it is a whole address, whose bits above 47 only repeat that bit.
- */
-static uint64_t address_mask(enum gputap_layout layout)
-{
-	return (1ULL << (layout == GPUTAP_LAYOUT_XE3P ? 48 : 32)) - 1;
-}
-
-uint64_t offset_in_kernel(enum gputap_layout layout, uint64_t ip, uint64_t base)
-{
-	return (ip * SLOT_BYTES - base) & address_mask(layout);
-}
-
-/*
- * For code that comes with no heap base. With 5-level paging, a process's second runtime has its
- * heaps some TiB above the first one's, and 64 KiB off the alignment of 4 GiB.
- */
-static uint64_t assume_heap_offset(uint64_t address)
-{
-	return (address & GPU_ADDRESS_MASK) >= FIRST_HEAPS + TIB ? SECOND_HEAPS_OFFSET : 0;
-}
-
-/* The IP that the hardware reports for the instruction at @address, times SLOT_BYTES. */
-static uint64_t ip_in_bytes(enum gputap_layout layout, const struct mapping *mapping,
-			    uint64_t address)
-{
-	if (layout != GPUTAP_LAYOUT_XE3P)
-		address -= mapping->heap_base ?: assume_heap_offset(address);
-	return address & address_mask(layout);
-}
-
 static bool is_same_code(const struct gputap_kernel *a, const struct gputap_kernel *b)
 {
 	return a->bytes == b->bytes && a->identity == b->identity;
@@ -214,13 +177,16 @@ static struct ip_symbol symbol_of_mapping(struct programs *programs, const struc
 	return symbol;
 }
 
-static void resolve_mapping(const struct resolver *resolver, const struct mapping *mapping)
+/* Offers those kernels of @mapping whose index is from @first up to @end. */
+static void resolve_mapping(const struct resolver *resolver, const struct mapping *mapping,
+			    size_t first, size_t end)
 {
 	const enum gputap_layout layout = resolver->context->stream->layout;
 	struct ip_symbol candidate = symbol_of_mapping(resolver->programs, mapping);
 	size_t i;
 
-	for (i = 0; (candidate.kernel = gputap_binary_kernel(mapping->binary, i)); i++) {
+	for (i = first; i < end && (candidate.kernel = gputap_binary_kernel(mapping->binary, i));
+	     i++) {
 		if (is_for_another_gpu(candidate.kernel, layout))
 			continue;
 		candidate.base = ip_in_bytes(layout, mapping, candidate.kernel->address);
@@ -241,16 +207,38 @@ static bool may_have_run(const struct resolver *resolver, const struct mapping *
 	return mapping_is_live(mapping, resolver->context);
 }
 
-static void resolve_loaded(struct resolver *resolver, const struct mapping *mapping)
+static void resolve_loaded(const struct resolver *resolver, const struct code_index *index)
+{
+	const struct slice_context *context = resolver->context;
+	struct resolver of_page = *resolver;
+	const struct code_span *item;
+	size_t first;
+
+	for (first = 0; first < resolver->count; first += of_page.count) {
+		const uint64_t ip = resolver->rows[first].ip;
+		const struct vector *list = code_index_find(index, ip);
+
+		of_page.rows = resolver->rows + first;
+		of_page.symbols = resolver->symbols + first;
+		of_page.count = 1;
+		while (first + of_page.count < resolver->count &&
+		       of_page.rows[of_page.count].ip >> PAGE_IP_BITS == ip >> PAGE_IP_BITS)
+			of_page.count++;
+		if (!list)
+			continue;
+		spans_for_each(item, list, context->from_ns, context->to_ns)
+			if (may_have_run(resolver, item->mapping))
+				resolve_mapping(&of_page, item->mapping, item->first_kernel,
+						item->end_kernel);
+	}
+}
+
+static void add_unknown_code(struct resolver *resolver, const struct mapping *mapping)
 {
 	const struct ip_symbol owner = { .process = mapping->member->process, .phase.name = "" };
 	const struct process *main_process = resolver->verdict->process;
 
-	if (!may_have_run(resolver, mapping))
-		return;
-	if (mapping->binary)
-		resolve_mapping(resolver, mapping);
-	else if (!main_process || owner.process == main_process)
+	if (may_have_run(resolver, mapping) && (!main_process || owner.process == main_process))
 		add_process(&resolver->unknown_code, &owner);
 }
 
@@ -270,7 +258,7 @@ static void resolve_latest_first(const struct resolver *resolver, const struct v
 	size_t i = vector_count(list);
 
 	while (i--)
-		resolve_mapping(resolver, mappings[i]);
+		resolve_mapping(resolver, mappings[i], 0, SIZE_MAX);
 }
 
 static void add_processes(struct ip_symbol *symbol, struct programs *programs,
@@ -344,29 +332,35 @@ static void settle(const struct resolver *resolver, struct ip_symbol *symbol,
 		symbol->process = NULL;
 }
 
-void resolve_ips(struct programs *programs, const struct slice_context *context,
-		 const struct verdict *verdict, const struct gputap_stall_row *rows, size_t count,
-		 struct ip_symbol *symbols)
+int resolve_ips(struct programs *programs, const struct slice_context *context,
+		const struct verdict *verdict, const struct gputap_stall_row *rows, size_t count,
+		struct ip_symbol *symbols)
 {
-	const struct machine *machine = context->capture->machine;
+	struct machine *machine = context->capture->machine;
 	struct resolver resolver = {
 		programs, context, verdict, rows, count, symbols, .busy_stamp = ++programs->serial
 	};
 	const struct mapping_span *item;
 	struct process *const *process;
+	const struct code_index *index;
 	struct ip_symbol fallback;
 	size_t i;
+	const int err = code_index_get(machine, context->stream->layout, &index);
 
+	if (err)
+		return err;
 	phases_set_time(programs, context->from_ns, context->to_ns);
 	fallback = symbol_of_verdict(&resolver);
 	vector_for_each(process, &verdict->busy)
 		(*process)->busy_stamp = resolver.busy_stamp;
 
 	memset(symbols, 0, count * sizeof(*symbols));
-	spans_for_each(item, &machine->mappings, context->from_ns, context->to_ns)
-		resolve_loaded(&resolver, item->mapping);
+	spans_for_each(item, &machine->unknown_mappings, context->from_ns, context->to_ns)
+		add_unknown_code(&resolver, item->mapping);
+	resolve_loaded(&resolver, index);
 	resolve_latest_first(&resolver, &context->capture->imported_mappings);
 	resolve_latest_first(&resolver, &programs->user_mappings);
 	for (i = 0; i < count; i++)
 		settle(&resolver, &symbols[i], &fallback);
+	return 0;
 }

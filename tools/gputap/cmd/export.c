@@ -42,7 +42,8 @@ static const struct profile_format {
 	enum shown_code shown;
 } profile_formats[] = {
 	{ "pprof", HAVE_PROTOBUF ? encode_pprof : NULL,
-	  GPUTAP_PROFILE_STACKS | GPUTAP_PROFILE_CALLERS, 0, SHOWS_LINES },
+	  GPUTAP_PROFILE_STACKS | GPUTAP_PROFILE_CALLERS | GPUTAP_PROFILE_SUM_HOSTS, 0,
+	  SHOWS_LINES },
 	{ "perfetto", HAVE_PROTOBUF ? encode_perfetto : NULL, GPUTAP_PROFILE_KERNEL_STACKS,
 	  TRACE_BINS, SHOWS_KERNELS },
 };

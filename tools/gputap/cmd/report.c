@@ -41,7 +41,8 @@ static const struct picture {
 	uint64_t max_bins;
 	uint32_t flags; /* the GPUTAP_PROFILE_* that it needs */
 } pictures[] = {
-	{ "folded", report_print_folded, 0, GPUTAP_PROFILE_STACKS | GPUTAP_PROFILE_CALLERS },
+	{ "folded", report_print_folded, 0,
+	  GPUTAP_PROFILE_STACKS | GPUTAP_PROFILE_CALLERS | GPUTAP_PROFILE_SUM_HOSTS },
 	{ "html", HAVE_PAGE ? report_print_html : NULL, PAGE_BINS, PAGE_FLAGS },
 };
 
@@ -221,8 +222,10 @@ static void print_stalls(const struct report_options *options, struct report *re
 		[GPUTAP_BY_PHASE] = SHOWS_NO_CODE,  [GPUTAP_BY_CAUSE] = SHOWS_INSTRUCTIONS,
 		[GPUTAP_BY_CALLER] = SHOWS_KERNELS,
 	};
-	struct gputap_breakdown *breakdown = profile_break_down(report->profile, options->key);
+	struct gputap_breakdown *breakdown;
 
+	xalloc_check(gputap_breakdown_create_top(report->profile, options->key, report->row_limit,
+						 &breakdown));
 	report->key = options->key;
 	report->breakdown = breakdown;
 	report->row_count = MIN(gputap_breakdown_info(breakdown)->row_count, report->row_limit);

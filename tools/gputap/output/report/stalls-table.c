@@ -317,7 +317,8 @@ static void print_legend(const struct map *place_numbers)
 /* Prints as many as the report says of the first @row_count rows, and returns their advice. */
 static struct advice print_rows(const struct report *report, size_t row_count)
 {
-	const size_t more = row_count - report->row_count;
+	const size_t more = row_count - report->row_count +
+			    gputap_breakdown_info(report->breakdown)->omitted_count;
 	struct stall_table stalls = { .report = report };
 	struct code_column code;
 	size_t i;

@@ -180,7 +180,7 @@ struct gputap_profile *profile_open(const struct profile_request *request, char 
 	static char *const default_path = DEFAULT_CAPTURE;
 	const struct gputap_profile_opts opts = {
 		.size = sizeof(opts),
-		.flags = request->flags,
+		.flags = request->flags | GPUTAP_PROFILE_NO_ROWS,
 		.binaries = vector_items(&request->binaries),
 		.binary_count = vector_count(&request->binaries),
 		.device = request->devices,

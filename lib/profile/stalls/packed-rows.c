@@ -1,0 +1,107 @@
+// SPDX-License-Identifier: MIT
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/error.h"
+#include "base/util.h"
+#include "capture/varint.h"
+#include "profile/stalls/packed-rows.h"
+
+#define BLOCK_ROWS 128UL
+#define MAX_ROW_BYTES ((2 + GPUTAP_STALL_SLOTS) * VARINT_MAX_BYTES)
+
+static unsigned char *put_row(unsigned char *at, const struct gputap_stall_row *row,
+			      uint64_t last_ip)
+{
+	unsigned int present = 0, slot;
+
+	for (slot = 0; slot < GPUTAP_STALL_SLOTS; slot++)
+		present |= (unsigned int)!!row->count[slot] << slot;
+	at = put_varint(at, zigzag(row->ip - last_ip));
+	at = put_varint(at, present);
+	for (; present; present &= present - 1)
+		at = put_varint(at, row->count[__builtin_ctz(present)]);
+	return at;
+}
+
+/* The memory has no room to spare, as a large job has very many of these, and most grow only once. */
+static int append_block(struct packed_rows *packed, const struct gputap_stall_row *rows,
+			size_t count)
+{
+	unsigned char block[BLOCK_ROWS * MAX_ROW_BYTES], *at = block, *grown;
+	uint64_t last_ip = packed->last_ip;
+	size_t i;
+
+	for (i = 0; i < count; i++) {
+		packed->needs_sum |= (i || packed->bytes) && rows[i].ip <= last_ip;
+		at = put_row(at, &rows[i], last_ip);
+		last_ip = rows[i].ip;
+	}
+	grown = realloc(packed->data, packed->bytes + (at - block));
+	if (!grown)
+		return gputap_fail_memory();
+	memcpy(grown + packed->bytes, block, at - block);
+	packed->data = grown;
+	packed->bytes += at - block;
+	packed->last_ip = last_ip;
+	return 0;
+}
+
+int packed_rows_append(struct packed_rows *packed, const struct gputap_stall_row *rows,
+		       size_t count)
+{
+	size_t done;
+	int err = 0;
+
+	for (done = 0; done < count && !err; done += BLOCK_ROWS)
+		err = append_block(packed, rows + done, MIN(count - done, BLOCK_ROWS));
+	return err;
+}
+
+bool packed_rows_next(const struct packed_rows *packed, struct packed_position *position,
+		      struct gputap_stall_row *row)
+{
+	const unsigned char *at, *end;
+	uint64_t step, present;
+
+	if (position->offset == packed->bytes)
+		return false;
+	end = packed->data + packed->bytes;
+	at = get_varint(packed->data + position->offset, end, &step);
+	at = get_varint(at, end, &present);
+	position->ip += unzigzag(step);
+	*row = (struct gputap_stall_row){ .ip = position->ip };
+	for (; present; present &= present - 1)
+		at = get_varint(at, end, &row->count[__builtin_ctzll(present)]);
+	position->offset = at - packed->data;
+	return true;
+}
+
+int packed_rows_sum(struct packed_rows *packed, struct gputap_sums *scratch)
+{
+	struct gputap_stall_row block[BLOCK_ROWS];
+	struct packed_position position = {};
+	const struct gputap_stall_row *rows;
+	size_t count;
+	int err;
+
+	gputap_sums_reset(scratch);
+	do {
+		count = 0;
+		while (count < BLOCK_ROWS && packed_rows_next(packed, &position, &block[count]))
+			count++;
+		err = gputap_sums_add_rows(scratch, block, count);
+	} while (!err && count == BLOCK_ROWS);
+	if (err)
+		return err;
+
+	packed_rows_free(packed);
+	rows = gputap_sums_rows(scratch, &count);
+	return packed_rows_append(packed, rows, count);
+}
+
+void packed_rows_free(struct packed_rows *packed)
+{
+	free(packed->data);
+	*packed = (struct packed_rows){};
+}

@@ -1,0 +1,36 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * Stall rows in a few bytes each, where a struct gputap_stall_row has 104. A row is varints: the
+ * step from the IP before it, a bit for each count that is not 0, and those counts.
+ */
+#ifndef GPUTAP_PROFILE_STALLS_PACKED_ROWS_H
+#define GPUTAP_PROFILE_STALLS_PACKED_ROWS_H
+
+#include <gputap.h>
+#include <stdbool.h>
+
+/* All zeros has no rows. */
+struct packed_rows {
+	unsigned char *data;
+	size_t bytes;
+	uint64_t last_ip;
+	bool needs_sum; /* an IP may repeat, or be out of order */
+};
+
+/* All zeros is at the first row. */
+struct packed_position {
+	size_t offset;
+	uint64_t ip;
+};
+
+/* These two return 0, or a negative errno with a message. */
+int packed_rows_append(struct packed_rows *packed, const struct gputap_stall_row *rows,
+		       size_t count);
+/* Leaves one row for each IP, in rising order. @scratch is overwritten. */
+int packed_rows_sum(struct packed_rows *packed, struct gputap_sums *scratch);
+/* Reads the *@row at @position, and moves that on. Returns false past the last. */
+bool packed_rows_next(const struct packed_rows *packed, struct packed_position *position,
+		      struct gputap_stall_row *row);
+void packed_rows_free(struct packed_rows *packed);
+
+#endif /* GPUTAP_PROFILE_STALLS_PACKED_ROWS_H */

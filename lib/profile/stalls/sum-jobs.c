@@ -1,0 +1,178 @@
+// SPDX-License-Identifier: MIT
+#include <sched.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/error.h"
+#include "base/together.h"
+#include "base/util.h"
+#include "capture/reader.h"
+#include "profile/stalls/sum-jobs.h"
+
+/* With less work than this, a thread costs more than it saves. */
+#define MIN_THREAD_BYTES (256UL << 10)
+/* A smaller slice counts as this much, as it costs more time and memory than its bytes tell. */
+#define MIN_SLICE_BYTES (8UL << 10)
+
+struct sum_worker {
+	ZSTD_DCtx *zstd;
+	struct vector plain;
+	struct gputap_sums *sums;
+	enum gputap_layout layout; /* of those */
+};
+
+struct job_queue {
+	struct sum_workers *workers;
+	const struct vector *jobs;
+	atomic_size_t next;
+};
+
+int sum_job_add(struct sum_job *job, const struct gputap_reader *reader)
+{
+	struct stored_slice slice = reader_stored_slice(reader);
+	unsigned char *copy = malloc(slice.chunk.stored_bytes + 1);
+	int err;
+
+	if (!copy)
+		return gputap_fail_memory();
+	slice.chunk.stored = memcpy(copy, slice.chunk.stored, slice.chunk.stored_bytes);
+	slice.chunk.fields = NULL;
+	err = vector_push(&job->slices, &slice);
+	if (err) {
+		free(copy);
+		return err;
+	}
+	job->layout = reader->item.stream->info->layout;
+	job->bytes += MAX(MAX(slice.chunk.stored_bytes, slice.chunk.plain_bytes), MIN_SLICE_BYTES);
+	return 0;
+}
+
+static int prepare_worker(struct sum_worker *worker, enum gputap_layout layout)
+{
+	if (!worker->zstd)
+		worker->zstd = ZSTD_createDCtx();
+	if (!worker->zstd)
+		return gputap_fail_memory();
+	if (worker->sums && worker->layout == layout) {
+		gputap_sums_reset(worker->sums);
+		return 0;
+	}
+	gputap_sums_destroy(worker->sums);
+	worker->sums = NULL;
+	worker->layout = layout;
+	return gputap_sums_create(layout, &worker->sums);
+}
+
+/* Leaves the result in the worker's sums. */
+static int sum_slices(struct sum_worker *worker, const struct sum_job *job)
+{
+	int err = prepare_worker(worker, job->layout);
+	const struct stored_slice *slice;
+
+	vector_for_each(slice, &job->slices)
+		if (!err)
+			err = stored_slice_sum(slice, worker->zstd, &worker->plain, worker->sums);
+	return err;
+}
+
+static void do_jobs(void *context, size_t index)
+{
+	struct job_queue *queue = context;
+	struct sum_worker *worker = &queue->workers->each[index];
+	size_t number;
+
+	while ((number = atomic_fetch_add(&queue->next, 1)) < vector_count(queue->jobs)) {
+		struct sum_job *job = *(struct sum_job **)vector_at(queue->jobs, number);
+		const struct gputap_stall_row *rows;
+		size_t count;
+
+		if (sum_slices(worker, job))
+			continue;
+		rows = gputap_sums_rows(worker->sums, &count);
+		job->is_done = !packed_rows_append(&job->rows, rows, count);
+	}
+}
+
+size_t sum_workers_count(struct sum_workers *workers)
+{
+	cpu_set_t cpus;
+
+	/* It fails only on a machine with more CPUs than a set holds. */
+	if (!workers->count)
+		workers->count = sched_getaffinity(0, sizeof(cpus), &cpus) ? CPU_SETSIZE :
+									     CPU_COUNT(&cpus);
+	return workers->count;
+}
+
+static int create_workers(struct sum_workers *workers)
+{
+	if (!workers->each)
+		workers->each = calloc(sum_workers_count(workers), sizeof(*workers->each));
+	return workers->each ? 0 : gputap_fail_memory();
+}
+
+void sum_workers_run(struct sum_workers *workers, const struct vector *jobs)
+{
+	struct job_queue queue = { .workers = workers, .jobs = jobs };
+	size_t threads = MIN(sum_workers_count(workers), vector_count(jobs)), bytes = 0;
+	struct sum_job *const *job;
+
+	vector_for_each(job, jobs)
+		bytes += (*job)->bytes;
+	threads = MIN(threads, bytes / MIN_THREAD_BYTES);
+	if (threads > 1 && !create_workers(workers))
+		run_together(do_jobs, &queue, threads);
+}
+
+static int unpack_rows(const struct packed_rows *packed, struct vector *rows)
+{
+	struct packed_position position = {};
+	struct gputap_stall_row row;
+	int err = 0;
+
+	while (!err && packed_rows_next(packed, &position, &row))
+		err = vector_push(rows, &row);
+	return err;
+}
+
+int sum_job_rows(struct sum_job *job, struct sum_workers *workers, struct vector *rows)
+{
+	const struct gputap_stall_row *sums;
+	size_t count;
+	int err;
+
+	vector_truncate(rows, 0);
+	if (job->is_done)
+		return unpack_rows(&job->rows, rows);
+	err = create_workers(workers);
+	if (!err)
+		err = sum_slices(workers->each, job);
+	if (err)
+		return err;
+	sums = gputap_sums_rows(workers->each->sums, &count);
+	return vector_append(rows, sums, count, sizeof(*sums));
+}
+
+void sum_job_free(struct sum_job *job)
+{
+	const struct stored_slice *slice;
+
+	vector_for_each(slice, &job->slices)
+		free((void *)slice->chunk.stored);
+	vector_free(&job->slices);
+	packed_rows_free(&job->rows);
+}
+
+void sum_workers_free(struct sum_workers *workers)
+{
+	size_t i;
+
+	for (i = 0; workers->each && i < workers->count; i++) {
+		ZSTD_freeDCtx(workers->each[i].zstd);
+		vector_free(&workers->each[i].plain);
+		gputap_sums_destroy(workers->each[i].sums);
+	}
+	free(workers->each);
+	*workers = (struct sum_workers){};
+}

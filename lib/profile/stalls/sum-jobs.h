@@ -1,0 +1,44 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * Decompresses and sums stall slices on all cores. A job shares nothing with another, so its result
+ * does not depend on the threads. Functions that return int give 0, or a negative errno and a message.
+ */
+#ifndef GPUTAP_PROFILE_STALLS_SUM_JOBS_H
+#define GPUTAP_PROFILE_STALLS_SUM_JOBS_H
+
+#include <gputap-capture.h>
+
+#include "base/vector.h"
+#include "profile/stalls/packed-rows.h"
+
+/* Some slices of one stream. All zeros is an empty job. */
+struct sum_job {
+	enum gputap_layout layout;
+	struct vector slices; /* struct stored_slice, which own their bytes */
+	size_t bytes; /* a measure of both its memory and its work */
+	bool is_done;
+	struct packed_rows rows; /* the sums, once it is done */
+};
+
+/* What the threads keep from job to job. All zeros is ready for use. */
+struct sum_workers {
+	struct sum_worker *each;
+	size_t count;
+};
+
+/* Copies the current slice of @reader, which must hold stalls. */
+int sum_job_add(struct sum_job *job, const struct gputap_reader *reader);
+/* Replaces @rows with a struct gputap_stall_row for each IP, in rising order. Does the job if need be. */
+int sum_job_rows(struct sum_job *job, struct sum_workers *workers, struct vector *rows);
+void sum_job_free(struct sum_job *job);
+
+/* How many cores this thread may use. */
+size_t sum_workers_count(struct sum_workers *workers);
+/*
+ * Does @jobs, a vector of struct sum_job *, side by side. One that fails is left undone, so that
+ * sum_job_rows() meets the error, and has its message in the caller's thread.
+ */
+void sum_workers_run(struct sum_workers *workers, const struct vector *jobs);
+void sum_workers_free(struct sum_workers *workers);
+
+#endif /* GPUTAP_PROFILE_STALLS_SUM_JOBS_H */
