@@ -312,6 +312,30 @@ TEST(ips_that_are_made_to_collide_stay_apart)
 	gputap_sums_destroy(sums);
 }
 
+/* Small counts take another path than large ones, and than those that the layout lacks. */
+TEST_F(property, rows_add_up_in_every_slot_at_every_size)
+{
+	const uint64_t sizes[] = { 1, 0x7fff, 0x7fff, 0x7fff, 0x8000, 0xffff, 3 };
+	const struct gputap_stall_row *found;
+	size_t count, slot, i;
+	uint64_t total = 0;
+
+	for (i = 0; i < ARRAY_SIZE(sizes); i++) {
+		total += sizes[i];
+		for (slot = 0; slot < GPUTAP_STALL_SLOTS; slot++) {
+			struct gputap_stall_row row = { .ip = slot };
+
+			row.count[slot] = sizes[i];
+			ASSERT_EQ(0, gputap_sums_add_rows(self->sums, &row, 1));
+		}
+	}
+	found = gputap_sums_rows(self->sums, &count);
+	ASSERT_EQ(GPUTAP_STALL_SLOTS, count);
+	for (i = 0; i < count; i++)
+		for (slot = 0; slot < GPUTAP_STALL_SLOTS; slot++)
+			EXPECT_EQ(slot == i ? total : 0, found[i].count[slot]);
+}
+
 TEST(one_ip_beyond_the_limit_is_refused)
 {
 	uint64_t batch[1024][RECORD / 8] = {}, ip = 0;

@@ -122,6 +122,7 @@ test_several_causes_are_all_shown_and_nothing_is_moved() {
 	expect_grep ' store +or waits for [$]1 of 0x0030: send' stdout
 }
 
+# shellcheck disable=SC2016 # $1 is a token.
 test_a_long_list_of_causes_is_cut_and_keeps_its_kind() {
 	local label
 

@@ -12,6 +12,7 @@ best 'report of 6 minutes' "$gputap" report 6-minutes.data
 best 'report of 60 minutes' "$gputap" report 60-minutes.data
 best 'report of 100 captures' "$gputap" report --sum all rank-0*.data
 best 'report of 1,000 captures' "$gputap" report --sum all rank-*.data
+best 'the same on one core' taskset -c "$(taskset -pc $$ | grep -o '[0-9]*$')" "$gputap" report --sum all rank-*.data
 "$build/bench/launches-bench" launches.data
 best 'report of a million launches' "$gputap" report --by kernel launches.data
 best 'their export to Perfetto' "$gputap" export --to perfetto -o - launches.data

@@ -96,7 +96,7 @@ static struct module repeat_kernel(const struct gputap_kernel *kernel, size_t co
 		.e_shstrndx = 1,
 	};
 	sections = (Elf64_Shdr *)(header + 1);
-	strcpy(data + names_at + 1, ".strtab");
+	snprintf(data + names_at + 1, name_bytes, ".strtab");
 	sections[1] = (Elf64_Shdr){ .sh_name = 1,
 				    .sh_type = SHT_STRTAB,
 				    .sh_offset = names_at,
