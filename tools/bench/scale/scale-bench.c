@@ -8,8 +8,8 @@
 #include <elf.h>
 #include <string.h>
 
-#include "records.h"
-#include "writing.h"
+#include "../records.h"
+#include "../writing.h"
 
 #define SLICE_NS 100000000ULL
 #define DEVICE "0000:03:00.0"

@@ -3,13 +3,13 @@
 # Usage: scale-bench.sh BUILD_FOLDER
 # Times reports of jobs that grow in one way each, at a usual size and at ten times that.
 # shellcheck source=tools/bench/common.sh
-source "$(dirname "$0")/common.sh"
+source "$(dirname "$0")/../common.sh"
 
 iga=$(cd "$top" && selftests/intel-runtime.sh)/host
 
 # Usage: write_captures JOB COUNT. See scale-bench.c.
 write_captures() {
-	"$build/bench/scale-bench" "$1" "$2" "$top/selftests/data/zebin/pair-bmg-loaded.zebin"
+	"$build/bench/scale/scale-bench" "$1" "$2" "$top/selftests/data/zebin/pair-bmg-loaded.zebin"
 }
 
 # Usage: write_stores COUNT. One kernel of that many stores that can each be skipped, with a sample at each.
