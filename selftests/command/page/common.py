@@ -4,6 +4,7 @@ import atexit
 import csv
 import functools
 import itertools
+import lzma
 import os
 import subprocess
 import unittest
@@ -50,6 +51,12 @@ def capture(lines, *keys):
     """See capture_tool.c for both."""
     tool = f"{os.environ['O']}/selftests/profile/capture_tool"
     return save(".data", run(tool, 0, *keys, stdin="\n".join(lines).encode()))
+
+
+@functools.cache
+def recorded(name):
+    """A capture from the test machine; data/README.md describes them."""
+    return save(".data", lzma.decompress((DATA / f"recorded/{name}.data.xz").read_bytes()))
 
 
 def stalls(step, samples, gpu=A, position=0, lost=0):

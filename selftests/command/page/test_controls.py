@@ -45,6 +45,10 @@ class Controls(PageTest):
         self.open(capture([f"0 gauge {A} actual-frequency MHz 1950 1", f"0 gauge {A} busy % 45 0.01"]))
         self.assertRegex(self.page.text("#time"), r"up to 1\.95 GHz.*up to 0\.45%")
 
+    def test_a_curve_breaks_where_the_gpu_was_idle_and_not_where_a_slice_came_late(self):
+        self.open(capture([f"0 oa {A} busy", f"1 oa {A} idle", f"2 oa {A} busy", f"4 oa {A} busy", f"7 oa {A} busy"]))
+        self.assertEqual([path.count("M") for path in self.page.texts(".trace", "d")], [3, 3])
+
     def test_a_curve_is_added_on_request_and_can_be_removed(self):
         self.open(capture([f"0 oa {A} busy"]))
         before = self.page.text("#time")
@@ -118,7 +122,7 @@ class Controls(PageTest):
     def test_it_has_a_dark_scheme_and_fits_800_pixels(self):
         self.addCleanup(self.page.use_width, 1200)
         self.page.use_width(800)
-        self.open(DATA / "captures/2/processes.data")
+        self.open(recorded("job"))
         self.assertTrue(self.page.run("const root = document.documentElement; return root.scrollWidth <= root.clientWidth"))
         colors = set()
         for scheme in "dark", "light":

@@ -19,6 +19,11 @@ def kernel_of(row):
     return "[contended] " * (row["attribution"] == "contended") + (row["kernel"] or "[unknown]")
 
 
+def ends_of_steps(path):
+    """In seconds, for each step of 100 ms that has samples."""
+    return sorted({int(row["time_ns"]) / 1e9 for row in rows("kernel", "-I", "100ms", path) if int(row["samples"])})
+
+
 def two_ranks():
     """They have the same code, and differ in their phases. On GPU A they run in turn, and then at once."""
     lines = []
@@ -72,6 +77,29 @@ class Numbers(PageTest):
             self.page.type("#to", "0.4")
             self.assertEqual(self.page.samples(), total("--time=0.2s-0.4s", path), late_ms)
 
+    def test_a_time_has_the_same_slices_in_recorded_captures(self):
+        for offset in "00", "53", "67", "95":
+            path = recorded(f"offset-{offset}")
+            ends = ends_of_steps(path)
+            self.open(path)
+            for first, last in (ends[0], ends[1]), (ends[2], ends[-2]):
+                self.page.type("#from", str(first))
+                self.page.type("#to", str(last))
+                self.assertEqual(self.page.samples(), total(f"--time={first}s-{last}s", path), offset)
+
+    def test_each_filter_on_a_recording_of_two_gpus_and_two_processes(self):
+        captures = [recorded("job")]
+        by_process = rows("process", *captures)
+        gpus, pids = ({row[name] for row in by_process} - {""} for name in ("device", "pid"))
+        ends = ends_of_steps(*captures)
+        self.assertEqual((len(gpus), len(pids)), (2, 2))
+        self.open(*captures)
+        for view in [{}, *({"gpu": gpu} for gpu in gpus), *({"pid": pid} for pid in pids),
+                     *({"phase": phase} for phase in ("setup", "solve", "write")), {"search": "reduce"},
+                     {"time": f"{ends[1]}-{ends[-3]}"},
+                     {"time": f"{ends[2]}-", "gpu": max(gpus), "pid": max(pids), "phase": "write"}]:
+            self.check(captures, **view)
+
     def test_each_filter_where_processes_share_a_gpu(self):
         captures = [two_ranks()]
         self.assertIn("[several]", [row["phase"] for row in rows("phase", *captures)])
@@ -105,6 +133,26 @@ class Numbers(PageTest):
         self.open("--sum=host", *captures)
         self.assertEqual((self.page.samples(), self.page.text("#host")), (33, ""))
         self.assertIn("sums over hosts and processes", self.page.text("#made-with"))
+
+    def test_the_flame_graph_runs_from_the_caller_to_the_cause(self):
+        path = recorded("job")
+        self.open(path)
+        stacks = add_up((row["stack"].split(";")[0], row["samples"]) for row in rows("caller", path))
+        for name, samples in stacks.items():
+            self.assertEqual(number(self.page.frame(name).get_attribute("aria-label").split(": ")[1]), samples)
+        causes = add_up((row["cause"], row["samples"]) for row in rows("cause", path) if row["cause"])
+        self.assertIn("load", causes)
+        self.assertEqual(add_up((row[1][0], number(row[0][1])) for row in self.page.table("#reasons")
+                                if row[1][0] not in REASONS), causes)
+        self.assertRegex(self.page.frame("load").get_attribute("aria-label"), r"It waits for")
+
+        for row in rows("kernel", "--sum=all", path):
+            cells = self.kernel_table().get(row["kernel"])
+            if row["simd_width"]:
+                self.assertEqual((cells["SIMD"], cells["Registers"]), (row["simd_width"], row["registers"]))
+        table = run("gputap", "report", "--by=kernel", "--sum=all", "--only=stall", path).decode()
+        cells = self.kernel_table()["gather"]
+        self.assertRegex(table, rf"{cells['Share']} .* gather +{cells['Leading stall'].replace(' ', ' +')} +{cells['Waits for']}\n")
 
     def test_samples_in_doubt_are_marked_and_get_no_advice(self):
         # Of its 33 samples, 9 are certain, 4 contended and 20 another process's.

@@ -21,12 +21,21 @@ function valuesByColumn(series, columns) {
     series.values.slice(column * columns.binsEach, (column + 1) * columns.binsEach).filter(value => value !== null));
 }
 
+// A reading counts in the bin in which it ends, so one that comes a little late leaves a bin empty.
+// Only a longer lack of values, or an idle GPU, breaks the curve.
+function joinsEarlier(series, byColumn, columns, column) {
+  const hasValues = back => column >= back && byColumn[column - back].length;
+  const ns = (columns.first + column - 0.5) * columns.ns;
+  const isIdle = span => span.host === series.host && span.device === series.device && span.from < ns && ns < span.to;
+  return hasValues(1) || (hasValues(2) && !data.idle.some(isIdle));
+}
+
 // A column of several bins runs from their least value to their greatest, so that no peak is lost.
-function tracePath(byColumn, start, y) {
+function tracePath(series, byColumn, columns, y) {
   return byColumn.map((values, column) => {
     if (!values.length) return "";
-    const joins = column && byColumn[column - 1].length, [least, most] = d3.extent(values);
-    return `${joins ? "L" : "M"}${start(column)},${y(least)}V${y(most)}H${start(column + 1)}`;
+    const joins = joinsEarlier(series, byColumn, columns, column), [least, most] = d3.extent(values);
+    return `${joins ? "L" : "M"}${columns.start(column)},${y(least)}V${y(most)}H${columns.start(column + 1)}`;
   }).join("");
 }
 
@@ -41,7 +50,7 @@ function drawCurve(lanes, series) {
 
   lane.append("text").attr("class", "caption").attr("x", lanes.left + 3).attr("y", 13)
     .text(`${series.place}: ${most === undefined ? absence : `up to ${format(most)}`}`);
-  lane.append("path").attr("class", "trace").attr("d", tracePath(byColumn, columns.start, y));
+  lane.append("path").attr("class", "trace").attr("d", tracePath(series, byColumn, columns, y));
 }
 
 function setUpCurves() {

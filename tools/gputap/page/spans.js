@@ -71,7 +71,7 @@ function nameQueues(sums) {
   return Array.from(tasks.queue, (queue, task) => {
     const scope = data.scopes[tasks.scope[task]];
     if (!queue || !sums.taskPasses[task]) return null;
-    return [scope.pid && `PID ${scope.pid}`, `queue ${queue}`, hasPlaces && placeName(scope)].filter(Boolean).join(" ");
+    return [scope.pid && `PID ${scope.pid}`, `${hasPlaces ? "q" : "queue "}${queue}`, hasPlaces && placeName(scope)].filter(Boolean).join(" ");
   });
 }
 
