@@ -59,7 +59,8 @@ test_the_table_of_attributions() {
 # Loaded code is found by pages of 0x2000 IPs, and those that are 0x2000000 apart share a list.
 test_a_kernel_across_two_pages_has_all_its_ips_and_no_others() {
 	printf '.section .text.k, "ax"\n.fill 0x20, 1, 1\n' | as -o k.o
-	ld -n -e 0 --unique=.text.k --section-start=.text.k=0xfff0 -o across k.o
+	echo 'SECTIONS { .text.k 0xfff0 : { *(.text.k) } }' >layout
+	ld -n -T layout -o across k.o
 	mark_as_zebin across
 	echo "0 load across; 0 stalls $GPU 0 0 0x1fff 5 0x2000 4 0x2001 3 0x2002 2 0x2002000 1" | capture data
 	expect_eq "$(columns kernel,offset data)" 'k,0x8 k,0x10 k,0x18 , ,'
