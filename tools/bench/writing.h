@@ -22,4 +22,17 @@ static inline int write_to_file(void *file, const void *data, size_t bytes)
 	return fwrite(data, 1, bytes, file) == bytes ? 0 : -errno;
 }
 
+/* Reads a binary for a capture, and returns its size. */
+static inline size_t read_file(const char *path, void *data, size_t capacity)
+{
+	FILE *file = fopen(path, "re");
+	size_t bytes;
+
+	if (!file)
+		err(EXIT_FAILURE, "%s", path);
+	bytes = fread(data, 1, capacity, file);
+	fclose(file);
+	return bytes;
+}
+
 #endif

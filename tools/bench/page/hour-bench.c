@@ -4,14 +4,10 @@
  * For page-bench.sh: writes an hour of a program that launches the kernels of BINARY in turn, a
  * million times in all. Each launch is timed, and has samples at 20 of its kernel's instructions.
  */
-#include <err.h>
-#include <errno.h>
-#include <gputap-capture.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <time.h>
 
 #include "../records.h"
+#include "../writing.h"
 
 #define SLICE_NS 100000000ULL
 #define SLICES 36000
@@ -30,17 +26,6 @@ struct hour {
 	uint64_t now_ns;
 };
 
-static void exit_on_error(int error)
-{
-	if (error)
-		errx(EXIT_FAILURE, "%s", gputap_last_error());
-}
-
-static int write_to_file(void *file, const void *data, size_t bytes)
-{
-	return fwrite(data, 1, bytes, file) == bytes ? 0 : -errno;
-}
-
 static void add_event(const struct hour *hour, struct gputap_event event)
 {
 	event.size = sizeof(event);
@@ -55,13 +40,8 @@ static void add_program(struct hour *hour, const char *path)
 	struct gputap_event load = { .kind = GPUTAP_EVENT_LOAD, .number = 1 };
 	static char data[MAX_BINARY_BYTES];
 	const struct gputap_kernel *kernel;
-	FILE *file = fopen(path, "re");
-	size_t bytes;
+	const size_t bytes = read_file(path, data, sizeof(data));
 
-	if (!file)
-		err(EXIT_FAILURE, "%s", path);
-	bytes = fread(data, 1, sizeof(data), file);
-	fclose(file);
 	exit_on_error(gputap_binary_open(data, bytes, &hour->binary));
 	exit_on_error(gputap_writer_add_binary(hour->writer, data, bytes, load.binary));
 	add_event(hour, (struct gputap_event){ .kind = GPUTAP_EVENT_PROCESS,

@@ -62,14 +62,8 @@ static struct module open_module(char *data, size_t bytes)
 static struct module read_module(const char *path)
 {
 	static char data[1 << 20];
-	FILE *file = fopen(path, "re");
-	size_t bytes;
 
-	if (!file)
-		err(EXIT_FAILURE, "%s", path);
-	bytes = fread(data, 1, sizeof(data), file);
-	fclose(file);
-	return open_module(data, bytes);
+	return open_module(data, read_file(path, data, sizeof(data)));
 }
 
 /* A binary with no debug data, and @count copies of @kernel under names of their own. */

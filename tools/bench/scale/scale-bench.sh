@@ -45,4 +45,5 @@ grow runs 100 report
 grow kernels 1000 annotate '*'
 grow modules 1000 report
 grow modules 1000 export --to perfetto -o -
+grow modules 1000 report --format html
 grow stores 2500 report --by cause
