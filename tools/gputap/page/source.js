@@ -3,6 +3,8 @@
 
 // Only the rows near those in sight are in the document, so that a long file stays fast.
 const LINE_PIXELS = 20, SPARE_ROWS = 100, MIX_PIXELS = 80;
+// A list of many thousands would take longer to fill than all the rest of the page.
+const MOST_LISTINGS = 300;
 
 // One listing for each kernel and file, the hottest first. `lines` leads from a number to its leaves.
 function listListings(sums, leaves) {
@@ -92,12 +94,15 @@ function setUpSource() {
 }
 
 function drawSource(view, sums, top, leaves) {
-  const listings = listListings(sums, leaves), listing = chooseListing(view, listings);
+  const all = listListings(sums, leaves), listing = chooseListing(view, all);
+  const listings = all.filter((each, i) => i < MOST_LISTINGS || each === listing);
   const isPart = nodes.kernel[top] >= 0 ? !nodes.isKernel[top] || nodes.parent[top] !== ROOT : top !== ROOT;
   const notes = explainLacks(sums, leaves);
 
   if (listing)
     notes.unshift(`${countOf(listing.lines.size, "line")} with samples${isPart ? " in the zoomed frame" : ""}.`);
+  if (listings.length < all.length)
+    notes.push(`The list has the hottest of ${countOf(all.length, "listing")}; open a kernel for its own.`);
   $("source-note").text(notes.join(" "));
   $("problem").text(listing && listing.file.problem);
   $("file").property("hidden", !listing)
