@@ -29,7 +29,7 @@ int tasks_add_launches(struct capture *capture, const struct gputap_launch *laun
 	for (i = 0; i < count && !err; i++) {
 		const struct gputap_launch *from = &launches[i];
 		const struct timed_launch launch = {
-			.span = { from->from_ns, from->to_ns },
+			.span = { .from_ns = from->from_ns, .to_ns = from->to_ns },
 			.task = map_find(&capture->tasks, &from->task, sizeof(from->task)),
 			.queue = from->queue,
 			.stack = from->stack,
