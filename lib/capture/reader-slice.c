@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: MIT
 /* Decodes the payload of a reader's current slice: raw records, stall sums or OA deltas. */
+#include <endian.h>
+#include <string.h>
+
 #include "capture/reader.h"
 #include "capture/reports.h"
 #include "capture/varint.h"
@@ -41,43 +44,79 @@ int gputap_reader_records(struct gputap_reader *reader, const void **data, size_
 	return 0;
 }
 
-/* As get_varint(). Most counts take one byte or two, and a branch on that could not be predicted. */
-static const unsigned char *get_count(const unsigned char *at, const unsigned char *end,
-				      uint64_t *count)
-{
-	unsigned int two_bytes;
+/* What get_short_row() looks at: two bytes for each number, in whole words. */
+#define SHORT_ROW_BYTES 24
+_Static_assert(2 * (1 + GPUTAP_STALL_COUNTS) <= SHORT_ROW_BYTES, "a short row fits");
 
-	if (end - at < 2 || (at[0] & at[1] & 0x80))
-		return get_varint(at, end, count);
-	two_bytes = at[0] >> 7;
-	*count = (at[0] & 0x7f) | (at[1] << 7 & -two_bytes);
-	return at + 1 + two_bytes;
+/* A bit for each byte of a word at @at, which is set if a varint goes on after that byte. */
+static uint32_t continuation_bits(const unsigned char *at)
+{
+	uint64_t word;
+
+	memcpy(&word, at, sizeof(word));
+	return (le64toh(word) & 0x8080808080808080) * 0x0002040810204081 >> 56;
+}
+
+/*
+ * As get_row(), if each number takes one byte or two, as most do; else it returns NULL. It finds the
+ * ends of all numbers at once, since a branch on each length could not be predicted.
+ */
+static const unsigned char *get_short_row(const unsigned char *at, struct gputap_stall_row *row)
+{
+	const uint32_t goes_on = continuation_bits(at) | continuation_bits(at + 8) << 8 |
+				 continuation_bits(at + 16) << 16;
+	uint32_t ends = ~goes_on, first = 0, i;
+
+	if (goes_on & goes_on >> 1)
+		return NULL;
+#pragma GCC unroll 16
+	for (i = 0; i < 1 + GPUTAP_STALL_COUNTS; i++) {
+		const uint32_t last = __builtin_ctz(ends);
+
+		*(i ? &row->count[i - 1] : &row->ip) = (at[first] & 0x7f) |
+						       (at[last] << 7 & (first - last));
+		first = last + 1;
+		ends &= ends - 1;
+	}
+	return at + first;
+}
+
+/* Reads @columns counts, and as the IP its step from the row before. Returns the byte after them, or NULL. */
+static const unsigned char *get_row(const unsigned char *at, const unsigned char *end,
+				    unsigned int columns, struct gputap_stall_row *row)
+{
+	const unsigned char *next = NULL;
+	unsigned int i;
+
+	if (columns == GPUTAP_STALL_COUNTS && end - at >= SHORT_ROW_BYTES)
+		next = get_short_row(at, row);
+	if (next)
+		return next;
+	at = get_varint(at, end, &row->ip);
+	for (i = 0; at && i < columns; i++)
+		at = get_varint(at, end, &row->count[i]);
+	return at;
 }
 
 static int add_rows(const struct stored_slice *slice, const struct vector *plain,
 		    struct gputap_sums *sums)
 {
 	const unsigned char *at = vector_items(plain), *end = at + vector_count(plain);
-	const unsigned int columns = slice->columns;
 	/* Rows are added in groups, so that the hash table can prefetch their slots. */
-	struct gputap_stall_row rows[128];
+	struct gputap_stall_row rows[128] = {};
 	uint64_t ip = 0;
 	size_t count = 0;
 	int err = 0;
 
 	while (at < end && !err) {
 		struct gputap_stall_row *row = &rows[count++];
-		uint64_t ip_delta;
-		unsigned int i;
 
-		at = get_count(at, end, &ip_delta);
-		ip += ip_delta;
-		*row = (struct gputap_stall_row){ .ip = ip };
-		for (i = 0; at && i < columns; i++)
-			at = get_count(at, end, &row->count[i]);
+		at = get_row(at, end, slice->columns, row);
 		if (!at)
 			return chunk_fail_malformed(&slice->chunk,
 						    "a row is cut short or out of range");
+		row->ip += ip;
+		ip = row->ip;
 		if (count == ARRAY_SIZE(rows) || at == end) {
 			err = gputap_sums_add_rows(sums, rows, count);
 			count = 0;

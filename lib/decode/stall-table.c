@@ -56,14 +56,6 @@ static struct stall_slot *find_slot(const struct stall_table *table, uint64_t ip
 	return &table->slots[i];
 }
 
-static void prefetch_slot(const struct stall_table *table, const struct gputap_stall_row *rows,
-			  size_t index, size_t count)
-{
-	if (index + ROWS_AHEAD < count)
-		__builtin_prefetch(
-			&table->slots[stall_table_bucket(table, rows[index + ROWS_AHEAD].ip)]);
-}
-
 void stall_add_lanes(const struct stall_layout *layout, const struct stall_slot *slot,
 		     uint64_t *count)
 {
@@ -349,7 +341,10 @@ int stall_table_add_rows(struct stall_table *table, const struct gputap_stall_ro
 	size_t i;
 
 	for (i = 0; i < count && !err; i++) {
-		prefetch_slot(table, rows, i, count);
+		/* GCC would drop the call of a function that did nothing but this. */
+		if (i + ROWS_AHEAD < count)
+			__builtin_prefetch(
+				&table->slots[stall_table_bucket(table, rows[i + ROWS_AHEAD].ip)]);
 		err = add_row(table, &rows[i]);
 	}
 	return err;

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: MIT
+#include <endian.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -8,19 +9,29 @@
 #include "profile/stalls/packed-rows.h"
 
 #define BLOCK_ROWS 128UL
-#define MAX_ROW_BYTES ((2 + GPUTAP_STALL_SLOTS) * VARINT_MAX_BYTES)
+#define MAX_ROW_BYTES (2 + VARINT_MAX_BYTES + 8 * GPUTAP_STALL_SLOTS)
+/* A count is read and written as a whole word, so the data is followed by so many bytes. */
+#define SPARE_BYTES sizeof(uint64_t)
 
 static unsigned char *put_row(unsigned char *at, const struct gputap_stall_row *row,
 			      uint64_t last_ip)
 {
-	unsigned int present = 0, slot;
+	unsigned int present = 0, slot, width;
+	uint64_t bits = 1;
+	uint16_t header;
 
-	for (slot = 0; slot < GPUTAP_STALL_SLOTS; slot++)
+#pragma GCC unroll 16
+	for (slot = 0; slot < GPUTAP_STALL_SLOTS; slot++) {
 		present |= (unsigned int)!!row->count[slot] << slot;
-	at = put_varint(at, zigzag(row->ip - last_ip));
-	at = put_varint(at, present);
-	for (; present; present &= present - 1)
-		at = put_varint(at, row->count[__builtin_ctz(present)]);
+		bits |= row->count[slot];
+	}
+	width = 8 - __builtin_clzll(bits) / 8;
+	header = width << GPUTAP_STALL_SLOTS | present;
+	memcpy(at, &header, sizeof(header));
+	at = put_varint(at + sizeof(header), zigzag(row->ip - last_ip));
+	for (; present; present &= present - 1, at += width)
+		memcpy(at, &(uint64_t){ htole64(row->count[__builtin_ctz(present)]) },
+		       sizeof(uint64_t));
 	return at;
 }
 
@@ -28,7 +39,7 @@ static unsigned char *put_row(unsigned char *at, const struct gputap_stall_row *
 static int append_block(struct packed_rows *packed, const struct gputap_stall_row *rows,
 			size_t count)
 {
-	unsigned char block[BLOCK_ROWS * MAX_ROW_BYTES], *at = block, *grown;
+	unsigned char block[BLOCK_ROWS * MAX_ROW_BYTES + SPARE_BYTES], *at = block, *grown;
 	uint64_t last_ip = packed->last_ip;
 	size_t i;
 
@@ -37,10 +48,11 @@ static int append_block(struct packed_rows *packed, const struct gputap_stall_ro
 		at = put_row(at, &rows[i], last_ip);
 		last_ip = rows[i].ip;
 	}
-	grown = realloc(packed->data, packed->bytes + (at - block));
+	grown = realloc(packed->data, packed->bytes + (at - block) + SPARE_BYTES);
 	if (!grown)
 		return gputap_fail_memory();
 	memcpy(grown + packed->bytes, block, at - block);
+	memset(grown + packed->bytes + (at - block), 0, SPARE_BYTES);
 	packed->data = grown;
 	packed->bytes += at - block;
 	packed->last_ip = last_ip;
@@ -61,18 +73,27 @@ int packed_rows_append(struct packed_rows *packed, const struct gputap_stall_row
 bool packed_rows_next(const struct packed_rows *packed, struct packed_position *position,
 		      struct gputap_stall_row *row)
 {
-	const unsigned char *at, *end;
-	uint64_t step, present;
+	/* To copy this is faster than the string instruction that GCC takes to clear a row. */
+	static const struct gputap_stall_row no_samples;
+	unsigned int present, width;
+	const unsigned char *at;
+	uint64_t step, word;
+	uint16_t header;
 
 	if (position->offset == packed->bytes)
 		return false;
-	end = packed->data + packed->bytes;
-	at = get_varint(packed->data + position->offset, end, &step);
-	at = get_varint(at, end, &present);
+	at = packed->data + position->offset;
+	memcpy(&header, at, sizeof(header));
+	present = header & ((1U << GPUTAP_STALL_SLOTS) - 1);
+	width = header >> GPUTAP_STALL_SLOTS;
+	at = get_varint(at + sizeof(header), packed->data + packed->bytes, &step);
 	position->ip += unzigzag(step);
-	*row = (struct gputap_stall_row){ .ip = position->ip };
-	for (; present; present &= present - 1)
-		at = get_varint(at, end, &row->count[__builtin_ctzll(present)]);
+	*row = no_samples;
+	row->ip = position->ip;
+	for (; present; present &= present - 1, at += width) {
+		memcpy(&word, at, sizeof(word));
+		row->count[__builtin_ctz(present)] = le64toh(word) & UINT64_MAX >> (64 - 8 * width);
+	}
 	position->offset = at - packed->data;
 	return true;
 }

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * Stall rows in a few bytes each, where a struct gputap_stall_row has 104. A row is varints: the
- * step from the IP before it, a bit for each count that is not 0, and those counts.
+ * Stall rows in a few bytes each, where a struct gputap_stall_row has 104. A row begins with 16
+ * bits: one for each count that is not 0, and the number of bytes that the largest needs. Then come
+ * the step from the IP before it as a varint, and those counts, each in that many bytes.
  */
 #ifndef GPUTAP_PROFILE_STALLS_PACKED_ROWS_H
 #define GPUTAP_PROFILE_STALLS_PACKED_ROWS_H
