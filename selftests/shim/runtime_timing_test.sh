@@ -105,19 +105,23 @@ reduce 3 3 9 2 4
 }
 
 # A callback that ran within a launch or a wait could need a lock that the program holds there.
+# The second context, of both GPUs, ends with the shim's event.
 test_opencl_runs_callbacks_and_frees_a_context_as_it_does_alone() {
-	local program=("$APP-linked" opencl start load "$PAIR" run-and-release-all reduce
-		start load "$PAIR" run-with-callbacks gather)
+	local program=("$APP-linked" opencl start load "$PAIR" run-and-release-all reduce ended getenv NONE
+		start load "$PAIR" run-and-release-all reduce running
+		start load "$PAIR" run gather 1 run-with-callbacks gather)
 
 	gpuctl duration $((200 * GROUP_NS))
 	timeout 120 "${program[@]}" >alone
 	expect_eq "$(<alone)" "the context has ended
+unset
+the context has ended
 callback
 done"
 	record timeout 120 "${program[@]}"
 	diff alone stdout
-	expect_times 'gather 4 4 800 200 200
-reduce 1 1 200 200 200' --by kernel
+	expect_times 'gather 5 5 1000 200 200
+reduce 2 2 400 200 200' --by kernel
 }
 
 # While a launch runs, the model multiplies its OA rates by the launch's groups. ICACHE_HIT then rises by

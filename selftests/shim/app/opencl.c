@@ -6,6 +6,7 @@
 #include <semaphore.h>
 #include <stdbool.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "app.h"
 
@@ -338,12 +339,12 @@ static void run_and_release_all(char **arguments)
 	do
 		check(cl(GetEventInfo)(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof(status),
 				       &status, NULL));
-	while (status > CL_COMPLETE);
+	while (status > CL_COMPLETE && !strcmp(arguments[1], "ended"));
 	check(cl(ReleaseEvent)(event));
+	check(cl(ReleaseContext)(context));
+	check(cl(ReleaseCommandQueue)(get_queue()));
 	check(cl(ReleaseKernel)(kernel));
 	unload(NULL);
-	check(cl(ReleaseCommandQueue)(get_queue()));
-	check(cl(ReleaseContext)(context));
 	queues[gpu] = NULL;
 }
 
@@ -363,7 +364,7 @@ const struct step opencl_steps[] = {
 	{ "run-with-event", 2,
 	  run_with_event }, /* KERNEL GROUPS; prints what event and queue show */
 	{ "run-with-callbacks", 1, run_with_callbacks }, /* KERNEL, four times */
-	{ "run-and-release-all", 1, run_and_release_all }, /* KERNEL; it polls, and never waits */
+	{ "run-and-release-all", 2, run_and_release_all }, /* KERNEL ended|running; it only polls */
 	{ "run-by-groups", 1, run_by_groups }, /* KERNEL */
 	{ "run-in-threads", 1, run_in_threads }, /* KERNEL, once from each thread */
 	{ "run-and-keep", 1, keep_kernel }, /* KERNEL */

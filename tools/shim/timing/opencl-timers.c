@@ -190,13 +190,25 @@ static bool awaits_callbacks(const struct opencl_timer *timer)
 	return timer->has_callbacks && !timing_is_exiting();
 }
 
+/* Intel's runtime crashes if a context of several GPUs ends within the release of its last event. */
+static void release_event(cl_event event)
+{
+	cl_context context = NULL;
+
+	if (!next_layer.clGetEventInfo(event, CL_EVENT_CONTEXT, sizeof(cl_context), &context, NULL))
+		next_layer.clRetainContext(context);
+	next_layer.clReleaseEvent(event);
+	if (context)
+		next_layer.clReleaseContext(context);
+}
+
 /* It drops the lock for a time, since the event's queue and context can end with it. */
 static void release(struct opencl_timer *timer)
 {
 	timer->queue->backlog.count--;
 	map_remove(&held_events, find_held(timer->event));
 	timing_unlock();
-	next_layer.clReleaseEvent(timer->event);
+	release_event(timer->event);
 	free(timer);
 	timing_lock();
 }
