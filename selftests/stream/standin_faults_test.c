@@ -36,22 +36,28 @@ static void arm(const struct step *step)
 	must(standin_fail(step->tile, step->call, step->nth, FAULT));
 }
 
+/* The stall source and the OA source each ask for themselves, so a fault shows in one of them. */
 TEST_F(tiles, each_query_can_fail)
 {
 	struct reader *reader = &self->reader;
+	struct gputap_source *oa;
 	struct step steps[MAX_STEPS];
 	int fds = open_fds();
 	size_t count, i;
+	int err;
 
 	ASSERT_EQ(0, reader_activate(reader));
-	count = list_steps(steps, STANDIN_QUERY_ENGINES, STANDIN_GETPARAM);
+	count = list_steps(steps, STANDIN_QUERY_ENGINES, STANDIN_QUERY_CORES);
 	reader_end(reader);
 	/* At the least: the engines, and each tile's distance and cores. */
 	ASSERT_LE(1 + 2 * TILES, count);
 
 	for (i = 0; i < count; i++) {
 		arm(&steps[i]);
-		ASSERT_EQ(-FAULT, reader_open(reader));
+		err = reader_activate(reader);
+		if (!err)
+			err = gputap_device_find_source(reader->device, GPUTAP_OA_SOURCE, &oa);
+		ASSERT_EQ(-FAULT, err);
 		EXPECT_MESSAGE(strerror(FAULT));
 		reader_end(reader);
 		EXPECT_EQ(fds, open_fds());
