@@ -182,7 +182,10 @@ static int check_tiles(const struct source_list *list, const struct source_reade
 	return gputap_fail(-ECHRNG, "it has no tile %u, only tiles 0 to %u", highest, tiles - 1);
 }
 
-/* Counters alone must not pass for the tile that was asked for, even with best effort. */
+/*
+ * Counters alone must not pass for the tile that was asked for, even with best effort. If a GPU was
+ * found to lack the tile, nor must a stream that is only waited for.
+ */
 static int check_some_gpu_has_tiles(const struct source_list *list)
 {
 	const struct source_reader *reader;
@@ -190,7 +193,7 @@ static int check_some_gpu_has_tiles(const struct source_list *list)
 	if (!list->context->options->given.tile_mask || takes_new_gpus(list))
 		return 0;
 	source_list_for_each(reader, list)
-		if (reader->event)
+		if (reader->event && (reader->handle.group || !list->lacks_tile))
 			return 0;
 	return gputap_fail(-ENODEV, "no GPU has stalls or OA on the tiles that were asked for");
 }
@@ -211,6 +214,7 @@ static int plan_event_on(struct source_list *list, const struct record_event *ev
 		reader->event_mask |= event_bit(list, event);
 		return reader->event ? check_unit_is_free(list, reader) : 0;
 	}
+	list->lacks_tile |= err == -ECHRNG;
 	/* A missing tile will not come by trying again. */
 	if (err == -ECHRNG ? list->is_open : tolerates(list, err)) {
 		if (err != -EOPNOTSUPP && err != -ECHRNG)

@@ -16,6 +16,7 @@ struct source_list {
 	struct vector readers; /* pointers to struct source_reader */
 	uint64_t probed_by_ns; /* until then, a service asks again for what a GPU seemed to lack */
 	bool lacks_rights; /* to open some source */
+	bool lacks_tile; /* some GPU lacks a tile that was asked for */
 	bool is_open; /* from then on, no source that fails ends the recording */
 };
 
