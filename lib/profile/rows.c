@@ -12,6 +12,8 @@
 
 /* Groups are summed once they have grown by half of all bytes, and by this many. */
 #define BYTES_BEFORE_SUM (4UL << 20)
+/* A group that gets this many rows at once, and not for the first time, is worth a hash table. */
+#define LARGE_GROUP_ROWS 4096
 
 /*
  * The key of row_store.groups. Streams with equal keys share a group, so memory does not grow with
@@ -144,28 +146,54 @@ static int sum_samples(uint64_t *samples, const struct gputap_stall_row *stalls)
 	return err;
 }
 
+static int pack_rows(struct row_store *store, struct row_group *group,
+		     const struct gputap_stall_row *stalls, size_t count)
+{
+	const struct packed_rows before = group->rows;
+	int err = packed_rows_append(&group->rows, stalls, count);
+
+	store->bytes += group->rows.bytes - before.bytes;
+	if (!err && group->rows.needs_sum && !before.needs_sum)
+		err = vector_append(&store->unsummed, &group, 1, sizeof(void *));
+	if (!err && store->bytes > store->summed_bytes * 3 / 2 + BYTES_BEFORE_SUM)
+		err = sum_groups(store);
+	return err;
+}
+
 int rows_add(struct gputap_profile *profile, const struct gputap_capture_stream *stream,
 	     const struct ip_symbol *symbol, uint64_t time_ns,
 	     const struct gputap_stall_row *stalls, size_t count)
 {
 	struct row_store *store = &profile->store;
-	struct packed_rows before;
 	struct row_group *group;
 	int err = find_group(profile, stream, symbol, time_ns, &group);
 	size_t i;
 
 	for (i = 0; i < count && !err; i++)
 		err = sum_samples(&group->samples, &stalls[i]);
+	if (!err && !store->large_group && group->rows.bytes && count >= LARGE_GROUP_ROWS) {
+		store->large_group = group;
+		err = gputap_sums_create(stream->info->layout, &store->large_sums);
+	}
 	if (err)
 		return err;
+	if (group == store->large_group)
+		return gputap_sums_add_rows(store->large_sums, stalls, count);
+	return pack_rows(store, group, stalls, count);
+}
 
-	before = group->rows;
-	err = packed_rows_append(&group->rows, stalls, count);
-	store->bytes += group->rows.bytes - before.bytes;
-	if (!err && group->rows.needs_sum && !before.needs_sum)
-		err = vector_append(&store->unsummed, &group, 1, sizeof(void *));
-	if (!err && store->bytes > store->summed_bytes * 3 / 2 + BYTES_BEFORE_SUM)
-		err = sum_groups(store);
+static int pack_large_group(struct row_store *store)
+{
+	const struct gputap_stall_row *stalls;
+	size_t count;
+	int err;
+
+	if (!store->large_sums)
+		return 0;
+	stalls = gputap_sums_rows(store->large_sums, &count);
+	err = pack_rows(store, store->large_group, stalls, count);
+	gputap_sums_destroy(store->large_sums);
+	store->large_sums = NULL;
 	return err;
 }
 
@@ -424,8 +452,10 @@ int rows_finish(struct gputap_profile *profile)
 {
 	struct row_store *store = &profile->store;
 	const struct row_group *group;
-	int err = sum_groups(store);
+	int err = pack_large_group(store);
 
+	if (!err)
+		err = sum_groups(store);
 	map_for_each(group, &store->groups)
 		if (!err)
 			err = count_group(profile, group);
@@ -448,6 +478,7 @@ void rows_free(struct gputap_profile *profile)
 	struct row_store *store = &profile->store;
 
 	vector_free(&profile->rows);
+	gputap_sums_destroy(store->large_sums);
 	vector_free(&store->kept);
 	vector_free(&store->unsummed);
 	map_free(&store->groups, free_group);
