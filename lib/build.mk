@@ -48,12 +48,8 @@ CAPTURE_FOLDERS := symbol symbol/code capture convert profile profile/programs p
 	profile/causes profile/callers profile/compare profile/stalls trace record record/logs record/busy \
 	driver/clients
 CAPTURE_SOURCES := $(CONTAINER_SOURCES) $(wildcard $(CAPTURE_FOLDERS:%=lib/%/*.c))
-# libyaml is small. Where it has an archive it is linked in, so that a machine that only records
-# needs no further library.
-YAML_LIBS ?= $(call static_library,yaml,$(shell pkg-config --libs yaml-0.1)) \
-	-Wl,--exclude-libs,libyaml.a
 # libsupc++ has the C++ demangler.
-CAPTURE_LIBS = $(shell pkg-config --libs liburing libzstd libxxhash libdw libelf) $(YAML_LIBS) \
+CAPTURE_LIBS = $(shell pkg-config --libs liburing libzstd libxxhash libdw libelf yaml-0.1) \
 	$(call static_library,supc++,-lstdc++) -lm -pthread
 CAPTURE_MAP := lib/libgputap-capture.map
 

@@ -54,12 +54,7 @@ test_libraries_neither_exit_nor_print() {
 	symbols gputap --undefined-only >imports
 	expect_grep '^ioctl@' imports
 	expect_no_grep "^($exits|$prints)@" imports
-	# The copy of libyaml in it asserts that its arguments are not NULL, as a shared one would do
-	# unseen. So that one name is looked for in the product's own objects.
-	find "$O/obj/lib" -name '*.o' -exec nm --undefined-only {} + >own_imports
-	expect_grep ' yaml_parser_parse$' own_imports
-	expect_no_grep __assert_fail own_imports
-	symbols gputap-capture --undefined-only | grep -v '^__assert_fail@' >imports
+	symbols gputap-capture --undefined-only >imports
 	expect_no_grep "^($exits|$prints)@" imports
 }
 

@@ -22,7 +22,7 @@ packages=(
 	base-files libc-bin busybox-static kmod cpio xz-utils util-linux
 	bash dash coreutils diffutils findutils grep mawk sed
 	# For the command, which is built on the host.
-	libdrm2 libdw1t64 liburing2 libzstd1 libjansson4 libxxhash0 libexpat1
+	libdrm2 libdw1t64 liburing2 libzstd1 libjansson4 libxxhash0 libexpat1 libyaml-0-2
 	libevent-extra-2.1-7t64 libncursesw6
 )
 test_packages=(
