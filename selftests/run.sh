@@ -140,9 +140,10 @@ run_long() {
 		"${vm[@]}" --systemd --timeout 3600 -- selftests/run-tests.sh selftests/install/packages.sh
 		;;
 	toolchain)
-		# The others build programs of their own with the host's compilers, or test no build.
+		# The others use the host's compilers or their sanitizers, or test no build.
 		wanted=${WANTED:-.}
-		mapfile -t tests < <(tests_of host | grep -Ev '(^|/)selftests/(abi|fuzz|install|vm|toolchain)/')
+		mapfile -t tests < <(tests_of host |
+			grep -Ev '(^|/)selftests/((abi|fuzz|install|vm|toolchain)/|capture/threads_)')
 		selftests/run-tests.sh "${tests[@]/\/sanitized\/selftests//selftests}"
 		;;
 	soak)
