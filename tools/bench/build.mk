@@ -28,6 +28,7 @@ bench: deps
 	$(Q)tools/bench/symbol-bench.sh $(O)
 	$(Q)tools/bench/page/page-bench.sh $(O)
 	$(Q)tools/bench/scale/scale-bench.sh $(O)
+	$(Q)O=$(O) selftests/vm/run.sh --runtime -- env ZET_ENABLE_METRICS=1 $(O)/bench/peer-bench
 	$(Q)O=$(O) selftests/vm/run.sh -- tools/bench/guest-bench.sh
 	$(Q)O=$(O) selftests/vm/run.sh -- tools/bench/busy-bench.sh
 	$(Q)O=$(O) selftests/vm/run.sh --gpus 2 -- tools/bench/mark-bench.sh $(O) guest

@@ -1,39 +1,62 @@
 #!/bin/bash
 # SPDX-License-Identifier: MIT
-# Runs in the test machine: records the model at rising rates, until records are lost. Then compares
-# the read() of a shared stream with the driver's.
+# Usage: guest-bench.sh [RATE]...
+# Runs in the test machine: records the model through the ring and in direct mode, at rising rates,
+# until both lose records. Then compares the read() of a shared stream with the driver's.
 set -euo pipefail
 
-readonly RUN_SECONDS=2
+readonly RUN_SECONDS=2 TRIES=3
+(($#)) || set -- 80000 320000 1280000 2560000 3200000 3840000 4480000 5120000 6400000 7680000
 
-busy_ticks() {
-	awk '$1 == "cpu" { print $2 + $3 + $4 + $7 + $8 }' /proc/stat
+# Prints the time that all CPUs have run tasks, and the records that the model has made and dropped.
+counters() {
+	echo "$(awk '/^cpu/ { ns += $8 } END { printf "%.0f", ns }' /proc/schedstat)" \
+		"$(gpuctl produced) $(gpuctl dropped)"
 }
 
-# Usage: try MODE RATE [OPTION]... Fails if the run had loss. CPU time is that of the whole guest.
-# Perl asks getrusage() how often its child gave up the CPU, as the guest has no GNU time.
+# Usage: try RATE [OPTION]... Prints the records that were lost, the CPU time of a record in ns, and
+# the CPU time of the recorder's start in ms. The GPU is idle until the recorder has started.
 try() {
-	local ticks records lost
+	local idle before after recorder lost
 
-	gpuctl rate "$2"
-	ticks=$(busy_ticks)
-	perl -e 'system @ARGV and exit 1; my $usage = "\0" x 144; syscall 98, -1, $usage;
-		print((unpack "q18", $usage)[16], "\n")' \
-		gputap record -d "${RUN_SECONDS}s" "${@:3}" >wakeups 2>log || { cat log >&2 && exit 1; }
-	ticks=$(($(busy_ticks) - ticks))
-	read -r records lost < <(gputap report --format json 2>/dev/null | jq -r '"\(.records) \(.lost_records)"')
-	lost=$((lost + $(gpuctl dropped)))
-	printf '%-6s %9d %9d %9d %12d %10d\n' "$1" "$2" "$records" $lost \
-		$((ticks * 1000000000 / $(getconf CLK_TCK) / records)) $(($(<wakeups) / RUN_SECONDS))
-	((lost == 0))
+	gpuctl rate 0
+	read -ra idle < <(counters)
+	: >log
+	gputap record "${@:2}" 2>log &
+	recorder=$!
+	until grep -q ' mode, every ' log; do
+		kill -0 $recorder || { cat log >&2 && exit 1; }
+		sleep 0.5
+	done
+	read -ra before < <(counters)
+	gpuctl rate "$1"
+	sleep $RUN_SECONDS
+	gpuctl rate 0
+	read -ra after < <(counters)
+	kill -TERM $recorder
+	wait $recorder || { cat log >&2 && exit 1; }
+	lost=$(gputap report --format json 2>/dev/null | jq .lost_records)
+	echo $((lost + after[2])) $(((after[0] - before[0]) / (after[1] - after[2]))) \
+		$(((before[0] - idle[0]) / 1000000))
 }
 
-# Usage: raise_rate_until_loss MODE [OPTION]...
-raise_rate_until_loss() {
-	local rate
+# Usage: compare_modes RATE... Each mode shows the best of its tries: the least loss, and then the least time.
+compare_modes() {
+	local rate ring direct i
 
-	for rate in 80000 320000 1280000 2560000 5120000; do
-		try "$1" $rate "${@:2}" || break
+	echo "In emulation, the best of $TRIES recordings of $RUN_SECONDS s; CPU time is the whole guest's"
+	echo '          -------- ring --------- ------- direct --------'
+	echo 'records/s     lost ns each  start     lost ns each  start ring/direct'
+	for rate in "$@"; do
+		for ((i = 0; i < TRIES; i++)); do
+			try "$rate" >>"ring-$rate"
+			try "$rate" --direct >>"direct-$rate"
+		done
+		read -ra ring < <(sort -n -k1,1 -k2,2 "ring-$rate")
+		read -ra direct < <(sort -n -k1,1 -k2,2 "direct-$rate")
+		printf '%9d %8d %7d %4dms %8d %7d %4dms %10d%%\n' "$rate" "${ring[@]}" "${direct[@]}" \
+			$((100 * ring[1] / direct[1]))
+		((!ring[0] || !direct[0])) || break
 	done
 }
 
@@ -49,10 +72,6 @@ compare_reads() {
 
 insmod "$O/selftests/kmod-$(uname -r)/gputap.ko"
 cd "$(mktemp -d)"
-echo "In emulation, $RUN_SECONDS s each; the wake-ups are the recorder's"
-echo 'mode   records/s   records      lost  ns a record wake-ups/s'
-raise_rate_until_loss ring
-raise_rate_until_loss direct --direct
-gpuctl rate 0
+compare_modes "$@"
 compare_reads 100
 compare_reads 8000

@@ -71,9 +71,8 @@ uint64_t next_random(uint64_t *state)
 	return *state ^ *state >> 32;
 }
 
-struct buffer uncached_buffer(void)
+struct buffer random_buffer(size_t bytes)
 {
-	const size_t bytes = MAX(MIN_UNCACHED_BYTES, 2 * sysconf(_SC_LEVEL3_CACHE_SIZE));
 	uint64_t *words = aligned_alloc(LINE_WORDS * sizeof(*words), bytes), state = 1;
 	size_t i;
 
@@ -82,6 +81,11 @@ struct buffer uncached_buffer(void)
 	for (i = 0; i < bytes / sizeof(*words); i++)
 		words[i] = next_random(&state);
 	return (struct buffer){ words, bytes };
+}
+
+struct buffer uncached_buffer(void)
+{
+	return random_buffer(MAX(MIN_UNCACHED_BYTES, 2 * sysconf(_SC_LEVEL3_CACHE_SIZE)));
 }
 
 void print_cpu_model(void)

@@ -31,7 +31,9 @@ struct timing measure(void (*run)(void *context), void *context, size_t items);
 double compare_with_reading(void (*run)(void *context), void *context, struct buffer *buffer,
 			    size_t item_bytes, size_t laps);
 
-/* Random bytes, more than the CPU's caches hold. The caller frees the words. */
+/* Random bytes. The caller frees the words. */
+struct buffer random_buffer(size_t bytes);
+/* The same, with more than the CPU's caches hold. */
 struct buffer uncached_buffer(void);
 uint64_t next_random(uint64_t *state);
 void print_cpu_model(void);

@@ -10,6 +10,13 @@ unsigned int ip_bits_of(enum gputap_layout layout)
 	return layout == GPUTAP_LAYOUT_XE3P ? 61 : 29;
 }
 
+static uint64_t scatter(uint64_t index)
+{
+	uint64_t state = index * index * PRIME;
+
+	return index << 8 | (uint8_t)next_random(&state);
+}
+
 void fill_with_ips(struct buffer *buffer, enum gputap_layout layout, size_t ips, enum spread spread)
 {
 	uint64_t state = 1, loop = 0, index;
@@ -27,7 +34,10 @@ void fill_with_ips(struct buffer *buffer, enum gputap_layout layout, size_t ips,
 			index = (uint64_t)(part * part * part * part * (double)ips);
 		else
 			index = spread == CLUSTERED ? loop + (random >> 58) : random >> 32;
+		index %= ips;
+		if (spread == SCATTERED)
+			index = scatter(index);
 		buffer->words[i * RECORD_WORDS] = random << ip_bits_of(layout) |
-						  (FIRST_IP + IP_STEP * (index % ips));
+						  (FIRST_IP + IP_STEP * index);
 	}
 }

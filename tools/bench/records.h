@@ -13,6 +13,7 @@ enum spread {
 	UNIFORM, /* all IPs are equally likely, which is the worst case for the caches */
 	SKEWED, /* half of the records have the hottest sixteenth of the IPs */
 	CLUSTERED, /* 256 records at a time stay within 64 neighbours, as in a loop */
+	SCATTERED, /* uniform, but the IPs lie at random in 256 times their room, so they collide */
 	SPREADS
 };
 

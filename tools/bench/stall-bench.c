@@ -14,21 +14,22 @@ struct input {
 	double sort_ns;
 };
 
-/* Sums all records. The cost of sorting grows with IPs, not records, so it is timed separately. */
+/* Sums all records, and sorts the rows. It also keeps the best time of the sort alone. */
 static void sum_all(void *context)
 {
 	struct input *input = context;
 	struct gputap_sums *sums;
-	size_t rows = input->ips;
+	double sort_ns;
+	size_t rows;
 
 	if (gputap_sums_create(input->layout, &sums) ||
 	    gputap_sums_add_records(sums, input->buffer.words, input->buffer.bytes))
 		errx(EXIT_FAILURE, "%s", gputap_last_error());
-	if (!input->sort_ns) {
-		input->sort_ns = -thread_ns();
-		gputap_sums_rows(sums, &rows);
-		input->sort_ns += thread_ns();
-	}
+	sort_ns = -thread_ns();
+	gputap_sums_rows(sums, &rows);
+	sort_ns += thread_ns();
+	if (!input->sort_ns || sort_ns < input->sort_ns)
+		input->sort_ns = sort_ns;
 	if (rows != input->ips)
 		errx(EXIT_FAILURE, "%zu IPs gave %zu rows", input->ips, rows);
 	gputap_sums_destroy(sums);
@@ -74,13 +75,11 @@ static double tree_ns(const struct input *input)
 
 static void run_case(struct input *input, size_t ips, enum spread spread)
 {
-	static const char *const names[SPREADS] = { "uniform", "skewed", "clustered" };
+	static const char *const names[SPREADS] = { "uniform", "skewed", "clustered", "scattered" };
 
 	input->ips = ips;
 	input->sort_ns = 0;
 	fill_with_ips(&input->buffer, input->layout, ips, spread);
-	/* This run sorts, and so checks the rows. */
-	sum_all(input);
 	printf("%-6s %-9s %7zu ", gputap_layout_name(input->layout), names[spread], ips);
 	compare_with_reading(sum_all, input, &input->buffer, GPUTAP_STALL_RECORD_BYTES, 1);
 	printf(" %7.1f", input->sort_ns / 1e6);
@@ -95,11 +94,14 @@ int main(void)
 	enum spread spread;
 
 	print_cpu_model();
-	printf("Stall summing, ns of CPU time a record: %d runs over %zu MiB\n", MEASURE_RUNS,
-	       input.buffer.bytes >> 20);
+	printf("Stall summing and sorting, ns of CPU time a record: %d runs over %zu MiB\n",
+	       MEASURE_RUNS, input.buffer.bytes >> 20);
 	printf("layout spread        IPs " COMPARE_HEADING " sort ms  tree\n");
 	for (input.layout = GPUTAP_LAYOUT_PVC; gputap_layout_name(input.layout); input.layout++) {
 		for (spread = UNIFORM; spread < SPREADS; spread++) {
+			/* The spread has the same effect on all layouts. */
+			if (spread != UNIFORM && input.layout != GPUTAP_LAYOUT_XE2)
+				continue;
 			run_case(&input, 1000, spread);
 			run_case(&input, 30000, spread);
 			run_case(&input, 1000000, spread);
