@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The drainer: a kernel thread that copies a driver's records into the ring at a fixed interval. */
+/* The drainer: a kernel thread that copies a driver's records into the ring. */
 #include <linux/delay.h>
 #include <linux/file.h>
 #include <linux/fs.h>
@@ -28,6 +28,17 @@
 static unsigned int driver_poll_us(void)
 {
 	return jiffies_to_usecs(msecs_to_jiffies(DRIVER_POLL_MS));
+}
+
+/*
+ * Whether the driver wakes the thread when it notices records. A drain on a timer alone comes up to
+ * an interval after that, and each XeCore's small buffer would have to last so much longer. An OA
+ * buffer is large, and a publisher that asks for a long interval wants few batches.
+ */
+static bool drainer_follows_driver(const struct gputap_drainer *drainer)
+{
+	return drainer->driver->unit == GPUTAP_DESC_UNIT_STALL &&
+	       drainer->ring->params.interval_ns <= DRIVER_POLL_MS * NSEC_PER_MSEC;
 }
 
 /* Tell the thread to end the stream with @state and @error. Only the first call has an effect. */
@@ -169,11 +180,45 @@ static void drainer_drain(struct gputap_drainer *drainer)
 	wake_up_all(&drainer->wait);
 }
 
-/* Drain at each interval while any reader is started, until the stream is to end. */
+static void drainer_attach_wakeup(struct gputap_drainer *drainer)
+{
+	mutex_lock(&drainer->lock);
+	if (drainer->file && drainer_follows_driver(drainer))
+		gputap_wakeup_attach(&drainer->wakeup, drainer->file);
+	mutex_unlock(&drainer->lock);
+}
+
+/*
+ * Sleep until @due, or until the stream is to end. The driver's wake-up ends the sleep sooner, but
+ * not before @earliest. Returns whether there was such a wake-up.
+ */
+static bool drainer_sleep(struct gputap_drainer *drainer, ktime_t earliest, ktime_t due)
+{
+	ktime_t until;
+	bool woken;
+
+	for (;;) {
+		set_current_state(TASK_IDLE);
+		woken = READ_ONCE(drainer->wakeup.pending);
+		until = woken ? earliest : due;
+		if (gputap_drainer_ending(drainer) || !ktime_before(ktime_get(), until))
+			break;
+		schedule_hrtimeout_range(&until, TIMER_SLACK_NS, HRTIMER_MODE_ABS);
+	}
+	__set_current_state(TASK_RUNNING);
+	/* The drain that follows gets the records of any wake-up that this erases. */
+	smp_store_mb(drainer->wakeup.pending, false);
+	return woken;
+}
+
+/*
+ * Drain while any reader is started, until the stream is to end. The timer runs even if the thread
+ * follows the driver, which gives no wake-up for silence, or for an overflow with no records.
+ */
 static void drainer_run(struct gputap_drainer *drainer)
 {
 	u64 interval_ns = drainer->ring->params.interval_ns;
-	ktime_t next = 0;
+	ktime_t earliest = 0, next = 0;
 
 	for (;;) {
 		wait_event_idle(drainer->wait, READ_ONCE(drainer->started_readers) ||
@@ -183,10 +228,12 @@ static void drainer_run(struct gputap_drainer *drainer)
 		next = ktime_add_ns(next, interval_ns);
 		if (ktime_before(next, ktime_get()))
 			next = ktime_add_ns(ktime_get(), interval_ns / 2);
-		set_current_state(TASK_IDLE);
-		if (!gputap_drainer_ending(drainer))
-			schedule_hrtimeout_range(&next, TIMER_SLACK_NS, HRTIMER_MODE_ABS);
-		__set_current_state(TASK_RUNNING);
+		if (drainer_sleep(drainer, earliest, next)) {
+			/* A driver that polls very often must not use up the ring's descriptors. */
+			earliest = ktime_add_ns(ktime_get(), interval_ns / 2);
+			/* Set the timer for an interval after the driver's next poll is due. */
+			next = ktime_add_us(ktime_get(), driver_poll_us());
+		}
 		if (gputap_drainer_ending(drainer))
 			return;
 
@@ -201,6 +248,7 @@ static void drainer_run(struct gputap_drainer *drainer)
 static void drainer_close_file(struct gputap_drainer *drainer)
 {
 	lockdep_assert_held(&drainer->lock);
+	gputap_wakeup_detach(&drainer->wakeup);
 	if (drainer->file)
 		__fput_sync(drainer->file);
 	WRITE_ONCE(drainer->file, NULL);
@@ -261,6 +309,7 @@ static int drainer_thread(void *data)
 	if (!drainer->setup_error) {
 		/* The hardware's buffer is small, and the program may keep every CPU busy. */
 		set_user_nice(current, MIN_NICE);
+		drainer_attach_wakeup(drainer);
 		drainer_run(drainer);
 		drainer_finish(drainer);
 	}

@@ -11,6 +11,7 @@
 #include "protocol/replay.h"
 #include "ring.h"
 #include "user_map.h"
+#include "wakeup.h"
 
 /**
  * struct gputap_drainer - the only writer of a ring
@@ -25,6 +26,7 @@
  * @wait: the thread waits here for a started reader, and FLUSH and STOP wait here for drains
  * @drained_ns: when the last finished drain began; U64_MAX once the stream has ended
  * @drains: the number of finished drains
+ * @wakeup: the thread's place on the poll queue of @file, if it follows the driver
  * @lock: guards the fields below, and every call into the driver
  * @file: the driver's stream file; NULL until it is given, and once it is closed
  * @started_readers: how many readers want samples; the unit is enabled while there are any
@@ -46,6 +48,7 @@ struct gputap_drainer {
 	wait_queue_head_t wait;
 	atomic64_t drained_ns;
 	atomic64_t drains;
+	struct gputap_wakeup wakeup;
 
 	struct mutex lock; /* see above */
 	struct file *file;

@@ -82,7 +82,7 @@ struct gputap_stream_desc {
  * @data_offset: where the data begins; it is mapped twice in a row
  * @data_bytes: the size of the data, a power of two
  * @read_max: the most that one drain writes; readers have @data_bytes - @read_max of history
- * @interval_ns: the time between drains
+ * @interval_ns: the time between drains; up to 5 ms, those of stalls follow the driver's wake-ups
  * @batch_count: the number of descriptors, a power of two
  * @pad: zero
  * @start_ns: CLOCK_MONOTONIC when the ring was made; no record is older
