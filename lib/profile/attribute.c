@@ -194,7 +194,7 @@ static bool can_join(const struct gputap_profile *profile, const struct pending_
 	const struct epoch epoch = epoch_of(context);
 
 	return pending && !memcmp(&epoch, &pending->epoch, sizeof(epoch)) &&
-	       pending->time_ns == interval_of(profile, context->capture, context->to_ns) &&
+	       pending->time_ns == interval_of(profile, context->capture, slice_time(context)) &&
 	       verdicts_agree(&profile->verdict, &pending->verdict);
 }
 
@@ -214,7 +214,7 @@ static int begin_job(struct gputap_profile *profile, struct pending_sums **slot,
 		.file = profile->jobs.file,
 		.stream = stream,
 		.epoch = epoch_of(context),
-		.time_ns = interval_of(profile, context->capture, context->to_ns),
+		.time_ns = interval_of(profile, context->capture, slice_time(context)),
 		.verdict = profile->verdict,
 	};
 	profile->verdict = (struct verdict){};

@@ -30,7 +30,8 @@ static struct slice_parts filter_slice(struct merge *merge, const struct gputap_
 	struct gputap_profile *profile = merge->profile;
 	struct slice_parts parts = {};
 
-	if (!stream_passes(profile, stream) || !filter_passes_time(profile, &clock, slice->to_ns))
+	if (!stream_passes(profile, stream) ||
+	    !filter_passes_time(profile, &clock, slice_time(&context)))
 		return parts;
 	parts.time = filter_passes_phase(profile, clock.machine, context.stream->device.text,
 					 context.from_ns, context.to_ns);
@@ -138,9 +139,9 @@ static int call_observer(struct merge *merge, struct gputap_observation *observa
 	return err ?: profile->opts.observe(profile->opts.context, observation);
 }
 
-/* Shows an item that counts to the timeline and to the caller's observer. */
+/* Shows an item that counts to the timeline and to the caller's observer. The last two are for a slice. */
 static int observe(struct merge *merge, const struct gputap_item *item,
-		   const struct gputap_profile_counts *loss)
+		   const struct gputap_profile_counts *loss, uint64_t slice_time_ns)
 {
 	struct gputap_profile *profile = merge->profile;
 	struct gputap_observation observation = {
@@ -152,7 +153,7 @@ static int observe(struct merge *merge, const struct gputap_item *item,
 	int err = 0;
 
 	if (profile->opts.max_bins)
-		err = timeline_add(profile, &observation, loss);
+		err = timeline_add(profile, &observation, loss, slice_time_ns);
 	if (!err && profile->opts.observe)
 		err = call_observer(merge, &observation);
 	vector_truncate(&profile->slice_rows, 0);
@@ -212,6 +213,7 @@ static int sum_slice(struct merge *merge, const struct gputap_item *item,
 {
 	const struct gputap_slice *slice = item->slice;
 	const struct range *chosen = ranges_find(&stream->slices, slice->position);
+	const struct slice_context context = context_of(merge, slice, stream);
 	struct gputap_profile_counts counts = {};
 	struct slice_parts passes;
 	int err;
@@ -242,12 +244,12 @@ static int sum_slice(struct merge *merge, const struct gputap_item *item,
 	if (!err && merge->profile->opts.interval_ns && stream->known.info.unit == GPUTAP_UNIT_OA)
 		err = oa_totals_add_slice(merge->profile, &stream->known.public, &stream->sums,
 					  merge->reader, &counts,
-					  interval_of(merge->profile, merge->input->capture,
-						      slice->to_ns));
+					  interval_of(merge->profile, context.capture,
+						      slice_time(&context)));
 	else if (!err && slice->records)
 		err = add_contents(merge, item, stream);
 	if (!err && (passes.time || vector_count(&merge->profile->slice_rows)))
-		err = observe(merge, item, &counts);
+		err = observe(merge, item, &counts, slice_time(&context));
 	return err;
 }
 
@@ -270,7 +272,7 @@ static int sum_counter(struct merge *merge, const struct gputap_item *item)
 	result = counter_totals_add(profile, reading, merge->input - merge->inputs,
 				    merge->input->realtime_offset,
 				    interval_of(profile, merge->input->capture, reading->to_ns));
-	return result > 0 ? observe(merge, item, NULL) : result;
+	return result > 0 ? observe(merge, item, NULL, 0) : result;
 }
 
 /* A gap counts whole if any of its time passes. */
@@ -287,7 +289,7 @@ static int add_gap(struct merge *merge, const struct gputap_item *item)
 		return 0;
 	err = profile_add_gap(profile, gap);
 	if (!err && !merge->input->is_copy)
-		err = observe(merge, item, NULL);
+		err = observe(merge, item, NULL, 0);
 	return err;
 }
 
@@ -342,6 +344,6 @@ int merge_sum_item(struct merge *merge, struct gputap_item item, struct merged_s
 	if (item.event && item.event->kind == GPUTAP_EVENT_MARK && !mark_counts(merge, item.event))
 		return 0;
 	if ((item.info || item.event) && !merge->input->is_copy)
-		return observe(merge, &item, NULL);
+		return observe(merge, &item, NULL, 0);
 	return 0;
 }

@@ -63,6 +63,7 @@ static int survey_info(struct merge *merge, const struct gputap_item *item)
 		input->from_ns = MIN(input->from_ns, info->monotonic_ns);
 	if (info->realtime_ns && (!*start_ns || info->realtime_ns < *start_ns))
 		*start_ns = info->realtime_ns;
+	input->capture->slice_ns = info->slice_ns;
 	input->capture->could_watch = *info->release && info->monotonic_ns;
 	return profile_add_origin(merge->profile, info);
 }

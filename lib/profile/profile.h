@@ -186,6 +186,26 @@ static inline uint64_t time_since_start(int64_t offset_ns, uint64_t ns)
 	return MAX((int64_t)(ns + offset_ns), 0);
 }
 
+/*
+ * The time at which a slice counts. One that fills a window ends with a drain near the window's end,
+ * and by that varying time some steps would get two slices and others none. So a slice counts at the
+ * end of a window if it passes that end, or covers most of that window. A shorter one counts as it ends.
+ */
+static inline uint64_t slice_time(const struct slice_context *slice)
+{
+	const uint64_t length = slice->capture->slice_ns;
+	uint64_t edge_ns;
+
+	if (!length)
+		return slice->to_ns;
+	edge_ns = slice->to_ns - slice->to_ns % length;
+	if (edge_ns > slice->from_ns)
+		return edge_ns;
+	if (slice->to_ns - slice->from_ns <= length / 2)
+		return slice->to_ns;
+	return MIN(edge_ns + length, slice->capture->to_ns);
+}
+
 /* The end of the interval that has the moment just before @ns; 0 if the profile has no intervals. */
 static inline uint64_t interval_of(const struct gputap_profile *profile,
 				   const struct capture *capture, uint64_t ns)
@@ -437,9 +457,12 @@ void stacks_free(struct stacks *stacks);
 /*
  * timeline/timeline.c
  */
-/* Takes an item that counts, with `slice_rows`. For a slice, @loss is the part of its loss that counts; else NULL. */
+/*
+ * Takes an item that counts, with `slice_rows`. For a slice, @loss is the part of its loss that counts,
+ * and @slice_time_ns its slice_time(). For other items they are NULL and 0.
+ */
 int timeline_add(struct gputap_profile *profile, const struct gputap_observation *seen,
-		 const struct gputap_profile_counts *loss);
+		 const struct gputap_profile_counts *loss, uint64_t slice_time_ns);
 int timeline_finish(struct gputap_profile *profile);
 void timeline_free(struct timeline *timeline);
 

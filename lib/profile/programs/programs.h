@@ -132,6 +132,7 @@ struct capture {
 	struct machine *machine; /* NULL until capture_set_machine() */
 	uint64_t serial;
 	uint64_t from_ns, to_ns; /* the time that it recorded */
+	uint64_t slice_ns; /* 0 if its samples have no times */
 	bool is_truncated;
 	bool could_watch; /* it was recorded, in a format that can tell who was busy */
 	bool has_activity;

@@ -226,7 +226,7 @@ static int annotate_item(struct gputap_profile *profile, const struct gputap_obs
 }
 
 static int add_slice(struct gputap_profile *profile, const struct gputap_observation *seen,
-		     const struct gputap_profile_counts *loss)
+		     const struct gputap_profile_counts *loss, uint64_t ns)
 {
 	const struct gputap_slice *slice = seen->item->slice;
 	const struct gputap_annotation annotation = {
@@ -245,17 +245,17 @@ static int add_slice(struct gputap_profile *profile, const struct gputap_observa
 	if (err || !slice->records)
 		return err;
 	if (seen->item->stream->info->unit == GPUTAP_UNIT_OA)
-		return series_add_oa_slice(profile, seen, bin_ending(profile, seen, slice->to_ns));
-	return add_cells(profile, bin_ending(profile, seen, slice->to_ns));
+		return series_add_oa_slice(profile, seen, bin_ending(profile, seen, ns));
+	return add_cells(profile, bin_ending(profile, seen, ns));
 }
 
 int timeline_add(struct gputap_profile *profile, const struct gputap_observation *seen,
-		 const struct gputap_profile_counts *loss)
+		 const struct gputap_profile_counts *loss, uint64_t slice_time_ns)
 {
 	const struct gputap_item *item = seen->item;
 
 	if (item->slice)
-		return add_slice(profile, seen, loss);
+		return add_slice(profile, seen, loss, slice_time_ns);
 	if (item->reading)
 		return series_add_reading(profile, item->reading,
 					  bin_ending(profile, seen, item->reading->to_ns));

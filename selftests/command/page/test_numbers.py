@@ -87,6 +87,16 @@ class Numbers(PageTest):
                 self.page.type("#to", str(last))
                 self.assertEqual(self.page.samples(), total(f"--time={first}s-{last}s", path), offset)
 
+    def test_a_recording_that_began_at_the_edge_of_a_slice_has_no_empty_steps(self):
+        for offset in "00", "95":
+            path = recorded(f"offset-{offset}")
+            ends = ends_of_steps(path)
+            # The program launched for a minute, and paused only between launches.
+            self.assertGreater(len(ends), 0.98 * (ends[-1] - ends[0]) / 0.1, offset)
+            self.open(path)
+            self.page.follow(zoom="30-40")
+            self.assertGreater("".join(self.page.texts(".heat .shade", "d")).count("M"), 95, offset)
+
     def test_each_filter_on_a_recording_of_two_gpus_and_two_processes(self):
         captures = [recorded("job")]
         by_process = rows("process", *captures)
