@@ -397,11 +397,17 @@ struct gputap_profile_launch {
 	const struct gputap_kernel *code; /* NULL if it is unknown, and for a copy */
 	const struct gputap_process *process; /* NULL if it is unknown */
 	const char *phase; /* in which it was launched */
-	uint64_t from_ns; /* both count from when the first capture began */
-	uint64_t to_ns;
+	int64_t from_ns; /* both count from when the first capture began, and can be before that */
+	int64_t to_ns;
 	uint32_t queue; /* numbered from 1 within the process */
 	uint32_t has_namesake; /* as in gputap_breakdown_row */
 	uint64_t count; /* how many launches it stands for; 1 if it was timed */
+	/*
+	 * If it ends a pause that counts in GPUTAP_IDLE_NAME: how many places before it in the list
+	 * is the launch whose end began that pause. Otherwise 0.
+	 */
+	uint64_t idle_distance;
+	struct gputap_shape shape; /* only of those that were counted */
 };
 
 /*

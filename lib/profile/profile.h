@@ -102,9 +102,14 @@ struct timeline {
 	size_t series_count; /* of the metrics and counters of all those */
 };
 
+struct listed_launch {
+	const struct timed_launch *timed;
+	size_t idle_distance; /* as in gputap_profile_launch, even if the idle time is unknown */
+};
+
 /* The timed launches that pass the filters. */
 struct times {
-	struct vector launches; /* const struct timed_launch * */
+	struct vector launches; /* struct listed_launch */
 	struct vector sums; /* struct launch_sum: of each task, and of each GPU's idle time */
 	struct map texts; /* a set, of the names of tasks and the addresses of idle GPUs */
 	struct map oa_places; /* see kernel-totals.c */

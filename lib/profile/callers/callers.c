@@ -366,19 +366,21 @@ int callers_split(struct gputap_profile *profile, const struct slice_context *sl
 
 int callers_finish(struct gputap_profile *profile)
 {
-	const struct timed_launch *const *launch;
+	const struct listed_launch *listed;
 	const struct launch_sum *sum;
 	struct map sums = {};
 	int err = 0;
 
 	if (!(profile->opts.flags & GPUTAP_PROFILE_CALLERS))
 		return 0;
-	vector_for_each(launch, &profile->times.launches)
-		if (!err && !(*launch)->task->is_copy)
-			err = add_launch(&sums, *launch,
-					 (*launch)->span.to_ns - (*launch)->span.from_ns,
-					 interval_of(profile, task_capture((*launch)->task),
-						     (*launch)->span.to_ns));
+	vector_for_each(listed, &profile->times.launches) {
+		const struct timed_launch *launch = listed->timed;
+
+		if (!err && !launch->task->is_copy)
+			err = add_launch(&sums, launch, launch->span.to_ns - launch->span.from_ns,
+					 interval_of(profile, task_capture(launch->task),
+						     launch->span.to_ns));
+	}
 	map_for_each(sum, &sums)
 		if (!err)
 			err = vector_push(&profile->callers.time_sums, sum);

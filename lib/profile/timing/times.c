@@ -9,6 +9,7 @@
 struct gpu_usage {
 	uint64_t busy_until_ns;
 	bool latest_passes; /* the launch that ends then */
+	size_t latest_index; /* its place in times.launches, if it passes */
 	struct gputap_gpu_time idle;
 	uint64_t time_ns; /* the interval of `idle` */
 };
@@ -76,6 +77,12 @@ bool times_are_complete(const struct machine *machine, const char *device)
 }
 
 /* No kernel or process owns idle time. With launches of unknown time, it is itself unknown. */
+static bool has_idle_time(const struct gputap_profile *profile, const struct machine *machine,
+			  const char *device)
+{
+	return !filter_leaves_out_totals(profile) && times_are_complete(machine, device);
+}
+
 static int add_idle(struct gputap_profile *profile, const struct machine *machine,
 		    const struct gpu_usage *usage)
 {
@@ -88,8 +95,7 @@ static int add_idle(struct gputap_profile *profile, const struct machine *machin
 		.time_ns = usage->time_ns,
 	};
 
-	if (!usage->idle.count || filter_leaves_out_totals(profile) ||
-	    !times_are_complete(machine, sum.device))
+	if (!usage->idle.count || !has_idle_time(profile, machine, sum.device))
 		return 0;
 	return set_keep(&profile->times.texts, &sum.device) ?:
 							      vector_push(&profile->times.sums, &sum);
@@ -97,8 +103,10 @@ static int add_idle(struct gputap_profile *profile, const struct machine *machin
 
 /* A pause counts if the launches on both sides of it pass. It is in the interval in which it ends. */
 static int note_usage(struct gputap_profile *profile, struct map *gpus,
-		      const struct timed_launch *launch, bool passes)
+		      struct listed_launch *listed, bool passes)
 {
+	const size_t index = vector_count(&profile->times.launches);
+	const struct timed_launch *launch = listed->timed;
 	const struct capture *capture = task_capture(launch->task);
 	const uint64_t time_ns = interval_of(profile, capture, launch->span.from_ns);
 	const char *device = launch->task->sum.device;
@@ -112,17 +120,21 @@ static int note_usage(struct gputap_profile *profile, struct map *gpus,
 	}
 	if (result < 0)
 		return result;
-	if (passes && usage->latest_passes && launch->span.from_ns > usage->busy_until_ns)
+	if (passes && usage->latest_passes && launch->span.from_ns > usage->busy_until_ns) {
 		add_duration(&usage->idle, launch->span.from_ns - usage->busy_until_ns);
+		listed->idle_distance = index - usage->latest_index;
+	}
 	if (launch->span.to_ns >= usage->busy_until_ns) {
 		usage->busy_until_ns = launch->span.to_ns;
 		usage->latest_passes = passes;
+		usage->latest_index = index;
 	}
 	return 0;
 }
 
-static int take_launch(struct gputap_profile *profile, const struct timed_launch *launch)
+static int take_launch(struct gputap_profile *profile, const struct listed_launch *listed)
 {
+	const struct timed_launch *launch = listed->timed;
 	const uint64_t duration_ns = launch->span.to_ns - launch->span.from_ns;
 	const uint64_t time_ns = interval_of(profile, task_capture(launch->task),
 					     launch->span.to_ns);
@@ -137,7 +149,7 @@ static int take_launch(struct gputap_profile *profile, const struct timed_launch
 		return err;
 	sum->time_ns = time_ns;
 	add_duration(&sum->time, duration_ns);
-	return vector_push(&profile->times.launches, &launch);
+	return vector_push(&profile->times.launches, listed);
 }
 
 static int add_machine(struct gputap_profile *profile, const struct machine *machine)
@@ -149,11 +161,12 @@ static int add_machine(struct gputap_profile *profile, const struct machine *mac
 
 	vector_for_each(launch, &machine->timed_launches) {
 		const bool passes = times_passes(profile, launch);
+		struct listed_launch listed = { .timed = launch };
 
 		if (!err)
-			err = note_usage(profile, &gpus, launch, passes);
+			err = note_usage(profile, &gpus, &listed, passes);
 		if (!err && passes)
-			err = take_launch(profile, launch);
+			err = take_launch(profile, &listed);
 	}
 	map_for_each(usage, &gpus)
 		if (!err)
@@ -212,18 +225,22 @@ static struct gputap_profile_launch *describe(struct gputap_profile *profile,
 const struct gputap_profile_launch *gputap_profile_launch(struct gputap_profile *profile,
 							  size_t index)
 {
-	const struct timed_launch *const *item = vector_at(&profile->times.launches, index);
+	const struct listed_launch *item = vector_at(&profile->times.launches, index);
 	struct gputap_profile_launch *launch;
+	const struct timed_launch *timed;
 	int64_t offset_ns;
 
 	if (!item)
 		return NULL;
-	offset_ns = task_capture((*item)->task)->clock_offset_ns;
-	launch = describe(profile, &(*item)->task->sum);
-	launch->from_ns = time_since_start(offset_ns, (*item)->span.from_ns);
-	launch->to_ns = time_since_start(offset_ns, (*item)->span.to_ns);
-	launch->queue = (*item)->queue;
+	timed = item->timed;
+	offset_ns = task_capture(timed->task)->clock_offset_ns;
+	launch = describe(profile, &timed->task->sum);
+	launch->from_ns = (int64_t)(timed->span.from_ns + offset_ns);
+	launch->to_ns = (int64_t)(timed->span.to_ns + offset_ns);
+	launch->queue = timed->queue;
 	launch->count = 1;
+	if (has_idle_time(profile, timed->task->sum.machine, launch->device))
+		launch->idle_distance = item->idle_distance;
 	return launch;
 }
 
@@ -237,5 +254,6 @@ const struct gputap_profile_launch *gputap_profile_launch_count(struct gputap_pr
 		return NULL;
 	launch = describe(profile, sum);
 	launch->count = sum->count;
+	launch->shape = sum->shape;
 	return launch;
 }

@@ -24,6 +24,8 @@ with open(ZEBINS / "expected.csv") as table:
            for row in csv.reader(table) if row[0] == PAIR.name and row[7]}
 MIX = IPS["reduce", "mix.h:8"]
 GATHER = IPS["gather", "mix.h:8"]
+# Lines for capture() that begin the log of a process with PAIR as its module 1.
+ONE_PROCESS = ["0 process 7 app", "0 begin", f"0 module 1 {PAIR} {A}", "0 first 1"]
 
 serials = itertools.count()
 

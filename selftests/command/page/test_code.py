@@ -84,6 +84,8 @@ class Code(PageTest):
         self.page.frame(frames[-1][0]).click()
         self.assertEqual(second_level()[0], frames[-1])
         self.assertEqual(number(second_level()[1][1]), number(frames[-1][0]))
+        self.assertEqual(self.page.text("#reasons-of"), f"of {frames[-1][0]}")
+        self.assertEqual(sum(number(row[0][1]) for row in self.page.table("#reasons")), number(frames[-1][1]))
 
     def test_the_heat_map_follows_the_search(self):
         self.open_200_kernels()

@@ -61,6 +61,23 @@ class Controls(PageTest):
         self.page.driver.refresh()
         self.assertEqual(self.lanes("curve"), [])
 
+    def test_the_curve_to_add_is_of_the_chosen_gpu(self):
+        self.open(two_kernels())
+        self.page.follow(gpu=B, curves="")
+        self.page.find("#add-curve").click()
+        self.assertEqual(self.lanes("curve"), [f"beats on node {B}"])
+
+    def test_a_lane_of_several_hosts_has_the_whole_of_each_launch(self):
+        def host(number, queues, step):
+            launches = [f"{step} timed 1 {queue} 0 0 100000000" for queue in queues]
+            return capture([*ONE_PROCESS, f"0 task 1 1 {A} reduce", *launches, "2 stop"],
+                           f"host=h{number}", f"boot={number}", f"run={number}")
+
+        self.open(host(1, range(1, 5), 1), host(2, [1], 0))
+        self.assertEqual(self.lanes("launches")[-1], "2 other queues: 2 launches in sight")
+        ground, shade = (self.page.find(f".launches {part}").rect["width"] for part in (".ground", "[opacity='1']"))
+        self.assertAlmostEqual(shade, ground / 2, delta=3)
+
     def test_the_line_under_the_flame_graph_follows_the_filters(self):
         self.open(two_kernels())
         self.page.frame("gather").click()
@@ -101,13 +118,14 @@ class Controls(PageTest):
         self.assertEqual((self.page.press(), self.page.samples()), ("search", 355))
 
     def test_an_hour_can_be_zoomed_down_to_a_slice_and_a_launch(self):
-        lines = ["0 process 7 app", "0 begin", f"0 module 1 {PAIR} {A}", "0 first 1", f"0 task 1 1 {A} reduce",
+        lines = [*ONE_PROCESS, f"0 task 1 1 {A} reduce",
                  stalls(0, {MIX: 1}), "18000 mark solve", stalls(18000, {MIX: 2}, position=1),
                  "18000 timed 1 1 0 1000000 20000 1030000 20000", "18001 mark write",
                  stalls(18001, {MIX: 4}, position=2), stalls(35999, {MIX: 8}, position=3)]
         self.open(capture(lines))
         self.page.find("#time").send_keys("+" * 13)
         self.assertEqual((self.page.samples(), self.page.texts(".phases .box text")), (15, ["solve", "write"]))
+        self.assertIn("In sight: 439 ms of 1 h.", self.page.text("#time-detail"))
         self.page.press(Keys.ARROW_RIGHT, Keys.ARROW_LEFT, Keys.ENTER)
         self.assertEqual(self.page.samples(), 6)
         self.page.follow(time="1800-1800.4")

@@ -95,8 +95,10 @@ class Notices(PageTest):
     def test_a_capture_with_times_and_no_samples_shows_its_launches(self):
         self.open(DATA / "captures/2/timed.data")
         self.assertEqual({name: cells["GPU time"] for name, cells in self.kernel_table().items()},
-                         {"solve": "90,000,000 ns", "[copy]": "3,000 ns"})
+                         {"solve": "90,000,000 ns", "[copy]": "3,000 ns", "[idle]": "1,000,000 ns"})
         self.assertIn("no stall samples", self.page.text("#left-out"))
+        self.page.type("#search", "nosuch")
+        self.assertIn("has “nosuch” in its name", self.page.text("#left-out"))
 
     def test_names_stay_text_in_the_url_too(self):
         kernel, phase = "<!--<i", "</script><b>&a=b#%20+\"'"

@@ -47,7 +47,7 @@ class Numbers(PageTest):
                             ("GPU time", "gpu_time_ns"):
             self.assertEqual(add_up((name, number(cells.get(head))) for name, cells in table.items()),
                              add_up((kernel_of(row) if column == "samples" else row["kernel"], row[column])
-                                    for row in by_kernel if row["kernel"] != "[idle]"), head)
+                                    for row in by_kernel), head)
 
     def check_lines(self, by_line):
         """Those of the listing that is open."""
@@ -119,6 +119,38 @@ class Numbers(PageTest):
             self.check(captures, **view)
         self.page.follow(pid=102)
         self.assertRegex(self.page.text("#left-out"), "Left out: [0-9]+ samples of no single process")
+
+    def test_pauses_count_as_in_the_command(self):
+        # The first two launches begin before the recording. The long copy hides a pause between launches.
+        captures = [capture(ONE_PROCESS + [
+            f"0 task 1 1 {A} reduce setup", f"0 task 2 1 {A} gather solve", f"0 task 3 0 {A} [copy] solve",
+            "0 timed 1 1 0 1000000 5000 10000000 60000000", stalls(0, {MIX: 1}), "1 timed 2 1 0 0 700 9000 700",
+            "1 timed 3 2 0 500 5000", "2 timed 1 1 0 0 300", "3 timed 2 1 0 0 200 1000 200"], "late=50")]
+        self.open(*captures)
+        self.assertEqual(self.kernel_table()["[idle]"]["Timed"], "6")
+        for view in {}, {"phase": "solve"}, {"time": "0.1-"}, {"time": "0-0.2"}, {"pid": 7}, {"search": "gather"}:
+            self.check(captures, **view)
+
+        for arguments in ["--phase=solve", *captures], ["--kernel=gather", *captures], \
+                [capture(ONE_PROCESS + [f"0 task 1 1 {A} reduce", "0 timed 1 1 0 0 5 90 5", f"0 untimed {A} why"])]:
+            self.open(*arguments)
+            self.check(arguments)
+
+    def test_a_kernel_has_the_shape_of_most_launches_that_pass(self):
+        def shape():
+            cells = self.kernel_table()["reduce"]
+            return cells.get("Items"), cells.get("Group")
+
+        self.open(capture(ONE_PROCESS + [
+            stalls(0, {MIX: 1}), f"0 launches 1 {A} reduce 9 9 setup", "0 shape 64 32",
+            f"0 launches 1 {A} reduce 3 3 setup", f"0 launches 1 {A} reduce 3 3 write", "0 shape 1024 16",
+            f"0 launches 1 {A} reduce 4 4 solve", "3 stop"]))
+        self.assertEqual(shape(), ("64x1x1", "32x1x1"))
+        self.page.follow(phase="solve")
+        self.assertEqual(shape(), ("1024x1x1", "16x1x1"))
+        self.page.follow(time="0-0.1")
+        self.assertEqual(shape(), (None, None))
+        self.assertIn("Left out: the counts and shapes of launches", self.page.text("#left-out"))
 
     def test_two_gpus_and_two_hosts_can_be_told_apart_and_chosen(self):
         def host(name, run_number, count):

@@ -58,11 +58,19 @@ function setUpCurves() {
   $("series").selectAll("option").data(data.series).join("option").text(curveName);
 }
 
+// A curve of a GPU that the filters leave out would not appear, so it cannot be chosen.
+function drawSeriesList(view) {
+  const list = $("series").node(), passes = data.series.map(series => passesPlace(view, series));
+  $("series").selectAll("option").property("disabled", (_, index) => !passes[index]);
+  if (!passes[list.selectedIndex]) list.selectedIndex = passes.indexOf(true);
+  $("add-curve").property("disabled", list.selectedIndex < 0);
+}
+
 function drawCurves(lanes, view) {
   const curves = curvesOf(view), shown = curves.filter(index => passesPlace(view, data.series[index]));
 
   for (const index of shown) drawCurve(lanes, data.series[index]);
-  $("series").selectAll("option").property("disabled", series => !passesPlace(view, series));
+  drawSeriesList(view);
   $("add-curve").on("click", () =>
     changeView({ curves: distinct([...curves, $("series").property("selectedIndex")]).join() }));
   $("curves").selectAll("button").data(shown).join("button")

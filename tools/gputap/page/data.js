@@ -53,8 +53,9 @@ const cellsOf = indexBy(cells.node, ROOT + 1);
 const ALL_SAMPLES = d3.sum(cells.samples);
 
 const tasks = readTable(data.tasks, ["kernel", "scope", "queue"]);
-const launchCounts = readTable(data.launchCounts, ["task", "count"]);
-const launches = readTable(data.launches, ["task", "from", "duration"]);
+const launchCounts = readTable(data.launchCounts, ["task", "count", "items", "groupItems"]);
+// A launch that ends a pause of its GPU has the distance back to the launch that began it.
+const launches = readTable(data.launches, ["task", "from", "duration", "idleDistance"]);
 for (let i = 1; i < launches.length; i++) launches.from[i] += launches.from[i - 1];
 
 // The time that the page covers, in ns since the first capture began.

@@ -76,13 +76,13 @@ function setUpFilters() {
 
 function explainSums(view, sums) {
   const inDoubt = d3.sum(sums.kernels, ({ index, tally }) => data.kernels[index].inDoubt ? tally.total : 0);
-  if (!ALL_SAMPLES) return ["This profile has no stall samples."];
-  if (!sums.hasMatch) return [`No caller, kernel, function or line has “${view.search}” in its name.`];
+  if (view.search && !sums.hasMatch) return [`No caller, kernel, function or line has “${view.search}” in its name.`];
   return [
-    !sums.total && "No samples pass all of these filters.",
+    !sums.total && (ALL_SAMPLES ? "No samples pass all of these filters." : "This profile has no stall samples."),
     inDoubt && `In doubt: ${formatShare(inDoubt, sums.total)}, marked [contended] or [other].`,
     sums.withoutProcess && `Left out: ${countOf(sums.withoutProcess, "sample")} of no single process.`,
     sums.withoutTime && `Left out: ${countOf(sums.withoutTime, "imported sample")} with no time.`,
+    sums.hasCountsWithoutTime && "Left out: the counts and shapes of launches, which have no times.",
   ].filter(Boolean);
 }
 

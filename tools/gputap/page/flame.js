@@ -19,6 +19,14 @@ function framesOfReasons(parent, reasons) {
   }));
 }
 
+function frameOfRest(sums, parent, children, suffix) {
+  return {
+    id: `${parent.id}-${suffix}`, name: countOf(children.length, "other"), kind: "rest", inDoubt: parent.inDoubt,
+    total: d3.sum(children, node => sums.nodes[node]),
+    goal: { frame: parent.goal.frame, below: d3.max(children, node => sums.nodes[node]) + 1 },
+  };
+}
+
 // The children of a node. Those with fewer than `least` samples become one frame, which can be zoomed in on.
 function framesOfChildren(view, sums, parent, least) {
   const children = childrenOf(parent.node).filter(node => sums.nodes[node] && sums.nodes[node] < parent.limit);
@@ -26,14 +34,6 @@ function framesOfChildren(view, sums, parent, least) {
   const frames = (narrow.length > 1 ? children.filter(node => sums.nodes[node] >= least) : children)
     .map(node => frameOfNode(view, sums, node)).sort((a, b) => b.total - a.total);
   return narrow.length > 1 ? [...frames, frameOfRest(sums, parent, narrow, "rest")] : frames;
-}
-
-function frameOfRest(sums, parent, children, suffix) {
-  return {
-    id: `${parent.id}-${suffix}`, name: countOf(children.length, "other"), kind: "rest", inDoubt: parent.inDoubt,
-    total: d3.sum(children, node => sums.nodes[node]),
-    goal: { frame: parent.goal.frame, below: d3.max(children, node => sums.nodes[node]) + 1 },
-  };
 }
 
 function framesBelow(view, sums, frame, least) {
@@ -48,8 +48,8 @@ function framesBelow(view, sums, frame, least) {
 function framesAbove(view, sums, top) {
   const frames = [frameOfNode(view, sums, top)];
   for (let node = top; node !== ROOT;) frames.unshift(frameOfNode(view, sums, node = nodes.parent[node]));
-  const rest = childrenOf(top).filter(node => sums.nodes[node] && sums.nodes[node] < view.below);
-  if (rest.length && top === (view.frame === null ? ROOT : view.frame))
+  const rest = zoomedOthers(view, sums, top);
+  if (rest.length)
     frames.push({ ...frameOfRest(sums, frames[frames.length - 1], rest, "zoomed"), node: top, limit: view.below });
   return frames;
 }
@@ -65,7 +65,8 @@ function layOutFlame(view, sums, top, width) {
     let left = parent.left;
     if (parent.width < LEAST_PARENT_PIXELS) continue;
     for (const frame of framesBelow(view, sums, parent, LEAST_FRAME_PIXELS / pixelsPerSample)) {
-      frames.push(Object.assign(frame, { parent, depth: parent.depth + 1, left, width: frame.total * pixelsPerSample }));
+      Object.assign(frame, { parent, depth: parent.depth + 1, left, width: frame.total * pixelsPerSample });
+      frames.push(frame);
       left += frame.width;
     }
   }

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-// The table of kernels: their samples, launches, times, leading stall and properties.
+// The table of kernels: their samples, launches, times, leading stall, properties and shapes.
 
 const FIRST_KERNELS = 10;
 
@@ -25,6 +25,12 @@ function propertyColumn(title, name, format) {
   return { title, text: ({ kernel }) => kernel && name in kernel ? format(kernel[name]) : "" };
 }
 
+// Of the shape that most launches have.
+function shapeColumn(title, name) {
+  const commonest = shapes => [...shapes.values()].reduce((a, b) => b.count > a.count ? b : a);
+  return { title, text: ({ kernel, shapes }) => kernel && shapes.size ? commonest(shapes)[name] : "" };
+}
+
 const formatBytes = bytes => bytes ? `${formatCount(bytes)} B` : "none";
 
 // A column with a `key` can order the table. One that is empty in every row is left out.
@@ -41,11 +47,17 @@ const KERNEL_COLUMNS = [
   propertyColumn("Registers", "registers", String),
   { ...propertyColumn("Spills", "spillBytes", formatBytes), warns: ({ kernel }) => kernel && kernel.spillBytes },
   propertyColumn("Local memory", "localMemoryBytes", formatBytes),
+  shapeColumn("Items", "items"),
+  shapeColumn("Group", "groupItems"),
 ];
 
 function cellText(column, row, sums) {
   if (column.text) return column.text(row, sums);
   return column.value(row) ? column.format(column.value(row)) : "";
+}
+
+function cellTitle(column, row) {
+  return column.unit && column.value(row) ? `${formatCount(column.value(row))} ${column.unit}` : null;
 }
 
 function sumOfRest(rows) {
@@ -90,7 +102,11 @@ function drawKernels(view, sums) {
   const sortable = KERNEL_COLUMNS.filter(column => column.key);
   const order = sortable.find(column => column.key === view.sort) || sortable[0];
   const all = listKernels(sums, order), isLong = all.length > FIRST_KERNELS + 1;
-  const rows = isLong && !view.allKernels ? [...all.slice(0, FIRST_KERNELS), sumOfRest(all.slice(FIRST_KERNELS))] : all;
+  const isCut = isLong && !view.allKernels;
+  const rows = [
+    ...(isCut ? [...all.slice(0, FIRST_KERNELS), sumOfRest(all.slice(FIRST_KERNELS))] : all),
+    ...(sums.idle.timed ? [{ ...sums.idle, name: "[idle]" }] : []),
+  ];
   const columns = KERNEL_COLUMNS.filter(column => rows.some(row => cellText(column, row, sums)));
 
   $("kernel-section").property("hidden", !all.length);
@@ -102,5 +118,5 @@ function drawKernels(view, sums) {
   drawKernelNames(row, view);
   for (const column of columns)
     row.append("td").text(row => cellText(column, row, sums)).classed("warning", column.warns || false)
-      .attr("title", row => column.unit && column.value(row) ? `${formatCount(column.value(row))} ${column.unit}` : null);
+      .attr("title", row => cellTitle(column, row));
 }

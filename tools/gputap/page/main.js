@@ -3,14 +3,15 @@
 
 function draw() {
   const focusedId = document.activeElement.id, view = readView(), sums = sumUp(view);
-  const top = zoomedNode(view, sums), leaves = leavesBelow(sums, top);
+  const top = zoomedNode(view, sums), others = zoomedOthers(view, sums, top);
+  const leaves = leavesBelow(sums, others.length ? others : [top]);
 
   drawFilters(view, sums);
   drawTimeline(view, sums);
   drawKernels(view, sums);
   drawFlame(view, sums, top);
   $("code-section").property("hidden", !leaves.length);
-  drawReasons(view, sums, top, leaves);
+  drawReasons(sums, leaves, others.length ? countOf(others.length, "other") : labelOf(view, top));
   drawSource(view, sums, top, leaves);
 
   // An element that was drawn anew takes over the focus of the one that it replaces.

@@ -25,13 +25,13 @@ function listReasons(tally, sure) {
   });
 }
 
-function drawReasons(view, sums, top, leaves) {
+function drawReasons(sums, leaves, frameName) {
   const tally = tallyOf(sums, leaves), sureLeaves = leaves.filter(leaf => !isInDoubt(leaf));
   const reasons = listReasons(tally, sureLeaves.length < leaves.length ? tallyOf(sums, sureLeaves) : tally);
   const rows = reasons.flatMap(reason => [reason, ...reason.causes.map(cause => ({ ...cause, isCause: true }))]);
   const row = $("reasons").html("").selectAll("tr").data(rows).join("tr").classed("cause", entry => entry.isCause);
 
-  $("reasons-of").text(`of ${labelOf(view, top)}`);
+  $("reasons-of").text(`of ${frameName}`);
   row.append("td").attr("class", "share").text(entry => formatShare(entry.total, tally.total))
     .attr("title", entry => countOf(entry.total, "sample"));
   const name = row.append("td").attr("class", "name");

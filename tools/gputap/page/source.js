@@ -44,17 +44,20 @@ function listLineNumbers({ lines, file }) {
 
 function drawLines(sums, listing, numbers, first, end) {
   const lineAt = i => listing.lines.get(numbers[i]);
-  const row = $("source").html("").style("margin", `${first * LINE_PIXELS}px 0 ${(numbers.length - end) * LINE_PIXELS}px`)
+  const row = $("source").html("")
+    .style("margin", `${first * LINE_PIXELS}px 0 ${(numbers.length - end) * LINE_PIXELS}px`)
     .selectAll("tr").data(d3.range(first, end)).join("tr")
-    .classed("apart", i => i && numbers[i - 1] !== numbers[i] - 1).classed("hottest", i => lineAt(i) === listing.hottest);
+    .classed("apart", i => i && numbers[i - 1] !== numbers[i] - 1)
+    .classed("hottest", i => lineAt(i) === listing.hottest);
   const mixOf = line => listReasons(tallyOf(sums, line.leaves), new Tally());
+  const describe = ({ name, total }) => `${name}: ${formatCount(total)}`;
 
   row.append("td").attr("class", "share").text(i => lineAt(i) ? formatShare(lineAt(i).total, sums.total) : "")
     .attr("title", i => lineAt(i) && countOf(lineAt(i).total, "sample"));
   row.append("td").attr("class", "mix").selectAll("span").data(i => lineAt(i) ? mixOf(lineAt(i)) : []).join("span")
     .style("width", reason => `${MIX_PIXELS * reason.total / listing.hottest.total}px`)
     .style("background", reason => reason.color)
-    .attr("title", reason => [reason, ...reason.causes].map(each => `${each.name}: ${formatCount(each.total)}`).join("\n"));
+    .attr("title", reason => [reason, ...reason.causes].map(describe).join("\n"));
   row.append("td").attr("class", "number").text(i => numbers[i]);
   row.append("td").attr("class", "code").text(i => listing.file.lines[numbers[i]]);
 }
@@ -96,7 +99,8 @@ function setUpSource() {
 function drawSource(view, sums, top, leaves) {
   const all = listListings(sums, leaves), listing = chooseListing(view, all);
   const listings = all.filter((each, i) => i < MOST_LISTINGS || each === listing);
-  const isPart = nodes.kernel[top] >= 0 ? !nodes.isKernel[top] || nodes.parent[top] !== ROOT : top !== ROOT;
+  const isWholeKernel = nodes.isKernel[top] && nodes.parent[top] === ROOT;
+  const isPart = (top !== ROOT && !isWholeKernel) || zoomedOthers(view, sums, top).length;
   const notes = explainLacks(sums, leaves);
 
   if (listing)

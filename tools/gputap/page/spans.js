@@ -3,7 +3,8 @@
 
 const MOST_LANES_OF_KIND = 4, LEAST_SPAN_PIXELS = 4;
 
-// One lane. A span that is wide enough gets a box. The rest shade the pixels, by how much they cover.
+// One lane. A span that reaches far enough past the last box gets its own. The rest shade the pixels, by
+// how much they cover.
 class SpanLane {
   constructor(lanes, label) {
     this.lanes = lanes;
@@ -27,7 +28,7 @@ class SpanLane {
       this.boxesEnd = right;
       return;
     }
-    const end = Math.min(right, left + LEAST_SPAN_PIXELS, this.cover.length);
+    const end = Math.min(right, this.cover.length);
     const first = Math.min(Math.floor(left), this.cover.length - 1);
     for (let pixel = first; pixel === first || pixel < end; pixel++)
       this.cover[pixel] += Math.max(Math.min(end, pixel + 1) - Math.max(left, pixel), Number.MIN_VALUE);
@@ -71,7 +72,8 @@ function nameQueues(sums) {
   return Array.from(tasks.queue, (queue, task) => {
     const scope = data.scopes[tasks.scope[task]];
     if (!queue || !sums.taskPasses[task]) return null;
-    return [scope.pid && `PID ${scope.pid}`, `${hasPlaces ? "q" : "queue "}${queue}`, hasPlaces && placeName(scope)].filter(Boolean).join(" ");
+    const name = hasPlaces ? `q${queue} ${placeName(scope)}` : `queue ${queue}`;
+    return scope.pid ? `PID ${scope.pid} ${name}` : name;
   });
 }
 
@@ -94,7 +96,8 @@ function drawLaunches(lanes, sums) {
 }
 
 function drawPhases(lanes, view) {
-  const spans = data.phases.filter(span => passesProcess(view, span) && (view.host === null || span.host === view.host));
+  const spans = data.phases.filter(span =>
+    passesProcess(view, span) && (view.host === null || span.host === view.host));
   const names = spans.map(span => span.process ? `Phases of ${processName(span)}` : "Phases");
   const { all, each } = lanesByName(lanes, names, count => `Phases of ${count} others`);
 

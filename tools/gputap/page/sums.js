@@ -65,20 +65,48 @@ function sumSamples(view, sums) {
   for (let node = ROOT; node--;) sums.nodes[nodes.parent[node]] += sums.nodes[node];
 }
 
-// As in the command, a launch has the time at which it ends, and one that was only counted has none.
-function sumLaunches(view, sums) {
-  const from = view.time && view.time.from ? view.time.from : -1, to = view.time ? view.time.to : Infinity;
+// As in the command, a launch has the time at which it ends, and a pause counts if the launches on both
+// sides of it pass. No kernel or process owns a pause.
+function sumTimedLaunches(view, sums) {
+  const from = view.time && view.time.from ? view.time.from : -Infinity, to = view.time ? view.time.to : Infinity;
+  const hasIdle = !view.search && view.pid === null;
+  const endOf = i => launches.from[i] + launches.duration[i];
+  const passes = i => sums.taskPasses[launches.task[i]] && endOf(i) > from && endOf(i) <= to;
 
   for (let i = 0; i < launches.length; i++) {
-    const end = launches.from[i] + launches.duration[i];
-    if (!sums.taskPasses[launches.task[i]] || end <= from || end > to) continue;
-    const kernel = sums.kernels[tasks.kernel[launches.task[i]]];
+    if (!passes(i)) continue;
+    const kernel = sums.kernels[tasks.kernel[launches.task[i]]], before = i - launches.idleDistance[i];
     kernel.timed++;
     kernel.gpuNs += launches.duration[i];
+    if (!hasIdle || before === i || !passes(before)) continue;
+    sums.idle.timed++;
+    sums.idle.gpuNs += launches.from[i] - endOf(before);
   }
-  for (let i = 0; i < launchCounts.length && !view.time; i++)
-    if (sums.taskPasses[launchCounts.task[i]])
-      sums.kernels[tasks.kernel[launchCounts.task[i]]].launches += launchCounts.count[i];
+}
+
+function addShape(shapes, row) {
+  const items = data.sizes[launchCounts.items[row]], groupItems = data.sizes[launchCounts.groupItems[row]];
+  const key = `${items} ${groupItems}`;
+  if (!items && !groupItems) return;
+  if (!shapes.has(key)) shapes.set(key, { items, groupItems, count: 0 });
+  shapes.get(key).count += launchCounts.count[row];
+}
+
+function sumCountedLaunches(view, sums) {
+  for (let row = 0; row < launchCounts.length; row++) {
+    const task = launchCounts.task[row], kernel = sums.kernels[tasks.kernel[task]];
+    if (!sums.taskPasses[task]) continue;
+    if (view.time) {
+      sums.hasCountsWithoutTime = true;
+    } else {
+      kernel.launches += launchCounts.count[row];
+      addShape(kernel.shapes, row);
+    }
+  }
+}
+
+function emptyKernelSums(index) {
+  return { index, tally: new Tally(), launches: 0, shapes: new Map(), timed: 0, gpuNs: 0 };
 }
 
 function sumUp(view) {
@@ -88,21 +116,25 @@ function sumUp(view) {
     passesPlace(view, scope) && passesProcess(view, scope) && passesPhase(view, scope));
   const sums = {
     total: 0,
-    kernels: data.kernels.map((_, index) => ({ index, tally: new Tally(), launches: 0, timed: 0, gpuNs: 0 })),
+    kernels: data.kernels.map((_, index) => emptyKernelSums(index)),
+    idle: emptyKernelSums(),
     // These two have only the kernel that is open, if one is.
     nodes: new Float64Array(ROOT + 1),
     isOpen: new Uint8Array(cells.length),
-    // Samples that the filter by time, or by process, leaves out because it cannot tell.
+    // What the filter by time, or by process, leaves out because it cannot tell.
     withoutTime: 0,
     withoutProcess: 0,
+    hasCountsWithoutTime: false,
     // What passes all filters but that by time.
     isFound: searchNodes(matches),
     scopePasses,
-    taskPasses: Uint8Array.from(tasks.kernel, (kernel, task) => kernelMatches[kernel] && scopePasses[tasks.scope[task]]),
+    taskPasses: Uint8Array.from(tasks.kernel, (kernel, task) =>
+      kernelMatches[kernel] && scopePasses[tasks.scope[task]]),
   };
   sums.hasMatch = sums.isFound.includes(1) || kernelMatches.includes(true);
   sumSamples(view, sums);
-  sumLaunches(view, sums);
+  sumTimedLaunches(view, sums);
+  sumCountedLaunches(view, sums);
   return sums;
 }
 
@@ -120,11 +152,17 @@ function zoomedNode(view, sums) {
   return node;
 }
 
-// Those at or below `top` that have samples.
-function leavesBelow(sums, top) {
+// The children of `top` that are zoomed in on as "others"; none if the view has all of them.
+function zoomedOthers(view, sums, top) {
+  if (view.below === null || top !== (view.frame === null ? ROOT : view.frame)) return [];
+  return childrenOf(top).filter(node => sums.nodes[node] && sums.nodes[node] < view.below);
+}
+
+// Those at or below one of `tops` that have samples.
+function leavesBelow(sums, tops) {
   const isBelow = new Uint8Array(ROOT + 1), isLeaf = node => nodes.line[node] >= 0 || nodes.whyNoLine[node] >= 0;
   const leaves = [];
-  isBelow[top] = 1;
+  for (const top of tops) isBelow[top] = 1;
   for (let node = 0; node < ROOT; node++) {
     isBelow[node] |= isBelow[nodes.parent[node]];
     if (isBelow[node] && sums.nodes[node] && isLeaf(node)) leaves.push(node);

@@ -58,11 +58,13 @@ function drawAxis(lanes, view) {
 }
 
 function describeResolution(view, columnNs) {
-  const isSlice = data.stepNs === data.binNs;
+  const { from, to } = view.zoom, isPart = from > EXTENT.from || to < EXTENT.to;
+  const advice = data.stepNs === data.binNs ? "" : "; make the page with --time for finer ones";
   const isNarrowed = view.pid !== null || view.phase !== null || view.search;
   return [
+    isPart && `In sight: ${formatDuration(to - from)} of ${formatDuration(EXTENT.to - EXTENT.from)}.`,
     columnNs && `A column is ${formatDuration(columnNs)}.`,
-    `A time is chosen in steps of ${formatDuration(data.stepNs)}${isSlice ? "" : "; make the page with --time for finer ones"}.`,
+    `A time is chosen in steps of ${formatDuration(data.stepNs)}${advice}.`,
     isNarrowed && data.series.length && "Curves are of the whole GPU.",
   ].filter(Boolean).join(" ");
 }

@@ -51,13 +51,20 @@ static uint64_t find_process_track(struct trace *trace, struct map *processes,
 	return *track;
 }
 
+/* The trace begins with the first capture, so it has only the rest of a launch that was running then. */
+static uint64_t trace_time(int64_t ns)
+{
+	return ns < 0 ? 0 : (uint64_t)ns;
+}
+
 /* Launches come in order of their start. */
 static uint64_t find_track(struct trace *trace, struct queue *queue,
 			   const struct gputap_profile_launch *launch)
 {
 	struct lane *lane = queue->lanes;
 
-	while (lane->busy_until_ns > launch->from_ns && lane < &queue->lanes[MAX_LANES - 1])
+	while (lane->busy_until_ns > trace_time(launch->from_ns) &&
+	       lane < &queue->lanes[MAX_LANES - 1])
 		lane++;
 	if (!lane->track)
 		lane->track = trace_add_track(trace,
@@ -65,7 +72,7 @@ static uint64_t find_track(struct trace *trace, struct queue *queue,
 							*launch->device ? " of " : "",
 							launch->device),
 					      NULL, queue->process_track);
-	lane->busy_until_ns = launch->to_ns;
+	lane->busy_until_ns = trace_time(launch->to_ns);
 	return lane->track;
 }
 
@@ -77,11 +84,11 @@ static void add_slice(const struct trace *trace, uint64_t track,
 	event.type = PERFETTO__TRACK_EVENT__TYPE__TYPE_SLICE_BEGIN;
 	event.track_uuid = track;
 	event.name = text_escape(launch->name);
-	trace_add_event(trace, launch->from_ns, &event);
+	trace_add_event(trace, trace_time(launch->from_ns), &event);
 	free(event.name);
 	event.name = NULL;
 	event.type = PERFETTO__TRACK_EVENT__TYPE__TYPE_SLICE_END;
-	trace_add_event(trace, launch->to_ns, &event);
+	trace_add_event(trace, trace_time(launch->to_ns), &event);
 }
 
 void trace_add_launches(struct trace *trace)

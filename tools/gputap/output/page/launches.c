@@ -1,13 +1,14 @@
 // SPDX-License-Identifier: MIT
 /*
  * The page's launches. Those with the same kernel, scope and queue have one task, so that a timed
- * launch takes only three numbers.
+ * launch takes only four numbers.
  */
 #include <string.h>
 
 #include "output/page/lists.h"
 #include "output/page/parts.h"
 #include "util/alloc.h"
+#include "util/profile/launches.h"
 
 struct tasks {
 	struct page *page;
@@ -67,7 +68,7 @@ static int64_t task_of(struct tasks *tasks, const struct gputap_profile_launch *
 	return (int64_t)*index;
 }
 
-/* Each has its task, the time since the start of the one before it, and its duration. */
+/* Each has its task, the time since the start of the one before it, its duration and idle_distance. */
 static void add_timed(struct tasks *tasks)
 {
 	const struct gputap_profile_launch *launch;
@@ -78,16 +79,27 @@ static void add_timed(struct tasks *tasks)
 	numbers_open(&numbers);
 	for (i = 0; (launch = gputap_profile_launch(tasks->page->report->profile, i)); i++) {
 		numbers_add(&numbers, task_of(tasks, launch));
-		numbers_add(&numbers, (int64_t)(launch->from_ns - last_ns));
-		numbers_add(&numbers, (int64_t)(launch->to_ns - launch->from_ns));
+		numbers_add(&numbers, (int64_t)((uint64_t)launch->from_ns - last_ns));
+		numbers_add(&numbers, (int64_t)((uint64_t)launch->to_ns - launch->from_ns));
+		numbers_add(&numbers, (int64_t)launch->idle_distance);
 		last_ns = launch->from_ns;
 	}
 	numbers_close(&numbers, tasks->page->data, "launches");
 }
 
+static int64_t index_of_sizes(json_t *list, struct map *indexes, const uint64_t sizes[3])
+{
+	char text[SIZES_TEXT_BYTES];
+
+	return (int64_t)index_of_text(list, indexes, format_sizes(text, sizes));
+}
+
+/* Each has its task, its count, and the indexes in "sizes" of its items and of those of a group. */
 static void add_counts(struct tasks *tasks)
 {
+	json_t *sizes = add_list(tasks->page->data, "sizes");
 	const struct gputap_profile_launch *launch;
+	struct map size_indexes = {};
 	struct numbers numbers;
 	size_t i;
 
@@ -95,7 +107,11 @@ static void add_counts(struct tasks *tasks)
 	for (i = 0; (launch = gputap_profile_launch_count(tasks->page->report->profile, i)); i++) {
 		numbers_add(&numbers, task_of(tasks, launch));
 		numbers_add(&numbers, (int64_t)launch->count);
+		numbers_add(&numbers, index_of_sizes(sizes, &size_indexes, launch->shape.items));
+		numbers_add(&numbers,
+			    index_of_sizes(sizes, &size_indexes, launch->shape.group_items));
 	}
+	map_free(&size_indexes, NULL);
 	numbers_close(&numbers, tasks->page->data, "launchCounts");
 }
 
