@@ -23,7 +23,7 @@ to_test=(
 	# To read what the command exports.
 	chromium chromium-driver python3-selenium libdevel-nytprof-perl golang-go protobuf-compiler
 	# To lint.
-	clang-format clang-tidy lintian perl shellcheck sparse
+	clang-format clang-tidy eslint lintian perl shellcheck sparse
 )
 
 as_root() {

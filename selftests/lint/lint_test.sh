@@ -37,6 +37,17 @@ test_shellcheck() {
 	{ files '*.sh' && files '*.post*' && files '*.prerm' && echo .ci/run; } | in_parallel shellcheck --external-sources
 }
 
+# The page's scripts share one scope, so they are checked as one text, in the order in which it has them.
+# Only Debian's own Node.js finds Debian's modules with no NODE_PATH.
+test_eslint() {
+	local scripts
+
+	mapfile -t scripts < <(sed -En 's|.*FILE_TEXT\("(.*\.js)"\).*|tools/gputap/page/\1|p' tools/gputap/output/page/html.c)
+	expect_eq "$(printf '%s\n' "${scripts[@]}" | sort)" "$(files '*.js')"
+	cat "${scripts[@]}" | NODE_PATH=/usr/share/nodejs eslint --no-eslintrc --config selftests/lint/eslint.json \
+		--format unix --stdin
+}
+
 # A module out of tree must test the kernel's version, in compat.h.
 test_checkpatch_kernel_code() {
 	files '*.[ch]' | grep -E "$KERNEL_CODE" |
