@@ -1,10 +1,21 @@
 # SPDX-License-Identifier: MIT
 """The source, and the names of many kernels."""
+import functools
 import re
 
 from common import *
 
 HOT_LINE = 2800
+
+
+@functools.cache
+def page_of_200_kernels():
+    """Their names differ only in the middle. Each has as many samples as its number."""
+    binary = assembled("".join(
+        f'.section .text.a_rather_long_common_start_of_a_name_{i:03}_and_an_equally_long_end_of_it, "ax"\n'
+        f".balign 16\n.skip 16, {i}\n" for i in range(1, 201)))
+    path = capture([f"0 load {binary}", stalls(0, {ip: i + 1 for i, ip in enumerate(first_ips(binary))})])
+    return run("gputap", "report", "--format=html", path)
 
 
 class Code(PageTest):
@@ -53,19 +64,12 @@ class Code(PageTest):
         self.page.find("#kernels button[title=gather]").click()
         self.assertEqual(self.page.texts("#source .share:not(:empty)"), [shares["gather"]])
 
-    def open_200_kernels(self):
-        """Their names differ only in the middle. Each has as many samples as its number."""
-        binary = assembled("".join(
-            f'.section .text.a_rather_long_common_start_of_a_name_{i:03}_and_an_equally_long_end_of_it, "ax"\n'
-            f".balign 16\n.skip 16, {i}\n" for i in range(1, 201)))
-        self.open(capture([f"0 load {binary}", stalls(0, {ip: i + 1 for i, ip in enumerate(first_ips(binary))})]))
-
     def heat_labels(self):
         texts = self.page.run("return [...document.querySelectorAll('#time text')].map(text => text.firstChild?.data)")
         return [text for text in texts if text and text.startswith("a_")]
 
     def test_200_kernels_are_told_apart(self):
-        self.open_200_kernels()
+        self.page.open(save(".html", page_of_200_kernels()))
         labels = self.heat_labels()
         self.assertEqual((len(labels), len(set(labels))), (9, 9), labels)
         table = self.kernel_table()
@@ -78,7 +82,7 @@ class Code(PageTest):
             return [label.split(": ") for label in self.page.texts(".frame", "aria-label")
                     if re.match(r"a_rather|\d+ others", label)]
 
-        self.open_200_kernels()
+        self.page.open(save(".html", page_of_200_kernels()))
         frames = second_level()
         self.assertEqual(sum(number(count) for _, count in frames), sum(range(201)))
         self.page.frame(frames[-1][0]).click()
@@ -88,7 +92,7 @@ class Code(PageTest):
         self.assertEqual(sum(number(row[0][1]) for row in self.page.table("#reasons")), number(frames[-1][1]))
 
     def test_the_heat_map_follows_the_search(self):
-        self.open_200_kernels()
+        self.page.open(save(".html", page_of_200_kernels()))
         self.page.type("#search", "_007_")
         self.assertEqual(len(self.heat_labels()), 1)
         self.assertRegex(self.lanes("heat")[0], "_007_.*: 7 samples")
