@@ -56,8 +56,7 @@ struct row_store {
 	struct map hosts; /* a set, so that equal names have equal pointers */
 	struct map groups; /* owns each struct row_group */
 	struct vector unsummed; /* struct row_group *: those whose rows need a sum */
-	struct vector
-		kept; /* struct row_group *: those that pass the filters, after rows_finish() */
+	struct vector kept; /* likewise: those that pass the filters, after rows_finish() */
 	size_t bytes, summed_bytes; /* of all packed rows: now, and after the latest sum */
 	/* One group may sum its further rows in a hash table. If no code is known, it has most of them. */
 	struct row_group *large_group;
@@ -66,8 +65,8 @@ struct row_store {
 
 /* For rows_for_each(). */
 struct row_cursor {
-	const struct row_store *store;
-	size_t group; /* in `kept` */
+	const struct vector *groups; /* struct row_group * */
+	size_t group; /* the index of the current one */
 	const struct group_key *key;
 	struct packed_position position;
 	struct row row;
@@ -345,8 +344,11 @@ const struct row *rows_next(struct row_cursor *cursor);
  * After rows_finish(): each @row, by interval, host, device and tile. It is valid until the next, its
  * texts as long as the profile. Two rows may differ in nothing but their samples.
  */
-#define rows_for_each(row, profile)                                           \
-	for (struct row_cursor row##_cursor = { .store = &(profile)->store }; \
+#define rows_for_each(row, profile) rows_for_each_in(row, &(profile)->store.kept)
+/* Fills the empty @groups for rows_for_each_in(), so that the kernels with most samples come first. */
+int rows_list_hot_groups(const struct gputap_profile *profile, struct vector *groups);
+#define rows_for_each_in(row, list)                                 \
+	for (struct row_cursor row##_cursor = { .groups = (list) }; \
 	     ((row) = rows_next(&row##_cursor));)
 
 /*

@@ -341,11 +341,28 @@ static int compare_groups(const void *left, const void *right)
 	return order ?: ORDER(second->samples, first->samples);
 }
 
+static int compare_samples(const void *left, const void *right)
+{
+	const struct row_group *a = *(void *const *)left, *b = *(void *const *)right;
+
+	return ORDER(b->samples, a->samples) ?: compare_groups(left, right);
+}
+
+int rows_list_hot_groups(const struct gputap_profile *profile, struct vector *groups)
+{
+	const struct vector *kept = &profile->store.kept;
+	const int err = vector_append(groups, vector_items(kept), vector_count(kept),
+				      sizeof(void *));
+
+	vector_sort(groups, compare_samples);
+	return err;
+}
+
 const struct row *rows_next(struct row_cursor *cursor)
 {
 	const struct row_group *const *group;
 
-	for (; (group = vector_at(&cursor->store->kept, cursor->group)); cursor->group++) {
+	for (; (group = vector_at(cursor->groups, cursor->group)); cursor->group++) {
 		if (!cursor->position.offset) {
 			cursor->key = map_key(*group);
 			cursor->row = row_of(cursor->key);

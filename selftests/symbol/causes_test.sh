@@ -227,12 +227,17 @@ test_each_interval_has_its_own_waiters() {
 		"100 load $waiter:5 300 load $waiter:7"
 }
 
-test_only_sampled_kernels_are_disassembled_and_only_once() {
-	local view
-
+# Makes bin/iga64, which also adds a line to "runs".
+count_runs() {
 	mkdir bin
 	printf '#!/bin/sh\necho run >>runs\nexec %s/iga64 "$@"\n' "$IGA" >bin/iga64
 	chmod +x bin/iga64
+}
+
+test_only_sampled_kernels_are_disassembled_and_only_once() {
+	local view
+
+	count_runs
 	story capture 'load 1 1 pair' "sample $MIX 5 $((MIX - 2)) 9" 'unload 1 1' 'load 1 2 swapped' \
 		"sample $(($(address_of swapped '^reduce$' 0x210) >> 3 & 0x1fffffff)) 5"
 	for view in report 'report --by cause' 'report --format html' 'annotate *'; do
@@ -244,6 +249,41 @@ test_only_sampled_kernels_are_disassembled_and_only_once() {
 	: >runs
 	PATH=$PWD/bin:$PATH expect_status 0 gputap report --format csv capture
 	expect_eq "$(<runs)" ''
+}
+
+# shellcheck disable=SC2016 # $1 is a token.
+test_a_cold_kernel_is_not_disassembled_if_a_hot_one_decides_the_cause() {
+	local kernel hot
+
+	count_runs
+	printf 'LOAD r10 r20 {$1}\nUSE {$1.dst}\n' | assemble
+	# Three kernels of different lengths, at 0x1000, 0x2000 and 0x3000. Each first waits at 0x10.
+	for kernel in 1 2 3; do
+		printf '.section .text.k%d, "ax"\n.rept %d\n.incbin "code"\n.endr\n' "$kernel" "$kernel"
+	done | as -o kernels.o
+	echo "SECTIONS { $(printf '.text.k%d 0x%d000 : {} ' 1 1 2 2 3 3) }" >layout.ld
+	ld -T layout.ld -o binary kernels.o
+	mark_as_zebin binary
+	for hot in 1 2 3; do
+		perl -e 'print pack "Q<Q<x48", $_ << 9 | 2, ($_ == $ARGV[0] ? 100 : 1) << 13 for 1 .. 3' "$hot" |
+			gputap import --from stall-raw --layout xe2 --binary binary -o "capture$hot" - 2>stderr
+		: >runs
+		PATH=$PWD/bin:$PATH expect_status 0 gputap report --by process "capture$hot"
+		expect_grep ' 102 .* sbid .* load$' stdout
+		expect_eq "$(<runs)" run
+	done
+}
+
+# shellcheck disable=SC2016 # $1 is a token.
+test_the_leading_cause_of_a_tie_does_not_depend_on_the_order_of_the_code() {
+	local load='LOAD r10 r20 {$1}\nUSE {$1.dst}\n' store='STORE {$2}\nUSE {$2.src}\n' code
+
+	for code in "$load$store" "$store$load"; do
+		printf '%b' "$code" | assemble
+		wait_at 0x10 0x30
+		expect_status 0 gputap report --by kernel capture
+		expect_grep ' 200 .* sbid .* load$' stdout
+	done
 }
 
 test_without_a_working_disassembler_samples_stay_and_the_view_says_why() {

@@ -208,6 +208,7 @@ int gputap_breakdown_find_causes(struct gputap_breakdown *breakdown, size_t coun
 {
 	struct row_index index = { .breakdown = breakdown };
 	struct cause_tally *tallies;
+	struct vector groups = {};
 	const struct row *from;
 	int err;
 
@@ -225,9 +226,13 @@ int gputap_breakdown_find_causes(struct gputap_breakdown *breakdown, size_t coun
 	tallies = calloc(vector_count(&index.numbers) + 1, sizeof(*tallies));
 	if (!tallies)
 		err = gputap_fail_memory();
-	rows_for_each(from, breakdown->profile)
+	/* The hot kernels often decide the cause of a row, and the many cold ones are then not read. */
+	if (!err)
+		err = rows_list_hot_groups(breakdown->profile, &groups);
+	rows_for_each_in(from, &groups)
 		if (!err && sbid_samples(from))
 			err = tally_row(&index, tallies, from);
+	vector_free(&groups);
 	free(tallies);
 	vector_free(&index.numbers);
 	return err;

@@ -104,7 +104,9 @@ int cause_tally_add(struct cause_tally *tally, struct gputap_profile *profile,
 		return err;
 	cause = waiter ? waiter->waits_for : GPUTAP_CAUSE_UNKNOWN;
 	tally->samples[cause] += sbid_samples(row);
-	if (tally->samples[cause] > tally->samples[tally->leader])
+	/* Of two that tie, the lower wins, so that views that add rows in different orders agree. */
+	if ((ORDER(tally->samples[cause], tally->samples[tally->leader]) ?:
+		     ORDER(tally->leader, cause)) > 0)
 		tally->leader = cause;
 	return 0;
 }
