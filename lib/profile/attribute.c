@@ -3,7 +3,7 @@
  * Sorts stall samples by kernel and process. A stream's slices are summed for as long as the same
  * code stays loaded and the same processes stay busy, so an IP is not resolved for each slice.
  *
- * Such a run of slices is a job. Jobs wait until there are enough for all cores, are summed side by
+ * Such a run of slices is a job. Jobs wait until there are enough for all threads, are summed side by
  * side, and are then resolved in their order. Where a job ends does not depend on the number of cores.
  */
 #include <stdlib.h>
@@ -14,9 +14,8 @@
 
 /* The jobs of a capture end at about this size together, so that a long one gives many. */
 #define OPEN_BYTES (8UL << 20)
-/* What may wait: so many bytes for each core, up to these limits. */
-#define MAX_WAITING_BYTES (64UL << 20)
-#define MAX_WAITING_JOBS 1024
+/* With this much work for each thread, its start costs little. */
+#define THREAD_BYTES (1UL << 20)
 
 /* The samples of one stream, with one epoch and one verdict, whose IPs have yet to be resolved. */
 struct pending_sums {
@@ -150,6 +149,15 @@ int attribute_flush(struct gputap_profile *profile)
 	return err;
 }
 
+/* Small jobs do not wait until they take as much memory as large ones. */
+static bool has_enough_jobs(struct pending_jobs *jobs)
+{
+	const size_t threads = sum_workers_count(&jobs->workers);
+	const bool has_job_for_each = vector_count(&jobs->waiting) >= threads;
+
+	return jobs->waiting_bytes >= threads * (has_job_for_each ? THREAD_BYTES : OPEN_BYTES);
+}
+
 /* Lets the job in *@slot wait, if there is one. The slot is empty afterwards, even on failure. */
 static int end_job(struct gputap_profile *profile, struct pending_sums **slot)
 {
@@ -167,9 +175,7 @@ static int end_job(struct gputap_profile *profile, struct pending_sums **slot)
 		return err;
 	}
 	jobs->waiting_bytes += pending->job.bytes;
-	if (needs_slice_rows(profile) || vector_count(&jobs->waiting) == MAX_WAITING_JOBS ||
-	    jobs->waiting_bytes >=
-		    MIN(sum_workers_count(&jobs->workers) * OPEN_BYTES, MAX_WAITING_BYTES))
+	if (needs_slice_rows(profile) || has_enough_jobs(jobs))
 		return attribute_flush(profile);
 	return 0;
 }

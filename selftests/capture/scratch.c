@@ -4,7 +4,7 @@
 
 #include "scratch.h"
 
-#define MAX_SCRATCHES 8
+#define MAX_SCRATCHES 32
 
 void must(int err)
 {

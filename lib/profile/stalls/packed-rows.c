@@ -13,6 +13,8 @@
 /* A count is read and written as a whole word, so the data is followed by so many bytes. */
 #define SPARE_BYTES sizeof(uint64_t)
 
+_Static_assert(GPUTAP_STALL_SLOTS <= 12, "a row's header has four bits left for the width");
+
 static unsigned char *put_row(unsigned char *at, const struct gputap_stall_row *row,
 			      uint64_t last_ip)
 {

@@ -10,6 +10,8 @@
 #include "capture/reader.h"
 #include "profile/stalls/sum-jobs.h"
 
+/* Each thread has a hash table of several MiB, and more would only wait for the one that names rows. */
+#define MAX_THREADS 8
 /* With less work than this, a thread costs more than it saves. */
 #define MIN_THREAD_BYTES (256UL << 10)
 /* A smaller slice counts as this much, as it costs more time and memory than its bytes tell. */
@@ -98,10 +100,13 @@ size_t sum_workers_count(struct sum_workers *workers)
 {
 	cpu_set_t cpus;
 
+	if (workers->count)
+		return workers->count;
 	/* It fails only on a machine with more CPUs than a set holds. */
-	if (!workers->count)
-		workers->count = sched_getaffinity(0, sizeof(cpus), &cpus) ? CPU_SETSIZE :
-									     CPU_COUNT(&cpus);
+	if (sched_getaffinity(0, sizeof(cpus), &cpus))
+		workers->count = MAX_THREADS;
+	else
+		workers->count = MIN(CPU_COUNT(&cpus), MAX_THREADS);
 	return workers->count;
 }
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * Decompresses and sums stall slices on all cores. A job shares nothing with another, so its result
- * does not depend on the threads. Functions that return int give 0, or a negative errno and a message.
+ * Decompresses and sums stall slices on threads. A job shares nothing with another, so its result
+ * does not depend on their number. Functions that return int give 0, or a negative errno and a message.
  */
 #ifndef GPUTAP_PROFILE_STALLS_SUM_JOBS_H
 #define GPUTAP_PROFILE_STALLS_SUM_JOBS_H
@@ -32,7 +32,7 @@ int sum_job_add(struct sum_job *job, const struct gputap_reader *reader);
 int sum_job_rows(struct sum_job *job, struct sum_workers *workers, struct vector *rows);
 void sum_job_free(struct sum_job *job);
 
-/* How many cores this thread may use. */
+/* How many jobs can be done at once: one for each core that the caller may use, up to a limit. */
 size_t sum_workers_count(struct sum_workers *workers);
 /*
  * Does @jobs, a vector of struct sum_job *, side by side. One that fails is left undone, so that
