@@ -180,14 +180,6 @@ static void drainer_drain(struct gputap_drainer *drainer)
 	wake_up_all(&drainer->wait);
 }
 
-static void drainer_attach_wakeup(struct gputap_drainer *drainer)
-{
-	mutex_lock(&drainer->lock);
-	if (drainer->file && drainer_follows_driver(drainer))
-		gputap_wakeup_attach(&drainer->wakeup, drainer->file);
-	mutex_unlock(&drainer->lock);
-}
-
 /*
  * Sleep until @due, or until the stream is to end. The driver's wake-up ends the sleep sooner, but
  * not before @earliest. Returns whether there was such a wake-up.
@@ -309,7 +301,6 @@ static int drainer_thread(void *data)
 	if (!drainer->setup_error) {
 		/* The hardware's buffer is small, and the program may keep every CPU busy. */
 		set_user_nice(current, MIN_NICE);
-		drainer_attach_wakeup(drainer);
 		drainer_run(drainer);
 		drainer_finish(drainer);
 	}
@@ -419,11 +410,16 @@ static int drainer_own_file(struct gputap_drainer *drainer)
 {
 	struct file *file = drainer->file;
 
-	/* Another holder could take records, disable the unit, or keep it busy later. */
+	/*
+	 * Another holder could take records, disable the unit, or keep it busy later. It could also
+	 * stall any call into the driver, even poll(), while we hold a lock that a suspend takes.
+	 */
 	if (file_count(file) != 1)
 		return -EBUSY;
 
 	gputap_driver_swap_nonblock(file, true);
+	if (drainer_follows_driver(drainer))
+		gputap_wakeup_attach(&drainer->wakeup, file, drainer->thread);
 	return drainer_ioctl(drainer, GPUTAP_DRIVER_DISABLE);
 }
 

@@ -4,7 +4,7 @@
 
 #include "wakeup.h"
 
-/* i915 calls this from a timer interrupt, and xe from its worker. */
+/* The driver's worker calls this, with the queue's spinlock held. */
 static int wakeup_wake(wait_queue_entry_t *entry, unsigned int mode, int flags, void *key)
 {
 	struct gputap_wakeup *wakeup = container_of(entry, struct gputap_wakeup, entry);
@@ -25,9 +25,12 @@ static void wakeup_enqueue(struct file *file, wait_queue_head_t *queue, poll_tab
 	add_wait_queue(queue, &wakeup->entry);
 }
 
-void gputap_wakeup_attach(struct gputap_wakeup *wakeup, struct file *file)
+void gputap_wakeup_attach(struct gputap_wakeup *wakeup, struct file *file,
+			  struct task_struct *thread)
 {
-	wakeup->thread = current;
+	if (wakeup->queue)
+		return;
+	wakeup->thread = thread;
 	init_waitqueue_func_entry(&wakeup->entry, wakeup_wake);
 	init_poll_funcptr(&wakeup->table, wakeup_enqueue);
 	vfs_poll(file, &wakeup->table);

@@ -22,8 +22,9 @@ struct gputap_wakeup {
 	bool pending;
 };
 
-/* Put the calling thread on the poll queue of @file. */
-void gputap_wakeup_attach(struct gputap_wakeup *wakeup, struct file *file);
+/* Put @thread on the poll queue of @file, unless it is there. Detach before @thread is freed. */
+void gputap_wakeup_attach(struct gputap_wakeup *wakeup, struct file *file,
+			  struct task_struct *thread);
 /* Call before the file is closed, which frees the queue. Does nothing for a zeroed @wakeup. */
 void gputap_wakeup_detach(struct gputap_wakeup *wakeup);
 

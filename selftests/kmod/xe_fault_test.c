@@ -1,6 +1,11 @@
 // SPDX-License-Identifier: MIT
 /* Faults that only the real driver has. */
+#include <linux/userfaultfd.h>
+#include <pthread.h>
 #include <sys/eventfd.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
 
 #include "fixture.h"
 
@@ -44,6 +49,63 @@ TEST_F(ring, a_gt_reset_ends_the_stream_and_frees_the_unit)
 	EXPECT_EQ(-EPIPE, client_start(&client, 0));
 	ASSERT_TRUE(client_feed(&other, 10));
 	EXPECT_COMPLETE(&other, BURST(10));
+}
+
+/* A read() of a stream into a page that does not come until @fault_fd is closed. */
+struct stuck_read {
+	int stream_fd, fault_fd;
+	void *page;
+	pthread_t thread;
+};
+
+static void *read_into_page(void *context)
+{
+	const struct stuck_read *stuck = context;
+
+	must(or_errno(read(stuck->stream_fd, stuck->page, PAGE_BYTES)));
+	return NULL;
+}
+
+/* Returns once the driver waits for the page, with its lock held. */
+static void begin_stuck_read(struct stuck_read *stuck, int stream_fd)
+{
+	struct uffdio_register region = { .range.len = PAGE_BYTES,
+					  .mode = UFFDIO_REGISTER_MODE_MISSING };
+	struct uffdio_api api = { .api = UFFD_API };
+	struct uffd_msg fault;
+
+	stuck->stream_fd = stream_fd;
+	stuck->fault_fd = must(or_errno(syscall(SYS_userfaultfd, O_CLOEXEC)));
+	stuck->page = mmap(NULL, PAGE_BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS,
+			   -1, 0);
+	region.range.start = (uintptr_t)stuck->page;
+	must(or_errno(ioctl(stuck->fault_fd, UFFDIO_API, &api)));
+	must(or_errno(ioctl(stuck->fault_fd, UFFDIO_REGISTER, &region)));
+
+	must(unit_enable(stream_fd));
+	must(model_burst(0, 1));
+	must(poll_events(stream_fd, WAIT_MS) == POLLIN ? 0 : -ETIMEDOUT);
+	must(-pthread_create(&stuck->thread, NULL, read_into_page, stuck));
+	must(or_errno(read(stuck->fault_fd, &fault, sizeof(fault))));
+}
+
+TEST_F(ring, a_read_that_is_stuck_in_the_driver_delays_neither_publish_nor_a_suspend)
+{
+	struct gputap_ioc_attach args;
+	struct stuck_read stuck;
+	int fd = tap_open();
+
+	ASSERT_EQ(0, attach_args(&args, 0, tiny));
+	begin_stuck_read(&stuck, args.stream_fd);
+	ASSERT_EQ(0, tap_call(fd, GPUTAP_IOC_ATTACH, &args));
+	/* Let the module's thread get as far as it can. */
+	sleep_ms(QUIET_MS);
+	EXPECT_EQ(-EBUSY, tap_call(fd, GPUTAP_IOC_PUBLISH, NULL));
+	/* To open this prepares the system to hibernate, which ends all streams. */
+	close(must(or_errno(open("/dev/snapshot", O_RDONLY | O_CLOEXEC))));
+	EXPECT_EQ(-EPIPE, tap_call(fd, GPUTAP_IOC_PUBLISH, NULL));
+	close(stuck.fault_fd);
+	EXPECT_EQ(0, pthread_join(stuck.thread, NULL));
 }
 
 static void sleep_while_streaming(struct __test_metadata *_metadata, const char *level)
