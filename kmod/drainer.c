@@ -30,6 +30,11 @@ static unsigned int driver_poll_us(void)
 	return jiffies_to_usecs(msecs_to_jiffies(DRIVER_POLL_MS));
 }
 
+static u64 flush_ns(void)
+{
+	return (u64)FLUSH_POLLS * driver_poll_us() * NSEC_PER_USEC;
+}
+
 /*
  * Whether the driver wakes the thread when it notices records. A drain on a timer alone comes up to
  * an interval after that, and each XeCore's small buffer would have to last so much longer. An OA
@@ -142,8 +147,8 @@ static bool drainer_timed_out(struct gputap_drainer *drainer)
 	return drainer->silence_ns && drainer->empty_ns > drainer->silence_ns;
 }
 
-/* Read once, and publish any records or overflows as one batch. */
-static void drainer_drain(struct gputap_drainer *drainer)
+/* After a sleep of @sleep_ns, read once, and publish any records or overflows as one batch. */
+static void drainer_drain(struct gputap_drainer *drainer, u64 sleep_ns)
 {
 	struct gputap_ring *ring = drainer->ring;
 	size_t offset = gputap_ring_write_offset(ring);
@@ -176,12 +181,12 @@ static void drainer_drain(struct gputap_drainer *drainer)
 
 	drainer->prev_ns = end_ns;
 	atomic64_set(&drainer->drained_ns, begin_ns);
-	atomic64_inc(&drainer->drains);
+	atomic64_add(sleep_ns, &drainer->slept_ns);
 	wake_up_all(&drainer->wait);
 }
 
 /*
- * Sleep until @due, or until the stream is to end. The driver's wake-up ends the sleep sooner, but
+ * Sleep until @due, unless the stream is to end. The driver's wake-up ends the sleep sooner, but
  * not before @earliest. Returns whether there was such a wake-up.
  */
 static bool drainer_sleep(struct gputap_drainer *drainer, ktime_t earliest, ktime_t due)
@@ -209,7 +214,7 @@ static bool drainer_sleep(struct gputap_drainer *drainer, ktime_t earliest, ktim
  */
 static void drainer_run(struct gputap_drainer *drainer)
 {
-	u64 interval_ns = drainer->ring->params.interval_ns;
+	u64 interval_ns = drainer->ring->params.interval_ns, sleep_ns;
 	ktime_t earliest = 0, next = 0;
 
 	for (;;) {
@@ -220,18 +225,20 @@ static void drainer_run(struct gputap_drainer *drainer)
 		next = ktime_add_ns(next, interval_ns);
 		if (ktime_before(next, ktime_get()))
 			next = ktime_add_ns(ktime_get(), interval_ns / 2);
+		sleep_ns = interval_ns;
 		if (drainer_sleep(drainer, earliest, next)) {
+			sleep_ns = (u64)driver_poll_us() * NSEC_PER_USEC;
 			/* A driver that polls very often must not use up the ring's descriptors. */
 			earliest = ktime_add_ns(ktime_get(), interval_ns / 2);
 			/* Set the timer for an interval after the driver's next poll is due. */
-			next = ktime_add_us(ktime_get(), driver_poll_us());
+			next = ktime_add_ns(ktime_get(), sleep_ns);
 		}
 		if (gputap_drainer_ending(drainer))
 			return;
 
 		mutex_lock(&drainer->lock);
 		if (drainer->started_readers && !gputap_drainer_ending(drainer))
-			drainer_drain(drainer);
+			drainer_drain(drainer, sleep_ns);
 		mutex_unlock(&drainer->lock);
 	}
 }
@@ -259,7 +266,7 @@ static void drainer_finish(struct gputap_drainer *drainer)
 		 */
 		for (i = 0; i < FLUSH_POLLS; i++)
 			fsleep(driver_poll_us());
-		drainer_drain(drainer);
+		drainer_drain(drainer, flush_ns());
 	}
 
 	drainer_close_file(drainer);
@@ -479,16 +486,16 @@ int gputap_drainer_start(struct gputap_drainer *drainer, struct gputap_waiter *w
 }
 
 /*
- * A flush is complete once enough time has passed and enough drains have run. Time alone is not
- * enough: after a VM pause, this thread can run before the driver's equally overdue worker. Each
- * drain follows a sleep, in which the worker can run.
+ * A flush is complete once enough time has passed and the thread has slept for as long. Time alone
+ * is not enough: after a VM pause, this thread can run before the driver's equally overdue worker.
+ * The worker can run in each sleep, and no sleep counts for more than it was meant to last.
  */
-static bool drainer_flushed(struct gputap_drainer *drainer, u64 due_ns, u64 due_drains)
+static bool drainer_flushed(struct gputap_drainer *drainer, u64 due_ns, u64 due_slept_ns)
 {
 	u64 drained_ns = atomic64_read(&drainer->drained_ns);
 
 	return drained_ns == U64_MAX ||
-	       (drained_ns >= due_ns && atomic64_read(&drainer->drains) >= due_drains);
+	       (drained_ns >= due_ns && atomic64_read(&drainer->slept_ns) >= due_slept_ns);
 }
 
 /*
@@ -501,12 +508,10 @@ static bool drainer_flushed(struct gputap_drainer *drainer, u64 due_ns, u64 due_
  */
 int gputap_drainer_flush(struct gputap_drainer *drainer)
 {
-	u64 wait_ns = (u64)FLUSH_POLLS * driver_poll_us() * NSEC_PER_USEC;
-	u64 wait_drains = div64_u64(wait_ns, drainer->ring->params.interval_ns);
-	u64 due_drains = atomic64_read(&drainer->drains) + wait_drains;
-	u64 due_ns = ktime_get_ns() + wait_ns;
+	u64 due_slept_ns = atomic64_read(&drainer->slept_ns) + flush_ns();
+	u64 due_ns = ktime_get_ns() + flush_ns();
 
-	return wait_event_killable(drainer->wait, drainer_flushed(drainer, due_ns, due_drains));
+	return wait_event_killable(drainer->wait, drainer_flushed(drainer, due_ns, due_slept_ns));
 }
 
 /* Stop a reader, and disable the unit if it was the last. The reader is stopped even on failure. */

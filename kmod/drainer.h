@@ -25,7 +25,8 @@
  * @done: completed when the thread no longer uses the driver or @user_map
  * @wait: the thread waits here for a started reader, and FLUSH and STOP wait here for drains
  * @drained_ns: when the last finished drain began; U64_MAX once the stream has ended
- * @drains: the number of finished drains
+ * @slept_ns: the sleeps before all finished drains. Each counts as the drain interval, or as the
+ *            driver's polling period if the driver ended it.
  * @wakeup: the thread's place on the poll queue of @file, if it follows the driver
  * @lock: guards the fields below, and every call into the driver
  * @file: the driver's stream file; NULL until it is given, and once it is closed
@@ -47,7 +48,7 @@ struct gputap_drainer {
 	struct completion done;
 	wait_queue_head_t wait;
 	atomic64_t drained_ns;
-	atomic64_t drains;
+	atomic64_t slept_ns;
 	struct gputap_wakeup wakeup;
 
 	struct mutex lock; /* see above */
