@@ -362,7 +362,7 @@ int gputap_drainer_spawn(struct gputap_drainer *drainer)
 	if (ret)
 		return ret;
 
-	thread = kthread_create(drainer_thread, drainer, "gputap");
+	thread = kthread_create_on_node(drainer_thread, drainer, drainer->ring->node, "gputap");
 	/* With no task to be had, the donor cannot load either. EAGAIN would mean "repeat at once". */
 	if (IS_ERR(thread))
 		return PTR_ERR(thread) == -EAGAIN ? -ENOEXEC : PTR_ERR(thread);

@@ -3,6 +3,7 @@
  * The ring's memory, its writer and the waking of its readers. The barriers are set out at
  * gputap_ring_push(), and Documentation/ring.md describes the whole protocol.
  */
+#include <linux/device.h>
 #include <linux/log2.h>
 #include <linux/poll.h>
 #include <linux/sched/mm.h>
@@ -23,9 +24,9 @@ static u64 ring_bytes(const struct gputap_ring *ring)
 	return ring->params.data_offset + ring->params.data_bytes;
 }
 
-/* Check the sizes and lay the ring out. The calling task is to pay for it. */
+/* Check the sizes and lay out a ring for @gpu. The calling task is to pay for it. */
 int gputap_ring_init(struct gputap_ring *ring, const struct gputap_ioc_attach *args,
-		     const char *device)
+		     const struct device *gpu)
 {
 	struct gputap_ring_params *params = &ring->params;
 
@@ -45,7 +46,7 @@ int gputap_ring_init(struct gputap_ring *ring, const struct gputap_ioc_attach *a
 
 	generate_random_uuid(params->uuid);
 	params->start_ns = ktime_get_ns();
-	strscpy(params->device, device, sizeof(params->device));
+	strscpy(params->device, dev_name(gpu), sizeof(params->device));
 	params->batch_offset = PAGE_SIZE;
 	params->data_offset = PAGE_SIZE + PAGE_ALIGN(args->batch_count * sizeof(*ring->batches));
 	params->data_bytes = args->data_bytes;
@@ -55,6 +56,8 @@ int gputap_ring_init(struct gputap_ring *ring, const struct gputap_ioc_attach *a
 	params->batch_count = args->batch_count;
 	params->desc = args->desc;
 
+	/* dev_to_node() only reads, but its parameter is not const. */
+	ring->node = dev_to_node((struct device *)gpu);
 	spin_lock_init(&ring->lock);
 	INIT_LIST_HEAD(&ring->waiters);
 	gputap_quota_init(&ring->quota);
@@ -74,7 +77,7 @@ static int ring_alloc_pages(struct gputap_ring *ring)
 	for (i = 0; i < owned_pages; i++) {
 		if (READ_ONCE(ring->cancelled))
 			return -ECANCELED;
-		ring->pages[i] = alloc_page(GFP_MAPPABLE(GPUTAP_GFP));
+		ring->pages[i] = alloc_pages_node(ring->node, GFP_MAPPABLE(GPUTAP_GFP), 0);
 		if (!ring->pages[i])
 			return -ENOMEM;
 		cond_resched();

@@ -11,6 +11,8 @@
 
 #include "quota.h"
 
+struct device;
+
 /* Charge the publisher's cgroup. At its limit, fail with ENOMEM and do not run the OOM killer. */
 #define GPUTAP_GFP (GFP_KERNEL_ACCOUNT | __GFP_ZERO | __GFP_RETRY_MAYFAIL | __GFP_NOWARN)
 
@@ -18,6 +20,7 @@
  * struct gputap_ring - one stream's samples
  * @params: the kernel's own copy of @header->params
  * @quota: who pays for the pages
+ * @node: the GPU's NUMA node, which the pages come from while it has any; or NUMA_NO_NODE
  * @cancelled: tells gputap_ring_alloc() to give up
  * @pages: every page of the mapping in order, so each data page is listed twice
  * @header: the kernel's mapping of @pages; the kernel never reads the header back
@@ -32,6 +35,7 @@
 struct gputap_ring {
 	struct gputap_ring_params params;
 	struct gputap_quota quota;
+	int node;
 	bool cancelled;
 	struct page **pages;
 	struct gputap_ring_header *header;
@@ -64,7 +68,7 @@ struct gputap_waiter {
 };
 
 int gputap_ring_init(struct gputap_ring *ring, const struct gputap_ioc_attach *args,
-		     const char *device);
+		     const struct device *gpu);
 int gputap_ring_alloc(struct gputap_ring *ring);
 void gputap_ring_free(struct gputap_ring *ring);
 

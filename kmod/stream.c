@@ -28,7 +28,7 @@ struct gputap_stream *gputap_stream_create(const struct gputap_ioc_attach *args,
 	stream = kzalloc_obj(*stream, GPUTAP_GFP);
 	if (!stream)
 		return ERR_PTR(-ENOMEM);
-	ret = gputap_ring_init(&stream->ring, args, dev_name(gpu));
+	ret = gputap_ring_init(&stream->ring, args, gpu);
 	if (ret) {
 		kfree(stream);
 		return ERR_PTR(ret);
