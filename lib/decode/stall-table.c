@@ -130,18 +130,19 @@ static void occupy(struct stall_table *table, struct stall_slot *slot, struct st
 }
 
 /* Moves all IPs to new slots. */
-static int rehash(struct stall_table *table, unsigned int slot_bits, uint64_t multiplier)
+static int resize(struct stall_table *table, unsigned int slot_bits)
 {
 	const size_t old_count = table->slots ? slot_count(table) : 0;
 	struct stall_slot *old = table->slots, *slots;
 	size_t i;
 
+	if (reserve_rows(table, row_capacity(slot_bits)))
+		return -ENOMEM;
 	slots = allocate(sizeof(*slots) << slot_bits);
 	if (!slots)
 		return -ENOMEM;
 	table->slots = slots;
 	table->slot_bits = slot_bits;
-	table->multiplier = multiplier;
 	table->displacement = 0;
 	table->crowded = false;
 	mark_all_slots_free(table);
@@ -152,11 +153,36 @@ static int rehash(struct stall_table *table, unsigned int slot_bits, uint64_t mu
 	return 0;
 }
 
-static int resize(struct stall_table *table, unsigned int slot_bits)
+/*
+ * Takes a random multiplier, and moves the IPs within the slots, since a second set can take 1 GiB.
+ * An IP that is yet to move gives way to one that has found its place.
+ */
+static int change_hash(struct stall_table *table)
 {
-	if (reserve_rows(table, row_capacity(slot_bits)))
+	unsigned char *placed = calloc(slot_count(table) / 8, 1);
+	struct stall_slot *slots = table->slots;
+	size_t i;
+
+	if (!placed)
 		return -ENOMEM;
-	return rehash(table, slot_bits, table->multiplier);
+	random_bytes(&table->multiplier, sizeof(table->multiplier));
+	table->multiplier |= 1;
+	table->displacement = 0;
+	table->crowded = false;
+	for (i = 0; i < slot_count(table); i++) {
+		while (slots[i].row != FREE_SLOT && !has_bit(placed, i)) {
+			const struct stall_slot moved = slots[i];
+			size_t place = stall_table_bucket(table, moved.ip);
+
+			while (has_bit(placed, place))
+				place = (place + 1) & (slot_count(table) - 1);
+			slots[i] = slots[place];
+			occupy(table, &slots[place], moved);
+			placed[place / 8] |= 1u << place % 8;
+		}
+	}
+	free(placed);
+	return 0;
 }
 
 /*
@@ -166,12 +192,10 @@ static int resize(struct stall_table *table, unsigned int slot_bits)
 static int make_room(struct stall_table *table)
 {
 	const unsigned int bits = table->slot_bits;
-	uint64_t multiplier;
 
 	if (table->ip_count == row_capacity(bits))
 		return resize(table, bits < LARGE_SLOT_BITS ? bits + 1 : (bits + 1) | 1);
-	random_bytes(&multiplier, sizeof(multiplier));
-	return rehash(table, bits, multiplier | 1);
+	return change_hash(table);
 }
 
 int stall_table_init(struct stall_table *table, const struct stall_layout *layout)

@@ -10,6 +10,8 @@
 #define SEEDS 48
 #define MAX_RECORDS 3000
 #define MAX_IPS 1500
+/* The inverse of the table's first multiplier. As IPs, its multiples all have the first bucket. */
+#define INVERSE 0xf1de83e19937733dULL
 
 LAYOUT_FIXTURE(property)
 
@@ -286,23 +288,19 @@ TEST_F(property, a_merge_that_passes_64_bits_is_refused)
 	gputap_sums_destroy(part);
 }
 
-/*
- * Times the table's first multiplier, these IPs give small numbers, so they all have its first
- * bucket. With that hash alone, the test would take 10^11 probes, and time out.
- */
+/* With the first multiplier alone, this would take 10^11 probes, and time out. */
 TEST(ips_that_are_made_to_collide_stay_apart)
 {
-	const uint64_t inverse = 0xf1de83e19937733d;
 	const size_t ips = 500000;
 	const struct gputap_stall_row *sorted;
 	struct gputap_stall_row row = { .count = { 3 } };
 	struct gputap_sums *sums;
 	size_t i, count;
 
-	ASSERT_EQ(1, inverse * 0x9e3779b97f4a7c15);
+	ASSERT_EQ(1, INVERSE * 0x9e3779b97f4a7c15);
 	ASSERT_EQ(0, gputap_sums_create(GPUTAP_LAYOUT_XE3P, &sums));
 	for (i = 0; i < 2 * ips; i++) {
-		row.ip = i % ips * inverse;
+		row.ip = i % ips * INVERSE;
 		ASSERT_EQ(0, gputap_sums_add_rows(sums, &row, 1));
 	}
 	sorted = gputap_sums_rows(sums, &count);
@@ -336,6 +334,18 @@ TEST_F(property, rows_add_up_in_every_slot_at_every_size)
 			EXPECT_EQ(slot == i ? total : 0, found[i].count[slot]);
 }
 
+/* The next multiple of INVERSE that fits a record of Xe3p. */
+static uint64_t next_colliding_ip(void)
+{
+	static uint64_t ip;
+
+	do
+		ip += INVERSE;
+	while (ip >> 61);
+	return ip;
+}
+
+/* One batch collides once the table has its full size, so that it changes its hash then. */
 TEST(one_ip_beyond_the_limit_is_refused)
 {
 	uint64_t batch[1024][RECORD / 8] = {}, ip = 0;
@@ -343,10 +353,12 @@ TEST(one_ip_beyond_the_limit_is_refused)
 	struct rusage usage;
 	size_t i;
 
-	ASSERT_EQ(0, gputap_sums_create(GPUTAP_LAYOUT_XE2, &sums));
+	ASSERT_EQ(0, gputap_sums_create(GPUTAP_LAYOUT_XE3P, &sums));
 	while (ip < 16777216) {
-		for (i = 0; i < ARRAY_SIZE(batch); i++)
-			batch[i][0] = ip++;
+		const bool collides = ip == 16777216 / 4 + ARRAY_SIZE(batch);
+
+		for (i = 0; i < ARRAY_SIZE(batch); i++, ip++)
+			batch[i][0] = collides ? next_colliding_ip() : ip;
 		ASSERT_EQ(0, gputap_sums_add_records(sums, batch, sizeof(batch)));
 	}
 	EXPECT_EQ(0, gputap_sums_add_records(sums, batch, sizeof(batch)));
