@@ -4,6 +4,7 @@
  * at seeded times: before a batch is staged, or while it is. Some batches are large enough for the
  * writer's threads, so threads_test.sh runs this under ThreadSanitizer too.
  */
+#include <pthread.h>
 #include <sched.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
@@ -212,23 +213,20 @@ static int64_t other_threads_ns(void)
 	return (all.tv_sec - own.tv_sec) * 1000000000 + all.tv_nsec - own.tv_nsec;
 }
 
-LAYOUT_FIXTURE(lapped)
-
-TEST_F_TIMEOUT(lapped, a_capture_has_just_the_intact_batches_and_counts_the_rest, 120)
+static void record_and_check(struct __test_metadata *_metadata, const struct oracle *oracle)
 {
 	struct gputap_writer *writer;
 	struct scratch scratch;
-	cpu_set_t allowed;
 	int sockets[2];
 	uint32_t i;
 	pid_t filler;
 
-	srandom(variant->oracle->layout);
-	make_samples(variant->oracle);
+	srandom(oracle->layout);
+	make_samples(oracle);
 	for (i = 0; i < TILES; i++) {
 		tiles[i].stream = make_stream(i);
 		tiles[i].stream.tile = i;
-		tiles[i].stream.layout = variant->oracle->layout;
+		tiles[i].stream.layout = oracle->layout;
 		tiles[i].ring = mmap(NULL, PLACES * sizeof(*tiles[i].ring), PROT_READ | PROT_WRITE,
 				     MAP_SHARED | MAP_ANONYMOUS, -1, 0);
 		ASSERT_NE(MAP_FAILED, tiles[i].ring);
@@ -248,14 +246,35 @@ TEST_F_TIMEOUT(lapped, a_capture_has_just_the_intact_batches_and_counts_the_rest
 	close(sockets[1]);
 	ASSERT_EQ(filler, waitpid(filler, NULL, 0));
 
-	ASSERT_EQ(0, sched_getaffinity(0, sizeof(allowed), &allowed));
-	EXPECT_TRUE(CPU_COUNT(&allowed) == 1 || other_threads_ns() > (int64_t)MS);
 	for (i = 0; i < TILES; i++) {
 		EXPECT_LT(LARGE_RECORDS, tiles[i].kept);
 		EXPECT_LT(0, tiles[i].lost);
 		expect_tile(_metadata, scratch.path, &tiles[i]);
 	}
 	fclose(scratch.file);
+}
+
+LAYOUT_FIXTURE(lapped)
+
+TEST_F_TIMEOUT(lapped, a_capture_has_just_the_intact_batches_and_counts_the_rest, 120)
+{
+	cpu_set_t allowed;
+
+	record_and_check(_metadata, variant->oracle);
+	ASSERT_EQ(0, sched_getaffinity(0, sizeof(allowed), &allowed));
+	EXPECT_TRUE(CPU_COUNT(&allowed) == 1 || other_threads_ns() > (int64_t)MS);
+}
+
+/* No stack of this size can be mapped. */
+TEST_F_TIMEOUT(lapped, the_capture_is_the_same_if_no_thread_can_be_made, 120)
+{
+	pthread_attr_t attributes;
+
+	ASSERT_EQ(0, pthread_attr_init(&attributes));
+	ASSERT_EQ(0, pthread_attr_setstacksize(&attributes, SIZE_MAX / 4));
+	ASSERT_EQ(0, pthread_setattr_default_np(&attributes));
+	record_and_check(_metadata, variant->oracle);
+	EXPECT_GE((int64_t)MS, other_threads_ns());
 }
 
 TEST_HARNESS_MAIN

@@ -8,7 +8,7 @@ source selftests/common/tap.sh
 test_a_lapped_writer_has_no_data_race() {
 	TSAN_OPTIONS=halt_on_error=1 expect_status 0 setarch -R "$O/selftests/capture/lapping-tsan" -v xe2
 	expect_eq "$(<stderr)" ''
-	expect_grep 'pass:1 fail:0' stdout
+	expect_grep 'pass:2 fail:0' stdout
 }
 
 test_a_profile_on_all_cores_has_no_data_race() {

@@ -613,6 +613,29 @@ TEST_F(recorder, a_stuck_output_pauses_the_sources_and_loses_nothing)
 	EXPECT_EQ(9 * CORES, client->records);
 }
 
+TEST_F(recorder, the_backlog_of_one_gpu_does_not_starve_another)
+{
+	const uint64_t per_core = 2048, bursts = 4;
+	struct client *witness = &self->a, *client = &self->b;
+	uint64_t i;
+
+	/* What a second reader has got is in the rings, where it waits for the first. */
+	witness->opts.devices = NULL;
+	ASSERT_EQ(0, start(client));
+	ASSERT_EQ(0, start(witness));
+	must(model_burst(1, 1));
+	for (i = 1; i <= bursts; i++) {
+		must(model_burst(0, per_core));
+		ASSERT_TRUE(
+			dispatch_until(witness, witness->records == (i * per_core + 1) * CORES));
+	}
+
+	ASSERT_TRUE(dispatch_until(client, source_at(client, 1)->records == CORES));
+	EXPECT_GT(bursts * per_core * CORES, source_at(client, 0)->records);
+	ASSERT_EQ(0, stop(client));
+	EXPECT_EQ(witness->records, read_capture(client).records);
+}
+
 TEST_F(recorder, close_leaves_nothing_open_even_if_a_write_is_stuck)
 {
 	struct client *client = &self->a;
