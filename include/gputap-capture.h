@@ -8,6 +8,7 @@
 
 #include <gputap.h>
 #include <gputap/binary.h>
+#include <gputap/breakdown.h>
 #include <gputap/capture.h>
 #include <gputap/convert.h>
 #include <gputap/profile.h>
