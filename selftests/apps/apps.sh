@@ -162,8 +162,8 @@ test_pyopencl_callers() {
 	expect_eq "$(query '.rows[] | [(.stack | split(";")[:2][]), .caller, .caller_line, .kernel,
 		.launches, .samples] | join(" ")' --by caller)" "<module> solve solve 24 scale 3 $((total * 3 / 4))
 <module> prepare prepare 19 scale 1 $((total / 4))"
-	gputap report --format folded >folded
-	expect_grep '^<module>;solve;.*;\[estimate\] scale;.*\[source string\]:3;' folded
+	gputap report --format folded >stacks
+	expect_grep '^<module>;solve;.*;\[estimate\] scale;.*\[source string\]:3;' stacks
 }
 
 # gemm_kernel comes from oneDNN's code generator, and the others from OpenCL C.
@@ -178,6 +178,13 @@ test_openvino() {
 	expect_same_alone "${command[@]}"
 }
 
+# Usage: guide_code LANGUAGE. Prints the guide's blocks of code in it.
+guide_code() {
+	local fence='```'
+
+	sed -n "/^$fence$1\$/,/^$fence\$/{/^$fence/!p}" "$TOP/Documentation/guide.md"
+}
+
 # Usage: run_guide. Runs each of its commands, and stops at the first that fails.
 # The model knows no trip count, so it is told that the fixed kernel takes a quarter of the time.
 run_guide() (
@@ -187,7 +194,7 @@ run_guide() (
 		command gputap "$@"
 	}
 	set -ex
-	eval "$(sed -n '/^```sh$/,/^```$/{/^```/!p}' "$TOP/Documentation/guide.md")"
+	eval "$(guide_code sh)"
 )
 
 test_the_guide() {
@@ -202,7 +209,7 @@ test_the_guide() {
 	expect_status 3 gputap diff --fail-above 5 after.data before.data
 	expect_grep 'the time of row_sums grew by 300.0%' stderr
 
-	sed -n '/^```python$/,/^```$/{/^```/!p}' "$TOP/Documentation/guide.md" >guide.py
+	guide_code python >guide.py
 	expect_status 0 python3 guide.py
 	expect_grep '^row_sums +200 +16000000$' stdout
 }

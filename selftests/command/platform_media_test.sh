@@ -86,8 +86,8 @@ test_a_reset_of_the_media_gt_leaves_no_gap_in_the_main_one() {
 	wait_for has_reported ptl $(($(gpuctl -g ptl oa-produced) + 100))
 	gpu-spin -g 0 -v 1
 	stop a
-	gputap report --format json a.data >report
-	expect_eq "$(jq -sc 'map(.gaps[]?)' report)" '[]'
+	gputap report --format json a.data >document
+	expect_eq "$(jq -sc 'map(.gaps[]?)' document)" '[]'
 	expect_eq "$(gputap report --only stall --format json a.data | jq .records)" 240
 }
 

@@ -20,7 +20,7 @@
 
 /* The loader's zel_tracer_dditable_t, whose header cannot be included as it is installed. */
 struct tracer_table {
-	typeof(zelTracerCreate) *create;
+	ze_result_t (*create)(const zel_tracer_desc_t *description, zel_tracer_handle_t *tracer);
 	void *destroy, *set_prologues, *set_epilogues;
 	ze_result_t (*set_enabled)(zel_tracer_handle_t tracer, ze_bool_t enable);
 };
