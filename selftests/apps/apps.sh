@@ -211,7 +211,7 @@ test_the_guide() {
 
 	guide_code python >guide.py
 	expect_status 0 python3 guide.py
-	expect_grep '^row_sums +200 +16000000$' stdout
+	expect_grep '^row_sums +200(\.0)? +16000000(\.0)?$' stdout
 }
 
 test_clpeak() {
