@@ -42,6 +42,8 @@ test_igts_recorders_write_valid_files_before_and_after_record() {
 	local gpu first igt
 
 	for gpu in 0 1; do
+		# IGT's readers can abort if the timestamp's low half wraps, as it does every 223 s.
+		gpuctl -g $gpu timestamp $((5 << 32))
 		start_igt $gpu "first$gpu"
 		first=$igt
 		wait_for has_readers $gpu 1

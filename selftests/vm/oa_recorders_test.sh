@@ -12,6 +12,8 @@ has_sampled() {
 record_and_read() {
 	local cards=("/sys/bus/pci/devices/$(gpuctl -g "$1" address)"/drm/card*) recorder
 
+	# IGT's readers can abort if the timestamp's low half wraps, as it does every 223 s.
+	gpuctl -g "$1" timestamp $((5 << 32))
 	env --default-signal=INT "$2-perf-recorder" -d "${cards[0]##*card}" -m RenderBasic \
 		-p 0.001 -o recording &
 	recorder=$!
