@@ -34,7 +34,8 @@ test_prometheus_scrapes_exact_values() {
 	wait_for shows "gputap_gt_hertz{$ON0,counter=\"actual-frequency\"}" 1950000000
 	wait_for shows "gputap_oa_hertz{$ON1,tile=\"0\",set=\"ComputeBasic\",metric=\"AvgGpuCoreFrequency\"}" \
 		'19(49|50)[0-9]{6}'
-	expect_grep "^gputap_engine_ratio\{$ON1,counter=\"rcs0-busy\"\} 0$" page
+	# i915 sets up OA on the render engine, so that can be busy in the first interval.
+	wait_for shows "gputap_engine_ratio{$ON1,counter=\"rcs0-busy\"}" 0
 	expect_grep "^gputap_oa_seconds_total\{$ON0,.*metric=\"GpuTime\"\} [0-9.]+$" page
 	expect_grep "^gputap_device_info\{$ON0,family=\"Lunar Lake\",driver=\"xe\"\} 1$" page
 	# A Tiger Lake has no stall unit.
