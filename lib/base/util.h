@@ -15,6 +15,7 @@
 #define ORDER(a, b) (((a) > (b)) - ((a) < (b)))
 #define container_of(ptr, type, member) ((type *)((char *)(ptr)-offsetof(type, member)))
 
+#define CACHE_LINE_BYTES 64
 #define HZ_PER_MHZ 1000000ULL
 #define NSEC_PER_MSEC 1000000ULL
 #define NSEC_PER_SEC 1000000000ULL

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/util.h"
+#include "decode/avx2.h"
 #include "decode/bytes.h"
 #include "decode/oa.h"
 
@@ -12,7 +13,6 @@
 /* Wraps are counted in 32 bits, for so many reports at a time. */
 #define BLOCK_REPORTS (1UL << 20)
 #define PREFETCH_BYTES 3072
-#define CACHE_LINE_BYTES 64
 
 /* Counters of less than 64 bits lie in this many words at the start of a report, or half as many. */
 #define NARROW_WORDS 64
@@ -124,9 +124,8 @@ static uint64_t load_counter(const unsigned char *report, const struct oa_run *r
 }
 
 /* The compiler makes each of these loops a few vector instructions. */
-static inline __attribute__((always_inline)) void add_wraps(const unsigned char *from,
-							    const unsigned char *to, size_t words,
-							    struct wraps *restrict wraps)
+static ALWAYS_INLINE void add_wraps(const unsigned char *from, const unsigned char *to,
+				    size_t words, struct wraps *restrict wraps)
 {
 	size_t i;
 
@@ -144,8 +143,9 @@ static inline __attribute__((always_inline)) void add_wraps(const unsigned char 
 }
 
 /* Counts the wraps from the report @from through the @count reports of @bytes at @to. */
-static struct wraps count_wraps(const unsigned char *from, const unsigned char *to, size_t count,
-				size_t bytes)
+static ALWAYS_INLINE struct wraps count_wraps_inline(const unsigned char *from,
+						     const unsigned char *to, size_t count,
+						     size_t bytes)
 {
 	struct wraps wraps = {};
 	size_t line;
@@ -159,6 +159,24 @@ static struct wraps count_wraps(const unsigned char *from, const unsigned char *
 			add_wraps(from, to, NARROW_WORDS / 2, &wraps);
 	}
 	return wraps;
+}
+
+#ifdef WITH_AVX2
+static FOR_AVX2 struct wraps count_wraps_avx2(const unsigned char *from, const unsigned char *to,
+					      size_t count, size_t bytes)
+{
+	return count_wraps_inline(from, to, count, bytes);
+}
+#endif
+
+static struct wraps count_wraps(const unsigned char *from, const unsigned char *to, size_t count,
+				size_t bytes)
+{
+#ifdef WITH_AVX2
+	if (cpu_has_avx2())
+		return count_wraps_avx2(from, to, count, bytes);
+#endif
+	return count_wraps_inline(from, to, count, bytes);
 }
 
 static bool has_narrow_counters(const struct oa_layout *layout)
