@@ -1,10 +1,12 @@
 // SPDX-License-Identifier: MIT
 #include <pthread.h>
+#include <sched.h>
 #include <signal.h>
 #include <stdbool.h>
 #include <stdlib.h>
 
 #include "base/together.h"
+#include "base/util.h"
 
 struct call {
 	void (*function)(void *context, size_t index);
@@ -13,6 +15,16 @@ struct call {
 	pthread_t thread;
 	bool has_thread;
 };
+
+size_t usable_cpus(size_t limit)
+{
+	cpu_set_t allowed;
+
+	/* This fails only if the machine has more CPUs than the set can hold. */
+	if (sched_getaffinity(0, sizeof(allowed), &allowed))
+		return limit;
+	return MIN(limit, (size_t)CPU_COUNT(&allowed));
+}
 
 static void *run_call(void *argument)
 {

@@ -5,6 +5,9 @@
 
 #include <stddef.h>
 
+/* How many CPUs the caller may run on, but at most @limit. */
+size_t usable_cpus(size_t limit);
+
 /*
  * Calls @function for each index below @count, and returns when all have returned. All but the first
  * run on threads of their own, which take no signals; or in turn, if no thread can be had.

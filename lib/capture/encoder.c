@@ -7,13 +7,13 @@
 #include "capture/encoder.h"
 #include "capture/format.h"
 #include "capture/reports.h"
+#include "capture/stall-payload.h"
 #include "capture/varint.h"
 #include "base/error.h"
 #include "base/util.h"
 
 /* The recorder must keep up with the GPU while it compresses, so speed matters more than size. */
 #define COMPRESSION_LEVEL 1
-#define ROWS_AT_ONCE 32
 #define READINGS_BUFFER_BYTES (128UL << 10)
 
 int encoder_status(const struct encoder *encoder)
@@ -175,36 +175,27 @@ static int encode_slice(struct encoder *encoder, enum chunk_kind kind, uint32_t 
 	return encode_chunk(encoder, kind, &fields, field_bytes, plain, plain_bytes);
 }
 
-static unsigned char *put_row(unsigned char *at, const struct gputap_stall_row *row,
-			      uint64_t last_ip)
+static int encode_stall_payload(struct encoder *encoder, const struct gputap_stream_info *stream,
+				const struct gputap_slice *slice)
 {
-	unsigned int i;
-
-	at = put_varint(at, row->ip - last_ip);
-	for (i = 0; i < GPUTAP_STALL_COUNTS; i++)
-		at = put_varint(at, row->count[i]);
-	return at;
+	return encode_slice(encoder, CHUNK_STALL_SUMS, GPUTAP_STALL_COUNTS, stream, slice,
+			    vector_items(&encoder->rows), vector_count(&encoder->rows));
 }
 
 int encode_sums(struct encoder *encoder, const struct gputap_stream_info *stream,
 		const struct gputap_slice *slice, const struct gputap_stall_row *rows, size_t count)
 {
-	unsigned char bytes[ROWS_AT_ONCE * (1 + GPUTAP_STALL_COUNTS) * VARINT_MAX_BYTES];
-	size_t first, i;
+	const int err = stall_payload_from_rows(&encoder->rows, rows, count);
 
-	vector_truncate(&encoder->rows, 0);
-	for (first = 0; first < count; first += ROWS_AT_ONCE) {
-		unsigned char *at = bytes;
-		int err;
+	return err ?: encode_stall_payload(encoder, stream, slice);
+}
 
-		for (i = first; i < MIN(count, first + ROWS_AT_ONCE); i++)
-			at = put_row(at, &rows[i], i ? rows[i - 1].ip : 0);
-		err = vector_append(&encoder->rows, bytes, at - bytes, 1);
-		if (err)
-			return err;
-	}
-	return encode_slice(encoder, CHUNK_STALL_SUMS, GPUTAP_STALL_COUNTS, stream, slice,
-			    vector_items(&encoder->rows), vector_count(&encoder->rows));
+int encode_table(struct encoder *encoder, const struct gputap_stream_info *stream,
+		 const struct gputap_slice *slice, struct stall_table *table)
+{
+	const int err = stall_payload_from_table(&encoder->rows, table);
+
+	return err ?: encode_stall_payload(encoder, stream, slice);
 }
 
 int encode_deltas(struct encoder *encoder, const struct gputap_stream_info *stream,

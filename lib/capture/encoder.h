@@ -9,6 +9,7 @@
 #include "base/map.h"
 #include "base/vector.h"
 #include "capture/format.h"
+#include "decode/stall.h"
 
 /* Copies as much of @text as fits into the zeroed array @field, and leaves a terminating zero. */
 #define set_text(field, text) memcpy(field, text, strnlen(text, sizeof(field) - 1))
@@ -45,6 +46,9 @@ int encode_stream(struct encoder *encoder, const char *host,
 int encode_sums(struct encoder *encoder, const struct gputap_stream_info *stream,
 		const struct gputap_slice *slice, const struct gputap_stall_row *rows,
 		size_t count);
+/* As encode_sums(), for the sums that it drains from @table. */
+int encode_table(struct encoder *encoder, const struct gputap_stream_info *stream,
+		 const struct gputap_slice *slice, struct stall_table *table);
 int encode_deltas(struct encoder *encoder, const struct gputap_stream_info *stream,
 		  const struct gputap_slice *slice, const struct gputap_oa_deltas *deltas);
 /*

@@ -1,10 +1,8 @@
 // SPDX-License-Identifier: MIT
 /* Decodes the payload of a reader's current slice: raw records, stall sums or OA deltas. */
-#include <endian.h>
-#include <string.h>
-
 #include "capture/reader.h"
 #include "capture/reports.h"
+#include "capture/stall-payload.h"
 #include "capture/varint.h"
 #include "base/error.h"
 #include "base/util.h"
@@ -44,85 +42,43 @@ int gputap_reader_records(struct gputap_reader *reader, const void **data, size_
 	return 0;
 }
 
-/* What get_short_row() looks at: two bytes for each number, in whole words. */
-#define SHORT_ROW_BYTES 24
-_Static_assert(2 * (1 + GPUTAP_STALL_COUNTS) <= SHORT_ROW_BYTES, "a short row fits");
-
-/* A bit for each byte of a word at @at, which is set if a varint goes on after that byte. */
-static uint32_t continuation_bits(const unsigned char *at)
+/* Hands the rows of a slice of sums to @take. */
+static int read_rows(const struct stored_slice *slice, const struct vector *plain,
+		     stall_take_fn take, void *context)
 {
-	uint64_t word;
-
-	memcpy(&word, at, sizeof(word));
-	return (le64toh(word) & 0x8080808080808080) * 0x0002040810204081 >> 56;
-}
-
-/*
- * As get_row(), if each number takes one byte or two, as most do; else it returns NULL. It finds the
- * ends of all numbers at once, since a branch on each length could not be predicted.
- */
-static const unsigned char *get_short_row(const unsigned char *at, struct gputap_stall_row *row)
-{
-	const uint32_t goes_on = continuation_bits(at) | continuation_bits(at + 8) << 8 |
-				 continuation_bits(at + 16) << 16;
-	uint32_t ends = ~goes_on, first = 0, i;
-
-	if (goes_on & goes_on >> 1)
-		return NULL;
-#pragma GCC unroll 16
-	for (i = 0; i < 1 + GPUTAP_STALL_COUNTS; i++) {
-		const uint32_t last = __builtin_ctz(ends);
-
-		*(i ? &row->count[i - 1] : &row->ip) = (at[first] & 0x7f) |
-						       (at[last] << 7 & (first - last));
-		first = last + 1;
-		ends &= ends - 1;
-	}
-	return at + first;
-}
-
-/* Reads @columns counts, and as the IP its step from the row before. Returns the byte after them, or NULL. */
-static const unsigned char *get_row(const unsigned char *at, const unsigned char *end,
-				    unsigned int columns, struct gputap_stall_row *row)
-{
-	const unsigned char *next = NULL;
-	unsigned int i;
-
-	if (columns == GPUTAP_STALL_COUNTS && end - at >= SHORT_ROW_BYTES)
-		next = get_short_row(at, row);
-	if (next)
-		return next;
-	at = get_varint(at, end, &row->ip);
-	for (i = 0; at && i < columns; i++)
-		at = get_varint(at, end, &row->count[i]);
-	return at;
-}
-
-static int add_rows(const struct stored_slice *slice, const struct vector *plain,
-		    struct gputap_sums *sums)
-{
-	const unsigned char *at = vector_items(plain), *end = at + vector_count(plain);
-	/* Rows are added in groups, so that the hash table can prefetch their slots. */
-	struct gputap_stall_row rows[128] = {};
-	uint64_t ip = 0;
-	size_t count = 0;
+	struct stall_payload_cursor cursor = { .at = vector_items(plain),
+					       .columns = slice->columns };
+	struct stall_block block;
 	int err = 0;
 
-	while (at < end && !err) {
-		struct gputap_stall_row *row = &rows[count++];
-
-		at = get_row(at, end, slice->columns, row);
-		if (!at)
+	if (!vector_count(plain))
+		return 0;
+	cursor.end = cursor.at + vector_count(plain);
+	while (cursor.at < cursor.end && !err) {
+		if (!stall_payload_read(&cursor, &block))
 			return chunk_fail_malformed(&slice->chunk,
 						    "a row is cut short or out of range");
-		row->ip += ip;
-		ip = row->ip;
-		if (count == ARRAY_SIZE(rows) || at == end) {
-			err = gputap_sums_add_rows(sums, rows, count);
-			count = 0;
-		}
+		err = take(context, block.slots, block.count, block.rows);
 	}
 	return err;
+}
+
+static int add_to_table(void *table, const struct stall_slot *slots, size_t count,
+			const struct gputap_stall_row *rows)
+{
+	return stall_table_explain(stall_table_add_slots(table, slots, count, rows));
+}
+
+/* The table inside a struct gputap_sums is private to libgputap, which takes only whole rows. */
+static int add_to_sums(void *sums, const struct stall_slot *slots, size_t count,
+		       const struct gputap_stall_row *rows)
+{
+	struct gputap_stall_row whole[STALL_BLOCK_SLOTS];
+	size_t i;
+
+	for (i = 0; i < count; i++)
+		whole[i] = stall_slot_sums(&slots[i], rows);
+	return gputap_sums_add_rows(sums, whole, count);
 }
 
 struct stored_slice reader_stored_slice(const struct gputap_reader *reader)
@@ -131,15 +87,17 @@ struct stored_slice reader_stored_slice(const struct gputap_reader *reader)
 }
 
 int stored_slice_sum(const struct stored_slice *slice, ZSTD_DCtx *zstd, struct vector *plain,
-		     struct gputap_sums *sums)
+		     struct stall_table *table)
 {
 	const int err = chunk_decompress(&slice->chunk, zstd, plain);
 
 	if (err)
 		return err;
-	if (slice->raw)
-		return gputap_sums_add_records(sums, vector_items(plain), vector_count(plain));
-	return add_rows(slice, plain, sums);
+	if (!slice->raw)
+		return read_rows(slice, plain, add_to_table, table);
+	return stall_table_explain(
+		stall_sum_records(table, vector_items(plain),
+				  vector_count(plain) / GPUTAP_STALL_RECORD_BYTES, NULL));
 }
 
 int gputap_reader_sum(struct gputap_reader *reader, struct gputap_sums *sums)
@@ -149,11 +107,14 @@ int gputap_reader_sum(struct gputap_reader *reader, struct gputap_sums *sums)
 
 	if (!reader || !sums)
 		return gputap_fail_null();
-	err = check_slice(reader, GPUTAP_UNIT_STALL);
+	err = load_slice(reader, GPUTAP_UNIT_STALL);
 	if (err)
 		return err;
+	if (reader->slice.raw)
+		return gputap_sums_add_records(sums, vector_items(&reader->plain),
+					       vector_count(&reader->plain));
 	slice = reader_stored_slice(reader);
-	return stored_slice_sum(&slice, reader->zstd, &reader->plain, sums);
+	return read_rows(&slice, &reader->plain, add_to_sums, sums);
 }
 
 int gputap_reader_accumulate(struct gputap_reader *reader, struct gputap_oa_deltas *deltas)

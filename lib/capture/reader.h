@@ -9,6 +9,7 @@
 #include "base/map.h"
 #include "capture/format.h"
 #include "capture/scanner.h"
+#include "decode/stall.h"
 
 #define terminate_text(text) ((text)[sizeof(text) - 1] = '\0')
 
@@ -75,7 +76,7 @@ uint64_t reader_stop_ns(const struct gputap_reader *reader);
 struct stored_slice reader_stored_slice(const struct gputap_reader *reader);
 /* As gputap_reader_sum(). @plain is overwritten. */
 int stored_slice_sum(const struct stored_slice *slice, ZSTD_DCtx *zstd, struct vector *plain,
-		     struct gputap_sums *sums);
+		     struct stall_table *table);
 
 /* reader-readings.c. Both return GPUTAP_ITEM_READING, or a negative errno. */
 int reader_first_reading(struct gputap_reader *reader);

@@ -1,139 +1,145 @@
 // SPDX-License-Identifier: MIT
-/* Packs batches of stall records and sums them, on several threads if they are large. */
-#include <sched.h>
+#include <stdatomic.h>
 
 #include "base/error.h"
+#include "base/large-array.h"
 #include "base/together.h"
 #include "base/util.h"
 #include "capture/slice-sums.h"
 
-/* To pack and sum so many takes about twenty times as long as to start a thread. */
-#define MIN_PART_RECORDS (128UL << 10)
+/* To sum so many takes about ten times as long as to start a thread. */
+#define MIN_THREAD_RECORDS (128UL << 10)
+/* A thread takes so many at a time. One that starts late, or shares its CPU, then simply takes fewer. */
+#define PIECE_RECORDS (8UL << 10)
+/* Only the first table grows beyond this, so that threads do not multiply the memory of many IPs. */
+#define MAX_THREAD_IPS (256UL << 10)
 
-/* One step of the pipeline: to sum the committed batch, and to pack another. */
-struct step {
-	const struct stall_pipeline *pipeline;
-	struct stall_packing packings[MAX_BATCH_PARTS];
-	int errors[MAX_BATCH_PARTS];
+struct shared_batch {
+	struct slice_sums *sums;
+	const unsigned char *data;
+	unsigned char *packed;
+	size_t records;
+	atomic_size_t next; /* the first record that no thread has taken */
+	int errors[MAX_SUM_THREADS];
 };
 
-static size_t count_parts(size_t records)
+static void sum_pieces(void *context, size_t thread)
 {
-	const size_t parts = MIN(records / MIN_PART_RECORDS, MAX_BATCH_PARTS);
-	cpu_set_t allowed;
+	struct shared_batch *batch = context;
+	struct stall_table *table = &batch->sums->tables[thread];
+	int err = 0;
 
-	if (parts < 2)
-		return 1;
-	/* This fails only if the machine has more CPUs than the set can hold. */
-	if (sched_getaffinity(0, sizeof(allowed), &allowed))
-		return parts;
-	return MIN(parts, (size_t)CPU_COUNT(&allowed));
-}
+	while (!err && (!thread || table->ip_count < MAX_THREAD_IPS)) {
+		const size_t first = atomic_fetch_add(&batch->next, PIECE_RECORDS);
 
-static void run_part(void *context, size_t i)
-{
-	struct step *step = context;
-	const struct packed_batch *committed = &step->pipeline->committed;
-
-	if (i >= committed->part_count) {
-		stall_pack_records(step->packings[i]);
-		return;
+		if (first >= batch->records)
+			break;
+		err = stall_sum_records(table, batch->data + first * GPUTAP_STALL_RECORD_BYTES,
+					MIN(batch->records - first, PIECE_RECORDS),
+					batch->packed + first * table->layout->packed_bytes);
 	}
-	step->errors[i] = stall_sum_packed(&step->pipeline->destination->tables[i],
-					   vector_items(&committed->bytes[i]),
-					   committed->records[i], step->packings[i]);
+	batch->errors[thread] = err;
 }
 
-/* The first @packing_count of the step's packings have records. */
-static int run_step(struct stall_pipeline *pipeline, struct step *step, size_t packing_count)
+static int add_to_table(void *table, const struct stall_slot *slots, size_t count,
+			const struct gputap_stall_row *rows)
 {
-	const size_t count = MAX(packing_count, pipeline->committed.part_count);
-	size_t i;
+	return stall_table_add_slots(table, slots, count, rows);
+}
 
-	step->pipeline = pipeline;
-	run_together(run_part, step, count);
-	pipeline->committed.part_count = 0;
-	for (i = 0; i < count; i++)
-		if (step->errors[i])
-			return stall_table_explain(step->errors[i]);
+/* Moves the sums of all tables to the first. */
+static int gather(struct slice_sums *sums)
+{
+	size_t i;
+	int err = 0;
+
+	for (i = 1; i < sums->table_count && !err; i++) {
+		struct stall_table *table = &sums->tables[i];
+
+		err = stall_table_drain(table, add_to_table, &sums->tables[0]);
+		if (table->ip_count >= MAX_THREAD_IPS)
+			stall_table_clear(table);
+	}
+	return stall_table_explain(err);
+}
+
+/* Takes the staged batch out of the sums that have it tentatively, if any do. */
+static int withdraw(struct staged_stalls *staged)
+{
+	struct slice_sums *sums = staged->tentative;
+	int err;
+
+	if (!sums)
+		return 0;
+	staged->tentative = NULL;
+	err = gather(sums);
+	if (!err)
+		stall_subtract_packed(&sums->tables[0], staged->packed, staged->records);
+	return err;
+}
+
+static int reserve(struct staged_stalls *staged, size_t bytes)
+{
+	if (bytes <= staged->capacity_bytes)
+		return 0;
+	staged_stalls_free(staged);
+	/* The spare half takes no memory until a larger batch comes. */
+	staged->packed = allocate_large_array(2 * bytes);
+	if (!staged->packed)
+		return gputap_fail_memory();
+	staged->capacity_bytes = 2 * bytes;
 	return 0;
 }
 
-int stall_pipeline_stage(struct stall_pipeline *pipeline, const struct stall_layout *layout,
-			 const void *data, size_t records)
+static size_t count_threads(size_t records)
 {
-	struct packed_batch *staged = &pipeline->staged;
-	const unsigned char *from = data;
-	struct step step = {};
-	size_t i;
+	const size_t wanted = MIN(records / MIN_THREAD_RECORDS, MAX_SUM_THREADS);
 
-	staged->layout = layout;
-	staged->part_count = records ? count_parts(records) : 0;
-	for (i = 0; i < staged->part_count; i++) {
-		const size_t share = records / (staged->part_count - i);
-		int err = vector_resize(&staged->bytes[i], stall_packed_size(layout, share), 1);
-
-		if (err)
-			return err;
-		staged->records[i] = share;
-		step.packings[i] = (struct stall_packing){ from, vector_items(&staged->bytes[i]),
-							   share, layout->packed_bytes };
-		from += share * GPUTAP_STALL_RECORD_BYTES;
-		records -= share;
-	}
-	return run_step(pipeline, &step, staged->part_count);
+	return wanted > 1 ? usable_cpus(wanted) : 1;
 }
 
-int stall_pipeline_commit(struct stall_pipeline *pipeline, struct slice_sums *sums)
+int slice_sums_stage(struct slice_sums *sums, struct staged_stalls *staged,
+		     const struct stall_layout *layout, const void *data, size_t records)
 {
-	const struct packed_batch batch = pipeline->staged;
-
-	for (; sums->table_count < batch.part_count; sums->table_count++)
-		if (stall_table_init(&sums->tables[sums->table_count], batch.layout))
-			return gputap_fail_memory();
-	/* The staging has emptied the committed batch, whose memory can now serve the next. */
-	pipeline->staged = pipeline->committed;
-	pipeline->committed = batch;
-	pipeline->destination = sums;
-	return 0;
-}
-
-int stall_pipeline_get_rows(struct stall_pipeline *pipeline, struct slice_sums *sums,
-			    const struct gputap_stall_row **rows, size_t *count)
-{
-	struct stall_table *all = &sums->tables[0];
-	struct step step = {};
+	struct shared_batch batch = { .sums = sums, .data = data, .records = records };
+	const size_t threads = count_threads(records);
 	size_t i;
 	int err;
 
-	err = pipeline->destination == sums ? run_step(pipeline, &step, 0) : 0;
-	for (i = 1; i < sums->table_count && !err; i++)
-		err = stall_table_explain(stall_table_merge(all, &sums->tables[i]));
+	err = withdraw(staged);
+	if (!err)
+		err = reserve(staged, records * layout->packed_bytes);
 	if (err)
 		return err;
-	if (sums->table_count)
-		stall_table_sort(all);
-	*rows = all->rows;
-	*count = all->row_count;
-	return 0;
+	for (; sums->table_count < threads; sums->table_count++)
+		if (stall_table_init(&sums->tables[sums->table_count], layout))
+			return gputap_fail_memory();
+
+	staged->records = records;
+	staged->tentative = records ? sums : NULL;
+	batch.packed = staged->packed;
+	run_together(sum_pieces, &batch, threads);
+	for (i = 0; i < threads && !err; i++)
+		err = batch.errors[i];
+	return stall_table_explain(err);
 }
 
-void stall_pipeline_free(struct stall_pipeline *pipeline)
+int slice_sums_commit(struct slice_sums *sums, struct staged_stalls *staged)
 {
-	size_t i;
-
-	for (i = 0; i < MAX_BATCH_PARTS; i++) {
-		vector_free(&pipeline->staged.bytes[i]);
-		vector_free(&pipeline->committed.bytes[i]);
+	if (staged->tentative) {
+		staged->tentative = NULL;
+		return 0;
 	}
+	/* The slice has ended since the staging, and the batch begins the next. */
+	return stall_table_explain(
+		stall_sum_packed(&sums->tables[0], staged->packed, staged->records));
 }
 
-void slice_sums_clear(struct slice_sums *sums)
+int slice_sums_collect(struct slice_sums *sums, struct staged_stalls *staged,
+		       struct stall_table **table)
 {
-	size_t i;
-
-	for (i = 0; i < sums->table_count; i++)
-		stall_table_clear(&sums->tables[i]);
+	*table = &sums->tables[0];
+	return staged->tentative == sums ? withdraw(staged) : gather(sums);
 }
 
 void slice_sums_free(struct slice_sums *sums)
@@ -142,4 +148,10 @@ void slice_sums_free(struct slice_sums *sums)
 
 	for (i = 0; i < sums->table_count; i++)
 		stall_table_free(&sums->tables[i]);
+}
+
+void staged_stalls_free(struct staged_stalls *staged)
+{
+	free(staged->packed);
+	*staged = (struct staged_stalls){};
 }

@@ -3,17 +3,20 @@
 #ifndef GPUTAP_CAPTURE_VARINT_H
 #define GPUTAP_CAPTURE_VARINT_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
 #define VARINT_MAX_BYTES 10
+/* A number below this is short: it takes one byte or two. */
+#define SHORT_VARINT_LIMIT (1u << 14)
 
 /* Needs room for VARINT_MAX_BYTES. Returns the byte after the number. */
 static inline unsigned char *put_varint(unsigned char *at, uint64_t value)
 {
 	unsigned int two_bytes;
 
-	for (; value >= 1u << 14; value >>= 7)
+	for (; value >= SHORT_VARINT_LIMIT; value >>= 7)
 		*at++ = value | 0x80;
 	/* Most counts take one byte or two, and a branch between those could not be predicted. */
 	two_bytes = value >= 0x80;
@@ -36,6 +39,25 @@ static inline const unsigned char *get_varint(const unsigned char *at, const uns
 	}
 	return NULL;
 }
+
+/* Returns the first byte of the number that ends before @at, in a series from @begin on. */
+static inline const unsigned char *previous_varint(const unsigned char *begin,
+						   const unsigned char *at)
+{
+	do
+		at--;
+	while (at > begin && at[-1] & 0x80);
+	return at;
+}
+
+/* Writes @count short @numbers, and needs two bytes for each. Returns the byte after them. */
+unsigned char *put_short_varints(unsigned char *at, const uint16_t *numbers, size_t count);
+/*
+ * Reads up to @capacity @numbers from *@next on, and moves that past them. Returns their count. It
+ * stops at a number that is not short, and leaves one that is the last byte before @end.
+ */
+size_t get_short_varints(const unsigned char **next, const unsigned char *end, uint16_t *numbers,
+			 size_t capacity);
 
 /* Maps a difference of either sign to a small number: 0, -1, 1, -2 become 0, 1, 2, 3. */
 static inline uint64_t zigzag(uint64_t difference)

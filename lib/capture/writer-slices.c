@@ -56,8 +56,8 @@ static int stage_records(struct gputap_writer *writer, struct stream_writer *str
 
 	if (stream->raw)
 		return vector_append(&writer->staged_records, batch->data, bytes, 1);
-	err = stall_pipeline_stage(&writer->stalls, stall_layout_get(stream->info.layout),
-				   batch->data, batch->records);
+	err = slice_sums_stage(&stream->sums, &writer->staged_stalls,
+			       stall_layout_get(stream->info.layout), batch->data, batch->records);
 	return stop_on_error(writer, err);
 }
 
@@ -135,14 +135,13 @@ int gputap_writer_stage(struct gputap_writer *writer, const struct gputap_batch 
 
 static int write_stall_slice(struct gputap_writer *writer, struct stream_writer *stream)
 {
-	const struct gputap_stall_row *rows;
-	size_t count;
+	struct stall_table *table;
 	int err;
 
-	err = stall_pipeline_get_rows(&writer->stalls, &stream->sums, &rows, &count);
+	err = slice_sums_collect(&stream->sums, &writer->staged_stalls, &table);
 	if (err)
 		return err;
-	return encode_sums(&writer->encoder, &stream->info, &stream->slice, rows, count);
+	return encode_table(&writer->encoder, &stream->info, &stream->slice, table);
 }
 
 /* Writes the stream's slice, even if it has only loss to tell, and leaves it empty. */
@@ -156,7 +155,6 @@ static int write_slice(struct gputap_writer *writer, struct stream_writer *strea
 		return stop_on_error(writer, err);
 	stream->slice.records = 0;
 	stream->deltas = (struct gputap_oa_deltas){};
-	slice_sums_clear(&stream->sums);
 	return 0;
 }
 
@@ -185,7 +183,7 @@ static int add_to_slice(struct gputap_writer *writer, struct stream_writer *stre
 	else
 		stream->slice = writer->staged;
 	if (!is_oa(stream))
-		return stall_pipeline_commit(&writer->stalls, &stream->sums);
+		return slice_sums_commit(&stream->sums, &writer->staged_stalls);
 	deltas_add(&stream->deltas, &writer->staged_deltas);
 	return 0;
 }

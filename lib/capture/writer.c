@@ -101,7 +101,7 @@ void gputap_writer_close(struct gputap_writer *writer)
 		free_stream(stream);
 	}
 	vector_free(&writer->staged_records);
-	stall_pipeline_free(&writer->stalls);
+	staged_stalls_free(&writer->staged_stalls);
 	encoder_free(&writer->encoder);
 	free(writer);
 }

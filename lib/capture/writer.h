@@ -41,7 +41,7 @@ struct gputap_writer {
 	struct gputap_slice staged;
 	/* One of these has the content of that batch. */
 	struct vector staged_records; /* bytes: a copy, for a raw capture */
-	struct stall_pipeline stalls;
+	struct staged_stalls staged_stalls;
 	struct gputap_oa_deltas staged_deltas;
 };
 

@@ -7,6 +7,14 @@
 #include <stdint.h>
 #include <string.h>
 
+static inline uint16_t load16(const unsigned char *words, size_t index)
+{
+	uint16_t word;
+
+	memcpy(&word, words + index * sizeof(word), sizeof(word));
+	return le16toh(word);
+}
+
 static inline uint32_t load32(const unsigned char *words, size_t index)
 {
 	uint32_t word;

@@ -1,46 +1,75 @@
 // SPDX-License-Identifier: MIT
 /* The loop that adds stall records to their table, in plain C and with AVX2. */
+#include "base/util.h"
+#include "decode/avx2.h"
 #include "decode/bytes.h"
 #include "decode/stall.h"
 
-/* sparse cannot read the intrinsics. */
-#if defined(__x86_64__) && !defined(__CHECKER__)
-#define WITH_AVX2
-#include <immintrin.h>
-/* glibc has a test from 2.34 on. Unlike the compiler's, it heeds GLIBC_TUNABLES. */
-#if __has_include(<sys/platform/x86.h>)
-#include <sys/platform/x86.h>
-#endif
-#ifdef CPU_FEATURE_ACTIVE
-#define cpu_has_avx2() CPU_FEATURE_ACTIVE(AVX2)
-#else
-#define cpu_has_avx2() __builtin_cpu_supports("avx2")
-#endif
-#endif
-
 /* How many records ahead to prefetch the record itself, and its slot, to hide the cache misses. */
-#define RECORDS_AHEAD 48UL
+#define RECORDS_AHEAD 64UL
 #define SLOTS_AHEAD 16UL
-#define LANE_LOW_BYTES 0x00ff00ff00ff00ffULL
-/* No layout has more packed bytes, and no load of a record's counts reaches further. */
-#define PACKED_COPY_BYTES 24
+/* A caller that wants no packed records gets a circular buffer of so many. */
+#define CIRCULAR_RECORDS (2 * SLOTS_AHEAD)
+/* The two values of stall_layout.packed_bytes. */
+#define MIN_PACKED_BYTES 16
+#define MAX_PACKED_BYTES 24
 
 /* A u16 core number and u16 flags, read as one word. */
 #define LOSS_WORD_OFFSET 48
 #define LOSS_CORE_MASK 0xffffu
 #define LOSS_FLAG (0x100u << 16)
 
-/* Where a layout's counts are: @count bytes, from bit @shift of byte @skip. */
+/* Where a layout's counts are among 16 bytes of a record, in a form that suits a vector register. */
 struct counts {
-	unsigned int skip, shift, count;
+	/* For each lane of a slot: which two of those bytes have its count, and the count's mask. */
+	uint8_t bytes[16][2];
+	uint16_t masks[16];
+	unsigned int shift; /* each count begins at this bit of a byte */
 };
 
-/* Adds one record to its slot. Returns whether the slot must be spilled. */
-typedef bool (*add_fn)(struct stall_slot *slot, const unsigned char *record, struct counts counts);
+/* Adds the counts in those @bytes to @slot, @sign times. Returns whether a lane has left its range. */
+typedef bool (*add_fn)(struct stall_slot *slot, const unsigned char *bytes,
+		       const struct counts *counts, int sign);
 
-static inline struct counts counts_of(const struct stall_layout *layout)
+enum sum_kind {
+	ADD_RECORDS,
+	ADD_RECORDS_AND_LOSS,
+	ADD_AND_PACK_RECORDS,
+	ADD_PACKED,
+	SUBTRACT_PACKED,
+	ADD_TO_TOTAL,
+};
+
+/* The arguments of the functions at the end of this file. */
+struct sum_call {
+	enum sum_kind kind;
+	const struct stall_layout *layout;
+	const unsigned char *data;
+	size_t records;
+	struct stall_table *table;
+	unsigned char *packed;
+	uint64_t *total;
+};
+
+/* Where those 16 bytes begin. The counts after an IP of 61 bits begin in byte 7. */
+static inline size_t skip_of(size_t packed_bytes)
 {
-	return (struct counts){ layout->ip_bits / 8, layout->ip_bits % 8, layout->counts };
+	return packed_bytes == MIN_PACKED_BYTES ? 0 : 7;
+}
+
+static struct counts counts_of(const struct stall_layout *layout)
+{
+	struct counts counts = { .shift = layout->ip_bits % 8 };
+	unsigned int i;
+
+	for (i = 0; i < layout->counts; i++) {
+		const unsigned int lane = layout->order[i];
+
+		counts.bytes[lane][0] = layout->ip_bits / 8 - skip_of(layout->packed_bytes) + i;
+		counts.bytes[lane][1] = counts.bytes[lane][0] + 1;
+		counts.masks[lane] = 0xff;
+	}
+	return counts;
 }
 
 /* The driver flags every record of a core that overflowed, so a run of them is one overflow. */
@@ -62,174 +91,216 @@ void stall_count_loss(struct stall_loss *loss, const void *data, size_t records)
 	*loss = sum;
 }
 
-/* One size of copy serves all layouts: the next record replaces what was too much. */
-static inline void pack_record(struct stall_packing *packing)
+/* What the compiler must know as constants, since the loop is bound by its number of instructions. */
+struct loop_shape {
+	add_fn add;
+	size_t stride; /* from one record of the input to the next */
+	size_t packed_bytes;
+	int sign;
+	bool keeps_packed, counts_loss;
+};
+
+/* Reads the record at @from, for the only time. Packs it at @to, and prefetches its slot. */
+static ALWAYS_INLINE void fetch(struct loop_shape shape, const struct stall_table *table,
+				uint64_t ip_mask, const unsigned char *from, unsigned char *to,
+				struct stall_loss *loss)
 {
-	__builtin_prefetch(packing->from + RECORDS_AHEAD * GPUTAP_STALL_RECORD_BYTES);
-	memcpy(packing->to, packing->from, PACKED_COPY_BYTES);
-	packing->from += GPUTAP_STALL_RECORD_BYTES;
-	packing->to += packing->packed_bytes;
-	packing->records--;
+	__builtin_prefetch(from + RECORDS_AHEAD * shape.stride);
+	__builtin_prefetch(stall_table_bucket(table, load64(from, 0) & ip_mask));
+	memcpy(to, from, shape.packed_bytes);
+	if (shape.counts_loss)
+		count_loss(loss, from);
 }
 
-/*
- * Adds whole @records; or with a @packing packed ones, and packs one record beside each. The bytes
- * can lie in the ring and be overwritten meanwhile, so an IP that is read early only prefetches.
- */
-static inline __attribute__((always_inline)) int sum_with(add_fn add, struct stall_table *table,
-							  const unsigned char *record,
-							  size_t records,
-							  struct stall_packing *packing)
+/* @copy is a copy of @table, which the compiler can keep in registers. */
+static ALWAYS_INLINE int add_packed(struct loop_shape shape, struct stall_table *table,
+				    struct stall_table *copy, uint64_t ip_mask,
+				    const unsigned char *record, const struct counts *counts)
 {
-	const size_t stride = packing ? table->layout->packed_bytes : GPUTAP_STALL_RECORD_BYTES;
-	const bool flags_loss = !packing && table->layout->flags_loss;
-	const uint64_t ip_mask = (1ULL << table->layout->ip_bits) - 1;
-	const struct counts counts = counts_of(table->layout);
-	/* The compiler can keep local copies in registers. */
-	struct stall_table copy = *table;
+	const uint64_t ip = load64(record, 0) & ip_mask;
+	struct stall_slot *slot = stall_table_bucket(copy, ip), *found;
+
+	slot += slot->ip != ip;
+	if (__builtin_expect(slot->ip != ip, 0)) {
+		const int err = stall_table_get_slot(table, ip, &found);
+
+		if (err)
+			return err;
+		slot = found;
+		*copy = *table;
+	}
+	if (__builtin_expect(shape.add(slot, record + skip_of(shape.packed_bytes), counts,
+				       shape.sign),
+			     0))
+		(shape.sign > 0 ? stall_table_spill : stall_table_borrow)(table, slot);
+	return 0;
+}
+
+static ALWAYS_INLINE unsigned char *packed_at(struct loop_shape shape, unsigned char *packed,
+					      size_t index)
+{
+	return packed +
+	       (shape.keeps_packed ? index : index % CIRCULAR_RECORDS) * shape.packed_bytes;
+}
+
+/* Adds each record from its packed copy, a few records after it was fetched. */
+static ALWAYS_INLINE int sum_by_ip(struct loop_shape shape, const struct sum_call *call)
+{
+	const uint64_t ip_mask = (1ULL << call->layout->ip_bits) - 1;
+	const struct counts counts = counts_of(call->layout);
+	const size_t records = call->records, lead = MIN(records, SLOTS_AHEAD);
+	unsigned char circular[CIRCULAR_RECORDS * MAX_PACKED_BYTES];
+	unsigned char *const packed = shape.keeps_packed ? call->packed : circular;
+	const unsigned char *next = call->data;
+	struct stall_table *table = call->table, copy = *table;
 	struct stall_loss loss = table->loss;
 	int err = 0;
+	size_t i;
 
-	for (; records; records--, record += stride) {
-		const uint64_t ip = load64(record, 0) & ip_mask;
-		struct stall_slot *slot = &copy.slots[stall_table_bucket(&copy, ip)], *found;
-
-		if (!packing)
-			__builtin_prefetch(record + RECORDS_AHEAD * stride);
-		else if (packing->records)
-			pack_record(packing);
-		if (records > SLOTS_AHEAD) {
-			const uint64_t later_ip = load64(record + SLOTS_AHEAD * stride, 0) &
-						  ip_mask;
-
-			__builtin_prefetch(&copy.slots[stall_table_bucket(&copy, later_ip)]);
-		}
-		slot += slot->ip != ip;
-		if (__builtin_expect(slot->ip != ip, 0)) {
-			err = stall_table_get_slot(table, ip, &found);
-			if (err)
-				break;
-			slot = found;
-			copy = *table;
-		}
-		if (__builtin_expect(add(slot, record, counts), 0))
-			stall_table_spill(table, slot);
-		if (flags_loss)
-			count_loss(&loss, record);
+	for (i = 0; i < lead; i++, next += shape.stride)
+		fetch(shape, &copy, ip_mask, next, packed_at(shape, packed, i), &loss);
+	for (i = 0; i < records - lead && !err; i++, next += shape.stride) {
+		fetch(shape, &copy, ip_mask, next, packed_at(shape, packed, i + SLOTS_AHEAD),
+		      &loss);
+		err = add_packed(shape, table, &copy, ip_mask, packed_at(shape, packed, i),
+				 &counts);
 	}
+	for (; i < records && !err; i++)
+		err = add_packed(shape, table, &copy, ip_mask, packed_at(shape, packed, i),
+				 &counts);
 	table->loss = loss;
 	return err;
 }
 
-/* The compiler makes a loop for each of the two cases. */
-static inline __attribute__((always_inline)) int sum_either(add_fn add, struct stall_table *table,
-							    const void *data, size_t records,
-							    const struct stall_packing *packing)
+static ALWAYS_INLINE void sum_to_total(add_fn add, const struct sum_call *call)
 {
-	struct stall_packing rest;
-	int err;
+	const struct counts counts = counts_of(call->layout);
+	const unsigned char *record = call->data + skip_of(call->layout->packed_bytes);
+	struct stall_slot sum = {};
+	size_t left, i;
 
-	if (!packing)
-		return sum_with(add, table, data, records, NULL);
-	rest = *packing;
-	err = sum_with(add, table, data, records, &rest);
-	stall_pack_records(rest);
-	return err;
+	for (left = call->records; left; left--, record += GPUTAP_STALL_RECORD_BYTES) {
+		__builtin_prefetch(record + RECORDS_AHEAD * GPUTAP_STALL_RECORD_BYTES);
+		if (!add(&sum, record, &counts, 1) && left > 1)
+			continue;
+		for (i = 0; i < GPUTAP_STALL_COUNTS; i++)
+			call->total[i] += sum.lanes[i];
+		sum = (struct stall_slot){};
+	}
 }
 
-static inline bool add_portable(struct stall_slot *slot, const unsigned char *record,
-				struct counts counts)
+/* The compiler makes a loop of its own for each call of sum_by_ip(). */
+static ALWAYS_INLINE int sum_by_kind(add_fn add, size_t packed_bytes, const struct sum_call *call)
 {
-	/*
-	 * Up to seven counts fit in a word, whatever the shift. Those that a layout lacks become 0.
-	 */
-	const uint64_t high = (load64(record + counts.skip + 4, 0) >> counts.shift) &
-			      ((1ULL << 8 * (counts.count - 4)) - 1);
-	const uint64_t low = (uint32_t)(load64(record + counts.skip, 0) >> counts.shift) |
-			     high << 32;
+	struct loop_shape shape = { .add = add,
+				    .stride = GPUTAP_STALL_RECORD_BYTES,
+				    .packed_bytes = packed_bytes,
+				    .sign = 1 };
 
-	slot->even += low & LANE_LOW_BYTES;
-	slot->odd += (low >> 8) & LANE_LOW_BYTES;
-	slot->rest += (uint8_t)(high >> 32) | (uint32_t)(high >> 40) << 16;
-	return (slot->even | slot->odd | slot->rest) & STALL_LANE_TOP_BITS;
+	switch (call->kind) {
+	case ADD_RECORDS:
+		return sum_by_ip(shape, call);
+	case ADD_RECORDS_AND_LOSS:
+		shape.counts_loss = true;
+		return sum_by_ip(shape, call);
+	case ADD_AND_PACK_RECORDS:
+		shape.keeps_packed = true;
+		return sum_by_ip(shape, call);
+	case ADD_PACKED:
+		shape.stride = packed_bytes;
+		return sum_by_ip(shape, call);
+	case SUBTRACT_PACKED:
+		shape.stride = packed_bytes;
+		shape.sign = -1;
+		return sum_by_ip(shape, call);
+	default:
+		sum_to_total(add, call);
+		return 0;
+	}
+}
+
+static ALWAYS_INLINE int sum_with(add_fn add, const struct sum_call *call)
+{
+	if (call->layout->packed_bytes == MIN_PACKED_BYTES)
+		return sum_by_kind(add, MIN_PACKED_BYTES, call);
+	return sum_by_kind(add, MAX_PACKED_BYTES, call);
+}
+
+static inline bool add_portable(struct stall_slot *slot, const unsigned char *bytes,
+				const struct counts *counts, int sign)
+{
+	unsigned int bits = 0, i;
+
+#pragma GCC unroll 16
+	for (i = 0; i < GPUTAP_STALL_COUNTS; i++) {
+		const int pair = load16(bytes + counts->bytes[i][0], 0);
+
+		slot->lanes[i] += sign * (pair >> counts->shift & counts->masks[i]);
+		bits |= slot->lanes[i];
+	}
+	return bits >= STALL_LANE_LIMIT;
 }
 
 #ifdef WITH_AVX2
-/*
- * As add_portable(), on the whole slot at once. Each lane is loaded with the two bytes that its
- * count straddles, and then shifted and masked. The mask leaves the slot's row and IP unchanged.
- */
-static inline __attribute__((target("avx2"))) bool add_avx2(struct stall_slot *slot,
-							    const unsigned char *record,
-							    struct counts counts)
+/* As add_portable(), on the whole slot at once. The masks leave its row and IP unchanged. */
+static inline FOR_AVX2 bool add_avx2(struct stall_slot *slot, const unsigned char *bytes,
+				     const struct counts *counts, int sign)
 {
-	const __m256i pairs = _mm256_setr_epi16(0x100, 0x302, 0x504, 0x706, 0x201, 0x403, 0x605,
-						0x807, 0x908, 0xa09, 0, 0, 0, 0, 0, 0);
-	const __m256i mask = _mm256_setr_epi64x(LANE_LOW_BYTES, LANE_LOW_BYTES,
-						counts.count > 9 ? 0xff00ff : 0xff, 0);
-	__m256i lanes =
-		_mm256_broadcastsi128_si256(_mm_loadu_si128((const void *)(record + counts.skip)));
+	const short top = (short)STALL_LANE_LIMIT;
+	const __m256i top_bits = _mm256_setr_epi16(top, top, top, top, top, top, top, top, top, top,
+						   0, 0, 0, 0, 0, 0);
+	__m256i change = _mm256_broadcastsi128_si256(_mm_loadu_si128((const void *)bytes));
+	__m256i lanes = _mm256_loadu_si256((void *)slot);
 
-	lanes = _mm256_srlv_epi32(_mm256_shuffle_epi8(lanes, pairs),
-				  _mm256_set1_epi32(counts.shift));
-	lanes = _mm256_add_epi16(lanes & mask, _mm256_load_si256((void *)slot));
-	_mm256_store_si256((void *)slot, lanes);
-	return !_mm256_testz_si256(lanes, _mm256_setr_epi64x(STALL_LANE_TOP_BITS,
-							     STALL_LANE_TOP_BITS, 0x80008000, 0));
+	change = _mm256_shuffle_epi8(change, _mm256_loadu_si256((const void *)counts->bytes));
+	change = _mm256_srlv_epi32(change, _mm256_set1_epi32((int)counts->shift));
+	change &= _mm256_loadu_si256((const void *)counts->masks);
+	lanes = sign > 0 ? _mm256_add_epi16(lanes, change) : _mm256_sub_epi16(lanes, change);
+	_mm256_storeu_si256((void *)slot, lanes);
+	return !_mm256_testz_si256(lanes, top_bits);
 }
 
-static __attribute__((target("avx2"))) int sum_avx2(struct stall_table *table, const void *data,
-						    size_t records,
-						    const struct stall_packing *packing)
+static FOR_AVX2 int sum_avx2(const struct sum_call *call)
 {
-	return sum_either(add_avx2, table, data, records, packing);
+	return sum_with(add_avx2, call);
 }
 #endif
 
-static int sum(struct stall_table *table, const void *data, size_t records,
-	       const struct stall_packing *packing)
+static int sum(const struct sum_call *call)
 {
 #ifdef WITH_AVX2
 	if (cpu_has_avx2())
-		return sum_avx2(table, data, records, packing);
+		return sum_avx2(call);
 #endif
-	return sum_either(add_portable, table, data, records, packing);
+	return sum_with(add_portable, call);
 }
 
-int stall_sum_records(struct stall_table *table, const void *data, size_t records)
+int stall_sum_records(struct stall_table *table, const void *data, size_t records, void *packed)
 {
-	return sum(table, data, records, NULL);
+	struct sum_call call = { ADD_RECORDS, table->layout,  data,
+				 records,     .table = table, .packed = packed };
+
+	if (packed)
+		call.kind = ADD_AND_PACK_RECORDS;
+	else if (table->layout->flags_loss)
+		call.kind = ADD_RECORDS_AND_LOSS;
+	return sum(&call);
 }
 
-int stall_sum_packed(struct stall_table *table, const void *packed, size_t records,
-		     struct stall_packing packing)
+int stall_sum_packed(struct stall_table *table, const void *packed, size_t records)
 {
-	return sum(table, packed, records, &packing);
+	return sum(
+		&(struct sum_call){ ADD_PACKED, table->layout, packed, records, .table = table });
 }
 
-size_t stall_packed_size(const struct stall_layout *layout, size_t records)
+/* This cannot fail, since the table has all the IPs. */
+void stall_subtract_packed(struct stall_table *table, const void *packed, size_t records)
 {
-	return records * layout->packed_bytes + PACKED_COPY_BYTES;
-}
-
-void stall_pack_records(struct stall_packing packing)
-{
-	while (packing.records)
-		pack_record(&packing);
+	sum(&(struct sum_call){ SUBTRACT_PACKED, table->layout, packed, records, .table = table });
 }
 
 void stall_total_records(const struct stall_layout *layout, const void *data, size_t records,
 			 uint64_t *count)
 {
-	const struct counts counts = counts_of(layout);
-	const unsigned char *record = data;
-	struct stall_slot lanes = {};
-
-	for (; records; records--, record += GPUTAP_STALL_RECORD_BYTES) {
-		__builtin_prefetch(record + RECORDS_AHEAD * GPUTAP_STALL_RECORD_BYTES);
-		if (add_portable(&lanes, record, counts) || records == 1) {
-			stall_add_lanes(layout, &lanes, count);
-			lanes = (struct stall_slot){};
-		}
-	}
+	sum(&(struct sum_call){ ADD_TO_TOTAL, layout, data, records, .total = count });
 }

@@ -5,6 +5,7 @@
 
 #include <gputap.h>
 #include <stdbool.h>
+#include <string.h>
 
 /* Every layout is an IP of @ip_bits, followed by 8-bit counts with nothing between them. */
 struct stall_layout {
@@ -16,25 +17,30 @@ struct stall_layout {
 	bool flags_loss; /* the driver writes a core number and a loss flag into each record */
 };
 
-#define STALL_LANE_TOP_BITS 0x8000800080008000ULL
+/* Every lane is below this, except while it is being spilled. So two lanes can be added. */
+#define STALL_LANE_LIMIT 0x8000
+/* Values of stall_slot.row: the slot is free, or it is in use and has not been spilled yet. */
+#define STALL_FREE_SLOT UINT32_MAX
+#define STALL_NO_ROW (UINT32_MAX - 1)
 
 /*
  * One entry of the hash table. To add a record touches only one cache line: its counts are summed
  * in 16-bit fields ("lanes") beside the IP. The lanes are added to the IP's row of 64-bit sums
- * ("spilled") when one of them reaches 2^15, and before the rows are read. An IP has no row until
- * its first spill. A free slot has all bits set, which no record's IP has.
+ * ("spilled") when one of them reaches its limit, and before the rows are read. A free slot has
+ * all bits set, which no record's IP has.
  */
 struct stall_slot {
-	uint64_t even, odd; /* the lanes of counts 0, 2, 4, 6 and of 1, 3, 5, 7 */
-	uint32_t rest; /* the lanes of counts 8 and 9 */
-	uint32_t row; /* an index in stall_table.rows */
+	union {
+		struct {
+			uint16_t lanes[GPUTAP_STALL_COUNTS]; /* by enum gputap_stall */
+			uint32_t row; /* an index in stall_table.rows */
+		};
+		struct {
+			uint64_t low, middle; /* the same lanes, to handle several at once */
+			uint32_t high;
+		} words;
+	};
 	uint64_t ip;
-};
-
-/* What is sorted in place of a row, which is much larger. */
-struct stall_key {
-	uint64_t ip;
-	size_t slot; /* an index in stall_table.slots */
 };
 
 /* Counts overflows. It remembers the last record, so a run of flagged ones can span calls. */
@@ -43,76 +49,121 @@ struct stall_loss {
 	uint32_t last; /* the core number and loss flag of the latest record */
 };
 
-/* Sums by IP: an array of rows, and a hash table with linear probing that finds an IP's row. */
+/* Sums by IP: a hash table with linear probing, and the rows that its slots spill into. */
 struct stall_table {
-	struct gputap_stall_row *rows;
-	size_t row_count;
-	size_t ip_count;
-	bool near_overflow; /* a sum has reached 2^63, so a merge must check each addition */
-	struct stall_slot *slots;
 	const struct stall_layout *layout;
+	struct stall_slot *slots;
 	unsigned int slot_bits; /* there are 2^slot_bits slots */
+	unsigned int hash_shift; /* turns a hash into a bucket's number */
 	uint64_t multiplier; /* of the hash */
 	size_t displacement; /* how far all IPs together lie from their buckets, in slots */
 	bool crowded; /* they lie too far, so the next IP brings another multiplier */
-	struct stall_key *keys; /* room to sort in, which is reserved so that a sort cannot fail */
+	uint64_t *ips; /* of all used slots, and then as much room, so that a sort cannot fail */
+	size_t ip_count;
+	size_t sorted_count; /* so many of the first IPs are in order */
+	struct gputap_stall_row *rows;
+	size_t row_count;
+	bool near_overflow; /* a sum has reached 2^63, so each addition must be checked */
 	struct stall_loss loss; /* that the records flag */
 };
 
 /* NULL for an unknown layout. */
 const struct stall_layout *stall_layout_get(unsigned int layout);
 
-/* Returns 0 or -ENOMEM. */
+/*
+ * stall-table.c: the hash table. Functions that return an int here and below give 0, -ENOMEM, or
+ * -E2BIG if there are too many IPs. They set no message.
+ */
+
 int stall_table_init(struct stall_table *table, const struct stall_layout *layout);
 void stall_table_free(struct stall_table *table);
 void stall_table_clear(struct stall_table *table);
-/* Spills all lanes, and sorts the rows by IP. */
-void stall_table_sort(struct stall_table *table);
-/* These return 0, -ENOMEM or -E2BIG, and the last two also -EOVERFLOW. They set no message. */
+/* Finds the slot of @ip, or adds an empty one. That can move all other slots. */
 int stall_table_get_slot(struct stall_table *table, uint64_t ip, struct stall_slot **slot);
-int stall_table_add_rows(struct stall_table *table, const struct gputap_stall_row *rows,
-			 size_t count);
-int stall_table_merge(struct stall_table *table, const struct stall_table *from);
-/* Sets the message for such an error. Returns @err, which may be 0. */
+/* Sets the message for an error of a table. Returns @err, which may be 0. */
 int stall_table_explain(int err);
-void stall_table_spill(struct stall_table *table, struct stall_slot *slot);
-/* Adds the lanes of @slot to @count, which is indexed by enum gputap_stall. */
-void stall_add_lanes(const struct stall_layout *layout, const struct stall_slot *slot,
-		     uint64_t *count);
 
-/* The index where the search for @ip begins. A bucket is two slots that share a cache line. */
-static inline size_t stall_table_bucket(const struct stall_table *table, uint64_t ip)
+/* The two slots where the search for @ip begins. They share a cache line. */
+static inline struct stall_slot *stall_table_bucket(const struct stall_table *table, uint64_t ip)
 {
-	return (ip * table->multiplier) >> (64 - table->slot_bits) & ~1UL;
+	return &table->slots[2 * (ip * table->multiplier >> table->hash_shift)];
 }
 
-/* Adds @records stall records to @table. Returns 0, -ENOMEM or -E2BIG. */
-int stall_sum_records(struct stall_table *table, const void *data, size_t records);
-/* Add the records to @count, whatever their IPs. */
+/* The slot that holds @ip, or the free one where it belongs. */
+static inline struct stall_slot *stall_table_find(const struct stall_table *table, uint64_t ip)
+{
+	struct stall_slot *slot = stall_table_bucket(table, ip);
+
+	/* This does not branch, since which of the two has the IP cannot be predicted. */
+	slot += (slot->ip != ip) & (slot->row != STALL_FREE_SLOT);
+	while (slot->ip != ip && slot->row != STALL_FREE_SLOT)
+		if (++slot == table->slots + ((size_t)1 << table->slot_bits))
+			slot = table->slots;
+	return slot;
+}
+
+/*
+ * stall-rows.c: sums that go into a table, and come out of it. An addition also fails with
+ * -EOVERFLOW if a sum would pass 64 bits.
+ */
+
+/* The bits that are set in any lane of @slot. */
+static inline uint16_t stall_lane_bits(const struct stall_slot *slot)
+{
+	uint64_t bits = slot->words.low | slot->words.middle | slot->words.high;
+
+	bits |= bits >> 32;
+	return bits | bits >> 16;
+}
+
+/* The whole sums of @slot. @rows are those of its table, and are read only if it has a row. */
+struct gputap_stall_row stall_slot_sums(const struct stall_slot *slot,
+					const struct gputap_stall_row *rows);
+void stall_table_spill(struct stall_table *table, struct stall_slot *slot);
+/* After a subtraction has made lanes negative, refills them from the slot's row. */
+void stall_table_borrow(struct stall_table *table, struct stall_slot *slot);
+
+int stall_table_add_rows(struct stall_table *table, const struct gputap_stall_row *rows,
+			 size_t count);
+/* Adds @count @slots that are not the table's own. @rows is as for stall_slot_sums(). */
+int stall_table_add_slots(struct stall_table *table, const struct stall_slot *slots, size_t count,
+			  const struct gputap_stall_row *rows);
+int stall_table_merge(struct stall_table *table, const struct stall_table *from);
+/* Gives each IP a row with its whole sums, and sorts the rows by IP. */
+void stall_table_sort(struct stall_table *table);
+
+/* Takes up to STALL_BLOCK_SLOTS, with @rows as for stall_slot_sums(). Returns 0 to go on. */
+typedef int (*stall_take_fn)(void *context, const struct stall_slot *slots, size_t count,
+			     const struct gputap_stall_row *rows);
+#define STALL_BLOCK_SLOTS 128
+
+/*
+ * Hands all sums that are not zero to @take, in the order of their IPs, and sets them to zero. The
+ * table keeps its IPs while many of them recur, so they need not be entered and sorted again.
+ * Returns the error of @take, after which the table can only be freed.
+ */
+int stall_table_drain(struct stall_table *table, stall_take_fn take, void *context);
+
+/* stall-sort.c. Puts all of stall_table.ips in order. */
+void stall_table_sort_ips(struct stall_table *table);
+
+/*
+ * stall-sum.c: records. To pack a record is to copy its first stall_layout.packed_bytes, which
+ * leaves out the loss flag.
+ */
+
+/*
+ * Adds @records stall records to @table. Unless @packed is NULL, it also packs them there, exactly
+ * as they were added, even if @data is overwritten meanwhile.
+ */
+int stall_sum_records(struct stall_table *table, const void *data, size_t records, void *packed);
+int stall_sum_packed(struct stall_table *table, const void *packed, size_t records);
+/* The records must have been added to @table. */
+void stall_subtract_packed(struct stall_table *table, const void *packed, size_t records);
+/* Adds the records to @count, whatever their IPs. */
 void stall_total_records(const struct stall_layout *layout, const void *data, size_t records,
 			 uint64_t *count);
-
-/* A job to copy the IP and the counts of @records, which are a small part of each, but no flags. */
-struct stall_packing {
-	const unsigned char *from;
-	unsigned char *to; /* has room for stall_packed_size() */
-	size_t records;
-	size_t packed_bytes; /* of their layout */
-};
-
-size_t stall_packed_size(const struct stall_layout *layout, size_t records);
-void stall_pack_records(struct stall_packing packing);
-/*
- * As stall_sum_records(), for such a copy. It also does all of @packing, which waits for memory
- * while the sums keep the CPU busy. Both together take little longer than either.
- */
-int stall_sum_packed(struct stall_table *table, const void *packed, size_t records,
-		     struct stall_packing packing);
-
-/* Count the overflows that the records flag, for a layout that has flags_loss. */
+/* Counts the overflows that the records flag, for a layout that has flags_loss. */
 void stall_count_loss(struct stall_loss *loss, const void *data, size_t records);
-
-/* Writes @count @keys in the order of their IPs, to @keys or to @spare. Returns which. */
-struct stall_key *stall_sort_keys(struct stall_key *keys, struct stall_key *spare, size_t count);
 
 #endif /* GPUTAP_DECODE_STALL_H */

@@ -131,7 +131,7 @@ int gputap_sums_add_records(struct gputap_sums *sums, const void *data, size_t b
 		return -EINVAL;
 
 	return stall_table_explain(
-		stall_sum_records(&sums->table, data, bytes / GPUTAP_STALL_RECORD_BYTES));
+		stall_sum_records(&sums->table, data, bytes / GPUTAP_STALL_RECORD_BYTES, NULL));
 }
 
 int gputap_sums_add_rows(struct gputap_sums *sums, const struct gputap_stall_row *rows,

@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: MIT
-#include <sched.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
@@ -20,8 +19,7 @@
 struct sum_worker {
 	ZSTD_DCtx *zstd;
 	struct vector plain;
-	struct gputap_sums *sums;
-	enum gputap_layout layout; /* of those */
+	struct stall_table table; /* all zeros before the first job */
 };
 
 struct job_queue {
@@ -56,17 +54,15 @@ static int prepare_worker(struct sum_worker *worker, enum gputap_layout layout)
 		worker->zstd = ZSTD_createDCtx();
 	if (!worker->zstd)
 		return gputap_fail_memory();
-	if (worker->sums && worker->layout == layout) {
-		gputap_sums_reset(worker->sums);
-		return 0;
-	}
-	gputap_sums_destroy(worker->sums);
-	worker->sums = NULL;
-	worker->layout = layout;
-	return gputap_sums_create(layout, &worker->sums);
+	if (!worker->table.slots)
+		return stall_table_explain(
+			stall_table_init(&worker->table, stall_layout_get(layout)));
+	stall_table_clear(&worker->table);
+	worker->table.layout = stall_layout_get(layout);
+	return 0;
 }
 
-/* Leaves the result in the worker's sums. */
+/* Leaves the result in the rows of the worker's table. */
 static int sum_slices(struct sum_worker *worker, const struct sum_job *job)
 {
 	int err = prepare_worker(worker, job->layout);
@@ -74,7 +70,9 @@ static int sum_slices(struct sum_worker *worker, const struct sum_job *job)
 
 	vector_for_each(slice, &job->slices)
 		if (!err)
-			err = stored_slice_sum(slice, worker->zstd, &worker->plain, worker->sums);
+			err = stored_slice_sum(slice, worker->zstd, &worker->plain, &worker->table);
+	if (!err)
+		stall_table_sort(&worker->table);
 	return err;
 }
 
@@ -86,27 +84,17 @@ static void do_jobs(void *context, size_t index)
 
 	while ((number = atomic_fetch_add(&queue->next, 1)) < vector_count(queue->jobs)) {
 		struct sum_job *job = *(struct sum_job **)vector_at(queue->jobs, number);
-		const struct gputap_stall_row *rows;
-		size_t count;
 
-		if (sum_slices(worker, job))
-			continue;
-		rows = gputap_sums_rows(worker->sums, &count);
-		job->is_done = !packed_rows_append(&job->rows, rows, count);
+		job->is_done = !sum_slices(worker, job) &&
+			       !packed_rows_append(&job->rows, worker->table.rows,
+						   worker->table.row_count);
 	}
 }
 
 size_t sum_workers_count(struct sum_workers *workers)
 {
-	cpu_set_t cpus;
-
-	if (workers->count)
-		return workers->count;
-	/* It fails only on a machine with more CPUs than a set holds. */
-	if (sched_getaffinity(0, sizeof(cpus), &cpus))
-		workers->count = MAX_THREADS;
-	else
-		workers->count = MIN(CPU_COUNT(&cpus), MAX_THREADS);
+	if (!workers->count)
+		workers->count = usable_cpus(MAX_THREADS);
 	return workers->count;
 }
 
@@ -143,8 +131,7 @@ static int unpack_rows(const struct packed_rows *packed, struct vector *rows)
 
 int sum_job_rows(struct sum_job *job, struct sum_workers *workers, struct vector *rows)
 {
-	const struct gputap_stall_row *sums;
-	size_t count;
+	const struct stall_table *table;
 	int err;
 
 	vector_truncate(rows, 0);
@@ -155,8 +142,8 @@ int sum_job_rows(struct sum_job *job, struct sum_workers *workers, struct vector
 		err = sum_slices(workers->each, job);
 	if (err)
 		return err;
-	sums = gputap_sums_rows(workers->each->sums, &count);
-	return vector_append(rows, sums, count, sizeof(*sums));
+	table = &workers->each->table;
+	return vector_append(rows, table->rows, table->row_count, sizeof(*table->rows));
 }
 
 void sum_job_free(struct sum_job *job)
@@ -176,7 +163,7 @@ void sum_workers_free(struct sum_workers *workers)
 	for (i = 0; workers->each && i < workers->count; i++) {
 		ZSTD_freeDCtx(workers->each[i].zstd);
 		vector_free(&workers->each[i].plain);
-		gputap_sums_destroy(workers->each[i].sums);
+		stall_table_free(&workers->each[i].table);
 	}
 	free(workers->each);
 	*workers = (struct sum_workers){};
