@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: MIT
-#include <pthread.h>
 #include <sched.h>
 #include <signal.h>
-#include <stdbool.h>
 #include <stdlib.h>
 
 #include "base/together.h"
@@ -34,19 +32,16 @@ static void *run_call(void *argument)
 	return NULL;
 }
 
-static void start_threads(struct call *calls, size_t count, struct call each)
+bool start_thread(pthread_t *thread, void *(*function)(void *argument), void *argument)
 {
 	sigset_t all, old;
-	size_t i;
+	int err;
 
 	sigfillset(&all);
 	pthread_sigmask(SIG_SETMASK, &all, &old);
-	for (i = 1; i < count; i++) {
-		calls[i] = each;
-		calls[i].index = i;
-		calls[i].has_thread = !pthread_create(&calls[i].thread, NULL, run_call, &calls[i]);
-	}
+	err = pthread_create(thread, NULL, function, argument);
 	pthread_sigmask(SIG_SETMASK, &old, NULL);
+	return !err;
 }
 
 void run_together(void (*function)(void *context, size_t index), void *context, size_t count)
@@ -57,9 +52,10 @@ void run_together(void (*function)(void *context, size_t index), void *context, 
 
 	/* The threads use the caller's memory. */
 	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
-	if (calls)
-		start_threads(calls, count,
-			      (struct call){ .function = function, .context = context });
+	for (i = 1; calls && i < count; i++) {
+		calls[i] = (struct call){ .function = function, .context = context, .index = i };
+		calls[i].has_thread = start_thread(&calls[i].thread, run_call, &calls[i]);
+	}
 	for (i = 0; i < count; i++) {
 		if (calls && calls[i].has_thread)
 			pthread_join(calls[i].thread, NULL);

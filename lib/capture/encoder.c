@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Lays out each kind of chunk, compresses its payload and adds the checksums. */
+/* Lays out the fields and the payload of each kind of chunk. */
 #include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
@@ -12,65 +12,7 @@
 #include "base/error.h"
 #include "base/util.h"
 
-/* The recorder must keep up with the GPU while it compresses, so speed matters more than size. */
-#define COMPRESSION_LEVEL 1
 #define READINGS_BUFFER_BYTES (128UL << 10)
-
-int encoder_status(const struct encoder *encoder)
-{
-	if (!encoder->error)
-		return 0;
-	return gputap_fail(encoder->error, "cannot write the capture: %s",
-			   strerror(-encoder->error));
-}
-
-static int write_to_sink(struct encoder *encoder, const void *data, size_t bytes)
-{
-	if (!encoder->error)
-		encoder->error = encoder->sink(encoder->context, data, bytes);
-	return encoder_status(encoder);
-}
-
-int encode_chunk(struct encoder *encoder, enum chunk_kind kind, const void *fields,
-		 size_t field_bytes, const void *plain, size_t plain_bytes)
-{
-	struct chunk_header header = {
-		.kind = htole16(kind),
-		.flags = htole16(CHUNK_ESSENTIAL),
-		.id = encoder->id,
-		.sequence = htole64(encoder->sequence),
-		.field_bytes = htole32(field_bytes),
-		.plain_bytes = htole32(plain_bytes),
-	};
-	size_t bound = ZSTD_compressBound(plain_bytes), stored = 0;
-	char *body;
-	int err;
-
-	if (bound > CHUNK_MAX_BYTES)
-		return gputap_fail(-E2BIG, "a slice passes %u bytes; use shorter slices",
-				   CHUNK_MAX_BYTES);
-	err = vector_resize(&encoder->chunk, sizeof(header) + field_bytes + bound, 1);
-	if (err)
-		return err;
-
-	body = (char *)vector_items(&encoder->chunk) + sizeof(header);
-	if (field_bytes)
-		memcpy(body, fields, field_bytes);
-	if (plain_bytes)
-		stored = ZSTD_compressCCtx(encoder->zstd, body + field_bytes, bound, plain,
-					   plain_bytes, COMPRESSION_LEVEL);
-	if (ZSTD_isError(stored))
-		return gputap_fail(-ENOMEM, "cannot compress: %s", ZSTD_getErrorName(stored));
-
-	memcpy(header.sync, CHUNK_SYNC, sizeof(header.sync));
-	header.stored_bytes = htole32(stored);
-	header.body_checksum = capture_checksum(body, field_bytes + stored, header.id);
-	header.checksum = header_checksum(&header);
-	memcpy(vector_items(&encoder->chunk), &header, sizeof(header));
-	encoder->sequence++;
-	return write_to_sink(encoder, vector_items(&encoder->chunk),
-			     sizeof(header) + field_bytes + stored);
-}
 
 int encoder_start(struct encoder *encoder, gputap_sink_fn sink, void *context,
 		  const struct gputap_capture_info *info)
@@ -89,15 +31,15 @@ int encoder_start(struct encoder *encoder, gputap_sink_fn sink, void *context,
 		return gputap_fail(-EINVAL, "a capture needs a sink to write to");
 	if (info->flags & ~(GPUTAP_WRITER_RAW | GPUTAP_WRITER_RAW_OA))
 		return gputap_fail(-EINVAL, "unknown writer flags %#x", info->flags);
-	encoder->zstd = ZSTD_createCCtx();
-	if (!encoder->zstd)
+	encoder->chunk.zstd = ZSTD_createCCtx();
+	if (!encoder->chunk.zstd)
 		return gputap_fail_memory();
 	random_bytes(&encoder->id, sizeof(encoder->id));
 
 	memcpy(header.magic, CAPTURE_MAGIC, sizeof(header.magic));
 	header.id = encoder->id;
 	header.checksum = header_checksum(&header);
-	err = write_to_sink(encoder, &header, sizeof(header));
+	err = encoder_write(encoder, &header, sizeof(header));
 	if (err)
 		return err;
 
@@ -114,9 +56,8 @@ int encoder_start(struct encoder *encoder, gputap_sink_fn sink, void *context,
 void encoder_free(struct encoder *encoder)
 {
 	map_free(&encoder->binaries, NULL);
-	ZSTD_freeCCtx(encoder->zstd);
+	open_chunk_free(&encoder->chunk);
 	vector_free(&encoder->rows);
-	vector_free(&encoder->chunk);
 	vector_free(&encoder->readings);
 	vector_free(&encoder->events);
 	vector_free(&encoder->launches);
@@ -147,9 +88,11 @@ int encode_stream(struct encoder *encoder, const char *host,
 	return encode_chunk(encoder, CHUNK_STREAM, &fields, sizeof(fields), definitions, bytes);
 }
 
-static int encode_slice(struct encoder *encoder, enum chunk_kind kind, uint32_t columns,
-			const struct gputap_stream_info *stream, const struct gputap_slice *slice,
-			const void *plain, size_t plain_bytes)
+/* Only OA slices have all of struct slice_fields. */
+#define STALL_SLICE_FIELD_BYTES offsetof(struct slice_fields, lost_buffers)
+
+static struct slice_fields fields_of(const struct gputap_stream_info *stream,
+				     const struct gputap_slice *slice, uint32_t columns)
 {
 	struct slice_fields fields = {
 		.layout = htole32(stream->layout),
@@ -167,19 +110,20 @@ static int encode_slice(struct encoder *encoder, enum chunk_kind kind, uint32_t 
 		.first_report_ns = htole64(slice->first_report_ns),
 		.last_report_ns = htole64(slice->last_report_ns),
 	};
-	size_t field_bytes = stream->unit == GPUTAP_UNIT_OA ?
-				     sizeof(fields) :
-				     offsetof(struct slice_fields, lost_buffers);
 
 	memcpy(fields.uuid, stream->uuid, sizeof(fields.uuid));
-	return encode_chunk(encoder, kind, &fields, field_bytes, plain, plain_bytes);
+	return fields;
 }
 
-static int encode_stall_payload(struct encoder *encoder, const struct gputap_stream_info *stream,
-				const struct gputap_slice *slice)
+static int encode_slice(struct encoder *encoder, enum chunk_kind kind, uint32_t columns,
+			const struct gputap_stream_info *stream, const struct gputap_slice *slice,
+			const void *plain, size_t plain_bytes)
 {
-	return encode_slice(encoder, CHUNK_STALL_SUMS, GPUTAP_STALL_COUNTS, stream, slice,
-			    vector_items(&encoder->rows), vector_count(&encoder->rows));
+	const struct slice_fields fields = fields_of(stream, slice, columns);
+	const size_t field_bytes = stream->unit == GPUTAP_UNIT_OA ? sizeof(fields) :
+								    STALL_SLICE_FIELD_BYTES;
+
+	return encode_chunk(encoder, kind, &fields, field_bytes, plain, plain_bytes);
 }
 
 int encode_sums(struct encoder *encoder, const struct gputap_stream_info *stream,
@@ -187,15 +131,22 @@ int encode_sums(struct encoder *encoder, const struct gputap_stream_info *stream
 {
 	const int err = stall_payload_from_rows(&encoder->rows, rows, count);
 
-	return err ?: encode_stall_payload(encoder, stream, slice);
+	if (err)
+		return err;
+	return encode_slice(encoder, CHUNK_STALL_SUMS, GPUTAP_STALL_COUNTS, stream, slice,
+			    vector_items(&encoder->rows), vector_count(&encoder->rows));
 }
 
 int encode_table(struct encoder *encoder, const struct gputap_stream_info *stream,
 		 const struct gputap_slice *slice, struct stall_table *table)
 {
+	const struct slice_fields fields = fields_of(stream, slice, GPUTAP_STALL_COUNTS);
 	const int err = stall_payload_from_table(&encoder->rows, table);
 
-	return err ?: encode_stall_payload(encoder, stream, slice);
+	if (err)
+		return err;
+	return encode_chunk_later(encoder, CHUNK_STALL_SUMS, &fields, STALL_SLICE_FIELD_BYTES,
+				  &encoder->rows);
 }
 
 int encode_deltas(struct encoder *encoder, const struct gputap_stream_info *stream,

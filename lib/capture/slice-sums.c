@@ -13,6 +13,8 @@
 #define PIECE_RECORDS (8UL << 10)
 /* Only the first table grows beyond this, so that threads do not multiply the memory of many IPs. */
 #define MAX_THREAD_IPS (256UL << 10)
+/* Tables are prepared for a large program. */
+#define PREPARED_IPS (32UL << 10)
 
 struct shared_batch {
 	struct slice_sums *sums;
@@ -78,16 +80,22 @@ static int withdraw(struct staged_stalls *staged)
 	return err;
 }
 
+/* Keeps the staged batch. */
 static int reserve(struct staged_stalls *staged, size_t bytes)
 {
+	unsigned char *packed;
+
 	if (bytes <= staged->capacity_bytes)
 		return 0;
-	staged_stalls_free(staged);
-	/* The spare half takes no memory until a larger batch comes. */
-	staged->packed = allocate_large_array(2 * bytes);
-	if (!staged->packed)
+	bytes = MAX(bytes, 2 * staged->capacity_bytes);
+	packed = allocate_large_array(bytes);
+	if (!packed)
 		return gputap_fail_memory();
-	staged->capacity_bytes = 2 * bytes;
+	if (staged->packed)
+		memcpy(packed, staged->packed, staged->capacity_bytes);
+	free(staged->packed);
+	staged->packed = packed;
+	staged->capacity_bytes = bytes;
 	return 0;
 }
 
@@ -96,6 +104,34 @@ static size_t count_threads(size_t records)
 	const size_t wanted = MIN(records / MIN_THREAD_RECORDS, MAX_SUM_THREADS);
 
 	return wanted > 1 ? usable_cpus(wanted) : 1;
+}
+
+static int create_tables(struct slice_sums *sums, const struct stall_layout *layout, size_t count)
+{
+	for (; sums->table_count < count; sums->table_count++)
+		if (stall_table_init(&sums->tables[sums->table_count], layout))
+			return gputap_fail_memory();
+	return 0;
+}
+
+int slice_sums_prepare(struct slice_sums *sums, struct staged_stalls *staged,
+		       const struct stall_layout *layout, uint64_t max_records)
+{
+	const size_t records = MIN(max_records, MAX_SUM_THREADS * MIN_THREAD_RECORDS);
+	const size_t touched = staged->capacity_bytes;
+	size_t i;
+	int err;
+
+	if (records < 2 * MIN_THREAD_RECORDS)
+		return 0;
+	err = reserve(staged, records * layout->packed_bytes);
+	if (err)
+		return err;
+	memset(staged->packed + touched, 0, staged->capacity_bytes - touched);
+	err = create_tables(sums, layout, count_threads(records));
+	for (i = 0; i < sums->table_count && !err; i++)
+		err = stall_table_explain(stall_table_reserve(&sums->tables[i], PREPARED_IPS));
+	return err;
 }
 
 int slice_sums_stage(struct slice_sums *sums, struct staged_stalls *staged,
@@ -109,11 +145,10 @@ int slice_sums_stage(struct slice_sums *sums, struct staged_stalls *staged,
 	err = withdraw(staged);
 	if (!err)
 		err = reserve(staged, records * layout->packed_bytes);
+	if (!err)
+		err = create_tables(sums, layout, threads);
 	if (err)
 		return err;
-	for (; sums->table_count < threads; sums->table_count++)
-		if (stall_table_init(&sums->tables[sums->table_count], layout))
-			return gputap_fail_memory();
 
 	staged->records = records;
 	staged->tentative = records ? sums : NULL;

@@ -36,6 +36,12 @@ struct staged_stalls {
  * The functions that return an int give 0, or a negative errno with a message. After a failure, the
  * sums can only be freed.
  */
+/*
+ * For a new stream whose batches can have @max_records. If those are large, it takes the memory for
+ * them now: a ring holds only a few, and would overwrite them during the page faults.
+ */
+int slice_sums_prepare(struct slice_sums *sums, struct staged_stalls *staged,
+		       const struct stall_layout *layout, uint64_t max_records);
 /* Replaces the @staged batch with one for @sums, and keeps no pointer to @data. */
 int slice_sums_stage(struct slice_sums *sums, struct staged_stalls *staged,
 		     const struct stall_layout *layout, const void *data, size_t records);

@@ -43,9 +43,7 @@ static int check_batch(const struct stream_writer *stream, const struct gputap_b
 /* After @err, samples are missing. Stops all writing, so that the capture cannot be marked whole. */
 static int stop_on_error(struct gputap_writer *writer, int err)
 {
-	if (err && !writer->encoder.error)
-		writer->encoder.error = err;
-	return err;
+	return encoder_stop(&writer->encoder, err);
 }
 
 static int stage_records(struct gputap_writer *writer, struct stream_writer *stream,
@@ -141,6 +139,7 @@ static int write_stall_slice(struct gputap_writer *writer, struct stream_writer 
 	err = slice_sums_collect(&stream->sums, &writer->staged_stalls, &table);
 	if (err)
 		return err;
+	writer->stall_slice_window = stream->slice.from_ns / writer->slice_ns;
 	return encode_table(&writer->encoder, &stream->info, &stream->slice, table);
 }
 
@@ -229,6 +228,14 @@ static int commit_sums(struct gputap_writer *writer, struct stream_writer *strea
 	return batch->to_ns / writer->slice_ns > window ? close_slice(writer, stream) : 0;
 }
 
+/* Writes the slice that a thread compresses, if that is done, or the slice is of a window before @window. */
+static int write_compressed_slice(struct gputap_writer *writer, uint64_t window)
+{
+	if (window <= writer->stall_slice_window && encoder_is_compressing(&writer->encoder))
+		return 0;
+	return encoder_flush_chunk(&writer->encoder);
+}
+
 int gputap_writer_commit(struct gputap_writer *writer)
 {
 	const struct gputap_slice *batch;
@@ -243,8 +250,9 @@ int gputap_writer_commit(struct gputap_writer *writer)
 	if (!stream)
 		return gputap_fail(-EINVAL, "no batch is staged");
 	writer->staged_stream = NULL;
-	if (!batch->records && !batch->lost_records && !batch->overflows)
-		return 0;
+	err = write_compressed_slice(writer, 0);
+	if (err || (!batch->records && !batch->lost_records && !batch->overflows))
+		return err;
 
 	if (stream->raw)
 		err = encode_records(&writer->encoder, &stream->info, batch,
@@ -267,5 +275,5 @@ int writer_close_slices(struct gputap_writer *writer, uint64_t window)
 	for (stream = writer->streams; stream && !err; stream = stream->next)
 		if (window > stream->window)
 			err = close_slice(writer, stream);
-	return err;
+	return err ?: write_compressed_slice(writer, window);
 }

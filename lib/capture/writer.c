@@ -115,6 +115,16 @@ struct stream_writer *writer_find_stream(const struct gputap_writer *writer, con
 	return stream;
 }
 
+/* The part of a ring beyond its capacity is the most that one batch can bring. */
+static int prepare_sums(struct gputap_writer *writer, struct stream_writer *stream)
+{
+	const uint64_t ring_records = stream->info.ring_bytes / GPUTAP_STALL_RECORD_BYTES;
+
+	return slice_sums_prepare(&stream->sums, &writer->staged_stalls,
+				  stall_layout_get(stream->info.layout),
+				  ring_records - MIN(ring_records, stream->info.capacity));
+}
+
 /* @definitions is NULL for a stall stream. */
 static int add_stream(struct gputap_writer *writer, const struct gputap_stream_info *info,
 		      const char *definitions)
@@ -132,7 +142,9 @@ static int add_stream(struct gputap_writer *writer, const struct gputap_stream_i
 	stream->info = *info;
 	stream->raw = writer->flags &
 		      (GPUTAP_WRITER_RAW | (definitions ? GPUTAP_WRITER_RAW_OA : 0));
-	err = encode_stream(&writer->encoder, writer->host, info, definitions);
+	err = definitions || stream->raw ? 0 : prepare_sums(writer, stream);
+	if (!err)
+		err = encode_stream(&writer->encoder, writer->host, info, definitions);
 	if (err) {
 		free_stream(stream);
 		return err;

@@ -181,6 +181,15 @@ void stall_table_clear(struct stall_table *table)
 	table->loss = (struct stall_loss){};
 }
 
+int stall_table_reserve(struct stall_table *table, size_t ip_count)
+{
+	unsigned int bits = table->slot_bits;
+
+	while (row_capacity(bits) < ip_count)
+		bits++;
+	return bits > table->slot_bits ? resize(table, bits) : 0;
+}
+
 int stall_table_get_slot(struct stall_table *table, uint64_t ip, struct stall_slot **slot)
 {
 	*slot = stall_table_find(table, ip);

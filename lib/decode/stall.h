@@ -78,6 +78,8 @@ const struct stall_layout *stall_layout_get(unsigned int layout);
 int stall_table_init(struct stall_table *table, const struct stall_layout *layout);
 void stall_table_free(struct stall_table *table);
 void stall_table_clear(struct stall_table *table);
+/* Grows @table at once to hold @ip_count IPs. */
+int stall_table_reserve(struct stall_table *table, size_t ip_count);
 /* Finds the slot of @ip, or adds an empty one. That can move all other slots. */
 int stall_table_get_slot(struct stall_table *table, uint64_t ip, struct stall_slot **slot);
 /* Sets the message for an error of a table. Returns @err, which may be 0. */

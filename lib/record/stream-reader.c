@@ -243,7 +243,8 @@ static int read_batch(struct source_reader *reader, uint64_t *records)
  * but a trickle below it would need a timer that also runs while the GPU is idle.
  *
  * The part of a ring beyond its capacity is the most that one drain can bring. So the ring holds
- * a known number of drains at any rate, and the pause lasts for half of them.
+ * a known number of drains at any rate, and the pause lasts for half of them. A ring that holds only
+ * a few gets none: it would save hardly a wake-up, and take time that a full ring needs.
  */
 static uint64_t pause_ns(const struct source_reader *reader)
 {
@@ -253,6 +254,8 @@ static uint64_t pause_ns(const struct source_reader *reader)
 	if (ring_records <= stream->capacity)
 		return 0;
 	safe_ns = stream->capacity / (ring_records - stream->capacity) * DRAIN_INTERVAL_NS / 2;
+	if (safe_ns < 2 * DRAIN_INTERVAL_NS)
+		return 0;
 	return MIN(safe_ns, MIN(reader->context->options->given.slice_ns, LONGEST_PAUSE_NS));
 }
 

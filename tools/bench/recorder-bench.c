@@ -15,15 +15,13 @@
 #define IPS 30000
 #define MIB (1UL << 20)
 #define DRAIN_NS 5000000ULL
-/* Enough for several slices at any size of batch. */
-#define LAPS 4
+/* A run lasts for at least this many drains, which is 10 slices, and for whole laps of the buffer. */
+#define MIN_DRAINS 200
 
 /* A Data Center GPU Max 1550, and the default ring for each of its tiles. */
 #define TILES 2
 #define LARGEST_BATCH_BYTES (32 * MIB)
 #define RING_CAPACITY_BYTES (3 * LARGEST_BATCH_BYTES)
-/* How long the recorder leaves such a ring alone once it has caught up. */
-#define PAUSE_NS (3 * DRAIN_NS / 2)
 #define PACED_DRAINS 400
 #define PACED_STEP_BYTES (4 * MIB)
 
@@ -54,6 +52,8 @@ static void begin_recording(struct recording *r)
 			.layout = GPUTAP_LAYOUT_XE2,
 			.record_bytes = GPUTAP_STALL_RECORD_BYTES,
 			.mode = GPUTAP_MODE_RING,
+			.ring_bytes = RING_CAPACITY_BYTES + LARGEST_BATCH_BYTES,
+			.capacity = RING_CAPACITY_BYTES / GPUTAP_STALL_RECORD_BYTES,
 		};
 		exit_on_error(gputap_writer_add_stream(r->writer, &r->streams[tile]));
 	}
@@ -84,24 +84,36 @@ static void stage(const struct recording *r, uint64_t drain, size_t tile)
 	exit_on_error(gputap_writer_stage(r->writer, &batch));
 }
 
+static size_t count_laps(const struct recording *r)
+{
+	return howmany(MIN_DRAINS * r->tiles * r->batch_bytes, r->ring.bytes);
+}
+
 static void record_at_full_speed(void *context)
 {
 	struct recording *r = context;
 	uint64_t i;
 
 	begin_recording(r);
-	for (i = 0; i < LAPS * (r->ring.bytes / r->batch_bytes); i++) {
+	for (i = 0; i < count_laps(r) * (r->ring.bytes / r->batch_bytes); i++) {
 		stage(r, i / r->tiles, i % r->tiles);
 		exit_on_error(gputap_writer_commit(r->writer));
 	}
 	end_recording(r);
 }
 
+static void sleep_until(uint64_t time_ns)
+{
+	uint64_t now_ns;
+
+	while ((now_ns = gputap_clock_ns()) < time_ns)
+		nanosleep(&(struct timespec){ .tv_nsec = (long)(time_ns - now_ns) }, NULL);
+}
+
 /* A batch of each tile arrives at each drain. Returns whether the ring would have kept them all. */
 static bool keeps_up(struct recording *r)
 {
 	const uint64_t lifetime_ns = RING_CAPACITY_BYTES / r->batch_bytes * DRAIN_NS;
-	const struct timespec pause = { .tv_nsec = PAUSE_NS };
 	uint64_t start_ns, i;
 	bool intact = true;
 
@@ -110,8 +122,7 @@ static bool keeps_up(struct recording *r)
 	for (i = 0; i < PACED_DRAINS * r->tiles && intact; i++) {
 		const uint64_t arrival_ns = start_ns + i / r->tiles * DRAIN_NS;
 
-		while (gputap_clock_ns() < arrival_ns)
-			nanosleep(&pause, NULL);
+		sleep_until(arrival_ns);
 		stage(r, i / r->tiles, i % r->tiles);
 		intact = gputap_clock_ns() < arrival_ns + lifetime_ns;
 		exit_on_error(gputap_writer_commit(r->writer));
@@ -141,13 +152,14 @@ static bool use_cores(const cpu_set_t *allowed, int count)
 	return CPU_COUNT(&some) == count;
 }
 
-/* On one core the writer starts no thread, so the CPU time of this one is all that there is. */
+/* This is the CPU time of the reading thread. On one core the writer starts no other. */
 static void print_cost(struct recording *r, size_t batch_bytes)
 {
 	r->tiles = 1;
 	r->batch_bytes = batch_bytes;
 	printf("%8zu %9.1f ", batch_bytes >> 10, rate_of(r));
-	compare_with_reading(record_at_full_speed, r, &r->ring, GPUTAP_STALL_RECORD_BYTES, LAPS);
+	compare_with_reading(record_at_full_speed, r, &r->ring, GPUTAP_STALL_RECORD_BYTES,
+			     count_laps(r));
 	putchar('\n');
 }
 
@@ -164,7 +176,8 @@ static double best_rate(struct recording *r)
 		begin_ns = gputap_clock_ns() - begin_ns;
 		best_ns = MIN(best_ns, begin_ns);
 	}
-	return (double)(LAPS * r->ring.bytes) / GPUTAP_STALL_RECORD_BYTES * 1e3 / (double)best_ns;
+	return (double)(count_laps(r) * r->ring.bytes) / GPUTAP_STALL_RECORD_BYTES * 1e3 /
+	       (double)best_ns;
 }
 
 static void print_first_loss(struct recording *r)
@@ -199,6 +212,12 @@ int main(void)
 	print_cost(&r, LARGEST_BATCH_BYTES);
 	print_cost(&r, 4 * MIB);
 	print_cost(&r, MIB / 4);
+
+	if (use_cores(&allowed, 2)) {
+		printf("The same on the reading thread, when a second core compresses\n");
+		print_cost(&r, 4 * MIB);
+		print_cost(&r, MIB / 4);
+	}
 
 	r.tiles = TILES;
 	printf("Two tiles, millions of records in a second of wall time\n");
