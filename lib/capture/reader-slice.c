@@ -77,7 +77,7 @@ static int add_to_sums(void *sums, const struct stall_slot *slots, size_t count,
 	size_t i;
 
 	for (i = 0; i < count; i++)
-		whole[i] = stall_slot_sums(&slots[i], rows);
+		stall_slot_sums(&slots[i], rows, &whole[i]);
 	return gputap_sums_add_rows(sums, whole, count);
 }
 

@@ -8,7 +8,6 @@
 #include "capture/varint.h"
 
 #define ROW_NUMBERS (1UL + GPUTAP_STALL_COUNTS)
-#define MAX_BLOCK_BYTES (STALL_BLOCK_SLOTS * ROW_NUMBERS * VARINT_MAX_BYTES)
 
 /*
  * Writing
@@ -19,12 +18,28 @@ struct payload_writer {
 	uint64_t ip; /* of the row before */
 };
 
-static unsigned char *put_row(unsigned char *at, const struct gputap_stall_row *row,
+/* Makes room for @count more rows, which begin at *@at. */
+static int begin_rows(struct vector *payload, size_t count, unsigned char **at)
+{
+	const size_t used = vector_count(payload);
+	const int err = vector_resize(payload, used + count * ROW_NUMBERS * VARINT_MAX_BYTES, 1);
+
+	*at = vector_at(payload, used);
+	return err;
+}
+
+static void end_rows(struct vector *payload, const unsigned char *at)
+{
+	vector_truncate(payload, at - (const unsigned char *)vector_items(payload));
+}
+
+static inline unsigned char *put_row(unsigned char *at, const struct gputap_stall_row *row,
 			      uint64_t last_ip)
 {
 	unsigned int i;
 
 	at = put_varint(at, row->ip - last_ip);
+#pragma GCC unroll 16
 	for (i = 0; i < GPUTAP_STALL_COUNTS; i++)
 		at = put_varint(at, row->count[i]);
 	return at;
@@ -33,49 +48,55 @@ static unsigned char *put_row(unsigned char *at, const struct gputap_stall_row *
 int stall_payload_from_rows(struct vector *payload, const struct gputap_stall_row *rows,
 			    size_t count)
 {
-	unsigned char bytes[MAX_BLOCK_BYTES];
-	size_t first, i;
-	int err = 0;
+	unsigned char *at;
+	size_t i;
 
 	vector_truncate(payload, 0);
-	for (first = 0; first < count && !err; first += STALL_BLOCK_SLOTS) {
-		unsigned char *at = bytes;
+	for (i = 0; i < count; i++) {
+		const int err = begin_rows(payload, 1, &at);
 
-		for (i = first; i < MIN(count, first + STALL_BLOCK_SLOTS); i++)
-			at = put_row(at, &rows[i], i ? rows[i - 1].ip : 0);
-		err = vector_append(payload, bytes, at - bytes, 1);
+		if (err)
+			return err;
+		end_rows(payload, put_row(at, &rows[i], i ? rows[i - 1].ip : 0));
 	}
-	return err;
+	return 0;
+}
+
+static bool is_short(const struct stall_slot *slot, uint64_t last_ip)
+{
+	return slot->row == STALL_NO_ROW && slot->ip - last_ip < SHORT_VARINT_LIMIT &&
+	       !stall_lanes_reach(slot, SHORT_VARINT_LIMIT);
 }
 
 static int append_slots(void *context, const struct stall_slot *slots, size_t count,
 			const struct gputap_stall_row *rows)
 {
+	const struct stall_slot *slot = slots, *const end = slots + count;
+	uint16_t numbers[STALL_BLOCK_SLOTS * ROW_NUMBERS], *number;
 	struct payload_writer *writer = context;
-	uint16_t numbers[STALL_BLOCK_SLOTS * ROW_NUMBERS];
-	unsigned char bytes[MAX_BLOCK_BYTES], *at = bytes;
-	const struct stall_slot *slot;
 	struct gputap_stall_row row;
-	size_t waiting = 0; /* numbers of short rows */
 	uint64_t ip = writer->ip;
+	unsigned char *at;
+	int err;
 
-	for (slot = slots; slot < slots + count; ip = slot->ip, slot++) {
-		if (slot->row == STALL_NO_ROW &&
-		    ((slot->ip - ip) | stall_lane_bits(slot)) < SHORT_VARINT_LIMIT) {
-			numbers[waiting] = slot->ip - ip;
-			memcpy(&numbers[waiting + 1], slot->lanes, sizeof(slot->lanes));
-			waiting += ROW_NUMBERS;
-			continue;
+	err = begin_rows(writer->payload, count, &at);
+	if (err)
+		return err;
+	while (slot < end) {
+		for (number = numbers; slot < end && is_short(slot, ip); number += ROW_NUMBERS) {
+			number[0] = slot->ip - ip;
+			memcpy(&number[1], slot->lanes, sizeof(slot->lanes));
+			ip = slot++->ip;
 		}
-		if (waiting)
-			at = put_short_varints(at, numbers, waiting);
-		waiting = 0;
-		row = stall_slot_sums(slot, rows);
-		at = put_row(at, &row, ip);
+		at = put_short_varints(at, numbers, number - numbers);
+		for (; slot < end && !is_short(slot, ip); ip = slot++->ip) {
+			stall_slot_sums(slot, rows, &row);
+			at = put_row(at, &row, ip);
+		}
 	}
-	at = put_short_varints(at, numbers, waiting);
+	end_rows(writer->payload, at);
 	writer->ip = ip;
-	return vector_append(writer->payload, bytes, at - bytes, 1);
+	return 0;
 }
 
 int stall_payload_from_table(struct vector *payload, struct stall_table *table)

@@ -6,16 +6,33 @@
 #include "decode/stall.h"
 
 /* How many IPs ahead to prefetch a slot, to hide the cache miss. */
-#define IPS_AHEAD 16
+#define IPS_AHEAD 32
 /* A drained table forgets its IPs if fewer than one in so many had samples. */
 #define MAX_IDLE_FACTOR 4
 
-static void add_lanes(const struct stall_slot *slot, struct gputap_stall_row *row)
+/* @sums may be the slot's own row. */
+void stall_slot_sums(const struct stall_slot *slot, const struct gputap_stall_row *rows,
+		     struct gputap_stall_row *sums)
 {
+	static const struct gputap_stall_row no_samples;
+	const struct gputap_stall_row *row = slot->row == STALL_NO_ROW ? &no_samples : &rows[slot->row];
 	size_t i;
 
+	sums->ip = slot->ip;
+#pragma GCC unroll 16
 	for (i = 0; i < GPUTAP_STALL_COUNTS; i++)
-		row->count[i] += slot->lanes[i];
+		sums->count[i] = row->count[i] + slot->lanes[i];
+	for (; i < GPUTAP_STALL_SLOTS; i++)
+		sums->count[i] = row->count[i];
+}
+
+void stall_table_spill(struct stall_table *table, struct stall_slot *slot)
+{
+	const size_t row = slot->row == STALL_NO_ROW ? table->row_count++ : slot->row;
+
+	stall_slot_sums(slot, table->rows, &table->rows[row]);
+	memset(slot->lanes, 0, sizeof(slot->lanes));
+	slot->row = row;
 }
 
 static uint64_t row_bits(const struct gputap_stall_row *row)
@@ -26,38 +43,6 @@ static uint64_t row_bits(const struct gputap_stall_row *row)
 	for (i = 0; i < GPUTAP_STALL_SLOTS; i++)
 		bits |= row->count[i];
 	return bits;
-}
-
-/* To copy this is faster than the string instruction that GCC takes to clear a row. */
-static void init_row(struct gputap_stall_row *row, uint64_t ip)
-{
-	static const struct gputap_stall_row no_samples;
-
-	*row = no_samples;
-	row->ip = ip;
-}
-
-struct gputap_stall_row stall_slot_sums(const struct stall_slot *slot,
-					const struct gputap_stall_row *rows)
-{
-	struct gputap_stall_row row;
-
-	if (slot->row == STALL_NO_ROW)
-		init_row(&row, slot->ip);
-	else
-		row = rows[slot->row];
-	add_lanes(slot, &row);
-	return row;
-}
-
-void stall_table_spill(struct stall_table *table, struct stall_slot *slot)
-{
-	if (slot->row == STALL_NO_ROW) {
-		slot->row = table->row_count++;
-		init_row(&table->rows[slot->row], slot->ip);
-	}
-	add_lanes(slot, &table->rows[slot->row]);
-	memset(slot->lanes, 0, sizeof(slot->lanes));
 }
 
 void stall_table_borrow(struct stall_table *table, struct stall_slot *slot)
@@ -118,7 +103,7 @@ static inline int add_to_lanes(struct stall_table *table, const struct stall_slo
 	slot->words.low += from->words.low;
 	slot->words.middle += from->words.middle;
 	slot->words.high += from->words.high;
-	if (stall_lane_bits(slot) >= STALL_LANE_LIMIT)
+	if (stall_lanes_reach(slot, STALL_LANE_LIMIT))
 		stall_table_spill(table, slot);
 	return 0;
 }
@@ -167,7 +152,7 @@ int stall_table_add_slots(struct stall_table *table, const struct stall_slot *sl
 		if (slots[i].row == STALL_NO_ROW && !table->near_overflow) {
 			err = add_to_lanes(table, &slots[i]);
 		} else {
-			row = stall_slot_sums(&slots[i], rows);
+			stall_slot_sums(&slots[i], rows, &row);
 			err = add_to_row(table, &row);
 		}
 	}
@@ -227,28 +212,40 @@ void stall_table_sort(struct stall_table *table)
 	}
 }
 
+/* Also prefetches the slot's row, for a caller that will read it. */
 static inline bool has_samples(const struct stall_table *table, const struct stall_slot *slot)
 {
-	return stall_lane_bits(slot) ||
-	       (slot->row != STALL_NO_ROW && row_bits(&table->rows[slot->row]));
+	const struct gputap_stall_row *row;
+
+	if (slot->row == STALL_NO_ROW)
+		return stall_lanes_reach(slot, 1);
+	row = &table->rows[slot->row];
+	__builtin_prefetch(&row->count[0]);
+	__builtin_prefetch(&row->count[GPUTAP_STALL_SLOTS / 2]);
+	__builtin_prefetch(&row->count[GPUTAP_STALL_SLOTS - 1]);
+	return stall_lanes_reach(slot, 1) || row_bits(row);
 }
 
 int stall_table_drain(struct stall_table *table, stall_take_fn take, void *context)
 {
 	struct stall_slot block[STALL_BLOCK_SLOTS];
 	size_t next = 0, taken = 0, count;
+	struct stall_table copy; /* which the compiler can keep in registers */
 	int err = 0;
 
 	stall_table_sort_ips(table);
-	while (next < table->ip_count && !err) {
-		for (count = 0; count < ARRAY_SIZE(block) && next < table->ip_count; next++) {
-			struct stall_slot *slot = slot_at(table, next);
+	copy = *table;
+	while (next < copy.ip_count && !err) {
+		for (count = 0; count < ARRAY_SIZE(block) && next < copy.ip_count; next++) {
+			struct stall_slot *slot = slot_at(&copy, next);
 
 			block[count] = *slot;
-			count += has_samples(table, slot);
-			*slot = (struct stall_slot){ .row = STALL_NO_ROW, .ip = slot->ip };
+			count += has_samples(&copy, slot);
+			memset(slot->lanes, 0, sizeof(slot->lanes));
+			slot->row = STALL_NO_ROW;
 		}
-		err = take(context, block, count, table->rows);
+		if (count)
+			err = take(context, block, count, table->rows);
 		taken += count;
 	}
 	table->row_count = 0;

@@ -109,18 +109,17 @@ static inline struct stall_slot *stall_table_find(const struct stall_table *tabl
  * -EOVERFLOW if a sum would pass 64 bits.
  */
 
-/* The bits that are set in any lane of @slot. */
-static inline uint16_t stall_lane_bits(const struct stall_slot *slot)
+/* Whether any lane of @slot has at least @value, which is a power of two. */
+static inline bool stall_lanes_reach(const struct stall_slot *slot, uint16_t value)
 {
-	uint64_t bits = slot->words.low | slot->words.middle | slot->words.high;
+	const uint64_t high_bits = (uint16_t)-value * 0x0001000100010001ULL;
 
-	bits |= bits >> 32;
-	return bits | bits >> 16;
+	return (slot->words.low | slot->words.middle | slot->words.high) & high_bits;
 }
 
-/* The whole sums of @slot. @rows are those of its table, and are read only if it has a row. */
-struct gputap_stall_row stall_slot_sums(const struct stall_slot *slot,
-					const struct gputap_stall_row *rows);
+/* Sets @sums to all that @slot has. @rows are those of its table, and are read only if it has a row. */
+void stall_slot_sums(const struct stall_slot *slot, const struct gputap_stall_row *rows,
+		     struct gputap_stall_row *sums);
 void stall_table_spill(struct stall_table *table, struct stall_slot *slot);
 /* After a subtraction has made lanes negative, refills them from the slot's row. */
 void stall_table_borrow(struct stall_table *table, struct stall_slot *slot);
@@ -134,7 +133,7 @@ int stall_table_merge(struct stall_table *table, const struct stall_table *from)
 /* Gives each IP a row with its whole sums, and sorts the rows by IP. */
 void stall_table_sort(struct stall_table *table);
 
-/* Takes up to STALL_BLOCK_SLOTS, with @rows as for stall_slot_sums(). Returns 0 to go on. */
+/* Takes from 1 to STALL_BLOCK_SLOTS, with @rows as for stall_slot_sums(). Returns 0 to go on. */
 typedef int (*stall_take_fn)(void *context, const struct stall_slot *slots, size_t count,
 			     const struct gputap_stall_row *rows);
 #define STALL_BLOCK_SLOTS 128
