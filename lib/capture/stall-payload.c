@@ -34,7 +34,7 @@ static void end_rows(struct vector *payload, const unsigned char *at)
 }
 
 static inline unsigned char *put_row(unsigned char *at, const struct gputap_stall_row *row,
-			      uint64_t last_ip)
+				     uint64_t last_ip)
 {
 	unsigned int i;
 

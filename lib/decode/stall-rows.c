@@ -15,7 +15,8 @@ void stall_slot_sums(const struct stall_slot *slot, const struct gputap_stall_ro
 		     struct gputap_stall_row *sums)
 {
 	static const struct gputap_stall_row no_samples;
-	const struct gputap_stall_row *row = slot->row == STALL_NO_ROW ? &no_samples : &rows[slot->row];
+	const struct gputap_stall_row *row = slot->row == STALL_NO_ROW ? &no_samples :
+									 &rows[slot->row];
 	size_t i;
 
 	sums->ip = slot->ip;

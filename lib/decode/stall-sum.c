@@ -7,9 +7,7 @@
 
 /* How many records ahead to prefetch the record itself, and its slot, to hide the cache misses. */
 #define RECORDS_AHEAD 64UL
-#define SLOTS_AHEAD 16UL
-/* A caller that wants no packed records gets a circular buffer of so many. */
-#define CIRCULAR_RECORDS (2 * SLOTS_AHEAD)
+#define SLOTS_AHEAD 24UL
 /* The two values of stall_layout.packed_bytes. */
 #define MIN_PACKED_BYTES 16
 #define MAX_PACKED_BYTES 24
@@ -97,78 +95,77 @@ struct loop_shape {
 	size_t stride; /* from one record of the input to the next */
 	size_t packed_bytes;
 	int sign;
-	bool keeps_packed, counts_loss;
+	bool packs, counts_loss;
 };
 
-/* Reads the record at @from, for the only time. Packs it at @to, and prefetches its slot. */
-static ALWAYS_INLINE void fetch(struct loop_shape shape, const struct stall_table *table,
-				uint64_t ip_mask, const unsigned char *from, unsigned char *to,
-				struct stall_loss *loss)
+/* The state of that loop. It is a local variable, which the compiler can keep in registers. */
+struct loop {
+	struct sum_call call;
+	struct stall_table table; /* a copy */
+	struct counts counts;
+	uint64_t ip_mask;
+};
+
+/* Prefetches the slot of record @index, and packs the record. */
+static ALWAYS_INLINE void fetch(struct loop_shape shape, const struct loop *loop, size_t index)
 {
-	__builtin_prefetch(from + RECORDS_AHEAD * shape.stride);
-	__builtin_prefetch(stall_table_bucket(table, load64(from, 0) & ip_mask));
-	memcpy(to, from, shape.packed_bytes);
-	if (shape.counts_loss)
-		count_loss(loss, from);
+	const unsigned char *record = loop->call.data + index * shape.stride;
+
+	/* The records are read once, so they should not displace the slots from the caches. */
+	__builtin_prefetch(record + RECORDS_AHEAD * shape.stride, 0, 0);
+	__builtin_prefetch(stall_table_bucket(&loop->table, load64(record, 0) & loop->ip_mask));
+	if (shape.packs)
+		memcpy(loop->call.packed + index * shape.packed_bytes, record, shape.packed_bytes);
 }
 
-/* @copy is a copy of @table, which the compiler can keep in registers. */
-static ALWAYS_INLINE int add_packed(struct loop_shape shape, struct stall_table *table,
-				    struct stall_table *copy, uint64_t ip_mask,
-				    const unsigned char *record, const struct counts *counts)
+/* A record that is packed is added from that copy, since the original may have changed by now. */
+static ALWAYS_INLINE int add_record(struct loop_shape shape, struct loop *loop, size_t index,
+				    struct stall_loss *loss)
 {
-	const uint64_t ip = load64(record, 0) & ip_mask;
-	struct stall_slot *slot = stall_table_bucket(copy, ip), *found;
+	const unsigned char *record = shape.packs ? loop->call.packed + index * shape.packed_bytes :
+						    loop->call.data + index * shape.stride;
+	const unsigned char *bytes = record + skip_of(shape.packed_bytes);
+	const uint64_t ip = load64(record, 0) & loop->ip_mask;
+	struct stall_slot *slot = stall_table_bucket(&loop->table, ip), *found;
 
 	slot += slot->ip != ip;
 	if (__builtin_expect(slot->ip != ip, 0)) {
-		const int err = stall_table_get_slot(table, ip, &found);
+		const int err = stall_table_get_slot(loop->call.table, ip, &found);
 
 		if (err)
 			return err;
 		slot = found;
-		*copy = *table;
+		loop->table = *loop->call.table;
 	}
-	if (__builtin_expect(shape.add(slot, record + skip_of(shape.packed_bytes), counts,
-				       shape.sign),
-			     0))
-		(shape.sign > 0 ? stall_table_spill : stall_table_borrow)(table, slot);
+	if (__builtin_expect(shape.add(slot, bytes, &loop->counts, shape.sign), 0)) {
+		if (shape.sign > 0)
+			stall_table_spill(loop->call.table, slot);
+		else
+			stall_table_borrow(loop->call.table, slot);
+	}
+	if (shape.counts_loss)
+		count_loss(loss, record);
 	return 0;
 }
 
-static ALWAYS_INLINE unsigned char *packed_at(struct loop_shape shape, unsigned char *packed,
-					      size_t index)
-{
-	return packed +
-	       (shape.keeps_packed ? index : index % CIRCULAR_RECORDS) * shape.packed_bytes;
-}
-
-/* Adds each record from its packed copy, a few records after it was fetched. */
 static ALWAYS_INLINE int sum_by_ip(struct loop_shape shape, const struct sum_call *call)
 {
-	const uint64_t ip_mask = (1ULL << call->layout->ip_bits) - 1;
-	const struct counts counts = counts_of(call->layout);
+	struct loop loop = { *call, *call->table, counts_of(call->layout),
+			     (1ULL << call->layout->ip_bits) - 1 };
 	const size_t records = call->records, lead = MIN(records, SLOTS_AHEAD);
-	unsigned char circular[CIRCULAR_RECORDS * MAX_PACKED_BYTES];
-	unsigned char *const packed = shape.keeps_packed ? call->packed : circular;
-	const unsigned char *next = call->data;
-	struct stall_table *table = call->table, copy = *table;
-	struct stall_loss loss = table->loss;
+	struct stall_loss loss = call->table->loss;
 	int err = 0;
 	size_t i;
 
-	for (i = 0; i < lead; i++, next += shape.stride)
-		fetch(shape, &copy, ip_mask, next, packed_at(shape, packed, i), &loss);
-	for (i = 0; i < records - lead && !err; i++, next += shape.stride) {
-		fetch(shape, &copy, ip_mask, next, packed_at(shape, packed, i + SLOTS_AHEAD),
-		      &loss);
-		err = add_packed(shape, table, &copy, ip_mask, packed_at(shape, packed, i),
-				 &counts);
+	for (i = 0; i < lead; i++)
+		fetch(shape, &loop, i);
+	for (i = 0; i < records - lead && !err; i++) {
+		fetch(shape, &loop, i + SLOTS_AHEAD);
+		err = add_record(shape, &loop, i, &loss);
 	}
 	for (; i < records && !err; i++)
-		err = add_packed(shape, table, &copy, ip_mask, packed_at(shape, packed, i),
-				 &counts);
-	table->loss = loss;
+		err = add_record(shape, &loop, i, &loss);
+	call->table->loss = loss;
 	return err;
 }
 
@@ -204,7 +201,7 @@ static ALWAYS_INLINE int sum_by_kind(add_fn add, size_t packed_bytes, const stru
 		shape.counts_loss = true;
 		return sum_by_ip(shape, call);
 	case ADD_AND_PACK_RECORDS:
-		shape.keeps_packed = true;
+		shape.packs = true;
 		return sum_by_ip(shape, call);
 	case ADD_PACKED:
 		shape.stride = packed_bytes;
