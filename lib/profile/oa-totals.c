@@ -225,7 +225,7 @@ static int add_totals(void *sum, void *item)
 	totals->public.gpu_clocks += more->public.gpu_clocks;
 	totals->tiles |= more->tiles;
 	gpu_time_add(&totals->public.time, &more->public.time);
-	totals->public.alone_ns = MIN(totals->public.alone_ns + more->public.alone_ns, INT64_MAX);
+	add_within_range(&totals->public.alone_ns, more->public.alone_ns);
 	totals->public.period_ns = MAX(totals->public.period_ns, more->public.period_ns);
 	totals->public.coverage = MAX(totals->public.coverage, more->public.coverage);
 	vector_for_each(group, &more->groups)

@@ -6,12 +6,19 @@
 #include <gputap-capture.h>
 #include <stdbool.h>
 
+#include "base/util.h"
 #include "base/vector.h"
 
 /* These give -EOVERFLOW above INT64_MAX, the limit of every count that a profile shows. */
 int sum_count(uint64_t *total, uint64_t more);
 int sum_cycles(uint64_t samples, uint64_t period_cycles, uint64_t *cycles);
 int sum_counts(struct gputap_profile_counts *total, const struct gputap_profile_counts *more);
+
+/* Stops at INT64_MAX, which neither number may pass. */
+static inline void add_within_range(uint64_t *total, uint64_t more)
+{
+	*total = MIN(*total + more, INT64_MAX);
+}
 
 /* Adds @count stall counts. They are parts of a total that was checked, so they cannot overflow. */
 static inline void sum_stalls(uint64_t *total, const uint64_t *more, size_t count)

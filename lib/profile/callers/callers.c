@@ -74,11 +74,6 @@ static int compare_weights(const void *left, const void *right)
 	return order ?: strcmp(a->phase ?: "", b->phase ?: "");
 }
 
-static void add_within_range(uint64_t *total, uint64_t more)
-{
-	*total = MIN(*total + more, INT64_MAX);
-}
-
 static int add_weight(void *sum, void *item)
 {
 	const struct weight *more = item;

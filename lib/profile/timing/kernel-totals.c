@@ -5,6 +5,7 @@
  */
 #include "capture/reports.h"
 #include "profile/profile.h"
+#include "profile/sum.h"
 
 /* A stream that is opened again, as after a reset, has the same key. */
 struct place_key {
@@ -87,7 +88,7 @@ static int find_lone_share(const struct gputap_profile *profile, struct oa_place
 		return 0;
 	err = find_share(place, launch->task, share);
 	if (!err)
-		(*share)->alone_ns = MIN((*share)->alone_ns + (to_ns - from_ns), INT64_MAX);
+		add_within_range(&(*share)->alone_ns, to_ns - from_ns);
 	return err;
 }
 

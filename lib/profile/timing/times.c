@@ -31,7 +31,7 @@ void gpu_time_add(struct gputap_gpu_time *total, const struct gputap_gpu_time *m
 		  shift * shift * old_count * new_count / count;
 	total->stddev_ns = sqrt(squares / count);
 	total->count += more->count;
-	total->total_ns = MIN(total->total_ns + more->total_ns, INT64_MAX);
+	add_within_range(&total->total_ns, more->total_ns);
 	total->min_ns = MIN(total->min_ns, more->min_ns);
 	total->max_ns = MAX(total->max_ns, more->max_ns);
 }
