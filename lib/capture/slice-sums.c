@@ -12,7 +12,7 @@
 /* A thread takes so many at a time. One that starts late, or shares its CPU, then simply takes fewer. */
 #define PIECE_RECORDS (8UL << 10)
 /* Only the first table grows beyond this, so that threads do not multiply the memory of many IPs. */
-#define MAX_THREAD_IPS (256UL << 10)
+#define MAX_THREAD_IPS (128UL << 10)
 /* Tables are prepared for a large program. */
 #define PREPARED_IPS (32UL << 10)
 
@@ -31,7 +31,7 @@ static void sum_pieces(void *context, size_t thread)
 	struct stall_table *table = &batch->sums->tables[thread];
 	int err = 0;
 
-	while (!err && (!thread || table->ip_count < MAX_THREAD_IPS)) {
+	while (!err && (!thread || table->ip_count <= MAX_THREAD_IPS)) {
 		const size_t first = atomic_fetch_add(&batch->next, PIECE_RECORDS);
 
 		if (first >= batch->records)
@@ -55,13 +55,8 @@ static int gather(struct slice_sums *sums)
 	size_t i;
 	int err = 0;
 
-	for (i = 1; i < sums->table_count && !err; i++) {
-		struct stall_table *table = &sums->tables[i];
-
-		err = stall_table_drain(table, add_to_table, &sums->tables[0]);
-		if (table->ip_count >= MAX_THREAD_IPS)
-			stall_table_clear(table);
-	}
+	for (i = 1; i < sums->table_count && !err; i++)
+		err = stall_table_drain(&sums->tables[i], add_to_table, &sums->tables[0]);
 	return stall_table_explain(err);
 }
 

@@ -9,6 +9,8 @@
 #define IPS_AHEAD 32
 /* A drained table forgets its IPs if fewer than one in so many had samples. */
 #define MAX_IDLE_FACTOR 4
+/* It also forgets more than this many, which would count against the limit of its next use. */
+#define MAX_KEPT_IPS (128UL << 10)
 
 /* @sums may be the slot's own row. */
 void stall_slot_sums(const struct stall_slot *slot, const struct gputap_stall_row *rows,
@@ -251,7 +253,7 @@ int stall_table_drain(struct stall_table *table, stall_take_fn take, void *conte
 	}
 	table->row_count = 0;
 	table->near_overflow = false;
-	if (taken < table->ip_count / MAX_IDLE_FACTOR)
+	if (taken < table->ip_count / MAX_IDLE_FACTOR || table->ip_count > MAX_KEPT_IPS)
 		stall_table_clear(table);
 	return err;
 }

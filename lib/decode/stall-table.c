@@ -155,7 +155,6 @@ int stall_table_init(struct stall_table *table, const struct stall_layout *layou
 	if (!resize(table, FIRST_SLOT_BITS))
 		return 0;
 	stall_table_free(table);
-	*table = (struct stall_table){};
 	return -ENOMEM;
 }
 
@@ -164,6 +163,7 @@ void stall_table_free(struct stall_table *table)
 	free(table->rows);
 	free(table->ips);
 	free(table->slots);
+	*table = (struct stall_table){};
 }
 
 /* Shrink a table that was mostly empty, or one large use would slow every later clearing. */

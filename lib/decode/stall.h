@@ -75,7 +75,9 @@ const struct stall_layout *stall_layout_get(unsigned int layout);
  * -E2BIG if there are too many IPs. They set no message.
  */
 
+/* @layout may be NULL if the table gets no records. */
 int stall_table_init(struct stall_table *table, const struct stall_layout *layout);
+/* Leaves @table all zeros, and accepts one that is. */
 void stall_table_free(struct stall_table *table);
 void stall_table_clear(struct stall_table *table);
 /* Grows @table at once to hold @ip_count IPs. */

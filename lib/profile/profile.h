@@ -60,7 +60,7 @@ struct row_store {
 	size_t bytes, summed_bytes; /* of all packed rows: now, and after the latest sum */
 	/* One group may sum its further rows in a hash table. If no code is known, it has most of them. */
 	struct row_group *large_group;
-	struct gputap_sums *large_sums;
+	struct stall_table large_sums;
 };
 
 /* For rows_for_each(). */

@@ -112,18 +112,17 @@ static int find_group(struct gputap_profile *profile, const struct gputap_captur
 
 static int sum_groups(struct row_store *store)
 {
-	struct gputap_sums *scratch = NULL;
+	struct stall_table scratch;
 	struct row_group *const *group;
-	/* The layout matters only for records. */
-	int err = gputap_sums_create(GPUTAP_LAYOUT_XE2, &scratch);
+	int err = stall_table_explain(stall_table_init(&scratch, NULL));
 
 	vector_for_each(group, &store->unsummed) {
 		store->bytes -= (*group)->rows.bytes;
 		if (!err)
-			err = packed_rows_sum(&(*group)->rows, scratch);
+			err = packed_rows_sum(&(*group)->rows, &scratch);
 		store->bytes += (*group)->rows.bytes;
 	}
-	gputap_sums_destroy(scratch);
+	stall_table_free(&scratch);
 	vector_truncate(&store->unsummed, 0);
 	store->summed_bytes = store->bytes;
 	return err;
@@ -160,6 +159,37 @@ static int pack_rows(struct row_store *store, struct row_group *group,
 	return err;
 }
 
+static int pack_large_sums(struct row_store *store)
+{
+	struct stall_table *table = &store->large_sums;
+	int err;
+
+	if (!table->ip_count)
+		return 0;
+	stall_table_sort(table);
+	err = pack_rows(store, store->large_group, table->rows, table->row_count);
+	stall_table_clear(table);
+	return err;
+}
+
+static int add_to_large_sums(struct row_store *store, const struct gputap_stall_row *stalls,
+			     size_t count)
+{
+	struct stall_table *table = &store->large_sums;
+	int err = 0;
+
+	while (count && !err) {
+		const size_t part = MIN(count, MAX_UNPACKED_IPS - table->ip_count);
+
+		err = stall_table_explain(stall_table_add_rows(table, stalls, part));
+		if (!err && table->ip_count >= MAX_UNPACKED_IPS)
+			err = pack_large_sums(store);
+		stalls += part;
+		count -= part;
+	}
+	return err;
+}
+
 int rows_add(struct gputap_profile *profile, const struct gputap_capture_stream *stream,
 	     const struct ip_symbol *symbol, uint64_t time_ns,
 	     const struct gputap_stall_row *stalls, size_t count)
@@ -173,28 +203,13 @@ int rows_add(struct gputap_profile *profile, const struct gputap_capture_stream 
 		err = sum_samples(&group->samples, &stalls[i]);
 	if (!err && !store->large_group && group->rows.bytes && count >= LARGE_GROUP_ROWS) {
 		store->large_group = group;
-		err = gputap_sums_create(stream->info->layout, &store->large_sums);
+		err = stall_table_explain(stall_table_init(&store->large_sums, NULL));
 	}
 	if (err)
 		return err;
 	if (group == store->large_group)
-		return gputap_sums_add_rows(store->large_sums, stalls, count);
+		return add_to_large_sums(store, stalls, count);
 	return pack_rows(store, group, stalls, count);
-}
-
-static int pack_large_group(struct row_store *store)
-{
-	const struct gputap_stall_row *stalls;
-	size_t count;
-	int err;
-
-	if (!store->large_sums)
-		return 0;
-	stalls = gputap_sums_rows(store->large_sums, &count);
-	err = pack_rows(store, store->large_group, stalls, count);
-	gputap_sums_destroy(store->large_sums);
-	store->large_sums = NULL;
-	return err;
 }
 
 /* All of a row but its samples. Its place points into @key. */
@@ -469,8 +484,9 @@ int rows_finish(struct gputap_profile *profile)
 {
 	struct row_store *store = &profile->store;
 	const struct row_group *group;
-	int err = pack_large_group(store);
+	int err = pack_large_sums(store);
 
+	stall_table_free(&store->large_sums);
 	if (!err)
 		err = sum_groups(store);
 	map_for_each(group, &store->groups)
@@ -495,7 +511,7 @@ void rows_free(struct gputap_profile *profile)
 	struct row_store *store = &profile->store;
 
 	vector_free(&profile->rows);
-	gputap_sums_destroy(store->large_sums);
+	stall_table_free(&store->large_sums);
 	vector_free(&store->kept);
 	vector_free(&store->unsummed);
 	map_free(&store->groups, free_group);

@@ -57,7 +57,10 @@ static int append_block(struct packed_rows *packed, const struct gputap_stall_ro
 	memset(grown + packed->bytes + (at - block), 0, SPARE_BYTES);
 	packed->data = grown;
 	packed->bytes += at - block;
+	packed->count += count;
 	packed->last_ip = last_ip;
+	if (!packed->needs_sum && packed->count > GPUTAP_MAX_IPS)
+		return stall_table_explain(-E2BIG);
 	return 0;
 }
 
@@ -100,27 +103,76 @@ bool packed_rows_next(const struct packed_rows *packed, struct packed_position *
 	return true;
 }
 
-int packed_rows_sum(struct packed_rows *packed, struct gputap_sums *scratch)
+/* Sums the rows from @position on into the rows of @table, until they end or it has too many IPs. */
+static int sum_part(const struct packed_rows *packed, struct packed_position *position,
+		    struct stall_table *table)
 {
 	struct gputap_stall_row block[BLOCK_ROWS];
-	struct packed_position position = {};
-	const struct gputap_stall_row *rows;
 	size_t count;
 	int err;
 
-	gputap_sums_reset(scratch);
+	stall_table_clear(table);
 	do {
 		count = 0;
-		while (count < BLOCK_ROWS && packed_rows_next(packed, &position, &block[count]))
+		while (count < BLOCK_ROWS && packed_rows_next(packed, position, &block[count]))
 			count++;
-		err = gputap_sums_add_rows(scratch, block, count);
-	} while (!err && count == BLOCK_ROWS);
-	if (err)
-		return err;
+		err = stall_table_add_rows(table, block, count);
+	} while (!err && count == BLOCK_ROWS && table->ip_count + BLOCK_ROWS <= MAX_UNPACKED_IPS);
+	if (!err)
+		stall_table_sort(table);
+	return stall_table_explain(err);
+}
 
+/* Appends to @merged the sums of @left and of @count @right rows, which are both in order. */
+static int merge(struct packed_rows *merged, const struct packed_rows *left,
+		 const struct gputap_stall_row *right, size_t count)
+{
+	const struct gputap_stall_row *const end = right + count;
+	struct gputap_stall_row block[BLOCK_ROWS], *row = block;
+	struct packed_position position = {};
+	struct gputap_stall_row next;
+	bool has_next = packed_rows_next(left, &position, &next);
+	unsigned int i;
+	int err = 0;
+
+	while (has_next && !err) {
+		if (right < end && right->ip < next.ip) {
+			*row = *right++;
+		} else {
+			*row = next;
+			has_next = packed_rows_next(left, &position, &next);
+		}
+		if (right < end && right->ip == row->ip) {
+			for (i = 0; i < GPUTAP_STALL_SLOTS; i++)
+				row->count[i] += right->count[i];
+			right++;
+		}
+		if (++row == block + BLOCK_ROWS || !has_next) {
+			err = packed_rows_append(merged, block, row - block);
+			row = block;
+		}
+	}
+	return err ?: packed_rows_append(merged, right, end - right);
+}
+
+int packed_rows_sum(struct packed_rows *packed, struct stall_table *scratch)
+{
+	struct packed_position position = {};
+	struct packed_rows sums = {};
+	int err = 0;
+
+	while (position.offset < packed->bytes && !err) {
+		struct packed_rows earlier = sums;
+
+		sums = (struct packed_rows){};
+		err = sum_part(packed, &position, scratch);
+		if (!err)
+			err = merge(&sums, &earlier, scratch->rows, scratch->row_count);
+		packed_rows_free(&earlier);
+	}
 	packed_rows_free(packed);
-	rows = gputap_sums_rows(scratch, &count);
-	return packed_rows_append(packed, rows, count);
+	*packed = sums;
+	return err;
 }
 
 void packed_rows_free(struct packed_rows *packed)

@@ -10,10 +10,15 @@
 #include <gputap.h>
 #include <stdbool.h>
 
+#include "decode/stall.h"
+
+/* A hash table takes up to 180 bytes for an IP, so the sums of more than this many are packed. */
+#define MAX_UNPACKED_IPS (1UL << 20)
+
 /* All zeros has no rows. */
 struct packed_rows {
 	unsigned char *data;
-	size_t bytes;
+	size_t bytes, count;
 	uint64_t last_ip;
 	bool needs_sum; /* an IP may repeat, or be out of order */
 };
@@ -24,11 +29,11 @@ struct packed_position {
 	uint64_t ip;
 };
 
-/* These two return 0, or a negative errno with a message. */
+/* These two return 0, or a negative errno with a message: -E2BIG past GPUTAP_MAX_IPS distinct IPs. */
 int packed_rows_append(struct packed_rows *packed, const struct gputap_stall_row *rows,
 		       size_t count);
-/* Leaves one row for each IP, in rising order. @scratch is overwritten. */
-int packed_rows_sum(struct packed_rows *packed, struct gputap_sums *scratch);
+/* Leaves one row for each IP, in rising order. No sum may pass 64 bits. @scratch is overwritten. */
+int packed_rows_sum(struct packed_rows *packed, struct stall_table *scratch);
 /* Reads the *@row at @position, and moves that on. Returns false past the last. */
 bool packed_rows_next(const struct packed_rows *packed, struct packed_position *position,
 		      struct gputap_stall_row *row);

@@ -15,6 +15,8 @@
 #define MIN_THREAD_BYTES (256UL << 10)
 /* A smaller slice counts as this much, as it costs more time and memory than its bytes tell. */
 #define MIN_SLICE_BYTES (8UL << 10)
+/* A larger job has a slice of very many IPs. Only the caller's thread grows a table for those. */
+#define MAX_THREAD_JOB_BYTES (16UL << 20)
 
 struct sum_worker {
 	ZSTD_DCtx *zstd;
@@ -85,7 +87,7 @@ static void do_jobs(void *context, size_t index)
 	while ((number = atomic_fetch_add(&queue->next, 1)) < vector_count(queue->jobs)) {
 		struct sum_job *job = *(struct sum_job **)vector_at(queue->jobs, number);
 
-		job->is_done = !sum_slices(worker, job) &&
+		job->is_done = job->bytes <= MAX_THREAD_JOB_BYTES && !sum_slices(worker, job) &&
 			       !packed_rows_append(&job->rows, worker->table.rows,
 						   worker->table.row_count);
 	}

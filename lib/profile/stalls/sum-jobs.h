@@ -36,7 +36,7 @@ void sum_job_free(struct sum_job *job);
 size_t sum_workers_count(struct sum_workers *workers);
 /*
  * Does @jobs, a vector of struct sum_job *, side by side. One that fails is left undone, so that
- * sum_job_rows() meets the error, and has its message in the caller's thread.
+ * sum_job_rows() meets the error, and has its message in the caller's thread. So is a huge one.
  */
 void sum_workers_run(struct sum_workers *workers, const struct vector *jobs);
 void sum_workers_free(struct sum_workers *workers);
