@@ -373,12 +373,30 @@ static struct page *reader_page(struct gputap_reader *reader, pgoff_t pgoff)
 	return NULL;
 }
 
+/*
+ * Map the pages after a faulting one, as far as its page table reaches. A fault for each page would
+ * cost more than to sum its records, and a fast GPU would lap a reader that has just begun.
+ */
+static void reader_map_ahead(struct gputap_ring *ring, struct vm_fault *vmf)
+{
+	unsigned long next = vmf->address + PAGE_SIZE;
+	unsigned long count = (pmd_addr_end(vmf->address, vmf->vma->vm_end) - next) >> PAGE_SHIFT;
+
+	/* This stops at a page that is mapped already. Any that it leaves out can fault later. */
+	if (count)
+		vm_insert_pages(vmf->vma, next, &ring->pages[vmf->pgoff + 1 - RING_PGOFF], &count);
+}
+
 /* Pages are mapped on demand, so a reader needs page tables only for what it reads. */
 static vm_fault_t reader_fault(struct vm_fault *vmf)
 {
-	vmf->page = reader_page(vmf->vma->vm_file->private_data, vmf->pgoff);
+	struct gputap_reader *reader = vmf->vma->vm_file->private_data;
+
+	vmf->page = reader_page(reader, vmf->pgoff);
 	if (!vmf->page)
 		return VM_FAULT_SIGBUS;
+	if (vmf->pgoff >= RING_PGOFF)
+		reader_map_ahead(reader_ring(reader), vmf);
 	get_page(vmf->page);
 	return 0;
 }
@@ -424,6 +442,9 @@ static int reader_mmap(struct file *file, struct vm_area_struct *vma)
 	if (vma->vm_flags & VM_EXEC || (vma->vm_flags & VM_WRITE && forbidden & VM_MAYWRITE))
 		return -EPERM;
 
+	/* reader_map_ahead() needs this flag, which cannot be set during a fault. */
+	if (vma->vm_pgoff == RING_PGOFF)
+		vm_flags_mod(vma, VM_MIXEDMAP, 0);
 	/* A child's copy of the mapping would hold the file open, and with it the unit. */
 	vm_flags_mod(vma, VM_DONTCOPY | VM_DONTEXPAND | VM_DONTDUMP, forbidden);
 	vma->vm_ops = &reader_vm_ops;

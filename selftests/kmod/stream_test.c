@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* One reader: START, FLUSH and STOP, a pause, and history. */
 #include <sched.h>
+#include <sys/resource.h>
 #include <sys/time.h>
 
 #include "fixture.h"
@@ -25,6 +26,26 @@ TEST_F(ring, a_burst_arrives_whole)
 	EXPECT_EQ(GPUTAP_STATE_CLOSED, client_state(&client));
 	EXPECT_ENDED(&client, GPUTAP_STATE_CLOSED, 0);
 	EXPECT_TRUE(unit_free(0));
+}
+
+/* A page table covers 512 pages. The ring's second copy shows that each page is in its place. */
+TEST_F(ring, the_first_lap_takes_no_fault_for_each_page)
+{
+	struct rusage before, after;
+	struct client client;
+	const char *data;
+	size_t bytes;
+
+	begin(&client, 0, roomy());
+	ASSERT_EQ(0, driver->burst(0, MODEL_XECORE_RECORDS / 2));
+	ASSERT_EQ(0, client_flush(&client));
+	data = (const char *)client.header + client.params.data_offset;
+	bytes = client.params.data_bytes;
+	ASSERT_EQ(0, getrusage(RUSAGE_SELF, &before));
+	EXPECT_EQ(0, memcmp(data, data + bytes, bytes));
+	ASSERT_EQ(0, getrusage(RUSAGE_SELF, &after));
+	EXPECT_GT(2 * bytes / PAGE_BYTES / 64, after.ru_minflt - before.ru_minflt);
+	EXPECT_COMPLETE(&client, BURST(MODEL_XECORE_RECORDS / 2));
 }
 
 TEST_F(ring, a_joiner_sees_the_publishers_description)
