@@ -1,7 +1,8 @@
 # SPDX-License-Identifier: MIT
 
-# These tests write chunks of their own, with their checksums.
-$(O)/selftests/capture/format_test $(O)/selftests/capture/cores_test: private LINK_FLAGS += $(CAPTURE_LIBS)
+# These tests write or read chunks on their own.
+$(addprefix $(O)/selftests/capture/,format_test cores_test slices_test): private LINK_FLAGS += $(CAPTURE_LIBS)
+$(O)/selftests/capture/limits_tool: $(call objects,selftests/capture/scratch.c)
 
 # ThreadSanitizer sees only code that was compiled for it: here, all that shares memory with the
 # threads of a writer or a profile.
@@ -9,7 +10,7 @@ THREAD_SOURCES := $(addprefix lib/capture/,slice-sums.c encoder.c reader.c reade
 	encoder-chunks.c stall-payload.c varint.c) \
 	lib/profile/attribute.c $(wildcard lib/profile/stalls/*.c) lib/base/vector.c $(COMMON_LIB_SOURCES)
 PLAIN_OBJECTS := $(call objects,selftests/capture/scratch.c $(filter-out $(THREAD_SOURCES),$(CAPTURE_SOURCES)))
-TSAN_TESTS := $(O)/selftests/capture/lapping-tsan $(O)/selftests/capture/cores-tsan
+TSAN_TESTS := $(addprefix $(O)/selftests/capture/,lapping-tsan slices-tsan cores-tsan)
 
 # The plain objects of those sources stand for their headers too.
 $(TSAN_TESTS): $(O)/%-tsan: $(O)/obj/%_test.o $(call objects,$(THREAD_SOURCES)) $(PLAIN_OBJECTS) \

@@ -11,6 +11,12 @@ test_a_lapped_writer_has_no_data_race() {
 	expect_grep 'pass:2 fail:0' stdout
 }
 
+test_compression_on_a_thread_has_no_data_race() {
+	TSAN_OPTIONS=halt_on_error=1 expect_status 0 setarch -R "$O/selftests/capture/slices-tsan" -f large
+	expect_eq "$(<stderr)" ''
+	expect_grep 'pass:4 fail:0' stdout
+}
+
 test_a_profile_on_all_cores_has_no_data_race() {
 	TSAN_OPTIONS=halt_on_error=1 expect_status 0 setarch -R "$O/selftests/capture/cores-tsan" -v all
 	expect_eq "$(<stderr)" ''

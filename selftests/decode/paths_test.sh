@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: MIT
-# Each path of the stall decoder passes the property tests, whichever this CPU would take.
+# Each path of the decoders passes the property tests, whichever this CPU would take.
 # shellcheck source=selftests/common/tap.sh
 source selftests/common/tap.sh
 
@@ -15,6 +15,10 @@ emulated() {
 
 test_portable_path() {
 	GLIBC_TUNABLES=glibc.cpu.hwcaps=-AVX2 "$PROPERTIES"
+}
+
+test_portable_path_of_oa_reports() {
+	GLIBC_TUNABLES=glibc.cpu.hwcaps=-AVX2 "$O/selftests/decode/oa_delta_test"
 }
 
 test_a_cpu_without_avx2() {

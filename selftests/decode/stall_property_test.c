@@ -366,7 +366,7 @@ TEST(one_ip_beyond_the_limit_is_refused)
 	EXPECT_EQ(-E2BIG, gputap_sums_add_records(sums, batch, RECORD));
 	EXPECT_NE(NULL, strstr(gputap_last_error(), "more than 16777216 distinct IPs"));
 	ASSERT_EQ(0, getrusage(RUSAGE_SELF, &usage));
-	/* The sanitizer keeps freed memory. stall_paths_test.sh runs this without it. */
+	/* The sanitizer keeps freed memory. paths_test.sh runs this without it. */
 #ifndef __SANITIZE_ADDRESS__
 	EXPECT_GT(1400000000, usage.ru_maxrss * 1024);
 #endif
