@@ -10,6 +10,7 @@
 #include "base/vector.h"
 #include "profile/capture-file.h"
 #include "profile/stalls/packed-rows.h"
+#include "profile/stalls/packed-rows.h"
 #include "profile/stalls/sum-jobs.h"
 #include "profile/programs/programs.h"
 

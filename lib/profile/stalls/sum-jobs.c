@@ -50,22 +50,38 @@ int sum_job_add(struct sum_job *job, const struct gputap_reader *reader)
 	return 0;
 }
 
+/* The table is empty between jobs, but keeps the IPs that recur. */
 static int prepare_worker(struct sum_worker *worker, enum gputap_layout layout)
 {
 	if (!worker->zstd)
 		worker->zstd = ZSTD_createDCtx();
 	if (!worker->zstd)
 		return gputap_fail_memory();
-	if (!worker->table.slots)
-		return stall_table_explain(
-			stall_table_init(&worker->table, stall_layout_get(layout)));
-	stall_table_clear(&worker->table);
+	if (!worker->table.slots && stall_table_init(&worker->table, NULL))
+		return gputap_fail_memory();
 	worker->table.layout = stall_layout_get(layout);
 	return 0;
 }
 
-/* Leaves the result in the rows of the worker's table. */
-static int sum_slices(struct sum_worker *worker, const struct sum_job *job)
+static int keep_sums(void *context, const struct stall_slot *slots, size_t count,
+		     const struct gputap_stall_row *rows)
+{
+	struct sum_job *job = context;
+	size_t i = vector_count(&job->sums);
+	int err = vector_append(&job->sums, slots, count, sizeof(*slots));
+
+	for (; i < vector_count(&job->sums) && !err; i++) {
+		struct stall_slot *slot = vector_at(&job->sums, i);
+
+		if (slot->row == STALL_NO_ROW)
+			continue;
+		err = vector_push(&job->spilled, &rows[slot->row]);
+		slot->row = vector_count(&job->spilled) - 1;
+	}
+	return err;
+}
+
+static int do_job(struct sum_worker *worker, struct sum_job *job)
 {
 	int err = prepare_worker(worker, job->layout);
 	const struct stored_slice *slice;
@@ -74,7 +90,15 @@ static int sum_slices(struct sum_worker *worker, const struct sum_job *job)
 		if (!err)
 			err = stored_slice_sum(slice, worker->zstd, &worker->plain, &worker->table);
 	if (!err)
-		stall_table_sort(&worker->table);
+		err = vector_reserve(&job->sums, worker->table.ip_count, sizeof(struct stall_slot));
+	if (!err)
+		err = stall_table_drain(&worker->table, keep_sums, job);
+	job->is_done = !err;
+	if (err) {
+		stall_table_free(&worker->table);
+		vector_free(&job->sums);
+		vector_free(&job->spilled);
+	}
 	return err;
 }
 
@@ -87,9 +111,8 @@ static void do_jobs(void *context, size_t index)
 	while ((number = atomic_fetch_add(&queue->next, 1)) < vector_count(queue->jobs)) {
 		struct sum_job *job = *(struct sum_job **)vector_at(queue->jobs, number);
 
-		job->is_done = job->bytes <= MAX_THREAD_JOB_BYTES && !sum_slices(worker, job) &&
-			       !packed_rows_append(&job->rows, worker->table.rows,
-						   worker->table.row_count);
+		if (job->bytes <= MAX_THREAD_JOB_BYTES)
+			do_job(worker, job);
 	}
 }
 
@@ -120,32 +143,20 @@ void sum_workers_run(struct sum_workers *workers, const struct vector *jobs)
 		run_together(do_jobs, &queue, threads);
 }
 
-static int unpack_rows(const struct packed_rows *packed, struct vector *rows)
-{
-	struct packed_position position = {};
-	struct gputap_stall_row row;
-	int err = 0;
-
-	while (!err && packed_rows_next(packed, &position, &row))
-		err = vector_push(rows, &row);
-	return err;
-}
-
 int sum_job_rows(struct sum_job *job, struct sum_workers *workers, struct vector *rows)
 {
-	const struct stall_table *table;
-	int err;
+	int err = create_workers(workers);
+	size_t i;
 
-	vector_truncate(rows, 0);
-	if (job->is_done)
-		return unpack_rows(&job->rows, rows);
-	err = create_workers(workers);
+	if (!err && !job->is_done)
+		err = do_job(workers->each, job);
 	if (!err)
-		err = sum_slices(workers->each, job);
-	if (err)
-		return err;
-	table = &workers->each->table;
-	return vector_append(rows, table->rows, table->row_count, sizeof(*table->rows));
+		err = vector_resize(rows, vector_count(&job->sums),
+				    sizeof(struct gputap_stall_row));
+	for (i = 0; i < vector_count(&job->sums) && !err; i++)
+		stall_slot_sums(vector_at(&job->sums, i), vector_items(&job->spilled),
+				vector_at(rows, i));
+	return err;
 }
 
 void sum_job_free(struct sum_job *job)
@@ -155,7 +166,8 @@ void sum_job_free(struct sum_job *job)
 	vector_for_each(slice, &job->slices)
 		free((void *)slice->chunk.stored);
 	vector_free(&job->slices);
-	packed_rows_free(&job->rows);
+	vector_free(&job->sums);
+	vector_free(&job->spilled);
 }
 
 void sum_workers_free(struct sum_workers *workers)

@@ -7,9 +7,9 @@
 #define GPUTAP_PROFILE_STALLS_SUM_JOBS_H
 
 #include <gputap-capture.h>
+#include <stdbool.h>
 
 #include "base/vector.h"
-#include "profile/stalls/packed-rows.h"
 
 /* Some slices of one stream. All zeros is an empty job. */
 struct sum_job {
@@ -17,7 +17,8 @@ struct sum_job {
 	struct vector slices; /* struct stored_slice, which own their bytes */
 	size_t bytes; /* a measure of both its memory and its work */
 	bool is_done;
-	struct packed_rows rows; /* the sums, once it is done */
+	/* Once it is done: a struct stall_slot for each IP with samples, and the rows of those that have one. */
+	struct vector sums, spilled;
 };
 
 /* What the threads keep from job to job. All zeros is ready for use. */
