@@ -3,8 +3,9 @@
  * Sorts stall samples by kernel and process. A stream's slices are summed for as long as the same
  * code stays loaded and the same processes stay busy, so an IP is not resolved for each slice.
  *
- * Such a run of slices is a job. Jobs wait until there are enough for all threads, are summed side by
- * side, and are then resolved in their order. Where a job ends does not depend on the number of cores.
+ * Such a run of slices is a job. Jobs wait until there are enough for all threads. Those sum
+ * them while the caller's thread resolves the jobs before, in their order, and reads the next. Where
+ * a job ends does not depend on the number of cores.
  */
 #include <stdlib.h>
 #include <string.h>
@@ -125,28 +126,65 @@ static void free_pending(struct pending_sums *pending)
 	free(pending);
 }
 
-int attribute_flush(struct gputap_profile *profile)
+/* Frees the struct sum_job * in @list, and that vector. */
+static void free_jobs(struct vector *list)
+{
+	struct sum_job *const *job;
+
+	vector_for_each(job, list)
+		free_pending(container_of(*job, struct pending_sums, job));
+	vector_free(list);
+}
+
+static int resolve_job(struct gputap_profile *profile, struct sum_job *job)
+{
+	const struct pending_sums *pending = container_of(job, struct pending_sums, job);
+	struct pending_jobs *jobs = &profile->jobs;
+	int err = sum_job_rows(job, &jobs->workers, &jobs->rows);
+
+	if (!err)
+		err = resolve_rows(profile, pending, vector_items(&jobs->rows),
+				   vector_count(&jobs->rows));
+	if (err && !jobs->failed_file)
+		jobs->failed_file = pending->file;
+	sum_job_free(job);
+	return err;
+}
+
+static void drop_running_jobs(struct pending_jobs *jobs)
+{
+	sum_workers_stop(&jobs->workers);
+	free_jobs(&jobs->running);
+}
+
+/* Hands the waiting jobs to the workers, and resolves those that they had. */
+static int advance_jobs(struct gputap_profile *profile)
 {
 	struct pending_jobs *jobs = &profile->jobs;
+	struct vector summed = jobs->running;
 	struct sum_job *const *job;
 	int err = 0;
 
-	sum_workers_run(&jobs->workers, &jobs->waiting);
-	vector_for_each(job, &jobs->waiting) {
-		struct pending_sums *pending = container_of(*job, struct pending_sums, job);
-
-		if (!err)
-			err = sum_job_rows(*job, &jobs->workers, &jobs->rows);
-		if (!err)
-			err = resolve_rows(profile, pending, vector_items(&jobs->rows),
-					   vector_count(&jobs->rows));
-		if (err && !jobs->failed_file)
-			jobs->failed_file = pending->file;
-		free_pending(pending);
-	}
-	vector_truncate(&jobs->waiting, 0);
+	sum_workers_finish(&jobs->workers);
+	jobs->running = jobs->waiting;
+	jobs->waiting = (struct vector){};
 	jobs->waiting_bytes = 0;
+	sum_workers_start(&jobs->workers, &jobs->running);
+
+	vector_for_each(job, &summed)
+		if (!err)
+			err = resolve_job(profile, *job);
+	free_jobs(&summed);
+	if (err)
+		drop_running_jobs(jobs);
 	return err;
+}
+
+int attribute_flush(struct gputap_profile *profile)
+{
+	const int err = advance_jobs(profile);
+
+	return err ?: advance_jobs(profile);
 }
 
 /* Small jobs do not wait until they take as much memory as large ones. */
@@ -175,9 +213,9 @@ static int end_job(struct gputap_profile *profile, struct pending_sums **slot)
 		return err;
 	}
 	jobs->waiting_bytes += pending->job.bytes;
-	if (needs_slice_rows(profile) || has_enough_jobs(jobs))
+	if (needs_slice_rows(profile))
 		return attribute_flush(profile);
-	return 0;
+	return has_enough_jobs(jobs) ? advance_jobs(profile) : 0;
 }
 
 /* Sets profile->verdict, and notes who is to blame if the samples are not sure. */
@@ -282,7 +320,8 @@ void attribute_free(struct gputap_profile *profile)
 {
 	struct pending_jobs *jobs = &profile->jobs;
 
-	vector_free(&jobs->waiting);
+	drop_running_jobs(jobs);
+	free_jobs(&jobs->waiting);
 	vector_free(&jobs->rows);
 	sum_workers_free(&jobs->workers);
 	vector_free(&profile->ip_symbols);

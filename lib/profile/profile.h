@@ -48,6 +48,7 @@ struct pending_jobs {
 	struct map open; /* from each of its streams to a struct open_stream */
 	struct vector waiting; /* struct sum_job * */
 	size_t waiting_bytes;
+	struct vector running; /* likewise: the earlier ones, which the workers have */
 	struct sum_workers workers;
 	struct vector rows; /* struct gputap_stall_row, of the job that is being resolved */
 };

@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: MIT
-#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -19,15 +18,11 @@
 #define MAX_THREAD_JOB_BYTES (16UL << 20)
 
 struct sum_worker {
+	struct sum_workers *all;
+	pthread_t thread;
 	ZSTD_DCtx *zstd;
 	struct vector plain;
 	struct stall_table table; /* all zeros before the first job */
-};
-
-struct job_queue {
-	struct sum_workers *workers;
-	const struct vector *jobs;
-	atomic_size_t next;
 };
 
 int sum_job_add(struct sum_job *job, const struct gputap_reader *reader)
@@ -102,17 +97,19 @@ static int do_job(struct sum_worker *worker, struct sum_job *job)
 	return err;
 }
 
-static void do_jobs(void *context, size_t index)
+static void *do_jobs(void *argument)
 {
-	struct job_queue *queue = context;
-	struct sum_worker *worker = &queue->workers->each[index];
-	size_t number;
+	struct sum_worker *worker = argument;
+	struct sum_job *const *job;
 
-	while ((number = atomic_fetch_add(&queue->next, 1)) < vector_count(queue->jobs)) {
-		struct sum_job *job = *(struct sum_job **)vector_at(queue->jobs, number);
+	for (;;) {
+		const size_t number = atomic_fetch_add(&worker->all->next, 1);
 
-		if (job->bytes <= MAX_THREAD_JOB_BYTES)
-			do_job(worker, job);
+		job = vector_at(worker->all->jobs, number);
+		if (!job)
+			return NULL;
+		if ((*job)->bytes <= MAX_THREAD_JOB_BYTES)
+			do_job(worker, *job);
 	}
 }
 
@@ -125,22 +122,55 @@ size_t sum_workers_count(struct sum_workers *workers)
 
 static int create_workers(struct sum_workers *workers)
 {
+	size_t i;
+
+	if (workers->each)
+		return 0;
+	workers->each = calloc(sum_workers_count(workers), sizeof(*workers->each));
 	if (!workers->each)
-		workers->each = calloc(sum_workers_count(workers), sizeof(*workers->each));
-	return workers->each ? 0 : gputap_fail_memory();
+		return gputap_fail_memory();
+	for (i = 0; i < workers->count; i++)
+		workers->each[i].all = workers;
+	return 0;
 }
 
-void sum_workers_run(struct sum_workers *workers, const struct vector *jobs)
+void sum_workers_start(struct sum_workers *workers, const struct vector *jobs)
 {
-	struct job_queue queue = { .workers = workers, .jobs = jobs };
-	size_t threads = MIN(sum_workers_count(workers), vector_count(jobs)), bytes = 0;
+	size_t wanted = MIN(sum_workers_count(workers), vector_count(jobs)), bytes = 0;
 	struct sum_job *const *job;
 
 	vector_for_each(job, jobs)
 		bytes += (*job)->bytes;
-	threads = MIN(threads, bytes / MIN_THREAD_BYTES);
-	if (threads > 1 && !create_workers(workers))
-		run_together(do_jobs, &queue, threads);
+	wanted = MIN(wanted, bytes / MIN_THREAD_BYTES);
+	if (wanted < 2 || create_workers(workers))
+		return;
+	workers->jobs = jobs;
+	atomic_store(&workers->next, 0);
+	while (--wanted) {
+		struct sum_worker *worker = &workers->each[1 + workers->started];
+
+		workers->started += start_thread(&worker->thread, do_jobs, worker);
+	}
+}
+
+static void join_threads(struct sum_workers *workers)
+{
+	for (; workers->started; workers->started--)
+		pthread_join(workers->each[workers->started].thread, NULL);
+}
+
+void sum_workers_finish(struct sum_workers *workers)
+{
+	if (workers->started)
+		do_jobs(&workers->each[0]);
+	join_threads(workers);
+}
+
+void sum_workers_stop(struct sum_workers *workers)
+{
+	if (workers->started)
+		atomic_store(&workers->next, vector_count(workers->jobs));
+	join_threads(workers);
 }
 
 int sum_job_rows(struct sum_job *job, struct sum_workers *workers, struct vector *rows)

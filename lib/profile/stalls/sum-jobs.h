@@ -7,6 +7,7 @@
 #define GPUTAP_PROFILE_STALLS_SUM_JOBS_H
 
 #include <gputap-capture.h>
+#include <stdatomic.h>
 #include <stdbool.h>
 
 #include "base/vector.h"
@@ -23,8 +24,11 @@ struct sum_job {
 
 /* What the threads keep from job to job. All zeros is ready for use. */
 struct sum_workers {
-	struct sum_worker *each;
+	struct sum_worker *each; /* the first is the caller's */
 	size_t count;
+	size_t started; /* how many of the others have a thread */
+	const struct vector *jobs; /* that those work on */
+	atomic_size_t next; /* the first job that nobody has taken */
 };
 
 /* Copies the current slice of @reader, which must hold stalls. */
@@ -36,10 +40,15 @@ void sum_job_free(struct sum_job *job);
 /* How many jobs can be done at once: one for each core that the caller may use, up to a limit. */
 size_t sum_workers_count(struct sum_workers *workers);
 /*
- * Does @jobs, a vector of struct sum_job *, side by side. One that fails is left undone, so that
- * sum_job_rows() meets the error, and has its message in the caller's thread. So is a huge one.
+ * Lets threads begin with @jobs, a vector of struct sum_job *, if they are worth it. Leave them alone
+ * until sum_workers_finish(). A job that fails is left undone, so that sum_job_rows() meets the
+ * error, and has its message in the caller's thread. So is a huge one.
  */
-void sum_workers_run(struct sum_workers *workers, const struct vector *jobs);
+void sum_workers_start(struct sum_workers *workers, const struct vector *jobs);
+/* Takes a share of the jobs that are left, and waits for the threads. */
+void sum_workers_finish(struct sum_workers *workers);
+/* In place of that, leaves those jobs undone. It keeps the last error's message. */
+void sum_workers_stop(struct sum_workers *workers);
 void sum_workers_free(struct sum_workers *workers);
 
 #endif /* GPUTAP_PROFILE_STALLS_SUM_JOBS_H */
