@@ -7,7 +7,7 @@
 
 /* How many IPs ahead to prefetch a slot, to hide the cache miss. */
 #define IPS_AHEAD 32
-/* A drained table forgets its IPs if fewer than one in so many had samples. */
+/* A drained table forgets its IPs if fewer than one in so many were in use. */
 #define MAX_IDLE_FACTOR 4
 /* It also forgets more than this many, which would count against the limit of its next use. */
 #define MAX_KEPT_IPS (128UL << 10)
@@ -64,10 +64,14 @@ void stall_table_borrow(struct stall_table *table, struct stall_slot *slot)
  * Adding
  */
 
+/* Gives the *@slot that is about to get sums of @ip. */
 static inline int get_slot(struct stall_table *table, uint64_t ip, struct stall_slot **slot)
 {
 	*slot = stall_table_find(table, ip);
-	return (*slot)->row == STALL_FREE_SLOT ? stall_table_get_slot(table, ip, slot) : 0;
+	if ((*slot)->row == STALL_FREE_SLOT)
+		return stall_table_get_slot(table, ip, slot);
+	(*slot)->row &= ~STALL_IDLE;
+	return 0;
 }
 
 static int add_to_row(struct stall_table *table, const struct gputap_stall_row *row)
@@ -215,18 +219,20 @@ void stall_table_sort(struct stall_table *table)
 	}
 }
 
-/* Also prefetches the slot's row, for a caller that will read it. */
-static inline bool has_samples(const struct stall_table *table, const struct stall_slot *slot)
+/* Whether a drain hands @slot on. This also prefetches its row, which the taker will read. */
+static inline bool is_taken(const struct stall_table *table, const struct stall_slot *slot)
 {
-	const struct gputap_stall_row *row;
+	const struct gputap_stall_row *row = NULL;
 
-	if (slot->row == STALL_NO_ROW)
-		return stall_lanes_reach(slot, 1);
-	row = &table->rows[slot->row];
-	__builtin_prefetch(&row->count[0]);
-	__builtin_prefetch(&row->count[GPUTAP_STALL_SLOTS / 2]);
-	__builtin_prefetch(&row->count[GPUTAP_STALL_SLOTS - 1]);
-	return stall_lanes_reach(slot, 1) || row_bits(row);
+	if (!(slot->row & STALL_NO_ROW)) {
+		row = &table->rows[slot->row];
+		__builtin_prefetch(&row->count[0]);
+		__builtin_prefetch(&row->count[GPUTAP_STALL_SLOTS / 2]);
+		__builtin_prefetch(&row->count[GPUTAP_STALL_SLOTS - 1]);
+	}
+	if (table->has_subtracted)
+		return stall_lanes_reach(slot, 1) || (row && row_bits(row));
+	return !(slot->row & STALL_IDLE);
 }
 
 int stall_table_drain(struct stall_table *table, stall_take_fn take, void *context)
@@ -243,9 +249,9 @@ int stall_table_drain(struct stall_table *table, stall_take_fn take, void *conte
 			struct stall_slot *slot = slot_at(&copy, next);
 
 			block[count] = *slot;
-			count += has_samples(&copy, slot);
+			count += is_taken(&copy, slot);
 			memset(slot->lanes, 0, sizeof(slot->lanes));
-			slot->row = STALL_NO_ROW;
+			slot->row = STALL_NO_ROW | STALL_IDLE;
 		}
 		if (count)
 			err = take(context, block, count, table->rows);
@@ -253,6 +259,7 @@ int stall_table_drain(struct stall_table *table, stall_take_fn take, void *conte
 	}
 	table->row_count = 0;
 	table->near_overflow = false;
+	table->has_subtracted = false;
 	if (taken < table->ip_count / MAX_IDLE_FACTOR || table->ip_count > MAX_KEPT_IPS)
 		stall_table_clear(table);
 	return err;

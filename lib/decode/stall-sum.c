@@ -235,6 +235,7 @@ static inline bool add_portable(struct stall_slot *slot, const unsigned char *by
 		slot->lanes[i] += sign * (pair >> counts->shift & counts->masks[i]);
 		bits |= slot->lanes[i];
 	}
+	slot->row &= ~STALL_IDLE;
 	return bits >= STALL_LANE_LIMIT;
 }
 
@@ -246,6 +247,7 @@ static inline FOR_AVX2 bool add_avx2(struct stall_slot *slot, const unsigned cha
 	const short top = (short)STALL_LANE_LIMIT;
 	const __m256i top_bits = _mm256_setr_epi16(top, top, top, top, top, top, top, top, top, top,
 						   0, 0, 0, 0, 0, 0);
+	const __m256i idle_bit = _mm256_setr_epi32(0, 0, 0, 0, 0, STALL_IDLE, 0, 0);
 	__m256i change = _mm256_broadcastsi128_si256(_mm_loadu_si128((const void *)bytes));
 	__m256i lanes = _mm256_loadu_si256((void *)slot);
 
@@ -253,7 +255,7 @@ static inline FOR_AVX2 bool add_avx2(struct stall_slot *slot, const unsigned cha
 	change = _mm256_srlv_epi32(change, _mm256_set1_epi32((int)counts->shift));
 	change &= _mm256_loadu_si256((const void *)counts->masks);
 	lanes = sign > 0 ? _mm256_add_epi16(lanes, change) : _mm256_sub_epi16(lanes, change);
-	_mm256_storeu_si256((void *)slot, lanes);
+	_mm256_storeu_si256((void *)slot, lanes & ~idle_bit);
 	return !_mm256_testz_si256(lanes, top_bits);
 }
 
@@ -293,6 +295,7 @@ int stall_sum_packed(struct stall_table *table, const void *packed, size_t recor
 /* This cannot fail, since the table has all the IPs. */
 void stall_subtract_packed(struct stall_table *table, const void *packed, size_t records)
 {
+	table->has_subtracted = true;
 	sum(&(struct sum_call){ SUBTRACT_PACKED, table->layout, packed, records, .table = table });
 }
 

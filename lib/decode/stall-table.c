@@ -178,6 +178,7 @@ void stall_table_clear(struct stall_table *table)
 	table->sorted_count = 0;
 	table->multiplier = FIRST_MULTIPLIER;
 	table->near_overflow = false;
+	table->has_subtracted = false;
 	table->loss = (struct stall_loss){};
 }
 

@@ -21,7 +21,9 @@ struct stall_layout {
 #define STALL_LANE_LIMIT 0x8000
 /* Values of stall_slot.row: the slot is free, or it is in use and has not been spilled yet. */
 #define STALL_FREE_SLOT UINT32_MAX
-#define STALL_NO_ROW (UINT32_MAX - 1)
+#define STALL_NO_ROW 0x80000000u
+/* A bit beside STALL_NO_ROW: the IP is left from before a drain. Any addition clears it. */
+#define STALL_IDLE 0x40000000u
 
 /*
  * One entry of the hash table. To add a record touches only one cache line: its counts are summed
@@ -64,6 +66,7 @@ struct stall_table {
 	struct gputap_stall_row *rows;
 	size_t row_count;
 	bool near_overflow; /* a sum has reached 2^63, so each addition must be checked */
+	bool has_subtracted; /* since the last drain, so an IP may have lost all its records */
 	struct stall_loss loss; /* that the records flag */
 };
 
@@ -141,8 +144,9 @@ typedef int (*stall_take_fn)(void *context, const struct stall_slot *slots, size
 #define STALL_BLOCK_SLOTS 128
 
 /*
- * Hands all sums that are not zero to @take, in the order of their IPs, and sets them to zero. The
- * table keeps its IPs while many of them recur, so they need not be entered and sorted again.
+ * Hands all sums to @take, in the order of their IPs, and empties the table. After a subtraction it
+ * leaves out those that are 0. The table keeps its IPs as idle ones while many of them recur, so
+ * they need not be entered and sorted again. From then on it can be read only by further drains.
  * Returns the error of @take, after which the table can only be freed.
  */
 int stall_table_drain(struct stall_table *table, stall_take_fn take, void *context);

@@ -97,6 +97,7 @@ static void try_batch(struct recording *r)
 		for (column = 0; column < GPUTAP_STALL_COUNTS; column++)
 			if (r->oracle->first_bit[column])
 				rows[count].count[column] = random_count();
+		rows[count].count[GPUTAP_STALL_SEND] += !rows[count].count[GPUTAP_STALL_SEND];
 		batch.records = add_records(r->oracle, rows[count], data, batch.records);
 	}
 	must(gputap_writer_stage(r->writer, &batch));
@@ -245,6 +246,54 @@ TEST_F(slices, hold_just_the_batches_that_were_committed_in_them)
 	expect_reader_sums(_metadata, r, self->sums);
 	expect_profile(_metadata, r);
 	fclose(r->scratch.file);
+}
+
+/* IP 5 has samples in the first slice, a record without any in the second, and none in the third. */
+TEST_F(slices, have_a_row_for_a_record_without_samples)
+{
+	static const struct gputap_stall_row rows[][2] = {
+		{ { 5, { [GPUTAP_STALL_OTHER] = 1 } }, { 6, {} } },
+		{ { 5, {} }, { 7, {} } },
+		{ { 6, {} }, { 7, { [GPUTAP_STALL_OTHER] = 2 } } },
+	};
+	struct gputap_stream_info stream = make_stream(1);
+	unsigned char data[2][RECORD] = {};
+	const struct gputap_item *item;
+	struct gputap_profile *profile;
+	struct gputap_reader *reader;
+	struct gputap_writer *writer;
+	struct scratch scratch;
+	size_t i;
+
+	stream.layout = variant->oracle->layout;
+	writer = scratch_writer(&scratch, &stream, 0, 0);
+	for (i = 0; i < ARRAY_SIZE(rows); i++) {
+		const struct gputap_batch batch = {
+			.stream = &stream, .data = data, .records = 2, .position = 2 * i
+		};
+
+		oracle_encode(variant->oracle, &rows[i][0], data[0]);
+		oracle_encode(variant->oracle, &rows[i][1], data[1]);
+		ASSERT_EQ(0, add_batch(writer, &batch));
+		ASSERT_EQ(0, gputap_writer_end_slices(writer));
+	}
+	ASSERT_EQ(0, gputap_writer_finish(writer));
+	gputap_writer_close(writer);
+
+	ASSERT_EQ(0, gputap_reader_open(scratch.path, &reader));
+	for (i = 0; gputap_reader_next(reader, &item) > 0;) {
+		if (!item->slice)
+			continue;
+		gputap_sums_reset(self->sums);
+		ASSERT_EQ(0, gputap_reader_sum(reader, self->sums));
+		EXPECT_TRUE(sums_equal(self->sums, rows[i++], 2));
+	}
+	EXPECT_EQ(ARRAY_SIZE(rows), i);
+	gputap_reader_close(reader);
+	ASSERT_EQ(0, scratch_load(&scratch, 1, &profile));
+	EXPECT_EQ(3, gputap_profile_info(profile)->row_count);
+	gputap_profile_destroy(profile);
+	fclose(scratch.file);
 }
 
 /*

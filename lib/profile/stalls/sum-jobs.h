@@ -18,7 +18,7 @@ struct sum_job {
 	struct vector slices; /* struct stored_slice, which own their bytes */
 	size_t bytes; /* a measure of both its memory and its work */
 	bool is_done;
-	/* Once it is done: a struct stall_slot for each IP with samples, and the rows of those that have one. */
+	/* Once it is done: a struct stall_slot for each IP, and the rows of those that have one. */
 	struct vector sums, spilled;
 };
 
