@@ -170,8 +170,8 @@ int gputap_writer_add_oa_stream(struct gputap_writer *writer,
  * A batch is added in two steps, since the ring may overwrite it while it is read. Stage @batch,
  * call gputap_streamer_release(), and commit only if that succeeds. Staging reads the records and
  * keeps no pointer to them; it returns -ENOENT if the batch's stream was not added. A staged batch
- * that is not committed is dropped. These calls may use threads for a batch of 16 MiB or more, which
- * take no signals and have ended by the return. The sink is called only on the caller's thread.
+ * that is not committed is dropped. Threads, which take no signals, may sum a large batch, and may go on
+ * compressing a large slice, which a later call writes. Only the caller's thread calls the sink.
  */
 int gputap_writer_stage(struct gputap_writer *writer, const struct gputap_batch *batch);
 int gputap_writer_commit(struct gputap_writer *writer);
