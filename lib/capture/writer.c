@@ -10,6 +10,7 @@
 
 #include "capture/event.h"
 #include "capture/writer.h"
+#include "base/drain.h"
 #include "base/error.h"
 #include "base/util.h"
 
@@ -115,22 +116,12 @@ struct stream_writer *writer_find_stream(const struct gputap_writer *writer, con
 	return stream;
 }
 
-/* The part of a ring beyond its capacity is the most that one batch can bring. */
-static int prepare_sums(struct gputap_writer *writer, struct stream_writer *stream)
-{
-	const uint64_t ring_records = stream->info.ring_bytes / GPUTAP_STALL_RECORD_BYTES;
-
-	return slice_sums_prepare(&stream->sums, &writer->staged_stalls,
-				  stall_layout_get(stream->info.layout),
-				  ring_records - MIN(ring_records, stream->info.capacity));
-}
-
 /* @definitions is NULL for a stall stream. */
 static int add_stream(struct gputap_writer *writer, const struct gputap_stream_info *info,
 		      const char *definitions)
 {
 	struct stream_writer *stream;
-	int err;
+	int err = 0;
 
 	/* A recorder that reopens a source can join the same stream again. */
 	if (writer_find_stream(writer, info->uuid))
@@ -142,7 +133,9 @@ static int add_stream(struct gputap_writer *writer, const struct gputap_stream_i
 	stream->info = *info;
 	stream->raw = writer->flags &
 		      (GPUTAP_WRITER_RAW | (definitions ? GPUTAP_WRITER_RAW_OA : 0));
-	err = definitions || stream->raw ? 0 : prepare_sums(writer, stream);
+	if (!definitions && !stream->raw)
+		err = slice_sums_prepare(&stream->sums, &writer->staged_stalls,
+					 stall_layout_get(info->layout), max_drain_records(info));
 	if (!err)
 		err = encode_stream(&writer->encoder, writer->host, info, definitions);
 	if (err) {

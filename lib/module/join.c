@@ -8,14 +8,13 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include "base/drain.h"
 #include "base/error.h"
 #include "base/util.h"
 #include "module/module.h"
 
 #define MIB (1024 * 1024ULL)
 #define DEFAULT_RING_BYTES (64 * MIB)
-/* The driver polls the hardware this often. Draining less often would lower the top rate. */
-#define DRAIN_INTERVAL_NS (5 * NSEC_PER_MSEC)
 #define MAX_DRAIN_INTERVAL_NS (20 * NSEC_PER_MSEC)
 /* One descriptor for each page: the default ring then holds 82 s of small batches. */
 #define BYTES_PER_BATCH 4096

@@ -2,14 +2,13 @@
 /* The source reader for a stream of stall records or OA reports. */
 #include <string.h>
 
+#include "base/drain.h"
 #include "base/util.h"
 #include "record/source-reader.h"
 
 /* A service ends when it reaches either limit, so that it does not starve the other sources. */
 #define SERVICE_BATCHES 64
 #define SERVICE_RECORDS 16384
-/* How often the module drains the driver's buffer. */
-#define DRAIN_INTERVAL_NS (5 * NSEC_PER_MSEC)
 #define LONGEST_PAUSE_NS (100 * NSEC_PER_MSEC)
 /* Time enough for the driver, the module and this reader to pass an OA report on. */
 #define REPORT_DELAY_NS (50 * NSEC_PER_MSEC)
@@ -242,18 +241,17 @@ static int read_batch(struct source_reader *reader, uint64_t *records)
  * How long a busy stream is left alone between services. A watermark would save the same wake-ups,
  * but a trickle below it would need a timer that also runs while the GPU is idle.
  *
- * The part of a ring beyond its capacity is the most that one drain can bring. So the ring holds
- * a known number of drains at any rate, and the pause lasts for half of them. A ring that holds only
- * a few gets none: it would save hardly a wake-up, and take time that a full ring needs.
+ * A ring holds a known number of drains at any rate, and the pause lasts for half of them. One that
+ * holds only a few gets no pause, which would save hardly a wake-up and leave no time for a backlog.
  */
 static uint64_t pause_ns(const struct source_reader *reader)
 {
-	const struct gputap_stream_info *stream = &reader->stream;
-	uint64_t ring_records = stream->ring_bytes / stream->record_bytes, safe_ns;
+	const uint64_t drain_records = max_drain_records(&reader->stream);
+	uint64_t safe_ns;
 
-	if (ring_records <= stream->capacity)
+	if (!drain_records)
 		return 0;
-	safe_ns = stream->capacity / (ring_records - stream->capacity) * DRAIN_INTERVAL_NS / 2;
+	safe_ns = reader->stream.capacity / drain_records * DRAIN_INTERVAL_NS / 2;
 	if (safe_ns < 2 * DRAIN_INTERVAL_NS)
 		return 0;
 	return MIN(safe_ns, MIN(reader->context->options->given.slice_ns, LONGEST_PAUSE_NS));
