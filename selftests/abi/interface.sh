@@ -25,6 +25,19 @@ members() {
 		}' "$uapi"
 }
 
+# Usage: hide_opaque_members FILE. abidw knows a public header by its file name alone, and some
+# private ones have the same. So it describes structures that the public headers only name.
+hide_opaque_members() {
+	local headers=("$include"/*.h "$include"/gputap/*.h) names
+
+	names=$(grep -ho 'struct gputap_\w*' "${headers[@]}" | sort -u |
+		grep -vxFf <(sed -n 's/ {$//p' "${headers[@]}") | cut -d' ' -f2 | paste -sd'|')
+	sed -Ei "/^    <class-decl name='($names)' size-in-bits/,/^    <\\/class-decl>/ {
+		/^    <class-decl/!d
+		s/ size-in-bits='[0-9]+'(.*) (id='\\w+')>/\\1 is-declaration-only='yes' \\2\\/>/
+	}" "$1"
+}
+
 gcc -I"$include" -I"$include/uapi" -x c -o "$out/show" - <<-PROGRAM
 	#include <gputap-capture.h>
 	#include <linux/gputap.h>
@@ -41,4 +54,5 @@ for name in libgputap libgputap-capture; do
 	abidw --headers-dir "$include" --drop-private-types --exported-interfaces-only \
 		--drop-undefined-syms --no-show-locs --no-corpus-path --no-comp-dir-path --no-elf-needed \
 		--no-parameter-names --type-id-style hash --out-file "$out/$name.abi" "$O/lib/$name.so"
+	hide_opaque_members "$out/$name.abi"
 done

@@ -26,6 +26,8 @@ test_the_libraries_keep_their_abi() {
 	done
 	expect_eq "$(lost_constants)" ''
 
+	# What is inside an opaque object may change.
+	expect_eq "$(grep -hE "name='gputap_(profile|streamer)' size" ./*.abi "$STORED"/*.abi || true)" ''
 	# A member that moves is seen, also behind a pointer.
 	sed "/name='gputap_batch'/,/<\/class-decl/s/layout-offset-in-bits='192'/layout-offset-in-bits='160'/" \
 		libgputap.abi >moved.abi
