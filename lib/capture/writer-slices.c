@@ -228,6 +228,11 @@ static int commit_sums(struct gputap_writer *writer, struct stream_writer *strea
 	return batch->to_ns / writer->slice_ns > window ? close_slice(writer, stream) : 0;
 }
 
+bool writer_has_unwritten_slice(const struct gputap_writer *writer)
+{
+	return writer->encoder.chunk.has_thread;
+}
+
 /* Writes the slice that a thread compresses, if that is done, or the slice is of a window before @window. */
 static int write_compressed_slice(struct gputap_writer *writer, uint64_t window)
 {

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The state of a writer, and what an importer needs beyond its public functions. */
+/* The state of a writer, and what importers and the recorder need beyond its public functions. */
 #ifndef GPUTAP_CAPTURE_WRITER_H
 #define GPUTAP_CAPTURE_WRITER_H
 
@@ -57,5 +57,7 @@ int writer_check(const struct gputap_writer *writer);
 struct stream_writer *writer_find_stream(const struct gputap_writer *writer, const uint8_t *uuid);
 /* Write the open slices of the windows before @window. */
 int writer_close_slices(struct gputap_writer *writer, uint64_t window);
+/* Whether a slice has ended and was left to a thread, so that a later call must write it. */
+bool writer_has_unwritten_slice(const struct gputap_writer *writer);
 
 #endif /* GPUTAP_CAPTURE_WRITER_H */

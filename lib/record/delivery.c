@@ -9,6 +9,7 @@
 #include "base/error.h"
 #include "base/util.h"
 #include "capture/format.h"
+#include "capture/writer.h"
 #include "record/delivery.h"
 #include "trace/process.h"
 
@@ -268,10 +269,23 @@ int delivery_complete_until(struct delivery *delivery, uint64_t until_ns)
 	return delivery->writer ? gputap_writer_tick(delivery->writer, until_ns) : 0;
 }
 
+/* When a tick will next write a slice, if no further batch comes. */
+static uint64_t slice_due_ns(const struct delivery *delivery)
+{
+	const uint64_t slice_ns = delivery->options->given.slice_ns;
+	const uint64_t one_slice_later_ns = delivery->last_batch_ns + slice_ns;
+
+	/* The latest batch may have ended a slice, and left it to the thread that compresses. */
+	if (delivery->writer && writer_has_unwritten_slice(delivery->writer) &&
+	    delivery->complete_until_ns < one_slice_later_ns)
+		return one_slice_later_ns;
+	/* By then the latest batch's slice is over, and so is the writer's wait for late batches. */
+	return one_slice_later_ns + slice_ns;
+}
+
 uint64_t delivery_deadline(const struct delivery *delivery, uint64_t now_ns, uint64_t deadline_ns)
 {
-	/* By then the latest batch's slice is over, and so is the writer's wait for late batches. */
-	const uint64_t due_ns = delivery->last_batch_ns + 2 * delivery->options->given.slice_ns;
+	const uint64_t due_ns = slice_due_ns(delivery);
 
 	if (!delivery->last_batch_ns || delivery->complete_until_ns >= due_ns)
 		return deadline_ns;

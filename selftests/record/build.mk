@@ -7,6 +7,9 @@ $(O)/selftests/record/host_logs_test: $(call objects,$(addprefix tools/shim/,log
 	$(CAPTURE_SOURCES) $(COMMON_LIB_SOURCES))
 $(O)/selftests/record/host_logs_test: private LINK_FLAGS += $(CAPTURE_LIBS)
 
+$(O)/selftests/record/host_delivery_test: $(call objects,$(CAPTURE_SOURCES) $(COMMON_LIB_SOURCES))
+$(O)/selftests/record/host_delivery_test: private LINK_FLAGS += $(CAPTURE_LIBS)
+
 $(O)/selftests/record/host_busy_test: $(call objects,lib/base/map.c lib/driver/clients/usage.c \
 	$(addprefix lib/record/busy/,balance.c tally.c verdict.c) lib/trace/process.c)
 $(O)/selftests/record/host_busy_test: private LINK_FLAGS += $(shell pkg-config --libs libxxhash)
