@@ -86,15 +86,24 @@ struct stored_slice reader_stored_slice(const struct gputap_reader *reader)
 	return (struct stored_slice){ reader->chunk, reader->columns, reader->slice.raw };
 }
 
-int stored_slice_sum(const struct stored_slice *slice, ZSTD_DCtx *zstd, struct vector *plain,
-		     struct stall_table *table)
+int stored_slice_read(const struct stored_slice *slice, ZSTD_DCtx *zstd, struct vector *plain,
+		      stall_take_fn take, void *context)
 {
 	const int err = chunk_decompress(&slice->chunk, zstd, plain);
 
+	return err ?: read_rows(slice, plain, take, context);
+}
+
+int stored_slice_sum(const struct stored_slice *slice, ZSTD_DCtx *zstd, struct vector *plain,
+		     struct stall_table *table)
+{
+	int err;
+
+	if (!slice->raw)
+		return stored_slice_read(slice, zstd, plain, add_to_table, table);
+	err = chunk_decompress(&slice->chunk, zstd, plain);
 	if (err)
 		return err;
-	if (!slice->raw)
-		return read_rows(slice, plain, add_to_table, table);
 	return stall_table_explain(
 		stall_sum_records(table, vector_items(plain),
 				  vector_count(plain) / GPUTAP_STALL_RECORD_BYTES, NULL));

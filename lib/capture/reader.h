@@ -77,6 +77,9 @@ struct stored_slice reader_stored_slice(const struct gputap_reader *reader);
 /* As gputap_reader_sum(). @plain is overwritten. */
 int stored_slice_sum(const struct stored_slice *slice, ZSTD_DCtx *zstd, struct vector *plain,
 		     struct stall_table *table);
+/* The same for a slice that is not raw, whose rows go to @take as they are stored. */
+int stored_slice_read(const struct stored_slice *slice, ZSTD_DCtx *zstd, struct vector *plain,
+		      stall_take_fn take, void *context);
 
 /* reader-readings.c. Both return GPUTAP_ITEM_READING, or a negative errno. */
 int reader_first_reading(struct gputap_reader *reader);

@@ -136,15 +136,25 @@ static void free_jobs(struct vector *list)
 	vector_free(list);
 }
 
+struct resolution {
+	struct gputap_profile *profile;
+	const struct pending_sums *pending;
+};
+
+static int resolve_part(void *context, const struct gputap_stall_row *stalls, size_t count)
+{
+	const struct resolution *resolution = context;
+
+	return resolve_rows(resolution->profile, resolution->pending, stalls, count);
+}
+
 static int resolve_job(struct gputap_profile *profile, struct sum_job *job)
 {
 	const struct pending_sums *pending = container_of(job, struct pending_sums, job);
 	struct pending_jobs *jobs = &profile->jobs;
-	int err = sum_job_rows(job, &jobs->workers, &jobs->rows);
+	struct resolution resolution = { profile, pending };
+	const int err = sum_job_rows(job, &jobs->workers, resolve_part, &resolution);
 
-	if (!err)
-		err = resolve_rows(profile, pending, vector_items(&jobs->rows),
-				   vector_count(&jobs->rows));
 	if (err && !jobs->failed_file)
 		jobs->failed_file = pending->file;
 	sum_job_free(job);
@@ -322,7 +332,6 @@ void attribute_free(struct gputap_profile *profile)
 
 	drop_running_jobs(jobs);
 	free_jobs(&jobs->waiting);
-	vector_free(&jobs->rows);
 	sum_workers_free(&jobs->workers);
 	vector_free(&profile->ip_symbols);
 }

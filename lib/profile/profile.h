@@ -10,7 +10,6 @@
 #include "base/vector.h"
 #include "profile/capture-file.h"
 #include "profile/stalls/packed-rows.h"
-#include "profile/stalls/packed-rows.h"
 #include "profile/stalls/sum-jobs.h"
 #include "profile/programs/programs.h"
 
@@ -50,7 +49,6 @@ struct pending_jobs {
 	size_t waiting_bytes;
 	struct vector running; /* likewise: the earlier ones, which the workers have */
 	struct sum_workers workers;
-	struct vector rows; /* struct gputap_stall_row, of the job that is being resolved */
 };
 
 /* See rows.c. */

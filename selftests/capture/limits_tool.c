@@ -4,6 +4,7 @@
  * sanitizers.
  */
 #include <sys/resource.h>
+#include <sys/wait.h>
 
 #include "common/harness.h"
 #include "scratch.h"
@@ -76,6 +77,7 @@ TEST_F(limits, a_writer_refuses_too_many_ips_in_a_slice_and_keeps_the_reason)
 	EXPECT_EQ(-E2BIG, add_ips(&self->r, LIMIT, 1) ?: gputap_writer_end_slices(self->r.writer));
 	EXPECT_GT(MAX_MEMORY_BYTES, peak_bytes());
 
+	/* This replaces the last error's message. */
 	EXPECT_EQ(-EINVAL, gputap_writer_finish(NULL));
 	EXPECT_EQ(-E2BIG, gputap_writer_finish(self->r.writer));
 	EXPECT_NE(NULL, strstr(gputap_last_error(), "more than 16777216 distinct IPs"));
@@ -94,6 +96,49 @@ TEST_F(limits, a_profile_refuses_too_many_ips_in_all_slices)
 	ASSERT_EQ(-E2BIG, scratch_load(&self->r.scratch, 1, &profile));
 	EXPECT_NE(NULL, strstr(gputap_last_error(), "more than 16777216 distinct IPs"));
 	EXPECT_GT(MAX_MEMORY_BYTES, peak_bytes());
+}
+
+/* A child writes, so that its memory does not count. It can, as the writer has had no thread yet. */
+TEST_F(limits, a_profile_refuses_too_many_ips_after_a_slice_at_the_limit)
+{
+	struct gputap_profile *profile;
+	struct recording *r = &self->r;
+	const pid_t child = fork();
+	uint64_t ip;
+	int status;
+
+	if (!child) {
+		for (ip = 0; ip < LIMIT; ip += BATCH_RECORDS)
+			must(add_ips(r, ip, 1));
+		must(gputap_writer_end_slices(r->writer));
+		must(add_ips(r, LIMIT, 1));
+		must(gputap_writer_finish(r->writer));
+		_exit(0);
+	}
+	ASSERT_EQ(child, waitpid(child, &status, 0));
+	ASSERT_EQ(0, status);
+	EXPECT_EQ(-E2BIG, scratch_load(&r->scratch, 1, &profile));
+	EXPECT_GT(MAX_MEMORY_BYTES, peak_bytes());
+}
+
+/* A profile takes so large a slice in parts. The slice before it is in the same job. */
+TEST_F(limits, a_profile_sums_a_slice_of_millions_of_ips_exactly)
+{
+	const uint64_t batches = 9;
+	const struct gputap_profile_row *row;
+	struct gputap_profile *profile;
+	uint64_t i;
+
+	ASSERT_EQ(0, add_ips(&self->r, 0, batches));
+	ASSERT_EQ(0, gputap_writer_end_slices(self->r.writer));
+	for (i = 0; i < batches; i++)
+		ASSERT_EQ(0, add_ips(&self->r, i * BATCH_RECORDS, 1));
+	ASSERT_EQ(0, gputap_writer_finish(self->r.writer));
+	ASSERT_EQ(0, scratch_load(&self->r.scratch, 1, &profile));
+	for (i = 0; (row = gputap_profile_row(profile, i)); i++)
+		ASSERT_EQ(row->stalls.ip % batches ? 1 : 2, row->samples);
+	EXPECT_EQ(batches * BATCH_RECORDS, i);
+	gputap_profile_destroy(profile);
 }
 
 /* They are more than one hash table of a profile takes, so its parts are merged. */

@@ -6,6 +6,7 @@
 #include "base/together.h"
 #include "base/util.h"
 #include "capture/reader.h"
+#include "profile/stalls/packed-rows.h"
 #include "profile/stalls/sum-jobs.h"
 
 /* Each thread has a hash table of several MiB, and more would only wait for the one that names rows. */
@@ -14,7 +15,7 @@
 #define MIN_THREAD_BYTES (256UL << 10)
 /* A smaller slice counts as this much, as it costs more time and memory than its bytes tell. */
 #define MIN_SLICE_BYTES (8UL << 10)
-/* A larger job has a slice of very many IPs. Only the caller's thread grows a table for those. */
+/* A larger job has a slice of very many IPs. The caller's thread sums it, in parts. */
 #define MAX_THREAD_JOB_BYTES (16UL << 20)
 
 struct sum_worker {
@@ -43,6 +44,11 @@ int sum_job_add(struct sum_job *job, const struct gputap_reader *reader)
 	job->layout = reader->item.stream->info->layout;
 	job->bytes += MAX(MAX(slice.chunk.stored_bytes, slice.chunk.plain_bytes), MIN_SLICE_BYTES);
 	return 0;
+}
+
+static bool is_huge(const struct sum_job *job)
+{
+	return job->bytes > MAX_THREAD_JOB_BYTES;
 }
 
 /* The table is empty between jobs, but keeps the IPs that recur. */
@@ -108,7 +114,7 @@ static void *do_jobs(void *argument)
 		job = vector_at(worker->all->jobs, number);
 		if (!job)
 			return NULL;
-		if ((*job)->bytes <= MAX_THREAD_JOB_BYTES)
+		if (!is_huge(*job))
 			do_job(worker, *job);
 	}
 }
@@ -173,20 +179,90 @@ void sum_workers_stop(struct sum_workers *workers)
 	join_threads(workers);
 }
 
-int sum_job_rows(struct sum_job *job, struct sum_workers *workers, struct vector *rows)
+/* Adds a whole row for each slot to the vector @list. */
+static int append_rows(void *list, const struct stall_slot *slots, size_t count,
+		       const struct gputap_stall_row *rows)
 {
-	int err = create_workers(workers);
+	const size_t first = vector_count(list);
+	const int err = vector_resize(list, first + count, sizeof(*rows));
 	size_t i;
 
-	if (!err && !job->is_done)
+	for (i = 0; i < count && !err; i++)
+		stall_slot_sums(&slots[i], rows, vector_at(list, first + i));
+	return err;
+}
+
+/* Where the parts of a huge job go. */
+struct part_taker {
+	struct sum_workers *workers;
+	sum_job_take_fn take;
+	void *context;
+};
+
+/* Hands on what the caller's table has. */
+static int end_part(const struct part_taker *taker)
+{
+	struct vector *rows = &taker->workers->rows;
+	int err;
+
+	vector_truncate(rows, 0);
+	err = stall_table_drain(&taker->workers->each[0].table, append_rows, rows);
+	return err ?: taker->take(taker->context, vector_items(rows), vector_count(rows));
+}
+
+static int add_to_part(void *context, const struct stall_slot *slots, size_t count,
+		       const struct gputap_stall_row *rows)
+{
+	const struct part_taker *taker = context;
+	struct stall_table *table = &taker->workers->each[0].table;
+	const int err = stall_table_explain(stall_table_add_slots(table, slots, count, rows));
+
+	if (err || table->ip_count + STALL_BLOCK_SLOTS <= MAX_UNPACKED_IPS)
+		return err;
+	return end_part(taker);
+}
+
+static int do_job_in_parts(const struct sum_job *job, struct part_taker *taker)
+{
+	struct sum_worker *worker = &taker->workers->each[0];
+	const struct stored_slice *slice;
+	int err;
+
+	/* Where a part ends must not depend on the IPs that earlier jobs left in the table. */
+	stall_table_free(&worker->table);
+	err = prepare_worker(worker, job->layout);
+	vector_for_each(slice, &job->slices) {
+		if (err)
+			break;
+		if (slice->raw)
+			err = stored_slice_sum(slice, worker->zstd, &worker->plain, &worker->table);
+		else
+			err = stored_slice_read(slice, worker->zstd, &worker->plain, add_to_part,
+						taker);
+	}
+	if (!err)
+		err = end_part(taker);
+	stall_table_free(&worker->table);
+	return err;
+}
+
+int sum_job_rows(struct sum_job *job, struct sum_workers *workers, sum_job_take_fn take,
+		 void *context)
+{
+	struct vector *rows = &workers->rows;
+	int err = create_workers(workers);
+
+	if (err)
+		return err;
+	if (is_huge(job))
+		return do_job_in_parts(job, &(struct part_taker){ workers, take, context });
+	vector_truncate(rows, 0);
+	if (!job->is_done)
 		err = do_job(workers->each, job);
 	if (!err)
-		err = vector_resize(rows, vector_count(&job->sums),
-				    sizeof(struct gputap_stall_row));
-	for (i = 0; i < vector_count(&job->sums) && !err; i++)
-		stall_slot_sums(vector_at(&job->sums, i), vector_items(&job->spilled),
-				vector_at(rows, i));
-	return err;
+		err = append_rows(rows, vector_items(&job->sums), vector_count(&job->sums),
+				  vector_items(&job->spilled));
+	return err ?: take(context, vector_items(rows), vector_count(rows));
 }
 
 void sum_job_free(struct sum_job *job)
@@ -210,5 +286,6 @@ void sum_workers_free(struct sum_workers *workers)
 		stall_table_free(&workers->each[i].table);
 	}
 	free(workers->each);
+	vector_free(&workers->rows);
 	*workers = (struct sum_workers){};
 }

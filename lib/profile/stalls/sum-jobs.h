@@ -29,12 +29,20 @@ struct sum_workers {
 	size_t started; /* how many of the others have a thread */
 	const struct vector *jobs; /* that those work on */
 	atomic_size_t next; /* the first job that nobody has taken */
+	struct vector rows; /* struct gputap_stall_row, which sum_job_rows() hands on */
 };
+
+/* Takes @count @rows, one for each IP, in rising order. Returns 0 to go on. */
+typedef int (*sum_job_take_fn)(void *context, const struct gputap_stall_row *rows, size_t count);
 
 /* Copies the current slice of @reader, which must hold stalls. */
 int sum_job_add(struct sum_job *job, const struct gputap_reader *reader);
-/* Replaces @rows with a struct gputap_stall_row for each IP, in rising order. Does the job if need be. */
-int sum_job_rows(struct sum_job *job, struct sum_workers *workers, struct vector *rows);
+/*
+ * Hands the sums to @take, and first does the job if need be. A huge job takes several calls, in which
+ * an IP may recur, so that memory does not grow with its slices.
+ */
+int sum_job_rows(struct sum_job *job, struct sum_workers *workers, sum_job_take_fn take,
+		 void *context);
 void sum_job_free(struct sum_job *job);
 
 /* How many jobs can be done at once: one for each core that the caller may use, up to a limit. */
