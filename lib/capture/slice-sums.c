@@ -178,6 +178,7 @@ void slice_sums_free(struct slice_sums *sums)
 
 	for (i = 0; i < sums->table_count; i++)
 		stall_table_free(&sums->tables[i]);
+	sums->table_count = 0;
 }
 
 void staged_stalls_free(struct staged_stalls *staged)

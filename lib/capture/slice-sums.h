@@ -50,6 +50,7 @@ int slice_sums_commit(struct slice_sums *sums, struct staged_stalls *staged);
 /* Ends the slice: gives the *@table that has all its committed batches, which the caller drains. */
 int slice_sums_collect(struct slice_sums *sums, struct staged_stalls *staged,
 		       struct stall_table **table);
+/* Leaves @sums empty. */
 void slice_sums_free(struct slice_sums *sums);
 void staged_stalls_free(struct staged_stalls *staged);
 

@@ -116,6 +116,22 @@ struct stream_writer *writer_find_stream(const struct gputap_writer *writer, con
 	return stream;
 }
 
+/*
+ * A tile has one stall stream at a time, and gets a new one after each reset. So the earlier ones need
+ * their tables no more. Any that does get another batch makes them again.
+ */
+static void free_replaced_sums(struct gputap_writer *writer, const struct gputap_stream_info *info)
+{
+	struct stream_writer *stream;
+
+	for (stream = writer->streams; stream; stream = stream->next)
+		if (stream->info.tile == info->tile &&
+		    !memcmp(&stream->info.device, &info->device, sizeof(info->device)) &&
+		    !stream->slice.records && stream != writer->staged_stream &&
+		    &stream->sums != writer->staged_stalls.tentative)
+			slice_sums_free(&stream->sums);
+}
+
 /* @definitions is NULL for a stall stream. */
 static int add_stream(struct gputap_writer *writer, const struct gputap_stream_info *info,
 		      const char *definitions)
@@ -133,9 +149,11 @@ static int add_stream(struct gputap_writer *writer, const struct gputap_stream_i
 	stream->info = *info;
 	stream->raw = writer->flags &
 		      (GPUTAP_WRITER_RAW | (definitions ? GPUTAP_WRITER_RAW_OA : 0));
-	if (!definitions && !stream->raw)
+	if (!definitions && !stream->raw) {
+		free_replaced_sums(writer, info);
 		err = slice_sums_prepare(&stream->sums, &writer->staged_stalls,
 					 stall_layout_get(info->layout), max_drain_records(info));
+	}
 	if (!err)
 		err = encode_stream(&writer->encoder, writer->host, info, definitions);
 	if (err) {

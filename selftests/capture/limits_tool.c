@@ -161,4 +161,27 @@ TEST_F(limits, a_profile_sums_over_a_million_ips_exactly)
 	gputap_profile_destroy(profile);
 }
 
+/* Each has the ring of a Max 1550, and so gets tables of 4 MiB at once. The first stream goes on. */
+TEST_F(limits, a_writer_does_not_grow_with_each_reset_of_a_gpu)
+{
+	struct gputap_stream_info stream = self->r.stream;
+	struct gputap_profile *profile;
+	uint8_t reset;
+
+	stream.ring_bytes = 128 << 20;
+	stream.capacity = (96 << 20) / GPUTAP_STALL_RECORD_BYTES;
+	ASSERT_EQ(0, add_ips(&self->r, 0, 0));
+	for (reset = 1; reset <= 100; reset++) {
+		stream.uuid[1] = reset;
+		ASSERT_EQ(0, gputap_writer_add_stream(self->r.writer, &stream));
+		ASSERT_EQ(0, gputap_writer_end_slices(self->r.writer));
+	}
+	EXPECT_GT(200 << 20, peak_bytes());
+	ASSERT_EQ(0, add_ips(&self->r, 0, 0));
+	ASSERT_EQ(0, gputap_writer_finish(self->r.writer));
+	ASSERT_EQ(0, scratch_load(&self->r.scratch, 1, &profile));
+	EXPECT_EQ(2 * BATCH_RECORDS, gputap_profile_info(profile)->samples);
+	gputap_profile_destroy(profile);
+}
+
 TEST_HARNESS_MAIN
