@@ -44,7 +44,7 @@ $(O)/lib/%.so: $(O)/lib/%.so.1
 all: $(LIBGPUTAP)
 
 LIBCAPTURE := $(O)/lib/libgputap-capture.so
-CAPTURE_FOLDERS := symbol symbol/code capture convert profile profile/programs profile/timeline profile/timing \
+CAPTURE_FOLDERS := symbol symbol/code capture capture/payload convert profile profile/programs profile/timeline profile/timing \
 	profile/causes profile/callers profile/compare profile/stalls trace record record/logs record/busy \
 	driver/clients
 CAPTURE_SOURCES := $(CONTAINER_SOURCES) $(wildcard $(CAPTURE_FOLDERS:%=lib/%/*.c))

@@ -3,7 +3,7 @@
 #include "base/util.h"
 #include "capture/encoder.h"
 #include "capture/event.h"
-#include "capture/varint.h"
+#include "capture/payload/varint.h"
 
 #define EVENTS_BUFFER_BYTES (64UL << 10)
 

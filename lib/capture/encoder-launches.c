@@ -2,7 +2,7 @@
 /* Gathers timed launches, and writes them column by column, as like numbers compress best. */
 #include "base/util.h"
 #include "capture/encoder.h"
-#include "capture/varint.h"
+#include "capture/payload/varint.h"
 
 #define LAUNCHES_PER_CHUNK 8192
 

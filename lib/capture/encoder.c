@@ -7,8 +7,8 @@
 #include "capture/encoder.h"
 #include "capture/format.h"
 #include "capture/reports.h"
-#include "capture/stall-payload.h"
-#include "capture/varint.h"
+#include "capture/payload/stall-payload.h"
+#include "capture/payload/varint.h"
 #include "base/error.h"
 #include "base/util.h"
 

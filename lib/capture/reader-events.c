@@ -5,7 +5,7 @@
 #include "base/error.h"
 #include "capture/event.h"
 #include "capture/reader.h"
-#include "capture/varint.h"
+#include "capture/payload/varint.h"
 
 int reader_read_binary(struct gputap_reader *reader)
 {

@@ -3,7 +3,7 @@
 #include "base/error.h"
 #include "capture/event.h"
 #include "capture/reader.h"
-#include "capture/varint.h"
+#include "capture/payload/varint.h"
 
 /* Until the durations are read, from_ns holds the difference as it is stored. */
 static bool set_column(struct gputap_launch *launch, enum launch_column column, uint64_t value,

@@ -2,8 +2,8 @@
 /* Decodes the payload of a reader's current slice: raw records, stall sums or OA deltas. */
 #include "capture/reader.h"
 #include "capture/reports.h"
-#include "capture/stall-payload.h"
-#include "capture/varint.h"
+#include "capture/payload/stall-payload.h"
+#include "capture/payload/varint.h"
 #include "base/error.h"
 #include "base/util.h"
 

@@ -7,7 +7,7 @@ $(O)/selftests/capture/limits_tool: $(call objects,selftests/capture/scratch.c)
 # ThreadSanitizer sees only code that was compiled for it: here, all that shares memory with the
 # threads of a writer or a profile.
 THREAD_SOURCES := $(addprefix lib/capture/,slice-sums.c encoder.c reader.c reader-slice.c \
-	encoder-chunks.c stall-payload.c varint.c) \
+	encoder-chunks.c payload/stall-payload.c payload/varint.c) \
 	lib/profile/attribute.c $(wildcard lib/profile/stalls/*.c) lib/base/vector.c $(COMMON_LIB_SOURCES)
 PLAIN_OBJECTS := $(call objects,selftests/capture/scratch.c $(filter-out $(THREAD_SOURCES),$(CAPTURE_SOURCES)))
 TSAN_TESTS := $(addprefix $(O)/selftests/capture/,lapping-tsan slices-tsan cores-tsan)

@@ -5,7 +5,7 @@
 
 #include "base/error.h"
 #include "base/util.h"
-#include "capture/varint.h"
+#include "capture/payload/varint.h"
 #include "profile/stalls/packed-rows.h"
 
 #define BLOCK_ROWS 128UL

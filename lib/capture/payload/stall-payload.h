@@ -3,8 +3,8 @@
  * The payload of CHUNK_STALL_SUMS. Each row is a series of varints: the step from the IP of the row
  * before, and then the counts.
  */
-#ifndef GPUTAP_CAPTURE_STALL_PAYLOAD_H
-#define GPUTAP_CAPTURE_STALL_PAYLOAD_H
+#ifndef GPUTAP_CAPTURE_PAYLOAD_STALL_PAYLOAD_H
+#define GPUTAP_CAPTURE_PAYLOAD_STALL_PAYLOAD_H
 
 #include "base/vector.h"
 #include "decode/stall.h"
@@ -33,4 +33,4 @@ struct stall_block {
 /* Fills @block with the next rows, or with none at the end. Returns false if one is malformed. */
 bool stall_payload_read(struct stall_payload_cursor *cursor, struct stall_block *block);
 
-#endif /* GPUTAP_CAPTURE_STALL_PAYLOAD_H */
+#endif /* GPUTAP_CAPTURE_PAYLOAD_STALL_PAYLOAD_H */

@@ -4,8 +4,8 @@
  * payload and the lanes of slots in bulk. Any other row is handled one number at a time.
  */
 #include "base/util.h"
-#include "capture/stall-payload.h"
-#include "capture/varint.h"
+#include "capture/payload/stall-payload.h"
+#include "capture/payload/varint.h"
 
 #define ROW_NUMBERS (1UL + GPUTAP_STALL_COUNTS)
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* Unsigned LEB128. */
-#ifndef GPUTAP_CAPTURE_VARINT_H
-#define GPUTAP_CAPTURE_VARINT_H
+#ifndef GPUTAP_CAPTURE_PAYLOAD_VARINT_H
+#define GPUTAP_CAPTURE_PAYLOAD_VARINT_H
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -70,4 +70,4 @@ static inline uint64_t unzigzag(uint64_t value)
 	return value >> 1 ^ -(value & 1);
 }
 
-#endif /* GPUTAP_CAPTURE_VARINT_H */
+#endif /* GPUTAP_CAPTURE_PAYLOAD_VARINT_H */

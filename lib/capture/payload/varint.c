@@ -2,7 +2,7 @@
 /* Writes and reads runs of short varints, with AVX2 eight numbers or bytes at a time. */
 #include <pthread.h>
 
-#include "capture/varint.h"
+#include "capture/payload/varint.h"
 #include "decode/avx2.h"
 
 #ifdef WITH_AVX2
