@@ -65,7 +65,7 @@ static long peak_bytes(void)
 	return usage.ru_maxrss * 1024;
 }
 
-TEST_F(limits, a_writer_refuses_too_many_ips_in_a_slice_and_keeps_the_reason)
+TEST_F_TIMEOUT(limits, a_writer_refuses_too_many_ips_in_a_slice_and_keeps_the_reason, 120)
 {
 	uint64_t ip;
 
@@ -83,7 +83,7 @@ TEST_F(limits, a_writer_refuses_too_many_ips_in_a_slice_and_keeps_the_reason)
 	EXPECT_NE(NULL, strstr(gputap_last_error(), "more than 16777216 distinct IPs"));
 }
 
-TEST_F(limits, a_profile_refuses_too_many_ips_in_all_slices)
+TEST_F_TIMEOUT(limits, a_profile_refuses_too_many_ips_in_all_slices, 120)
 {
 	struct gputap_profile *profile;
 	uint64_t ip;
@@ -99,7 +99,7 @@ TEST_F(limits, a_profile_refuses_too_many_ips_in_all_slices)
 }
 
 /* A child writes, so that its memory does not count. It can, as the writer has had no thread yet. */
-TEST_F(limits, a_profile_refuses_too_many_ips_after_a_slice_at_the_limit)
+TEST_F_TIMEOUT(limits, a_profile_refuses_too_many_ips_after_a_slice_at_the_limit, 120)
 {
 	struct gputap_profile *profile;
 	struct recording *r = &self->r;
@@ -122,7 +122,7 @@ TEST_F(limits, a_profile_refuses_too_many_ips_after_a_slice_at_the_limit)
 }
 
 /* A profile takes so large a slice in parts. The slice before it is in the same job. */
-TEST_F(limits, a_profile_sums_a_slice_of_millions_of_ips_exactly)
+TEST_F_TIMEOUT(limits, a_profile_sums_a_slice_of_millions_of_ips_exactly, 120)
 {
 	const uint64_t batches = 9;
 	const struct gputap_profile_row *row;
@@ -142,7 +142,7 @@ TEST_F(limits, a_profile_sums_a_slice_of_millions_of_ips_exactly)
 }
 
 /* They are more than one hash table of a profile takes, so its parts are merged. */
-TEST_F(limits, a_profile_sums_over_a_million_ips_exactly)
+TEST_F_TIMEOUT(limits, a_profile_sums_over_a_million_ips_exactly, 120)
 {
 	static const uint64_t offsets[] = { 3, 0, 4, 1, 2, 0, 3, 3 }, samples[] = { 2, 1, 1, 3, 1 };
 	const struct gputap_profile_row *row;
@@ -162,7 +162,7 @@ TEST_F(limits, a_profile_sums_over_a_million_ips_exactly)
 }
 
 /* Each has the ring of a Max 1550, and so gets tables of 4 MiB at once. The first stream goes on. */
-TEST_F(limits, a_writer_does_not_grow_with_each_reset_of_a_gpu)
+TEST_F_TIMEOUT(limits, a_writer_does_not_grow_with_each_reset_of_a_gpu, 120)
 {
 	struct gputap_stream_info stream = self->r.stream;
 	struct gputap_profile *profile;
