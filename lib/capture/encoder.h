@@ -20,7 +20,7 @@
 /* A recorder that is killed loses the frequent events and the launches of about this much time. */
 #define BUFFER_MAX_DELAY_NS NSEC_PER_SEC
 
-/* The chunk that is being built. While it has a thread, only that touches the fields above it. */
+/* The chunk that is being built. While a thread compresses it, that owns the fields before `thread`. */
 struct open_chunk {
 	ZSTD_CCtx *zstd;
 	struct chunk_header header;

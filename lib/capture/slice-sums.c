@@ -75,7 +75,7 @@ static int withdraw(struct staged_stalls *staged)
 	return err;
 }
 
-/* Keeps the staged batch. */
+/* Makes room for @bytes of packed records, and keeps those of the staged batch. */
 static int reserve(struct staged_stalls *staged, size_t bytes)
 {
 	unsigned char *packed;

@@ -34,8 +34,8 @@ struct gputap_writer {
 	char host[HOST_BYTES];
 	uint64_t slice_ns;
 	uint64_t last_tick_ns; /* the latest time given to gputap_writer_tick() */
-	uint64_t
-		stall_slice_window; /* of the latest slice of stall sums, which may be unwritten yet */
+	/* The window of the latest slice of stall sums, which a thread may still be compressing. */
+	uint64_t stall_slice_window;
 	uint32_t flags; /* GPUTAP_WRITER_* */
 	bool finished;
 	struct stream_writer *streams;

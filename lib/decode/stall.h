@@ -138,7 +138,7 @@ int stall_table_merge(struct stall_table *table, const struct stall_table *from)
 /* Gives each IP a row with its whole sums, and sorts the rows by IP. */
 void stall_table_sort(struct stall_table *table);
 
-/* Takes from 1 to STALL_BLOCK_SLOTS, with @rows as for stall_slot_sums(). Returns 0 to go on. */
+/* Takes 1 to STALL_BLOCK_SLOTS @slots. @rows is as for stall_slot_sums(). Returns 0 to go on. */
 typedef int (*stall_take_fn)(void *context, const struct stall_slot *slots, size_t count,
 			     const struct gputap_stall_row *rows);
 #define STALL_BLOCK_SLOTS 128

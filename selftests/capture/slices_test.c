@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 /*
- * What a writer's slices hold, against sums that the test keeps itself. threads_test.sh runs this
- * under ThreadSanitizer too, and paths_test.sh without AVX2.
+ * What a writer's slices hold, against sums that the test keeps itself. threads_test.sh runs the
+ * tests of large slices under ThreadSanitizer too, and paths_test.sh runs all without AVX2.
  */
 #include <pthread.h>
 #include <unistd.h>

@@ -25,8 +25,8 @@ struct stall_payload_cursor {
 /* Rows of a payload, as stall_table_add_slots() takes them. */
 struct stall_block {
 	struct stall_slot slots[STALL_BLOCK_SLOTS];
-	struct gputap_stall_row
-		rows[STALL_BLOCK_SLOTS]; /* for those that are too large for lanes */
+	/* Some slots, such as those with large counts, have them here and not in their lanes. */
+	struct gputap_stall_row rows[STALL_BLOCK_SLOTS];
 	size_t count; /* of the slots */
 };
 

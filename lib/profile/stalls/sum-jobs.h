@@ -38,8 +38,8 @@ typedef int (*sum_job_take_fn)(void *context, const struct gputap_stall_row *row
 /* Copies the current slice of @reader, which must hold stalls. */
 int sum_job_add(struct sum_job *job, const struct gputap_reader *reader);
 /*
- * Hands the sums to @take, and first does the job if need be. A huge job takes several calls, in which
- * an IP may recur, so that memory does not grow with its slices.
+ * Hands the sums to @take, and first does the job if need be. For a job with a huge slice, it calls
+ * @take several times, so that memory does not grow with the slice. An IP may recur from call to call.
  */
 int sum_job_rows(struct sum_job *job, struct sum_workers *workers, sum_job_take_fn take,
 		 void *context);
@@ -50,7 +50,7 @@ size_t sum_workers_count(struct sum_workers *workers);
 /*
  * Lets threads begin with @jobs, a vector of struct sum_job *, if they are worth it. Leave them alone
  * until sum_workers_finish(). A job that fails is left undone, so that sum_job_rows() meets the
- * error, and has its message in the caller's thread. So is a huge one.
+ * error, and has its message in the caller's thread. A huge job is left undone too.
  */
 void sum_workers_start(struct sum_workers *workers, const struct vector *jobs);
 /* Takes a share of the jobs that are left, and waits for the threads. */
