@@ -121,6 +121,16 @@ TEST(a_stranger_shows_once_even_if_it_ran_during_a_reading)
 	EXPECT_EQ(0, settle(&balance, 380, 9300, 380));
 }
 
+/* The recorder is held up for 400 ticks inside a reading, and the stranger ends meanwhile. */
+TEST(a_stranger_that_goes_on_during_a_reading_shows_after_it_too)
+{
+	struct balance balance = {};
+
+	EXPECT_EQ(100, settle(&balance, 200, 100, 600));
+	EXPECT_EQ(400, settle(&balance, 700, 200, 700));
+	EXPECT_EQ(0, settle(&balance, 800, 300, 800));
+}
+
 TEST(the_overhead_of_an_engine_does_not_add_up_to_a_stranger)
 {
 	struct balance balance = {};

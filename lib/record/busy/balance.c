@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* The arithmetic of the engines' time less the clients'. */
+#include <stdbool.h>
+
 #include "base/util.h"
 #include "record/busy/balance.h"
 
@@ -47,9 +49,13 @@ uint64_t balance_unexplained_ticks(const struct balance *balance,
 /* An older bound that is lower stays, so that work during a reading shows in the next one. */
 void balance_settle(struct balance *balance, const struct balance_reading *reading)
 {
+	const bool has_stranger = balance_unexplained_ticks(balance, reading);
 	const int64_t earlier = balance->unexplained_bound;
 
 	balance_start(balance, reading);
-	if (lower_bound(reading) <= earlier)
+	/* A stranger may have gone on during the reading, which is a part of the next interval. */
+	if (has_stranger)
+		balance->unexplained_bound = lower_bound(reading);
+	else if (lower_bound(reading) <= earlier)
 		balance->unexplained_bound = MIN(balance->unexplained_bound, earlier);
 }

@@ -4,7 +4,8 @@
  *
  * The clients and the engines cannot be read at one instant. So the engines are read before and
  * after the clients, which puts the unexplained time between two bounds. Only what the lower bound
- * gains over an earlier upper bound is certain to be somebody else's.
+ * gains over an earlier upper bound is certain to be somebody else's. Once such a stranger has
+ * shown, the time between the bounds is taken for its own too.
  */
 #ifndef GPUTAP_RECORD_BUSY_BALANCE_H
 #define GPUTAP_RECORD_BUSY_BALANCE_H
@@ -20,7 +21,7 @@ struct balance_reading {
 
 struct balance {
 	uint64_t engines; /* at the start of the interval */
-	int64_t unexplained_bound; /* no more than this was unexplained by then */
+	int64_t unexplained_bound; /* what was unexplained by then; only more counts */
 };
 
 void balance_start(struct balance *balance, const struct balance_reading *reading);
