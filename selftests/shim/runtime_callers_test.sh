@@ -29,8 +29,8 @@ prepare $((total / 4)) 1 estimate"
 		sum += $NF } END { print sum }' stacks)" $((total / 4))
 }
 
-# A launch lasts as long as it has groups, and has as many samples. That of reduce opens the slice,
-# since samples come later in a guest than on a real machine.
+# A launch lasts as long as it has groups, and has as many samples. The model makes them all at its
+# start, and they come later in a guest than on a real machine. So reduce opens and ends the slice.
 test_unequal_launches_are_split_by_their_time() {
 	local total
 
@@ -38,7 +38,8 @@ test_unequal_launches_are_split_by_their_time() {
 	record_options=(-g --timing --slice 1h -D "$GPU0")
 	record timeout 60 "$APP-linked" start load "$PAIR" list immediate launch reduce 1 sync drain \
 		from prepare launch gather 1 launch gather 1 sync \
-		from solve list regular launch gather 3 from prepare execute 2 wait drain
+		from solve list regular launch gather 3 from prepare execute 2 wait \
+		list immediate launch reduce 1 sync drain
 	total=$(sampled 1)
 	expect_eq "$(query "$ROW | [$ROUTE, .samples, .launches, .gpu_time_ns, .split] | join(\" \")" --by caller)" \
 		"solve;sweep $((total * 3 / 4)) 2 $((6 * GROUP_NS)) time

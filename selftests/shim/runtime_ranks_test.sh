@@ -25,7 +25,8 @@ run_job() {
 	gpuctl -g 1 pace 1000000
 	expect_status 0 timeout 200 mpiexec.hydra -n 4 \
 		gputap record "${SMALL_RING[@]}" -o 'rank%q{PMI_RANK}.data' -- ./rank
-	expect_eq "$(grep -c '^done$' stdout)" 4
+	# MPICH leaves the output unbuffered, so the line of one rank can come inside another's.
+	expect_eq "$(grep -o 'done' stdout | wc -l)" 4
 }
 
 check_merge() {
