@@ -5,7 +5,7 @@
 source selftests/common/tap.sh
 
 test_slices_are_the_same_without_avx2() {
-	GLIBC_TUNABLES=glibc.cpu.hwcaps=-AVX2 "$O/sanitized/selftests/capture/slices_test"
+	GLIBC_TUNABLES=glibc.cpu.hwcaps=-AVX2 "$O/selftests/capture/slices_test"
 }
 
 test_millions_of_ips() {
