@@ -242,12 +242,13 @@ TEST_F(ring, flush_forces_no_drain_and_batches_tell_their_time)
 	EXPECT_LT(1, client.seq);
 }
 
-static bool flush_takes_four_or_five_batches(struct client *client)
+/* A flush lasts for four of xe's polls, which are of whole ticks. The i915 polls every 5 ms exactly. */
+static bool flush_takes_four_to_eight_batches(struct client *client)
 {
 	const uint64_t before = client_batch_head(client);
 
 	must(client_flush(client));
-	return client->at.batch == before + 4 || client->at.batch == before + 5;
+	return client->at.batch >= before + 4 && client->at.batch <= before + 8;
 }
 
 /* A busy unit gives a batch at each poll. A reader that wakes late sees more, and tries again. */
@@ -260,7 +261,7 @@ TEST_F(ring, flush_waits_for_four_polls_even_at_the_shortest_interval)
 	begin(&client, 0, shape);
 	ASSERT_EQ(0, driver->set_rate(0, 8000));
 	ASSERT_TRUE(client_collect(&client, 1));
-	EXPECT_TRUE(eventually(flush_takes_four_or_five_batches(&client)));
+	EXPECT_TRUE(eventually(flush_takes_four_to_eight_batches(&client)));
 }
 
 static void pause_child(struct __test_metadata *_metadata, pid_t child)
