@@ -63,12 +63,6 @@ static int read_rows(const struct stored_slice *slice, const struct vector *plai
 	return err;
 }
 
-static int add_to_table(void *table, const struct stall_slot *slots, size_t count,
-			const struct gputap_stall_row *rows)
-{
-	return stall_table_explain(stall_table_add_slots(table, slots, count, rows));
-}
-
 /* The table inside a struct gputap_sums is private to libgputap, which takes only whole rows. */
 static int add_to_sums(void *sums, const struct stall_slot *slots, size_t count,
 		       const struct gputap_stall_row *rows)
@@ -100,7 +94,7 @@ int stored_slice_sum(const struct stored_slice *slice, ZSTD_DCtx *zstd, struct v
 	int err;
 
 	if (!slice->raw)
-		return stored_slice_read(slice, zstd, plain, add_to_table, table);
+		return stored_slice_read(slice, zstd, plain, stall_table_take, table);
 	err = chunk_decompress(&slice->chunk, zstd, plain);
 	if (err)
 		return err;

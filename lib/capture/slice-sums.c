@@ -43,12 +43,6 @@ static void sum_pieces(void *context, size_t thread)
 	batch->errors[thread] = err;
 }
 
-static int add_to_table(void *table, const struct stall_slot *slots, size_t count,
-			const struct gputap_stall_row *rows)
-{
-	return stall_table_add_slots(table, slots, count, rows);
-}
-
 /* Moves the sums of all tables to the first. */
 static int gather(struct slice_sums *sums)
 {
@@ -56,8 +50,8 @@ static int gather(struct slice_sums *sums)
 	int err = 0;
 
 	for (i = 1; i < sums->table_count && !err; i++)
-		err = stall_table_drain(&sums->tables[i], add_to_table, &sums->tables[0]);
-	return stall_table_explain(err);
+		err = stall_table_drain(&sums->tables[i], stall_table_take, &sums->tables[0]);
+	return err;
 }
 
 /* Takes the staged batch out of the sums that have it tentatively, if any do. */

@@ -144,8 +144,8 @@ int stall_table_add_rows(struct stall_table *table, const struct gputap_stall_ro
 	return err;
 }
 
-int stall_table_add_slots(struct stall_table *table, const struct stall_slot *slots, size_t count,
-			  const struct gputap_stall_row *rows)
+static int add_slots(struct stall_table *table, const struct stall_slot *slots, size_t count,
+		     const struct gputap_stall_row *rows)
 {
 	struct gputap_stall_row row;
 	int err = 0;
@@ -164,6 +164,12 @@ int stall_table_add_slots(struct stall_table *table, const struct stall_slot *sl
 		}
 	}
 	return err;
+}
+
+int stall_table_take(void *table, const struct stall_slot *slots, size_t count,
+		     const struct gputap_stall_row *rows)
+{
+	return stall_table_explain(add_slots(table, slots, count, rows));
 }
 
 /*
@@ -188,7 +194,7 @@ int stall_table_merge(struct stall_table *table, const struct stall_table *from)
 	while (next < from->ip_count && !err) {
 		for (count = 0; count < ARRAY_SIZE(block) && next < from->ip_count; count++)
 			block[count] = *slot_at(from, next++);
-		err = stall_table_add_slots(table, block, count, from->rows);
+		err = add_slots(table, block, count, from->rows);
 	}
 	return err;
 }

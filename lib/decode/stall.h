@@ -131,9 +131,6 @@ void stall_table_borrow(struct stall_table *table, struct stall_slot *slot);
 
 int stall_table_add_rows(struct stall_table *table, const struct gputap_stall_row *rows,
 			 size_t count);
-/* Adds @count @slots that are not the table's own. @rows is as for stall_slot_sums(). */
-int stall_table_add_slots(struct stall_table *table, const struct stall_slot *slots, size_t count,
-			  const struct gputap_stall_row *rows);
 int stall_table_merge(struct stall_table *table, const struct stall_table *from);
 /* Gives each IP a row with its whole sums, and sorts the rows by IP. */
 void stall_table_sort(struct stall_table *table);
@@ -142,6 +139,9 @@ void stall_table_sort(struct stall_table *table);
 typedef int (*stall_take_fn)(void *context, const struct stall_slot *slots, size_t count,
 			     const struct gputap_stall_row *rows);
 #define STALL_BLOCK_SLOTS 128
+/* A stall_take_fn that adds the slots, which are not its own, to @table. It does set a message. */
+int stall_table_take(void *table, const struct stall_slot *slots, size_t count,
+		     const struct gputap_stall_row *rows);
 
 /*
  * Hands all sums to @take, in the order of their IPs, and empties the table. After a subtraction it

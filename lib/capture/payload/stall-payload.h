@@ -22,7 +22,7 @@ struct stall_payload_cursor {
 	uint64_t ip; /* of the row before; 0 at first */
 };
 
-/* Rows of a payload, as stall_table_add_slots() takes them. */
+/* Rows of a payload, as a stall_take_fn takes them. */
 struct stall_block {
 	struct stall_slot slots[STALL_BLOCK_SLOTS];
 	/* Some slots, such as those with large counts, have them here and not in their lanes. */

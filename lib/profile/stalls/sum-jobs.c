@@ -215,7 +215,7 @@ static int add_to_part(void *context, const struct stall_slot *slots, size_t cou
 {
 	const struct part_taker *taker = context;
 	struct stall_table *table = &taker->workers->each[0].table;
-	const int err = stall_table_explain(stall_table_add_slots(table, slots, count, rows));
+	const int err = stall_table_take(table, slots, count, rows);
 
 	if (err || table->ip_count + STALL_BLOCK_SLOTS <= MAX_UNPACKED_IPS)
 		return err;
