@@ -92,7 +92,10 @@ int encoder_flush_chunk(struct encoder *encoder);
 /* Whether encoder_flush_chunk() would have to wait. */
 bool encoder_is_compressing(struct encoder *encoder);
 int encoder_write(struct encoder *encoder, const void *data, size_t bytes);
-/* Unless @err is 0, stops all writing, and keeps the last error's message. Returns @err. */
+/*
+ * For an @err after which data is missing. Unless it is 0, this stops all writing, so that the capture
+ * cannot be marked whole, and keeps the last error's message. Returns @err.
+ */
 int encoder_stop(struct encoder *encoder, int err);
 /* 0, or the error that stopped the capture, with its message. */
 int encoder_status(const struct encoder *encoder);

@@ -40,12 +40,6 @@ static int check_batch(const struct stream_writer *stream, const struct gputap_b
 	return 0;
 }
 
-/* After @err, samples are missing. Stops all writing, so that the capture cannot be marked whole. */
-static int stop_on_error(struct gputap_writer *writer, int err)
-{
-	return encoder_stop(&writer->encoder, err);
-}
-
 static int stage_records(struct gputap_writer *writer, struct stream_writer *stream,
 			 const struct gputap_batch *batch)
 {
@@ -56,7 +50,7 @@ static int stage_records(struct gputap_writer *writer, struct stream_writer *str
 		return vector_append(&writer->staged_records, batch->data, bytes, 1);
 	err = slice_sums_stage(&stream->sums, &writer->staged_stalls,
 			       stall_layout_get(stream->info.layout), batch->data, batch->records);
-	return stop_on_error(writer, err);
+	return encoder_stop(&writer->encoder, err);
 }
 
 static int stage_reports(struct gputap_writer *writer, struct stream_writer *stream,
@@ -151,7 +145,7 @@ static int write_slice(struct gputap_writer *writer, struct stream_writer *strea
 				  write_stall_slice(writer, stream);
 
 	if (err)
-		return stop_on_error(writer, err);
+		return encoder_stop(&writer->encoder, err);
 	stream->slice.records = 0;
 	stream->deltas = (struct gputap_oa_deltas){};
 	return 0;
@@ -269,7 +263,7 @@ int gputap_writer_commit(struct gputap_writer *writer)
 	stream->position = batch->position + batch->records;
 	stream->overflow_total = batch->overflow_total;
 	stream->lost_buffer_total = batch->lost_buffer_total;
-	return stop_on_error(writer, err);
+	return encoder_stop(&writer->encoder, err);
 }
 
 int writer_close_slices(struct gputap_writer *writer, uint64_t window)
